@@ -119,6 +119,7 @@ START_TEST(a_failed_call_to_the_fe_is_asked_about)
     assert_asks(200, FAIL("FE RPC failure, address=fe:9020, reason=write lock timeout"));
     assert_asks(200, FAIL("Transaction status unknown"));
     assert_asks(200, FAIL("current fe is not master"));
+    assert_asks(200, FAIL("get database write lock timeout"));
     ck_assert_int_eq(delivery.unlisted_errors, 0);
 }
 END_TEST
@@ -185,7 +186,6 @@ START_TEST(an_aborted_load_is_resent)
 {
     assert_retried(200, FAIL("timeout by txn manager"), AFTER_BODY, "aborted");
     assert_retried(200, FAIL("user cancel"), AFTER_BODY, "aborted");
-    assert_retried(200, FAIL("get database write lock timeout"), AFTER_BODY, "aborted");
 }
 END_TEST
 

@@ -1,0 +1,24 @@
+/* What the server's error messages mean. docs/server-errors.md lists them for users. */
+#ifndef SRL_STARROCKS_MESSAGES_H
+#define SRL_STARROCKS_MESSAGES_H
+
+#include "drivers/verdict.h"
+
+typedef struct srl_meaning {
+    srl_verdict_kind kind;
+    const char *cause;
+    const char *hint; /* The cure, or "". */
+
+    /*
+     * The FE makes this check again at a commit, before it looks at the transaction. A BE repeats
+     * a commit whose answer was lost, so the kind holds only if no transaction had begun.
+     */
+    bool is_rechecked_at_commit;
+} srl_meaning;
+
+#define SRL_LOGIN_HINT "check user and password, and the account's INSERT privilege"
+
+/* Returns NULL for a message that is not listed. */
+const srl_meaning *srl_starrocks_meaning_of(const char *message);
+
+#endif
