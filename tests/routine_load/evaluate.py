@@ -9,7 +9,7 @@ import re
 from datetime import date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from tests.standin import casts, scalars
+from tests.standin import json_text, scalars
 from tests.standin.errors import BadValueError
 from tests.standin.sqltypes import INTEGER_BITS
 
@@ -103,7 +103,7 @@ FUNCTIONS = {
     "unhex": unhex,
     "from_base64": lambda text: base64.b64decode(text, validate=True).decode("latin-1") or None,
     "to_binary": lambda text, form: {"utf8": text.encode("latin-1")}[form],
-    "parse_json": casts.parse_json_or_string,
+    "parse_json": json_text.document_or_string,
 }
 
 

@@ -91,7 +91,7 @@ def _run(command: list[str], addresses: dict[str, str]) -> int:
 
 
 def _serve_until_stopped(cluster: Cluster, addresses: dict[str, str]) -> int:
-    tables = [t for each in cluster.state.catalog.databases.values() for t in each.values()]
+    tables = cluster.state.catalog.all_tables()
     example = f"{quote(tables[0].database)}/{quote(tables[0].name)}" if tables else "DB/TABLE"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):

@@ -1,17 +1,20 @@
-"""ALTER TABLE. A change takes effect at once, and loads under way keep their plan."""
+"""ALTER TABLE. Only MODIFY COLUMN can take time, and loads under way keep their plan."""
 
 from __future__ import annotations
 
-from datetime import tzinfo
+import time
 
 from .casts import caster
-from .catalog import Catalog, Column, Table
+from .catalog import SHADOW_PREFIX, Catalog, Column, SchemaChange, Table
 from .errors import SqlError
 from .lexer import Tokens
+from .partition_syntax import parse_partition
+from .settings import Settings, find_zone
 from .sink import oversized
 from .sqltypes import FLOATS, INTEGER_BITS, STRINGS, SqlType
 from .store import Store
-from .table_syntax import check_column, parse_column, parse_partition
+from .syntax import column as reference
+from .table_syntax import check_column, parse_column
 
 _CONVERSIONS = {
     "TINYINT": ("SMALLINT", "INT", "BIGINT", "LARGEINT", "DOUBLE", "VARCHAR"),
@@ -54,11 +57,27 @@ def _check_modification(table: Table, old: Column, new: Column) -> None:
             raise SqlError(complaint)
 
 
+def finish_changes(table: Table, store: Store) -> None:
+    """Put each shadow column in the place of its old column."""
+    for change in table.changes:
+        old, new = change.old, change.shadow
+        rows = store.scan(table, table.full_schema)
+        others = [column for column in table.columns if column is not old]
+        before = table.full_schema
+        # The old SQLite column is kept, since an index may be on it.
+        store.drop_column(table, new)
+        new.name, new.definition, old.successor = old.name, None, new
+        table.columns = [*others[: change.position], new, *others[change.position :]]
+        table.distribution = [column.current for column in table.distribution]
+        table.changes = table.changes[1:]
+        store.replace(table, before, rows)
+
+
 class Alteration:
     def __init__(
-        self, tokens: Tokens, table: Table, catalog: Catalog, store: Store, zone: tzinfo | None
+        self, tokens: Tokens, table: Table, catalog: Catalog, store: Store, settings: Settings
     ) -> None:
-        self._tokens, self._table, self._zone = tokens, table, zone
+        self._tokens, self._table, self._settings = tokens, table, settings
         self._catalog, self._store = catalog, store
 
     def run(self) -> None:
@@ -71,6 +90,11 @@ class Alteration:
             "SWAP WITH": self._swap,
             "RENAME": self._rename,
         }
+        if self._table.changes:
+            raise SqlError(
+                f"A schema change operation is in progress on the table {self._table.name}. "
+                "Please wait until the current operation completes"
+            )
         self._tokens.separated(lambda: changes[self._tokens.expect(*changes)]())
 
     def _position(self, others: list[Column], default: int) -> int:
@@ -103,7 +127,7 @@ class Alteration:
             raise SqlError(f"Field '{column.name}' doesn't have a default value")
         position = self._position(table.columns, sum(not c.generated for c in table.columns))
         self._require_after_keys(position)
-        value = column.default_expression(self._zone).evaluate(())
+        value = column.default_expression(find_zone(self._settings.time_zone)).evaluate(())
         self._store.add_column(table, column, value)
         column.unique_id = next(table.column_ids)
         table.columns.insert(position, column)
@@ -113,6 +137,9 @@ class Alteration:
         column, key = table.column(name), name.lower()
         if any(c.generated and key in c.generated.column_names() for c in table.columns):
             raise SqlError(f"a generated column refers to '{column.name}'")
+        for each in (each for view in table.views for each in view.columns):
+            if key in (each.definition or reference(each.name)).column_names():
+                raise SqlError(f"a materialized view refers to '{column.name}'")
         return column
 
     def _drop_column(self) -> None:
@@ -135,25 +162,25 @@ class Alteration:
         table, new = self._table, parse_column(self._tokens)
         old = self._unreferenced(new.name)
         _check_modification(table, old, new)
-        new.name, new.is_key, new.unique_id = old.name, old.is_key, old.unique_id
+        new.name, new.definition = SHADOW_PREFIX + old.name, reference(old.name)
+        new.is_key, new.unique_id = old.is_key, old.unique_id
         others = [column for column in table.columns if column is not old]
         position = self._position(others, table.columns.index(old))
         if not old.is_key:
             self._require_after_keys(position)
         elif position != table.columns.index(old):
             raise SqlError("the stand-in cannot move a key column")
-        columns = [*others[:position], new, *others[position:]]
-        stored = self._store.scan(table, [old if each is new else each for each in columns])
-        rows = list(map(list, stored))
-        values = list(map(caster(old.type, new.type), (row[position] for row in rows)))
+        columns = table.full_schema
+        rows, index = self._store.scan(table, columns), columns.index(old)
+        values = list(map(caster(old.type, new.type), (row[index] for row in rows)))
         if any(oversized(new, values)) or (not new.nullable and None in values):
             raise SqlError(f"stored values of '{old.name}' do not fit {new.type}")
-        for row, value in zip(rows, values):
-            row[position] = value
-        old.successor, table.columns = new, columns
-        with self._store.transaction():
-            self._store.truncate(table)
-            self._store.insert(table, rows)
+        self._store.add_column(table, new, None)
+        due = time.monotonic() + self._settings.schema_change_ms / 1000
+        table.changes.append(SchemaChange(old, new, position, due))
+        self._store.replace(table, [*columns, new], [[*r, v] for r, v in zip(rows, values)])
+        if not self._settings.schema_change_ms:
+            finish_changes(table, self._store)
 
     def _add_partition(self) -> None:
         tolerant = self._tokens.accept("IF NOT EXISTS")

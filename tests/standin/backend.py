@@ -6,13 +6,14 @@ import re
 import time
 import uuid
 from typing import Any
-from urllib.parse import parse_qs, unquote
+from urllib.parse import unquote, unquote_plus
 
 from . import leader_calls, loading
 from .errors import LoadError
 from .exchange import Exchange, ScriptedFailureError
 from .options import integer_header
 from .report import Report
+from .state import HangUpError
 from .transactions import DEFAULT_TIMEOUT, DuplicateLabelError, Transaction
 from .txn_backend import handle_transaction
 from .wire import Response, encode, html_response, json_response
@@ -22,22 +23,40 @@ _LOAD_PATH = re.compile(r"/api/([^/]+)/([^/]+)/_stream_load")
 
 def handle_backend(exchange: Exchange) -> Response:
     request = exchange.request
+    parameters = _query_parameters(request.query)
     load = _LOAD_PATH.fullmatch(request.path)
     if load and request.method == "PUT":
         exchange.record["kind"] = "load"
-        exchange.database = unquote(load[1])
+        names = [parameters.get("db", load[1]), parameters.get("table", load[2])]
+        if not exchange.state.settings.undecoded_names:
+            names = [unquote(name) for name in names]
+        exchange.database = names[0]
         with exchange.state.loading():
-            return _Load(exchange, unquote(load[2])).run()
+            return _Load(exchange, names[1]).run()
     if operation := exchange.transaction_operation():
         return handle_transaction(exchange, operation)
     if request.path == "/api/_load_error_log" and request.method == "GET":
         exchange.record["kind"] = "error_log"
-        return _error_log(exchange)
+        return _error_log(exchange, parameters.get("file", ""))
     return html_response(404)
 
 
-def _error_log(exchange: Exchange) -> Response:
-    name = parse_qs(exchange.request.query).get("file", [""])[0]
+def _query_parameters(query: str) -> dict[str, str]:
+    parameters: dict[str, str] = {}
+    for item in query.removesuffix("&").split("&") if query else ():
+        name, equals, value = item.partition("=")
+        if not name or not equals:
+            # A BE drops a request whose query it cannot parse.
+            raise HangUpError
+        parameters.setdefault(name, unquote_plus(value))
+    return parameters
+
+
+def _error_log(exchange: Exchange, name: str) -> Response:
+    if exchange.state.settings.enable_http_auth:
+        login = exchange.request.credentials()
+        if not (login and exchange.state.catalog.login(*login)):
+            return Response(401, headers={"WWW-Authenticate": 'Basic realm=""'})
     try:
         exchange.reach("error_log")
         # A missing file is a 200 too.

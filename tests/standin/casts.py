@@ -6,7 +6,8 @@ import math
 from decimal import Decimal
 
 from . import json_text, render, scalars
-from .errors import BadValueError, SqlError
+from .array_text import split_array, unquoted
+from .errors import AnalysisError, BadValueError
 from .json_values import Convert, json_converter, json_read_type, or_null
 from .settings import Settings
 from .sqltypes import (
@@ -33,8 +34,16 @@ def caster(source: SqlType, target: SqlType) -> Convert:
         return unchanged
     convert = _conversion(source, target)
     if convert is None:
-        raise SqlError(f"Invalid type cast from {source} to {target}")
+        raise AnalysisError(f"Invalid type cast from {source} to {target}")
     return or_null(convert)
+
+
+def can_cast(source: SqlType, target: SqlType) -> bool:
+    try:
+        caster(source, target)
+    except AnalysisError:
+        return False
+    return True
 
 
 def _conversion(source: SqlType, target: SqlType) -> Convert | None:
@@ -88,8 +97,11 @@ def _from_text(target: SqlType) -> Convert | None:
     if kind == "DECIMAL":
         # The declared precision is checked later, by the table's sink.
         return lambda text: scalars.parse_decimal(text, target.storage_precision, target.scale)
-    if kind in NESTED:
-        return _from_json(target)
+    if kind == "ARRAY":
+        item = target.children[0]
+        # Only strings lose their quotes, so a quoted date or decimal becomes NULL.
+        element = unquoted if item.kind in STRINGS else caster(VARCHAR, item)
+        return lambda text: list(map(element, split_array(text)))
     simple: dict[str, Convert] = {
         "BOOLEAN": scalars.parse_boolean,
         "FLOAT": lambda text: scalars.nearest_float(_finite(scalars.parse_double(text))),
@@ -97,19 +109,9 @@ def _from_text(target: SqlType) -> Convert | None:
         "DATE": scalars.parse_date,
         "DATETIME": scalars.parse_datetime,
         "VARBINARY": lambda text: text.encode(errors="surrogateescape"),
-        "JSON": parse_json_or_string,
+        "JSON": json_text.document_or_string,
     }
     return simple.get(kind)
-
-
-def parse_json_or_string(text: str) -> str:
-    """Text that does not begin like a document becomes a JSON string."""
-    if text.lstrip(scalars.SPACE)[:1] in ("{", "[", '"'):
-        return json_text.document(json_text.decode(text))
-    try:
-        return json_text.document(json_text.decode(text))
-    except BadValueError:
-        return json_text.quote(text)
 
 
 def _from_json(target: SqlType) -> Convert | None:

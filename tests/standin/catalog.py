@@ -13,7 +13,15 @@ from .expressions import Compiler, Expression, constant
 from .sqltypes import VARCHAR, SqlType, Value
 from .syntax import Node
 
+PRIVILEGES = ("SELECT", "INSERT", "UPDATE", "DELETE", "ALTER", "DROP", "EXPORT")
+SHADOW_PREFIX = "__starrocks_shadow_"
+PARTITION_PREFIX = "__generated_partition_column_"
+
 _ids = itertools.count(10001)
+
+
+def next_id() -> int:
+    return next(_ids)
 
 
 @dataclass(eq=False)
@@ -28,6 +36,8 @@ class Column:
     auto_increment: bool = False
     generated: Node | None = None
     generated_sql: str = ""
+    # What a view's own column, or a shadow column, is computed from.
+    definition: Node | None = None
     comment: str = ""
     unique_id: int = 0
     # What MODIFY COLUMN made of it. A load under way still holds this one.
@@ -67,6 +77,27 @@ class Partition:
 
 
 @dataclass(eq=False)
+class View:
+    """A synchronous materialized view. A column with a base column's name is that column."""
+
+    name: str
+    columns: list[Column]
+    is_aggregated: bool
+    id: int = field(default_factory=next_id)
+
+
+@dataclass
+class SchemaChange:
+    """A MODIFY COLUMN under way. Loads write both the old column and its shadow."""
+
+    old: Column
+    shadow: Column
+    position: int
+    due: float
+    id: int = field(default_factory=next_id)
+
+
+@dataclass(eq=False)
 class Table:
     database: str
     name: str
@@ -76,7 +107,14 @@ class Table:
     properties: dict[str, str] = field(default_factory=dict)
     partition_column: Column | None = None
     partitions: list[Partition] = field(default_factory=list)
-    id: int = field(default_factory=lambda: next(_ids))
+    # The expressions by which partitions are made on demand.
+    partition_expressions: list[Node] = field(default_factory=list)
+    distribution: list[Column] = field(default_factory=list)
+    buckets: int = 0
+    views: list[View] = field(default_factory=list)
+    changes: list[SchemaChange] = field(default_factory=list)
+    id: int = field(default_factory=next_id)
+    base_index_id: int = field(default_factory=next_id)
     created: int = field(default_factory=lambda: int(time.time()))
     auto_ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     column_ids: Iterator[int] = field(default_factory=itertools.count)
@@ -87,6 +125,12 @@ class Table:
     @property
     def keys(self) -> list[Column]:
         return [column for column in self.columns if column.is_key]
+
+    @property
+    def full_schema(self) -> list[Column]:
+        """All that a load writes: the table's own columns, then its views' and the shadows."""
+        derived = {c.name.lower(): c for v in self.views for c in v.columns if c.definition}
+        return [*self.columns, *derived.values(), *(change.shadow for change in self.changes)]
 
     def find(self, name: str) -> Column | None:
         name = name.lower()
@@ -125,7 +169,7 @@ class User:
         )
 
     def sees(self, table: Table) -> bool:
-        return any(self.may(each, table.database, table.name) for each in ("SELECT", "INSERT"))
+        return any(self.may(each, table.database, table.name) for each in PRIVILEGES)
 
 
 class Catalog:
@@ -142,6 +186,13 @@ class Catalog:
         if name not in self.tables(database):
             raise SqlError(f"Unknown table '{name}'")
         return self.databases[database][name]
+
+    def find_view(self, database: str, name: str) -> tuple[Table, View] | None:
+        pairs = ((table, view) for table in self.tables(database).values() for view in table.views)
+        return next(((table, view) for table, view in pairs if view.name == name), None)
+
+    def all_tables(self) -> list[Table]:
+        return [table for tables in self.databases.values() for table in tables.values()]
 
     def rename(self, table: Table, name: str) -> None:
         """Grants are on the table, not on its name, so they move with it."""

@@ -32,17 +32,17 @@ def _converter(column_type: SqlType, settings: Settings) -> Convert:
         return lambda text: _binary(text, column_type, settings.csv_varbinary_as_hex)
     if kind == "ARRAY":
         element = _element(column_type.children[0], settings)
-        return lambda text: [element(part) for part in _items(text, "[]")]
+        return lambda text: [element(part) for part, _ in _pieces(text, "[]", ",")]
     if kind == "MAP":
         key, item = (_element(child, settings) for child in column_type.children)
-        return lambda text: dict(_entry(part, key, item) for part in _items(text, "{}"))
+        return lambda text: {key(k): item(v) for k, v in _entries(text)}
     simple: dict[str, Convert] = {
         "BOOLEAN": _boolean,
         "FLOAT": lambda text: scalars.nearest_float(scalars.parse_double(text)),
         "DOUBLE": scalars.parse_double,
         "DATE": scalars.parse_date,
         "DATETIME": scalars.parse_datetime,
-        "JSON": lambda text: json_text.document(json_text.decode(text)),
+        "JSON": json_text.document_or_string,
     }
     if kind not in simple:
         raise LoadError(f"Unsupported CSV type {column_type}")
@@ -82,37 +82,40 @@ def _element(element_type: SqlType, settings: Settings) -> Convert:
         if not quoted:
             return convert(text)
         inner = text[1:-1]
-        if len(text) < 2 or text[0] + text[-1] != '""' or '"' in inner.replace('""', ""):
+        if len(text) < 2 or text[0] + text[-1] != '""':
             raise BadValueError("badly quoted element")
-        return convert(inner.replace('""', '"'))
+        # Only strings undo doubled quotes, so a JSON element cannot hold a quote that way.
+        return convert(inner.replace('""', '"') if element_type.kind in STRINGS else inner)
 
     return element
 
 
-def _items(text: str, brackets: str) -> list[str]:
+def _pieces(text: str, brackets: str, separators: str) -> list[tuple[str, str]]:
+    """Return each piece and the separator after it.
+
+    Only brackets of this one kind nest, so the commas of a map in an array cut the array.
+    """
     if len(text) < 2 or text[0] + text[-1] != brackets:
         raise BadValueError("wrong shape")
-    return _split_outermost(text[1:-1], ",") if len(text) > 2 else []
-
-
-def _entry(text: str, key: Convert, item: Convert) -> tuple[Value, Value]:
-    parts = _split_outermost(text, ":")
-    if len(parts) != 2:
-        raise BadValueError("wrong shape")
-    return key(parts[0]), item(parts[1])
-
-
-def _split_outermost(text: str, separator: str) -> list[str]:
-    parts = []
+    inner, pieces = text[1:-1], []
     depth = start = 0
-    for found in _STRUCTURE.finditer(text):
+    for found in _STRUCTURE.finditer(inner):
         mark = found[0]
         if mark == '"':
             raise BadValueError("unclosed quote")
-        depth += (mark in ("[", "{")) - (mark in ("]", "}"))
-        if mark == separator and depth == 0:
-            parts.append(text[start : found.start()])
+        depth += (mark == brackets[0]) - (mark == brackets[1])
+        if depth == 0 and mark in separators:
+            pieces.append((inner[start : found.start()], mark))
             start = found.end()
     if depth:
         raise BadValueError("unclosed bracket")
-    return [*parts, text[start:]]
+    return [*pieces, (inner[start:], ",")] if inner else []
+
+
+def _entries(text: str) -> list[tuple[str, str]]:
+    pieces = _pieces(text, "{}", ",:")
+    keys = [piece for piece, after in pieces if after == ":"]
+    values = [piece for piece, after in pieces if after == ","]
+    if len(keys) != len(values) or not all(keys + values):
+        raise BadValueError("wrong shape")
+    return list(zip(keys, values))

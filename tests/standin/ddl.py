@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import tzinfo
 
 from .alter import Alteration
-from .catalog import Catalog, Table, User
+from .catalog import PRIVILEGES, Catalog, Table, User
 from .errors import SqlError
 from .lexer import Tokens
+from .query import Select
+from .settings import Settings, find_zone
 from .store import Store
 from .table_syntax import parse_properties, parse_table
+from .views import create_view, drop_view
 
 
 class Script:
-    def __init__(self, text: str, catalog: Catalog, store: Store, zone: tzinfo | None) -> None:
+    def __init__(self, text: str, catalog: Catalog, store: Store, settings: Settings) -> None:
         self._tokens = Tokens(text.removeprefix("\ufeff"))
         self._catalog = catalog
         self._store = store
-        self._zone = zone
+        self.settings = settings
         self._database = ""
 
     def run(self, origin: str) -> None:
@@ -31,6 +33,9 @@ class Script:
             "DROP TABLE": self._drop_table,
             "TRUNCATE TABLE": self._truncate,
             "ALTER TABLE": self._alter_table,
+            "CREATE MATERIALIZED VIEW": self._create_view,
+            "DROP MATERIALIZED VIEW": self._drop_view,
+            "SET GLOBAL TIME_ZONE =": self._set_time_zone,
             "CREATE USER": self._create_user,
             "DROP USER": self._drop_user,
             "ALTER USER": self._alter_user,
@@ -82,7 +87,7 @@ class Script:
         tables = self._catalog.tables(database)
         if name in tables and not tolerant:
             raise SqlError(f"Table '{name}' already exists")
-        table = parse_table(self._tokens, database, name)
+        table = parse_table(self._tokens, database, name, self.settings)
         if name not in tables:
             self._store.create(table)
             tables[name] = table
@@ -106,7 +111,35 @@ class Script:
 
     def _alter_table(self) -> None:
         table = self._catalog.table(*self._table_name())
-        Alteration(self._tokens, table, self._catalog, self._store, self._zone).run()
+        Alteration(self._tokens, table, self._catalog, self._store, self.settings).run()
+
+    def _create_view(self) -> None:
+        tolerant = self._tokens.accept("IF NOT EXISTS")
+        database, name = self._table_name()
+        parse_properties(self._tokens)
+        self._tokens.expect("AS")
+        select = Select(self._tokens)
+        if not select.source:
+            raise SqlError("a materialized view needs a table")
+        table = self._catalog.table(*[database, *select.source][-2:])
+        if not self._catalog.find_view(database, name):
+            create_view(name, select, table, self._store, find_zone(self.settings.time_zone))
+        elif not tolerant:
+            raise SqlError(f"Materialized view[{name}] already exists in the table {table.name}")
+
+    def _drop_view(self) -> None:
+        tolerant = self._tokens.accept("IF EXISTS")
+        database, name = self._table_name()
+        if found := self._catalog.find_view(database, name):
+            drop_view(*found, self._store)
+        elif not tolerant:
+            raise SqlError(f"Materialized view {name} is not found")
+
+    def _set_time_zone(self) -> None:
+        name = self._tokens.string()
+        if find_zone(name) is None:
+            raise SqlError(f"Unknown or incorrect time zone: '{name}'")
+        self.settings = self.settings.changed({"time_zone": name})
 
     def _user_name(self) -> str:
         def part() -> str:
@@ -149,8 +182,7 @@ class Script:
 
     def _change_grants(self, preposition: str) -> None:
         tokens = self._tokens
-        known = ("SELECT", "INSERT", "UPDATE", "DELETE", "ALTER", "DROP", "EXPORT")
-        named = tokens.separated(lambda: tokens.expect(*known, "ALL PRIVILEGES", "ALL"))
+        named = tokens.separated(lambda: tokens.expect(*PRIVILEGES, "ALL PRIVILEGES", "ALL"))
         tokens.expect("ON")
         if tokens.accept("ALL TABLES IN ALL DATABASES"):
             database, table = "*", "*"
@@ -164,6 +196,6 @@ class Script:
         tokens.expect(preposition)
         tokens.accept("USER")
         user = self._user()
-        privileges = known if named[0].startswith("ALL") else named
+        privileges = PRIVILEGES if named[0].startswith("ALL") else named
         grants = {(privilege, database, table) for privilege in privileges}
         user.grants = user.grants | grants if preposition == "TO" else user.grants - grants

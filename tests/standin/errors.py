@@ -5,6 +5,14 @@ class SqlError(Exception):
     """SQL that cannot be parsed, or that refers to something that is not there."""
 
 
+class AnalysisError(SqlError):
+    """An expression is well formed, but its names or types do not fit."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(f"Getting analyzing error. Detail message: {detail}.")
+        self.detail = detail
+
+
 class LoadError(Exception):
     """The whole load fails, at any filter ratio. The transaction interface shows the code."""
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from . import sqltypes
 from .casts import caster, unchanged
-from .errors import BadValueError, SqlError
+from .errors import AnalysisError, BadValueError, SqlError
 from .functions import FUNCTIONS, Function
 from .scalars import EXACT, parse_datetime, rescale
 from .sqltypes import BOOLEAN, DATES, EXACT_NUMBERS, NUMBERS, STRINGS, VARCHAR, SqlType, Value
 from .syntax import Node, column
+from .time_functions import time_functions
 
 Row = Sequence[Value]
 
@@ -34,8 +35,12 @@ _SYNONYMS = {"current_timestamp": "now", "ifnull": "coalesce", "substring": "sub
 class Expression(NamedTuple):
     type: SqlType
     evaluate: Callable[[Row], Value]
+    # A load's plan learns from this which type a source field is wanted in.
+    on_implicit_cast: Callable[[SqlType], None] | None = None
 
-    def cast(self, target: SqlType) -> Expression:
+    def cast(self, target: SqlType, explicit: bool = False) -> Expression:
+        if self.on_implicit_cast and not explicit:
+            self.on_implicit_cast(target)
         convert, evaluate = caster(self.type, target), self.evaluate
         if convert is unchanged:
             return Expression(target, evaluate)
@@ -53,10 +58,13 @@ def slot(index: int, slot_type: SqlType) -> Expression:
 class Compiler:
     """`known` gives what the row already holds: its columns, or a group's keys and aggregates."""
 
-    def __init__(self, known: Mapping[Node, Expression], zone: tzinfo | None) -> None:
+    def __init__(
+        self, known: Mapping[Node, Expression], zone: tzinfo | None, now_zone: tzinfo | None = None
+    ) -> None:
         self._known = known
         # One statement sees one time.
-        self._now = datetime.now(zone).strftime("%Y-%m-%d %H:%M:%S.%f")
+        self._now = datetime.now(now_zone or zone).strftime("%Y-%m-%d %H:%M:%S.%f")
+        self._functions = (*FUNCTIONS, *time_functions(zone))
 
     @classmethod
     def over(cls, fields: Sequence[tuple[str, SqlType]], zone: tzinfo | None) -> Compiler:
@@ -66,13 +74,13 @@ class Compiler:
         if node in self._known:
             return self._known[node]
         if node.op == "column":
-            raise SqlError(f"Getting analyzing error. Column '{node.value}' cannot be resolved.")
+            raise AnalysisError(f"Column '{node.spelling}' cannot be resolved")
         if node.op == "literal":
             return constant(node.value, node.type)
         name = _SYNONYMS.get(node.op, node.op)
         arguments = [self.compile(argument) for argument in node.args]
         if name == "cast":
-            return arguments[0].cast(node.type)
+            return arguments[0].cast(node.type, explicit=True)
         if name == "now" and len(arguments) <= 1:
             digits = node.args[0].value if arguments else 0
             if digits not in range(7):
@@ -82,7 +90,9 @@ class Compiler:
             return _comparison(name, *arguments)
         if name in (*_ARITHMETIC, "/", "%", "div"):
             return _arithmetic(name, arguments)
-        return _null_aware(name, arguments) or _apply(_resolve(name, arguments), arguments)
+        if special := _null_aware(name, arguments):
+            return special
+        return _apply(_resolve(name, arguments, self._functions), arguments)
 
 
 def _common_type(arguments: Sequence[Expression]) -> SqlType:
@@ -177,18 +187,16 @@ def _null_aware(name: str, arguments: list[Expression]) -> Expression | None:
     return None
 
 
-def _resolve(name: str, arguments: list[Expression]) -> Function:
+def _resolve(name: str, arguments: list[Expression], functions: Sequence[Function]) -> Function:
     types = tuple(argument.type for argument in arguments)
     if name == "concat" and arguments:
         return Function(name, (VARCHAR,) * len(types), VARCHAR, lambda *parts: "".join(parts))
     if name in ("array_length", "cardinality") and len(types) == 1 and types[0].children:
         return Function(name, types, sqltypes.INT, len)
-    candidates = [f for f in FUNCTIONS if f.name == name and len(f.parameters) == len(types)]
+    candidates = [f for f in functions if f.name == name and len(f.parameters) == len(types)]
     if not candidates:
-        raise SqlError(
-            "Getting analyzing error. Detail message: No matching function with signature: "
-            f"{name}({', '.join(map(str, types))})."
-        )
+        signature = f"{name}({', '.join(map(str, types))})"
+        raise AnalysisError(f"No matching function with signature: {signature}")
     kinds = [each.kind for each in types]
     return next((f for f in candidates if [p.kind for p in f.parameters] == kinds), candidates[0])
 

@@ -11,6 +11,7 @@ from . import schema_views
 from .catalog import Table, User
 from .exchange import EarlyReplyError, Exchange, ScriptedFailureError
 from .http_sql import RefusedError, answer_sql
+from .privileges import denied_to_user
 from .redirects import next_backend, redirect, require_leader
 from .txn_frontend import answer_transaction, transaction_result
 from .wire import Response, encode, html_response, json_response
@@ -69,11 +70,7 @@ def _unknown_endpoint(exchange: Exchange) -> Response:
 
 def _authorize(exchange: Exchange, user: User, privilege: str, table: str) -> None:
     if not user.may(privilege, exchange.database, table):
-        message = (
-            f"Access denied; you need (at least one of) the {privilege} privilege(s) on TABLE "
-            f"{table} for this operation."
-        )
-        raise EarlyReplyError(_generic_failure(message, 401))
+        raise EarlyReplyError(_generic_failure(denied_to_user(user), 401))
 
 
 def _load(exchange: Exchange, user: User, table: str) -> Response:

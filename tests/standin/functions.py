@@ -11,14 +11,11 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from . import json_text, scalars
-from .casts import parse_json_or_string
 from .errors import BadValueError
 from .sqltypes import (
     BIGINT,
     BITMAP,
     BOOLEAN,
-    DATE,
-    DATETIME,
     DOUBLE,
     HLL,
     INT,
@@ -95,20 +92,26 @@ def _substring(text: str, position: int, length: int = 2**31) -> str:
     return text[start : start + max(length, 0)] if start >= 0 else ""
 
 
-def _truncated(unit: str, moment: str) -> str:
-    kept = {"year": 4, "month": 7, "day": 10, "hour": 13, "minute": 16, "second": 19}
-    if unit.lower() not in kept:
-        raise BadValueError(f"the stand-in does not truncate to {unit}")
-    size = kept[unit.lower()]
-    return moment[:size] + "0000-01-01 00:00:00"[size:]
+_MISSING = object()
+
+
+def _json_member(text: str, path: str) -> Value:
+    """Paths of plain names only."""
+    value = json_text.decode(text)
+    for name in filter(None, path.removeprefix("$").split(".")):
+        value = dict(value).get(name, _MISSING) if isinstance(value, tuple) else _MISSING
+    if value is _MISSING:
+        raise BadValueError("no such member")
+    return value
 
 
 def _json_string(text: str, path: str) -> Value:
-    """Paths of plain names only."""
-    value = json_text.decode(text)
-    for name in path.removeprefix("$").removeprefix(".").split("."):
-        value = dict(value).get(name) if isinstance(value, tuple) else None
+    value = _json_member(text, path)
     return value if value is None or type(value) is str else json_text.document(value)
+
+
+def _json_query(text: str, path: str) -> str:
+    return json_text.document(_json_member(text, path))
 
 
 # The first of several with one name and arity also takes arguments that need a cast.
@@ -136,15 +139,9 @@ FUNCTIONS = (
     Function("from_binary", (VARBINARY, VARCHAR), VARCHAR, _from_binary),
     Function("uuid", (), VARCHAR, lambda: str(uuid.uuid4())),
     Function("uuid_numeric", (), LARGEINT, lambda: uuid.uuid4().int >> 1),
-    Function("parse_json", (VARCHAR,), JSON, parse_json_or_string),
-    Function("to_date", (DATETIME,), DATE, lambda moment: moment[:10]),
-    Function("date", (DATETIME,), DATE, lambda moment: moment[:10]),
-    Function("date_trunc", (VARCHAR, DATETIME), DATETIME, _truncated),
+    Function("parse_json", (VARCHAR,), JSON, json_text.document_or_string),
+    Function("json_query", (JSON, VARCHAR), JSON, _json_query),
     Function("get_json_string", (VARCHAR, VARCHAR), VARCHAR, _json_string),
-    Function("year", (DATETIME,), INT, lambda moment: int(moment[:4])),
-    Function("month", (DATETIME,), INT, lambda moment: int(moment[5:7])),
-    Function("day", (DATETIME,), INT, lambda moment: int(moment[8:10])),
-    Function("hour", (DATETIME,), INT, lambda moment: int(moment[11:13])),
     Function("to_bitmap", (VARCHAR,), BITMAP, lambda text: frozenset([_bitmap_member(text)])),
     Function(
         "bitmap_hash", (VARCHAR,), BITMAP, lambda text: frozenset([zlib.crc32(_bytes(text))]), EMPTY

@@ -5,15 +5,18 @@ from __future__ import annotations
 import json
 
 from . import schema_views
-from .catalog import Table, User
-from .errors import SqlError
+from .catalog import User
+from .errors import LoadError, SqlError
 from .exchange import Exchange
 from .expressions import Row
 from .lexer import Tokens
+from .privileges import denied_on_table
 from .query import Select
 from .render import as_json
 from .settings import find_zone
+from .show import Show
 from .sqltypes import SqlType
+from .views import read_view
 
 _REFUSED = ["CREATE", "DROP", "ALTER", "TRUNCATE", "INSERT", "UPDATE", "DELETE", "SET", "USE"]
 _REFUSED += ["GRANT", "REVOKE", "ADMIN", "LOAD", "BEGIN", "COMMIT", "PAUSE", "RESUME", "STOP"]
@@ -56,7 +59,7 @@ def answer_sql(exchange: Exchange, user: User) -> str:
                 return text
             return _line({"connectionId": exchange.connection.number}) + text
         return _show(exchange, user, tokens)
-    except SqlError as error:
+    except (SqlError, LoadError) as error:
         raise RefusedError(500, str(error)) from None
 
 
@@ -70,11 +73,6 @@ def _qualified(exchange: Exchange, source: list[str]) -> tuple[str, str]:
     return source[-2] if len(source) > 1 else exchange.database, source[-1]
 
 
-def _visible_tables(exchange: Exchange, user: User) -> list[Table]:
-    databases = exchange.state.catalog.databases.values()
-    return [table for tables in databases for table in tables.values() if user.sees(table)]
-
-
 def _read(
     exchange: Exchange, user: User, select: Select
 ) -> tuple[list[tuple[str, SqlType]], list[Row]]:
@@ -84,16 +82,17 @@ def _read(
         return [], [()]
     database, name = _qualified(exchange, select.source)
     if (database.lower(), name.lower()) == ("information_schema", "columns"):
-        fields, old = schema_views.INFORMATION_COLUMNS, state.settings.old_information_schema
+        fields = schema_views.INFORMATION_COLUMNS
         select.bind([field for field, _ in fields])
-        tables = _visible_tables(exchange, user)
-        return fields, [row for each in tables for row in schema_views.information_rows(each, old)]
-    table = state.catalog.table(database, name)
-    if not user.may("SELECT", database, name):
-        raise SqlError(
-            f"Access denied; you need (at least one of) the SELECT privilege(s) on TABLE {name} "
-            "for this operation."
-        )
+        tables = filter(user.sees, state.catalog.all_tables())
+        return fields, [r for t in tables for r in schema_views.information_rows(t, state.settings)]
+    found = state.catalog.find_view(database, name) if select.reads_view else None
+    table, view = found or (state.catalog.table(database, name), None)
+    if not user.may("SELECT", database, table.name):
+        raise SqlError(denied_on_table("SELECT", table.name))
+    if view:
+        select.bind([column.name for column in view.columns])
+        return [(c.name, c.type) for c in view.columns], read_view(table, view, state.store)
     needed = select.bind([column.name for column in table.columns])
     columns = [column for column in table.columns if column.name.lower() in needed]
     return [(column.name, column.type) for column in columns], state.store.scan(table, columns)
@@ -114,37 +113,13 @@ def _select(exchange: Exchange, user: User, tokens: Tokens) -> str:
 
 def _show(exchange: Exchange, user: User, tokens: Tokens) -> str:
     """Unlike SELECT, these answer with one object whose rows are objects."""
-    statement = tokens.expect("SELECT", "DESC", "DESCRIBE", "SHOW TABLES", "SHOW DATABASES")
-    rows: list[Row]
     with exchange.state.locked():
-        tables = _visible_tables(exchange, user)
-        if statement == "SHOW DATABASES":
-            names, rows = ["Database"], [[name] for name in exchange.state.catalog.databases]
-        elif statement == "SHOW TABLES":
-            names = [f"Tables_in_{exchange.database}"]
-            rows = [[table.name] for table in tables if table.database == exchange.database]
-        else:
-            source = [tokens.name()] + ([tokens.name()] if tokens.accept(".") else [])
-            table = exchange.state.catalog.table(*_qualified(exchange, source))
-            if table not in tables:
-                raise SqlError("Access denied; you need (at least one of) the ANY privilege(s)")
-            names = ["Field", "Type", "Null", "Key", "Default", "Extra"]
-            rows = [
-                [
-                    column.name,
-                    str(column.type),
-                    "YES" if column.nullable else "NO",
-                    str(column.is_key).lower(),
-                    schema_views.shown_default(column),
-                    column.aggregation,
-                ]
-                for column in table.columns
-            ]
+        widths, rows = Show(tokens, exchange.state, user, exchange.database).run()
     _finish(tokens)
     return _line(
         {
-            "meta": [{"name": name, "type": "varchar(20)"} for name in names],
-            "data": [dict(zip(names, row)) for row in rows],
+            "meta": [{"name": name, "type": f"varchar({size})"} for name, size in widths.items()],
+            "data": [dict(zip(widths, row)) for row in rows],
             "statistics": _statistics(0, len(rows)),
         }
     ).rstrip()

@@ -22,7 +22,8 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_ROW = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
 _MINUS_ZERO = re.compile(r"-0(?![0-9.eE])")
 _STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]"]', re.DOTALL)
-_PATH_STEP = re.compile(r'\."([^"]*)"|\.([^.\[]+)|\[([0-9]+)\]')
+_PATH_STEP = re.compile(r'([^"\[\]]*)(?:\[([0-9]+)\])?')
+_PATH_ESCAPES = {"\\n": "\n", '\\"': '"', "\\.": ".", "\\\\": "\\"}
 # What a row without an __op key means.
 _UPSERT = (("__op", 0),)
 _BLOCK_CHARACTERS = 1 << 16
@@ -52,9 +53,9 @@ def _by_key(pairs: Value, names: Sequence[str]) -> Row:
 
 
 def _by_path(pairs: Value, paths: list[list[str | int]], names: Sequence[str]) -> Row:
-    (op,) = _by_key(pairs, ["__op"])
-    unmatched = [op if name == "__op" else None for name in names[len(paths) :]]
-    return [_follow(pairs, path) for path in paths] + unmatched
+    values = [_follow(pairs, path) for path in paths] + [None] * (len(names) - len(paths))
+    # With paths, a key named __op counts only if a path leads to it.
+    return [0 if value is None and name == "__op" else value for name, value in zip(names, values)]
 
 
 def _parse_paths(header: str) -> list[list[str | int]]:
@@ -68,8 +69,24 @@ def _parse_paths(header: str) -> list[list[str | int]]:
 
 
 def _parse_path(path: str) -> list[str | int]:
-    steps = _PATH_STEP.findall(path[1:] if path.startswith("$") else "." + path)
-    return [int(index) if index else quoted or bare for quoted, bare, index in steps]
+    """Quotes only protect dots, so no path can name a key with a quote or a bracket."""
+    pieces, quoted = [""], False
+    for token in re.findall(r"\\?.", path, re.DOTALL):
+        if token == '"':
+            quoted = not quoted
+        elif token == "." and not quoted:
+            pieces.append("")
+        elif token[0] == "\\" and token not in _PATH_ESCAPES:
+            raise LoadError(f"Invalid json path: {path}")
+        else:
+            pieces[-1] += _PATH_ESCAPES.get(token, token)
+    steps: list[str | int] = []
+    for piece in pieces[1:]:
+        found = _PATH_STEP.fullmatch(piece)
+        if not found:
+            raise LoadError(f"Invalid json path: {piece}")
+        steps += [found[1], int(found[2])] if found[2] else [found[1]]
+    return steps
 
 
 def _follow(value: Value, path: Sequence[str | int]) -> Value:

@@ -11,7 +11,7 @@ import math
 from typing import NoReturn
 
 from .errors import BadRowError, BadValueError
-from .scalars import print_double
+from .scalars import SPACE, print_double
 from .sqltypes import Value
 
 _MAX_DOCUMENT_BYTES = 16 << 20
@@ -83,6 +83,11 @@ def document(value: Value) -> str:
     if len(checked_utf8(text)) > _MAX_DOCUMENT_BYTES:
         raise BadValueError("JSON string exceed maximum length 16MB")
     return text
+
+
+def document_or_string(text: str) -> str:
+    """Text that does not begin like a document becomes a JSON string, even `12` or `null`."""
+    return document(decode(text) if text.lstrip(SPACE)[:1] in ("{", "[", '"') else text)
 
 
 def _canonical(value: Value) -> str:

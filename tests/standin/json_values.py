@@ -43,7 +43,12 @@ def json_converter(read_type: SqlType, settings: Settings) -> Convert:
         if settings.no_json_map_struct:
             raise LoadError(f"Not support cast VARCHAR to {read_type}.")
         parts = [or_null(json_converter(child, settings)) for child in read_type.children]
-        return _map(*parts) if kind == "MAP" else _struct(read_type.field_names, parts)
+        if kind == "STRUCT":
+            return _struct(read_type.field_names, parts)
+        key, item = parts
+        if settings.map_keys_unescaped_twice:
+            return _map(lambda text: key(_unescaped_again(text)), item)
+        return _map(key, item)
     simple: dict[str, Convert] = {
         "BOOLEAN": _boolean,
         "FLOAT": _float,
@@ -145,6 +150,10 @@ def _shaped(shape: type, name: str, convert: Convert) -> Convert:
 
 def _array(element: Convert) -> Convert:
     return _shaped(list, "array", lambda items: list(map(element, items)))
+
+
+def _unescaped_again(key: str) -> Value:
+    return json_text.decode(f'"{key}"')
 
 
 def _map(key: Convert, item: Convert) -> Convert:

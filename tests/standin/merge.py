@@ -9,8 +9,9 @@ from decimal import Decimal
 from .casts import caster
 from .catalog import Column, Table
 from .errors import LoadError
-from .expressions import Row
-from .plan import OP, Plan
+from .expressions import Compiler, Row
+from .mappings import OP
+from .plan import Plan
 from .scalars import EXACT, nearest_float
 from .settings import find_zone
 from .sqltypes import DATES, INTEGER_BITS, NUMBERS, SKETCHES, STRINGS, VARCHAR, Value
@@ -65,7 +66,7 @@ class Batch:
         widen = self._widener()
         with store.transaction():
             if table.model == "DUPLICATE":
-                same = self.plan.columns == table.columns
+                same = self.plan.columns == table.full_schema
                 store.insert(table, self._rows if same else (widen(r, None) for r in self._rows))
                 return
             width = len(table.keys)
@@ -87,20 +88,40 @@ class Batch:
         """Fit a row to the table's columns, which a partial update or an ALTER makes differ."""
         table, zone = self.plan.table, find_zone(self.plan.settings.time_zone)
         positions = {column.current: index for index, column in enumerate(self.plan.columns)}
-        sources = [(positions.get(c), _filler(table, c, zone)) for c in table.columns]
-        return lambda row, old: [
-            row[index] if index is not None else old[number] if old else fill()
-            for number, (index, fill) in enumerate(sources)
+        sources = [(positions.get(c), _filler(table, c, zone)) for c in table.full_schema]
+        # The server would make a new view or a schema change wait for this load, and convert it.
+        late = [
+            (number, derivation(table, column, zone))
+            for number, column in enumerate(table.full_schema)
+            if column.definition and column not in positions
         ]
+
+        def widen(row: Row, old: Row | None) -> Row:
+            wide = [
+                row[index] if index is not None else old[number] if old else fill()
+                for number, (index, fill) in enumerate(sources)
+            ]
+            for number, derive in late:
+                wide[number] = derive(wide)
+            return wide
+
+        return widen
 
     def _combine(self, old: Row, new: Row) -> Row:
         table, condition = self.plan.table, self.plan.condition
         if table.model == "AGGREGATE":
-            return list(map(_aggregate, table.columns, old, new))
+            return list(map(aggregate, table.full_schema, old, new))
         if condition and condition.current in table.columns:
             index = table.columns.index(condition.current)
             return old if _is_older(new[index], old[index]) else new
         return new
+
+
+def derivation(table: Table, column: Column, zone: tzinfo | None) -> Callable[[Row], Value]:
+    """Compute a view's column or a shadow column from a stored row."""
+    assert column.definition is not None
+    compiler = Compiler.over([(each.name, each.type) for each in table.columns], zone)
+    return compiler.compile(column.definition).cast(column.type).evaluate
 
 
 def _is_older(new: Value, old: Value) -> bool:
@@ -134,7 +155,7 @@ def _filler(table: Table, column: Column, zone: tzinfo | None) -> Callable[[], V
     return lambda: zeros[kind]
 
 
-def _aggregate(column: Column, old: Value, new: Value) -> Value:
+def aggregate(column: Column, old: Value, new: Value) -> Value:
     function, kind = column.aggregation, column.type.kind
     if function in ("", "REPLACE") or old is None:
         return new

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from .compression import CSV_FORMATS, payload_compression
 from .errors import LoadError
-from .settings import Settings, find_zone
+from .settings import LOAD_ZONE, Settings, find_zone
 
 _LEADING_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # The options that a transaction's load passes to the FE just as they are.
@@ -94,7 +94,7 @@ class LoadOptions:
         self.strict = _flag(headers, "strict_mode", "strict mode")
         ratio = _LEADING_NUMBER.match(headers.get("max_filter_ratio", ""))
         self.max_filter_ratio = float(ratio[0]) if ratio else 0.0
-        self.zone = find_zone(headers.get("timezone", settings.time_zone))
+        self.zone = find_zone(headers.get("timezone", LOAD_ZONE))
         if self.zone is None:
             raise LoadError(f"Unknown or incorrect time zone: '{headers['timezone']}'")
 

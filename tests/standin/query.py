@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 
 from . import sqltypes
+from .catalog import PARTITION_PREFIX
 from .errors import SqlError
 from .expressions import Compiler, Expression, Row, slot
 from .lexer import Tokens
@@ -30,16 +32,18 @@ class Select:
 
         tokens.expect("SELECT")
         self._distinct = bool(tokens.accept("DISTINCT"))
-        self._items = tokens.separated(lambda: _select_item(tokens))
+        self.items = tokens.separated(lambda: _select_item(tokens))
         self.source: list[str] = []
+        self.reads_view = False
         if tokens.accept("FROM"):
             self.source = [tokens.name()]
             while tokens.accept("."):
                 self.source.append(tokens.name())
+            self.reads_view = bool(tokens.accept("[ _SYNC_MV_ ]"))
             if tokens.accept("AS") or tokens.at_name():
                 tokens.name()
-        self._where = expression() if tokens.accept("WHERE") else None
-        self._groups = tokens.separated(expression) if tokens.accept("GROUP BY") else []
+        self.where = expression() if tokens.accept("WHERE") else None
+        self.groups = tokens.separated(expression) if tokens.accept("GROUP BY") else []
         self._having = expression() if tokens.accept("HAVING") else None
         self._order = tokens.separated(ordering) if tokens.accept("ORDER BY") else []
         self._window = slice(None)
@@ -53,64 +57,66 @@ class Select:
 
     def bind(self, names: Sequence[str]) -> set[str]:
         """Expand `*`, aliases and ordinals; return the columns that are needed, in lower case."""
-        everything = [(name, column(name)) for name in names]
-        self._items = [
-            each for item in self._items for each in (everything if item[1] is _STAR else [item])
+        everything = [
+            (name, column(name)) for name in names if not name.startswith(PARTITION_PREFIX)
         ]
-        aliases = {column(name): node for name, node in self._items}
+        self.items = [
+            each for item in self.items for each in (everything if item[1] is _STAR else [item])
+        ]
+        aliases = {column(name): node for name, node in self.items}
 
         def resolved(node: Node, top: bool = True) -> Node:
             if top and node.op == "literal" and node.type == BIGINT:
-                if not 1 <= node.value <= len(self._items):
+                if not 1 <= node.value <= len(self.items):
                     raise SqlError(f"position {node.value} is not in select list")
-                return self._items[int(node.value) - 1][1]
+                return self.items[int(node.value) - 1][1]
             if node in aliases or node.op in _AGGREGATES:
                 return aliases.get(node, node)
             arguments = tuple(resolved(each, top=False) for each in node.args)
-            return Node(node.op, arguments, node.value, node.type)
+            return replace(node, args=arguments)
 
-        self._groups = [resolved(node) for node in self._groups]
+        self.groups = [resolved(node) for node in self.groups]
         self._having = self._having and resolved(self._having, top=False)
         self._order = [(resolved(node), descending) for node, descending in self._order]
-        nodes = [*self._results(), *self._groups, *filter(None, [self._where])]
+        nodes = [*self._results(), *self.groups, *filter(None, [self.where])]
         return {name for node in nodes for name in node.column_names()}
 
     def _results(self) -> list[Node]:
-        nodes = [node for _, node in self._items] + [node for node, _ in self._order]
+        nodes = [node for _, node in self.items] + [node for node, _ in self._order]
         return nodes + ([self._having] if self._having else [])
 
     def run(
         self, fields: Sequence[tuple[str, SqlType]], rows: list[Row], zone: tzinfo | None
     ) -> tuple[list[tuple[str, SqlType]], list[Row]]:
         compiler = Compiler.over(fields, zone)
-        if self._where:
-            rows = list(filter(compiler.compile(self._where).cast(BOOLEAN).evaluate, rows))
+        if self.where:
+            rows = list(filter(compiler.compile(self.where).cast(BOOLEAN).evaluate, rows))
         calls = {n: None for top in self._results() for n in top.walk() if n.op in _AGGREGATES}
-        if calls or self._groups:
+        if calls or self.groups:
             known, rows = self._group(compiler, list(calls), rows)
             compiler = Compiler(known, zone)
         if self._having:
             rows = list(filter(compiler.compile(self._having).cast(BOOLEAN).evaluate, rows))
         for node, descending in reversed(self._order):
             rows.sort(key=_nulls_first(_comparable(compiler.compile(node))), reverse=descending)
-        outputs = [compiler.compile(node) for _, node in self._items]
+        outputs = [compiler.compile(node) for _, node in self.items]
         if not self._distinct:
             rows = rows[self._window]
         rows = [[output.evaluate(row) for output in outputs] for row in rows]
         if self._distinct:
             rows = list({repr(row): row for row in rows}.values())[self._window]
-        return [(name, output.type) for (name, _), output in zip(self._items, outputs)], rows
+        return [(name, output.type) for (name, _), output in zip(self.items, outputs)], rows
 
     def _group(
         self, compiler: Compiler, calls: list[Node], rows: list[Row]
     ) -> tuple[dict[Node, Expression], list[Row]]:
-        keys = [_comparable(compiler.compile(node)) for node in self._groups]
+        keys = [_comparable(compiler.compile(node)) for node in self.groups]
         groups: dict[tuple[Value, ...], list[Row]] = {} if keys else {(): rows}
         for key, row in zip(zip(*(map(each.evaluate, rows) for each in keys)), rows):
             groups.setdefault(key, []).append(row)
         aggregates = [_aggregate(call, compiler) for call in calls]
         types = [key.type for key in keys] + [kind for kind, _ in aggregates]
-        known = {node: slot(i, types[i]) for i, node in enumerate(self._groups + calls)}
+        known = {node: slot(i, types[i]) for i, node in enumerate(self.groups + calls)}
         return known, [
             [*key, *(fold(members) for _, fold in aggregates)] for key, members in groups.items()
         ]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from urllib.parse import quote, unquote_plus
+import unicodedata
+from urllib.parse import quote, unquote
 
 from .exchange import EarlyReplyError, Exchange
 from .faults import BE_NODES
@@ -12,12 +12,24 @@ from .wire import Response
 
 
 def redirect(exchange: Exchange, address: str) -> Response:
-    # The FE decodes the path and encodes it again, so %2F comes back as a slash.
-    path = quote(unquote_plus(exchange.request.path), safe="/~!$&'()*+,;=:@")
-    if exchange.state.settings.unescaped_location:
-        path = re.sub(r"(%[89A-F][0-9A-F])+", lambda found: unquote_plus(found[0]), path)
-    query = exchange.request.query
-    return Response(307, headers={"Location": f"http://{address}{path}{query and '?'}{query}"})
+    # The FE decodes the target and encodes it again, so %2F and %26 come back as delimiters.
+    request, raw = exchange.request, exchange.state.settings.unescaped_location
+    target = _requoted(request.path, "", raw)
+    if request.query:
+        target += "?" + _requoted(request.query, "?[]", raw)
+    return Response(307, headers={"Location": f"http://{address}{target}"})
+
+
+def _requoted(text: str, also_safe: str, raw: bool) -> str:
+    def character(each: str) -> str:
+        if each.isascii() or not raw or unicodedata.category(each) in ("Cc", "Zs", "Zl", "Zp"):
+            return quote(each, safe="/~!$&'()*+,;=:@" + also_safe, errors="replace")
+        # A header is written in Latin-1, with a question mark for each other UTF-16 unit.
+        if ord(each) > 0xFF:
+            return "??" if ord(each) > 0xFFFF else "?"
+        return each.encode("latin-1").decode(errors="surrogateescape")
+
+    return "".join(map(character, unquote(text)))
 
 
 def require_leader(exchange: Exchange) -> None:

@@ -104,9 +104,6 @@ class _Scanner:
         for number in sorted(rejected):
             self._report.reject_while_parsing(rejected[number], raws[number])
         columns = self._materialize(_without(read, rejected))
-        if plan.generated:
-            rows = list(zip(*columns))
-            columns += [_computed(each, rows) for each in plan.generated]
         if plan.where:
             truths = map(plan.where.evaluate, zip(*columns))
             unselected = {number for number, truth in enumerate(truths) if not truth}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from .catalog import Column, Table
+from .catalog import PARTITION_PREFIX, SHADOW_PREFIX, Column, Table
 from .expressions import Row
+from .settings import Settings
 from .sqltypes import BIGINT, FLOATS, INTEGER_BITS, NESTED, STRINGS, VARCHAR, SqlType
 
-_KEYS_TYPES = {
+KEYS_TYPES = {
     "DUPLICATE": "DUP_KEYS",
     "PRIMARY": "PRIMARY_KEYS",
     "UNIQUE": "UNIQUE_KEYS",
@@ -91,10 +92,10 @@ def _default_call(column: Column) -> str | None:
     return f"{call.op}({''.join(str(each.value) for each in call.args)})" if call else None
 
 
-def _column_view(table: Table, column: Column) -> dict[str, Any]:
+def _column_view(model: str, column: Column) -> dict[str, Any]:
     call = _default_call(column)
     default_type = "VARY" if call not in (None, "now()") else "CONST"
-    implied = "NONE" if table.model == "DUPLICATE" else "REPLACE"
+    implied = "NONE" if model == "DUPLICATE" else "REPLACE"
     return _present(
         {
             "name": column.name,
@@ -112,16 +113,48 @@ def _column_view(table: Table, column: Column) -> dict[str, Any]:
     )
 
 
+class Index(NamedTuple):
+    """The table itself, one of its views, or the copy of it that a schema change is building."""
+
+    id: int
+    name: str
+    model: str
+    columns: list[Column]
+
+
+def indexes(table: Table) -> list[Index]:
+    found = [Index(table.base_index_id, table.name, table.model, table.columns)]
+    for view in table.views:
+        model = "AGGREGATE" if view.is_aggregated else table.model
+        found.append(Index(view.id, view.name, model, view.columns))
+    if table.changes:
+        shadows = {change.old: change.shadow for change in table.changes}
+        columns = [shadows.get(column, column) for column in table.columns]
+        found.append(Index(table.changes[0].id, SHADOW_PREFIX + table.name, table.model, columns))
+    return found
+
+
 def table_view(table: Table) -> dict[str, Any]:
+    metas = [
+        {
+            "indexId": index.id,
+            "keysType": KEYS_TYPES[index.model],
+            "columns": [_column_view(index.model, column) for column in index.columns],
+        }
+        for index in indexes(table)
+    ]
     return {
         "id": table.id,
         "name": table.name,
         "tableType": "OLAP",
-        "keysType": _KEYS_TYPES[table.model],
+        "keysType": KEYS_TYPES[table.model],
         "comment": table.comment,
         "createTime": table.created,
-        "columns": [_column_view(table, column) for column in table.columns],
-        "maxColUniqueId": max(column.unique_id for column in table.columns),
+        "columns": [_column_view(table.model, column) for column in table.full_schema],
+        # The server's order is that of a hash table, so the base index need not be the first.
+        "indexMetas": metas[::-1],
+        "baseIndexId": table.base_index_id,
+        "maxColUniqueId": max(column.unique_id for column in table.full_schema),
         "properties": table.properties,
     }
 
@@ -131,10 +164,16 @@ def shown_default(column: Column) -> str | None:
     return "CURRENT_TIMESTAMP" if call == "now()" else call or column.default
 
 
-def information_rows(table: Table, old: bool) -> list[Row]:
+def shown_columns(columns: list[Column], settings: Settings) -> list[Column]:
+    hides = settings.hides_partition_columns
+    return [each for each in columns if not (hides and each.name.startswith(PARTITION_PREFIX))]
+
+
+def information_rows(table: Table, settings: Settings) -> list[Row]:
     """Older servers fill in no default, nullability or generation expression."""
     rows: list[Row] = []
-    for position, column in enumerate(table.columns, 1):
+    old = settings.old_information_schema
+    for position, column in enumerate(shown_columns(table.columns, settings), 1):
         kind = column.type.kind
         as_mysql = {
             "BOOLEAN": ("tinyint", "tinyint(1)"),

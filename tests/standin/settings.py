@@ -1,4 +1,4 @@
-"""Limits, delays and the quirks of older servers."""
+"""Limits, delays, and the quirks by which releases differ."""
 
 from __future__ import annotations
 
@@ -10,9 +10,24 @@ from zoneinfo import ZoneInfo
 
 from .errors import ControlError
 
+# A load with no `timezone` header runs in this zone, whatever the cluster's own zone is.
+LOAD_ZONE = "Asia/Shanghai"
+
+_BEFORE_4 = ("unescaped_location", "undecoded_names", "prepared_needs_its_leader")
+# Each release's commit, which is part of the version that it reports, and its quirks.
+RELEASES = {
+    "3.3.15": ("b2be47a", (*_BEFORE_4, "no_v2_schema", "no_generated_partitions")),
+    "3.5.0": ("0be11fd", _BEFORE_4),
+    "4.1.0": ("ad83983", ("flat_json", "now_in_cluster_zone", "hides_partition_columns")),
+}
+_RELEASE_QUIRKS = {quirk for _, quirks in RELEASES.values() for quirk in quirks}
+# These are names in the zone database, but not to Java.
+_NOT_JAVA_ZONES = ("EST", "HST", "MST", "ROC", "Factory", "localtime")
+
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
+    release: str = "3.5.0"
     version_limit: int = 1000
     compaction_per_second: float = 10.0
     label_keep_max_num: int = 1000
@@ -30,8 +45,20 @@ class Settings:
     empty_load_as_error: bool = True
     exempts_http10: bool = False
     time_zone: str = "+08:00"
+    schema_change_ms: int = 0
+    enable_http_auth: bool = False
 
+    # The defaults of these are those of the default release.
+    unescaped_location: bool = True
+    undecoded_names: bool = True
+    prepared_needs_its_leader: bool = True
     no_v2_schema: bool = False
+    no_generated_partitions: bool = False
+    flat_json: bool = False
+    now_in_cluster_zone: bool = False
+    hides_partition_columns: bool = False
+
+    map_keys_unescaped_twice: bool = False
     no_http_sql: bool = False
     no_cancel: bool = False
     no_transactions: bool = False
@@ -40,7 +67,6 @@ class Settings:
     duplicate_label_as_fail: bool = False
     delete_wins_in_load: bool = False
     fe_keeps_alive: bool = False
-    unescaped_location: bool = False
     follower_redirects_loads: bool = False
     old_reply_fields: bool = False
     old_error_log: bool = False
@@ -53,8 +79,18 @@ class Settings:
     bad_element_spoils_array: bool = False
     case_sensitive_partial_update: bool = False
 
+    @property
+    def version_comment(self) -> str:
+        return f"{self.release}-{RELEASES[self.release][0]}"
+
     def changed(self, changes: Mapping[str, object]) -> Settings:
+        """A release is applied first, so that a quirk that comes with it overrides it."""
         values = dataclasses.asdict(self)
+        if "release" in changes:
+            if changes["release"] not in list(RELEASES):
+                raise ControlError(f"the release is one of {', '.join(RELEASES)}")
+            _, quirks = RELEASES[str(changes["release"])]
+            values.update({quirk: quirk in quirks for quirk in _RELEASE_QUIRKS})
         for name, value in changes.items():
             if name not in values:
                 raise ControlError(f"unknown setting {name!r}; known: {', '.join(values)}")
@@ -76,6 +112,8 @@ def find_zone(name: str) -> tzinfo | None:
     if offset:
         minutes = (int(offset[2]) * 60 + int(offset[3])) * (-1 if offset[1] == "-" else 1)
         return timezone(timedelta(minutes=minutes)) if -720 <= minutes <= 840 else None
+    if name in _NOT_JAVA_ZONES:
+        return None
     try:
         return ZoneInfo("Asia/Shanghai" if name == "CST" else name)
     except (KeyError, ValueError, OSError):

@@ -50,6 +50,24 @@ class SqlType:
     def contains(self, *kinds: str) -> bool:
         return self.kind in kinds or any(child.contains(*kinds) for child in self.children)
 
+    @property
+    def shouted(self) -> str:
+        """The spelling in casts and in the FE's messages."""
+        if self.kind == "DECIMAL":
+            return f"{self.storage}({self.precision},{self.scale})"
+        if self.kind == "STRUCT":
+            return str(self)
+        if self.children:
+            return f"{self.kind}<{','.join(child.shouted for child in self.children)}>"
+        return f"{self.kind}({self.length})" if self.length else self.kind
+
+    @property
+    def canonical(self) -> str:
+        """The spelling in DESC."""
+        if self.kind == "DECIMAL":
+            return f"decimal({self.precision},{self.scale})"
+        return str(self).lower() if self.kind == "STRUCT" else self.shouted.lower()
+
     def __str__(self) -> str:
         name = self.kind.lower()
         if self.kind in _DISPLAY_WIDTHS:

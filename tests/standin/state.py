@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .catalog import Catalog
+from .alter import finish_changes
+from .catalog import Catalog, Table
 from .ddl import Script
 from .faults import BE_NODES, FE_NODES, Fault
 from .open_transactions import OpenTransactions
 from .random_faults import RandomFaults
-from .settings import Settings, find_zone
+from .settings import Settings
 from .store import Store
 from .transactions import Transaction, Transactions
 from .wire import Connection
@@ -32,6 +34,7 @@ class State:
         self.store = store
         self.settings = settings
         self.catalog = Catalog()
+        self._changing: list[Table] = []
         self.transactions = Transactions(store)
         self.open_transactions = OpenTransactions(self.transactions)
         # The leader's note of the BE that it chose for each label.
@@ -58,6 +61,7 @@ class State:
                 raise HangUpError
             self.transactions.catch_up(self.settings)
             self.open_transactions.sweep(self.settings)
+            self._finish_schema_changes()
             yield
 
     @contextmanager
@@ -101,7 +105,20 @@ class State:
 
     def run_sql(self, text: str, origin: str) -> None:
         with self.locked():
-            Script(text, self.catalog, self.store, find_zone(self.settings.time_zone)).run(origin)
+            script = Script(text, self.catalog, self.store, self.settings)
+            try:
+                script.run(origin)
+            finally:
+                self.settings = script.settings
+                self._changing = [table for table in self.catalog.all_tables() if table.changes]
+
+    def _finish_schema_changes(self) -> None:
+        """Setting `schema_change_ms` to 0 also ends the changes that are under way."""
+        now = time.monotonic() if self.settings.schema_change_ms else math.inf
+        for table in [each for each in self._changing if each.changes[0].due <= now]:
+            self._changing.remove(table)
+            if not table.dropped:
+                finish_changes(table, self.store)
 
     def elect(self, node: str) -> None:
         if node != self.leader:

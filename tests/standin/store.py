@@ -119,7 +119,7 @@ class Store:
 
     def create(self, table: Table) -> None:
         # Columns without a declared type keep values as given: -0.0, and digits as text.
-        self._define(f"CREATE TABLE {_name(table)} ({_names(table.columns)})")
+        self._define(f"CREATE TABLE {_name(table)} ({_names(table.full_schema)})")
         if table.model != "DUPLICATE":
             self._define(f"CREATE INDEX keys{table.id} ON {_name(table)} ({_names(table.keys)})")
 
@@ -150,22 +150,32 @@ class Store:
             yield
 
     def insert(self, table: Table, rows: Iterable[Row]) -> None:
-        marks = ", ".join("?" * len(table.columns))
-        head = f"INSERT INTO {_name(table)} ({_names(table.columns)}) VALUES "
+        marks = ", ".join("?" * len(table.full_schema))
+        head = f"INSERT INTO {_name(table)} ({_names(table.full_schema)}) VALUES "
         # Many rows a statement take half the time of executemany.
-        packed, most = iter(_packed(table.columns, rows)), _MAX_PARAMETERS // len(table.columns)
+        packed, most = (
+            iter(_packed(table.full_schema, rows)),
+            _MAX_PARAMETERS // len(table.full_schema),
+        )
         while group := list(islice(packed, most or 1)):
             statement = head + ", ".join([f"({marks})"] * len(group))
             self._db.execute(statement, list(chain.from_iterable(group)))
+
+    def replace(self, table: Table, columns: Sequence[Column], rows: Iterable[Row]) -> None:
+        """Replace all rows by these, which have every stored column, in any order."""
+        order = [columns.index(column) for column in table.full_schema]
+        with self.transaction():
+            self.truncate(table)
+            self.insert(table, ([row[index] for index in order] for row in rows))
 
     def delete(self, table: Table, keys: Iterable[Row]) -> None:
         statement = f"DELETE FROM {_name(table)} WHERE {_key_test(table)}"
         self._db.executemany(statement, _packed(table.keys, keys))
 
     def find(self, table: Table, keys: Iterable[Row]) -> list[Row]:
-        query = f"SELECT {_names(table.columns)} FROM {_name(table)} WHERE {_key_test(table)}"
+        query = f"SELECT {_names(table.full_schema)} FROM {_name(table)} WHERE {_key_test(table)}"
         rows = (row for key in _packed(table.keys, keys) for row in self._db.execute(query, key))
-        return list(_converted([_codec(column.type)[1] for column in table.columns], rows))
+        return list(_converted([_codec(column.type)[1] for column in table.full_schema], rows))
 
     def scan(self, table: Table, columns: Sequence[Column]) -> list[Row]:
         rows = self._db.execute(f"SELECT {_names(columns) or 1} FROM {_name(table)}")

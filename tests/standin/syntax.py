@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from . import sqltypes
@@ -19,6 +19,8 @@ class Node:
     args: tuple[Node, ...] = ()
     value: Value = None
     type: SqlType = sqltypes.NULL
+    # A column's name in its own case, or the text of a construct that the parser has rewritten.
+    spelling: str = field(default="", compare=False)
 
     def walk(self) -> Iterator[Node]:
         yield self
@@ -30,7 +32,7 @@ class Node:
 
 
 def column(name: str) -> Node:
-    return Node("column", value=name.lower())
+    return Node("column", value=name.lower(), spelling=name)
 
 
 def parse_expression(tokens: Tokens) -> Node:
@@ -54,6 +56,7 @@ def _conjunction(tokens: Tokens) -> Node:
 def _negation(tokens: Tokens) -> Node:
     if tokens.accept("NOT", "!"):
         return Node("not", (_negation(tokens),))
+    first = tokens.peek()
     node = _chain(tokens, _sum, "=", "!=", "<>", "<=>", "<=", ">=", "<", ">")
     test = tokens.accept(
         "IS NULL", "IS NOT NULL", "IN", "NOT IN", "BETWEEN", "NOT BETWEEN", "LIKE", "NOT LIKE"
@@ -69,7 +72,8 @@ def _negation(tokens: Tokens) -> Node:
         node = Node("and", (Node(">=", (node, low)), Node("<=", (node, _sum(tokens)))))
     elif test:
         node = Node("like", (node, _sum(tokens)))
-    return Node("not", (node,)) if "NOT" in test else node
+    node = Node("not", (node,)) if "NOT" in test else node
+    return replace(node, spelling=tokens.text_since(first)) if test else node
 
 
 def _sum(tokens: Tokens) -> Node:
@@ -109,8 +113,9 @@ def _primary(tokens: Tokens) -> Node:
         node = parse_expression(tokens)
         tokens.expect(")")
         return node
+    first = tokens.peek()
     if tokens.accept("CASE"):
-        return _case(tokens)
+        return replace(_case(tokens), spelling=tokens.text_since(first))
     if tokens.accept("CAST ("):
         operand = parse_expression(tokens)
         tokens.expect("AS")
@@ -132,10 +137,25 @@ def _call(tokens: Tokens) -> Node:
     tokens.expect("(")
     if tokens.accept(")") or (name == "count" and tokens.accept("* )")):
         return Node(name)
+    if name == "time_slice":
+        return _time_slice(tokens)
     distinct = tokens.accept("DISTINCT")
     arguments = tokens.separated(lambda: parse_expression(tokens))
     tokens.expect(")")
     return Node(name, tuple(arguments), value=distinct or None)
+
+
+def _time_slice(tokens: Tokens) -> Node:
+    moment = parse_expression(tokens)
+    tokens.expect(", INTERVAL")
+    count = _number(str(tokens.integer()))
+    unit = tokens.expect("SECOND", "MINUTE", "HOUR", "DAY", "WEEK", "MONTH", "YEAR")
+    boundary = tokens.expect("FLOOR", "CEIL") if tokens.accept(",") else "FLOOR"
+    tokens.expect(")")
+    words = (
+        Node("literal", value=word.lower(), type=sqltypes.VARCHAR) for word in (unit, boundary)
+    )
+    return Node("time_slice", (moment, count, *words))
 
 
 def _case(tokens: Tokens) -> Node:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta, timezone
-
-from .casts import caster
-from .catalog import Column, Partition, Table
+from .catalog import Column, Table
 from .errors import SqlError
 from .expressions import Compiler
 from .lexer import Tokens
+from .partition_syntax import add_dynamic_partitions, parse_expressions, parse_ranges
+from .settings import Settings
 from .sqltypes import (
     DATES,
     FLOATS,
@@ -16,8 +15,6 @@ from .sqltypes import (
     NESTED,
     SKETCHES,
     STRINGS,
-    VARCHAR,
-    Value,
     parse_type,
 )
 from .syntax import Node, parse_expression
@@ -72,7 +69,7 @@ def parse_properties(tokens: Tokens) -> dict[str, str]:
     return dict(tokens.parenthesized(pair)) if tokens.accept("PROPERTIES") else {}
 
 
-def parse_table(tokens: Tokens, database: str, name: str) -> Table:
+def parse_table(tokens: Tokens, database: str, name: str, settings: Settings) -> Table:
     items = tokens.parenthesized(lambda: _column_or_index(tokens))
     table = Table(database, name, [item for item in items if item])
 
@@ -86,23 +83,19 @@ def parse_table(tokens: Tokens, database: str, name: str) -> Table:
     if tokens.accept("COMMENT"):
         table.comment = tokens.string()
     if tokens.accept("PARTITION BY RANGE"):
-        _parse_ranges(tokens, table, columns())
+        parse_ranges(tokens, table, columns())
     elif tokens.accept("PARTITION BY"):
-        # Partitioning by expression makes partitions on demand, so it refuses no row.
-        if tokens.at("("):
-            columns()
-        else:
-            tokens.separated(lambda: parse_expression(tokens))
-    hashed = columns() if tokens.accept("DISTRIBUTED BY HASH") else []
+        parse_expressions(tokens, table, settings)
+    hashed = table.distribution = columns() if tokens.accept("DISTRIBUTED BY HASH") else []
     if (hashed or tokens.accept("DISTRIBUTED BY RANDOM")) and tokens.accept("BUCKETS"):
-        tokens.integer()
+        table.buckets = tokens.integer()
     if table.model != "DUPLICATE" and not all(column.is_key for column in hashed):
         raise SqlError("Distribution column is not key column")
     if tokens.accept("ORDER BY"):
         columns()
     table.properties = parse_properties(tokens)
     if "dynamic_partition.time_unit" in table.properties:
-        _add_dynamic_partitions(table)
+        add_dynamic_partitions(table)
     for column in table.columns:
         column.unique_id = next(table.column_ids)
         check_column(table, column)
@@ -143,7 +136,8 @@ def _set_keys(table: Table, model: str, keys: list[Column]) -> None:
 def check_column(table: Table, column: Column) -> None:
     if table.find(column.name) not in (None, column):
         raise SqlError(f"Duplicate column name '{column.name}'")
-    if bool(column.aggregation) != (table.model == "AGGREGATE" and not column.is_key):
+    needs_function = table.model == "AGGREGATE" and not column.is_key and not column.generated
+    if bool(column.aggregation) != needs_function:
         raise SqlError(
             f"column '{column.name}': every value column of an aggregate table needs an "
             "aggregate function, and no other column may have one"
@@ -151,66 +145,3 @@ def check_column(table: Table, column: Column) -> None:
     if column.generated:
         plain = [(other.name, other.type) for other in table.columns if not other.generated]
         Compiler.over(plain, None).compile(column.generated).cast(column.type)
-
-
-def _parse_ranges(tokens: Tokens, table: Table, columns: list[Column]) -> None:
-    if len(columns) != 1:
-        raise SqlError("the stand-in takes ranges over one column only")
-    table.partition_column = columns[0]
-
-    def partition() -> None:
-        if tokens.expect("PARTITION", "START") == "PARTITION":
-            table.partitions.append(parse_partition(tokens, table))
-            return
-        # Only the ends of a batch of partitions decide whether a row has a home.
-        low, _, high = _bound(tokens, table), tokens.expect("END"), _bound(tokens, table)
-        tokens.expect("EVERY (")
-        tokens.accept("INTERVAL")
-        tokens.integer()
-        tokens.accept("HOUR", "DAY", "WEEK", "MONTH", "YEAR")
-        tokens.expect(")")
-        table.partitions.append(Partition(f"p{len(table.partitions)}", low, high))
-
-    if not tokens.accept("( )"):
-        tokens.parenthesized(partition)
-
-
-def _add_dynamic_partitions(table: Table) -> None:
-    """One range stands for those that the server makes ahead, from the current period on."""
-    properties = table.properties
-    if properties.get("dynamic_partition.enable", "true").lower() != "true":
-        return
-    days = {"DAY": 1, "WEEK": 7, "MONTH": 28, "YEAR": 365}
-    unit = properties["dynamic_partition.time_unit"].upper()
-    ahead = properties.get("dynamic_partition.end", "")
-    column = table.partition_column
-    if column is None or column.type.kind not in DATES or unit not in days or not ahead.isdigit():
-        raise SqlError("the stand-in takes dynamic partitions by days or more, with an end")
-    today = datetime.now(timezone.utc).date()
-    # A day's margin, since the server's zone may be on another date.
-    ends = (today - timedelta(1), today + timedelta(days[unit] * int(ahead) + 1))
-    low, high = (caster(VARCHAR, column.type)(str(end)) for end in ends)
-    table.partitions.append(Partition("dynamic", low, high))
-
-
-def _bound(tokens: Tokens, table: Table) -> Value:
-    if tokens.accept("MAXVALUE", "( MAXVALUE )"):
-        return None
-    assert table.partition_column is not None
-    bound_type = table.partition_column.type
-    value = caster(VARCHAR, bound_type)(tokens.parenthesized(tokens.string)[0])
-    if value is None:
-        raise SqlError(f"invalid partition bound for {bound_type}")
-    return value
-
-
-def parse_partition(tokens: Tokens, table: Table) -> Partition:
-    name = tokens.name()
-    if tokens.expect("VALUES LESS THAN", "VALUES [") == "VALUES [":
-        low, _, high = _bound(tokens, table), tokens.expect(","), _bound(tokens, table)
-        tokens.expect(")")
-        return Partition(name, low, high)
-    high = _bound(tokens, table)
-    ends = [each.high for each in table.partitions if each.high is not None]
-    below = [end for end in ends if high is None or end < high]
-    return Partition(name, max(below, default=None), high)

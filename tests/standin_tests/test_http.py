@@ -27,10 +27,28 @@ class Redirects(Case):
         self.assertEqual(request(self.at["fe2"], "GET", "/api/d/t/_schema").status, 200)
 
     def test_names_are_decoded_and_encoded_again(self):
-        location = self.location(path="/api/d/a+b%2F%C3%A9/_stream_load")
-        self.assertTrue(location.endswith("/api/d/a%20b/%C3%A9/_stream_load"), location)
+        path = "/api/d/a+b%20%2F%C3%A9%E8%AE%A2/_stream_load"
+        self.assertIn("/api/d/a+b%20/é?/_stream_load", self.location(path=path))
+        self.set(release="4.1.0")
+        self.assertIn("/api/d/a+b%20/%C3%A9%E8%AE%A2/_stream_load", self.location(path=path))
+
+    def test_only_newer_backends_decode_the_path(self):
         self.control("/sql", "CREATE TABLE d.`é +` (k INT)")
-        self.loads("1\n", path="/api/d/%C3%A9%20%2B/_stream_load")
+        path = "/api/d/%C3%A9%20%2B/_stream_load"
+        self.fails("unknown table", "1\n", path=path, node="be1")
+        self.set(release="4.1.0")
+        self.loads("1\n", path=path)
+
+    def test_the_query_overrides_the_path_at_a_backend(self):
+        self.control("/sql", "CREATE TABLE d.`订 %41` (k INT)")
+        path = "/api/x/y/_stream_load?db=d&table=%E8%AE%A2+%2541"
+        self.loads("1\n", path=path, node="be1")
+        self.set(release="4.1.0")
+        self.fails('unknown table "d.订 A"', "1\n", path=path, node="be1")
+
+    def test_a_backend_drops_a_garbled_name(self):
+        with self.assertRaises(ConnectionError):
+            self.put(path="/api/d/%E8%AE%A2%E5%8D%95/_stream_load")
 
     def test_dead_backends(self):
         self.control("/nodes", {"be1": "down"})

@@ -64,10 +64,6 @@ class Quirks(Case):
         text = request(self.at[node], "PUT", path, "", EXPECT).headers["Location"]
         return text.encode("latin-1").decode().split("/")
 
-    def test_unescaped_location(self):
-        path = "/api/d/%C3%A9/_stream_load"
-        self.differs("unescaped_location", lambda: self.location("fe1", path)[5], "%C3%A9", "é")
-
     def test_follower_redirects_loads(self):
         def observe():
             return self.location("fe2", LOAD)[2]

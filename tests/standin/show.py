@@ -1,0 +1,101 @@
+"""DESC and SHOW. Callers hold the cluster's lock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from . import schema_views, table_text
+from .catalog import Column, Table, User
+from .errors import SqlError
+from .expressions import Compiler, Row
+from .lexer import Tokens
+from .privileges import denied_on_table
+from .sqltypes import BOOLEAN, VARCHAR
+from .state import State
+from .syntax import Node, column, parse_expression
+
+# The name and the declared width of each column, and the rows.
+Result = tuple[dict[str, int], list[Row]]
+
+_DESCRIPTION = {"Field": 20, "Type": 20, "Null": 10, "Key": 10, "Default": 30, "Extra": 30}
+
+
+class Show:
+    def __init__(self, tokens: Tokens, state: State, user: User, database: str) -> None:
+        self._tokens, self._state, self._user, self._database = tokens, state, user, database
+
+    def run(self) -> Result:
+        statements: dict[str, Callable[[], Result]] = {
+            "DESC": self._describe,
+            "DESCRIBE": self._describe,
+            "SHOW CREATE TABLE": self._create_table,
+            "SHOW TABLES": self._tables,
+            "SHOW DATABASES": self._databases,
+            "SHOW GLOBAL VARIABLES": self._variables,
+            "SHOW VARIABLES": self._variables,
+        }
+        return statements[self._tokens.expect(*statements)]()
+
+    def _databases(self) -> Result:
+        return {"Database": 20}, [[name] for name in self._state.catalog.databases]
+
+    def _tables(self) -> Result:
+        tables = self._state.catalog.tables(self._database).values()
+        rows: list[Row] = [[table.name] for table in tables if self._user.sees(table)]
+        return {f"Tables_in_{self._database}": 20}, rows
+
+    def _variables(self) -> Result:
+        tokens, settings = self._tokens, self._state.settings
+        rows: list[Row] = [
+            ["time_zone", settings.time_zone],
+            ["version_comment", settings.version_comment],
+        ]
+        if word := tokens.accept("WHERE", "LIKE"):
+            test = parse_expression(tokens)
+            test = Node("like", (column("Variable_name"), test)) if word == "LIKE" else test
+            compiler = Compiler.over([("Variable_name", VARCHAR), ("Value", VARCHAR)], None)
+            rows = list(filter(compiler.compile(test).cast(BOOLEAN).evaluate, rows))
+        return {"Variable_name": 20, "Value": 20}, rows
+
+    def _table(self) -> Table:
+        database, name = self._database, self._tokens.name()
+        if self._tokens.accept("."):
+            database, name = name, self._tokens.name()
+        table = self._state.catalog.table(database, name)
+        if not self._user.sees(table):
+            raise SqlError(denied_on_table("ANY", name))
+        return table
+
+    def _create_table(self) -> Result:
+        table = self._table()
+        text = table_text.create_statement(table, self._state.settings)
+        return {"Table": 20, "Create Table": 30}, [[table.name, text]]
+
+    def _describe(self) -> Result:
+        table, settings = self._table(), self._state.settings
+        if not self._tokens.accept("ALL"):
+            columns = schema_views.shown_columns(table.columns, settings)
+            return _DESCRIPTION, [_described(each, each.aggregation) for each in columns]
+        rows: list[Row] = []
+        for index in schema_views.indexes(table):
+            rows += [[""] * 8] if rows else []
+            heading = [index.name, schema_views.KEYS_TYPES[index.model]]
+            for each in schema_views.shown_columns(index.columns, settings):
+                implied = "NONE" if index.model == "DUPLICATE" else "REPLACE"
+                has_function = not each.is_key and table.model != "PRIMARY"
+                function = (each.aggregation or implied) if has_function else ""
+                rows.append([*heading, *_described(each, function)])
+                heading = ["", ""]
+        return {"IndexName": 20, "IndexKeysType": 20, **_DESCRIPTION}, rows
+
+
+def _described(each: Column, function: str) -> Row:
+    extras = [function, "DEFAULT_GENERATED" if each.default_call else ""]
+    return [
+        each.name,
+        each.type.canonical,
+        "YES" if each.nullable else "NO",
+        str(each.is_key).lower(),
+        schema_views.shown_default(each),
+        ",".join(filter(None, extras)),
+    ]

@@ -1,0 +1,37 @@
+"""Expressions as the FE prints them in messages and in SHOW CREATE TABLE."""
+
+from __future__ import annotations
+
+from .syntax import Node
+
+_OPERATORS = ("+", "-", "*", "/", "%", "div", "=", "!=", "<", "<=", ">", ">=", "<=>", "and", "or")
+
+
+def to_sql(node: Node, quote: str = "`") -> str:
+    """`quote` goes around the names of columns."""
+
+    def operand(child: Node) -> str:
+        text = to_sql(child, quote)
+        return text if child.op in ("column", "literal") else f"({text})"
+
+    if node.op == "column":
+        return f"{quote}{node.spelling}{quote}"
+    if node.spelling:
+        return node.spelling
+    if node.op == "literal":
+        return _literal(node)
+    if node.op == "cast":
+        return f"CAST({to_sql(node.args[0], quote)} AS {node.type.shouted})"
+    if node.op in _OPERATORS:
+        return f" {node.op.upper()} ".join(map(operand, node.args))
+    return f"{node.op}({', '.join(to_sql(each, quote) for each in node.args)})"
+
+
+def _literal(node: Node) -> str:
+    if node.value is None:
+        return "NULL"
+    if node.type.kind == "BOOLEAN":
+        return "TRUE" if node.value else "FALSE"
+    if node.type.kind == "VARCHAR":
+        return "'" + str(node.value).replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return str(node.value)
