@@ -93,7 +93,9 @@ class _Load:
             return self._reply("Fail", reason)
         finally:
             with state.locked():
-                if self._transaction and not self._exchange.keep_prepare:
+                # A BE that was killed tells the FE nothing, so its label stays PREPARE.
+                is_silent = self._exchange.keep_prepare or self._exchange.connection.killed
+                if self._transaction and not is_silent:
                     state.transactions.abort(self._transaction, reason)
 
     def _load(self) -> Response:

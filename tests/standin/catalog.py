@@ -109,6 +109,7 @@ class Table:
     partitions: list[Partition] = field(default_factory=list)
     # The expressions by which partitions are made on demand.
     partition_expressions: list[Node] = field(default_factory=list)
+    made_partitions: set[tuple[Value, ...]] = field(default_factory=set)
     distribution: list[Column] = field(default_factory=list)
     buckets: int = 0
     views: list[View] = field(default_factory=list)

@@ -6,6 +6,7 @@ import functools
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Sequence
 
 from .backend import handle_backend
@@ -79,12 +80,15 @@ class Cluster:
         state = self.state
         with state.locked():
             for node, alive in up.items():
-                (state.down.discard if alive else state.down.add)(node)
-                if not alive:
+                if alive:
+                    state.down.pop(node, None)
+                else:
+                    state.down.setdefault(node, time.monotonic())
                     state.open_transactions.lose(node)
                 for listener in self._listeners[node]:
                     (listener.up if alive else listener.down)()
             if state.leader in state.down:
+                state.lose_leaders_memory()
                 state.elect(next((fe for fe in FE_NODES if fe not in state.down), state.leader))
 
     def _serve(self, node: str, connection: Connection) -> None:

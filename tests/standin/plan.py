@@ -47,6 +47,10 @@ class Plan:
         self.where = self._where()
         self.condition = self._condition()
         self.partitions = self._partitions()
+        over_columns = Compiler.over([(c.name, c.type) for c in self.columns], options.zone)
+        self.partition_keys = list(map(over_columns.compile, table.partition_expressions))
+        self.known_partitions = set(table.made_partitions)
+        self.created_partitions = 0
 
     def _partial_columns(self, listed: list[str]) -> list[Column]:
         fold = str if self.settings.case_sensitive_partial_update else str.lower
@@ -110,15 +114,23 @@ class Plan:
 
     def _condition(self) -> Column | None:
         name = self.options.merge_condition
-        if not name or self.table.model != "PRIMARY":
+        if not name:
             return None
+        if self.table.model != "PRIMARY":
+            raise LoadError(f"Conditional update only support primary key table {self.table.name}")
         column = self._columns.get(name.lower())
         if column is None or column not in self.columns:
-            raise LoadError(f"Merge condition column {name} does not exist")
+            raise LoadError(
+                f"Merge condition column {name} does not exist. If you are doing partial update "
+                "with condition update, please check condition column is in the given update "
+                f"columns. Otherwise please check condition column is in table {self.table.name}"
+            )
         if column.is_key:
             raise LoadError(f"Merge condition column {name} should not be primary key!")
         if column.type.kind in (*STRINGS, *SKETCHES, *NESTED, "VARBINARY", "JSON"):
-            raise LoadError(f"Merge condition column has invalid type: {column.type}")
+            raise LoadError(
+                "Merge condition column has invalid type maybe bitmap/hll/percentile/json/varchar!"
+            )
         return column
 
     def _partitions(self) -> list[Partition]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import unicodedata
 from urllib.parse import quote, unquote
 
@@ -39,8 +40,10 @@ def require_leader(exchange: Exchange) -> None:
 
 def next_backend(state: State) -> str | None:
     with state.locked():
-        for _ in BE_NODES:
-            node = next(state.rotation)
-            if node not in state.down or state.settings.redirect_to_dead_be:
-                return node
-    return None
+        named = [n for n in BE_NODES if n not in state.down or state.settings.redirect_to_dead_be]
+        if not named:
+            return None
+        state.redirects += 1
+        if state.settings.rotate_backends:
+            return named[(state.redirects - 1) % len(named)]
+        return random.Random(f"{state.settings.backend_seed} {state.redirects}").choice(named)

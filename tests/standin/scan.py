@@ -12,6 +12,7 @@ from .csv_reader import Malformed, read_csv
 from .csv_values import csv_converter
 from .errors import BadRowError, BadValueError, LoadError
 from .expressions import Row
+from .flat_json import flattened
 from .json_reader import BROKEN_ROW, read_json
 from .json_values import Convert, json_converter, json_read_type, needs_no_conversion
 from .plan import Plan, Target
@@ -46,6 +47,9 @@ def scan(bodies: Sequence[bytes], plan: Plan, report: Report) -> list[Row]:
     while chunk := list(islice(records, _CHUNK_ROWS)):
         rows += scanner.convert(chunk)
         report.loaded = len(rows)
+    if plan.settings.flat_json and rows and any(c.type.kind == "JSON" for c in plan.columns):
+        pairs = zip(plan.columns, zip(*rows))
+        return list(zip(*(flattened(v) if c.type.kind == "JSON" else v for c, v in pairs)))
     return rows
 
 

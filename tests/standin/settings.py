@@ -39,6 +39,10 @@ class Settings:
     publish_delay_ms: int = 0
     advertise_be: str = ""
     redirect_to_dead_be: bool = False
+    backend_seed: int = 1
+    rotate_backends: bool = False
+    be_dead_second: float = 15.0
+    max_partitions_in_one_batch: int = 4096
     json_max_bytes: int = 100 << 20
     body_max_bytes: int = 100 << 30
     primary_key_max_bytes: int = 128

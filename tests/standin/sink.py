@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from . import render
 from .catalog import Column
+from .errors import LoadError
 from .expressions import Row
 from .plan import Plan
 from .report import Report
@@ -69,6 +70,8 @@ class _Chunk:
 
     def check_partitions(self) -> None:
         plan = self._plan
+        if plan.partition_keys:
+            self._create_partitions()
         if plan.table.partition_column not in plan.columns:
             return
         values = self._columns[plan.columns.index(plan.table.partition_column)]
@@ -81,6 +84,23 @@ class _Chunk:
             self.rejected.update(homeless)
             reason = "The row is out of partition ranges. Please add a new partition."
             self._report.log(reason, self._shown(homeless[-1]))
+
+    def _create_partitions(self) -> None:
+        """The limit is checked before a chunk's partitions are made, so one chunk can pass it."""
+        plan = self._plan
+        rows = (row for n, row in enumerate(zip(*self._columns)) if n not in self.rejected)
+        new = {tuple(key.evaluate(row) for key in plan.partition_keys) for row in rows}
+        new -= plan.known_partitions
+        limit = plan.settings.max_partitions_in_one_batch
+        if new and plan.created_partitions > limit:
+            raise LoadError(
+                f"Table {plan.table.name} automatic create partition failed. error: partitions in "
+                f"one batch exceed limit {limit},You can modify this restriction on by setting "
+                "max_partitions_in_one_batch larger."
+            )
+        plan.created_partitions += len(new)
+        plan.known_partitions |= new
+        plan.table.made_partitions |= new
 
 
 def _abridged(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import threading
 import time
@@ -42,8 +41,9 @@ class State:
         self.retired = threading.Event()
         self.started = time.monotonic()
         self.leader = FE_NODES[0]
-        self.down: set[str] = set()
-        self.rotation = itertools.cycle(BE_NODES)
+        # Each node that is down, and since when.
+        self.down: dict[str, float] = {}
+        self.redirects = 0
         self.faults: list[Fault] = []
         self.random_faults = RandomFaults({})
         self.requests: list[dict[str, Any]] = []
@@ -62,6 +62,7 @@ class State:
             self.transactions.catch_up(self.settings)
             self.open_transactions.sweep(self.settings)
             self._finish_schema_changes()
+            self._abort_for_dead_backends()
             yield
 
     @contextmanager
@@ -120,8 +121,17 @@ class State:
             if not table.dropped:
                 finish_changes(table, self.store)
 
+    def _abort_for_dead_backends(self) -> None:
+        """The FE notices a BE that misses its heartbeats, but not one that restarts quickly."""
+        for node, since in self.down.items():
+            if node in BE_NODES and time.monotonic() - since >= self.settings.be_dead_second:
+                self.transactions.abort_coordinated_by(node)
+
     def elect(self, node: str) -> None:
         if node != self.leader:
             self.leader = node
-            self.transactions.lose_unprepared()
-            self.owners.clear()
+            self.lose_leaders_memory()
+
+    def lose_leaders_memory(self) -> None:
+        self.transactions.lose_unjournalled()
+        self.owners.clear()

@@ -28,6 +28,7 @@ class Transaction:
     reason: str = ""
     finished_at: float = 0.0
     coordinator: str = ""
+    has_callback: bool = True
     # The rows, from their hand-over by the BE until they are visible or aborted.
     batch: Batch | None = None
 
@@ -107,10 +108,17 @@ class Transactions:
         if transaction and transaction.state == "PREPARED":
             self.abort(transaction, _TIMED_OUT)
 
-    def lose_unprepared(self) -> None:
-        """PREPARE is not journalled, so a new leader has never heard of it."""
-        for transaction in [each for each in self._running if each.state == "PREPARE"]:
-            self.evict(transaction.database, transaction.label)
+    def lose_unjournalled(self) -> None:
+        """A new or restarted leader has never heard of PREPARE, and has no callbacks."""
+        for transaction in list(self._running):
+            transaction.has_callback = False
+            if transaction.state == "PREPARE":
+                self.evict(transaction.database, transaction.label)
+
+    def abort_coordinated_by(self, node: str) -> None:
+        for transaction in list(self._running):
+            if transaction.state == "PREPARE" and transaction.coordinator == node:
+                self.abort(transaction, "coordinate BE is down")
 
     def catch_up(self, settings: Settings) -> None:
         """Do what the FE's daemons would have done by now."""

@@ -134,6 +134,12 @@ def _decide(exchange: Exchange, operation: str) -> Response | None:
         if transaction.state != "PREPARED":
             return _already_ended(transaction, operation)
         if operation == "commit":
+            if state.settings.prepared_needs_its_leader and not transaction.has_callback:
+                # The missing space is the server's.
+                raise _ThrownError(
+                    f"Failed to commit txn when callback {transaction.id}could not be found",
+                    "com.starrocks.transaction.TransactionException",
+                )
             exchange.record["rows"] = state.commit(transaction)
         else:
             state.transactions.abort(transaction, "User Aborted")

@@ -1,4 +1,4 @@
-"""One cluster for the whole run, reset before each test."""
+"""One cluster for the whole run, reset before each test. Its FEs name be1 first, then be2."""
 
 import atexit
 import functools
@@ -29,7 +29,7 @@ _SCRIPT = "CREATE DATABASE d; CREATE TABLE d.t (k INT NOT NULL, v VARCHAR(16))"
 
 @functools.cache
 def _addresses():
-    cluster = Cluster([("script", _SCRIPT)], 0, Store(), Settings())
+    cluster = Cluster([("script", _SCRIPT)], 0, Store(), Settings(rotate_backends=True))
     control = Control(cluster, 0)
     atexit.register(cluster.close)
     atexit.register(control.listener.close)

@@ -64,6 +64,28 @@ class Quirks(Case):
         text = request(self.at[node], "PUT", path, "", EXPECT).headers["Location"]
         return text.encode("latin-1").decode().split("/")
 
+    def test_a_release_selects_its_quirks_and_a_quirk_overrides_it(self):
+        self.assertEqual(Settings().changed({"release": "3.5.0"}), Settings())
+        changed = Settings().changed({"flat_json": False, "release": "4.1.0"})
+        self.assertEqual((changed.flat_json, changed.undecoded_names), (False, False))
+        self.assertTrue(changed.now_in_cluster_zone)
+        self.assertEqual(self.try_control("/settings", {"release": "2.5"}).status, 400)
+
+    def test_flat_json(self):
+        body = '[{"k":1,"v":{"n":9007199254740993}},{"k":2,"v":{"n":0.5}}]'
+        before, after = ([{"n": 2**53 + last}, {"n": 0.5}] for last in (1, 0))
+        self.differs("flat_json", self.stored("JSON", body, JSON), before, after)
+
+    def test_map_keys_unescaped_twice(self):
+        observe = self.stored("MAP<VARCHAR(4),INT>", r'[{"k":1,"v":{"a\\n":1}}]', JSON)
+        self.differs("map_keys_unescaped_twice", observe, [{"a\\n": 1}], [{"a\n": 1}])
+
+    def test_enable_http_auth(self):
+        result = self.load("x,a\n")
+        self.differs("enable_http_auth", lambda: "Row" in self.error_log(result), True, False)
+        address, _, path = result["ErrorURL"].removeprefix("http://").partition("/")
+        self.assertIn(b"Row: x,a", request(address, "GET", f"/{path}").body)
+
     def test_follower_redirects_loads(self):
         def observe():
             return self.location("fe2", LOAD)[2]

@@ -97,6 +97,7 @@ class Transactions(TransactionCase):
         self.assertIn("running transaction not found", self.cancel().json["msg"])
 
     def test_only_prepared_survives_a_leader(self):
+        self.set(release="4.1.0")
         self.prepared()
         self.steps("begin", "load", label="b")
         self.control("/nodes", {"fe1": "down", "be1": "down"})
