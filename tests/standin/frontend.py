@@ -14,12 +14,12 @@ from .http_sql import RefusedError, answer_sql
 from .privileges import denied_to_user
 from .redirects import next_backend, redirect, require_leader
 from .txn_frontend import answer_transaction, transaction_result
-from .wire import Response, encode, html_response, json_response
+from .wire import Response, encode, gson_response, html_response
 
 
 def _generic_failure(message: str, status: int = 200) -> Response:
     content = {"status": "FAILED", "code": "1", "msg": message, "message": message}
-    response = json_response(content, status)
+    response = gson_response(content, status)
     # The real FE labels these as HTML too.
     response.headers["Content-Type"] = "text/html"
     if status == 401:
@@ -28,19 +28,19 @@ def _generic_failure(message: str, status: int = 200) -> Response:
 
 
 def _generic_success(**fields: str) -> Response:
-    return json_response({**fields, "status": "OK", "code": "0", "msg": "Success", "message": "OK"})
+    return gson_response({**fields, "status": "OK", "code": "0", "msg": "Success", "message": "OK"})
 
 
 def _load_failure(message: str) -> Response:
-    return json_response({"Status": "FAILED", "Message": message}, verdict="FAILED")
+    return gson_response({"Status": "FAILED", "Message": message}, verdict="FAILED")
 
 
 def _schema_failure(message: str, status: int = 500) -> Response:
-    return json_response({"exception": message, "status": status}, status)
+    return gson_response({"exception": message, "status": status}, status)
 
 
 def _schema_v2_failure(message: str, status: int = 500) -> Response:
-    return json_response({"code": str(status), "message": message}, status)
+    return gson_response({"code": str(status), "message": message}, status)
 
 
 def _authenticate(exchange: Exchange) -> User:
@@ -131,7 +131,7 @@ def _find_table(exchange: Exchange, user: User, name: str) -> Table | None:
 def _schema(exchange: Exchange, user: User, name: str) -> Response:
     with exchange.state.locked():
         if table := _find_table(exchange, user, name):
-            return json_response({"properties": schema_views.properties(table), "status": 200})
+            return gson_response({"properties": schema_views.properties(table), "status": 200})
     if exchange.database in exchange.state.catalog.databases:
         return _schema_failure(f"Table [{name}] does not exists", 404)
     return _schema_failure(f"Database [{exchange.database}] does not exists", 404)
@@ -141,7 +141,7 @@ def _schema_v2(exchange: Exchange, user: User, name: str) -> Response:
     with exchange.state.locked():
         if table := _find_table(exchange, user, name):
             view = schema_views.table_view(table)
-            return json_response({"code": "0", "message": "OK", "result": view})
+            return gson_response({"code": "0", "message": "OK", "result": view})
     if exchange.database in exchange.state.catalog.databases:
         return _schema_v2_failure(f"Unknown table '{name}'", 404)
     return _schema_v2_failure(f"Unknown database '{exchange.database}'", 404)

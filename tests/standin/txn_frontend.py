@@ -9,7 +9,7 @@ from .exchange import TRANSACTION_OPERATIONS, Exchange
 from .redirects import next_backend, redirect, require_leader
 from .state import HangUpError
 from .transactions import Transaction
-from .wire import Response, json_response
+from .wire import Response, gson_response
 
 _DDL_EXCEPTION = "com.starrocks.common.DdlException"
 _OTHER_MODES = ("channel_id", "channel_num", "source_type", "transaction_type")
@@ -21,10 +21,7 @@ class _ThrownError(Exception):
 
 
 def transaction_result(status: str, message: str, **fields: object) -> Response:
-    response = json_response({"Status": status, "Message": message, **fields}, 200, status, 2)
-    # Gson escapes what HTML would take for markup.
-    response.body = re.sub(rb"['<>=&]", lambda found: b"\\u%04x" % found[0][0], response.body)
-    return response
+    return gson_response({"Status": status, "Message": message, **fields}, 200, status, 2)
 
 
 def answer_transaction(exchange: Exchange, operation: str) -> Response:

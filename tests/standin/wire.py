@@ -89,6 +89,15 @@ def json_response(
     return Response(status, encode(text), {"Content-Type": "application/json"}, verdict=verdict)
 
 
+def gson_response(
+    content: object, status: int = 200, verdict: str = "", indent: int | None = None
+) -> Response:
+    """The FE's JSON writer escapes what HTML would take for markup."""
+    response = json_response(content, status, verdict, indent)
+    response.body = re.sub(rb"['<>=&]", lambda found: b"\\u%04x" % found[0][0], response.body)
+    return response
+
+
 def html_response(status: int, close: bool = False) -> Response:
     title = f"{status} {responses[status]}"
     page = (

@@ -119,7 +119,7 @@ class Transactions(TransactionCase):
         self.control("/nodes", {"fe1": "down", "fe2": "down"})
         self.answers("THRIFT_RPC_ERROR", "FE RPC failure", "prepare", node="be1")
         self.control("/nodes", {"fe1": "up"})
-        self.answers("ABORTED", "transaction is aborted", "prepare")
+        self.answers("ABORTED", "transaction is aborted", "prepare", node="be1")
 
     def test_publish_timeouts(self):
         self.set(publish_delay_ms=60000)
