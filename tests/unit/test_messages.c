@@ -114,7 +114,7 @@ static const example outages[] = {
 
 static const example errors_of_rows[] = {
     {"too many filtered rows", BAD_ROWS("")},
-    {"primary key size exceed the limit.", BAD_ROWS("")},
+    {"127.0.0.1: primary key size exceed the limit.", BAD_ROWS("")},
     {"time used with time_slice can't before 0001-01-01 00:00:00", BAD_ROWS("")},
     {"Table t automatic create partition failed. error: partitions in one batch exceed limit "
      "4096,You can modify this restriction on by setting max_partitions_in_one_batch larger.",
@@ -128,7 +128,8 @@ static const example errors_of_rows[] = {
     {"parse error. Failed to iterate json array as object. error: INCORRECT_TYPE", BAD_ROWS("")},
     {"parse error. the value should be array type with strip_outer_array=true, value: 1",
      BAD_ROWS("")},
-    {"memtable of tablet 10105 delete with condition column v", BAD_ROWS("merge_condition")},
+    {"127.0.0.1: memtable of tablet 10105 delete with condition column v",
+     BAD_ROWS("merge_condition")},
 };
 
 static const example permanent_errors[] = {
@@ -154,8 +155,11 @@ static const example permanent_errors[] = {
      "materialized view must be consistent with the base table.",
      BAD_REQUEST("not a view")},
     {"Conditional update only support primary key table t", BAD_REQUEST("merge_condition")},
-    {"partial update on table with sort key must provide all sort key columns",
+    {"127.0.0.1: partial update on table with sort key must provide all sort key columns",
      BAD_REQUEST("columns of the sort key")},
+    {"Vectorized engine does not support the operator, node_type: 0", BAD_REQUEST("header.where")},
+    {"invalid date literal in partition column, date=TDateLiteral(value=0000-02-29 00:00:00)",
+     BAD_REQUEST("drop the partition")},
     {"Unknown or incorrect time zone: 'EST'", BAD_REQUEST("set timezone")},
     {"Invalid timeout: '300000'. Expected values should be between 1 and 259200 seconds",
      BAD_REQUEST("load_timeout_ms")},

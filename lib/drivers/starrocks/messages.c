@@ -205,7 +205,8 @@ static const entry entries[] = {
             "Don't support aggregation function in load", "Unknown precision(",
             "load op type string not supported", "const load op type column should only be",
             "can't use time_slice for date", "period unit must in",
-            "time_slice requires constant parameter"),
+            "time_slice requires constant parameter",
+            "Vectorized engine does not support the operator"),
      BAD_REQUEST(EXPRESSION_HINT)},
 
     /* The table does not allow this kind of load. */
@@ -227,6 +228,10 @@ static const entry entries[] = {
                  "key")},
     {ANY_OF("table does not support negative load", "Column is not SUM Aggre"),
      BAD_REQUEST("unset header.negative")},
+
+    /* The FE has made a partition that the BE cannot read, so no later load can succeed either. */
+    {ANY_OF("invalid date literal in partition column"),
+     BAD_REQUEST("drop the partition that has this date as a bound, and leave its rows out")},
 
     /* A header is wrong. */
     {ANY_OF("There is no 100-continue header"),
