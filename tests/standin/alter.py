@@ -1,4 +1,4 @@
-"""ALTER TABLE. Only MODIFY COLUMN can take time, and loads under way keep their plan."""
+"""ALTER TABLE. Only MODIFY COLUMN stays under way, and loads under way keep their plan."""
 
 from __future__ import annotations
 
@@ -61,9 +61,14 @@ def finish_changes(table: Table, store: Store) -> None:
     """Put each shadow column in the place of its old column."""
     for change in table.changes:
         old, new = change.old, change.shadow
-        rows = store.scan(table, table.full_schema)
+        before, convert = table.full_schema, caster(old.type, new.type)
+        # The server converts the old column's values anew, whatever loads wrote to the shadow.
+        source, target = before.index(old), before.index(new)
+        rows = [
+            [*row[:target], convert(row[source]), *row[target + 1 :]]
+            for row in store.scan(table, before)
+        ]
         others = [column for column in table.columns if column is not old]
-        before = table.full_schema
         # The old SQLite column is kept, since an index may be on it.
         store.drop_column(table, new)
         new.name, new.definition, old.successor = old.name, None, new
@@ -90,11 +95,6 @@ class Alteration:
             "SWAP WITH": self._swap,
             "RENAME": self._rename,
         }
-        if self._table.changes:
-            raise SqlError(
-                f"A schema change operation is in progress on the table {self._table.name}. "
-                "Please wait until the current operation completes"
-            )
         self._tokens.separated(lambda: changes[self._tokens.expect(*changes)]())
 
     def _position(self, others: list[Column], default: int) -> int:
@@ -179,8 +179,6 @@ class Alteration:
         due = time.monotonic() + self._settings.schema_change_ms / 1000
         table.changes.append(SchemaChange(old, new, position, due))
         self._store.replace(table, [*columns, new], [[*r, v] for r, v in zip(rows, values)])
-        if not self._settings.schema_change_ms:
-            finish_changes(table, self._store)
 
     def _add_partition(self) -> None:
         tolerant = self._tokens.accept("IF NOT EXISTS")

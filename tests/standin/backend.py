@@ -16,7 +16,7 @@ from .report import Report
 from .state import HangUpError
 from .transactions import DEFAULT_TIMEOUT, DuplicateLabelError, Transaction
 from .txn_backend import handle_transaction
-from .wire import Response, encode, html_response, json_response
+from .wire import Response, backend_response, encode, html_response
 
 _LOAD_PATH = re.compile(r"/api/([^/]+)/([^/]+)/_stream_load")
 
@@ -30,6 +30,7 @@ def handle_backend(exchange: Exchange) -> Response:
         names = [parameters.get("db", load[1]), parameters.get("table", load[2])]
         if not exchange.state.settings.undecoded_names:
             names = [unquote(name) for name in names]
+        names = [encode(name).decode(errors="replace") for name in names]
         exchange.database = names[0]
         with exchange.state.loading():
             return _Load(exchange, names[1]).run()
@@ -118,12 +119,17 @@ class _Load:
 
     def _reply(self, status: str, message: str, existing: str = "") -> Response:
         exchange, report = self._exchange, self._report
-        old = self._state.settings.old_reply_fields
+        settings = self._state.settings
+        old = settings.old_reply_fields
         elapsed = int((time.monotonic() - self._started) * 1000)
         reply: dict[str, Any] = {
             "TxnId": self._transaction.id if self._transaction else -1,
             "Label": self._label,
-            **({} if old else {"Db": exchange.database, "Table": self._table_name}),
+            **(
+                {}
+                if old or settings.no_names_in_replies
+                else {"Db": exchange.database, "Table": self._table_name}
+            ),
             "Status": status,
             **({"ExistingJobStatus": existing} if existing else {}),
             "Message": message,
@@ -137,4 +143,4 @@ class _Load:
             "CommitAndPublishTimeMs": 0,
             **loading.publish_error_log(exchange, report),
         }
-        return json_response(reply, verdict=status, indent=4)
+        return backend_response(reply, status)

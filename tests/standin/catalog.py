@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
-from .errors import SqlError
+from .errors import AnalysisError, SqlError
 from .expressions import Compiler, Expression, constant
 from .sqltypes import VARCHAR, SqlType, Value
 from .syntax import Node
@@ -83,6 +83,8 @@ class View:
     name: str
     columns: list[Column]
     is_aggregated: bool
+    # Each item of the view's query, and how a query on the base table can read it from the view.
+    rewrites: dict[Node, Node]
     id: int = field(default_factory=next_id)
 
 
@@ -180,12 +182,12 @@ class Catalog:
 
     def tables(self, database: str) -> dict[str, Table]:
         if database not in self.databases:
-            raise SqlError(f"Unknown database '{database}'")
+            raise AnalysisError(f"Unknown database '{database}'")
         return self.databases[database]
 
     def table(self, database: str, name: str) -> Table:
         if name not in self.tables(database):
-            raise SqlError(f"Unknown table '{name}'")
+            raise AnalysisError(f"Unknown table '{name}'")
         return self.databases[database][name]
 
     def find_view(self, database: str, name: str) -> tuple[Table, View] | None:

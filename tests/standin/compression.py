@@ -110,8 +110,8 @@ def decompress(body: bytes, name: str, is_json: bool) -> bytes:
         while body:
             content, body = _DECODERS[name](body)
             contents.append(content)
-            # The JSON reader stops when a frame ends; zlib's decoder runs on by itself.
-            if is_json and name != "gzip":
+            # The readers stop when a frame ends, but zlib's decoder runs on by itself.
+            if name != "gzip":
                 break
     except _CutError:
         if is_json:

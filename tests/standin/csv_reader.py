@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .errors import LoadError
 from .expressions import Row
 from .options import LoadOptions
 
@@ -30,13 +29,6 @@ def _shown(delimiter: bytes) -> str:
 def read_csv(body: bytes, options: LoadOptions, width: int) -> Iterator[tuple[str, Row]]:
     """Yield each row's raw text and fields."""
     parts = body.split(options.row_delimiter, options.skip_header)
-    if len(parts) < options.skip_header + (not parts[-1]):
-        if body:
-            raise LoadError(
-                f"The parameter 'skip_header' is set to {options.skip_header}, "
-                "but there are fewer rows in the csv file"
-            )
-        return
     body = parts[-1] if len(parts) > options.skip_header else b""
     split = _split_with_state if options.enclose or options.escape else _split_simply
     for raw, fields in split(body, options):
@@ -105,12 +97,13 @@ def _read_field(
         if mark not in (escape, enclose) and not inside:
             if enclosed and options.trim_space:
                 field = field.rstrip(b" ")
-            if enclosed and mark == b"\n" and field.endswith(enclose + b"\r"):
-                del field[-1]
             # The last byte is taken to be the closing quote, whatever it is.
             return bytes(field[:-1] if enclosed else field), mark, position
         if mark == escape or (mark == enclose and not inside):
             following = marks.match(body, position) if mark == escape else None
+            if mark == escape and not following:
+                # An escape before an ordinary byte ends the quotes.
+                inside = False
             end = following.end() if following else position + 1
             field += body[position:end]
             position = end

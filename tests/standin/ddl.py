@@ -16,7 +16,15 @@ from .views import create_view, drop_view
 
 
 class Script:
-    def __init__(self, text: str, catalog: Catalog, store: Store, settings: Settings) -> None:
+    def __init__(
+        self,
+        text: str,
+        catalog: Catalog,
+        store: Store,
+        settings: Settings,
+        on_alter: Callable[[Table], None],
+    ) -> None:
+        self._on_alter = on_alter
         self._tokens = Tokens(text.removeprefix("\ufeff"))
         self._catalog = catalog
         self._store = store
@@ -111,7 +119,15 @@ class Script:
 
     def _alter_table(self) -> None:
         table = self._catalog.table(*self._table_name())
-        Alteration(self._tokens, table, self._catalog, self._store, self.settings).run()
+        if table.changes:
+            raise SqlError(
+                f"A schema change operation is in progress on the table {table.name}. "
+                "Please wait until the current operation completes"
+            )
+        try:
+            Alteration(self._tokens, table, self._catalog, self._store, self.settings).run()
+        finally:
+            self._on_alter(table)
 
     def _create_view(self) -> None:
         tolerant = self._tokens.accept("IF NOT EXISTS")

@@ -25,9 +25,5 @@ class BadValueError(Exception):
     """A converter refuses a value: NULL by default, a rejected row in strict mode."""
 
 
-class BadRowError(Exception):
-    """The row is rejected in either strict setting."""
-
-
 class ControlError(Exception):
     """A control request or a setting that makes no sense."""

@@ -59,12 +59,21 @@ class Compiler:
     """`known` gives what the row already holds: its columns, or a group's keys and aggregates."""
 
     def __init__(
-        self, known: Mapping[Node, Expression], zone: tzinfo | None, now_zone: tzinfo | None = None
+        self,
+        known: Mapping[Node, Expression],
+        zone: tzinfo | None,
+        frontend_zone: tzinfo | None = None,
+        folds_now: bool = False,
     ) -> None:
+        """In a load, the FE works out calls on constants beforehand, in a zone of its own."""
         self._known = known
+        frontend_zone = frontend_zone or zone
         # One statement sees one time.
-        self._now = datetime.now(now_zone or zone).strftime("%Y-%m-%d %H:%M:%S.%f")
+        now = datetime.now(frontend_zone if folds_now else zone)
+        self._now = now.strftime("%Y-%m-%d %H:%M:%S.%f")
         self._functions = (*FUNCTIONS, *time_functions(zone))
+        self._folded_functions = (*FUNCTIONS, *time_functions(frontend_zone))
+        self._unfolded = ("column",) if folds_now else ("column", "now", "current_timestamp")
 
     @classmethod
     def over(cls, fields: Sequence[tuple[str, SqlType]], zone: tzinfo | None) -> Compiler:
@@ -92,7 +101,9 @@ class Compiler:
             return _arithmetic(name, arguments)
         if special := _null_aware(name, arguments):
             return special
-        return _apply(_resolve(name, arguments, self._functions), arguments)
+        is_folded = not any(each.op in self._unfolded for each in node.walk())
+        functions = self._folded_functions if is_folded else self._functions
+        return _apply(_resolve(name, arguments, functions), arguments)
 
 
 def _common_type(arguments: Sequence[Expression]) -> SqlType:

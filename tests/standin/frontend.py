@@ -14,14 +14,15 @@ from .http_sql import RefusedError, answer_sql
 from .privileges import denied_to_user
 from .redirects import next_backend, redirect, require_leader
 from .txn_frontend import answer_transaction, transaction_result
-from .wire import Response, encode, gson_response, html_response
+from .wire import GSON_TYPE, Response, encode, gson_response, html_response, json_response
 
 
 def _generic_failure(message: str, status: int = 200) -> Response:
     content = {"status": "FAILED", "code": "1", "msg": message, "message": message}
     response = gson_response(content, status)
-    # The real FE labels these as HTML too.
-    response.headers["Content-Type"] = "text/html"
+    if status != 200:
+        # The real FE labels these as HTML.
+        response.headers["Content-Type"] = "text/html"
     if status == 401:
         response.headers["WWW-Authenticate"] = 'Basic realm=""'
     return response
@@ -36,7 +37,7 @@ def _load_failure(message: str) -> Response:
 
 
 def _schema_failure(message: str, status: int = 500) -> Response:
-    return gson_response({"exception": message, "status": status}, status)
+    return json_response({"exception": message, "status": status}, status)
 
 
 def _schema_v2_failure(message: str, status: int = 500) -> Response:
@@ -102,8 +103,8 @@ def _load_state(exchange: Exchange, user: User, table: str) -> Response:
     with state.locked():
         transaction = state.transactions.find(exchange.database, label)
         fields = {"state": transaction.state if transaction else "UNKNOWN"}
-    if not state.settings.old_reply_fields:
-        fields["reason"] = transaction.reason if transaction else ""
+    if transaction and not (state.settings.old_reply_fields or state.settings.no_abort_reason):
+        fields["reason"] = transaction.reason
     exchange.record["state"] = fields["state"]
     return _generic_success(**fields)
 
@@ -115,31 +116,36 @@ def _cancel(exchange: Exchange, user: User, table: str) -> Response:
     label = _require_label(exchange)
     with state.locked():
         transaction = state.transactions.find(exchange.database, label)
-        if transaction is None:
-            return _generic_failure(f"transaction not found, label={label}")
-        if transaction.state != "PREPARE":
-            return _generic_failure(f"running transaction not found, label={label}")
+        if transaction is None or transaction.state != "PREPARE":
+            return _generic_failure(f"transaction not found: {label}")
         state.transactions.abort(transaction, "user cancel")
     return _generic_success()
 
 
-def _find_table(exchange: Exchange, user: User, name: str) -> Table | None:
-    _authorize(exchange, user, "SELECT", name)
+def _find_table(exchange: Exchange, name: str) -> Table | None:
     return exchange.state.catalog.databases.get(exchange.database, {}).get(name)
 
 
 def _schema(exchange: Exchange, user: User, name: str) -> Response:
+    if exchange.state.settings.is_since("4.1.0") and not user.may(
+        "SELECT", exchange.database, name
+    ):
+        return _generic_failure("Access denied.", 401)
+    _authorize(exchange, user, "SELECT", name)
     with exchange.state.locked():
-        if table := _find_table(exchange, user, name):
-            return gson_response({"properties": schema_views.properties(table), "status": 200})
+        if table := _find_table(exchange, name):
+            return json_response({"properties": schema_views.properties(table), "status": 200})
     if exchange.database in exchange.state.catalog.databases:
         return _schema_failure(f"Table [{name}] does not exists", 404)
     return _schema_failure(f"Database [{exchange.database}] does not exists", 404)
 
 
 def _schema_v2(exchange: Exchange, user: User, name: str) -> Response:
+    if not user.may("SELECT", exchange.database, name):
+        # The refusal is an exception without a message, which this endpoint takes for a crash.
+        return gson_response({"code": "500"}, 500)
     with exchange.state.locked():
-        if table := _find_table(exchange, user, name):
+        if table := _find_table(exchange, name):
             view = schema_views.table_view(table)
             return gson_response({"code": "0", "message": "OK", "result": view})
     if exchange.database in exchange.state.catalog.databases:
@@ -149,11 +155,11 @@ def _schema_v2(exchange: Exchange, user: User, name: str) -> Response:
 
 def _sql(exchange: Exchange, user: User, table: str) -> Response:
     try:
-        text = answer_sql(exchange, user)
+        response = Response(200, encode(answer_sql(exchange, user)), chunked=True)
     except RefusedError as error:
-        return _generic_failure(error.message, error.status)
-    headers = {"Content-Type": "application/x-ndjson; charset=utf-8"}
-    return Response(200, encode(text), headers, chunked=True)
+        response = _generic_failure(error.message, error.status)
+    response.headers["Content-Type"] = "application/x-ndjson; charset=utf-8"
+    return response
 
 
 class _Route(NamedTuple):
@@ -210,6 +216,14 @@ _ROUTES = (
 
 
 def handle_frontend(exchange: Exchange) -> Response:
+    response = _route(exchange)
+    is_json = response.headers.get("Content-Type") == GSON_TYPE
+    if is_json and not exchange.state.settings.is_since("3.5.0"):
+        response.headers["Content-Type"] = "text/html"
+    return response
+
+
+def _route(exchange: Exchange) -> Response:
     request = exchange.request
     if operation := exchange.transaction_operation():
         return _transaction_call(exchange, operation)
@@ -236,7 +250,9 @@ def _follow(exchange: Exchange, route: _Route, table: str) -> Response:
         response = route.failure(str(failure))
     except EarlyReplyError as early:
         response = early.response
-    if route.kind == "load" and response.status != 401 and not settings.fe_keeps_alive:
+    login = exchange.request.credentials()
+    is_logged_in = login and exchange.state.catalog.login(*login)
+    if route.kind == "load" and is_logged_in and not settings.fe_keeps_alive:
         response.close = True
     return response
 

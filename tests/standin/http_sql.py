@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 
 from . import schema_views
 from .catalog import User
-from .errors import LoadError, SqlError
+from .errors import AnalysisError, LoadError, SqlError
 from .exchange import Exchange
 from .expressions import Row
 from .lexer import Tokens
@@ -14,12 +15,15 @@ from .privileges import denied_on_table
 from .query import Select
 from .render import as_json
 from .settings import find_zone
-from .show import Show
+from .show import VARIABLE_COLUMNS, Show, variables
 from .sqltypes import SqlType
-from .views import read_view
+from .views import answer_from_view, read_view
 
 _REFUSED = ["CREATE", "DROP", "ALTER", "TRUNCATE", "INSERT", "UPDATE", "DELETE", "SET", "USE"]
 _REFUSED += ["GRANT", "REVOKE", "ADMIN", "LOAD", "BEGIN", "COMMIT", "PAUSE", "RESUME", "STOP"]
+
+_FILTERED_SHOW = re.compile(r"^SHOW\s+(GLOBAL\s+)?VARIABLES\s+WHERE\b", re.IGNORECASE)
+_VARIABLES = ("information_schema", "global_variables")
 
 
 class RefusedError(Exception):
@@ -47,10 +51,11 @@ def answer_sql(exchange: Exchange, user: User) -> str:
         raise RefusedError(400, f"malformed json [ {body} ]") from None
     if not query:
         raise RefusedError(400, '"query can not be empty"')
-    tokens = Tokens(query)
+    # The FE turns this form into a query, which a BE runs and which answers like one.
+    tokens = Tokens(_FILTERED_SHOW.sub(f"SELECT * FROM {'.'.join(_VARIABLES)} WHERE", query))
     if tokens.accept(*_REFUSED):
         raise RefusedError(
-            400, "http query only support SELECT, SHOW, EXPLAIN, DESC, KILL statement"
+            500, "http query only support SELECT, SHOW, EXPLAIN, DESC, KILL statement"
         )
     try:
         if tokens.at("SELECT"):
@@ -86,6 +91,9 @@ def _read(
         select.bind([field for field, _ in fields])
         tables = filter(user.sees, state.catalog.all_tables())
         return fields, [r for t in tables for r in schema_views.information_rows(t, state.settings)]
+    if (database, name) == _VARIABLES:
+        select.bind([field for field, _ in VARIABLE_COLUMNS])
+        return VARIABLE_COLUMNS, variables(state.settings)
     found = state.catalog.find_view(database, name) if select.reads_view else None
     table, view = found or (state.catalog.table(database, name), None)
     if not user.may("SELECT", database, table.name):
@@ -94,7 +102,10 @@ def _read(
         select.bind([column.name for column in view.columns])
         return [(c.name, c.type) for c in view.columns], read_view(table, view, state.store)
     needed = select.bind([column.name for column in table.columns])
-    columns = [column for column in table.columns if column.name.lower() in needed]
+    if unknown := needed - {column.name.lower() for column in table.columns}:
+        raise AnalysisError(f"Column '{min(unknown)}' cannot be resolved")
+    needed = answer_from_view(select, table)
+    columns = [column for column in table.full_schema if column.name.lower() in needed]
     return [(column.name, column.type) for column in columns], state.store.scan(table, columns)
 
 

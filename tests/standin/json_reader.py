@@ -15,6 +15,7 @@ from .json_blocks import read_block
 from .options import LoadOptions
 from .report import Report
 from .sqltypes import Value
+from .wire import encode
 
 BROKEN_ROW = "Data quality error: construct row in object order failed, error: "
 
@@ -22,15 +23,21 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _AFTER_ROW = re.compile(r"[ \t\r\n]*([,\]])[ \t\r\n]*")
 _MINUS_ZERO = re.compile(r"-0(?![0-9.eE])")
 _STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]"]', re.DOTALL)
+_KEY = re.compile(r'("(?:[^"\\]|\\.)*")\s*:|"(?:[^"\\]|\\.)*"', re.DOTALL)
 _PATH_STEP = re.compile(r'([^"\[\]]*)(?:\[([0-9]+)\])?')
 _PATH_ESCAPES = {"\\n": "\n", '\\"': '"', "\\.": ".", "\\\\": "\\"}
 # What a row without an __op key means.
 _UPSERT = (("__op", 0),)
 _BLOCK_CHARACTERS = 1 << 16
+_TRACE = "\nbe/src/exec/json_scanner.cpp:818 check()"
 _IMPROPER = (
     "TAPE_ERROR: The JSON document has an improper structure: missing or superfluous commas, "
     "braces, missing keys, etc."
 )
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
 
 
 def read_json(
@@ -44,7 +51,7 @@ def read_json(
     if not options.jsonpaths:
         return ((raw, _by_key(pairs, names)) for raw, pairs in objects)
     paths = _parse_paths(options.jsonpaths)[: len(names)]
-    return ((raw, _by_path(pairs, paths, names)) for raw, pairs in objects)
+    return ((raw, _by_path(raw, pairs, paths, names)) for raw, pairs in objects)
 
 
 def _by_key(pairs: Value, names: Sequence[str]) -> Row:
@@ -52,10 +59,18 @@ def _by_key(pairs: Value, names: Sequence[str]) -> Row:
     return tuple(map(dict(_UPSERT + pairs[::-1]).get, names))
 
 
-def _by_path(pairs: Value, paths: list[list[str | int]], names: Sequence[str]) -> Row:
+def _by_path(raw: str, pairs: Value, paths: list[list[str | int]], names: Sequence[str]) -> Row:
+    if "\\" in raw:
+        pairs = _as_spelled(raw, pairs)
     values = [_follow(pairs, path) for path in paths] + [None] * (len(names) - len(paths))
     # With paths, a key named __op counts only if a path leads to it.
     return [0 if value is None and name == "__op" else value for name, value in zip(names, values)]
+
+
+def _as_spelled(raw: str, pairs: Value) -> Value:
+    """A path is compared with a key as it is written, escapes and all."""
+    spellings = {json.loads(key): key[1:-1] for key in _KEY.findall(raw) if key}
+    return tuple((spellings.get(key, key), value) for key, value in pairs)
 
 
 def _parse_paths(header: str) -> list[list[str | int]]:
@@ -100,7 +115,7 @@ def _follow(value: Value, path: Sequence[str | int]) -> Value:
 
 class _Rows:
     def __init__(self, body: bytes, as_array: bool, report: Report) -> None:
-        self._report = report
+        self._report, self._as_array = report, as_array
         self._parsing = f"Failed to parse json as {'array' if as_array else 'document stream'}"
         self._iterating = (
             f"Failed to iterate {'json array' if as_array else 'document stream'} as object"
@@ -110,18 +125,25 @@ class _Rows:
         self._next = -1
         first = body.lstrip(b" \t\r\n")[:1]
         if first not in (b"", b"[", b"{"):
-            self._fail(f"illegal json started with {first[0]}")
+            self._fail(f"illegal json started with [{_text(first)}]", trace=_TRACE)
         try:
             self._text = body.decode()
         except UnicodeDecodeError:
-            self._fail(f"{self._parsing}. error: UTF8_ERROR: The input is not valid UTF-8")
+            self._text = _text(body)
+            self._fail_in_index("UTF8_ERROR: The input is not valid UTF-8")
         careful = _MINUS_ZERO.search(self._text)
         self._decode = (json_text.MINUS_ZERO_DECODER if careful else json_text.DECODER).raw_decode
 
-    def _fail(self, reason: str, position: int | None = None) -> NoReturn:
-        excerpt = b"" if position is None else self._text[position : position + 64].encode()[:64]
-        self._report.log(f"Data quality error: {reason}", excerpt.decode(errors="surrogateescape"))
-        raise LoadError(reason, "DATA_QUALITY_ERROR")
+    def _fail(self, reason: str, position: int | None = None, trace: str = "") -> NoReturn:
+        excerpt = b"" if position is None else encode(self._text[position : position + 64])[:64]
+        self._report.log(f"Data quality error: parse error. {reason}{trace}", _text(excerpt))
+        raise LoadError(f"parse error. {reason}", "DATA_QUALITY_ERROR")
+
+    def _fail_in_index(self, error: str) -> NoReturn:
+        """The parser's first pass, over the whole body, finds these."""
+        if self._as_array:
+            self._fail(f"{self._parsing}. error: {error}")
+        self._fail_at_row(error, 0)
 
     def _fail_at_row(self, error: str, position: int) -> NoReturn:
         self._fail(f"{self._iterating}. error: {error}", position)
@@ -134,11 +156,15 @@ class _Rows:
         start = self._skip_space(0)
         first = self._text[start : start + 1]
         if first == "{" and options.strip_outer_array and not options.json_root:
-            self._fail("the value should be array type with strip_outer_array=true")
+            self._fail(
+                "the value should be array type with strip_outer_array=true, "
+                f"value: {self._text[start : start + 64]}"
+            )
         if first == "[" and not options.strip_outer_array:
             self._fail(
                 "The value is array type in json document stream, you can set "
-                "strip_outer_array=true to parse each element of the array as individual rows"
+                "strip_outer_array=true to parse each element of the array as individual rows",
+                start,
             )
         return self._array(start) if first == "[" else self._stream(start)
 
@@ -168,6 +194,11 @@ class _Rows:
 
     def _array(self, start: int) -> Iterator[tuple[str, Value]]:
         self._next = self._skip_space(start + 1)
+        if not self._text.rstrip(" \t\r\n").endswith("]"):
+            self._fail_in_index(
+                "INCOMPLETE_ARRAY_OR_OBJECT: JSON document ended early in the middle of an object "
+                "or array."
+            )
         if self._text.startswith("]", self._next):
             return
         while self._next >= 0:
@@ -179,20 +210,22 @@ class _Rows:
             # Nothing reads past the first array.
             self._next = -1 if after[1] == "]" else after.end()
             if pairs is not None:
-                yield self._text[position:end], pairs
+                yield self._text[position : after.start(1)], pairs
 
     def _stream(self, position: int) -> Iterator[tuple[str, Value]]:
         while position < len(self._text):
             pairs, end = self._object(position)
+            following = self._skip_space(end)
             if pairs is not None:
-                yield self._text[position:end], pairs
-            position = self._skip_space(end)
+                # The error log shows a row with the space that follows it.
+                yield self._text[position:following], pairs
+            position = following
 
     def _object(self, start: int) -> tuple[Value, int]:
         """Return a row and its end. A rejected or unfinished row is None."""
         if not self._text.startswith("{", start):
             self._fail_at_row(
-                "INCORRECT_TYPE: The JSON element does not have the requested type", start
+                "INCORRECT_TYPE: The JSON element does not have the requested type.", start
             )
         try:
             return self._decode(self._text, start)
@@ -200,9 +233,9 @@ class _Rows:
             self._fail_at_row("DEPTH_ERROR: The JSON document was too deep", start)
         except ValueError as error:
             if "control character" in str(error):
-                self._fail(
-                    f"{self._parsing}. error: UNESCAPED_CHARS: Within strings, some characters "
-                    "must be escaped"
+                self._fail_in_index(
+                    "UNESCAPED_CHARS: Within strings, some characters must be escaped, we found "
+                    "unescaped characters"
                 )
         # The server parses lazily, so it can step over a broken row whose brackets pair up.
         depth = 0

@@ -10,8 +10,8 @@ import json
 import math
 from typing import NoReturn
 
-from .errors import BadRowError, BadValueError
-from .scalars import SPACE, print_double
+from .errors import BadValueError
+from .scalars import SPACE, print_json_double
 from .sqltypes import Value
 
 _MAX_DOCUMENT_BYTES = 16 << 20
@@ -58,7 +58,7 @@ def checked_utf8(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError:
-        raise BadRowError("STRING_ERROR: Problem while parsing a string") from None
+        raise BadValueError("STRING_ERROR: Problem while parsing a string") from None
 
 
 def as_double(number: Value) -> float:
@@ -97,5 +97,5 @@ def _canonical(value: Value) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(map(_canonical, value)) + "]"
     if isinstance(value, NumberToken) or (type(value) is int and not -(2**63) <= value < 2**64):
-        return print_double(as_double(value))
+        return print_json_double(as_double(value))
     return json.dumps(value, ensure_ascii=False)

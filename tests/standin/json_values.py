@@ -114,13 +114,17 @@ def _double(value: Value) -> float:
 
 
 def _float(value: Value) -> float:
-    narrow = scalars.nearest_float if type(value) is str else scalars.narrow_to_float
-    return narrow(_double(value))
+    if type(value) is str:
+        return scalars.parse_float(value)
+    return scalars.narrow_to_float(_double(value))
 
 
 def _boolean(value: Value) -> int:
     if type(value) is str:
-        return scalars.parse_boolean(value)
+        try:
+            return scalars.parse_boolean(value)
+        except BadValueError:
+            raise BadValueError("Failed to parse string value as boolean") from None
     return int(value if type(value) is bool else _double(value) != 0)
 
 
@@ -137,19 +141,27 @@ def _string(capacity: int) -> Convert:
     return convert
 
 
-def _shaped(shape: type, name: str, convert: Convert) -> Convert:
+def _array(element: Convert) -> Convert:
+    def convert(items: Value) -> Value:
+        if type(items) is not list:
+            if items is None:
+                return None
+            raise BadValueError("Failed to parse value as array")
+        return list(map(element, items))
+
+    return convert
+
+
+def _from_object(convert: Convert) -> Convert:
     def checked(value: Value) -> Value:
-        if value is None:
-            return None
-        if type(value) is not shape:
-            raise BadValueError(f"Failed to parse value as {name}")
+        if type(value) is not tuple:
+            if value is None:
+                return None
+            found = {list: "array", str: "string", bool: "boolean"}.get(type(value), "number")
+            raise BadValueError(f"Expected value type [object], got [{found}]")
         return convert(value)
 
     return checked
-
-
-def _array(element: Convert) -> Convert:
-    return _shaped(list, "array", lambda items: list(map(element, items)))
 
 
 def _unescaped_again(key: str) -> Value:
@@ -157,7 +169,7 @@ def _unescaped_again(key: str) -> Value:
 
 
 def _map(key: Convert, item: Convert) -> Convert:
-    return _shaped(tuple, "object", lambda pairs: {key(k): item(v) for k, v in pairs})
+    return _from_object(lambda pairs: {key(k): item(v) for k, v in pairs})
 
 
 def _struct(names: tuple[str, ...], fields: list[Convert]) -> Convert:
@@ -165,4 +177,4 @@ def _struct(names: tuple[str, ...], fields: list[Convert]) -> Convert:
         found = dict(reversed(pairs))
         return [field(found.get(name)) for name, field in zip(names, fields)]
 
-    return _shaped(tuple, "object", convert)
+    return _from_object(convert)

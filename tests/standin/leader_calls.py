@@ -55,9 +55,9 @@ def _writable_table(exchange: Exchange, login: Login, name: str) -> Table:
 def begin(exchange: Exchange, login: Login, table: str, label: str, timeout: int) -> Transaction:
     state = exchange.state
     with _call(exchange):
-        _writable_table(exchange, login, table)
+        found = _writable_table(exchange, login, table)
         transaction = state.transactions.begin(exchange.database, label, timeout, state.settings)
-        transaction.coordinator = exchange.node
+        transaction.coordinator, transaction.table = exchange.node, found
         return transaction
 
 
@@ -68,7 +68,9 @@ def plan(exchange: Exchange, login: Login, table: str, headers: Mapping[str, str
         return Plan(_writable_table(exchange, login, table), options, settings)
 
 
-def _hand_over(exchange: Exchange, transaction: Transaction, batch: Batch) -> None:
+def _hand_over(
+    exchange: Exchange, transaction: Transaction, batch: Batch, prefix: str = ""
+) -> None:
     settings, table = exchange.state.settings, batch.plan.table
     if table.dropped:
         raise LoadError(f"table {table.name} does not exist")
@@ -78,8 +80,9 @@ def _hand_over(exchange: Exchange, transaction: Transaction, batch: Batch) -> No
         if settings.old_reply_fields:
             raise LoadError("all partitions have no load data")
         raise LoadError(
-            "No partitions have data available for loading. If you are sure there may be no "
-            "data to be loaded, you can set empty_load_as_error to false"
+            f"{prefix}No partitions have data available for loading. If you are sure there may "
+            "be no data to be loaded, you can use `ADMIN SET FRONTEND CONFIG "
+            "('empty_load_as_error' = 'false')` to ensure such load jobs can succeed"
         )
     transaction.batch = batch
 
@@ -94,7 +97,7 @@ def commit(exchange: Exchange, transaction: Transaction, batch: Batch) -> bool:
     """Return whether the rows are visible yet."""
     exchange.state.sleep(exchange.state.settings.commit_delay_ms / 1000)
     with _call(exchange):
-        _hand_over(exchange, transaction, batch)
+        _hand_over(exchange, transaction, batch, "fail to execute commit task: ")
         exchange.record["rows"] = exchange.state.commit(transaction)
         return transaction.state == "VISIBLE"
 

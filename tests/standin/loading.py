@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from .catalog import Table
 from .errors import LoadError, SqlError
 from .exchange import Exchange, ScriptedFailureError
-from .merge import Batch
+from .merge import WRITER, Batch
 from .options import is_true, load_format
 from .plan import Plan
 from .report import Report
@@ -47,7 +47,8 @@ def check_size(length: int, headers: Mapping[str, str], settings: Settings) -> N
 
 def receive(exchange: Exchange, point: str) -> None:
     """Read the whole body, reaching this fault point after its first piece."""
-    if exchange.request.expects_continue:
+    has_body = exchange.request.length or "transfer-encoding" in exchange.request.headers
+    if exchange.request.expects_continue and has_body:
         exchange.connection.send_continue()
     exchange.read_block()
     try:
@@ -86,11 +87,11 @@ def _check_versions(state: State, table: Table) -> None:
         return
     if settings.lower_case_versions_message:
         raise LoadError(
-            f"Failed to load data into tablet {table.id}, because of too many versions, "
+            f"{WRITER}Failed to load data into tablet {table.id}, because of too many versions, "
             f"current/limit: {count}/{settings.version_limit}."
         )
     raise LoadError(
-        f"Too many versions. tablet_id: {table.id}, version_count: {count}, "
+        f"{WRITER}Too many versions. tablet_id: {table.id}, version_count: {count}, "
         f"limit: {settings.version_limit}"
     )
 

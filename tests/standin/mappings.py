@@ -62,27 +62,18 @@ def _references(node: Node) -> list[Node]:
     return [each for each in node.walk() if each.op == "column"]
 
 
-def _not_found(reference: Node, node: Node, derived: str) -> LoadError:
+def _not_found(reference: Node, text: str, derived: str) -> LoadError:
     return LoadError(
-        f"Referenced column '{reference.spelling}' in expr '{to_sql(node)}' can't be found in "
+        f"Referenced column '{reference.spelling}' in expr '{text}' can't be found in "
         f"column list, derived column is '{derived}'"
     )
-
-
-def checked_cast(expression: Expression, target: SqlType, node: Node) -> Expression:
-    if not can_cast(expression.type, target):
-        raise LoadError(
-            f"Cannot cast '{to_sql(node)}' from {expression.type.shouted} to {target.shouted}"
-        )
-    return expression.cast(target)
 
 
 class Mappings:
     """`nodes` and `expressions` are keyed by the lower-case name of the column that they fill."""
 
     def __init__(self, table: Table, options: LoadOptions, settings: Settings) -> None:
-        self._table, self._zone = table, options.zone
-        self._now_zone = find_zone(settings.time_zone) if settings.now_in_cluster_zone else None
+        self._table, self._zone, self._settings = table, options.zone, settings
         self._columns = {each.name.lower(): each for each in table.full_schema}
         names, mappings = _parse_columns(options.columns)
         self._check_names(names, mappings)
@@ -168,11 +159,20 @@ class Mappings:
             self.fields[index].type = kind
         self.expressions = self._compile(self._sources())
 
+    def cast(self, expression: Expression, target: SqlType, node: Node) -> Expression:
+        """The FE's complaint names source fields by their slots, which follow the table's."""
+        if can_cast(expression.type, target):
+            return expression.cast(target)
+        first = len(self._columns) + (self._table.model == "PRIMARY")
+        text = to_sql(node, lambda name: f"<slot {first + self.positions.get(name.lower(), 0)}>")
+        raise LoadError(f"Cannot cast '{text}' from {expression.type.shouted} to {target.shouted}")
+
     def _sources(self) -> dict[Node, Expression]:
         return {column(each.name): slot(i, each.type) for i, each in enumerate(self.fields)}
 
     def _compiler(self, known: dict[Node, Expression]) -> Compiler:
-        return Compiler(known, self._zone, self._now_zone)
+        frontend_zone = find_zone(self._settings.time_zone)
+        return Compiler(known, self._zone, frontend_zone, self._settings.now_in_cluster_zone)
 
     def _compile(self, sources: dict[Node, Expression]) -> dict[str, Expression]:
         compiler = self._compiler(sources)
@@ -181,7 +181,7 @@ class Mappings:
             name = self._columns.get(key, OP).name
             for reference in _references(node):
                 if reference not in sources:
-                    raise _not_found(reference, node, name)
+                    raise _not_found(reference, to_sql(node), name)
             try:
                 mapped[column(key)] = compiler.compile(node)
             except AnalysisError as error:
@@ -203,22 +203,24 @@ class Mappings:
         known = {}
         for reference in _references(node):
             if reference not in inputs:
+                package = "sql.ast.expression" if self._settings.is_since("4.1.0") else "analysis"
                 raise LoadError(
-                    'NullPointerException: Cannot invoke "com.starrocks.analysis.Expr.getType()" '
-                    'because "replaceExpr" is null'
+                    f'Cannot invoke "com.starrocks.{package}.Expr.getType()" because '
+                    '"replaceExpr" is null'
                 )
             known[reference] = inputs[reference]
             if known[reference].type.kind in STRINGS:
                 declared = self._columns[reference.value].type
                 shown = self.nodes.get(reference.value, reference)
-                known[reference] = checked_cast(known[reference], declared, shown)
+                known[reference] = self.cast(known[reference], declared, shown)
         return self._compiler(known).compile(node)
 
     def _for_view(self, name: str, node: Node, inputs: dict[Node, Expression]) -> Expression:
         known = {}
         for reference in _references(node):
             if reference not in inputs:
-                raise _not_found(reference, node, name)
+                prefix = f"`{self._table.database}`.`{self._table.name}`"
+                raise _not_found(reference, to_sql(node, f"{prefix}.`{{}}`".format), name)
             declared = self._columns[reference.value].type
-            known[reference] = checked_cast(inputs[reference], declared, reference)
+            known[reference] = self.cast(inputs[reference], declared, reference)
         return self._compiler(known).compile(node)

@@ -8,7 +8,7 @@ from .catalog import Column, Partition, Table
 from .errors import LoadError
 from .expressions import Compiler, Expression, slot
 from .lexer import Tokens
-from .mappings import OP, Mappings, checked_cast
+from .mappings import OP, Mappings
 from .options import LoadOptions
 from .settings import Settings, find_zone
 from .sqltypes import NESTED, SKETCHES, STRINGS
@@ -90,7 +90,7 @@ class Plan:
             )
         if expression:
             shown = node or reference(column.name)
-            return Target(column, checked_cast(expression, column.type, shown), index)
+            return Target(column, mappings.cast(expression, column.type, shown), index)
         # The FE works a DEFAULT out in its own zone, whatever the load's header says.
         default = column.default_expression(find_zone(self.settings.time_zone))
         return Target(column, default, given=False)

@@ -18,7 +18,7 @@ from .syntax import Node, column, parse_expression
 
 _SET_COUNTS = ("bitmap_union_count", "hll_union_agg")
 _SET_UNIONS = ("bitmap_union", "hll_union")
-_AGGREGATES = ("count", "sum", "min", "max", "avg", *_SET_COUNTS, *_SET_UNIONS)
+AGGREGATES = ("count", "sum", "min", "max", "avg", *_SET_COUNTS, *_SET_UNIONS)
 _STAR = Node("*")
 
 
@@ -70,7 +70,7 @@ class Select:
                 if not 1 <= node.value <= len(self.items):
                     raise SqlError(f"position {node.value} is not in select list")
                 return self.items[int(node.value) - 1][1]
-            if node in aliases or node.op in _AGGREGATES:
+            if node in aliases or node.op in AGGREGATES:
                 return aliases.get(node, node)
             arguments = tuple(resolved(each, top=False) for each in node.args)
             return replace(node, args=arguments)
@@ -78,8 +78,20 @@ class Select:
         self.groups = [resolved(node) for node in self.groups]
         self._having = self._having and resolved(self._having, top=False)
         self._order = [(resolved(node), descending) for node, descending in self._order]
-        nodes = [*self._results(), *self.groups, *filter(None, [self.where])]
-        return {name for node in nodes for name in node.column_names()}
+        return self.column_names()
+
+    def nodes(self) -> list[Node]:
+        return [*self._results(), *self.groups, *filter(None, [self.where])]
+
+    def column_names(self) -> set[str]:
+        return {name for node in self.nodes() for name in node.column_names()}
+
+    def rewrite(self, change: Callable[[Node], Node]) -> None:
+        self.items = [(name, change(node)) for name, node in self.items]
+        self.groups = list(map(change, self.groups))
+        self.where = self.where and change(self.where)
+        self._having = self._having and change(self._having)
+        self._order = [(change(node), descending) for node, descending in self._order]
 
     def _results(self) -> list[Node]:
         nodes = [node for _, node in self.items] + [node for node, _ in self._order]
@@ -91,7 +103,7 @@ class Select:
         compiler = Compiler.over(fields, zone)
         if self.where:
             rows = list(filter(compiler.compile(self.where).cast(BOOLEAN).evaluate, rows))
-        calls = {n: None for top in self._results() for n in top.walk() if n.op in _AGGREGATES}
+        calls = {n: None for top in self._results() for n in top.walk() if n.op in AGGREGATES}
         if calls or self.groups:
             known, rows = self._group(compiler, list(calls), rows)
             compiler = Compiler(known, zone)

@@ -18,7 +18,9 @@ def redirect(exchange: Exchange, address: str) -> Response:
     target = _requoted(request.path, "", raw)
     if request.query:
         target += "?" + _requoted(request.query, "?[]", raw)
-    return Response(307, headers={"Location": f"http://{address}{target}"})
+    return Response(
+        307, headers={"Location": f"http://{address}{target}", "Content-Type": "text/html"}
+    )
 
 
 def _requoted(text: str, also_safe: str, raw: bool) -> str:

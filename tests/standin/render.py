@@ -33,7 +33,7 @@ def as_json(value: Value, value_type: SqlType) -> str:
     if kind in FLOATS:
         if not math.isfinite(value):
             raise SqlError("Type has no equivalent in JSON")
-        return scalars.print_double(value)
+        return scalars.print_json_double(value)
     if kind == "ARRAY":
         return "[" + ", ".join(as_json(item, children[0]) for item in value) + "]"
     if kind in NESTED:
@@ -82,4 +82,9 @@ def as_type_name(value_type: SqlType) -> str:
     """A type in the error log."""
     if value_type.kind == "DECIMAL":
         return f"{value_type.primitive}({value_type.precision}, {value_type.scale})"
-    return str(value_type).upper() if value_type.length or value_type.children else value_type.kind
+    children = list(map(as_type_name, value_type.children))
+    if value_type.kind == "STRUCT":
+        return "STRUCT{" + ", ".join(map(" ".join, zip(value_type.field_names, children))) + "}"
+    if children:
+        return f"{value_type.kind}<{', '.join(children)}>"
+    return "OBJECT" if value_type.kind == "BITMAP" else value_type.shouted

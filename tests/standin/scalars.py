@@ -21,9 +21,8 @@ _INTEGER = re.compile(r"([+-]?)0*([0-9]{1,80})")
 _NUMBER = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]{1,9}))?")
 _NOT_FINITE = re.compile(r"[+-]?(inf|infinity|nan)", re.IGNORECASE | re.ASCII)
 _CANONICAL = re.compile(r"\d{4}-\d\d-\d\d (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d", re.ASCII)
-_COMPACT = re.compile(
-    r"(\d{4}|\d\d)(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)(?:\.(\d*))?)?(?![\d])", re.ASCII
-)
+_COMPACT = re.compile(r"[\dT]+(?=\.|$)", re.ASCII)
+_AFTER_COMPACT_YEAR = r"(\d\d)(\d\d?)T?(\d\d?)?(\d\d?)?(\d\d?)?(?:\.(\d*))?"
 _PUNCTUATION = r"[!-/:-@\[-`{-~]+"
 _DELIMITED = re.compile(
     rf"(\d{{1,4}}){_PUNCTUATION}(\d\d?){_PUNCTUATION}(\d\d?)"
@@ -54,6 +53,13 @@ def parse_integer_or_fraction(text: str, bits: int) -> int:
     return fit_integer(parse_double(text), bits)
 
 
+def parse_wide_integer(text: str, bits: int) -> int:
+    """CSV's second try for BIGINT and LARGEINT goes through a decimal, and then 64 bits."""
+    if _INTEGER.fullmatch(text.strip(SPACE)):
+        return parse_integer(text, bits)
+    return (int(parse_decimal(text, 27, 9)) + 2**63) % 2**64 - 2**63
+
+
 def parse_double(text: str) -> float:
     text = text.strip(SPACE)
     if _NOT_FINITE.fullmatch(text):
@@ -71,6 +77,15 @@ def nearest_float(number: float) -> float:
         return float(struct.unpack("<f", struct.pack("<f", number))[0])
     except OverflowError:
         raise BadValueError("Value is overflow") from None
+
+
+def parse_float(text: str) -> float:
+    """Text that is beyond a FLOAT, but not beyond a DOUBLE, becomes infinite."""
+    number = parse_double(text)
+    try:
+        return nearest_float(number)
+    except BadValueError:
+        return math.copysign(math.inf, number)
 
 
 def narrow_to_float(number: float) -> float:
@@ -116,19 +131,23 @@ def _is_real_day(day: str) -> bool:
     return 1 <= month <= 12 and 1 <= number <= lengths[month - 1]
 
 
-def parse_datetime(text: str) -> str:
+def parse_datetime(text: str, checks_time: bool = True) -> str:
     if _CANONICAL.fullmatch(text) and _is_real_day(text[:10]):
         return text
     # Whatever follows the last field, such as a zone, is not looked at.
     text = text.strip(SPACE)
-    found = _DELIMITED.match(text) or _COMPACT.match(text)
+    found = _DELIMITED.match(text)
+    if not found and (compact := _COMPACT.match(text)):
+        # The length alone decides the year's digits, so 1704164645 is a day in 2017.
+        size = 4 if len(compact[0]) == 8 or len(compact[0]) >= 14 else 2
+        found = re.match(rf"(\d{{{size}}}){_AFTER_COMPACT_YEAR}", text, re.ASCII)
     if not found:
         raise BadValueError("Invalid date")
     year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
     if len(found[1]) == 2:
         year += 2000 if year < 70 else 1900
     date = f"{year:04}-{month:02}-{day:02}"
-    if not _is_real_day(date) or hour > 23 or minute > 59 or second > 59:
+    if not _is_real_day(date) or (checks_time and (hour > 23 or minute > 59 or second > 59)):
         raise BadValueError("Invalid date")
     micros = (found[7] or "")[:6].ljust(6, "0")
     return f"{date} {hour:02}:{minute:02}:{second:02}" + (f".{micros}" if int(micros) else "")
@@ -142,7 +161,7 @@ def are_canonical_datetimes(texts: Sequence[str]) -> bool:
 
 
 def parse_date(text: str) -> str:
-    return parse_datetime(text)[:10]
+    return parse_datetime(text, checks_time=False)[:10]
 
 
 def byte_length(text: str) -> int:
@@ -151,6 +170,16 @@ def byte_length(text: str) -> int:
 
 def print_double(number: float) -> str:
     return repr(number).removesuffix(".0")
+
+
+def print_json_double(number: float) -> str:
+    """The JSON writer changes to an exponent sooner than a cast does, and does not pad it."""
+    exact = Decimal(repr(number)).normalize()
+    _, digits, exponent = exact.as_tuple()
+    assert isinstance(exponent, int)
+    magnitude = abs(exact.adjusted())
+    is_plain = magnitude < len(digits) + 7 if exponent >= 0 else exponent > -7 or magnitude < 4
+    return format(exact, "f" if is_plain else "e")
 
 
 def print_float(number: float) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
 from . import json_text, render
@@ -10,14 +11,14 @@ from .casts import caster, unchanged
 from .compression import decompress
 from .csv_reader import Malformed, read_csv
 from .csv_values import csv_converter
-from .errors import BadRowError, BadValueError, LoadError
+from .errors import BadValueError, LoadError
 from .expressions import Row
 from .flat_json import flattened
 from .json_reader import BROKEN_ROW, read_json
 from .json_values import Convert, json_converter, json_read_type, needs_no_conversion
 from .plan import Plan, Target
 from .report import Report
-from .scalars import are_canonical_datetimes
+from .scalars import are_canonical_datetimes, print_double
 from .sink import check_chunk
 from .sqltypes import STRINGS, Value
 
@@ -77,20 +78,32 @@ def _computed(target: Target, rows: Sequence[Row]) -> Row:
 def _json_complaint(name: str, value: Value, error: BadValueError) -> str:
     words, *details = error.args
     shown = value if isinstance(value, str) else json_text.minified(value)
+    if words == "Value is overflow" and type(value) is int:
+        # The server prints only the low 64 bits of a larger integer.
+        shown = str(value if value < 2**64 else (value + 2**63) % 2**64 - 2**63)
+    elif words == "Value is overflow" and isinstance(value, str):
+        shown = print_double(float(value))
+    if words.startswith("Expected value type"):
+        return f"Data quality error: {words}"
+    if words.startswith("STRING_ERROR"):
+        return f"Data quality error: Failed to parse value as string, column={name}, error={words}"
     if words.startswith("Unable to cast"):
-        return f"{words}. value={shown}, column={name}"
+        return f"Invalid argument: {words}. value={shown}, column={name}"
     if words.startswith("Failed to parse value"):
-        return f"{words}, column={name}"
+        return f"Invalid argument: {words}, column={name}"
     if words.startswith("Unsupported"):
-        return f"{words}. column={name}"
-    return f"{words}. column={name}, {details[0] if details else f'value={shown}'}"
+        return f"Invalid argument: {words}. column={name}"
+    detail = details[0] if details else f"value={shown}"
+    return f"Invalid argument: {words}. column={name}, {detail}"
 
 
 class _Scanner:
     def __init__(self, plan: Plan, report: Report) -> None:
         self._plan, self._report = plan, report
         is_json = plan.options.is_json
-        converter = json_converter if is_json else csv_converter
+        converter = (
+            json_converter if is_json else partial(csv_converter, strict=plan.options.strict)
+        )
         self._read_types = [json_read_type(f.type) if is_json else f.type for f in plan.fields]
         self._converters = [
             converter(read_type, plan.settings) if field.used else unchanged
@@ -122,13 +135,13 @@ class _Scanner:
         convert = self._converters[index]
         try:
             return _mapped(convert, values)
-        except (BadValueError, BadRowError, RecursionError):
+        except (BadValueError, RecursionError):
             pass
         converted: list[Value] = [None] * len(values)
         for number, value in enumerate(values):
             try:
                 converted[number] = convert(value)
-            except (BadRowError, RecursionError) as error:
+            except RecursionError as error:
                 rejected.setdefault(number, f"{BROKEN_ROW}{error}")
             except BadValueError as error:
                 if self._plan.options.strict:
@@ -138,7 +151,7 @@ class _Scanner:
     def _explain(self, index: int, value: Value, error: BadValueError) -> str:
         field = self._plan.fields[index]
         if self._plan.options.is_json:
-            return f"Invalid argument: {_json_complaint(field.name, value, error)}{_TRACE}"
+            return _json_complaint(field.name, value, error) + _TRACE
         return (
             f"The field (name = {field.name}, pos = {index}) is out of range. "
             f"Type: {render.as_type_name(field.type)}, Value length: {len(value.encode())}, "

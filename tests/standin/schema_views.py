@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .catalog import PARTITION_PREFIX, SHADOW_PREFIX, Column, Table
 from .expressions import Row
 from .settings import Settings
-from .sqltypes import BIGINT, FLOATS, INTEGER_BITS, NESTED, STRINGS, VARCHAR, SqlType
+from .sqltypes import BIGINT, FLOATS, INTEGER_BITS, NESTED, SKETCHES, STRINGS, VARCHAR, SqlType
 
 KEYS_TYPES = {
     "DUPLICATE": "DUP_KEYS",
@@ -21,6 +21,8 @@ _TYPE_SIZES = {kind: bits // 8 for kind, bits in INTEGER_BITS.items()}
 _TYPE_SIZES.update(BOOLEAN=1, FLOAT=8, DOUBLE=8, DATE=4, DATETIME=8, JSON=1024)
 _TYPE_SIZES.update(DECIMAL32=4, DECIMAL64=8, DECIMAL128=16, DECIMAL256=32)
 _TYPE_SIZES.update(CHAR=16, VARCHAR=16, VARBINARY=16, HLL=16 << 10, BITMAP=1 << 20)
+
+_PLAIN_NOW = ("now()", "current_timestamp()")
 
 INFORMATION_COLUMNS = [
     (name, BIGINT if numeric else VARCHAR)
@@ -87,6 +89,11 @@ def _type_view(column_type: SqlType) -> dict[str, Any]:
     )
 
 
+def _literal_default(column: Column) -> str | None:
+    """The default of a BITMAP or HLL column is the empty set, as one byte."""
+    return "\0" if column.type.kind in SKETCHES else column.default
+
+
 def _default_call(column: Column) -> str | None:
     call = column.default_call
     return f"{call.op}({''.join(str(each.value) for each in call.args)})" if call else None
@@ -94,7 +101,8 @@ def _default_call(column: Column) -> str | None:
 
 def _column_view(model: str, column: Column) -> dict[str, Any]:
     call = _default_call(column)
-    default_type = "VARY" if call not in (None, "now()") else "CONST"
+    default_type = "VARY" if call not in (None, *_PLAIN_NOW) else "CONST"
+    default = _literal_default(column)
     implied = "NONE" if model == "DUPLICATE" else "REPLACE"
     return _present(
         {
@@ -104,8 +112,8 @@ def _column_view(model: str, column: Column) -> dict[str, Any]:
             "isKey": column.is_key,
             "isAllowNull": column.nullable,
             "isAutoIncrement": column.auto_increment,
-            "defaultValueType": default_type if column.has_default else "NULL",
-            "defaultValue": column.default,
+            "defaultValueType": default_type if call or default is not None else "NULL",
+            "defaultValue": default,
             "defaultExpr": call,
             "comment": column.comment,
             "uniqueId": column.unique_id,
@@ -161,7 +169,7 @@ def table_view(table: Table) -> dict[str, Any]:
 
 def shown_default(column: Column) -> str | None:
     call = _default_call(column)
-    return "CURRENT_TIMESTAMP" if call == "now()" else call or column.default
+    return "CURRENT_TIMESTAMP" if call in _PLAIN_NOW else call or _literal_default(column)
 
 
 def shown_columns(columns: list[Column], settings: Settings) -> list[Column]:

@@ -13,10 +13,16 @@ from .errors import ControlError
 # A load with no `timezone` header runs in this zone, whatever the cluster's own zone is.
 LOAD_ZONE = "Asia/Shanghai"
 
-_BEFORE_4 = ("unescaped_location", "undecoded_names", "prepared_needs_its_leader")
+_BEFORE_4 = (
+    *("unescaped_location", "undecoded_names", "prepared_needs_its_leader"),
+    *("no_names_in_replies", "no_row_for_oversize", "null_id_spoils_chunk"),
+)
 # Each release's commit, which is part of the version that it reports, and its quirks.
 RELEASES = {
-    "3.3.15": ("b2be47a", (*_BEFORE_4, "no_v2_schema", "no_generated_partitions")),
+    "3.3.15": (
+        "b2be47a",
+        (*_BEFORE_4, "no_v2_schema", "no_generated_partitions", "no_abort_reason"),
+    ),
     "3.5.0": ("0be11fd", _BEFORE_4),
     "4.1.0": ("ad83983", ("flat_json", "now_in_cluster_zone", "hides_partition_columns")),
 }
@@ -56,6 +62,10 @@ class Settings:
     unescaped_location: bool = True
     undecoded_names: bool = True
     prepared_needs_its_leader: bool = True
+    no_names_in_replies: bool = True
+    no_row_for_oversize: bool = True
+    null_id_spoils_chunk: bool = True
+    no_abort_reason: bool = False
     no_v2_schema: bool = False
     no_generated_partitions: bool = False
     flat_json: bool = False
@@ -86,6 +96,10 @@ class Settings:
     @property
     def version_comment(self) -> str:
         return f"{self.release}-{RELEASES[self.release][0]}"
+
+    def is_since(self, release: str) -> bool:
+        """For the wording of messages, which follows the release and has no quirks of its own."""
+        return list(RELEASES).index(self.release) >= list(RELEASES).index(release)
 
     def changed(self, changes: Mapping[str, object]) -> Settings:
         """A release is applied first, so that a quirk that comes with it overrides it."""

@@ -6,18 +6,25 @@ from collections.abc import Callable
 
 from . import schema_views, table_text
 from .catalog import Column, Table, User
-from .errors import SqlError
+from .errors import AnalysisError, SqlError
 from .expressions import Compiler, Row
 from .lexer import Tokens
 from .privileges import denied_on_table
-from .sqltypes import BOOLEAN, VARCHAR
+from .settings import Settings
+from .sqltypes import VARCHAR
 from .state import State
 from .syntax import Node, column, parse_expression
 
 # The name and the declared width of each column, and the rows.
 Result = tuple[dict[str, int], list[Row]]
 
+VARIABLE_COLUMNS = [("Variable_name", VARCHAR), ("Value", VARCHAR)]
+
 _DESCRIPTION = {"Field": 20, "Type": 20, "Null": 10, "Key": 10, "Default": 30, "Extra": 30}
+
+
+def variables(settings: Settings) -> list[Row]:
+    return [["time_zone", settings.time_zone], ["version_comment", settings.version_comment]]
 
 
 class Show:
@@ -45,29 +52,25 @@ class Show:
         return {f"Tables_in_{self._database}": 20}, rows
 
     def _variables(self) -> Result:
-        tokens, settings = self._tokens, self._state.settings
-        rows: list[Row] = [
-            ["time_zone", settings.time_zone],
-            ["version_comment", settings.version_comment],
-        ]
-        if word := tokens.accept("WHERE", "LIKE"):
-            test = parse_expression(tokens)
-            test = Node("like", (column("Variable_name"), test)) if word == "LIKE" else test
-            compiler = Compiler.over([("Variable_name", VARCHAR), ("Value", VARCHAR)], None)
-            rows = list(filter(compiler.compile(test).cast(BOOLEAN).evaluate, rows))
-        return {"Variable_name": 20, "Value": 20}, rows
+        rows = variables(self._state.settings)
+        if self._tokens.accept("LIKE"):
+            test = Node("like", (column("Variable_name"), parse_expression(self._tokens)))
+            rows = list(filter(Compiler.over(VARIABLE_COLUMNS, None).compile(test).evaluate, rows))
+        return {name: 20 for name, _ in VARIABLE_COLUMNS}, rows
 
-    def _table(self) -> Table:
+    def _table(self, complaint: str = "Unknown table '{}'") -> Table:
         database, name = self._database, self._tokens.name()
         if self._tokens.accept("."):
             database, name = name, self._tokens.name()
-        table = self._state.catalog.table(database, name)
+        table = self._state.catalog.tables(database).get(name)
+        if table is None:
+            raise AnalysisError(complaint.format(name))
         if not self._user.sees(table):
             raise SqlError(denied_on_table("ANY", name))
         return table
 
     def _create_table(self) -> Result:
-        table = self._table()
+        table = self._table("Table {} is not found")
         text = table_text.create_statement(table, self._state.settings)
         return {"Table": 20, "Create Table": 30}, [[table.name, text]]
 
@@ -75,7 +78,9 @@ class Show:
         table, settings = self._table(), self._state.settings
         if not self._tokens.accept("ALL"):
             columns = schema_views.shown_columns(table.columns, settings)
-            return _DESCRIPTION, [_described(each, each.aggregation) for each in columns]
+            return dict.fromkeys(_DESCRIPTION, 30), [
+                _described(each, each.aggregation) for each in columns
+            ]
         rows: list[Row] = []
         for index in schema_views.indexes(table):
             rows += [[""] * 8] if rows else []

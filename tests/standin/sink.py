@@ -53,7 +53,7 @@ class _Chunk:
     def check_nulls(self, column: Column, values: Row) -> None:
         kind = "auto increment" if column.auto_increment else "non-nullable"
         reason = f"NULL value in {kind} column '{column.name}'"
-        if self._old and column.auto_increment:
+        if column.auto_increment and (self._old or self._plan.settings.null_id_spoils_chunk):
             self.rejected.update(range(len(values)))
             self._report.log(reason, "")
             return
@@ -63,10 +63,11 @@ class _Chunk:
                 self._report.log(reason, self._shown(number))
 
     def check_sizes(self, column: Column, values: Row) -> None:
+        shows_row = not (self._old or self._plan.settings.no_row_for_oversize)
         for number, reason in oversized(column, values):
             if number not in self.rejected:
                 self.rejected.add(number)
-                self._report.log(reason, "" if self._old else self._shown(number))
+                self._report.log(reason, self._shown(number) if shows_row else "")
 
     def check_partitions(self) -> None:
         plan = self._plan

@@ -75,10 +75,12 @@ class SqlType:
         if self.kind == "DECIMAL":
             return f"decimal({self.precision}, {self.scale})"
         if self.kind == "STRUCT":
-            fields = (f"`{n}` {t}" for n, t in zip(self.field_names, self.children))
+            fields = (f"{n} {t}" for n, t in zip(self.field_names, self.children))
             return f"struct<{', '.join(fields)}>"
         if self.children:
-            return f"{name}<{','.join(map(str, self.children))}>"
+            is_decimal = self.kind == "ARRAY" and self.children[0].kind == "DECIMAL"
+            children = (child.shouted if is_decimal else str(child) for child in self.children)
+            return f"{name}<{','.join(children)}>"
         return f"{name}({self.length})" if self.length else name
 
 

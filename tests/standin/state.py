@@ -33,7 +33,8 @@ class State:
         self.store = store
         self.settings = settings
         self.catalog = Catalog()
-        self._changing: list[Table] = []
+        # Each table with a schema change, and the older transactions that the change waits for.
+        self._changing: dict[Table, set[int]] = {}
         self.transactions = Transactions(store)
         self.open_transactions = OpenTransactions(self.transactions)
         # The leader's note of the BE that it chose for each label.
@@ -106,20 +107,27 @@ class State:
 
     def run_sql(self, text: str, origin: str) -> None:
         with self.locked():
-            script = Script(text, self.catalog, self.store, self.settings)
+            script = Script(text, self.catalog, self.store, self.settings, self._note_changes)
             try:
                 script.run(origin)
             finally:
                 self.settings = script.settings
-                self._changing = [table for table in self.catalog.all_tables() if table.changes]
+
+    def _note_changes(self, table: Table) -> None:
+        if table.changes:
+            self._changing[table] = set(self.transactions.unfinished(table))
+            self._finish_schema_changes()
 
     def _finish_schema_changes(self) -> None:
-        """Setting `schema_change_ms` to 0 also ends the changes that are under way."""
+        """Setting `schema_change_ms` to 0 also ends the changes that wait only for their time."""
         now = time.monotonic() if self.settings.schema_change_ms else math.inf
-        for table in [each for each in self._changing if each.changes[0].due <= now]:
-            self._changing.remove(table)
-            if not table.dropped:
-                finish_changes(table, self.store)
+        for table, older in list(self._changing.items()):
+            if table.changes[0].due <= now and older.isdisjoint(
+                self.transactions.unfinished(table)
+            ):
+                del self._changing[table]
+                if not table.dropped:
+                    finish_changes(table, self.store)
 
     def _abort_for_dead_backends(self) -> None:
         """The FE notices a BE that misses its heartbeats, but not one that restarts quickly."""

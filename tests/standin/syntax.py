@@ -125,7 +125,7 @@ def _primary(tokens: Tokens) -> Node:
     if tokens.peek().kind == "word" and tokens.peek(1).text == "(":
         return _call(tokens)
     if tokens.accept("CURRENT_TIMESTAMP"):
-        return Node("now")
+        return Node("current_timestamp")
     name = tokens.name()
     while tokens.accept("."):
         name = tokens.name()

@@ -17,7 +17,7 @@ from .sqltypes import (
     STRINGS,
     parse_type,
 )
-from .syntax import Node, parse_expression
+from .syntax import parse_expression
 
 _AGGREGATIONS = ("SUM", "MIN", "MAX", "REPLACE", "REPLACE_IF_NOT_NULL", "BITMAP_UNION", "HLL_UNION")
 _NEVER_KEYS = (*FLOATS, *NESTED, *SKETCHES, "JSON")
@@ -53,7 +53,7 @@ def _parse_default(tokens: Tokens, column: Column) -> None:
         call = parse_expression(tokens)
         if call.op not in ("now", "current_timestamp", "uuid", "uuid_numeric"):
             raise SqlError(f"Default expr for function {call.op} is not supported")
-        column.default_call = Node(call.op.replace("current_timestamp", "now"), call.args)
+        column.default_call = call
     else:
         column.default = tokens.string()
     if column.default_expression(None).evaluate(()) is None:
@@ -99,6 +99,8 @@ def parse_table(tokens: Tokens, database: str, name: str, settings: Settings) ->
     for column in table.columns:
         column.unique_id = next(table.column_ids)
         check_column(table, column)
+        if column.default_call and column.default_call.args and not settings.is_since("3.5.0"):
+            raise SqlError("Getting syntax error. CURRENT_TIMESTAMP takes no precision here.")
     return table
 
 

@@ -7,7 +7,8 @@ import re
 import time
 from dataclasses import dataclass
 
-from .errors import LoadError
+from .catalog import Table
+from .errors import AnalysisError, LoadError
 from .merge import Batch
 from .settings import Settings
 from .store import Store
@@ -28,6 +29,7 @@ class Transaction:
     reason: str = ""
     finished_at: float = 0.0
     coordinator: str = ""
+    table: Table | None = None
     has_callback: bool = True
     # The rows, from their hand-over by the BE until they are visible or aborted.
     batch: Batch | None = None
@@ -60,9 +62,12 @@ class Transactions:
 
     def begin(self, database: str, label: str, timeout: int, settings: Settings) -> Transaction:
         if not 1 <= timeout <= 259200:
-            raise LoadError("Invalid timeout. Timeout should between 1 and 259200 seconds")
+            raise LoadError(
+                f"Invalid timeout: '{timeout}'. Expected values should be between 1 and 259200 "
+                "seconds"
+            )
         if not _LABEL.fullmatch(label):
-            raise LoadError(f"Label format error. regex: ^{_LABEL.pattern}$, label: {label}")
+            raise AnalysisError(f"Label format error. regex: ^{_LABEL.pattern}$, label: {label}")
         existing = self.find(database, label)
         if existing and existing.state != "ABORTED":
             raise DuplicateLabelError(existing)
@@ -114,6 +119,10 @@ class Transactions:
             transaction.has_callback = False
             if transaction.state == "PREPARE":
                 self.evict(transaction.database, transaction.label)
+
+    def unfinished(self, table: Table) -> list[int]:
+        waiting = (transaction for _, transaction, _ in self._unpublished)
+        return [each.id for each in (*self._running, *waiting) if each.table is table]
 
     def abort_coordinated_by(self, node: str) -> None:
         for transaction in list(self._running):

@@ -16,7 +16,7 @@ from .open_transactions import OpenTransaction
 from .options import transaction_headers, transaction_options
 from .report import Report
 from .transactions import DEFAULT_TIMEOUT, DuplicateLabelError
-from .wire import Response, json_response
+from .wire import Response, backend_response
 
 Fields = dict[str, Any]
 
@@ -58,10 +58,11 @@ class _Call:
         return {"Label": self._label} if error.code == "TXN_IN_PROCESSING" else {}
 
     def _reply(self, status: str, message: str, fields: Fields) -> Response:
-        names = {} if self._state.settings.old_reply_fields else self._names
+        settings = self._state.settings
+        names = {} if settings.old_reply_fields or settings.no_names_in_replies else self._names
         log = loading.publish_error_log(self._exchange, self._report)
         reply = {"Status": status, "Message": message, **names, **fields, **log}
-        return json_response(reply, verdict=status, indent=4)
+        return backend_response(reply, status)
 
     def _dispatch(self) -> Fields:
         exchange, request = self._exchange, self._exchange.request

@@ -16,8 +16,11 @@ _OTHER_MODES = ("channel_id", "channel_num", "source_type", "transaction_type")
 
 
 class _ThrownError(Exception):
-    def __init__(self, text: str, java_class: str = "com.starrocks.common.StarRocksException"):
-        super().__init__(f"class {java_class}: {text}")
+    """A Java exception. Without a class, it is of the FE's general one."""
+
+    def __init__(self, text: str, java_class: str = "") -> None:
+        super().__init__(text)
+        self.java_class = java_class
 
 
 def transaction_result(status: str, message: str, **fields: object) -> Response:
@@ -34,7 +37,9 @@ def answer_transaction(exchange: Exchange, operation: str) -> Response:
             node = _allocate(exchange) if operation == "begin" else _owner(exchange, operation)
         return redirect(exchange, exchange.be_address(node))
     except _ThrownError as error:
-        return transaction_result("FAILED", str(error))
+        is_new = exchange.state.settings.is_since("3.5.0")
+        general = f"com.starrocks.common.{'StarRocks' if is_new else 'User'}Exception"
+        return transaction_result("FAILED", f"class {error.java_class or general}: {error}")
 
 
 def _check_request(exchange: Exchange, operation: str) -> None:
@@ -98,6 +103,8 @@ def _owner(exchange: Exchange, operation: str) -> str:
         return transaction.coordinator
     if operation != "load":
         raise _not_found(exchange)
+    if not exchange.state.settings.is_since("4.1.0"):
+        raise _ThrownError(f"Transaction with op[load] and label[{label}] has no node.")
     raise _ThrownError(
         f"Can't find the transaction with db [{database}] and label[{label}]. The possible "
         "reasons: 1. FE leader is started or switched; 2. The transaction timeouts and is cleaned."
@@ -106,7 +113,7 @@ def _owner(exchange: Exchange, operation: str) -> str:
 
 def _not_found(exchange: Exchange) -> _ThrownError:
     label = exchange.record["label"]
-    if label in exchange.state.owners:
+    if label in exchange.state.owners or not exchange.state.settings.is_since("4.1.0"):
         return _ThrownError(f"No transaction found by label {label}")
     return _ThrownError(f"No transaction found with db[{exchange.database}] and label[{label}]")
 

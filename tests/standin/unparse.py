@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .syntax import Node
 
 _OPERATORS = ("+", "-", "*", "/", "%", "div", "=", "!=", "<", "<=", ">", ">=", "<=>", "and", "or")
 
 
-def to_sql(node: Node, quote: str = "`") -> str:
-    """`quote` goes around the names of columns."""
+def to_sql(node: Node, name: Callable[[str], str] = "`{}`".format) -> str:
+    """`name` prints the name of a column."""
 
     def operand(child: Node) -> str:
-        text = to_sql(child, quote)
+        text = to_sql(child, name)
         return text if child.op in ("column", "literal") else f"({text})"
 
     if node.op == "column":
-        return f"{quote}{node.spelling}{quote}"
+        return name(node.spelling)
     if node.spelling:
         return node.spelling
     if node.op == "literal":
         return _literal(node)
     if node.op == "cast":
-        return f"CAST({to_sql(node.args[0], quote)} AS {node.type.shouted})"
+        return f"CAST({to_sql(node.args[0], name)} AS {node.type.shouted})"
     if node.op in _OPERATORS:
         return f" {node.op.upper()} ".join(map(operand, node.args))
-    return f"{node.op}({', '.join(to_sql(each, quote) for each in node.args)})"
+    return f"{node.op}({', '.join(to_sql(each, name) for each in node.args)})"
 
 
 def _literal(node: Node) -> str:

@@ -8,15 +8,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 
 from .catalog import Column, Table, View
 from .errors import SqlError
 from .expressions import Compiler, Row
 from .merge import aggregate, derivation
-from .query import Select
+from .query import AGGREGATES, Select
 from .sqltypes import BIGINT, DOUBLE, MAX_LENGTH, NESTED, SKETCHES, VARCHAR, SqlType
 from .store import Store
-from .syntax import Node
+from .syntax import Node, column
 from .unparse import to_sql
 
 _AGGREGATES = ("sum", "min", "max", "count", "bitmap_union", "hll_union")
@@ -39,13 +40,17 @@ def create_view(name: str, select: Select, table: Table, store: Store, zone: tzi
     # Views that define a column of the same name share it.
     columns = [stored.get(c.name.lower(), c) if c.definition else c for c in columns]
     added = [each for each in columns if each.name.lower() not in stored]
+    rewrites = {}
+    for (_, node), each in zip(select.items, columns):
+        read = column(each.name)
+        rewrites[node] = Node(each.aggregation.lower(), (read,)) if each.aggregation else read
     derivations = [derivation(table, each, zone) for each in added]
     rows = store.scan(table, table.full_schema)
     before = table.full_schema
     for each in added:
         each.unique_id = next(table.column_ids)
         store.add_column(table, each, None)
-    table.views.append(View(name, columns, is_aggregated))
+    table.views.append(View(name, columns, is_aggregated, rewrites))
     store.replace(table, before + added, [[*row, *(f(row) for f in derivations)] for row in rows])
 
 
@@ -66,6 +71,31 @@ def read_view(table: Table, view: View, store: Store) -> list[Row]:
         key = tuple(value for value, each in zip(row, view.columns) if not each.aggregation)
         groups[key] = list(map(aggregate, view.columns, groups[key], row)) if key in groups else row
     return list(groups.values())
+
+
+def answer_from_view(select: Select, table: Table) -> set[str]:
+    """Point a query at the first view that has all it needs; return the columns that it reads."""
+    has_aggregate = any(each.op in AGGREGATES for node in select.nodes() for each in node.walk())
+    for view in table.views:
+        if view.is_aggregated and not (has_aggregate or select.groups):
+            continue
+        if all(_is_covered(node, view) for node in select.nodes()):
+            select.rewrite(partial(_rewritten, view))
+            break
+    return select.column_names()
+
+
+def _is_covered(node: Node, view: View) -> bool:
+    if node in view.rewrites:
+        return True
+    if node.op == "column" or (view.is_aggregated and node.op in AGGREGATES):
+        return False
+    return all(_is_covered(each, view) for each in node.args)
+
+
+def _rewritten(view: View, node: Node) -> Node:
+    arguments = tuple(_rewritten(view, each) for each in node.args)
+    return view.rewrites.get(node) or replace(node, args=arguments)
 
 
 def _is_sort_key(columns: list[Column], position: int) -> bool:

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.client import responses
 
+GSON_TYPE = "application/json; charset=UTF-8"
+
 _REQUEST_LINE = re.compile(rb"([A-Z]+) ([^ ]+) HTTP/(1\.[01])\r?\n")
 _BLOCK = 1 << 20
 _numbers = itertools.count(1)
@@ -89,12 +91,20 @@ def json_response(
     return Response(status, encode(text), {"Content-Type": "application/json"}, verdict=verdict)
 
 
+def backend_response(content: object, verdict: str) -> Response:
+    """A BE leaves the content type to its HTTP library, whose default is HTML."""
+    response = json_response(content, 200, verdict, 4)
+    response.headers["Content-Type"] = "text/html; charset=ISO-8859-1"
+    return response
+
+
 def gson_response(
     content: object, status: int = 200, verdict: str = "", indent: int | None = None
 ) -> Response:
     """The FE's JSON writer escapes what HTML would take for markup."""
     response = json_response(content, status, verdict, indent)
     response.body = re.sub(rb"['<>=&]", lambda found: b"\\u%04x" % found[0][0], response.body)
+    response.headers["Content-Type"] = GSON_TYPE
     return response
 
 

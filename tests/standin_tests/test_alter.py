@@ -69,12 +69,28 @@ class Alter(TransactionCase):
             self.refuses(words, f"MODIFY COLUMN {definition}")
         self.assertEqual(self.rows(), [[1, "a", 1000, "1.00"]])
 
+    def test_a_modification_can_be_kept_under_way(self):
+        def fields():
+            return [row["Field"] for row in self.sql("DESC t ALL").json["data"]]
+
+        self.table("INT")
+        self.set(schema_change_ms=60000)
+        self.alter("MODIFY COLUMN v BIGINT")
+        self.loads("1,2\n")
+        self.assertEqual(fields(), ["k", "v", "", "k", "__starrocks_shadow_v"])
+        self.assertIn(
+            "in progress", self.try_control("/sql", "ALTER TABLE d.t RENAME u").json["error"]
+        )
+        self.set(schema_change_ms=0)
+        self.assertEqual((fields(), self.rows()), (["k", "v"], [[1, 2]]))
+
     def test_loads_under_way_are_fitted(self):
         for clauses in ("DUPLICATE KEY (k)", PRIMARY):
             self.define("k INT, v INT, w INT, x INT", clauses)
             self.prepared(label=clauses[0], body="1,2,3,4\n")
-            self.alter("MODIFY COLUMN v VARCHAR(11), DROP COLUMN w, RENAME COLUMN x TO y")
+            self.alter("DROP COLUMN w, RENAME COLUMN x TO y")
             self.alter('ADD COLUMN w INT DEFAULT "9" AFTER k')
+            self.alter("MODIFY COLUMN v VARCHAR(11)")
             self.does("commit", label=clauses[0])
             self.assertEqual(self.rows(), [[1, 9, "2", 4]])
 

@@ -98,7 +98,7 @@ class Framing(Case):
     def test_broken_value_rejects_only_its_row(self):
         body = r'[{"k":1,"v":NaN},{"k":2,"v":"\ud800"},{"k":3}]'
         result = self.loads(body, JSON, LAX, max_filter_ratio=1)
-        self.assertEqual((result["NumberFilteredRows"], self.values("k")), (2, [3]))
+        self.assertEqual((result["NumberFilteredRows"], self.rows()), (1, [[2, None], [3, None]]))
 
     def test_second_array_is_not_read(self):
         self.loads('[{"k":1}][{"k":2}]', JSON)

@@ -74,12 +74,12 @@ class Compression(TransactionCase):
             self.fails("", body[:-1] + bytes([body[-1] ^ 1]), JSON, compression=name)
             self.assertEqual(self.rows(), [])
 
-    def test_json_loses_a_second_frame_and_csv_does_not(self):
+    def test_a_second_frame_is_lost_unless_it_is_gzip(self):
         for codec, name in self.codecs():
             lines = packed(codec, FIRST[1:-1]) + packed(codec, SECOND[1:-1])
             self.loads(lines, format="json", compression=name)
-            self.loads(packed(codec, b"3,c\n4") + packed(codec, b",d\n"), format=codec)
-            self.assertEqual("".join(self.values()), "abcd" if codec == "gzip" else "acd")
+            self.loads(packed(codec, b"3,c\n") + packed(codec, b"4,d\n"), format=codec)
+            self.assertEqual("".join(self.values()), "abcd" if codec == "gzip" else "ac")
 
     def test_the_json_limit_sees_the_compressed_size(self):
         self.set(json_max_bytes=100)

@@ -76,6 +76,7 @@ class ErrorLog(Case):
 
     def test_listed_auto_increment_takes_no_null(self):
         self.define(IDS, PRIMARY)
+        self.set(null_id_spoils_chunk=False)
         body, both = "1,\\N\n2,5\n", {"columns": "k,id", "max_filter_ratio": 1}
         result = self.loads(body, both, LAX)
         self.assertIn("NULL value in auto increment column 'id'", self.error_log(result))

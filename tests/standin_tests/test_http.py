@@ -93,7 +93,7 @@ class Frontend(Case):
 class Backend(Case):
     def test_reply(self):
         result = self.loads(label="a")
-        wanted = {"Label": "a", "Db": "d", "Table": "t", "Message": "OK", "LoadBytes": 4}
+        wanted = {"Label": "a", "Message": "OK", "LoadBytes": 4}
         wanted.update(NumberTotalRows=1, NumberLoadedRows=1, NumberFilteredRows=0)
         self.assertEqual({key: result[key] for key in wanted}, wanted)
 

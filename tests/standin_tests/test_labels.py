@@ -72,13 +72,13 @@ class Labels(Case):
         self.assert_cannot_commit(peer, "timeout by txn manager")
 
     def test_cancel(self):
-        self.assertEqual(self.cancel().json["msg"], "transaction not found, label=a")
+        self.assertEqual(self.cancel().json["msg"], "transaction not found: a")
         peer = self.begin()
         self.assertEqual(self.cancel().json["status"], "OK")
         self.assertEqual(self.get("/api/d/get_load_state?label=a").json["reason"], "user cancel")
         self.assert_cannot_commit(peer, "user cancel")
         self.loads(label="a")
-        self.assertEqual(self.cancel().json["msg"], "running transaction not found, label=a")
+        self.assertEqual(self.cancel().json["msg"], "transaction not found: a")
 
     def test_state_errors(self):
         self.assertEqual(self.get("/api/d/get_load_state").json["msg"], "No label selected.")

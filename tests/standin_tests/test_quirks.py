@@ -98,6 +98,8 @@ class Quirks(Case):
             keys = {*self.loads(), *self.get("/api/d/get_load_state?label=a").json}
             return keys & {*new, "StreamLoadPutTimeMs"}
 
+        self.set(release="4.1.0")
+        self.loads(label="a")
         new = {"Db", "Table", "reason", "StreamLoadPlanTimeMs"}
         self.differs("old_reply_fields", observe, new, {"StreamLoadPutTimeMs"})
         self.fails("all partitions have no load data", "")

@@ -58,7 +58,7 @@ class SilentChanges(Case):
 
     def test_numbers_and_key_order_inside_json(self):
         text = '{"b":  18446744073709551617, "a":0.10000000000000000001}'
-        self.changes("JSON", text, {"a": 0.1, "b": 2.0**64})
+        self.changes("JSON", text, {"a": 0.1, "b": 18446744073709552000})
         self.assertEqual(list(self.values()[0]), ["a", "b"])
 
     def test_bad_array_element(self):

@@ -65,8 +65,8 @@ class Queries(Case):
 
     def test_refusals(self):
         for status, query in (
-            (400, "CREATE TABLE u (k INT)"),
-            (400, "TRUNCATE TABLE t"),
+            (500, "CREATE TABLE u (k INT)"),
+            (500, "TRUNCATE TABLE t"),
             (400, "SELECT 1; SELECT 2"),
             (400, ""),
             (500, "SELECT x FROM t"),

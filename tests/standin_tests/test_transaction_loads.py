@@ -50,7 +50,7 @@ class TransactionLoads(TransactionCase):
     def test_bad_rows_show_at_prepare_without_counts(self):
         self.does("load", "x,a\n")
         result = self.answers("INTERNAL_ERROR", "too many filtered rows", "prepare")
-        self.assertEqual(list(result), ["Status", "Message", "Db", "Table", "ErrorURL"])
+        self.assertEqual(list(result), ["Status", "Message", "ErrorURL"])
         self.assertIn("Row: x,a", self.error_log(result))
         self.assertEqual(self.state(), "ABORTED")
 

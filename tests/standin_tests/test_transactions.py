@@ -52,6 +52,7 @@ class Transactions(TransactionCase):
         self.assertEqual((self.state(), self.rows()), ("ABORTED", []))
 
     def test_unknown_label(self):
+        self.set(release="4.1.0")
         self.answers("FAILED", "Can't find the transaction with db [d] and label[a]", "load")
         self.assertIn(b"Can\\u0027t", self.send("load").body)
         for call in ("prepare", "commit", "rollback"):
@@ -94,7 +95,7 @@ class Transactions(TransactionCase):
         self.does("load")
         self.answers("ANALYSIS_ERROR", "user cancel", "prepare")
         self.prepared()
-        self.assertIn("running transaction not found", self.cancel().json["msg"])
+        self.assertIn("transaction not found", self.cancel().json["msg"])
 
     def test_only_prepared_survives_a_leader(self):
         self.set(release="4.1.0")
@@ -180,7 +181,7 @@ class Transactions(TransactionCase):
             ("FAILED", "NumberFormatException", {"timeout": "soon"}),
             ("FAILED", "does not model", {"transaction_type": "multi"}),
             ("INVALID_ARGUMENT", "Invalid timeout format", {"timeout": -1}),
-            ("ANALYSIS_ERROR", "Invalid timeout. ", {"timeout": 0}),
+            ("ANALYSIS_ERROR", "Invalid timeout: ", {"timeout": 0}),
             ("ANALYSIS_ERROR", "unknown table", {"table": "u"}),
             ("ANALYSIS_ERROR", "Label format error", {"label": "a.b"}),
         ):
