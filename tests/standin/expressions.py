@@ -202,7 +202,11 @@ def _resolve(name: str, arguments: list[Expression], functions: Sequence[Functio
     types = tuple(argument.type for argument in arguments)
     if name == "concat" and arguments:
         return Function(name, (VARCHAR,) * len(types), VARCHAR, lambda *parts: "".join(parts))
-    if name in ("array_length", "cardinality") and len(types) == 1 and types[0].children:
+    if (
+        name in ("array_length", "map_size", "cardinality")
+        and len(types) == 1
+        and types[0].children
+    ):
         return Function(name, types, sqltypes.INT, len)
     candidates = [f for f in functions if f.name == name and len(f.parameters) == len(types)]
     if not candidates:

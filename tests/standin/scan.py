@@ -48,7 +48,8 @@ def scan(bodies: Sequence[bytes], plan: Plan, report: Report) -> list[Row]:
     while chunk := list(islice(records, _CHUNK_ROWS)):
         rows += scanner.convert(chunk)
         report.loaded = len(rows)
-    if plan.settings.flat_json and rows and any(c.type.kind == "JSON" for c in plan.columns):
+    is_flat = plan.table.properties.get("flat_json.enable", str(plan.settings.flat_json))
+    if is_flat.lower() == "true" and rows and any(c.type.kind == "JSON" for c in plan.columns):
         pairs = zip(plan.columns, zip(*rows))
         return list(zip(*(flattened(v) if c.type.kind == "JSON" else v for c, v in pairs)))
     return rows
