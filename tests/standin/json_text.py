@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from typing import NoReturn
 
 from .errors import BadValueError
@@ -51,7 +52,11 @@ def decode(text: str) -> Value:
 
 
 def quote(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    quoted = json.dumps(text, ensure_ascii=False)
+    if "\\u00" not in quoted:
+        return quoted
+    # The server writes the digits of an escape in upper case.
+    return re.sub(r"\\(\\|u00..)", lambda found: found[0][:2] + found[0][2:].upper(), quoted)
 
 
 def checked_utf8(text: str) -> bytes:
@@ -98,4 +103,4 @@ def _canonical(value: Value) -> str:
         return "[" + ", ".join(map(_canonical, value)) + "]"
     if isinstance(value, NumberToken) or (type(value) is int and not -(2**63) <= value < 2**64):
         return print_json_double(as_double(value))
-    return json.dumps(value, ensure_ascii=False)
+    return quote(value) if isinstance(value, str) else json.dumps(value)

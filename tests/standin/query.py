@@ -15,6 +15,7 @@ from .lexer import Tokens
 from .scalars import EXACT
 from .sqltypes import BIGINT, BOOLEAN, DOUBLE, NESTED, SKETCHES, SqlType, Value
 from .syntax import Node, column, parse_expression
+from .unparse import to_sql
 
 _SET_COUNTS = ("bitmap_union_count", "hll_union_agg")
 _SET_UNIONS = ("bitmap_union", "hll_union")
@@ -137,9 +138,8 @@ class Select:
 def _select_item(tokens: Tokens) -> tuple[str, Node]:
     if tokens.accept("*"):
         return "*", _STAR
-    first = tokens.peek()
     node = parse_expression(tokens)
-    name = tokens.peek(-1).text.strip("`") if node.op == "column" else tokens.text_since(first)
+    name = to_sql(node, str)
     if tokens.accept("AS") or tokens.at_name():
         name = tokens.string() if tokens.peek().kind == "string" else tokens.name()
     return name, node

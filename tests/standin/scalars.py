@@ -184,8 +184,8 @@ def print_json_double(number: float) -> str:
 
 def print_float(number: float) -> str:
     """The fewest digits that read back as the same 32-bit value."""
-    for digits in range(1, 9):
+    for digits in range(1, 10):
         short = float(f"{number:.{digits}g}")
         if abs(short) <= 3.4028235e38 and nearest_float(short) == number:
-            return print_double(short)
-    return print_double(float(f"{number:.9g}"))
+            break
+    return f"{short:.{digits - 1}e}" if abs(short) >= 1e8 else print_double(short)

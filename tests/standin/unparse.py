@@ -23,10 +23,13 @@ def to_sql(node: Node, name: Callable[[str], str] = "`{}`".format) -> str:
     if node.op == "literal":
         return _literal(node)
     if node.op == "cast":
-        return f"CAST({to_sql(node.args[0], name)} AS {node.type.shouted})"
+        return f"CAST({operand(node.args[0])} AS {node.type.shouted})"
     if node.op in _OPERATORS:
         return f" {node.op.upper()} ".join(map(operand, node.args))
-    return f"{node.op}({', '.join(to_sql(each, name) for each in node.args)})"
+    if node.op == "count" and not node.args:
+        return "count(*)"
+    arguments = ", ".join(to_sql(each, name) for each in node.args)
+    return f"{node.op}({'DISTINCT ' if node.value else ''}{arguments})"
 
 
 def _literal(node: Node) -> str:
