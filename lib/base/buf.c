@@ -18,19 +18,24 @@ char *srl_buf_grow(srl_buf *buf, size_t extra)
     return data + buf->size;
 }
 
+void srl_buf_vprintf(srl_buf *buf, const char *format, va_list args)
+{
+    va_list copy;
+    va_copy(copy, args);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    char *room = srl_buf_room(buf, size);
+    if (room != NULL) {
+        buf->size += (size_t)vsnprintf(room, size + 1, format, args);
+    }
+}
+
 void srl_buf_printf(srl_buf *buf, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args);
+    srl_buf_vprintf(buf, format, args);
     va_end(args);
-
-    char *room = srl_buf_room(buf, size);
-    if (room != NULL) {
-        va_start(args, format);
-        buf->size += (size_t)vsnprintf(room, size + 1, format, args);
-        va_end(args);
-    }
 }
 
 const char *srl_buf_text(srl_buf *buf)

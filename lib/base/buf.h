@@ -2,6 +2,7 @@
 #ifndef SRL_BUF_H
 #define SRL_BUF_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -74,6 +75,8 @@ static inline void srl_buf_put_char(srl_buf *buf, char byte)
 }
 
 SRL_PRINTF(2) void srl_buf_printf(srl_buf *buf, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void srl_buf_vprintf(srl_buf *buf, const char *format,
+                                                           va_list args);
 
 /* The contents followed by a NUL, or "" after a failure. */
 const char *srl_buf_text(srl_buf *buf);

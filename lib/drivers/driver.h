@@ -97,9 +97,12 @@ typedef struct srl_driver {
     /* Aborts what has not committed. Only a question afterwards tells whether it did. */
     void (*cancel)(srl_link *link, const char *label);
 
-    /* Two phases. A commit returns what went wrong, or NULL; again, only a question is sure. */
+    /*
+     * Two phases. A commit's verdict has a detail if it went wrong, and is SRL_VERDICT_REFUSED if
+     * the store can never commit the label. Again, only a question is sure of a success.
+     */
     srl_verdict (*prepare)(srl_link *link, const srl_load *load);
-    srload_error *(*commit)(srl_link *link, const char *label);
+    srl_verdict (*commit)(srl_link *link, const char *label);
 } srl_driver;
 
 /* The option `destination` chooses among these, in the order of the drivers. */

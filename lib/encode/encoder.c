@@ -22,9 +22,12 @@ srload_status srl_check_survives_cast(const srl_encoder *encoder, const char *wh
                                       srload_error **err)
 {
     const srl_field *field = encoder->field;
-    const char *reader = field->feeds_expression  ? "an expression reads the column"
-                         : field->feeds_generated ? "a generated column reads this one"
-                         : field->may_feed_generated && srl_encodes_csv(encoder)
+
+    /* For a generated column's sake, JSON and nested values are sent so that no cast is made. */
+    bool is_scalar = field->type->kind != SRL_JSON && !srl_type_is_nested(field->type);
+    const char *reader = field->feeds_expression               ? "an expression reads the column"
+                         : field->feeds_generated && is_scalar ? "a generated column reads this one"
+                         : field->may_feed_generated && is_scalar && srl_encodes_csv(encoder)
                              ? "a generated column may read this one; use format=json"
                              : NULL;
     return reader == NULL
@@ -104,13 +107,12 @@ static srload_status put_cell(srl_encoder *encoder, const srl_cell *cell, srload
         SRL_TRY(put_scalar(encoder, cell, err));
     } else if (cell->kind == SRL_CELL_BYTES) {
         SRL_TRY(put_bytes(encoder, cell->text, err));
-    } else if (!srl_span_is(cell->text, "null") ||
-               (type->kind == SRL_JSON && srl_encodes_csv(encoder))) {
+    } else if (!srl_span_is(cell->text, "null")) {
         SRL_TRY(srl_encode_structured(encoder, type, cell->text, err));
     } else if (type->kind == SRL_JSON && !encoder->format->is_standard) {
-        return srl_refuse(err, "not_representable",
-                          "in a JSON body, JSON's null would become SQL "
-                          "NULL; give that instead, or use format=csv");
+        return srl_refuse(
+            err, "not_representable",
+            "a load cannot carry JSON's own null as a whole value; give SQL NULL instead");
     } else {
         return put_null(encoder, err);
     }

@@ -29,6 +29,7 @@ typedef struct srl_encoder {
     srl_buf strings;        /* Text of nested values, unescaped. */
     srl_keymap seen_keys;   /* Keys of the maps and objects within one value. */
     uint32_t object_count;
+    unsigned enclosing_kinds; /* A bit for each kind of type that the part being written lies in. */
 } srl_encoder;
 
 static inline bool srl_encodes_csv(const srl_encoder *encoder)

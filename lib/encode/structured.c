@@ -32,9 +32,12 @@ static srload_status note_key(srl_encoder *encoder, uint32_t object, srl_span ke
                             srl_excerpt_of(key).text);
 }
 
-/* A JSON column holds 64-bit integers, and everything else as a double. */
+/*
+ * A JSON column holds 64-bit integers, and everything else as a double. Flat JSON also makes an
+ * integer a double if another row has a fraction under the same key.
+ */
 static srload_status check_document_number(const srl_encoder *encoder, srl_span text,
-                                           srload_error **err)
+                                           bool may_be_widened, srload_error **err)
 {
     srl_number number;
     srl_number_parse(text, &number);
@@ -44,9 +47,9 @@ static srload_status check_document_number(const srl_encoder *encoder, srl_span 
                     memchr(text.data, 'e', text.size) == NULL &&
                     memchr(text.data, 'E', text.size) == NULL;
     bool is_surely_exact = number.count <= 15 && number.point > -300 && number.point < 300;
-    if (is_surely_exact ||
-        (is_whole && (number.is_negative ? srl_number_to_int(&number, &integer)
-                                         : srl_number_magnitude(&number, &magnitude)))) {
+    bool is_integer = is_whole && (number.is_negative ? srl_number_to_int(&number, &integer)
+                                                      : srl_number_magnitude(&number, &magnitude));
+    if (is_surely_exact || (is_integer && !may_be_widened)) {
         return SRLOAD_OK;
     }
     double real = srl_number_to_double(&number);
@@ -54,12 +57,33 @@ static srload_status check_document_number(const srl_encoder *encoder, srl_span 
         return srl_refuse(err, "out_of_range", "%s is out of the range of a double",
                           srl_excerpt_of(text).text);
     }
-    return encoder->layout->rules.rounding || srl_number_survives(&number, real)
-               ? SRLOAD_OK
+    if (encoder->layout->rules.rounding || srl_number_survives(&number, real)) {
+        return SRLOAD_OK;
+    }
+    return is_integer
+               ? srl_refuse(err, "too_precise",
+                            "flat JSON may round %s to a double; make it a string, give the "
+                            "table the property flat_json.enable=false, or set rounding=true",
+                            srl_excerpt_of(text).text)
                : srl_refuse(err, "too_precise",
                             "a JSON column would round %s to a double; make it a "
                             "string, or set rounding=true",
                             srl_excerpt_of(text).text);
+}
+
+/* The CSV reader takes a text for a document only by its first character. */
+static srload_status check_csv_document(const srl_encoder *encoder, srl_span json,
+                                        srload_error **err)
+{
+    const char *problem = NULL;
+    if (strchr("{[\"", json.data[0]) == NULL) {
+        problem = "a JSON number or boolean, which the server would store as a string";
+    } else if (encoder->enclosing_kinds != 0 && memchr(json.data, '"', json.size) != NULL) {
+        problem = "a quote in JSON within an ARRAY or MAP";
+    }
+    return problem == NULL ? SRLOAD_OK
+                           : srl_refuse(err, "not_representable",
+                                        "CSV cannot carry %s; use format=json", problem);
 }
 
 /* Copies valid JSON without its spacing. One flat pass, however deep it nests. */
@@ -70,8 +94,12 @@ static srload_status put_document(srl_encoder *encoder, const srl_type *type, sr
         return srl_refuse(err, "too_long", "%zu bytes do not fit JSON, which takes 16 MiB",
                           json.size);
     }
+    if (type->kind == SRL_JSON && srl_encodes_csv(encoder)) {
+        SRL_TRY(check_csv_document(encoder, json, err));
+    }
     uint32_t objects[SRL_JSON_DEPTH_MAX + 1] = {0};
     size_t depth = 0;
+    size_t array_depth = 0;
     srl_json_reader reader = srl_json_read(json);
     srl_json_token previous = {0};
     for (srl_json_token token; srl_json_lex(&reader, &token); previous = token) {
@@ -80,12 +108,18 @@ static srload_status put_document(srl_encoder *encoder, const srl_type *type, sr
             objects[++depth] = encoder->object_count++;
         } else if (first == '}') {
             depth--;
+        } else if (first == '[') {
+            array_depth++;
+        } else if (first == ']') {
+            array_depth--;
         } else if (first == ':') {
             srl_buf_reset(&encoder->strings);
             SRL_TRY(note_key(encoder, objects[depth], srl_json_string(&previous, &encoder->strings),
                              err));
         } else if (token.kind == SRL_JSON_NUMBER && type->kind == SRL_JSON) {
-            SRL_TRY(check_document_number(encoder, token.text, err));
+            /* Flat JSON takes objects apart, and leaves each array whole. */
+            bool may_be_widened = type->limits.may_widen_integers && depth > 0 && array_depth == 0;
+            SRL_TRY(check_document_number(encoder, token.text, may_be_widened, err));
         }
         srl_buf_put_span(&encoder->row, token.text);
     }
@@ -114,16 +148,6 @@ static void quote_since(srl_buf *row, size_t start)
     row->size += extra;
 }
 
-static bool needs_escapes(srl_span text)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] == '"' || text.data[i] == '\\' || srl_is_control(text.data[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static srload_status check_element(srl_encoder *encoder, const srl_type *type,
                                    const srl_json_token *token, srl_cell *cell, srload_error **err)
 {
@@ -136,13 +160,7 @@ static srload_status check_element(srl_encoder *encoder, const srl_type *type,
     if (encoder->strings.failed) {
         return srl_fail_nomem(err);
     }
-    SRL_TRY(srl_check_for(type)(type, &value, &encoder->layout->rules, cell, err));
-    if (srl_cell_is_non_finite(cell)) {
-        return srl_check_survives_cast(encoder, "NaN and infinity", err);
-    }
-    return srl_cell_has_text(cell) && needs_escapes(cell->text)
-               ? srl_check_survives_cast(encoder, "a quote, backslash or control character", err)
-               : SRLOAD_OK;
+    return srl_check_for(type)(type, &value, &encoder->layout->rules, cell, err);
 }
 
 static srload_status put_element_cell(srl_encoder *encoder, const srl_type *type,
@@ -209,6 +227,12 @@ static srload_status put_map_entry(srl_encoder *encoder, const srl_type *map, ui
     SRL_TRY(check_element(encoder, &map->children[0], key, &cell, err));
     SRL_TRY(note_key(encoder, object, srl_cell_spell(&cell), err));
     if (encoder->format->kind == SRL_FORMAT_JSON) {
+        if (map->children[0].limits.refuses_backslash &&
+            memchr(cell.text.data, '\\', cell.text.size) != NULL) {
+            return srl_refuse(err, "not_representable",
+                              "this release of the server would take the backslash in a MAP's key "
+                              "for an escape; upgrade it, or use format=csv");
+        }
         cell.kind = SRL_CELL_TEXT;
     }
     SRL_TRY(put_element_cell(encoder, &map->children[0], &cell, err));
@@ -249,8 +273,16 @@ static srload_status put_nested(srl_encoder *encoder, const srl_type *type, srl_
     uint32_t object = encoder->object_count++;
     srl_json_token key;
     srl_json_token value;
+    unsigned enclosing_kinds = encoder->enclosing_kinds;
+    encoder->enclosing_kinds |= 1U << type->kind;
     srl_buf_put_char(&encoder->row, brackets[0]);
     for (size_t i = 0; srl_json_next(&reader, is_array ? NULL : &key, &value); i++) {
+        /* The CSV reader of an ARRAY does not see a MAP's brackets, nor the other way round. */
+        if (i > 0 && srl_encodes_csv(encoder) && encoder->enclosing_kinds != 1U << type->kind) {
+            return srl_refuse(err, "not_representable",
+                              "CSV cannot carry several items of %s; use format=json",
+                              is_array ? "an ARRAY within a MAP" : "a MAP within an ARRAY");
+        }
         srl_buf_put_text(&encoder->row, i > 0 ? "," : "");
         srload_status status = is_array ? put_item(encoder, type, i, &value, err)
                                : type->kind == SRL_MAP
@@ -269,17 +301,18 @@ static srload_status put_nested(srl_encoder *encoder, const srl_type *type, srl_
         }
     }
     srl_buf_put_char(&encoder->row, brackets[1]);
+    encoder->enclosing_kinds = enclosing_kinds;
     return SRLOAD_OK;
 }
 
 srload_status srl_encode_structured(srl_encoder *encoder, const srl_type *type, srl_span json,
                                     srload_error **err)
 {
-    /* As text, the string "12" would be 12, and true would be 1. */
-    bool is_string_or_bool = strchr("\"tf", json.data[0]) != NULL;
-    if (type->kind == SRL_JSON && is_string_or_bool && encoder->format->kind == SRL_FORMAT_JSON) {
-        SRL_TRY(srl_check_survives_cast(encoder, "a JSON string or boolean", err));
+    /* As text, the string "12" and the number 12 are the same, and true is 1. */
+    if (type->kind == SRL_JSON && strchr("{[", json.data[0]) == NULL && !srl_encodes_csv(encoder)) {
+        SRL_TRY(srl_check_survives_cast(encoder, "a JSON string, number or boolean", err));
     }
+    encoder->enclosing_kinds = 0;
     encoder->object_count = 0;
     srload_status status = srl_type_is_nested(type) ? put_nested(encoder, type, json, err)
                                                     : put_document(encoder, type, json, err);

@@ -47,7 +47,10 @@ void srl_put_url_path(srl_buf *out, const char *path)
     put_encoded(out, path, "-._~/");
 }
 
-/* A proxy may have added a prefix or a query, and those stay. */
+/*
+ * A proxy may have added a prefix or a query, and those stay. But what follows a name with escapes
+ * may be the rest of that name, since an FE writes a '?' for each character that is not ASCII.
+ */
 static void put_path(srl_buf *out, const char *named, const char *query, const srl_request *request)
 {
     const char *start = request->own_path_start;
@@ -57,6 +60,10 @@ static void put_path(srl_buf *out, const char *named, const char *query, const s
     } else {
         srl_buf_put(out, named, (size_t)(own - named));
         srl_buf_put(out, request->path, strcspn(request->path, "?"));
+        if (strchr(request->path, '%') != NULL) {
+            const char *own_query = strchr(request->path, '?');
+            query = own_query != NULL ? own_query + 1 : NULL;
+        }
     }
     srl_buf_printf(out, "%s%s", query != NULL ? "?" : "", query != NULL ? query : "");
 }
@@ -126,6 +133,20 @@ static bool is_redirect(const srl_reply *reply)
     return reply->problem == NULL && (reply->status == 307 || reply->status == 308);
 }
 
+/* A server that has failed the probe once is not waited for again. */
+static void probe_target(srl_http *http, const srl_request *request, srl_target *target,
+                         srl_reply *reply)
+{
+    target->only_connects = !srl_routes_has_endpoint(http->routes, &target->address);
+    if (srl_addresses_have(request->probe_failures, &target->address)) {
+        reply->from = target->address;
+        reply->problem = srl_error_new("unreachable", "cannot connect to %s",
+                                       srl_address_show(&target->address).text);
+    } else {
+        srl_transfer(http, target, request, reply);
+    }
+}
+
 static void follow_redirects(srl_http *http, const srl_request *request, srl_reply *reply)
 {
     srl_buf path = {0};
@@ -142,9 +163,11 @@ static void follow_redirects(srl_http *http, const srl_request *request, srl_rep
                               srl_address_show(&from).text, REDIRECTS_MAX);
         } else if (aim(http, request, &from, srl_transfer_location(http), &target, &named, &path,
                        &reply->problem) == SRLOAD_OK) {
-            target.only_connects =
-                request->is_probe && !srl_routes_has_endpoint(http->routes, &target.address);
-            srl_transfer(http, &target, request, reply);
+            if (request->probe_failures != NULL) {
+                probe_target(http, request, &target, reply);
+            } else {
+                srl_transfer(http, &target, request, reply);
+            }
             suggest_map(&from, &named, reply);
         }
     }
@@ -211,6 +234,7 @@ void srl_http_fetch(srl_http *http, const srl_address *named_by, const char *url
     srl_buf path = {0};
     *reply = (srl_reply){0};
     if (aim(http, &request, named_by, url, &target, &named, &path, &reply->problem) == SRLOAD_OK) {
+        target.gets_credentials = srl_address_matches(&target.address, named_by);
         srl_transfer(http, &target, &request, reply);
     }
     srl_buf_free(&path);

@@ -40,8 +40,11 @@ typedef struct srl_request {
     /* Only an FE can answer it, so a redirect leads to the leader. */
     bool stays_with_fe;
 
-    /* Asks nothing of a server outside `url`: only connects to it, and reports the redirect. */
-    bool is_probe;
+    /*
+     * Makes the request a probe, which asks nothing of a server outside `url`: it only connects,
+     * and reports the redirect. The servers in this list count as unreachable without a try.
+     */
+    const srl_addresses *probe_failures;
 } srl_request;
 
 typedef struct srl_reply {
@@ -68,7 +71,10 @@ bool srl_http_is_interrupted(const srl_http *http);
 /* Always fills the reply, which srl_reply_free() releases. */
 void srl_http_send(srl_http *http, const srl_request *request, srl_reply *reply);
 
-/* GETs a URL that a server named, by the rules for redirects but without credentials. */
+/*
+ * GETs a URL that a server named, by the rules for redirects. Credentials go only to that same
+ * server, which has had them already.
+ */
 void srl_http_fetch(srl_http *http, const srl_address *named_by, const char *url,
                     size_t reply_max_bytes, srl_reply *reply);
 

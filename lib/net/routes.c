@@ -149,7 +149,7 @@ void srl_routes_free(srl_routes *routes)
     srl_wipe_free(routes->credentials);
 }
 
-static bool is_among(const srl_addresses *patterns, const srl_address *address)
+bool srl_addresses_have(const srl_addresses *patterns, const srl_address *address)
 {
     for (size_t i = 0; i < patterns->count; i++) {
         if (srl_address_matches(address, &patterns->items[i])) {
@@ -161,7 +161,7 @@ static bool is_among(const srl_addresses *patterns, const srl_address *address)
 
 bool srl_routes_has_endpoint(const srl_routes *routes, const srl_address *address)
 {
-    return is_among(&routes->endpoints, address);
+    return srl_addresses_have(&routes->endpoints, address);
 }
 
 /* A bare * means every BE: a question sent there would never reach the leader. */
@@ -188,7 +188,7 @@ srload_status srl_routes_allow(const srl_routes *routes, const srl_address *from
                                const srl_address *to, srload_error **err)
 {
     const char *problem = NULL;
-    if (routes->allowed.count > 0 && !is_among(&routes->allowed, to) &&
+    if (routes->allowed.count > 0 && !srl_addresses_have(&routes->allowed, to) &&
         !srl_routes_has_endpoint(routes, to)) {
         problem = "is not in redirect_hosts";
     } else if (srl_address_is_secure(from) && !srl_address_is_secure(to) &&

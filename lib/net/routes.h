@@ -32,6 +32,9 @@ typedef struct srl_addresses {
     size_t count;
 } srl_addresses;
 
+/* Whether the address matches any in the list. */
+bool srl_addresses_have(const srl_addresses *patterns, const srl_address *address);
+
 typedef struct srl_routes {
     srl_net_options options;
     srl_addresses endpoints;

@@ -1,7 +1,6 @@
 #include "net/transfer.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <sys/socket.h>
 
 #include "base/alloc.h"
@@ -9,7 +8,11 @@
 #include "base/text.h"
 
 enum {
-    UPLOAD_BUFFER_BYTES = 256 << 10
+    UPLOAD_BUFFER_BYTES = 256 << 10,
+
+    /* Recent releases of libcurl wait at most this long for 100 Continue, and then send unasked. */
+    LIBCURL_CONTINUE_MAX_MS = 65535,
+    CONTINUE_MAX_MS = 60000,
 };
 
 typedef struct transfer {
@@ -182,7 +185,7 @@ static void set_request_options(CURL *easy, transfer *self)
         curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER_BYTES);
 
         /* libcurl would send the body unasked after a second. run() keeps the real limit. */
-        curl_easy_setopt(easy, CURLOPT_EXPECT_100_TIMEOUT_MS, (long)INT_MAX);
+        curl_easy_setopt(easy, CURLOPT_EXPECT_100_TIMEOUT_MS, (long)LIBCURL_CONTINUE_MAX_MS);
     }
 }
 
@@ -234,9 +237,9 @@ static int64_t current_limit_ms(const transfer *self)
 {
     int64_t question_ms = 2 * self->http->routes->options.connect_timeout_ms;
     int64_t whole_ms = self->request->timeout_ms != 0 ? self->request->timeout_ms : question_ms;
-    return self->has_go_ahead || self->request->put_body == NULL
-               ? whole_ms
-               : SRL_MIN(whole_ms, SRL_MAX(question_ms, whole_ms / 4));
+    int64_t continue_ms = SRL_MIN(SRL_MAX(question_ms, whole_ms / 4), CONTINUE_MAX_MS);
+    return self->has_go_ahead || self->request->put_body == NULL ? whole_ms
+                                                                 : SRL_MIN(whole_ms, continue_ms);
 }
 
 static CURLcode run(transfer *self)

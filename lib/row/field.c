@@ -18,10 +18,7 @@ static void find_readers(srl_field *field, const srl_layout *layout)
     const srl_schema *schema = &layout->schema;
     field->may_feed_generated =
         !schema->knows_generated && layout->names.count > 0 && layout->names.count < schema->count;
-    for (size_t i = 0; i < schema->count; i++) {
-        const char *expression = schema->columns[i].generated_from;
-        field->feeds_generated |= expression != NULL && srl_sql_refers_to(expression, name);
-    }
+    field->feeds_generated = srl_schema_generates_from(schema, name);
 }
 
 static const char *plan_constant_default(srl_field *field, const srl_layout *layout)
@@ -83,7 +80,8 @@ static const char *plan_absence(srl_field *field, const srl_layout *layout, bool
     case SRL_DEFAULT_NONE:
         return NULL;
     case SRL_DEFAULT_CONSTANT:
-        return plan_constant_default(field, layout);
+        /* The server takes spellings that the checks do not, such as 2020-1-1. */
+        return plan_constant_default(field, layout) == NULL ? NULL : plan_expression_default(field);
     case SRL_DEFAULT_EXPRESSION:
         return plan_expression_default(field);
     case SRL_DEFAULT_AUTO_INCREMENT:
@@ -109,6 +107,7 @@ static srload_value filler_for(const srl_field *field)
         return srload_date(0);
     case SRL_ARRAY:
         return srload_cstr("[]");
+    case SRL_JSON:
     case SRL_MAP:
     case SRL_STRUCT:
         return srload_cstr("{}");

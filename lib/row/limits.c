@@ -18,10 +18,10 @@ static const member numbers[] = {
     {MEMBER(tick_micros)},   {MEMBER(least_exponent)}, {MEMBER(end_exponent)},
 };
 static const member flags[] = {
-    {MEMBER(is_uuid)},    {MEMBER(is_positional)}, {MEMBER(refuses_null)},
-    {MEMBER(may_repeat)}, {MEMBER(counts_chars)},  {MEMBER(refuses_nul)},
-    {MEMBER(is_padded)},  {MEMBER(is_plain_real)}, {MEMBER(is_wall_clock)},
-    {MEMBER(is_instant)},
+    {MEMBER(is_uuid)},    {MEMBER(is_positional)},     {MEMBER(refuses_null)},
+    {MEMBER(may_repeat)}, {MEMBER(counts_chars)},      {MEMBER(refuses_nul)},
+    {MEMBER(is_padded)},  {MEMBER(is_plain_real)},     {MEMBER(is_wall_clock)},
+    {MEMBER(is_instant)}, {MEMBER(refuses_backslash)}, {MEMBER(may_widen_integers)},
 };
 
 static int64_t number_at(const srl_limits *limits, size_t index)
@@ -46,7 +46,9 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
     return narrow->is_uuid > wide->is_uuid || narrow->is_positional > wide->is_positional ||
            narrow->refuses_null > wide->refuses_null || narrow->refuses_nul > wide->refuses_nul ||
            narrow->is_padded > wide->is_padded || narrow->is_plain_real > wide->is_plain_real ||
-           narrow->is_wall_clock > wide->is_wall_clock || narrow->is_instant > wide->is_instant;
+           narrow->is_wall_clock > wide->is_wall_clock || narrow->is_instant > wide->is_instant ||
+           narrow->refuses_backslash > wide->refuses_backslash ||
+           narrow->may_widen_integers > wide->may_widen_integers;
 }
 
 void srl_limits_put_json(srl_buf *out, const srl_limits *limits)

@@ -44,6 +44,17 @@ srload_status srl_schema_require(const srl_schema *schema, const char *option, c
     return SRLOAD_ERR_USAGE;
 }
 
+bool srl_schema_generates_from(const srl_schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *expression = schema->columns[i].generated_from;
+        if (expression != NULL && srl_sql_refers_to(expression, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 srload_status srl_column_set_default(srl_column *column, srl_default_kind kind, const char *text,
                                      srload_error **err)
 {

@@ -45,7 +45,13 @@ typedef struct srl_schema {
     bool knows_generated;    /* Whether every generated column is marked. */
     bool takes_other_fields; /* It keeps any field as it is given, or else rejects the row. */
     bool drops_repeats;      /* It stores a load once, however often that is sent. */
-    char *notes;             /* What else the driver has learnt with the columns; or NULL. */
+
+    /* With any of these, the server computes columns that are not listed from those that are. */
+    bool has_views;
+    bool has_partition_expressions;
+    bool is_being_altered;
+
+    char *notes; /* What else the driver has learnt with the columns; or NULL. */
 } srl_schema;
 
 /* Adds a column of which only the name is known. The pointer lasts until the next is added. */
@@ -59,6 +65,9 @@ srl_column *srl_schema_find(const srl_schema *schema, const char *name);
 srload_status srl_schema_require(const srl_schema *schema, const char *option, const char *name,
                                  srl_column **column, srload_error **err);
 
+/* Whether a generated column reads the column of this name. */
+bool srl_schema_generates_from(const srl_schema *schema, const char *name);
+
 srload_status srl_column_set_default(srl_column *column, srl_default_kind kind, const char *text,
                                      srload_error **err);
 
@@ -69,5 +78,9 @@ srload_status srl_schema_parse(const char *text, srl_schema *schema, srload_erro
 
 /* Reads one type, such as "array<decimal(9, 2)>". Free it even after a failure. */
 srload_status srl_type_parse(const char *text, srl_type *type, srload_error **err);
+
+/* The same for a type within a longer text, which it steps past. */
+struct srl_sql;
+srload_status srl_type_take(struct srl_sql *sql, srl_type *type, srload_error **err);
 
 #endif

@@ -9,6 +9,17 @@ static const char *const nullabilities[] = {"unknown", "yes", "no", NULL};
 static const char *const default_kinds[] = {"unknown",        "none",     "constant", "expression",
                                             "auto_increment", "by_store", NULL};
 
+/* Each is written only where it is true. */
+#define FLAG(name) #name, offsetof(srl_schema, name)
+static const struct {
+    const char *name;
+    size_t offset;
+} flags[] = {{FLAG(takes_other_fields)},
+             {FLAG(drops_repeats)},
+             {FLAG(has_views)},
+             {FLAG(has_partition_expressions)},
+             {FLAG(is_being_altered)}};
+
 static void put_optional(srl_buf *out, const char *name, const char *text)
 {
     if (text != NULL) {
@@ -57,8 +68,11 @@ void srl_schema_put_json(srl_buf *out, const srl_schema *schema)
         put_column(out, &schema->columns[i]);
     }
     srl_buf_put_char(out, ']');
-    srl_buf_put_text(out, schema->takes_other_fields ? ",\"takes_other_fields\":true" : "");
-    srl_buf_put_text(out, schema->drops_repeats ? ",\"drops_repeats\":true" : "");
+    for (size_t i = 0; i < SRL_COUNT(flags); i++) {
+        if (*(const bool *)((const char *)schema + flags[i].offset)) {
+            srl_buf_printf(out, ",\"%s\":true", flags[i].name);
+        }
+    }
     put_optional(out, "notes", schema->notes);
     srl_buf_put_char(out, '}');
 }
@@ -123,8 +137,10 @@ srload_status srl_schema_from_json(json_t *object, srl_schema *schema, srload_er
     }
     schema->model = place_of(models, srl_json_member(object, "model"));
     schema->knows_generated = json_is_true(json_object_get(object, "knows_generated"));
-    schema->takes_other_fields = json_is_true(json_object_get(object, "takes_other_fields"));
-    schema->drops_repeats = json_is_true(json_object_get(object, "drops_repeats"));
+    for (size_t i = 0; i < SRL_COUNT(flags); i++) {
+        *(bool *)((char *)schema + flags[i].offset) =
+            json_is_true(json_object_get(object, flags[i].name));
+    }
     if (!copy_optional(&schema->notes, json_string_value(json_object_get(object, "notes")))) {
         return srl_fail_nomem(err);
     }

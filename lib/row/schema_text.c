@@ -73,7 +73,11 @@ static srload_status take_child(srl_sql *sql, srl_type *type, int depth, srload_
         srl_sql_advance(sql);
         srl_sql_take(sql, ":"); /* As Hive has it. */
     }
-    return take_type(sql, child, depth + 1, err);
+    SRL_TRY(take_type(sql, child, depth + 1, err));
+    if (type->kind == SRL_STRUCT && srl_sql_take(sql, "COMMENT")) {
+        srl_sql_advance(sql);
+    }
+    return SRLOAD_OK;
 }
 
 static srload_status take_children(srl_sql *sql, srl_type *type, int depth, srload_error **err)
@@ -107,6 +111,11 @@ static srload_status take_type(srl_sql *sql, srl_type *type, int depth, srload_e
         return take_children(sql, type, depth, err);
     }
     return srl_sql_take(sql, "(") ? take_sizes(sql, type, err) : SRLOAD_OK;
+}
+
+srload_status srl_type_take(srl_sql *sql, srl_type *type, srload_error **err)
+{
+    return take_type(sql, type, 0, err);
 }
 
 srload_status srl_type_parse(const char *text, srl_type *type, srload_error **err)

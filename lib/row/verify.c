@@ -36,6 +36,11 @@ static const char *problem_with(const srl_layout *layout, const srl_schema *tabl
     if (is_listed) {
         return NULL;
     }
+    if (is_partial && srl_schema_generates_from(table, column->name) &&
+        !layout->dialect.standard_json) {
+        return "a generated column reads it, so a partial update must give it; add it to the "
+               "option columns";
+    }
     if (column->is_key && (is_partial || layout->options.enable_upsert_delete)) {
         return "updates and deletes need every key; add it to the option columns";
     }
@@ -108,7 +113,8 @@ static srload_status verify_column(const srl_layout *layout, const srl_column *d
             "the table generates it; leave it out of the option schema, or declare it with AS";
     } else if (!srl_type_agrees(&declared->type, &real->type)) {
         return refuse_type(declared, real, err);
-    } else if (srl_type_is_nested(&real->type) && srl_type_narrows(&real->type, &declared->type)) {
+    } else if (layout->dialect.standard_json && srl_type_is_nested(&real->type) &&
+               srl_type_narrows(&real->type, &declared->type)) {
         problem = "the option schema cannot tell the limits of its parts; leave that option unset";
     } else if (layout->key_count > 0 && table->model != SRL_MODEL_UNKNOWN &&
                declared->is_key != real->is_key) {
@@ -142,6 +148,9 @@ static bool is_same_constant(const srl_layout *layout, const srl_field *field, c
     srload_value real = srload_cstr(text);
     srl_cell ours;
     srl_cell theirs;
+    if (strcmp(text, field->column->default_text) == 0) {
+        return true;
+    }
     return field->check(field->type, &field->absent_value, &layout->rules, &ours, NULL) ==
                SRLOAD_OK &&
            field->check(field->type, &real, &layout->rules, &theirs, NULL) == SRLOAD_OK &&
@@ -207,8 +216,7 @@ void srl_layout_warn_of_table(const srl_layout *layout, const srl_schema *table,
         for (size_t j = 0; real->generated_from != NULL && j < layout->count; j++) {
             const srl_field *field = &layout->fields[j];
             srl_type_kind kind = field->type->kind;
-            if ((kind == SRL_FLOAT || kind == SRL_DOUBLE || kind >= SRL_JSON) &&
-                !field->feeds_generated &&
+            if ((kind == SRL_FLOAT || kind == SRL_DOUBLE) && !field->feeds_generated &&
                 srl_sql_refers_to(real->generated_from, field->name.data)) {
                 srl_warn(warnings,
                          srl_error_new("unchecked",

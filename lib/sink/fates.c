@@ -97,7 +97,8 @@ void srl_fates_take(srl_batch *batch, srl_verdict *verdict)
     uint64_t written_count = count_fates(batch, SRL_FATE_WRITTEN);
     if (written_count > sifting->written_count) {
         /* The limits on retries are for a server that takes nothing. */
-        delivery->retries = delivery->unlisted_errors = 0;
+        delivery->retries = 0;
+        delivery->has_unlisted_errors = false;
         batch->progress.last_label = batch->label;
     }
     sifting->written_count = written_count;

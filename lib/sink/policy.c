@@ -8,6 +8,7 @@ enum {
     OVERLOAD_EXTRA_STEPS = 2, /* How much further along the backoff an overloaded server starts. */
     POLL_MAX_MS = 2000,       /* Questions are cheap, and the label's window is running. */
     ABORT_GRACE_MS = 1000,    /* The server counts its timeout in whole seconds. */
+    CANCEL_GRACE_MS = 2000,   /* The least time that a load gets to commit after a lost reply. */
 };
 
 /* One decision's inputs. */
@@ -66,6 +67,8 @@ srl_delivery srl_delivery_unresolved(int64_t since_ms, int64_t commit_possible_u
                           .is_unresolved = true,
                           .has_body_astray = true,
                           .unresolved_since_ms = since_ms,
+                          .cancel_due_ms = since_ms + CANCEL_GRACE_MS,
+                          .cancel_grace_ms = CANCEL_GRACE_MS,
                           .commit_possible_until_ms = commit_possible_until_ms};
 }
 
@@ -83,11 +86,16 @@ static void poll_label(const turn *t)
     schedule(t, SRL_STEP_ASK, SRL_MIN(SRL_MAX(wait_ms, 1), POLL_MAX_MS));
 }
 
+static bool has_retries_left(const turn *t, srl_step step)
+{
+    return (t->policy->max_retries < 0 || t->delivery->retries < t->policy->max_retries) &&
+           !(step == SRL_STEP_SEND && t->delivery->has_outlasted_unlisted_limit);
+}
+
 static void retry(const turn *t, srl_step step)
 {
     srl_delivery *delivery = t->delivery;
-    if ((t->policy->max_retries >= 0 && delivery->retries >= t->policy->max_retries) ||
-        (step == SRL_STEP_SEND && delivery->unlisted_errors > SRL_UNLISTED_RETRIES_MAX)) {
+    if (!has_retries_left(t, step)) {
         srl_delivery_give_up(delivery, SRL_REASON_RETRIES_EXHAUSTED);
         return;
     }
@@ -129,16 +137,35 @@ static void on_label_committed(const turn *t)
         finish(delivery, SRL_IN_DOUBT, SRL_REASON_LABEL_CLASH);
     } else {
         delivery->needs_new_label = true;
-        delivery->unlisted_errors++;
         resend(t);
     }
+}
+
+/* A known outage has no limit, so the time starts again at the next unlisted error after one. */
+static void time_unlisted_errors(const turn *t, bool is_unlisted)
+{
+    srl_delivery *delivery = t->delivery;
+    int64_t limit_ms = t->policy->unknown_error_retry_ms;
+    if (!delivery->has_unlisted_errors) {
+        delivery->unlisted_since_ms = t->moment->now_ms;
+    }
+    delivery->has_unlisted_errors = is_unlisted;
+    delivery->has_outlasted_unlisted_limit =
+        is_unlisted && limit_ms >= 0 && t->moment->now_ms - delivery->unlisted_since_ms >= limit_ms;
 }
 
 static void note_attempt(const turn *t)
 {
     srl_delivery *delivery = t->delivery;
     srl_verdict_kind kind = t->verdict->kind;
-    delivery->unlisted_errors += t->verdict->is_unlisted;
+
+    /* A server that calls every fresh label committed is broken in a way that no list knows. */
+    time_unlisted_errors(t, t->verdict->is_unlisted || kind == SRL_VERDICT_LABEL_COMMITTED);
+
+    /* A load that was slow to send may be as slow to commit. */
+    delivery->cancel_grace_ms = SRL_MAX(SRL_MAX(delivery->cancel_grace_ms, CANCEL_GRACE_MS),
+                                        t->moment->now_ms - t->moment->step_started_ms);
+    delivery->cancel_due_ms = t->moment->now_ms + delivery->cancel_grace_ms;
     delivery->is_only_attempt = !delivery->has_attempted;
     delivery->has_attempted = true;
     delivery->polls = 0;
@@ -194,7 +221,7 @@ static void after_send_without_label(const turn *t)
 {
     srl_delivery *delivery = t->delivery;
     srl_verdict_kind kind = t->verdict->kind;
-    delivery->unlisted_errors += t->verdict->is_unlisted;
+    time_unlisted_errors(t, t->verdict->is_unlisted);
     delivery->commit_possible_until_ms = t->moment->now_ms + srl_commit_horizon_ms(t->policy);
     if (kind == SRL_VERDICT_COMMITTED) {
         on_committed(t, true);
@@ -239,10 +266,19 @@ static void on_label_running(const turn *t)
         schedule(t, SRL_STEP_CANCEL, 0);
     } else if (t->policy->transactional) {
         retry(t, SRL_STEP_CANCEL);
-    } else if (t->moment->now_ms < delivery->commit_possible_until_ms) {
-        poll_label(t);
-    } else {
+    } else if (t->moment->now_ms >= delivery->commit_possible_until_ms) {
         retry(t, SRL_STEP_ASK);
+    } else if (t->moment->now_ms >= delivery->cancel_due_ms && has_retries_left(t, SRL_STEP_SEND)) {
+        /*
+         * Its server may have restarted, which leaves the label running until its timeout. The
+         * grace doubles, so that a load which is only slow gets to commit in the end.
+         */
+        delivery->cancel_grace_ms =
+            SRL_MIN(2 * delivery->cancel_grace_ms, srl_commit_horizon_ms(t->policy));
+        delivery->cancel_due_ms = t->moment->now_ms + delivery->cancel_grace_ms;
+        schedule(t, SRL_STEP_CANCEL, 0);
+    } else {
+        poll_label(t);
     }
 }
 
@@ -279,6 +315,8 @@ static void after_ask(const turn *t)
         on_label_unknown(t);
         break;
     default:
+        time_unlisted_errors(t, false);
+
         /* A prepared transaction that was left behind would hold its rows for a day. */
         retry(t, t->delivery->is_unresolved || t->policy->transactional ? SRL_STEP_ASK
                                                                         : SRL_STEP_SEND);

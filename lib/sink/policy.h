@@ -16,11 +16,9 @@
 
 #include "drivers/driver.h"
 
-/* Retries of errors that nobody has listed. */
-#define SRL_UNLISTED_RETRIES_MAX 5
-
 typedef struct srl_policy {
     int64_t max_retries;
+    int64_t unknown_error_retry_ms;
     int64_t retry_backoff_ms;
     double retry_backoff_multiplier;
     int64_t max_retry_backoff_ms;
@@ -63,8 +61,16 @@ typedef struct srl_delivery {
     srl_reason reason;
     int64_t due_ms;
     int64_t retries;
-    int unlisted_errors;
     int polls;
+
+    /* These are about the latest unbroken run of attempts that met errors which are not listed. */
+    bool has_unlisted_errors;
+    bool has_outlasted_unlisted_limit;
+    int64_t unlisted_since_ms;
+
+    /* When to abort a load that is still running although its reply is lost. */
+    int64_t cancel_due_ms;
+    int64_t cancel_grace_ms;
 
     bool has_witness;     /* Set by the caller. */
     bool needs_new_label; /* Cleared by the caller. */

@@ -37,14 +37,14 @@ static bool is_granted(const srl_policy *policy, srl_wish wish, const srl_verdic
     }
 }
 
-static srload_error *act(const srl_resolver *resolver, const char *label, srl_wish wish)
+static srl_verdict act(const srl_resolver *resolver, const char *label, srl_wish wish)
 {
     const srl_driver *driver = resolver->sink->driver;
     if (wish == SRL_WISH_TO_COMMIT) {
         return driver->commit(resolver->link, label);
     }
     driver->cancel(resolver->link, label);
-    return NULL;
+    return (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
 }
 
 srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_wish wish,
@@ -53,6 +53,7 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_w
     const srload_sink *sink = resolver->sink;
     srload_error *last = NULL;
     bool has_committed = false;
+    bool is_refused = false;
     for (int64_t round = 0; srl_now_ms() < resolver->deadline_ms; round++) {
         srl_verdict verdict = sink->driver->ask(resolver->link, label);
         if (has_committed && verdict.kind == SRL_VERDICT_LABEL_UNKNOWN) {
@@ -65,7 +66,17 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_w
             return SRLOAD_OK;
         }
         bool is_open = verdict.kind == SRL_VERDICT_LABEL_RUNNING;
-        srload_error *problem = is_open ? act(resolver, label, wish) : verdict.detail;
+        if (is_open && is_refused) {
+            srl_error_give(err, srl_error_new("aborted",
+                                              "%s is prepared, but the server can no "
+                                              "longer commit it: %s",
+                                              label, srload_error_message(last)));
+            srload_error_free(last);
+            return SRLOAD_ERR_LOAD;
+        }
+        srl_verdict result = is_open ? act(resolver, label, wish) : verdict;
+        srload_error *problem = result.detail;
+        is_refused = result.kind == SRL_VERDICT_REFUSED;
         if (srl_error_is_nomem(problem)) {
             srload_error_free(problem);
             srload_error_free(last);

@@ -26,7 +26,8 @@ void srl_resolver_end(srl_resolver *resolver);
 
 /*
  * Works towards the wish until the label's state is one that no request can change, and gives that
- * state, which needs no freeing. SRLOAD_ERR_TIMEOUT where the deadline comes first, or
+ * state, which needs no freeing. SRLOAD_ERR_TIMEOUT where the deadline comes first,
+ * SRLOAD_ERR_LOAD where the server keeps a label prepared but refuses for good to commit it, or
  * SRLOAD_ERR_NOMEM.
  */
 srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_wish wish,

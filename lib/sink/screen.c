@@ -25,6 +25,7 @@ typedef struct screening {
     bool refuses_deletes;
     bool has_failed_a_delete;
     srl_decoder decoder;
+    srl_encoder encoder; /* It only checks, so it needs no srl_encoder_init(). */
     int64_t max_loads;
     uint16_t fault; /* 0 until a row fails. */
 } screening;
@@ -105,9 +106,29 @@ static bool may_be_absent(const srl_batch *batch, const srl_field *field, srl_sp
            srl_span_equals(srl_cell_spell(&given), srl_cell_spell(&filled));
 }
 
-static bool survives(const srl_batch *batch, const change *changed, srl_span text)
+/* A JSON or nested type can gain limits, as when the server is upgraded, and be otherwise the same.
+ */
+static bool fits_limits(screening *self, const srl_field *field, const srl_type *now, srl_span text)
 {
+    srl_encoder *encoder = &self->encoder;
+    srl_json_token value;
+    if ((srl_encodes_csv(encoder) && now->kind != SRL_JSON) || text.size == 0 ||
+        strchr("{[", text.data[0]) == NULL || srl_json_parse(text, &value, NULL) != SRLOAD_OK) {
+        return true; /* No such limit bears on a CSV array or map, or on a lone scalar. */
+    }
+    encoder->field = field;
+    srl_buf_reset(&encoder->row);
+    return srl_encode_structured(encoder, now, value.text, NULL) == SRLOAD_OK;
+}
+
+static bool survives(screening *self, const change *changed, srl_span text)
+{
+    const srl_batch *batch = self->batch;
     const srl_field *field = &batch->shape->layout.fields[changed->field];
+    if (changed->column != NULL && field->type->kind >= SRL_JSON &&
+        !batch->shape->format.is_standard && srl_type_agrees(field->type, &changed->column->type)) {
+        return fits_limits(self, field, &changed->column->type, text);
+    }
     return changed->column != NULL
                ? fits_type(&batch->shape->layout, field->type, &changed->column->type, text)
                : may_be_absent(batch, field, text);
@@ -120,7 +141,7 @@ static bool is_fit(screening *self)
     for (size_t i = 0; i < self->change_count; i++) {
         change *changed = &self->changes[i];
         srl_span text = self->decoder.parts[changed->field];
-        if (text.data != NULL && !survives(self->batch, changed, text)) {
+        if (text.data != NULL && !survives(self, changed, text)) {
             changed->has_failed_a_row = true;
             is_fit = false;
         }
@@ -192,10 +213,12 @@ srload_status srl_screen(srl_batch *batch, const srl_schema *table, int64_t max_
         return SRLOAD_OK;
     }
     const srl_shape *shape = batch->shape;
-    screening self = {.batch = batch,
-                      .refuses_deletes = shape->layout.options.enable_upsert_delete &&
-                                         !takes_deletes(&shape->layout, table),
-                      .max_loads = max_loads};
+    screening self = {
+        .batch = batch,
+        .encoder = {&shape->layout, &shape->format, .row_max_bytes = SRL_ROW_MAX_BYTES},
+        .refuses_deletes =
+            shape->layout.options.enable_upsert_delete && !takes_deletes(&shape->layout, table),
+        .max_loads = max_loads};
     bool is_whole = find_changes(&self, table);
     if (is_whole && (self.change_count > 0 || self.refuses_deletes)) {
         is_whole =
@@ -208,6 +231,7 @@ srload_status srl_screen(srl_batch *batch, const srl_schema *table, int64_t max_
     }
     *has_found = self.fault != 0;
     srl_decoder_free(&self.decoder);
+    srl_encoder_free(&self.encoder);
     srl_free(self.changes);
     return is_whole ? SRLOAD_OK : srl_fail_nomem(err);
 }

@@ -9,6 +9,7 @@ enum {
 };
 
 #define IS_LOST "expired, was rolled back or was never prepared"
+#define REPLAY_ADVICE "roll the checkpoint back and append its rows again"
 
 /* On success the caller holds the lock. */
 static srload_status enter(srload_sink *sink, const void *argument, int32_t timeout_ms,
@@ -125,11 +126,32 @@ static srload_status check_committable(const srl_resolver *resolver,
         }
         aborted = aborted == NULL && !state.is_prepared ? checkpoint->labels[i].text : aborted;
     }
-    return aborted == NULL ? SRLOAD_OK
-                           : srl_fail(err, SRLOAD_ERR_LOAD, "aborted",
-                                      "nothing was committed, since %s " IS_LOST "; "
-                                      "roll the checkpoint back and append its rows again",
-                                      aborted);
+    return aborted == NULL
+               ? SRLOAD_OK
+               : srl_fail(err, SRLOAD_ERR_LOAD, "aborted",
+                          "nothing was committed, since %s " IS_LOST "; " REPLAY_ADVICE, aborted);
+}
+
+/*
+ * A label that the server can no longer commit ends the call while the host can still replay the
+ * checkpoint whole. Once part of it is in the table, such a label is rolled back and reported.
+ */
+static srload_status commit_label(const srl_resolver *resolver, const char *label, bool is_first,
+                                  srl_verdict *state, srload_error **err)
+{
+    srload_error *problem = NULL;
+    srload_status status = srl_resolve(resolver, label, SRL_WISH_TO_COMMIT, state, &problem);
+    if (status == SRLOAD_ERR_LOAD && !is_first) {
+        srl_report(resolver->sink, SRLOAD_EVENT_WARNING, NULL, problem);
+        return srl_resolve(resolver, label, SRL_WISH_TO_ABORT, state, err);
+    }
+    if (status == SRLOAD_ERR_LOAD) {
+        srl_error_prefix(&problem, "nothing was committed, so " REPLAY_ADVICE);
+    }
+    if (status != SRLOAD_OK) {
+        srl_error_give(err, problem);
+    }
+    return status;
 }
 
 static srload_status commit(const srl_resolver *resolver, const srl_checkpoint *checkpoint,
@@ -139,7 +161,7 @@ static srload_status commit(const srl_resolver *resolver, const srl_checkpoint *
     misses missed = {0};
     for (size_t i = 0; i < checkpoint->count; i++) {
         srl_verdict state;
-        SRL_TRY(srl_resolve(resolver, checkpoint->labels[i].text, SRL_WISH_TO_COMMIT, &state, err));
+        SRL_TRY(commit_label(resolver, checkpoint->labels[i].text, i == 0, &state, err));
         note_commit(resolver->sink, checkpoint->labels[i].text, state.kind, &missed);
     }
     if (missed.doubt_count > 0) {

@@ -81,7 +81,7 @@ START_TEST(an_unknown_database_or_table_is_named)
 
     assert_error(try_open(&unopened, "events", "database=nowhere"), SRLOAD_ERR_USAGE,
                  "unknown_table");
-    assert_message_has("Database [nowhere]");
+    assert_message_has("Unknown database 'nowhere'");
 
     assert_error(try_open(&unopened, "evnets", NO_TIMER), SRLOAD_ERR_USAGE, "unknown_table");
     assert_message_has("evnets");
@@ -141,11 +141,12 @@ START_TEST(a_cluster_without_bes_fails_open)
 }
 END_TEST
 
-START_TEST(an_insert_only_account_works_with_columns_and_is_warned)
+START_TEST(without_sql_an_insert_only_account_works_with_columns_and_is_warned)
 {
+    set_cluster("{'no_http_sql':true}");
     run_sql("CREATE USER writer; GRANT INSERT ON srload_test.events TO writer");
     assert_status(try_open(&unopened, "events", "user=writer"), SRLOAD_ERR_AUTH);
-    assert_message_has("columns");
+    assert_message_has("SELECT");
 
     srload_sink *sink = open_sink("events", "user=writer", "columns=k,v");
 
@@ -153,7 +154,7 @@ START_TEST(an_insert_only_account_works_with_columns_and_is_warned)
     ck_assert_str_eq(srload_sink_column_type(sink, 0), "ANY");
     append_keys(sink, 0, 3);
     finish(sink);
-    assert_keys("events", 3);
+    ck_assert_int_eq(cluster_stat("rows_loaded"), 3);
 }
 END_TEST
 
@@ -197,7 +198,7 @@ static const char *const bad_options[][2] = {
     {"url=", "url"},
     {"url=ftp://127.0.0.1:1", "url"},
     {"database=", "database"},
-    {"table=a/b", "table"},
+    {"table=", "table"},
     {"user=a:b", "user"},
     {"redirect_map=127.0.0.1", "from=to"},
     {"proxy=ftp://127.0.0.1:1", "proxy"},
@@ -297,7 +298,7 @@ Suite *test_suite(void)
                    behind_a_follower_that_redirects_loads_the_first_load_finds_an_unreachable_be);
     tcase_add_loop_test(tests, one_dead_be_does_not_fail_open, 0, 2);
     tcase_add_test(tests, a_cluster_without_bes_fails_open);
-    tcase_add_test(tests, an_insert_only_account_works_with_columns_and_is_warned);
+    tcase_add_test(tests, without_sql_an_insert_only_account_works_with_columns_and_is_warned);
     tcase_add_test(tests, a_header_that_would_break_a_promise_is_refused_with_the_reason);
     tcase_add_test(tests, a_bad_option_is_named_before_any_request);
     tcase_add_test(tests, a_file_that_cannot_be_used_is_named);

@@ -77,7 +77,8 @@ START_TEST(bad_data_fails_at_once_with_the_reason_from_the_error_log)
 
     assert_message_has("culprit");
     ck_assert_int_eq(count_attempts(), 1);
-    ck_assert_str_eq(header_at(requests_to("be", "error_log"), 0, "authorization"), "");
+    ck_assert_str_eq(header_at(requests_to("be", "error_log"), 0, "authorization"),
+                     "Basic cm9vdDo=");
     srload_sink_free(sink);
 }
 END_TEST
@@ -122,15 +123,28 @@ static const char *const unlisted_errors[] = {
     "'at':'be_before_commit','do':'fail','message':'the moon is wrong'",
 };
 
-START_TEST(an_error_that_nobody_has_listed_is_retried_five_times)
+START_TEST(an_error_that_nobody_has_listed_is_waited_out)
 {
     srload_sink *sink = open_sink("events", "retry_backoff_ms=0");
+    script("[{%s,'times':20}]", unlisted_errors[_i]);
+    append_keys(sink, 0, 3);
+
+    assert_ok(flush(sink));
+
+    assert_keys("events", 3);
+    finish(sink);
+}
+END_TEST
+
+START_TEST(an_error_that_nobody_has_listed_fails_its_rows_in_the_end)
+{
+    srload_sink *sink = open_sink("events", "unknown_error_retry_ms=200");
     script("[{%s,'times':-1}]", unlisted_errors[_i]);
     append_keys(sink, 0, 3);
 
     assert_error(flush(sink), SRLOAD_ERR_LOAD, "retries_exhausted");
 
-    ck_assert_int_eq(count_attempts(), 6);
+    ck_assert_int_ge(count_attempts(), 2);
     assert_outcomes(sink, 0, 3, 0);
     srload_sink_free(sink);
 }
@@ -348,7 +362,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, bad_data_fails_at_once_with_the_reason_from_the_error_log);
     tcase_add_test(tests, an_error_log_that_cannot_be_read_hides_no_failure);
     tcase_add_loop_test(tests, max_retries_bounds_each_batch_by_itself, 0, COUNT(retry_limits));
-    tcase_add_loop_test(tests, an_error_that_nobody_has_listed_is_retried_five_times, 0,
+    tcase_add_loop_test(tests, an_error_that_nobody_has_listed_is_waited_out, 0,
+                        COUNT(unlisted_errors));
+    tcase_add_loop_test(tests, an_error_that_nobody_has_listed_fails_its_rows_in_the_end, 0,
                         COUNT(unlisted_errors));
     tcase_add_test(tests, waits_grow_by_the_multiplier_up_to_the_cap);
     tcase_add_loop_test(tests, too_many_versions_is_waited_out_with_longer_pauses, 0,

@@ -30,7 +30,7 @@ END_TEST
 
 START_TEST(the_older_endpoint_warns_of_what_it_cannot_tell)
 {
-    set_cluster("{'no_v2_schema':true}");
+    set_cluster("{'no_v2_schema':true,'no_http_sql':true}");
     srload_sink *sink = open_sink("events", NO_TIMER);
     assert_has(await_message(sink, SRLOAD_EVENT_WARNING, "partial_schema"), "NOT NULL");
     finish(sink);
@@ -158,25 +158,27 @@ END_TEST
 
 START_TEST(a_schema_that_the_account_may_not_read_only_warns)
 {
+    set_cluster("{'no_http_sql':true}");
     run_sql("CREATE USER writer; GRANT INSERT ON srload_test.events TO writer");
     srload_sink *sink = open_sink("events", SCHEMA_AS_TEXT, "user=writer");
     send_keys(sink, 0, 2);
 
     assert_has(await_message(sink, SRLOAD_EVENT_WARNING, "unverified"), "SELECT");
     finish(sink);
-    assert_keys("events", 2);
+    ck_assert_int_eq(cluster_stat("rows_loaded"), 2);
 }
 END_TEST
 
 START_TEST(a_schema_that_the_server_does_not_serve_only_warns)
 {
     script_reply("schema", 404, "<html>Not Found</html>", -1);
+    set_cluster("{'no_http_sql':true}");
     srload_sink *sink = open_sink("events", SCHEMA_AS_TEXT);
     send_keys(sink, 0, 2);
 
     await_message(sink, SRLOAD_EVENT_WARNING, "unverified");
     finish(sink);
-    assert_keys("events", 2);
+    ck_assert_int_eq(cluster_stat("rows_loaded"), 2);
 }
 END_TEST
 

@@ -159,6 +159,7 @@ END_TEST
 
 START_TEST(batches_that_overtake_each_other_still_commit_in_order)
 {
+    set_cluster("{'prepared_needs_its_leader':false}");
     srload_sink *sink = open_two_phase("keyed", "max_in_flight=2", ENDLESS_WAITS);
     script("[{'at':'fe_txn','do':'hang','node':'fe1'}]");
     assert_ok(append_row(sink, srload_int(1), srload_cstr("older")));

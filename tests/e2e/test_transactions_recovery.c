@@ -135,8 +135,43 @@ START_TEST(a_commit_that_was_cut_short_is_finished_and_cannot_be_rolled_back)
 }
 END_TEST
 
+START_TEST(a_checkpoint_that_the_new_leader_cannot_commit_says_so_and_can_be_replayed)
+{
+    const char *handle = crash_after_preparing(2);
+    srload_sink *sink = open_two_phase("events", NULL);
+    control_post("/leader", "{'node':'fe2'}");
+
+    assert_error(recover(sink, handle), SRLOAD_ERR_LOAD, "aborted");
+
+    assert_message_has("nothing was committed, so roll the checkpoint back");
+    assert_message_has("can no longer commit");
+    assert_ok(srload_sink_rollback(sink, handle, PATIENCE_MS, ERR));
+    append_keys(sink, 0, 2);
+    assert_ok(commit(sink, prepare(sink)));
+    assert_keys("events", 2);
+    finish(sink);
+}
+END_TEST
+
+START_TEST(the_rest_of_a_checkpoint_that_can_no_longer_commit_is_rolled_back)
+{
+    const char *handle = crash_after_preparing(2);
+    srload_sink *sink = open_two_phase("events", NULL);
+    script("[{'at':'txn_commit','do':'fail','skip':1,'times':-1,'message':'Failed to commit txn "
+           "when callback 7 could not be found'}]");
+
+    assert_error(recover(sink, handle), SRLOAD_ERR_LOAD, "partly_committed");
+
+    assert_has(await_message(sink, SRLOAD_EVENT_WARNING, "aborted"), "can no longer commit");
+    ck_assert_str_eq(text_at(control_get("/labels"), 1, "state"), "ABORTED");
+    assert_keys("events", 1);
+    finish(sink);
+}
+END_TEST
+
 START_TEST(prepared_transactions_outlive_the_leader_and_the_bes)
 {
+    set_cluster("{'prepared_needs_its_leader':false}");
     const char *handle = crash_after_preparing(2);
     srload_sink *sink = open_two_phase("events", NULL);
     set_nodes("{'fe1':'down','be1':'down','be2':'down'}");
@@ -272,6 +307,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_label_that_was_to_commit, 0, 2 * COUNT(cells));
     tcase_add_loop_test(tests, a_label_that_was_not_to_commit, 0, 2 * COUNT(cells));
     tcase_add_test(tests, a_commit_that_was_cut_short_is_finished_and_cannot_be_rolled_back);
+    tcase_add_test(tests,
+                   a_checkpoint_that_the_new_leader_cannot_commit_says_so_and_can_be_replayed);
+    tcase_add_test(tests, the_rest_of_a_checkpoint_that_can_no_longer_commit_is_rolled_back);
     tcase_add_test(tests, prepared_transactions_outlive_the_leader_and_the_bes);
     tcase_add_loop_test(tests, an_unprepared_transaction_is_ended_without_its_be_or_without_cancel,
                         0, 2);

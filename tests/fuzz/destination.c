@@ -44,19 +44,23 @@ void require_whole_headers(srl_starrocks *starrocks, fuzz_table *table)
     }
     require(count_headers(starrocks->web.headers) == given_count);
 
-    if (!is_accepted(srl_starrocks_check_layout(starrocks, &table->layout, &table->warnings, ERR),
+    if (!is_accepted(srl_starrocks_check_layout(starrocks, &table->layout, &table->format,
+                                                &table->warnings, ERR),
                      SRLOAD_ERR_USAGE) ||
         table->layout.count == 0) {
         return;
     }
-    /* The expressions for DEFAULTs stay within the line of the columns. */
+    /* The expressions for DEFAULTs stay within the line of the columns, and may add that of paths.
+     */
     size_t counts[2];
     for (int i = 0; i < 2; i++) {
         srl_buf headers = {0};
         srl_load probe = {
             .layout = &table->layout, .format = &table->format, .has_default_marker = i};
-        srl_starrocks_put_load_headers(&headers, starrocks, &probe);
-        counts[i] = count_headers(srl_buf_text(&headers));
+        require(srl_starrocks_put_load_headers(&headers, starrocks, &(srl_server){0}, &probe,
+                                               ERR) == SRLOAD_OK);
+        const char *lines = srl_buf_text(&headers);
+        counts[i] = count_headers(lines) - (strstr(lines, "\njsonpaths: ") != NULL);
         srl_buf_free(&headers);
     }
     require(counts[0] > given_count && counts[0] <= given_count + 10 && counts[0] == counts[1]);

@@ -1,6 +1,6 @@
 /*
  * The server's descriptions of a table. The input's first line is the reply of either schema
- * endpoint, and the rest is that of information_schema.
+ * endpoint or to DESC, and the rest is the text of SHOW CREATE TABLE.
  */
 #include "fuzz/destination.h"
 #include "fuzz/schemas.h"
@@ -11,15 +11,20 @@ static bool read_endpoint(srl_span body, srl_schema *schema)
     srl_buf_put_span(&reply.body, body);
     json_t *object = srl_reply_object(&reply);
     const json_t *result = json_object_get(object, "result");
+    const json_t *described = json_object_get(object, "data");
     const json_t *columns =
         result != NULL ? json_object_get(result, "columns") : json_object_get(object, "properties");
-    bool is_read = is_accepted(result != NULL ? srl_starrocks_parse_v2_schema(result, schema, ERR)
-                                              : srl_starrocks_parse_v1_schema(columns, schema, ERR),
-                               SRLOAD_ERR_USAGE);
-    require(!is_read || schema->count == json_array_size(columns));
-    for (size_t i = 0; is_read && i < schema->count; i++) {
-        require_same(srl_span_of(schema->columns[i].name),
-                     srl_span_of(srl_json_member(json_array_get(columns, i), "name")));
+    srload_status status = described != NULL
+                               ? srl_starrocks_parse_description(described, schema, ERR)
+                           : result != NULL ? srl_starrocks_parse_v2_schema(result, schema, ERR)
+                                            : srl_starrocks_parse_v1_schema(columns, schema, ERR);
+    bool is_read = is_accepted(status, SRLOAD_ERR_USAGE);
+    if (is_read && described == NULL && json_object_get(result, "indexMetas") == NULL) {
+        require(schema->count == json_array_size(columns));
+        for (size_t i = 0; i < schema->count; i++) {
+            require_same(srl_span_of(schema->columns[i].name),
+                         srl_span_of(srl_json_member(json_array_get(columns, i), "name")));
+        }
     }
     json_decref(object);
     srl_reply_free(&reply);
@@ -49,7 +54,9 @@ void fuzz(srl_span input)
     srl_schema *schema = &table.layout.schema;
     if (read_endpoint(take_until(&input, '\n'), schema)) {
         require_sound_schema(schema);
-        require(srl_starrocks_parse_information(input, schema, ERR) == SRLOAD_OK);
+        json_t *rows = json_pack("[{so}]", "Create Table", json_string_nocheck(text_of(input)));
+        is_accepted(srl_starrocks_parse_definition(rows, schema, ERR), SRLOAD_ERR_CONNECT);
+        json_decref(rows);
         require_sound_schema(schema);
         try_using(&table);
     }

@@ -1,5 +1,6 @@
 #include "live/live.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -104,6 +105,46 @@ void assert_blames(const char *column)
     const char *blamed = srload_error_column(last_error);
     ck_assert_msg(blamed != NULL && strcmp(blamed, column) == 0, "%s is not blamed: %s", column,
                   srload_error_message(last_error));
+}
+
+const char *value_of(const char *expression)
+{
+    return plain_text(json_array_get(json_array_get(query("SELECT %s", expression), 0), 0));
+}
+
+bool is_before_release(int major, int minor)
+{
+    const json_t *rows = json_array_get(query("SHOW GLOBAL VARIABLES LIKE 'version_comment'"), 0);
+    const char *version = plain_text(json_object_get(json_array_get(rows, 0), "Value"));
+    char *rest;
+    long found = 1000 * strtol(version, &rest, 10);
+    return *rest == '.' && found + strtol(rest + 1, NULL, 10) < 1000 * major + minor;
+}
+
+void run_statements(const char *statements)
+{
+    const char *text = text_of("USE " TEST_DATABASE "; %s;", statements);
+    if (getenv("STANDIN_URL") != NULL) {
+        control_post("/sql", "%s", text);
+        return;
+    }
+    FILE *client = popen(environment("SRLOAD_MYSQL"), "w"); /* NOLINT(cert-env33-c) */
+    ck_assert_ptr_nonnull(client);
+    fputs(text, client);
+    ck_assert_msg(pclose(client) == 0, "these statements failed: %s", statements);
+}
+
+void begin_change(const char *table, const char *column_definition)
+{
+    if (getenv("STANDIN_URL") != NULL) {
+        control_post("/settings", "{'schema_change_ms':60000}");
+    }
+    run_statements(text_of("ALTER TABLE %s MODIFY COLUMN %s", table, column_definition));
+    for (int waited_ms = 0; strstr(json_text(query("DESC %s ALL", table)), "_shadow_") == NULL;
+         waited_ms += 500) {
+        ck_assert_msg(waited_ms < PATIENCE_MS, "the change of %s was never seen under way", table);
+        thrd_sleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+    }
 }
 
 json_t *select_run(const char *table, const char *expressions)

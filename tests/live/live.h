@@ -1,4 +1,4 @@
-/* What the live tests share. They may meet a real cluster, so none uses the control API. */
+/* What the live tests share. They may meet a real cluster, so none injects a fault. */
 #ifndef TEST_LIVE_H
 #define TEST_LIVE_H
 
@@ -52,6 +52,17 @@ void assert_blames(const char *column);
         assert_error(call, SRLOAD_ERR_ROW, cause);                                                 \
         assert_blames(column);                                                                     \
     } while (0)
+
+/* The value of one SQL expression, as plain text. */
+const char *value_of(const char *expression);
+
+bool is_before_release(int major, int minor);
+
+/* Runs statements in the test database, by the client in SRLOAD_MYSQL or on the stand-in. */
+void run_statements(const char *statements);
+
+/* Starts a MODIFY COLUMN, and returns once loads fill the old column and the new one. */
+void begin_change(const char *table, const char *column_definition);
 
 /* This run's rows in the order of k. */
 json_t *select_run(const char *table, const char *expressions);

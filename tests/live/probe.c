@@ -177,6 +177,20 @@ void json_is_refused(const char *json, const char *cause)
     probe_field(json, NULL, cause);
 }
 
+void arrives_unchanged(const char *json)
+{
+    json_arrives(json, json);
+}
+
+void arrives_unless_csv(const char *json)
+{
+    if (is_csv) {
+        json_is_refused(json, "not_representable");
+    } else {
+        arrives_unchanged(json);
+    }
+}
+
 void text_arrives(const char *text, size_t size)
 {
     json_t *string = json_stringn(text, size);

@@ -33,6 +33,10 @@ void field_is_refused(const char *json, const char *cause);
 /* By both calls: JSON for a JSON or nested column. */
 void json_arrives(const char *json, const char *stored);
 void json_is_refused(const char *json, const char *cause);
+void arrives_unchanged(const char *json);
+
+/* The same in JSON. CSV cannot carry it, and must refuse it. */
+void arrives_unless_csv(const char *json);
 
 /* By both calls: a string, which may hold NUL, that must arrive as it is. */
 void text_arrives(const char *text, size_t size);

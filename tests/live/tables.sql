@@ -1,4 +1,4 @@
--- The tables of `make check-live`; see docs/live-check.md. Running this again changes nothing.
+-- The tables of `make check-live`; see docs/live-check.md. It can be run again.
 -- Each test tags its rows with a run_id of its own, and numbers them by k.
 CREATE DATABASE IF NOT EXISTS srload_test;
 USE srload_test;
@@ -232,4 +232,75 @@ CREATE TABLE IF NOT EXISTS random_values (
     m_arrays MAP<DATE,ARRAY<VARCHAR(16)>>,
     s_deep STRUCT<id INT, Tags ARRAY<VARCHAR(16)>, part STRUCT<price DECIMAL(9,2), due DATE>>
 ) DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+-- An older BE does not decode these names in a URL.
+CREATE TABLE IF NOT EXISTS `größe` (run_id BIGINT NOT NULL, k INT NOT NULL)
+DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+CREATE TABLE IF NOT EXISTS `a$b/c?d#e&f=g` (run_id BIGINT NOT NULL, k INT NOT NULL)
+DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+-- The server reads a column as text where a generated column refers to it.
+CREATE TABLE IF NOT EXISTS generated_sources (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    a_date ARRAY<DATE>,
+    a_datetime ARRAY<DATETIME>,
+    a_money ARRAY<DECIMAL(5,2)>,
+    a_largeint ARRAY<LARGEINT>,
+    a_double ARRAY<DOUBLE>,
+    m_text MAP<VARCHAR(16),INT>,
+    `a.b c` INT DEFAULT "7",
+    epoch BIGINT,
+    seen DATETIME DEFAULT CURRENT_TIMESTAMP,
+    item_count INT NULL AS coalesce(array_length(a_date), array_length(a_datetime),
+        array_length(a_money), array_length(a_largeint), array_length(a_double)),
+    entry_count INT NULL AS map_size(m_text),
+    twice BIGINT NULL AS `a.b c` * 2,
+    wall_clock VARCHAR(32) NULL AS from_unixtime(epoch),
+    seen_year SMALLINT NULL AS year(seen)
+) DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+CREATE TABLE IF NOT EXISTS keyed_generated (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    tags ARRAY<DATE>,
+    note VARCHAR(16),
+    tag_count INT NULL AS array_length(tags)
+) PRIMARY KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+CREATE TABLE IF NOT EXISTS with_view (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    amount INT DEFAULT "7",
+    c_binary VARBINARY(16),
+    token VARCHAR(64) DEFAULT (uuid())
+) DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+-- For such a view the server ignores IF NOT EXISTS.
+DROP MATERIALIZED VIEW IF EXISTS view_of_values;
+CREATE MATERIALIZED VIEW view_of_values AS
+SELECT run_id, k, amount + 1 AS next_amount, hex(c_binary) AS binary_hex,
+    length(token) AS token_length
+FROM with_view;
+
+CREATE TABLE IF NOT EXISTS odd_defaults (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    due DATE DEFAULT "2020-1-1"
+) DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+CREATE TABLE IF NOT EXISTS sliced (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    seen DATETIME NOT NULL
+) DUPLICATE KEY (run_id, k) PARTITION BY time_slice(seen, INTERVAL 7 DAY)
+DISTRIBUTED BY HASH (run_id) BUCKETS 1
 PROPERTIES ("replication_num" = "1");

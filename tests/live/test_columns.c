@@ -28,12 +28,15 @@ END_TEST
 
 START_TEST(a_table_name_may_need_escaping_in_a_url)
 {
-    srload_sink *sink = open_live("order lines+50%", NULL);
+    static const char *const names[] = {"order lines+50%", "größe", "a$b/c?d#e&f=g"};
+    for (int i = 0; i < COUNT(names); i++) {
+        srload_sink *sink = open_live(names[i], NULL);
 
-    assert_ok(append_row(sink, RUN, srload_int(1)));
-    finish(sink);
+        assert_ok(append_row(sink, RUN, srload_int(1)));
+        finish(sink);
 
-    assert_stored("order lines+50%", "k", "1");
+        assert_stored(names[i], "k", "1");
+    }
 }
 END_TEST
 
@@ -182,25 +185,42 @@ START_TEST(each_absent_uuid_is_new)
 }
 END_TEST
 
-static const char *server_time(void)
+static void assert_absent_timestamp_is(const char *now, const char *option)
 {
-    return plain_text(json_array_get(json_array_get(query("SELECT CAST(now() AS VARCHAR)"), 0), 0));
-}
-
-/* A load has a zone of its own, which need not be the one that INSERT would use. */
-START_TEST(an_absent_timestamp_is_the_time_that_insert_would_give)
-{
-    const char *before = server_time();
-    srload_sink *sink = open_live("with_defaults", NULL);
+    const char *before = value_of(text_of("CAST(%s AS VARCHAR)", now));
+    srload_sink *sink = open_live("with_defaults", option);
 
     assert_ok(append_fields(sink, "'k':1"));
     finish(sink);
 
-    const char *after = server_time();
+    const char *after = value_of(text_of("CAST(%s AS VARCHAR)", now));
     const char *seen = stored_rows("with_defaults", "CAST(seen AS VARCHAR)");
     ck_assert_msg(strcmp(before, seen) <= 0 && strcmp(seen, after) <= 0,
-                  "%s is not between %s and %s; set the option timezone to the cluster's", seen,
-                  before, after);
+                  "%s is not between %s and %s", seen, before, after);
+}
+
+START_TEST(an_absent_timestamp_is_the_time_that_insert_would_give)
+{
+    assert_absent_timestamp_is("now()", NULL);
+}
+END_TEST
+
+START_TEST(an_absent_timestamp_follows_the_option_timezone)
+{
+    assert_absent_timestamp_is("convert_tz(utc_timestamp(), '+00:00', '-09:30')",
+                               "timezone=-09:30");
+}
+END_TEST
+
+START_TEST(a_default_may_be_spelt_as_only_the_server_takes_it)
+{
+    srload_sink *sink = open_live("odd_defaults", NULL);
+
+    assert_ok(append_fields(sink, "'k':1"));
+    assert_ok(append_fields(sink, "'k':2,'due':'2024-02-29'"));
+    finish(sink);
+
+    assert_stored("odd_defaults", "CAST(due AS VARCHAR)", "2020-01-01; 2024-02-29");
 }
 END_TEST
 
@@ -248,6 +268,8 @@ Suite *test_suite(void)
     add_in_both(live, absent_and_given_values_share_a_load);
     add_in_both(live, each_absent_uuid_is_new);
     add_in_both(live, an_absent_timestamp_is_the_time_that_insert_would_give);
+    add_in_both(live, an_absent_timestamp_follows_the_option_timezone);
+    add_in_both(live, a_default_may_be_spelt_as_only_the_server_takes_it);
     add_in_both(live, auto_increment_fills_a_column_that_is_left_out);
     add_in_both(live, a_listed_auto_increment_column_needs_a_value);
     return live.suite;

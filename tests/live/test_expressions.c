@@ -1,6 +1,4 @@
 /* Columns that the server computes. It reads their inputs as text, which can change those too. */
-#include <math.h>
-
 #include "live/probe.h"
 
 START_TEST(bitmap_and_hll_are_filled_from_other_fields)
@@ -73,86 +71,32 @@ START_TEST(bitmap_and_hll_without_an_expression_fail_at_open)
 }
 END_TEST
 
-START_TEST(generated_columns_are_left_to_the_server)
-{
-    assert_open_refused("with_generated", OPTIONS("columns=run_id,k,twice"), "bad_option", "twice");
-
-    srload_sink *sink = open_live("with_generated", NULL);
-    ck_assert_uint_eq(srload_sink_column_count(sink), 6);
-    assert_ok(append_fields(sink, "'k':1,'qty':21,'ratio':-2.5,'tags':['a','b']"));
-    assert_ok(append_fields(sink, "'k':2"));
-    assert_refused(append_fields(sink, "'k':3,'twice':2"), "unknown_field", "twice");
-    finish(sink);
-
-    assert_stored("with_generated", "qty, twice, magnitude = 2.5, tag_count",
-                  "21,42,1,2; NULL,NULL,NULL,NULL");
-}
-END_TEST
-
-START_TEST(a_double_that_a_generated_column_reads_is_not_changed)
-{
-    probe_table("with_generated", "ratio", OPTIONS(NULL));
-    arrives(srload_double(0.1 + 0.2), "0.30000000000000004");
-    arrives_or_is_refused(srload_double(NAN), "nan", "not_representable");
-    arrives_or_is_refused(srload_double(INFINITY), "inf", "not_representable");
-    probe_end();
-}
-END_TEST
-
 static void is_not_changed(const char *json)
 {
     probe_either(json, document(json), json, "not_representable");
 }
 
-START_TEST(an_array_that_a_generated_column_reads_is_not_changed)
+START_TEST(json_that_an_expression_reads_is_not_changed)
 {
-    probe_table("with_generated", "tags", OPTIONS(NULL));
-    json_arrives("['a', null, 'b,c']", "['a', null, 'b,c']");
-    is_not_changed("['a\\'b']");
-    is_not_changed("['a\\\\nb']");
-    is_not_changed("['a\\nb']");
-    probe_end();
-}
-END_TEST
-
-static void try_documents(void)
-{
-    json_arrives("{'a': [1, 'x']}", "{'a': [1, 'x']}");
+    probe_with("c_json", "expression.c_boolean=c_json IS NULL");
+    arrives_unchanged("{'a': [1, 'x']}");
     is_not_changed("'12'");
     is_not_changed("'{}'");
     is_not_changed("'word'");
     is_not_changed("true");
     is_not_changed("1.5");
-}
-
-START_TEST(json_that_a_generated_column_reads_is_not_changed)
-{
-    probe_table("with_generated", "doc", OPTIONS(NULL));
-    try_documents();
-    probe_end();
-}
-END_TEST
-
-START_TEST(json_that_an_expression_reads_is_not_changed)
-{
-    probe_with("c_json", "expression.c_boolean=c_json IS NULL");
-    try_documents();
     probe_end();
 }
 END_TEST
 
 Suite *test_suite(void)
 {
-    live_suite live = live_suite_create("Expressions and generated columns");
+    live_suite live = live_suite_create("Expressions");
     add_in_both(live, bitmap_and_hll_are_filled_from_other_fields);
     add_in_both(live, bitmap_and_hll_are_filled_from_fields_of_their_own_names);
     add_in_both(live, what_to_bitmap_would_drop_is_refused);
     add_in_both(live, bitmap_and_hll_may_be_left_empty);
     add_in_json(live, bitmap_and_hll_without_an_expression_fail_at_open);
-    add_in_both(live, generated_columns_are_left_to_the_server);
-    add_in_both(live, a_double_that_a_generated_column_reads_is_not_changed);
-    add_in_both(live, an_array_that_a_generated_column_reads_is_not_changed);
-    add_in_both(live, json_that_a_generated_column_reads_is_not_changed);
     add_in_both(live, json_that_an_expression_reads_is_not_changed);
     return live.suite;
 }

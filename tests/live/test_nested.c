@@ -1,10 +1,5 @@
 #include "live/probe.h"
 
-static void arrives_unchanged(const char *json)
-{
-    json_arrives(json, json);
-}
-
 START_TEST(json_documents_arrive)
 {
     probe("c_json");
@@ -28,15 +23,17 @@ END_TEST
 START_TEST(json_scalars_keep_their_kind)
 {
     probe("c_json");
-    arrives_unchanged("12");
+    arrives_unless_csv("12");
     arrives_unchanged("'12'");
     arrives_unchanged("'{}'");
     arrives_unchanged("'null'");
     arrives_unchanged("'\\\\N'");
     arrives_unchanged("''");
-    arrives_unchanged("false");
-    arrives(srload_bool(1), "true");
-    arrives(srload_double(0.5), "0.5");
+    arrives_unless_csv("false");
+    if (!is_csv) {
+        arrives(srload_bool(1), "true");
+        arrives(srload_double(0.5), "0.5");
+    }
     probe_end();
 }
 END_TEST
@@ -45,11 +42,19 @@ START_TEST(json_null_never_becomes_sql_null)
 {
     probe("c_json");
     arrives(srload_null(), NULL);
-    if (is_csv) {
-        arrives(document("null"), "null");
-    } else {
-        is_refused(document("null"), "not_representable");
-    }
+    is_refused(document("null"), "not_representable");
+    probe_end();
+}
+END_TEST
+
+/* Flat JSON gives each key one type for all of a load's rows. */
+START_TEST(a_long_integer_in_json_arrives_beside_fractions_or_is_refused)
+{
+    probe("c_json");
+    arrives_unchanged("{'n': 0.5, 'list': [0.5]}");
+    arrives_unchanged("{'n': 1, 'list': [9007199254740993]}");
+    arrives_or_is_refused(document("{'n': 9007199254740993}"), "{'n': 9007199254740993}",
+                          "too_precise");
     probe_end();
 }
 END_TEST
@@ -112,8 +117,9 @@ END_TEST
 START_TEST(arrays_of_json_arrive_or_are_refused)
 {
     probe("a_json");
-    arrives_or_is_refused(document("[{'a':'b,c'},[1],'x']"), "[{'a':'b,c'},[1],'x']",
-                          "not_representable");
+    arrives_unless_csv("[{'a':'b,c'},[1],'x']");
+    arrives_unless_csv("[12, true]");
+    arrives_unchanged("[[1, 2], {}]");
     arrives(document("[]"), "[]");
     probe_end();
 }
@@ -124,6 +130,7 @@ START_TEST(maps_arrive)
     probe("m_text");
     arrives_unchanged("{'a': 1, 'A': null, 'x:\\',}': -1, 'null': 0}");
     arrives_unchanged("{}");
+    arrives_or_is_refused(document("{'a\\\\nb': 1}"), "{'a\\\\nb': 1}", "not_representable");
     arrives(srload_null(), NULL);
     json_is_refused("[]", "wrong_type");
     json_is_refused("{'12345678901234567': 1}", "too_long");
@@ -144,11 +151,13 @@ START_TEST(arrays_and_maps_nest)
     probe_end();
 
     probe("a_maps");
-    arrives_unchanged("[{'a': 1, 'b}': 2}, {}, null, {'a': 3}]");
+    arrives_unless_csv("[{'a': 1, 'b}': 2}]");
+    arrives_unchanged("[{'b},': 2}, {}, null, {'a': 3}]");
     probe_end();
 
     probe("m_arrays");
-    arrives_unchanged("{'2024-01-02': ['a', 'b:]'], '2024-01-03': [], '2024-01-04': null}");
+    arrives_unless_csv("{'2024-01-02': ['a', 'b']}");
+    arrives_unchanged("{'2024-01-02': ['a,b:]'], '2024-01-03': [], '2024-01-04': null}");
     probe_end();
 }
 END_TEST
@@ -185,6 +194,7 @@ Suite *test_suite(void)
     add_in_both(live, json_documents_arrive);
     add_in_both(live, json_scalars_keep_their_kind);
     add_in_both(live, json_null_never_becomes_sql_null);
+    add_in_both(live, a_long_integer_in_json_arrives_beside_fractions_or_is_refused);
     add_in_both(live, arrays_of_numbers_arrive);
     add_in_both(live, arrays_of_text_arrive);
     add_in_both(live, arrays_of_dates_and_times_arrive);

@@ -241,6 +241,32 @@ static void assert_column(unsigned long long seed, int column, const json_t *row
     }
 }
 
+/*
+ * A format or a release may be unable to carry a JSON or nested value. The sink's refusal keeps the
+ * promise, so the row goes again without that value. Returns how many were refused.
+ */
+static int append_what_is_taken(srload_sink *sink, int k, json_t *row)
+{
+    int refused_count = 0;
+    while ((k % 2 ? append_as_json : append_typed)(sink, k, row) != SRLOAD_OK) {
+        int i = 0;
+        const char *blamed = srload_error_column(last_error);
+        while (i < column_count() - 1 && (blamed == NULL || strcmp(columns[i].name, blamed) != 0)) {
+            i++;
+        }
+        const char *cause = srload_error_cause(last_error);
+        ck_assert_msg(columns[i].type->kind >= SHAPE_JSON &&
+                          !json_is_null(json_array_get(row, (size_t)i)) &&
+                          (strcmp(cause, "too_precise") == 0
+                               ? columns[i].type->kind == SHAPE_JSON
+                               : is_csv && strcmp(cause, "not_representable") == 0),
+                      "row %d was refused: %s", k, srload_error_message(last_error));
+        json_array_set_new(row, (size_t)i, json_null());
+        refused_count++;
+    }
+    return refused_count;
+}
+
 START_TEST(random_values_of_every_type_arrive)
 {
     const char *chosen = getenv("SRLOAD_SEED");
@@ -252,6 +278,7 @@ START_TEST(random_values_of_every_type_arrive)
     }
     srload_sink *sink = open_live("random_values", names, "timezone=" ZONE);
     json_t *rows = json_array();
+    int refused_count = 0;
 
     for (int k = 0; k < ROW_COUNT; k++) {
         json_t *row = json_array();
@@ -259,10 +286,9 @@ START_TEST(random_values_of_every_type_arrive)
             json_array_append_new(row, draw_column(columns[i].type));
         }
         json_array_append_new(rows, row);
-        srload_status status = (k % 2 ? append_as_json : append_typed)(sink, k, row);
-        ck_assert_msg(status == SRLOAD_OK, "SRLOAD_SEED=%llu, row %d was refused: %s", seed, k,
-                      srload_error_message(last_error));
+        refused_count += append_what_is_taken(sink, k, row);
     }
+    ck_assert_int_lt(refused_count, 2 * ROW_COUNT);
     ck_assert_msg(flush(sink) == SRLOAD_OK, "SRLOAD_SEED=%llu, the load failed: %.1500s", seed,
                   srload_error_message(last_error));
     finish(sink);

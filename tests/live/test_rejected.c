@@ -1,4 +1,4 @@
-/* One row of each batch here has no partition, which the sink cannot foresee. */
+/* Loads that the server rejects for a reason that the sink cannot foresee. */
 #include "live/live.h"
 
 static const char *const awkward_rows[] = {
@@ -6,10 +6,10 @@ static const char *const awkward_rows[] = {
     "'c_float':3.4028235e38,'c_double':-0.0,'c_decimal':99999999999999999999999999999.999999999,"
     "'c_text':'\\'\\\\\\n\\u0000é','c_binary':'AP8B','c_datetime':'2024-01-02T03:04:05.000006Z',"
     "'c_json':{'a':['\\'',1.5,null]},'c_array':['a\\'b','',null,'null','],['],"
-    "'c_map':{'-1':['2024-01-02',null],'2':[],'3':null},'seen':'2000-01-01'",
+    "'c_map':{'-1':['2024-01-02'],'0':[null],'2':[],'3':null},'seen':'2000-01-01'",
     "'k':2,'c_float':'nan','c_double':'-inf','c_text':'null','c_binary':'','c_json':'null',"
     "'c_array':[],'c_map':{},'seen':null",
-    "'k':3,'c_float':0.1,'c_double':5e-324,'c_text':'','c_json':12",
+    "'k':3,'c_float':0.1,'c_double':5e-324,'c_text':'','c_json':[12]",
 };
 
 static const char every_column[] =
@@ -89,17 +89,37 @@ START_TEST(rejected_deletes_and_raw_rows_can_be_appended_again)
 }
 END_TEST
 
-START_TEST(a_rejected_json_null_comes_back_as_json_null)
+/* The server fails the whole load for it, and counts no row as bad. */
+START_TEST(a_time_that_no_partition_can_be_computed_for_fails_alone)
 {
-    srload_sink *sink =
-        open_live("partitioned", "on_bad_row=fail_batch", "columns=run_id,k,c_json");
+    srload_sink *sink = open_live("sliced", NULL);
 
-    assert_ok(append_row(sink, RUN, srload_int(1), srload_cstr("null")));
-    assert_ok(append_row(sink, RUN, srload_int(2), srload_null()));
-    append_again(sink, reject_batch(sink, 2), 2);
-    finish(sink);
+    assert_ok(append_fields(sink, "'k':1,'seen':'2024-01-02'"));
+    assert_ok(append_fields(sink, "'k':2,'seen':'0000-01-02'"));
+    assert_ok(append_fields(sink, "'k':3,'seen':'2024-01-02'"));
+    assert_error(flush(sink), SRLOAD_ERR_LOAD, "bad_rows");
 
-    assert_stored("partitioned", "k, c_json IS NULL", "1,0; 2,1");
+    ck_assert_uint_eq(counter(sink, "rows_failed"), 1);
+    assert_stored("sliced", "k", "1; 3");
+    srload_sink_free(sink);
+}
+END_TEST
+
+static const char *const hopeless_options[] = {"expression.b=no_such_function(a)",
+                                               "expression.b=concat(missing)", "header.where=k >",
+                                               "header.partitions=missing"};
+
+START_TEST(a_load_that_can_never_succeed_fails_at_once)
+{
+    for (int i = 0; i < COUNT(hopeless_options); i++) {
+        srload_sink *sink = open_live("plain", "columns=run_id,k,a", hopeless_options[i]);
+        assert_ok(append_fields(sink, "'k':1"));
+
+        assert_error(flush(sink), SRLOAD_ERR_LOAD, "bad_request");
+
+        ck_assert_uint_eq(counter(sink, "retries"), 0);
+        srload_sink_free(sink);
+    }
 }
 END_TEST
 
@@ -108,6 +128,7 @@ Suite *test_suite(void)
     live_suite live = live_suite_create("Batches that the server rejects");
     add_in_both(live, a_rejected_batch_comes_back_whole_and_loads_as_it_would_have);
     add_in_both(live, rejected_deletes_and_raw_rows_can_be_appended_again);
-    add_in_csv(live, a_rejected_json_null_comes_back_as_json_null);
+    add_in_json(live, a_time_that_no_partition_can_be_computed_for_fails_alone);
+    add_in_json(live, a_load_that_can_never_succeed_fails_at_once);
     return live.suite;
 }

@@ -49,10 +49,29 @@ START_TEST(another_client_commits_and_rolls_back_prepared_transactions_by_label)
 }
 END_TEST
 
+START_TEST(a_transaction_takes_a_table_of_any_name)
+{
+    static const char *const names[] = {"订单", "order lines+50%", "a$b/c?d#e&f=g"};
+    for (int i = 0; i < COUNT(names); i++) {
+        srload_sink *sink = open_live(names[i], "transactional=true", "columns=run_id,k");
+        char *handle = NULL;
+        assert_ok(append_row(sink, RUN, srload_int(1)));
+        assert_ok(srload_sink_prepare(sink, PATIENCE_MS, &handle, ERR));
+
+        assert_ok(srload_sink_commit(sink, handle, PATIENCE_MS, ERR));
+
+        assert_stored(names[i], "k", "1");
+        srload_text_free(handle);
+        finish(sink);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     live_suite live = live_suite_create("The transaction interface");
     add_in_both(live, prepared_rows_appear_at_their_commit_in_order_and_it_may_be_repeated);
     add_in_json(live, another_client_commits_and_rolls_back_prepared_transactions_by_label);
+    add_in_json(live, a_transaction_takes_a_table_of_any_name);
     return live.suite;
 }

@@ -1,7 +1,9 @@
 #include "support/cluster.h"
 
 #include <curl/curl.h>
+#include <errno.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -100,6 +102,30 @@ static const char *fetch(const char *url, const char *body)
     return keep_text(reply);
 }
 
+/* The server writes a large double in JSON as an integer, which jansson would refuse to read. */
+static json_t *parse_result(const char *line, size_t size)
+{
+    char *text = NULL;
+    size_t text_size = 0;
+    FILE *out = open_memstream(&text, &text_size);
+    bool is_in_string = false;
+    for (size_t i = 0, length; i < size; i += length) {
+        length = is_in_string ? 1 + (line[i] == '\\') : strspn(line + i, "-+.0123456789eE");
+        errno = 0;
+        char *end = NULL;
+        bool is_too_large = !is_in_string && length > 0 &&
+                            (strtoll(line + i, &end, 10), errno == ERANGE) &&
+                            end == line + i + length;
+        length += length == 0;
+        is_in_string ^= line[i] == '"';
+        fprintf(out, "%.*s%s", (int)length, line + i, is_too_large ? ".0" : "");
+    }
+    fclose(out);
+    json_t *result = json_loadb(text, text_size, JSON_ALLOW_NUL, NULL);
+    free(text);
+    return result;
+}
+
 json_t *query(const char *format, ...)
 {
     char *sql;
@@ -112,7 +138,7 @@ json_t *query(const char *format, ...)
     json_t *rows = keep(json_array());
     for (lines += strspn(lines, "\r\n"); *lines != '\0'; lines += strspn(lines, "\r\n")) {
         size_t size = strcspn(lines, "\n");
-        json_t *line = json_loadb(lines, size, JSON_ALLOW_NUL, NULL);
+        json_t *line = parse_result(lines, size);
         ck_assert_msg(line != NULL, "not JSON: %.500s", lines);
         json_array_append(rows, json_object_get(line, "data"));
         json_decref(line);

@@ -120,7 +120,7 @@ START_TEST(a_failed_call_to_the_fe_is_asked_about)
     assert_asks(200, FAIL("Transaction status unknown"));
     assert_asks(200, FAIL("current fe is not master"));
     assert_asks(200, FAIL("get database write lock timeout"));
-    ck_assert_int_eq(delivery.unlisted_errors, 0);
+    ck_assert(!delivery.has_unlisted_errors);
 }
 END_TEST
 
@@ -233,12 +233,12 @@ START_TEST(a_refused_login_waits_for_repair_and_cannot_resolve_a_lost_reply)
 }
 END_TEST
 
-START_TEST(any_other_failure_is_asked_about_and_resent_five_times)
+START_TEST(any_other_failure_is_asked_about_and_resent_for_ten_minutes)
 {
     assert_asks(200, FAIL("something new"));
 
     first_reply(200, FAIL("something new"), AFTER_BODY);
-    for (int i = 0; i < 5; i++) {
+    for (int64_t end_ms = now_ms + 600000, i = 0; now_ms < end_ms; i++) {
         answer_state(i % 2 == 0 ? "ABORTED" : "UNKNOWN");
         assert_next(SRL_STEP_SEND);
         answer(200, FAIL("something new"), AFTER_BODY);
@@ -349,7 +349,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_body_that_is_too_large_stops);
     tcase_add_test(tests, a_bad_format_stops);
     tcase_add_test(tests, a_refused_login_waits_for_repair_and_cannot_resolve_a_lost_reply);
-    tcase_add_test(tests, any_other_failure_is_asked_about_and_resent_five_times);
+    tcase_add_test(tests, any_other_failure_is_asked_about_and_resent_for_ten_minutes);
     tcase_add_test(tests, no_backend_alive_is_resent);
     tcase_add_test(tests, a_missing_expect_header_stops);
     tcase_add_test(tests, headers_that_are_too_large_stop);

@@ -176,8 +176,11 @@ END_TEST
 START_TEST(the_null_of_json_stays_apart_from_sql_null)
 {
     open_table("schema=a JSON, b JSON, c JSON;format=csv");
-    assert_ok(encode((srload_value[]){JSON("null"), SQL_NULL, JSON("null")}));
-    check_round_trip();
+
+    /* The encoder refuses such a row, but a spool of version 1 can hold one. */
+    srl_buf_put_text(&table.encoder.row, "null\x01\\N\x01null");
+
+    ck_assert_str_eq(handed_back(), "{\"b\":null,\"__json_null\":[\"a\",\"c\"]}");
 }
 END_TEST
 

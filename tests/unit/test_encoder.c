@@ -33,18 +33,17 @@ static const struct {
     {"VARCHAR(3)", TEXT("abcd"), "!too_long", "!too_long"},
     {"CHAR(3)", TEXT("a\0"), "!not_representable", "!not_representable"},
     {"VARBINARY", BYTES("\0|\xFF"), "\"007cff\"", "007cff"},
-    {"JSON", JSON("null"), "!not_representable", "null"},
+    {"JSON", JSON("null"), "!not_representable", "!not_representable"},
     {"JSON", SQL_NULL, "null", "\\N"},
     {"INT NOT NULL", SQL_NULL, "!not_null", "!not_null"},
     {"STRING", {SRLOAD_KIND_TEXT, 1, {.ptr = NULL}}, "!invalid_value", "!invalid_value"},
     {"STRING", {SRLOAD_KIND_TEXT, UINT32_MAX, {.ptr = "a"}}, "!row_too_large", "!row_too_large"},
     {"INT", {0}, "!invalid_value", "!invalid_value"},
 
-    /* A column that another is generated from is read as text, and then cast. */
+    /* A scalar that another column is generated from is read as text, and then cast. */
     {"DOUBLE, g INT AS f(v)", DOUBLE(NAN), "!not_representable", "!not_representable"},
-    {"ARRAY<STRING>, g INT AS f(v)", JSON("[\"\\\"\"]"), "!not_representable",
-     "!not_representable"},
-    {"JSON, g INT AS f(v)", JSON("\"12\""), "!not_representable", "\"12\""},
+    {"ARRAY<STRING>, g INT AS f(v)", JSON("[\"\\\"\"]"), "[\"\\\"\"]", "[\"\"\"\"]"},
+    {"JSON, g INT AS f(v)", JSON("\"12\""), "\"12\"", "\"12\""},
 
     {"INT", ABSENT, "null", "\\N"},
     {"INT NOT NULL", ABSENT, "!not_null", "!not_null"},
@@ -52,6 +51,7 @@ static const struct {
     {"INT DEFAULT '7'", SQL_NULL, "null", "\\N"},
     {"STRING DEFAULT 'a\"'", ABSENT, "\"a\\\"\"", "a\""},
     {"INT DEFAULT '1.5'", ABSENT, "!absent", "!absent"},
+    {"DATE DEFAULT '2020-1-1'", ABSENT, "\"" SRL_DEFAULT_MARKER "\"", SRL_DEFAULT_MARKER},
     {"BIGINT AUTO_INCREMENT", ABSENT, "!absent", "!absent"},
     {"DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP", ABSENT, "\"" SRL_DEFAULT_MARKER "\"",
      SRL_DEFAULT_MARKER},

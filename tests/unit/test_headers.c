@@ -17,7 +17,8 @@ static const char *headers_of(bool has_default_marker)
                      .format = &table.format,
                      .has_default_marker = has_default_marker};
     headers.size = 0;
-    srl_starrocks_put_load_headers(&headers, starrocks, &load);
+    srl_server server = {.time_zone = "Europe/Berlin"};
+    assert_ok(srl_starrocks_put_load_headers(&headers, starrocks, &server, &load, ERR));
     return srl_buf_text(&headers);
 }
 
@@ -25,7 +26,8 @@ static void make_headers(const char *options)
 {
     open_table(options);
     start_delivery("");
-    assert_ok(srl_starrocks_check_layout(starrocks, &table.layout, &table.warnings, ERR));
+    assert_ok(
+        srl_starrocks_check_layout(starrocks, &table.layout, &table.format, &table.warnings, ERR));
 }
 
 START_TEST(a_json_load_is_one_strict_array)
@@ -48,6 +50,8 @@ static const char *const lines[][2] = {
     {"load_timeout_ms=1", "timeout: 1\n"},
     {"load_timeout_ms=1001", "timeout: 2\n"},
     {"timezone=+08:00", "timezone: +08:00\n"},
+    {"timezone=EST", "timezone: -05:00\n"},
+    {"timezone=", "timezone: Europe/Berlin\n"},
     {"partial_update=YES", "partial_update: true\n"},
     {"merge_condition=`V`", "merge_condition: v\n"},
 };
@@ -85,8 +89,9 @@ START_TEST(a_load_has_one_zone)
 {
     open_table("schema=k INT;timezone=UTC;header.timezone=+08:00");
     start_delivery("");
-    assert_error(srl_starrocks_check_layout(starrocks, &table.layout, &table.warnings, ERR),
-                 SRLOAD_ERR_USAGE, "bad_option");
+    assert_error(
+        srl_starrocks_check_layout(starrocks, &table.layout, &table.format, &table.warnings, ERR),
+        SRLOAD_ERR_USAGE, "bad_option");
     assert_message_has("header.timezone");
 }
 END_TEST
@@ -104,6 +109,7 @@ static const char *const refusals[][2] = {
     {"header.LABEL=x", "label_prefix"},
     {"header.enable_merge_commit=true", "twice"},
     {"header.merge_commit_async=true", "twice"},
+    {"header.source_type=BYPASS_WRITE", "its own transactions"},
     {"header.columns=a", "expression.NAME"},
     {"header.format=csv", "option of that name"},
     {"header.timeout=5", "load_timeout_ms"},
@@ -117,7 +123,6 @@ static const char *const refusals[][2] = {
     {"header.load_dop=2147483648", "whole number"},
     {"header.load_mem_limit=1e9", "whole number"},
     {"header.load_mem_limit=99999999999999999999", "whole number"},
-    {"table=a/b", "'/'"},
     {"database=a\nb", "one line"},
     {"table=", "required"},
 };

@@ -13,7 +13,7 @@ static const struct {
     {"", "{}", "\\N|d|\\N|\\N", NULL},
     {"", "{\"name\":null,\"j\":null,\"b\":\"\"}", "\\N|\\N||\\N", NULL},
     {"", "{\"id\":9007199254740993,\"name\":1.10}", "9007199254740993|1.10|\\N|\\N", NULL},
-    {"", "{\"__json_null\":[\"j\"]}", "\\N|d|\\N|null", NULL},
+    {"", "{\"__json_null\":[\"j\"]}", "!not_representable", "j"},
     {"", "{\"__json_null\":[\"id\"]}", "!unknown_field", NULL},
     {"", "{\"nmae\":1}", "!unknown_field", "nmae"},
     {"", "{\"id\\u0000\":1}", "!unknown_field", "id\\x00"},

@@ -132,15 +132,76 @@ START_TEST(max_retries_counts_sends_and_failed_questions)
 }
 END_TEST
 
-START_TEST(an_unlisted_error_before_the_body_is_retried_five_times_without_a_question)
+/* Returns for how long the batch went on. */
+static int64_t fail_unlisted_until_done(void)
 {
-    start_delivery("");
-    for (int i = 0; i < 6; i++) {
-        assert_next(SRL_STEP_SEND);
+    int64_t start_ms = SRL_MAX(now_ms, delivery.due_ms);
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_SEND; i++) {
         answer(200, FAIL("something new"), BEFORE_BODY);
     }
+    return now_ms - start_ms;
+}
+
+START_TEST(an_unlisted_error_is_retried_for_ten_minutes)
+{
+    start_delivery("");
+    int64_t duration_ms = fail_unlisted_until_done();
     assert_ended(SRL_FAILED, SRL_REASON_RETRIES_EXHAUSTED);
-    ck_assert(!delivery.is_unresolved);
+    ck_assert_int_ge(duration_ms, 600000);
+    ck_assert_int_le(duration_ms, 600000 + policy.max_retry_backoff_ms);
+}
+END_TEST
+
+START_TEST(a_known_outage_starts_the_time_for_unlisted_errors_again)
+{
+    start_delivery("unknown_error_retry_ms=90000");
+    answer(200, FAIL("something new"), BEFORE_BODY);
+    for (int i = 0; i < 100; i++) {
+        cut(BEFORE_BODY);
+    }
+    ck_assert_int_eq(fail_unlisted_until_done(), 90000);
+}
+END_TEST
+
+START_TEST(unlisted_errors_can_be_retried_without_limit)
+{
+    start_delivery("unknown_error_retry_ms=-1");
+    fail_unlisted_until_done();
+    assert_next(SRL_STEP_SEND);
+}
+END_TEST
+
+static int64_t lose_reply_and_await_cancel(void)
+{
+    cut(AFTER_BODY);
+    int64_t start_ms = now_ms;
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_ASK; i++) {
+        answer_state("PREPARE");
+    }
+    assert_next(SRL_STEP_CANCEL);
+    return now_ms - start_ms;
+}
+
+START_TEST(a_load_whose_server_restarted_is_cancelled_after_a_grace_that_doubles)
+{
+    start_delivery("");
+    for (int64_t grace_ms = 2000; grace_ms <= 16000; grace_ms *= 2) {
+        int64_t waited_ms = lose_reply_and_await_cancel();
+        ck_assert(waited_ms >= grace_ms && waited_ms <= grace_ms + 2000);
+        answer(200, "", AFTER_BODY);
+        answer_state("ABORTED");
+        assert_next(SRL_STEP_SEND);
+    }
+}
+END_TEST
+
+START_TEST(a_load_that_commits_before_its_cancel_is_loaded)
+{
+    start_delivery("");
+    lose_reply_and_await_cancel();
+    answer(200, "", AFTER_BODY);
+    answer_state("VISIBLE");
+    assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
 }
 END_TEST
 
@@ -299,8 +360,9 @@ START_TEST(whatever_goes_wrong_no_batch_is_loaded_twice_or_misreported)
             } else if (delivery.step == SRL_STEP_SEND) {
                 serve_load(&server);
             } else {
-                require(delivery.step != SRL_STEP_CANCEL || server.state != WHOLE_SENT, "run %d",
-                        run);
+                bool is_running = server.state == HALF_SENT || server.state == WHOLE_SENT;
+                server.state =
+                    delivery.step == SRL_STEP_CANCEL && is_running ? ABORTED : server.state;
                 answer_state(names[server.state]);
             }
         }
@@ -329,8 +391,11 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_load_that_may_commit_is_awaited_without_retries_until_its_timeout);
     tcase_add_test(tests, a_label_without_its_body_is_cancelled_once);
     tcase_add_test(tests, max_retries_counts_sends_and_failed_questions);
-    tcase_add_test(tests,
-                   an_unlisted_error_before_the_body_is_retried_five_times_without_a_question);
+    tcase_add_test(tests, an_unlisted_error_is_retried_for_ten_minutes);
+    tcase_add_test(tests, a_known_outage_starts_the_time_for_unlisted_errors_again);
+    tcase_add_test(tests, unlisted_errors_can_be_retried_without_limit);
+    tcase_add_test(tests, a_load_whose_server_restarted_is_cancelled_after_a_grace_that_doubles);
+    tcase_add_test(tests, a_load_that_commits_before_its_cancel_is_loaded);
     add_for_each(tests, a_fence_falls_at_a_final_state_and_resends_nothing, final_states);
     tcase_add_test(tests, a_fence_without_answers_stands_until_the_servers_timeout);
     add_for_each(tests, wait_visible_asks_through_any_trouble_until_queries_see_the_rows,

@@ -30,11 +30,12 @@ static srload_status parse(srload_status (*read)(const json_t *, srl_schema *, s
     return status;
 }
 
-static void parse_information(const char *text)
+static srload_status parse_definition(const char *text)
 {
-    char *lines = requoted(text);
-    assert_ok(srl_starrocks_parse_information(srl_span_of(lines), &schema, ERR));
-    free(lines);
+    json_t *rows = json_pack("[{ss}]", "Create Table", text);
+    srload_status status = srl_starrocks_parse_definition(rows, &schema, ERR);
+    json_decref(rows);
+    return status;
 }
 
 static void assert_type(size_t index, const char *expected)
@@ -138,36 +139,86 @@ START_TEST(the_first_endpoint_leaves_unknown_what_it_does_not_say)
 }
 END_TEST
 
-START_TEST(the_information_schema_fills_the_gaps)
+static const struct {
+    const char *column;
+    bool has_views;
+    bool is_being_altered;
+} other_columns[] = {
+    {"k", false, false}, {"mv_sum_k", true, false}, {"__starrocks_shadow_k", false, true}};
+
+START_TEST(the_columns_of_views_and_of_a_change_are_not_the_tables_own)
 {
-    parse_first_endpoint();
+    assert_ok(parse(srl_starrocks_parse_v2_schema,
+                    repeated("{'baseIndexId':2,'indexMetas':[{'indexId':1,'columns':[]},"
+                             "{'indexId':2,'columns':[{'name':'k'}]}],'columns':[{'name':'",
+                             other_columns[_i].column, 1, "'}]}")));
+    ck_assert_uint_eq(schema.count, 1);
+    ck_assert_str_eq(schema.columns[0].name, "k");
+    ck_assert(schema.has_views == other_columns[_i].has_views);
+    ck_assert(schema.is_being_altered == other_columns[_i].is_being_altered);
+}
+END_TEST
 
-    parse_information(
-        "{'connectionId':1}\n{'meta':[]}\r\n"
-        "{'data':['s','varchar(16)','YES','',null]}\n{'data':['k','tinyint(1)','NO','PRI',null]}\n"
-        "{'data':['a','array<int(11)>','YES','','']}\n{'data':['d','decimal(18, 2)','YES','','`k` "
-        "+ 1']}\n{'statistics':{}}\n");
+static void parse_description(void)
+{
+    assert_ok(parse(
+        srl_starrocks_parse_description,
+        "[{'IndexKeysType':'PRIMARY_KEYS','Field':'k','Type':'bigint','Null':'NO','Key':'true'},"
+        "{'Field':'word','Type':'varchar(16)','Null':'YES','Key':'false','Default':'uuid()'},"
+        "{'Field':'token','Type':'varchar(64)','Default':'uuid()','Extra':'DEFAULT_GENERATED'},"
+        "{'Field':'s','Type':'struct<id int(11)>'},{'Field':'n','Type':'json'},"
+        "{'Field':'__generated_partition_column_0','Type':'date'},"
+        "{'Field':''},{'IndexKeysType':'AGG_KEYS','Field':'mv_sum_k','Type':'bigint'}]"));
+}
 
-    assert_type(0, "BOOLEAN");
+START_TEST(desc_gives_what_the_second_endpoint_does)
+{
+    parse_description();
+
+    ck_assert_uint_eq(schema.count, 6);
+    ck_assert(schema.model == SRL_MODEL_PRIMARY && schema.has_views);
+    ck_assert(schema.columns[0].is_key && schema.columns[0].nullability == SRL_NOT_NULL);
+    ck_assert_int_eq(schema.columns[0].default_kind, SRL_DEFAULT_NONE);
+    ck_assert_int_eq(schema.columns[1].default_kind, SRL_DEFAULT_CONSTANT);
+    ck_assert_int_eq(schema.columns[2].default_kind, SRL_DEFAULT_EXPRESSION);
     assert_type(1, "VARCHAR(16)");
-    assert_type(2, "ARRAY<INT>");
-    ck_assert(schema.model == SRL_MODEL_PRIMARY && schema.columns[0].is_key &&
-              !schema.columns[1].is_key);
-    ck_assert_int_eq(schema.columns[1].nullability, SRL_NULLABLE);
-    ck_assert_ptr_null(schema.columns[2].generated_from);
-    ck_assert_pstr_eq(schema.columns[3].generated_from, "`k` + 1");
+    assert_type(3, "ANY");
+}
+END_TEST
+
+START_TEST(the_definition_adds_what_no_list_of_columns_tells)
+{
+    parse_description();
+
+    assert_ok(parse_definition(
+        "CREATE TABLE `t` (\n"
+        "  `k` bigint(20) NOT NULL AUTO_INCREMENT COMMENT \"as \\\"x\\\"\",\n"
+        "  `word` varchar(16) NULL DEFAULT \"AS\" COMMENT \"AUTO_INCREMENT\",\n"
+        "  `token` varchar(64) NULL DEFAULT (uuid()) COMMENT \"\",\n"
+        "  `s` struct<Id int(11) COMMENT 'as'> NULL COMMENT \"\",\n"
+        "  `n` json NULL AS CAST(concat(`word`, ' COMMENT \"') AS JSON) COMMENT \"\"\n"
+        ") ENGINE=OLAP\nPROPERTIES (\n\"flat_json.enable\" = \"true\"\n);"));
+
+    ck_assert_int_eq(schema.columns[0].default_kind, SRL_DEFAULT_AUTO_INCREMENT);
+    ck_assert_int_eq(schema.columns[1].default_kind, SRL_DEFAULT_CONSTANT);
+    ck_assert_ptr_null(schema.columns[1].generated_from);
+    assert_type(3, "STRUCT<`Id` INT>");
+    ck_assert_pstr_eq(schema.columns[4].generated_from,
+                      "CAST(concat(`word`, ' COMMENT \"') AS JSON)");
+    ck_assert(schema.columns[4].type.limits.may_widen_integers);
+    ck_assert(schema.columns[5].generated_from != NULL && schema.has_partition_expressions);
     ck_assert(schema.knows_generated);
 }
 END_TEST
 
-static const char *const partial_answers[] = {
-    "", "<html>Not Found</html>", "{'data':['s','varchar(16)','YES','',null]}\n{'data':['k'"};
-
-START_TEST(a_partial_answer_does_not_rule_out_generated_columns)
+START_TEST(a_definition_that_lacks_a_column_is_a_failure)
 {
-    parse_first_endpoint();
-    parse_information(partial_answers[_i]);
-    ck_assert(!schema.knows_generated);
+    parse_description();
+
+    assert_error(parse_definition("CREATE TABLE `t` (\n  `k` bigint(20) NOT NULL COMMENT \"\"\n)"),
+                 SRLOAD_ERR_CONNECT, "bad_reply");
+
+    assert_message_has("`word`");
 }
 END_TEST
 
@@ -177,8 +228,10 @@ static void add_tests(TCase *tests)
     add_for_each(tests, the_second_endpoint_gives_defaults, defaults);
     add_for_each(tests, the_second_endpoint_gives_the_model_the_keys_and_nullability, models);
     tcase_add_test(tests, the_first_endpoint_leaves_unknown_what_it_does_not_say);
-    tcase_add_test(tests, the_information_schema_fills_the_gaps);
-    add_for_each(tests, a_partial_answer_does_not_rule_out_generated_columns, partial_answers);
+    add_for_each(tests, the_columns_of_views_and_of_a_change_are_not_the_tables_own, other_columns);
+    tcase_add_test(tests, desc_gives_what_the_second_endpoint_does);
+    tcase_add_test(tests, the_definition_adds_what_no_list_of_columns_tells);
+    tcase_add_test(tests, a_definition_that_lacks_a_column_is_a_failure);
 }
 
 Suite *test_suite(void)

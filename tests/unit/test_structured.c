@@ -10,11 +10,12 @@ static const struct {
     {"JSON", "{\"a\":{\"a\":1},\"b\":[{\"a\":2}]}", "{\"a\":{\"a\":1},\"b\":[{\"a\":2}]}",
      "{\"a\":{\"a\":1},\"b\":[{\"a\":2}]}"},
     {"JSON", "{\"a\":{},\"\\u0061\":2}", "!duplicate_field", "!duplicate_field"},
-    {"JSON", "18446744073709551615", "18446744073709551615", "18446744073709551615"},
+    {"JSON", "18446744073709551615", "18446744073709551615", "!not_representable"},
+    {"JSON", "true", "true", "!not_representable"},
     {"JSON", "[18446744073709551617]", "!too_precise", "!too_precise"},
-    {"JSON", "0.30000000000000004", "0.30000000000000004", "0.30000000000000004"},
-    {"JSON", "0.100000000000000000001", "!too_precise", "!too_precise"},
-    {"JSON", "1e999", "!out_of_range", "!out_of_range"},
+    {"JSON", "[0.30000000000000004]", "[0.30000000000000004]", "[0.30000000000000004]"},
+    {"JSON", "[0.100000000000000000001]", "!too_precise", "!too_precise"},
+    {"JSON", "[1e999]", "!out_of_range", "!out_of_range"},
 
     {"ARRAY<INT>", "[ 1, null, \"2\", 3.0 ]", "[1,null,2,3]", "[1,null,2,3]"},
     {"ARRAY<INT>", "null", "null", "\\N"},
@@ -33,7 +34,11 @@ static const struct {
     {"ARRAY<DOUBLE>", "[1, \"nan\"]", "[1.0,\"nan\"]", "[1.0,nan]"},
     {"ARRAY<DATE>", "[\"2024-02-29\"]", "[\"2024-02-29\"]", "[\"2024-02-29\"]"},
     {"ARRAY<DATE>", "[\"2023-02-29\"]", "!invalid_date", "!invalid_date"},
-    {"ARRAY<JSON>", "[{\"a\": 1}]", "[{\"a\":1}]", "[\"{\"\"a\"\":1}\"]"},
+    {"ARRAY<JSON>", "[{\"a\": 1}]", "[{\"a\":1}]", "!not_representable"},
+    {"ARRAY<JSON>", "[[1, 2]]", "[[1,2]]", "[\"[1,2]\"]"},
+    {"ARRAY<MAP<INT,INT>>", "[{\"1\":2}, {}]", "[{\"1\":2},{}]", "[{1:2},{}]"},
+    {"ARRAY<MAP<INT,INT>>", "[{\"1\":2,\"3\":4}]", "[{\"1\":2,\"3\":4}]", "!not_representable"},
+    {"MAP<INT,ARRAY<INT>>", "{\"1\":[2,3]}", "{\"1\":[2,3]}", "!not_representable"},
     {"ARRAY<VARBINARY>", "[\"\"]", "!not_representable", "!not_representable"},
 
     {"MAP<STRING,INT>", "{\"a\": 1, \"A\": null}", "{\"a\":1,\"A\":null}", "{\"a\":1,\"A\":null}"},
@@ -63,6 +68,28 @@ START_TEST(each_part_is_checked_and_written_as_the_server_reads_it)
         open_column(examples[_i].type, "format=csv");
         assert_encoding(encode_value(examples[_i].given), examples[_i].csv);
     }
+}
+END_TEST
+
+START_TEST(flat_json_refuses_the_integers_that_it_could_round)
+{
+    open_column("JSON", "");
+    table.layout.schema.columns[0].type.limits.may_widen_integers = true;
+
+    assert_encoding(encode_value("{\"a\":{\"b\":9007199254740993}}"), "!too_precise");
+    assert_message_has("flat_json.enable=false");
+    assert_ok(encode_value("{\"a\":9007199254740992,\"b\":[{\"c\":9007199254740993}]}"));
+    assert_ok(encode_value("9007199254740993"));
+}
+END_TEST
+
+START_TEST(a_release_that_unescapes_map_keys_twice_refuses_a_backslash)
+{
+    open_column("MAP<STRING,STRING>", "");
+    table.layout.schema.columns[0].type.children[0].limits.refuses_backslash = true;
+
+    assert_encoding(encode_value("{\"a\\\\n\":\"\"}"), "!not_representable");
+    assert_ok(encode_value("{\"a\\n\":\"\\\\\"}"));
 }
 END_TEST
 
@@ -123,6 +150,8 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     add_for_each(tests, each_part_is_checked_and_written_as_the_server_reads_it, examples);
+    tcase_add_test(tests, flat_json_refuses_the_integers_that_it_could_round);
+    tcase_add_test(tests, a_release_that_unescapes_map_keys_twice_refuses_a_backslash);
     tcase_add_test(tests, a_refusal_gives_the_path_to_the_part);
     add_for_each(tests, a_type_whose_parts_cannot_be_checked_is_refused_at_open, uncarriable);
     tcase_add_test(tests, a_document_takes_up_to_sixteen_mebibytes);

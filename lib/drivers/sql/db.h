@@ -108,7 +108,7 @@ bool srl_db_await_prepared(srl_db_link *link, const char *label);
 
 srl_verdict srl_db_ask(srl_link *link, const char *label);
 void srl_db_cancel(srl_link *link, const char *label);
-srload_error *srl_db_commit(srl_link *link, const char *label);
+srl_verdict srl_db_commit(srl_link *link, const char *label);
 
 /* load.c: as one transaction, which with `transactional` it only prepares. */
 srl_verdict srl_db_send(srl_link *link, const srl_load *load);

@@ -177,7 +177,7 @@ void srl_db_cancel(srl_link *link, const char *label)
     srload_error_free(end_prepared(link, label, false));
 }
 
-srload_error *srl_db_commit(srl_link *link, const char *label)
+srl_verdict srl_db_commit(srl_link *link, const char *label)
 {
-    return end_prepared(link, label, true);
+    return (srl_verdict){.kind = SRL_VERDICT_UNCLEAR, .detail = end_prepared(link, label, true)};
 }

@@ -12,7 +12,8 @@ const srl_reserved srl_starrocks_reserved_headers[] = {
               "label_prefix"},
     {"enable_merge_commit,merge_commit_*",
      "merge commit ignores labels, so a retry could load rows twice"},
-    {"db,table,transaction_type,channel_*", "the sink names and runs its own transactions"},
+    {"db,table,transaction_type,source_type,channel_*",
+     "the sink names and runs its own transactions"},
     {"columns", "set the options columns and expression.NAME"},
     {"format,column_separator,row_delimiter,compression,partial_update,merge_condition",
      "set the option of that name, without \"header.\""},
@@ -95,47 +96,10 @@ static void put_delimiter(srl_buf *out, const char *name, srl_span delimiter)
     srl_buf_put_char(out, '\n');
 }
 
-/*
- * A column may be both read from the body and computed from what was read. That carries bytes as
- * hex, whose direct decoding differs between releases, and a DEFAULT for single rows.
- */
-static bool put_own_expression(srl_buf *out, const srl_field *field, bool with_defaults)
+const char *srl_starrocks_users_zone(const srl_starrocks *starrocks, const srl_layout *layout)
 {
-    const char *name = field->name.data;
-    if (field->type->kind == SRL_VARBINARY) {
-        srl_buf_printf(out, ",`%s`=to_binary(`%s`,'hex')", name, name);
-    } else if (with_defaults && field->absent_expression != NULL) {
-        srl_buf_printf(out, ",`%s`=if(`%s`='" SRL_DEFAULT_MARKER "',", name, name);
-        if (!srl_sql_put_expression(out, field->absent_expression)) {
-            return false;
-        }
-        srl_buf_printf(out, ",`%s`)", name);
-    }
-    return true;
-}
-
-/* Returns the field whose DEFAULT is not one expression, or NULL. */
-static const srl_field *put_columns(srl_buf *out, const srl_layout *layout, const srl_schema *table,
-                                    bool with_defaults)
-{
-    for (size_t i = 0; i < layout->count; i++) {
-        srl_buf_printf(out, "%s`%s`", i == 0 ? "columns: " : ",", layout->fields[i].name.data);
-    }
-    srl_buf_put_text(out, layout->options.enable_upsert_delete ? ",`" SRL_OP_NAME "`" : "");
-    for (size_t i = 0; i < layout->count; i++) {
-        /* The server passes over the name of a dropped column, but not over its expression. */
-        const srl_field *field = &layout->fields[i];
-        bool is_dropped = table != NULL && srl_schema_find(table, field->name.data) == NULL;
-        if (!is_dropped && !put_own_expression(out, field, with_defaults)) {
-            return field;
-        }
-    }
-    for (size_t i = 0; i < layout->mapping_count; i++) {
-        srl_buf_printf(out, ",`%s`=%s", layout->mappings[i].column->name,
-                       layout->mappings[i].expression);
-    }
-    srl_buf_put_char(out, '\n');
-    return NULL;
+    return layout->options.timezone != NULL ? srl_server_zone_name(layout->options.timezone)
+                                            : user_value(starrocks, "timezone");
 }
 
 static void warn_of_headers(const srl_starrocks *starrocks, const srl_layout *layout,
@@ -144,7 +108,6 @@ static void warn_of_headers(const srl_starrocks *starrocks, const srl_layout *la
     const char *strict_mode = user_value(starrocks, "strict_mode");
     const char *where =
         layout->options.enable_upsert_delete ? user_value(starrocks, "where") : NULL;
-    bool has_zone = layout->options.timezone != NULL || user_value(starrocks, "timezone") != NULL;
     if (strict_mode != NULL && srl_text_has(strict_mode, "false")) {
         srl_warn(warnings,
                  srl_error_new("unchecked", "with strict_mode off, a bad value that the sink does "
@@ -159,19 +122,12 @@ static void warn_of_headers(const srl_starrocks *starrocks, const srl_layout *la
                                              "NULL or a filler, so it may drop every delete",
                                              field->name.data));
         }
-        if (!has_zone && field->absent_expression != NULL &&
-            srl_text_starts(field->absent_expression, "now")) {
-            srl_warn(warnings,
-                     srl_error_new("no_timezone",
-                                   "an absent `%s` gets the time in a load's default zone, which "
-                                   "may not be the cluster's; set the option timezone",
-                                   field->name.data));
-        }
     }
 }
 
 srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const srl_layout *layout,
-                                         srload_error **warnings, srload_error **err)
+                                         const srl_format *format, srload_error **warnings,
+                                         srload_error **err)
 {
     if (layout->options.timezone != NULL && user_value(starrocks, "timezone") != NULL) {
         return srl_bad_option(
@@ -179,11 +135,10 @@ srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const s
     }
     warn_of_headers(starrocks, layout, warnings);
     srl_buf columns = {0};
-    const srl_field *bad = put_columns(&columns, layout, NULL, true);
+    srl_load load = {.layout = layout, .format = format, .has_default_marker = true};
+    srload_status status = srl_starrocks_put_columns(&columns, &load, (srl_time_zones){0}, err);
     srl_buf_free(&columns);
-    return bad == NULL ? SRLOAD_OK
-                       : srl_bad_option(err, "the DEFAULT of column `%s` is not one SQL expression",
-                                        bad->name.data);
+    return status;
 }
 
 /* For JSON, and for CSV, whose compression the server takes for a format. */
@@ -194,9 +149,20 @@ static const char *const format_headers[][2] = {
     [SRL_COMPRESSION_GZIP] = {"format: json\ncompression: gzip", "format: gzip"},
 };
 
-void srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks,
-                                    const srl_load *load)
+/* A load that names no zone runs in Asia/Shanghai, whatever the cluster's is. */
+static srl_time_zones zones_of(const srl_starrocks *starrocks, const srl_server *server,
+                               const srl_layout *layout)
 {
+    const char *cluster = server->time_zone[0] != '\0' ? server->time_zone : NULL;
+    const char *users = srl_starrocks_users_zone(starrocks, layout);
+    return (srl_time_zones){.load = users != NULL ? users : cluster, .cluster = cluster};
+}
+
+srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks,
+                                             const srl_server *server, const srl_load *load,
+                                             srload_error **err)
+{
+    srl_time_zones zones = zones_of(starrocks, server, load->layout);
     const srl_layout *layout = load->layout;
     const srl_format *format = load->format;
     bool is_csv = format->kind == SRL_FORMAT_CSV;
@@ -215,11 +181,12 @@ void srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks
     srl_buf_put_text(out, starrocks->timeout_header);
     put_unless_set(starrocks, out, "strict_mode", "true");
     put_unless_set(starrocks, out, "max_filter_ratio", "0");
-    put_unless_set(starrocks, out, "timezone", layout->options.timezone);
+    put_unless_set(starrocks, out, "timezone", zones.load);
     put_unless_set(starrocks, out, "partial_update",
                    layout->options.partial_update ? "true" : NULL);
     put_unless_set(starrocks, out, "merge_condition",
                    layout->merge_column != NULL ? layout->merge_column->name : NULL);
-    out->failed |= put_columns(out, layout, load->table, load->has_default_marker) != NULL;
+    SRL_TRY(srl_starrocks_put_columns(out, load, zones, err));
     srl_buf_put_text(out, starrocks->web.headers);
+    return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }

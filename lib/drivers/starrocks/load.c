@@ -4,49 +4,110 @@
 
 enum {
     ERROR_LOG_MAX_BYTES = 4 << 20,
-    PROBE_TRIES = 3, /* An FE names its BEs in turn, and one may be restarting. */
+
+    /* An FE names a BE at random. With this many tries for each, missing one is as good as ruled
+     * out. */
+    PROBE_TRIES_FOR_EACH_BE = 20,
+    PROBE_BES_MAX = 50,
+    PROBE_TRIES_AT_FE = 3,
 };
 
-void srl_starrocks_put(const srl_starrocks_link *link, const srl_load *load, srl_buf *headers,
-                       const char *path, srl_reply *reply)
+static void warn_of_unknown_zone(const srl_starrocks *starrocks, const srl_server *server,
+                                 const srl_load *load)
 {
-    const srl_starrocks *starrocks = link->starrocks;
-    bool is_probe = load->label == NULL;
-    srl_starrocks_put_load_headers(headers, starrocks, load);
-    srl_request request = {.headers = srl_buf_text(headers),
-                           .put_body = load->body,
-                           .timeout_ms = is_probe ? 0 : srl_patience_ms(&starrocks->web.needs),
-                           .is_probe = is_probe};
-    if (headers->failed) {
-        *reply = (srl_reply){.problem = srl_error_nomem()};
-    } else {
-        srl_starrocks_request(link, request, reply, "%s", path);
+    bool may_need_zone = load->has_default_marker || load->layout->mapping_count > 0;
+    if (may_need_zone && server->time_zone[0] == '\0' &&
+        srl_starrocks_users_zone(starrocks, load->layout) == NULL) {
+        srload_error *warning = srl_server_warn_of_zone(starrocks->server_cache);
+        if (warning != NULL) {
+            load->warn(load, warning);
+        }
     }
-    srl_wipe_free(srl_buf_take(headers));
 }
 
-static srload_status probe_once(const srl_starrocks_link *link, srload_error **err)
+bool srl_starrocks_put_init(srl_starrocks_put *put, const srl_starrocks_link *link,
+                            const srl_load *load, srl_verdict *verdict)
 {
-    const srl_starrocks *starrocks = link->starrocks;
-    srl_source nothing = {0};
-    srl_load load = {.layout = starrocks->layout,
-                     .format = starrocks->format,
-                     .body = &nothing,
-                     .has_default_marker = true};
-    srl_reply reply;
-    srl_starrocks_put(link, &load, &(srl_buf){0}, starrocks->load_path, &reply);
-    json_t *object = srl_reply_object(&reply);
-    srl_verdict verdict = srl_starrocks_judge_load(starrocks, &reply, object, 0);
+    *put = (srl_starrocks_put){0};
+    srload_error *problem = NULL;
+    if (srl_server_get(link, &put->server, &problem) != SRLOAD_OK) {
+        return srl_verdict_stop(verdict, SRL_VERDICT_RETRY, problem);
+    }
+    warn_of_unknown_zone(link->starrocks, &put->server, load);
+    srload_status status = srl_starrocks_put_load_headers(&put->headers, link->starrocks,
+                                                          &put->server, load, &problem);
+    if (status != SRLOAD_OK) {
+        return srl_verdict_stop(
+            verdict, status == SRLOAD_ERR_NOMEM ? SRL_VERDICT_RETRY : SRL_VERDICT_REFUSED, problem);
+    }
+    return srl_starrocks_check_raw_rows(load, verdict);
+}
+
+void srl_starrocks_put_free(srl_starrocks_put *put)
+{
+    srl_wipe_free(srl_buf_take(&put->headers));
+}
+
+/* The query's names are decoded once by every BE, and then once more by the newer ones. */
+static void put_name_parameter(srl_buf *out, const char *start, const char *part, int release)
+{
+    srl_buf_put_text(out, start);
+    if (srl_release_decodes_names(release)) {
+        srl_put_url_part(out, part);
+    } else {
+        srl_buf_put_text(out, part);
+    }
+}
+
+/*
+ * An older BE does not decode the names in a path, and so finds no table whose name needs escapes.
+ * Any BE prefers the names in the query, which it does decode.
+ */
+static void send_load(const srl_starrocks_link *link, srl_starrocks_put *put, srl_request request,
+                      srl_reply *reply)
+{
+    const char *database = link->starrocks->database_part;
+    const char *table = link->starrocks->table_part;
+    srl_buf query = {0};
+    if (strchr(database, '%') != NULL || strchr(table, '%') != NULL) {
+        put_name_parameter(&query, "?db=", database, put->server.release);
+        put_name_parameter(&query, "&table=", table, put->server.release);
+    }
+    request.headers = srl_buf_text(&put->headers);
+    const char *query_text = srl_buf_text(&query);
+    if (query.failed || put->headers.failed) {
+        *reply = (srl_reply){.problem = srl_error_nomem()};
+    } else {
+        srl_starrocks_request(link, request, reply, "/api/%s/%s/_stream_load%s", database, table,
+                              query_text);
+    }
+    srl_buf_free(&query);
+}
+
+/* Adds the BE to the failures if it is one that cannot be reached. */
+static srload_status judge_probe(const srl_starrocks *starrocks, srl_reply *reply,
+                                 srl_addresses *failures, srload_error **err)
+{
+    json_t *object = srl_reply_object(reply);
+    srl_verdict verdict = srl_starrocks_judge_load(starrocks, reply, object, 0);
 
     /* A proxy may have followed the redirect itself, and then it is a BE that answers. */
-    bool reached_be =
-        reply.problem == NULL && (reply.status == 307 || json_object_get(object, "TxnId") != NULL);
+    bool reached_be = reply->problem == NULL &&
+                      (reply->status == 307 || json_object_get(object, "TxnId") != NULL);
     bool is_denied = strcmp(srload_error_cause(verdict.detail), "access_denied") == 0;
     json_decref(object);
-    srl_reply_free(&reply);
     if (verdict.detail == NULL || (reached_be && !is_denied)) {
         srload_error_free(verdict.detail);
         return SRLOAD_OK;
+    }
+    if (reply->problem != NULL && reply->status == 307 &&
+        !srl_addresses_have(failures, &reply->from)) {
+        srl_address *added = srl_push(&failures->items, &failures->count, sizeof *added);
+        if (added == NULL) {
+            srl_error_replace(&verdict.detail, srl_error_nomem());
+        } else {
+            *added = reply->from;
+        }
     }
     srload_status status = srl_error_is_nomem(verdict.detail) ? SRLOAD_ERR_NOMEM
                            : is_denied                        ? SRLOAD_ERR_AUTH
@@ -55,19 +116,60 @@ static srload_status probe_once(const srl_starrocks_link *link, srload_error **e
     return status;
 }
 
-srload_status srl_starrocks_probe(srl_link *link, srload_error **err)
+/* The first failure is the one to report: a later one of the same BE says less. */
+static srload_status find_be(const srl_starrocks_link *link, srl_starrocks_put *put,
+                             const srl_load *load, srload_error **err)
 {
-    for (int tries = 1;; tries++) {
-        srload_error *error = NULL;
-        srload_status status = probe_once(SRL_STARROCKS_LINK(link), &error);
-        if (status != SRLOAD_ERR_CONNECT || tries == PROBE_TRIES) {
-            if (status != SRLOAD_OK) {
-                srl_error_give(err, error);
-            }
-            return status;
+    srl_addresses failures = {0};
+    srload_error *reported = NULL;
+    srload_status status = SRLOAD_ERR_CONNECT;
+    size_t be_tries = 0;
+    for (int fe_tries = 0;
+         status == SRLOAD_ERR_CONNECT && fe_tries < PROBE_TRIES_AT_FE &&
+         be_tries < PROBE_TRIES_FOR_EACH_BE * SRL_MIN(failures.count + 1, PROBE_BES_MAX);) {
+        srl_reply reply;
+        srload_error *problem = NULL;
+        send_load(link, put, (srl_request){.put_body = load->body, .probe_failures = &failures},
+                  &reply);
+        status = judge_probe(link->starrocks, &reply, &failures, &problem);
+        if (reply.status == 307) {
+            be_tries++;
+        } else {
+            fe_tries++;
         }
-        srload_error_free(error);
+        srl_reply_free(&reply);
+        if (reported == NULL || status != SRLOAD_ERR_CONNECT) {
+            srl_error_replace(&reported, problem);
+        } else {
+            srload_error_free(problem);
+        }
     }
+    srl_free(failures.items);
+    if (status != SRLOAD_OK) {
+        srl_error_give(err, reported);
+    }
+    return status;
+}
+
+srload_status srl_starrocks_probe(srl_link *opaque, srload_error **err)
+{
+    const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
+    const srl_starrocks *starrocks = link->starrocks;
+    srl_source nothing = {0};
+    srl_load load = {.layout = starrocks->layout,
+                     .format = starrocks->format,
+                     .body = &nothing,
+                     .has_default_marker = true};
+
+    /* The probe begins no load, so it needs neither the cluster's zone nor its release. */
+    srl_starrocks_put put = {0};
+    srload_status status =
+        srl_starrocks_put_load_headers(&put.headers, starrocks, &put.server, &load, err);
+    if (status == SRLOAD_OK) {
+        status = find_be(link, &put, &load, err);
+    }
+    srl_starrocks_put_free(&put);
+    return status;
 }
 
 void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_load *load,
@@ -101,14 +203,21 @@ void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_lo
 srl_verdict srl_starrocks_send(srl_link *opaque, const srl_load *load)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
-    srl_reply reply;
-    srl_starrocks_put(link, load, &(srl_buf){0}, link->starrocks->load_path, &reply);
-    json_t *object = srl_reply_object(&reply);
-    srl_verdict verdict =
-        srl_starrocks_judge_load(link->starrocks, &reply, object, load->row_count);
-    srl_starrocks_explain_bad_rows(link, load, &reply, object, &verdict);
-    json_decref(object);
-    srl_reply_free(&reply);
+    srl_starrocks_put put;
+    srl_verdict verdict = {0};
+    if (srl_starrocks_put_init(&put, link, load, &verdict)) {
+        srl_reply reply;
+        send_load(link, &put,
+                  (srl_request){.put_body = load->body,
+                                .timeout_ms = srl_patience_ms(&link->starrocks->web.needs)},
+                  &reply);
+        json_t *object = srl_reply_object(&reply);
+        verdict = srl_starrocks_judge_load(link->starrocks, &reply, object, load->row_count);
+        srl_starrocks_explain_bad_rows(link, load, &reply, object, &verdict);
+        json_decref(object);
+        srl_reply_free(&reply);
+    }
+    srl_starrocks_put_free(&put);
     return verdict;
 }
 

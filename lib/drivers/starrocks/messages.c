@@ -187,6 +187,9 @@ static const entry entries[] = {
     {ANY_OF("Cannot invoke * because \"replaceExpr\" is null", "\"replaceExpr\" is null"),
      BAD_REQUEST("add each column that a generated column or a materialized view reads to the "
                  "option columns")},
+    {ANY_OF("Cannot invoke *CastExpr.getTargetTypeDef()"),
+     BAD_REQUEST("the server cannot plan a CAST in an expression whose column a view or a "
+                 "generated column reads; write expression.NAME without it")},
     {ANY_OF("HLL column must use"),
      BAD_REQUEST("compute the column with expression.NAME=hll_hash(FIELD)")},
     {ANY_OF("bitmap column * require the function return type"),

@@ -29,6 +29,13 @@ bool srl_reply_refuses_certificate(const srl_reply *reply)
     return reply->status / 100 == 4 && memmem(gist.data, gist.size, words, strlen(words)) != NULL;
 }
 
+bool srl_reply_is_closed_endpoint(const srl_reply *reply)
+{
+    long status = reply->status;
+    return reply->problem == NULL && !srl_reply_refuses_certificate(reply) &&
+           (status == 400 || status == 403 || status == 404 || status == 405 || status == 501);
+}
+
 const char *srl_starrocks_message(const json_t *object)
 {
     static const char *const keys[] = {"Message", "msg", "message", "exception"};
@@ -55,4 +62,40 @@ srload_error *srl_starrocks_complaint(const srl_starrocks *starrocks, srl_reply 
                ? srl_error_new(cause, "%s answered \"%s\"%s%s", from.text, shown.text, joint, hint)
                : srl_error_new(cause, "%s answered HTTP %ld \"%s\"%s%s", from.text, reply->status,
                                shown.text, joint, hint);
+}
+
+static bool names_missing_table(const srl_reply *reply, const json_t *object)
+{
+    const char *message = srl_starrocks_message(object);
+    return object != NULL &&
+           (reply->status == 403 || reply->status == 404 ||
+            srl_text_has(message, "Unknown database") || srl_text_has(message, "Unknown table") ||
+            srl_text_has(message, " is not found"));
+}
+
+srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_reply *reply,
+                                          const json_t *object, srload_error **err)
+{
+    const char *message = srl_starrocks_message(object);
+    srload_status status = SRLOAD_ERR_CONNECT;
+    const char *cause = "bad_reply";
+    const char *hint = object == NULL ? "url must name an FE's HTTP port, usually 8030" : "";
+    if (reply->problem != NULL) {
+        status = srl_error_is_nomem(reply->problem) ? SRLOAD_ERR_NOMEM : SRLOAD_ERR_CONNECT;
+    } else if (srl_reply_refuses_certificate(reply)) {
+        cause = "tls";
+        hint = SRL_CERTIFICATE_HINT;
+    } else if (reply->status == 401 || srl_text_has(message, "Access denied")) {
+        status = SRLOAD_ERR_AUTH;
+        cause = "access_denied";
+        hint = srl_text_has(message, "ask the admin") || srl_text_has(message, "privilege(s)")
+                   ? "grant the account INSERT on the table; before StarRocks 3.2, SELECT too"
+                   : "check user and password";
+    } else if (names_missing_table(reply, object)) {
+        status = SRLOAD_ERR_USAGE;
+        cause = "unknown_table";
+        hint = "check the options database and table";
+    }
+    srl_error_give(err, srl_starrocks_complaint(starrocks, reply, object, cause, hint));
+    return status;
 }

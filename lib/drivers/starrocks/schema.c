@@ -1,36 +1,26 @@
-/* Looks a table up: the v2 endpoint or else the first one, then what only SQL can tell. */
-#include "base/json.h"
+/*
+ * Looks a table up. Its columns come from the v2 endpoint or, where the release has none or the
+ * account may only insert, from DESC. SHOW CREATE TABLE adds what neither tells. A server without
+ * SQL over HTTP has only the first endpoint.
+ */
+#include "base/clock.h"
+#include "base/text.h"
 #include "drivers/starrocks/starrocks.h"
-#include "row/sql.h"
+
+enum {
+    TRIES = 3,
+    PAUSE_MS = 100,
+};
 
 static const srl_request schema_request = {.reply_max_bytes = (size_t)16 << 20,
                                            .stays_with_fe = true};
 
-static srload_status explain(const srl_starrocks *starrocks, srl_reply *reply, const json_t *object,
-                             srload_error **err)
-{
-    if (srl_error_is_nomem(reply->problem)) {
-        return srl_fail_nomem(err);
-    }
-    bool is_missing = object != NULL && (reply->status == 404 || reply->status == 403);
-    bool is_denied = reply->problem == NULL && reply->status == 401;
-    const char *cause = is_missing ? "unknown_table" : is_denied ? "access_denied" : "bad_reply";
-    const char *hint = is_missing  ? "check the options database and table"
-                       : is_denied ? "check user and password; an account without SELECT on the "
-                                     "table needs the option columns or schema"
-                                   : "url must name an FE's HTTP port, usually 8030";
-    if (srl_reply_refuses_certificate(reply)) {
-        cause = "tls";
-        hint = SRL_CERTIFICATE_HINT;
-    }
-    srl_error_give(err, srl_starrocks_complaint(starrocks, reply, object, cause, hint));
-    srl_error_prefix(err, "cannot read the schema of `%s`.`%s`", starrocks->target.database,
-                     starrocks->target.table);
-    return is_missing ? SRLOAD_ERR_USAGE : is_denied ? SRLOAD_ERR_AUTH : SRLOAD_ERR_CONNECT;
-}
-
-/* Leaves the schema empty where the other endpoint is worth a try. */
-static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema, srload_error **err)
+/*
+ * Leaves the schema empty where DESC is worth a try. The endpoint answers a missing privilege like
+ * any failure of its own, so `*failure` has that answer, and stays NULL if there is no endpoint.
+ */
+static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema,
+                             srload_error **failure, srload_error **err)
 {
     const srl_starrocks *starrocks = link->starrocks;
     srl_reply reply;
@@ -38,10 +28,15 @@ static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema,
                           "/api/v2/catalogs/default_catalog/databases/%s/tables/%s/schema",
                           starrocks->database_part, starrocks->table_part);
     json_t *object = srl_reply_object(&reply);
-    srload_status status =
-        reply.problem != NULL || reply.status == 401
-            ? explain(starrocks, &reply, object, err)
-            : srl_starrocks_parse_v2_schema(json_object_get(object, "result"), schema, err);
+    const json_t *result = json_object_get(object, "result");
+    srload_status status = SRLOAD_OK;
+    if (json_array_size(json_object_get(result, "columns")) > 0) {
+        status = srl_starrocks_parse_v2_schema(result, schema, err);
+    } else if (object != NULL && reply.status == 500) {
+        srl_starrocks_fail_question(starrocks, &reply, object, failure);
+    } else if (object != NULL || !srl_reply_is_closed_endpoint(&reply)) {
+        status = srl_starrocks_fail_question(starrocks, &reply, object, err);
+    }
     json_decref(object);
     srl_reply_free(&reply);
     return status;
@@ -57,59 +52,128 @@ static srload_status read_v1(const srl_starrocks_link *link, srl_schema *schema,
     const json_t *properties = json_object_get(object, "properties");
     srload_status status = json_array_size(properties) > 0
                                ? srl_starrocks_parse_v1_schema(properties, schema, err)
-                               : explain(starrocks, &reply, object, err);
+                               : srl_starrocks_fail_question(starrocks, &reply, object, err);
     json_decref(object);
     srl_reply_free(&reply);
     return status;
 }
 
-/* Servers before 3.2 have no HTTP SQL, so no answer is no error. */
-static srload_status read_information(const srl_starrocks_link *link, srl_schema *schema,
-                                      srload_error **err)
+/* A backtick is doubled within backticks. */
+static void put_name(srl_buf *out, const char *name)
 {
-    const srl_starrocks *starrocks = link->starrocks;
-    srl_buf query = {0};
-    srl_buf_put_text(&query, SRL_INFORMATION_QUERY " WHERE TABLE_SCHEMA = ");
-    srl_sql_put_string(&query, starrocks->target.database);
-    srl_buf_put_text(&query, " AND TABLE_NAME = ");
-    srl_sql_put_string(&query, starrocks->target.table);
-
-    srl_buf body = {0};
-    srl_buf_put_text(&body, "{\"query\":");
-    srl_json_put_string(&body, srl_buf_span(&query));
-    srl_buf_put_char(&body, '}');
-
-    srl_request request = schema_request;
-    request.headers = "Content-Type: application/json\n";
-    request.post_text = srl_buf_text(&body);
-    srl_reply reply = {0};
-    srload_status status = query.failed || body.failed ? srl_fail_nomem(err) : SRLOAD_OK;
-    if (status == SRLOAD_OK) {
-        srl_starrocks_request(link, request, &reply,
-                              "/api/v1/catalogs/default_catalog/databases/%s/sql",
-                              starrocks->database_part);
-        status = srl_error_is_nomem(reply.problem)
-                     ? srl_fail_nomem(err)
-                     : srl_starrocks_parse_information(srl_buf_span(&reply.body), schema, err);
+    srl_buf_put_char(out, '`');
+    for (; *name != '\0'; name++) {
+        srl_buf_put_text(out, *name == '`' ? "`" : "");
+        srl_buf_put_char(out, *name);
     }
-    srl_reply_free(&reply);
-    srl_buf_free(&body);
-    srl_buf_free(&query);
+    srl_buf_put_char(out, '`');
+}
+
+typedef srload_status rows_parser(const json_t *rows, srl_schema *schema, srload_error **err);
+
+/* Leaves the schema as it is where the server takes no statements. */
+static srload_status read_by_sql(const srl_starrocks_link *link, const char *verb, const char *end,
+                                 rows_parser *parse, srl_schema *schema, srload_error **err)
+{
+    srl_buf statement = {0};
+    srl_buf_printf(&statement, "%s ", verb);
+    put_name(&statement, link->starrocks->target.database);
+    srl_buf_put_char(&statement, '.');
+    put_name(&statement, link->starrocks->target.table);
+    srl_buf_put_text(&statement, end);
+    const char *text = srl_buf_text(&statement);
+    json_t *rows = NULL;
+    srload_status status =
+        statement.failed ? srl_fail_nomem(err) : srl_starrocks_show(link, text, &rows, err);
+    if (rows != NULL) {
+        status = parse(rows, schema, err);
+    }
+    json_decref(rows);
+    srl_buf_free(&statement);
     return status;
+}
+
+static void mark_map_keys(srl_type *type)
+{
+    if (type->kind == SRL_MAP) {
+        type->children[0].limits.refuses_backslash = true;
+    }
+    for (size_t i = 0; i < type->child_count; i++) {
+        mark_map_keys(&type->children[i]);
+    }
+}
+
+/* The limits make the checks refuse the values that this release would change. */
+static srload_status complete(const srl_starrocks_link *link, srl_schema *schema,
+                              srload_error **err)
+{
+    srl_server server;
+    SRL_TRY(srl_server_get(link, &server, err));
+    for (size_t i = 0; i < schema->count && srl_release_flattens_json(server.release); i++) {
+        srl_type *type = &schema->columns[i].type;
+        type->limits.may_widen_integers = type->kind == SRL_JSON;
+    }
+    SRL_TRY(
+        read_by_sql(link, "SHOW CREATE TABLE", "", srl_starrocks_parse_definition, schema, err));
+    for (size_t i = 0; i < schema->count && srl_release_unescapes_map_keys_twice(server.release);
+         i++) {
+        mark_map_keys(&schema->columns[i].type);
+    }
+    return SRLOAD_OK;
+}
+
+static srload_status read_once(const srl_starrocks_link *link, srl_schema *schema,
+                               srload_error **v2_failure, srload_error **err)
+{
+    SRL_TRY(read_v2(link, schema, v2_failure, err));
+    if (schema->count == 0) {
+        SRL_TRY(read_by_sql(link, "DESC", " ALL", srl_starrocks_parse_description, schema, err));
+    }
+    if (schema->count > 0) {
+        return complete(link, schema, err);
+    }
+    /* The first endpoint names a missing privilege, but it is no substitute for one that failed. */
+    SRL_TRY(read_v1(link, schema, err));
+    if (*v2_failure != NULL) {
+        srl_error_give(err, srl_error_copy(*v2_failure));
+        return SRLOAD_ERR_CONNECT;
+    }
+    return SRLOAD_OK;
+}
+
+/* A server that does not answer at all has had its time, and each FE has been tried. */
+static bool is_worth_repeating(const srload_error *error)
+{
+    return strcmp(error->cause, "bad_reply") == 0;
 }
 
 srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_schema *schema,
                                         srload_error **warnings, srload_error **err)
 {
-    SRL_TRY(read_v2(link, schema, err));
-    if (schema->count == 0) {
-        SRL_TRY(read_v1(link, schema, err));
-        srl_warn(
-            warnings,
-            srl_error_new("partial_schema",
-                          "this server does not tell NOT NULL or DEFAULT, "
-                          "so a wrong NULL fails its whole load and absent values are refused; "
-                          "the option schema would tell them"));
+    srload_error *problem = NULL;
+    srload_status status;
+    for (int tries = 1;; tries++) {
+        srload_error *v2_failure = NULL;
+        status = read_once(link, schema, &v2_failure, &problem);
+        srload_error_free(v2_failure);
+        if (status == SRLOAD_OK || tries == TRIES || !is_worth_repeating(problem)) {
+            break;
+        }
+        srl_error_replace(&problem, NULL);
+        srl_schema_free(schema);
+        srl_sleep_ms(PAUSE_MS);
     }
-    return read_information(link, schema, err);
+    if (status != SRLOAD_OK) {
+        srl_schema_free(schema);
+        srl_error_prefix(&problem, "cannot read the schema of `%s`.`%s`",
+                         link->starrocks->target.database, link->starrocks->target.table);
+        srl_error_give(err, problem);
+    } else if (schema->model == SRL_MODEL_UNKNOWN) {
+        srl_warn(warnings,
+                 srl_error_new("partial_schema",
+                               "this server does not tell NOT NULL or DEFAULT, so a wrong NULL "
+                               "fails its whole load and absent values are refused; the option "
+                               "schema would tell them"));
+    }
+    return status;
 }

@@ -1,4 +1,4 @@
-/* The server's three descriptions of a table, into a schema. */
+/* The server's three lists of a table's columns, into a schema. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "drivers/starrocks/starrocks.h"
@@ -85,7 +85,7 @@ static srload_status read_v2_default(const json_t *view, srl_column *column, srl
     return SRLOAD_OK;
 }
 
-/* By how the two sources start its name: PRIMARY_KEYS or PRI. */
+/* The server calls them DUP_KEYS, PRIMARY_KEYS and so on. */
 static srl_table_model model_named(const char *name)
 {
     return srl_text_starts(name, "DUP")                                   ? SRL_MODEL_DUPLICATE
@@ -94,10 +94,33 @@ static srl_table_model model_named(const char *name)
                                                                           : SRL_MODEL_UNKNOWN;
 }
 
+/* For a column of any of the table's indexes, once the table's own are known. */
+static void note_other_column(srl_schema *schema, const char *name)
+{
+    if (name[0] != '\0' && srl_schema_find(schema, name) == NULL) {
+        /* One with neither prefix is being added, and nobody can tell what it reads. */
+        schema->has_views |= !srl_text_starts(name, "__starrocks_shadow_");
+        schema->is_being_altered |= !srl_text_starts(name, "mv_");
+    }
+}
+
+/* `columns` also has those of views and of a change under way, which no load may name. */
+static const json_t *base_columns(const json_t *result)
+{
+    const json_t *indexes = json_object_get(result, "indexMetas");
+    for (size_t i = 0; i < json_array_size(indexes); i++) {
+        const json_t *index = json_array_get(indexes, i);
+        if (json_equal(json_object_get(index, "indexId"), json_object_get(result, "baseIndexId"))) {
+            return json_object_get(index, "columns");
+        }
+    }
+    return json_object_get(result, "columns");
+}
+
 srload_status srl_starrocks_parse_v2_schema(const json_t *result, srl_schema *schema,
                                             srload_error **err)
 {
-    const json_t *views = json_object_get(result, "columns");
+    const json_t *views = base_columns(result);
     schema->model = model_named(srl_json_member(result, "keysType"));
     for (size_t i = 0; i < json_array_size(views); i++) {
         const json_t *view = json_array_get(views, i);
@@ -112,6 +135,10 @@ srload_status srl_starrocks_parse_v2_schema(const json_t *result, srl_schema *sc
             column->nullability = json_is_true(allows_null) ? SRL_NULLABLE : SRL_NOT_NULL;
         }
         SRL_TRY(read_v2_default(view, column, err));
+    }
+    const json_t *all = json_object_get(result, "columns");
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        note_other_column(schema, srl_json_member(json_array_get(all, i), "name"));
     }
     return SRLOAD_OK;
 }
@@ -129,65 +156,54 @@ srload_status srl_starrocks_parse_v1_schema(const json_t *properties, srl_schema
     return SRLOAD_OK;
 }
 
-/* Only where something is missing: this source calls BOOLEAN and LARGEINT by MySQL's names. */
-static bool complete_type(srl_type *type, const char *text)
+/* DESC writes a STRUCT's fields in lower case, so such a type is left for SHOW CREATE TABLE. */
+static srload_status read_described_type(const char *text, srl_type *type, srload_error **err)
 {
-    srl_type whole = {0};
-    bool is_incomplete = type->kind == SRL_ANY || (srl_type_has_length(type) && type->length == 0);
-    srload_status status = is_incomplete ? srl_type_parse(text, &whole, NULL) : SRLOAD_ERR_USAGE;
-    if (status == SRLOAD_OK && srl_type_agrees(type, &whole)) {
-        *type = whole;
-    } else {
-        srl_type_free(&whole);
+    srload_status status = srl_type_parse(text, type, NULL);
+    if (status != SRLOAD_OK || srl_type_holds(type, SRL_STRUCT)) {
+        srl_type_free(type);
     }
-    return status != SRLOAD_ERR_NOMEM;
+    return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
-static const char *text_at(const json_t *row, size_t index)
+static srload_status read_described_column(const json_t *row, srl_schema *schema,
+                                           srload_error **err)
 {
-    const char *text = json_string_value(json_array_get(row, index));
-    return text != NULL ? text : "";
+    srl_column *column;
+    SRL_TRY(srl_schema_add(schema, srl_span_of(srl_json_member(row, "Field")), &column, err));
+    SRL_TRY(read_described_type(srl_json_member(row, "Type"), &column->type, err));
+    column->is_key = srl_text_is(srl_json_member(row, "Key"), "true");
+    column->nullability =
+        srl_text_is(srl_json_member(row, "Null"), "NO") ? SRL_NOT_NULL : SRL_NULLABLE;
+    const char *value = json_string_value(json_object_get(row, "Default"));
+    if (value == NULL) {
+        column->default_kind = SRL_DEFAULT_NONE;
+        return SRLOAD_OK;
+    }
+    bool is_computed = srl_text_has(srl_json_member(row, "Extra"), "DEFAULT_GENERATED");
+    return srl_column_set_default(
+        column, is_computed ? SRL_DEFAULT_EXPRESSION : SRL_DEFAULT_CONSTANT, value, err);
 }
 
-/* False without memory. */
-static bool complete_column(srl_schema *schema, srl_column *column, const json_t *row)
-{
-    if (!complete_type(&column->type, text_at(row, 1))) {
-        return false;
-    }
-
-    /* An older server says NO of every column. */
-    if (column->nullability == SRL_NULLABILITY_UNKNOWN && strcmp(text_at(row, 2), "YES") == 0) {
-        column->nullability = SRL_NULLABLE;
-    }
-    srl_table_model model = model_named(text_at(row, 3));
-    if (model != SRL_MODEL_UNKNOWN &&
-        (schema->model == SRL_MODEL_UNKNOWN || schema->model == model)) {
-        schema->model = model;
-        column->is_key = true;
-    }
-    return text_at(row, 4)[0] == '\0' || column->generated_from != NULL ||
-           (column->generated_from = srl_strdup(text_at(row, 4))) != NULL;
-}
-
-srload_status srl_starrocks_parse_information(srl_span lines, srl_schema *schema,
+/* The table's own index comes first, and an empty row stands before each of the others. */
+srload_status srl_starrocks_parse_description(const json_t *rows, srl_schema *schema,
                                               srload_error **err)
 {
-    size_t described_count = 0;
-    for (srl_span line; srl_next_item(&lines, '\n', &line);) {
-        json_t *object;
-        if (srl_json_tree(line, &object, NULL) == SRLOAD_ERR_NOMEM) {
-            return srl_fail_nomem(err);
-        }
-        const json_t *row = json_object_get(object, "data");
-        srl_column *column = srl_schema_find(schema, text_at(row, 0));
-        bool has_memory = column == NULL || complete_column(schema, column, row);
-        described_count += column != NULL;
-        json_decref(object);
-        if (!has_memory) {
-            return srl_fail_nomem(err);
+    schema->model = model_named(srl_json_member(json_array_get(rows, 0), "IndexKeysType"));
+    if (schema->model == SRL_MODEL_UNKNOWN) {
+        return srl_fail(err, SRLOAD_ERR_USAGE, "unknown_table",
+                        "it is a view or an external table, which takes no loads");
+    }
+    bool is_own_index = true;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *name = srl_json_member(row, "Field");
+        is_own_index &= name[0] != '\0';
+        if (is_own_index) {
+            SRL_TRY(read_described_column(row, schema, err));
+        } else {
+            note_other_column(schema, name);
         }
     }
-    schema->knows_generated = described_count == schema->count;
     return SRLOAD_OK;
 }

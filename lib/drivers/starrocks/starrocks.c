@@ -12,19 +12,13 @@ enum {
     FE_PORT = 8030,
     REPLY_MAX_BYTES = 1 << 20,
     JSON_BODY_MAX_BYTES = 100 << 20, /* The BE's streaming_load_max_batch_size_mb. */
-    NAME_MAX_BYTES = 4096,
 };
 
 static const srl_option_table *const option_tables[] = {
     &srl_target_option_table, &srl_net_option_table, &srl_routine_load_option_table, NULL};
 
-static srload_status encode_name(const char *option, const char *name, char **part,
-                                 srload_error **err)
+static srload_status encode_name(const char *name, char **part, srload_error **err)
 {
-    if (strchr(name, '/') != NULL) {
-        return srl_bad_option(
-            err, "%s cannot hold '/': the FE's redirect would make it part of the path", option);
-    }
     srl_buf encoded = {0};
     srl_put_url_part(&encoded, name);
     *part = srl_buf_take(&encoded);
@@ -33,16 +27,12 @@ static srload_status encode_name(const char *option, const char *name, char **pa
 
 static srload_status name_table(srl_starrocks *starrocks, srload_error **err)
 {
-    SRL_TRY(encode_name("database", starrocks->target.database, &starrocks->database_part, err));
-    SRL_TRY(encode_name("table", starrocks->target.table, &starrocks->table_part, err));
+    SRL_TRY(encode_name(starrocks->target.database, &starrocks->database_part, err));
+    SRL_TRY(encode_name(starrocks->target.table, &starrocks->table_part, err));
     srl_buf text = {0};
     srl_buf_printf(&text, "%s/%s", starrocks->target.database, starrocks->target.table);
     starrocks->identity = srl_buf_take(&text);
-    srl_buf_printf(&text, "/api/%s/%s/_stream_load", starrocks->database_part,
-                   starrocks->table_part);
-    starrocks->load_path = srl_buf_take(&text);
-    return starrocks->identity != NULL && starrocks->load_path != NULL ? SRLOAD_OK
-                                                                       : srl_fail_nomem(err);
+    return starrocks->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 static srload_status open_destination(srload_config *config, const srl_destination_needs *needs,
@@ -54,6 +44,9 @@ static srload_status open_destination(srload_config *config, const srl_destinati
         return srl_fail_nomem(err);
     }
     *out = (srl_destination *)starrocks;
+    if ((starrocks->server_cache = srl_server_cache_new()) == NULL) {
+        return srl_fail_nomem(err);
+    }
 
     snprintf(starrocks->timeout_header, sizeof starrocks->timeout_header, "timeout: %" PRId64 "\n",
              (needs->load_timeout_ms + 999) / 1000);
@@ -80,7 +73,7 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
     srl_starrocks *starrocks = (srl_starrocks *)destination;
     starrocks->layout = layout;
     starrocks->format = format;
-    return srl_starrocks_check_layout(starrocks, layout, warnings, err);
+    return srl_starrocks_check_layout(starrocks, layout, format, warnings, err);
 }
 
 static void close_destination(srl_destination *destination)
@@ -91,7 +84,7 @@ static void close_destination(srl_destination *destination)
     srl_free(starrocks->table_part);
 
     srl_free(starrocks->identity);
-    srl_free(starrocks->load_path);
+    srl_server_cache_free(starrocks->server_cache);
     srl_free(starrocks);
 }
 
@@ -104,16 +97,20 @@ static srload_status read_schema(srl_link *link, srl_schema *schema, srload_erro
 void srl_starrocks_request(const srl_starrocks_link *link, srl_request request, srl_reply *reply,
                            const char *path_format, ...)
 {
-    char path[2 * 3 * NAME_MAX_BYTES + 512];
+    srl_buf path = {0};
     va_list args;
     va_start(args, path_format);
-    vsnprintf(path, sizeof path, path_format, args);
+    srl_buf_vprintf(&path, path_format, args);
     va_end(args);
-    request.path = path;
+    request.path = srl_buf_text(&path);
     request.own_path_start = "/api/";
-
     request.reply_max_bytes = SRL_MAX(request.reply_max_bytes, REPLY_MAX_BYTES);
-    srl_http_send(link->http, &request, reply);
+    if (path.failed) {
+        *reply = (srl_reply){.problem = srl_error_nomem()};
+    } else {
+        srl_http_send(link->http, &request, reply);
+    }
+    srl_buf_free(&path);
 }
 
 const srl_driver srl_starrocks_driver = {

@@ -3,6 +3,8 @@
 #define SRL_STARROCKS_H
 
 #include "base/json_tree.h"
+#include "drivers/starrocks/columns.h"
+#include "drivers/starrocks/server.h"
 #include "drivers/web.h"
 
 extern const srl_driver srl_starrocks_driver;
@@ -15,7 +17,7 @@ typedef struct srl_starrocks {
     char *identity;
     char *database_part; /* Percent-encoded. */
     char *table_part;
-    char *load_path;
+    srl_server_cache *server_cache;
 
     char timeout_header[32]; /* A line. */
 
@@ -40,9 +42,16 @@ srl_verdict srl_starrocks_send(srl_link *link, const srl_load *load);
 srl_verdict srl_starrocks_ask(srl_link *link, const char *label);
 void srl_starrocks_cancel(srl_link *link, const char *label);
 
-/* Adds the load's own headers to these, sends it, and frees them. Without a label it is a probe. */
-void srl_starrocks_put(const srl_starrocks_link *link, const srl_load *load, srl_buf *headers,
-                       const char *path, srl_reply *reply);
+/* A load that is ready to be sent. */
+typedef struct srl_starrocks_put {
+    srl_server server;
+    srl_buf headers;
+} srl_starrocks_put;
+
+/* False where the load cannot go, with the reason in the verdict. Free it either way. */
+bool srl_starrocks_put_init(srl_starrocks_put *put, const srl_starrocks_link *link,
+                            const srl_load *load, srl_verdict *verdict);
+void srl_starrocks_put_free(srl_starrocks_put *put);
 
 /* Completes a verdict of bad rows from the error log that the reply names. */
 void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_load *load,
@@ -55,16 +64,21 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
 
 /* transaction.c. The first two are the driver's. */
 srl_verdict srl_starrocks_prepare(srl_link *link, const srl_load *load);
-srload_error *srl_starrocks_commit(srl_link *link, const char *label);
+srl_verdict srl_starrocks_commit(srl_link *link, const char *label);
 void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label);
 
 /* headers.c */
 extern const srl_reserved srl_starrocks_reserved_headers[];
 srload_status srl_starrocks_read_user_headers(srl_starrocks *starrocks, srload_error **err);
 srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const srl_layout *layout,
-                                         srload_error **warnings, srload_error **err);
-void srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks,
-                                    const srl_load *load);
+                                         const srl_format *format, srload_error **warnings,
+                                         srload_error **err);
+srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks,
+                                             const srl_server *server, const srl_load *load,
+                                             srload_error **err);
+
+/* The zone that the user has set by either option, as the server spells it; or NULL. */
+const char *srl_starrocks_users_zone(const srl_starrocks *starrocks, const srl_layout *layout);
 
 /* reply.c: reading a reply's body. */
 
@@ -75,9 +89,16 @@ json_t *srl_reply_object(srl_reply *reply);
 bool srl_reply_refuses_certificate(const srl_reply *reply);
 #define SRL_CERTIFICATE_HINT "check tls_cert_file and tls_key_file"
 
+/* Whether the release lacks that endpoint, or a proxy keeps it closed. */
+bool srl_reply_is_closed_endpoint(const srl_reply *reply);
+
 /* Why the reply is not the one hoped for, in the server's words. `hint` may be "". */
 srload_error *srl_starrocks_complaint(const srl_starrocks *starrocks, srl_reply *reply,
                                       const json_t *object, const char *cause, const char *hint);
+
+/* The same for a question about the table or the cluster, with the status that fits. */
+srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_reply *reply,
+                                          const json_t *object, srload_error **err);
 
 /* The server's own message, in any of its shapes; or "". */
 const char *srl_starrocks_message(const json_t *object);
@@ -94,18 +115,24 @@ srl_verdict srl_starrocks_judge_state(const srl_starrocks *starrocks, srl_reply 
 srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_schema *schema,
                                         srload_error **warnings, srload_error **err);
 
-/* schema_reply.c: each fills or completes a schema from one kind of reply. */
+/* schema_reply.c: each fills a schema from one kind of reply. */
 srload_status srl_starrocks_parse_v2_schema(const json_t *result, srl_schema *schema,
                                             srload_error **err);
 srload_status srl_starrocks_parse_v1_schema(const json_t *properties, srl_schema *schema,
                                             srload_error **err);
-srload_status srl_starrocks_parse_information(srl_span lines, srl_schema *schema,
+srload_status srl_starrocks_parse_description(const json_t *rows, srl_schema *schema,
                                               srload_error **err);
 
-/* The query whose answer srl_starrocks_parse_information() reads. */
-#define SRL_INFORMATION_QUERY                                                                      \
-    "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_KEY, GENERATION_EXPRESSION "             \
-    "FROM information_schema.columns"
+/* definition.c: completes a schema from the rows of SHOW CREATE TABLE. */
+srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *schema,
+                                             srload_error **err);
+
+/*
+ * sql.c: runs a statement. The caller releases
+ * `*rows`, an array of objects. It is NULL after a failure, and where the server takes no SQL.
+ */
+srload_status srl_starrocks_show(const srl_starrocks_link *link, const char *statement,
+                                 json_t **rows, srload_error **err);
 
 /* Sends a request to the path that the format makes. */
 SRL_PRINTF(4)

@@ -63,39 +63,53 @@ static srl_verdict begin(srl_link *opaque, const char *label)
     return verdict;
 }
 
-static srl_verdict load_and_prepare(const srl_starrocks_link *link, const srl_load *load)
+static srl_verdict load_and_prepare(const srl_starrocks_link *link, srl_buf *headers,
+                                    const srl_load *load)
 {
+    int64_t patience_ms = srl_patience_ms(&link->starrocks->web.needs);
+    put_names(headers, link->starrocks);
+    srl_request request = {
+        .headers = srl_buf_text(headers), .put_body = load->body, .timeout_ms = patience_ms};
+    if (headers->failed) {
+        return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
+    }
     srl_reply reply;
-    srl_buf headers = {0};
-    put_names(&headers, link->starrocks);
-    srl_starrocks_put(link, load, &headers, "/api/transaction/load", &reply);
+    srl_starrocks_request(link, request, &reply, "/api/transaction/load");
     srl_verdict verdict = judge(link, NULL, &reply);
     if (verdict.kind != SRL_VERDICT_COMMITTED) {
         return verdict;
     }
-    post(link, "prepare", load->label,
-         (srl_request){.timeout_ms = srl_patience_ms(&link->starrocks->web.needs)}, &reply);
+    post(link, "prepare", load->label, (srl_request){.timeout_ms = patience_ms}, &reply);
     return judge(link, load, &reply);
 }
 
 srl_verdict srl_starrocks_prepare(srl_link *opaque, const srl_load *load)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
-    srl_verdict verdict = begin(opaque, load->label);
-    if (verdict.kind != SRL_VERDICT_COMMITTED) {
-        return verdict;
+    srl_starrocks_put put;
+    srl_verdict verdict = {0};
+    if (srl_starrocks_put_init(&put, link, load, &verdict)) {
+        verdict = begin(opaque, load->label);
     }
-    verdict = load_and_prepare(link, load);
-    verdict.has_begun = true;
+    if (verdict.kind == SRL_VERDICT_COMMITTED) {
+        verdict = load_and_prepare(link, &put.headers, load);
+        verdict.has_begun = true;
+    }
+    srl_starrocks_put_free(&put);
     return verdict;
 }
 
-srload_error *srl_starrocks_commit(srl_link *opaque, const char *label)
+srl_verdict srl_starrocks_commit(srl_link *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
     post(link, "commit", label, (srl_request){.stays_with_fe = true}, &reply);
-    return judge(link, NULL, &reply).detail;
+    bool is_servers_own = reply.status == 200;
+    srl_verdict verdict = judge(link, NULL, &reply);
+
+    /* A proxy that refuses the request says nothing about the transaction. */
+    verdict.kind = is_servers_own ? verdict.kind : SRL_VERDICT_UNCLEAR;
+    return verdict;
 }
 
 void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label)

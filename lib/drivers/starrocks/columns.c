@@ -1,0 +1,355 @@
+/*
+ * A field usually has its column's name, and the server reads it as that column's type. Two rules
+ * of the server's planner get in the way:
+ *
+ *   - A field that has a column's name is read as text if anything computes from it, and the cast
+ *     from text spoils JSON and nested values.
+ *   - A synchronous view reads a field that has its column's name in place of the column, so it
+ *     misses what an expression makes of that field.
+ *
+ * Neither applies to a field of another name. So such a field is read under an alias, and the
+ * column is filled from that.
+ */
+#include "drivers/starrocks/columns.h"
+
+#include <stdio.h>
+
+#include "base/codec.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "row/sql.h"
+
+typedef struct writer {
+    srl_buf *out;
+    const srl_load *load;
+    const srl_layout *layout;
+    const srl_schema *table;
+    srl_time_zones zones;
+} writer;
+
+static writer writer_for(const srl_load *load)
+{
+    return (writer){.load = load,
+                    .layout = load->layout,
+                    .table = load->table != NULL ? load->table : &load->layout->schema};
+}
+
+/* The server passes over the name of a dropped column, but not over its expression. */
+static bool is_in_table(const writer *w, const srl_field *field)
+{
+    return field->column != NULL && srl_schema_find(w->table, field->name.data) != NULL;
+}
+
+/* Bytes travel as hex, whose direct decoding differs between releases. */
+static bool is_hex(const srl_field *field)
+{
+    return field->type->kind == SRL_VARBINARY;
+}
+
+static bool may_be_marker(const writer *w, const srl_field *field)
+{
+    return w->load->has_default_marker && field->absent_expression != NULL;
+}
+
+static bool would_be_spoilt_as_text(const writer *w, const srl_field *field)
+{
+    srl_type_kind kind = field->type->kind;
+    if (field->feeds_expression || (kind != SRL_JSON && !srl_type_is_nested(field->type))) {
+        return false;
+    }
+    bool has_unknown_readers = w->table->is_being_altered || field->may_feed_generated;
+    return srl_schema_generates_from(w->table, field->name.data) ||
+           (has_unknown_readers && (kind == SRL_JSON || kind == SRL_ARRAY));
+}
+
+static bool has_alias(const writer *w, const srl_field *field)
+{
+    if (!is_in_table(w, field)) {
+        return false;
+    }
+    return would_be_spoilt_as_text(w, field) ||
+           (w->table->has_views && (is_hex(field) || may_be_marker(w, field) ||
+                                    srl_layout_expression(w->layout, field->column) != NULL));
+}
+
+static bool needs_paths(const writer *w)
+{
+    for (size_t i = 0; w->load->format->kind == SRL_FORMAT_JSON && i < w->layout->count; i++) {
+        if (has_alias(w, &w->layout->fields[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void put_alias(const writer *w, const srl_field *field)
+{
+    char alias[48];
+    size_t number = (size_t)(field - w->layout->fields);
+    do {
+        snprintf(alias, sizeof alias, "__srload_%zu", number);
+        number += w->layout->count;
+    } while (srl_schema_find(w->table, alias) != NULL ||
+             srl_index_find(&w->layout->index, srl_span_of(alias), &(size_t){0}));
+    srl_buf_printf(w->out, "`%s`", alias);
+}
+
+static void put_source(const writer *w, const srl_field *field)
+{
+    if (has_alias(w, field)) {
+        put_alias(w, field);
+    } else {
+        srl_buf_printf(w->out, "`%s`", field->name.data);
+    }
+}
+
+/* The server reads an alias as whatever type its use suggests. In concat() it stays text. */
+static void put_source_as_text(const writer *w, const srl_field *field)
+{
+    bool is_aliased = has_alias(w, field);
+    srl_buf_put_text(w->out, is_aliased ? "concat(" : "");
+    put_source(w, field);
+    srl_buf_put_text(w->out, is_aliased ? ")" : "");
+}
+
+static void put_constant(srl_buf *out, const char *text)
+{
+    if (srl_span_is_one_line(srl_span_of(text))) {
+        srl_sql_put_string(out, text);
+    } else {
+        srl_buf_put_text(out, "unhex('");
+        srl_put_hex(out, srl_span_of(text));
+        srl_buf_put_text(out, "')");
+    }
+}
+
+/*
+ * Some releases compute now() in the load's zone and others in the cluster's. Where the two differ,
+ * the time is taken in UTC, and now() gives only the fraction of a second.
+ */
+static bool put_default(const writer *w, const srl_column *column, const char *zone)
+{
+    if (column->default_kind == SRL_DEFAULT_CONSTANT) {
+        put_constant(w->out, column->default_text);
+        return true;
+    }
+    srl_sql sql = srl_sql_read(srl_span_of(column->default_text));
+    bool has_one_zone = w->zones.load == NULL ||
+                        (w->zones.cluster != NULL && strcmp(w->zones.load, w->zones.cluster) == 0);
+    if (has_one_zone || zone == NULL || !srl_sql_at(&sql, "now")) {
+        return srl_sql_put_expression(w->out, column->default_text);
+    }
+    srl_buf_put_text(w->out, "concat(convert_tz(utc_timestamp(),'+00:00',");
+    srl_sql_put_string(w->out, zone);
+    srl_buf_put_text(w->out, "),date_format(");
+    bool is_whole = srl_sql_put_expression(w->out, column->default_text);
+    srl_buf_put_text(w->out, ",'.%f'))");
+    return is_whole;
+}
+
+static srload_status refuse_default(const srl_column *column, srload_error **err)
+{
+    return srl_bad_option(err, "the DEFAULT of column `%s` is not one SQL expression",
+                          column->name);
+}
+
+/* An alias that is only copied into an ARRAY is read as that, and one given to json_query as JSON.
+ */
+static srload_status put_typed_copy(const writer *w, const srl_field *field, srload_error **err)
+{
+    if (field->type->kind == SRL_ARRAY) {
+        put_alias(w, field);
+        return SRLOAD_OK;
+    }
+    if (field->type->kind != SRL_JSON) {
+        srl_error_give(err, srl_error_new("bad_option",
+                                          "a generated column reads it, and then the server cannot "
+                                          "load a MAP or STRUCT; leave it out of the option "
+                                          "columns, or drop the generated column"));
+        srl_error_blame(err, field->name.data);
+        return SRLOAD_ERR_USAGE;
+    }
+    srl_buf_put_text(w->out, "json_query(");
+    put_alias(w, field);
+    srl_buf_put_text(w->out, ",'$')");
+    return SRLOAD_OK;
+}
+
+/* Where the sink itself needs an expression to fill the column from its field. */
+static srload_status put_own_expression(const writer *w, const srl_field *field, srload_error **err)
+{
+    bool is_copied = would_be_spoilt_as_text(w, field);
+    if (!is_in_table(w, field) || !(is_copied || is_hex(field) || may_be_marker(w, field))) {
+        return SRLOAD_OK;
+    }
+    srl_buf_printf(w->out, ",`%s`=", field->name.data);
+    if (is_copied) {
+        return put_typed_copy(w, field, err);
+    }
+    if (is_hex(field)) {
+        srl_buf_put_text(w->out, "to_binary(");
+        put_source(w, field);
+        srl_buf_put_text(w->out, ",'hex')");
+        return SRLOAD_OK;
+    }
+    srl_buf_put_text(w->out, "if(");
+    put_source_as_text(w, field);
+    srl_buf_put_text(w->out, "='" SRL_DEFAULT_MARKER "',");
+    if (!put_default(w, field->column, w->zones.load)) {
+        return refuse_default(field->column, err);
+    }
+    srl_buf_put_char(w->out, ',');
+    put_source_as_text(w, field);
+    srl_buf_put_char(w->out, ')');
+    return SRLOAD_OK;
+}
+
+/* Copies the expression, with the alias of each field that it reads and that has one. */
+static void put_users_expression(const writer *w, const srl_mapping *mapping)
+{
+    srl_buf_printf(w->out, ",`%s`=", mapping->column->name);
+    const char *copied = mapping->expression;
+    bool is_type = false;
+    for (srl_sql sql = srl_sql_read(srl_span_of(copied)); sql.kind != SRL_SQL_END;) {
+        srl_sql name = sql;
+        srl_sql_advance(&sql);
+        size_t place;
+        if (!is_type && !srl_sql_at(&sql, "(") &&
+            srl_index_find(&w->layout->index, srl_sql_name(&name), &place) &&
+            has_alias(w, &w->layout->fields[place])) {
+            srl_buf_put(w->out, copied, (size_t)(name.token.data - copied));
+            put_source_as_text(w, &w->layout->fields[place]);
+            copied = name.token.data + name.token.size;
+        }
+        is_type = srl_sql_at(&name, "AS");
+    }
+    srl_buf_put_text(w->out, copied);
+}
+
+static bool is_left_out(const writer *w, const srl_column *column)
+{
+    const srl_column *known = srl_schema_find(&w->layout->schema, column->name);
+    return column->generated_from == NULL && srl_layout_expression(w->layout, known) == NULL &&
+           !srl_index_find(&w->layout->index, srl_span_of(column->name), &(size_t){0});
+}
+
+/*
+ * The server fills a column that is left out, but not before a view or a generated column reads
+ * it, and then fails the load. So what it would get is spelt out.
+ */
+static srload_status put_left_out(const writer *w, const srl_column *column, srload_error **err)
+{
+    srl_default_kind kind = column->default_kind;
+    SRL_TRY(srl_name_check(column->name, err));
+    if (kind == SRL_DEFAULT_CONSTANT || kind == SRL_DEFAULT_EXPRESSION) {
+        srl_buf_printf(w->out, ",`%s`=", column->name);
+        return put_default(w, column, w->zones.cluster) ? SRLOAD_OK : refuse_default(column, err);
+    }
+    if (kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
+        srl_buf_printf(w->out, ",`%s`=cast(NULL as ", column->name);
+        srl_type_put_sql(w->out, &column->type);
+        srl_buf_put_char(w->out, ')');
+    }
+    return SRLOAD_OK;
+}
+
+static bool may_be_read(const writer *w, const srl_column *column)
+{
+    return column->type.kind != SRL_ANY && column->type.kind < SRL_BITMAP &&
+           (w->table->has_views || w->table->is_being_altered ||
+            w->table->has_partition_expressions ||
+            srl_schema_generates_from(w->table, column->name));
+}
+
+/* With an alias among the names, each field of a JSON row must be found by its path. */
+static srload_status put_paths(const writer *w, srload_error **err)
+{
+    for (size_t i = 0; i < w->layout->count; i++) {
+        const char *name = w->layout->fields[i].name.data;
+        if (strpbrk(name, "\"\\[]") != NULL || strcmp(name, "*") == 0) {
+            return srl_bad_option(
+                err,
+                "for this table's views or generated columns the server must find each field by "
+                "a JSON path, and no path can name `%s`; use format=csv",
+                name);
+        }
+        srl_buf_printf(w->out, "%s\"$.\\\"%s\\\"\"", i == 0 ? "jsonpaths: [" : ",", name);
+    }
+    srl_buf_put_text(w->out,
+                     w->layout->options.enable_upsert_delete ? ",\"$." SRL_OP_NAME "\"]\n" : "]\n");
+    return SRLOAD_OK;
+}
+
+srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_time_zones zones,
+                                        srload_error **err)
+{
+    const srl_layout *layout = load->layout;
+    writer w = writer_for(load);
+    w.out = out;
+    w.zones = zones;
+    if (layout->count == 0) {
+        return SRLOAD_OK;
+    }
+    size_t start = out->size;
+    for (size_t i = 0; i < layout->count; i++) {
+        srl_buf_put_text(out, i == 0 ? "columns: " : ",");
+        put_source(&w, &layout->fields[i]);
+    }
+    srl_buf_put_text(out, layout->options.enable_upsert_delete ? ",`" SRL_OP_NAME "`" : "");
+    for (size_t i = 0; i < layout->count; i++) {
+        SRL_TRY(put_own_expression(&w, &layout->fields[i], err));
+    }
+    for (size_t i = 0; i < layout->mapping_count; i++) {
+        put_users_expression(&w, &layout->mappings[i]);
+    }
+    for (size_t i = 0; i < w.table->count && !layout->options.partial_update; i++) {
+        const srl_column *column = &w.table->columns[i];
+        if (is_left_out(&w, column) && may_be_read(&w, column)) {
+            SRL_TRY(put_left_out(&w, column, err));
+        }
+    }
+    if (!out->failed && !srl_span_is_one_line((srl_span){out->data + start, out->size - start})) {
+        return srl_bad_option(
+            err, "a name in the table holds a control character, which a header cannot");
+    }
+    srl_buf_put_char(out, '\n');
+    return needs_paths(&w) ? put_paths(&w, err) : SRLOAD_OK;
+}
+
+static bool has_escaped_name(srl_span row)
+{
+    srl_json_reader reader = srl_json_read_row(row);
+    srl_json_token name;
+    srl_json_token value;
+    while (srl_json_next(&reader, &name, &value)) {
+        if (name.has_escapes) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool srl_starrocks_check_raw_rows(const srl_load *load, srl_verdict *verdict)
+{
+    writer w = writer_for(load);
+    if (!load->has_raw_rows || !needs_paths(&w)) {
+        return true;
+    }
+    srl_span row;
+    uint64_t index;
+    load->rows->rewind(load->rows);
+    while (load->next_row(load->rows, &row, &index)) {
+        if (!has_escaped_name(row)) {
+            continue;
+        }
+        srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS,
+                         srl_error_new("bad_rows", "for this table the server finds fields by JSON "
+                                                   "paths, which miss a name that has an escape; "
+                                                   "write the names of a raw row in plain UTF-8"));
+        if (!srl_verdict_reject(verdict, index, srl_error_copy(verdict->detail))) {
+            break;
+        }
+        verdict->rows_rejected++;
+    }
+    return verdict->detail == NULL;
+}

@@ -1,0 +1,24 @@
+/*
+ * The headers `columns` and `jsonpaths`, which say how the server gets from a row's fields to the
+ * table's columns. They are written for each load, from the table as it was last read, so the rows
+ * themselves need not change when a view or a generated column is added.
+ */
+#ifndef SRL_STARROCKS_COLUMNS_H
+#define SRL_STARROCKS_COLUMNS_H
+
+#include "drivers/load.h"
+#include "drivers/verdict.h"
+
+typedef struct srl_time_zones {
+    const char *load;    /* NULL where the load names none. */
+    const char *cluster; /* NULL where it is not known. */
+} srl_time_zones;
+
+/* Adds the lines. It fails where no headers could bring this layout into the table unchanged. */
+srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_time_zones zones,
+                                        srload_error **err);
+
+/* Rejects the raw rows that those headers would misread. False if there are any. */
+bool srl_starrocks_check_raw_rows(const srl_load *load, srl_verdict *verdict);
+
+#endif

@@ -1,0 +1,111 @@
+/*
+ * Reads what only SHOW CREATE TABLE tells: which columns are generated or count up by themselves,
+ * how the fields of a STRUCT are spelt, and the table's properties. The statement's grammar grows
+ * with each release, so this looks for those facts and passes over the rest.
+ */
+#include "base/alloc.h"
+#include "base/text.h"
+#include "drivers/starrocks/starrocks.h"
+#include "row/sql.h"
+
+/* The server adds such a column for each partition expression, and shows it to nobody. */
+#define PARTITION_COLUMN_PREFIX "__generated_partition_column_"
+
+/* Each column has a line that starts with its name. Returns what follows the name, or NULL. */
+static const char *find_column(const char *text, const char *name)
+{
+    static const char start[] = "\n  `";
+    size_t size = strlen(name);
+    while ((text = strstr(text, start)) != NULL) {
+        text += strlen(start);
+        if (strncmp(text, name, size) == 0 && srl_text_starts(text + size, "` ")) {
+            return text + size + 1;
+        }
+    }
+    return NULL;
+}
+
+static srload_status complete_type(srl_sql *sql, srl_type *type, srload_error **err)
+{
+    srl_type whole = {0};
+    srload_status status = srl_type_take(sql, &whole, NULL);
+    bool is_incomplete = type->kind == SRL_ANY || (srl_type_has_length(type) && type->length == 0);
+    if (status == SRLOAD_OK && is_incomplete && srl_type_agrees(type, &whole)) {
+        *type = whole;
+    } else {
+        srl_type_free(&whole);
+    }
+    return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
+}
+
+/* Every definition ends in a COMMENT, and so may each field of a STRUCT, but with other quotes. */
+static bool is_at_end(const srl_sql *sql)
+{
+    srl_sql next = *sql;
+    return sql->kind == SRL_SQL_END || sql->kind == SRL_SQL_UNCLOSED ||
+           (srl_sql_take(&next, "COMMENT") && next.token.data[0] == '"');
+}
+
+/* Moves `text` on to the definition's end. */
+static srload_status read_column(srl_span *text, srl_column *column, srload_error **err)
+{
+    srl_sql sql = srl_sql_read(*text);
+    SRL_TRY(complete_type(&sql, &column->type, err));
+    const char *expression = NULL;
+    for (; !is_at_end(&sql); srl_sql_advance(&sql)) {
+        if (expression == NULL && srl_sql_at(&sql, "AUTO_INCREMENT")) {
+            column->default_kind = SRL_DEFAULT_AUTO_INCREMENT;
+        } else if (expression == NULL && srl_sql_at(&sql, "DEFAULT")) {
+            break; /* A generated column has none, and a DEFAULT may hold the word AS. */
+        } else if (expression == NULL && srl_sql_at(&sql, "AS")) {
+            expression = sql.token.data + sql.token.size;
+        }
+    }
+    *text = (srl_span){sql.token.data, (size_t)(sql.end - sql.token.data)};
+    if (expression == NULL) {
+        return SRLOAD_OK;
+    }
+    srl_span trimmed = srl_span_trim((srl_span){expression, (size_t)(text->data - expression)});
+    column->generated_from = srl_strndup(trimmed.data, trimmed.size);
+    return column->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
+/* The property overrides what the release does by default. */
+static void read_flat_json(const char *rest, srl_schema *schema)
+{
+    static const char start[] = "\n\"flat_json.enable\" = \"";
+    const char *line = strstr(rest, start);
+    for (size_t i = 0; line != NULL && i < schema->count; i++) {
+        srl_type *type = &schema->columns[i].type;
+        type->limits.may_widen_integers =
+            type->kind == SRL_JSON && srl_text_starts(line + strlen(start), "true");
+    }
+}
+
+srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *schema,
+                                             srload_error **err)
+{
+    srl_span rest = srl_span_of(srl_json_member(json_array_get(rows, 0), "Create Table"));
+    for (size_t i = 0; i < schema->count; i++) {
+        srl_column *column = &schema->columns[i];
+        if (srl_text_starts(column->name, PARTITION_COLUMN_PREFIX)) {
+            schema->has_partition_expressions = true;
+            if ((column->generated_from = srl_strdup("")) == NULL) {
+                return srl_fail_nomem(err);
+            }
+            continue;
+        }
+        const char *found = find_column(rest.data, column->name);
+        if (found == NULL) {
+            return srl_fail(err, SRLOAD_ERR_CONNECT, "bad_reply",
+                            "SHOW CREATE TABLE lacks the column `%s`, which the server has just "
+                            "listed",
+                            column->name);
+        }
+        rest = (srl_span){found, rest.size - (size_t)(found - rest.data)};
+        SRL_TRY(read_column(&rest, column, err));
+    }
+    schema->knows_generated = true;
+    read_flat_json(rest.data, schema);
+    return SRLOAD_OK;
+}
