@@ -143,4 +143,4 @@ class _Load:
             "CommitAndPublishTimeMs": 0,
             **loading.publish_error_log(exchange, report),
         }
-        return backend_response(reply, status)
+        return backend_response(reply, status, settings.is_since("4.1.0"))

@@ -43,7 +43,7 @@ def _converter(column_type: SqlType, settings: Settings, strict: bool) -> Conver
         "BOOLEAN": _boolean,
         "FLOAT": scalars.parse_float,
         "DOUBLE": scalars.parse_double,
-        "DATE": scalars.parse_date,
+        "DATE": lambda text: scalars.parse_date(text, not settings.date_ignores_bad_time),
         "DATETIME": scalars.parse_datetime,
         "JSON": json_text.document_or_string,
     }

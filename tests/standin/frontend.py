@@ -71,7 +71,7 @@ def _unknown_endpoint(exchange: Exchange) -> Response:
 
 def _authorize(exchange: Exchange, user: User, privilege: str, table: str) -> None:
     if not user.may(privilege, exchange.database, table):
-        raise EarlyReplyError(_generic_failure(denied_to_user(user), 401))
+        raise EarlyReplyError(_generic_failure(denied_to_user(user, exchange.state.settings), 401))
 
 
 def _load(exchange: Exchange, user: User, table: str) -> Response:
@@ -127,10 +127,6 @@ def _find_table(exchange: Exchange, name: str) -> Table | None:
 
 
 def _schema(exchange: Exchange, user: User, name: str) -> Response:
-    if exchange.state.settings.is_since("4.1.0") and not user.may(
-        "SELECT", exchange.database, name
-    ):
-        return _generic_failure("Access denied.", 401)
     _authorize(exchange, user, "SELECT", name)
     with exchange.state.locked():
         if table := _find_table(exchange, name):

@@ -79,6 +79,13 @@ def _hand_over(
     if not batch.row_count and settings.empty_load_as_error:
         if settings.old_reply_fields:
             raise LoadError("all partitions have no load data")
+        if settings.is_since("4.1.0"):
+            raise LoadError(
+                f"{prefix}No rows were imported from upstream. Possible causes: 1) all rows were "
+                "filtered by load conditions, 2) all rows failed data quality/validation checks, "
+                "or 3) upstream has no data. If this is acceptable, set `ADMIN SET FRONTEND CONFIG "
+                "('empty_load_as_error' = 'false')` to ignore empty loads"
+            )
         raise LoadError(
             f"{prefix}No partitions have data available for loading. If you are sure there may "
             "be no data to be loaded, you can use `ADMIN SET FRONTEND CONFIG "

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from .catalog import Table
 from .errors import LoadError, SqlError
 from .exchange import Exchange, ScriptedFailureError
-from .merge import WRITER, Batch
+from .merge import Batch
 from .options import is_true, load_format
 from .plan import Plan
 from .report import Report
@@ -87,11 +87,14 @@ def _check_versions(state: State, table: Table) -> None:
         return
     if settings.lower_case_versions_message:
         raise LoadError(
-            f"{WRITER}Failed to load data into tablet {table.id}, because of too many versions, "
-            f"current/limit: {count}/{settings.version_limit}."
+            f"Failed to load data into tablet {table.id}, because of too many versions, "
+            f"current/limit: {count}/{settings.version_limit}. You can reduce the loading job "
+            "concurrency, or increase loading data batch size. If you are loading data with "
+            "Routine Load, you can increase FE configs routine_load_task_consume_second and "
+            "max_routine_load_batch_size,:  be:127.0.0.1"
         )
     raise LoadError(
-        f"{WRITER}Too many versions. tablet_id: {table.id}, version_count: {count}, "
+        f"Too many versions. tablet_id: {table.id}, version_count: {count}, "
         f"limit: {settings.version_limit}"
     )
 

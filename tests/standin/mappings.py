@@ -46,9 +46,9 @@ def _parse_columns(header: str) -> tuple[list[str], list[tuple[str, Node]]]:
     return names, mappings
 
 
-def _rewritten(name: str, node: Node) -> Node:
-    # The FE replaces a mapping that is nothing but now(), and drops its precision.
-    if node.op == "now":
+def _rewritten(name: str, node: Node, settings: Settings) -> Node:
+    # An older FE replaces a mapping that is nothing but now(), and drops its precision.
+    if node.op == "now" and not settings.now_in_cluster_zone:
         return Node("now")
     if name != OP.name or node.op != "literal" or type(node.value) is int:
         return node
@@ -85,7 +85,7 @@ class Mappings:
             else:
                 mappings.append((OP.name, Node("literal", value=0, type=BIGINT)))
         self.positions = {name.lower(): index for index, name in enumerate(names)}
-        self.nodes = {name.lower(): _rewritten(name, node) for name, node in mappings}
+        self.nodes = {name.lower(): _rewritten(name, node, settings) for name, node in mappings}
         if not options.partial_update:
             self._check_defaults()
         for change in table.changes:

@@ -18,7 +18,7 @@ from .sqltypes import DATES, INTEGER_BITS, NUMBERS, SKETCHES, STRINGS, VARCHAR, 
 from .store import Store
 
 # An error of the BE that writes a tablet comes with that BE's address.
-WRITER = "127.0.0.1: "
+_WRITER = "127.0.0.1: "
 
 _KEY_BYTES = {"BOOLEAN": 1, "DATE": 4, "DATETIME": 8}
 _KEY_BYTES.update({kind: bits // 8 for kind, bits in INTEGER_BITS.items()})
@@ -48,14 +48,14 @@ class Batch:
                 if plan.settings.delete_wins_in_load and earlier[op] == 1:
                     continue
             elif _encoded_size(keys, key) > plan.settings.primary_key_max_bytes:
-                raise LoadError(f"{WRITER}primary key size exceed the limit.")
+                raise LoadError(f"{_WRITER}primary key size exceed the limit.")
             latest[key] = row
         self._rows = list(latest.values())
         # Beside a real delete, every __op but 0 deletes; without one, every __op upserts.
         if any(row[op] == 1 for row in self._rows):
             if plan.condition:
                 raise LoadError(
-                    f"{WRITER}memtable of tablet {plan.table.id} delete with condition column "
+                    f"{_WRITER}memtable of tablet {plan.table.id} delete with condition column "
                     f"{plan.condition.name}"
                 )
             self._deletes = [key for key, row in latest.items() if row[op]]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .catalog import User
+from .settings import Settings
 
 _HINT = (
     "Please ask the admin to grant permission(s) or try activating existing roles using "
@@ -10,8 +11,10 @@ _HINT = (
 )
 
 
-def denied_to_user(user: User) -> str:
+def denied_to_user(user: User, settings: Settings) -> str:
     """The REST endpoints name neither the privilege nor the table."""
+    if settings.is_since("4.1.0"):
+        return "Access denied."
     return f"Access denied for user '{user.name}'@'%'. {_HINT.format('[]')}"
 
 

@@ -12,7 +12,7 @@ from .faults import Fault
 
 KINDS = ("drop_before", "drop_after", "late_commit", "http_5xx", "too_many_versions")
 
-_VERSIONS = "Too many versions. tablet_id: 10001, version_count: 1001, limit: 1000"
+_VERSIONS = "Failed to load data into tablet 1, because of too many versions, current/limit: 2/1."
 _QUESTIONS = ("fe_load", "fe_txn", "load_state", "cancel", "schema", "error_log")
 # For the point at which a request arrives: the points before and after it takes effect.
 _STAGES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {

@@ -160,8 +160,8 @@ def are_canonical_datetimes(texts: Sequence[str]) -> bool:
     return all(map(_is_real_day, set(map(itemgetter(slice(10)), texts))))
 
 
-def parse_date(text: str) -> str:
-    return parse_datetime(text, checks_time=False)[:10]
+def parse_date(text: str, checks_time: bool = True) -> str:
+    return parse_datetime(text, checks_time)[:10]
 
 
 def byte_length(text: str) -> int:

@@ -15,12 +15,12 @@ from .errors import BadValueError, LoadError
 from .expressions import Row
 from .flat_json import flattened
 from .json_reader import BROKEN_ROW, read_json
-from .json_values import Convert, json_converter, json_read_type, needs_no_conversion
+from .json_values import Convert, json_converter, json_read_type, needs_no_conversion, or_null
 from .plan import Plan, Target
 from .report import Report
-from .scalars import are_canonical_datetimes, print_double
+from .scalars import are_canonical_datetimes, parse_date, print_double
 from .sink import check_chunk
-from .sqltypes import STRINGS, Value
+from .sqltypes import DATE, STRINGS, VARCHAR, SqlType, Value
 
 _CHUNK_ROWS = 4096
 # A status gathers a line for each place in the BE that it passes, and the log prints them all.
@@ -110,7 +110,12 @@ class _Scanner:
             converter(read_type, plan.settings) if field.used else unchanged
             for field, read_type in zip(plan.fields, self._read_types)
         ]
-        self._casts = [caster(read, f.type) for f, read in zip(plan.fields, self._read_types)]
+        self._casts = [self._caster(read, f.type) for f, read in zip(plan.fields, self._read_types)]
+
+    def _caster(self, source: SqlType, target: SqlType) -> Convert:
+        if (source, target) == (VARCHAR, DATE) and self._plan.settings.date_ignores_bad_time:
+            return or_null(partial(parse_date, checks_time=False))
+        return caster(source, target)
 
     def convert(self, chunk: list[tuple[str, Row]]) -> list[Row]:
         plan = self._plan

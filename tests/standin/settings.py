@@ -15,7 +15,13 @@ LOAD_ZONE = "Asia/Shanghai"
 
 _BEFORE_4 = (
     *("unescaped_location", "undecoded_names", "prepared_needs_its_leader"),
-    *("no_names_in_replies", "no_row_for_oversize", "null_id_spoils_chunk"),
+    *(
+        "no_names_in_replies",
+        "no_row_for_oversize",
+        "null_id_spoils_chunk",
+        "dead_be_keeps_labels",
+        "date_ignores_bad_time",
+    ),
 )
 # Each release's commit, which is part of the version that it reports, and its quirks.
 RELEASES = {
@@ -56,6 +62,7 @@ class Settings:
     exempts_http10: bool = False
     time_zone: str = "+08:00"
     schema_change_ms: int = 0
+    lower_case_versions_message: bool = True
     enable_http_auth: bool = False
 
     # The defaults of these are those of the default release.
@@ -65,6 +72,8 @@ class Settings:
     no_names_in_replies: bool = True
     no_row_for_oversize: bool = True
     null_id_spoils_chunk: bool = True
+    dead_be_keeps_labels: bool = True
+    date_ignores_bad_time: bool = True
     no_abort_reason: bool = False
     no_v2_schema: bool = False
     no_generated_partitions: bool = False
@@ -85,7 +94,6 @@ class Settings:
     old_reply_fields: bool = False
     old_error_log: bool = False
     old_information_schema: bool = False
-    lower_case_versions_message: bool = False
     literal_delimiter_escapes: bool = False
     csv_varbinary_as_hex: bool = False
     no_json_compression: bool = False

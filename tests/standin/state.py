@@ -131,7 +131,7 @@ class State:
 
     def _abort_for_dead_backends(self) -> None:
         """The FE notices a BE that misses its heartbeats, but not one that restarts quickly."""
-        for node, since in self.down.items():
+        for node, since in () if self.settings.dead_be_keeps_labels else self.down.items():
             if node in BE_NODES and time.monotonic() - since >= self.settings.be_dead_second:
                 self.transactions.abort_coordinated_by(node)
 

@@ -62,7 +62,8 @@ class _Call:
         names = {} if settings.old_reply_fields or settings.no_names_in_replies else self._names
         log = loading.publish_error_log(self._exchange, self._report)
         reply = {"Status": status, "Message": message, **names, **fields, **log}
-        return backend_response(reply, status)
+        is_stray_load = (self._operation, status) == ("load", "TXN_NOT_EXISTS")
+        return backend_response(reply, status, settings.is_since("4.1.0") and not is_stray_load)
 
     def _dispatch(self) -> Fields:
         exchange, request = self._exchange, self._exchange.request

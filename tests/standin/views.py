@@ -23,6 +23,7 @@ from .unparse import to_sql
 _AGGREGATES = ("sum", "min", "max", "count", "bitmap_union", "hll_union")
 _SUM_TYPES = {"TINYINT": BIGINT, "SMALLINT": BIGINT, "INT": BIGINT, "FLOAT": DOUBLE}
 _SORT_KEYS = 3
+_ZERO, _ONE = (Node("literal", value=number, type=BIGINT) for number in (0, 1))
 
 
 def create_view(name: str, select: Select, table: Table, store: Store, zone: tzinfo | None) -> None:
@@ -43,7 +44,8 @@ def create_view(name: str, select: Select, table: Table, store: Store, zone: tzi
     rewrites = {}
     for (_, node), each in zip(select.items, columns):
         read = column(each.name)
-        rewrites[node] = Node(each.aggregation.lower(), (read,)) if each.aggregation else read
+        read = Node(each.aggregation.lower(), (read,)) if each.aggregation else read
+        rewrites[node] = Node("coalesce", (read, _ZERO)) if node.op == "count" else read
     derivations = [derivation(table, each, zone) for each in added]
     rows = store.scan(table, table.full_schema)
     before = table.full_schema
@@ -115,9 +117,8 @@ def _column(table: Table, alias: str, node: Node) -> Column:
     elif "(" in alias:
         raise SqlError("Create materialized view non-slot ref expression should have an alias")
     if function == "count":
-        zero, one = (Node("literal", value=number, type=BIGINT) for number in (0, 1))
         spelling = f"CASE WHEN {to_sql(definition)} IS NULL THEN 0 ELSE 1 END"
-        definition = Node("if", (Node("isnull", (definition,)), zero, one), spelling=spelling)
+        definition = Node("if", (Node("isnull", (definition,)), _ZERO, _ONE), spelling=spelling)
     kind = Compiler.over([(c.name, c.type) for c in table.columns], None).compile(definition).type
     if function == "sum":
         kind = _SUM_TYPES.get(kind.kind, kind)

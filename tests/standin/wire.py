@@ -91,10 +91,11 @@ def json_response(
     return Response(status, encode(text), {"Content-Type": "application/json"}, verdict=verdict)
 
 
-def backend_response(content: object, verdict: str) -> Response:
-    """A BE leaves the content type to its HTTP library, whose default is HTML."""
+def backend_response(content: object, verdict: str, is_typed: bool) -> Response:
+    """An older BE leaves the content type to its HTTP library, whose default is HTML."""
     response = json_response(content, 200, verdict, 4)
-    response.headers["Content-Type"] = "text/html; charset=ISO-8859-1"
+    if not is_typed:
+        response.headers["Content-Type"] = "text/html; charset=ISO-8859-1"
     return response
 
 

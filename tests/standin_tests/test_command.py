@@ -74,7 +74,7 @@ class Command(unittest.TestCase):
             "curl -s -u root: -T row http://$STANDIN_BE1/api/shop/more/_stream_load",
             *("--sql", more, "--set", "version_limit=0"),
         )
-        self.assertIn("Too many versions", done.stdout)
+        self.assertIn("too many versions", done.stdout)
 
     def test_tls(self):
         cert, key = self.directory / "cert.pem", self.directory / "key.pem"

@@ -89,7 +89,7 @@ class ErrorLog(Case):
         self.assertEqual([result[name] for name in COUNTS], [0, 0, 0])
         self.assertRegex(self.error_log(result), r"^Error: Data quality error: .* Row: 5\]\n$")
         self.set(version_limit=0)
-        result = self.fails("Too many versions", "1,a\nx,b\n")
+        result = self.fails("too many versions", "1,a\nx,b\n")
         self.assertEqual([result[name] for name in COUNTS], [0, 0, 0])
 
     def test_missing_log(self):

@@ -32,11 +32,13 @@ class Outages(TransactionCase):
         self.cancel()
         self.loads(label="a")
 
-    def test_a_dead_backend_loses_its_labels_but_not_the_prepared_ones(self):
+    def test_from_release_4_a_dead_backend_loses_its_unprepared_labels(self):
         self.prepared(label="b")
         self.begin()
         self.set(be_dead_second=0)
         self.control("/nodes", {"be1": "down"})
+        self.assertEqual(self.state(), "PREPARE")
+        self.set(release="4.1.0")
         self.assertEqual([self.state(label) for label in "ab"], ["ABORTED", "PREPARED"])
 
     def test_backends_are_picked_at_random_from_a_seed(self):

@@ -114,7 +114,9 @@ class Quirks(Case):
         self.differs("old_information_schema", observe, new, [["NO", None, None]] * 2)
 
     def test_lower_case_versions_message(self):
-        self.set(version_limit=0, lower_case_versions_message=True)
+        self.set(version_limit=0, lower_case_versions_message=False)
+        self.fails("Too many versions. tablet_id")
+        self.set(lower_case_versions_message=True)
         self.fails("because of too many versions")
 
     def test_literal_delimiter_escapes(self):

@@ -95,7 +95,7 @@ class Versions(Case):
         self.set(version_limit=3, compaction_per_second=0)
         for _ in range(3):
             self.loads()
-        self.fails("Too many versions", label="a")
+        self.fails("too many versions", label="a")
         self.assertEqual((self.state(), len(self.rows())), ("ABORTED", 3))
         self.set(compaction_per_second=20)
         self.until(lambda: self.load(label="a")["Status"] == "Success")

@@ -63,7 +63,7 @@ class TransactionLoads(TransactionCase):
     def test_versions_show_at_prepare(self):
         self.set(version_limit=0)
         self.does("load")
-        self.answers("INTERNAL_ERROR", "Too many versions", "prepare")
+        self.answers("INTERNAL_ERROR", "too many versions", "prepare")
 
     def test_nothing_to_prepare(self):
         self.answers("INTERNAL_ERROR", "hasn't send any data yet", "prepare")

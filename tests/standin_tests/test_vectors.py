@@ -1,4 +1,4 @@
-"""Bodies and what StarRocks makes of them: predictions from its source, not recordings.
+"""Bodies and what StarRocks makes of them: read from its source, and not recorded.
 
 The table is (k INT NOT NULL, v VARCHAR(16)) unless a test gives v another type. Each docstring
 states the server's rule and names the source file that holds it.
