@@ -56,6 +56,32 @@ static srload_status take_sizes(srl_sql *sql, srl_type *type, srload_error **err
 
 static srload_status take_type(srl_sql *sql, srl_type *type, int depth, srload_error **err);
 
+static bool is_at_type(const srl_sql *sql)
+{
+    return srl_type_kind_named(sql->token) != SRL_ANY || srl_sql_at(sql, "ANY");
+}
+
+/* An older server writes a field's name without backticks, even one such as user-id. */
+static srl_span take_field_name(srl_sql *sql)
+{
+    srl_span name = srl_sql_name(sql);
+    bool is_bare = sql->kind == SRL_SQL_WORD;
+    srl_sql_advance(sql);
+    srl_span longer = name;
+    for (srl_sql at = *sql;
+         is_bare && at.kind != SRL_SQL_END && strchr(",:<>", at.token.data[0]) == NULL;) {
+        srl_sql next = at;
+        srl_sql_advance(&next);
+        if (is_at_type(&at) && !is_at_type(&next)) {
+            *sql = at;
+            return longer;
+        }
+        longer.size = (size_t)(at.token.data + at.token.size - longer.data);
+        at = next;
+    }
+    return name;
+}
+
 static srload_status take_child(srl_sql *sql, srl_type *type, int depth, srload_error **err)
 {
     srl_type *child = srl_push(&type->children, &type->child_count, sizeof *child);
@@ -63,14 +89,13 @@ static srload_status take_child(srl_sql *sql, srl_type *type, int depth, srload_
         return srl_fail_nomem(err);
     }
     if (type->kind == SRL_STRUCT) {
-        srl_span name = srl_sql_name(sql);
-        if (name.size == 0) {
+        if (srl_sql_name(sql).size == 0) {
             return expected(sql, "a field's name", err);
         }
+        srl_span name = take_field_name(sql);
         if ((child->field_name = srl_strndup(name.data, name.size)) == NULL) {
             return srl_fail_nomem(err);
         }
-        srl_sql_advance(sql);
         srl_sql_take(sql, ":"); /* As Hive has it. */
     }
     SRL_TRY(take_type(sql, child, depth + 1, err));
@@ -100,7 +125,7 @@ static srload_status take_children(srl_sql *sql, srl_type *type, int depth, srlo
 static srload_status take_type(srl_sql *sql, srl_type *type, int depth, srload_error **err)
 {
     type->kind = srl_type_kind_named(sql->token);
-    if (type->kind == SRL_ANY && !srl_sql_at(sql, "ANY")) {
+    if (!is_at_type(sql)) {
         return expected(sql, "a type", err);
     }
     type->is_string = srl_sql_at(sql, "STRING") || srl_sql_at(sql, "TEXT");

@@ -185,10 +185,10 @@ START_TEST(each_absent_uuid_is_new)
 }
 END_TEST
 
-static void assert_absent_timestamp_is(const char *now, const char *option)
+static void assert_absent_timestamp_is(const char *now, const char *const *options)
 {
     const char *before = value_of(text_of("CAST(%s AS VARCHAR)", now));
-    srload_sink *sink = open_live("with_defaults", option);
+    srload_sink *sink = must_open_live("with_defaults", options);
 
     assert_ok(append_fields(sink, "'k':1"));
     finish(sink);
@@ -201,14 +201,22 @@ static void assert_absent_timestamp_is(const char *now, const char *option)
 
 START_TEST(an_absent_timestamp_is_the_time_that_insert_would_give)
 {
-    assert_absent_timestamp_is("now()", NULL);
+    assert_absent_timestamp_is("now()", OPTIONS(NULL));
 }
 END_TEST
 
+#define NOW_IN_MARQUESAS "convert_tz(utc_timestamp(), '+00:00', '-09:30')"
+
 START_TEST(an_absent_timestamp_follows_the_option_timezone)
 {
-    assert_absent_timestamp_is("convert_tz(utc_timestamp(), '+00:00', '-09:30')",
-                               "timezone=-09:30");
+    assert_absent_timestamp_is(NOW_IN_MARQUESAS, OPTIONS("timezone=-09:30"));
+}
+END_TEST
+
+START_TEST(now_in_an_expression_follows_the_option_timezone)
+{
+    assert_absent_timestamp_is(NOW_IN_MARQUESAS,
+                               OPTIONS("timezone=-09:30", "expression.seen=now()"));
 }
 END_TEST
 
@@ -269,6 +277,7 @@ Suite *test_suite(void)
     add_in_both(live, each_absent_uuid_is_new);
     add_in_both(live, an_absent_timestamp_is_the_time_that_insert_would_give);
     add_in_both(live, an_absent_timestamp_follows_the_option_timezone);
+    add_in_json(live, now_in_an_expression_follows_the_option_timezone);
     add_in_both(live, a_default_may_be_spelt_as_only_the_server_takes_it);
     add_in_both(live, auto_increment_fills_a_column_that_is_left_out);
     add_in_both(live, a_listed_auto_increment_column_needs_a_value);

@@ -105,6 +105,23 @@ START_TEST(without_flat_json_a_long_integer_arrives_beside_fractions)
 }
 END_TEST
 
+/* Nested types take a DEFAULT from 4.1 on. */
+START_TEST(an_array_that_is_left_out_gets_its_default)
+{
+    bool has_default = !is_before_release(4, 1);
+    create_table("array_default",
+                 text_of("(run_id BIGINT, k INT, tags ARRAY<INT> %s) DUPLICATE KEY (run_id, k)",
+                         has_default ? "DEFAULT [1,2]" : ""),
+                 "");
+    srload_sink *sink = open_live("array_default", "columns=run_id,k");
+
+    assert_ok(append_fields(sink, "'k':1"));
+    finish(sink);
+
+    assert_stored("array_default", "tags", has_default ? "[1,2]" : "NULL");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     live_suite live = live_suite_create("Accounts, and tables that change");
@@ -113,5 +130,6 @@ Suite *test_suite(void)
     add_in_both(live, a_table_loads_while_a_column_is_being_modified);
     add_in_json(live, a_table_may_be_partitioned_by_expressions);
     add_in_json(live, without_flat_json_a_long_integer_arrives_beside_fractions);
+    add_in_json(live, an_array_that_is_left_out_gets_its_default);
     return live.suite;
 }

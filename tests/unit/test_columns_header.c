@@ -49,6 +49,8 @@ static const struct {
      "columns: `k`,`a`='7',`b`=cast(NULL as INT)\n"},
     {"schema=k INT, a STRING DEFAULT 'x\\ny';columns=k", true, false,
      "columns: `k`,`a`=unhex('780a79')\n"},
+    {"schema=k INT, a ARRAY<INT> DEFAULT '[1,2]';columns=k", false, false,
+     "columns: `k`,`a`=[1,2]\n"},
     {"schema=due DATE DEFAULT '2020-1-1'", false, false,
      "columns: `due`,`due`=if(`due`='" SRL_DEFAULT_MARKER "','2020-1-1',`due`)\n"},
 };
@@ -76,6 +78,26 @@ START_TEST(now_is_taken_in_utc_where_the_load_and_the_cluster_differ_in_zone)
 }
 END_TEST
 
+#define IN_UTC "convert_tz(utc_timestamp(),'+00:00','UTC')"
+
+static const char *const clock_expressions[][2] = {
+    {"concat(NOW( ), now, 'now()')", "concat(" IN_UTC ", now, 'now()')"},
+    {"now(3)", "microseconds_add(" IN_UTC ",date_format(now(3),'%f'))"},
+    {"year(CURRENT_DATE) + 1", "year(to_date(" IN_UTC ")) + 1"},
+};
+
+START_TEST(an_expression_reads_the_clock_in_the_loads_zone)
+{
+    config_with(repeated("expression.v=", clock_expressions[_i][0], 1, ""));
+    open_table("schema=now INT, v STRING");
+
+    assert_ok(put_columns((srl_time_zones){.load = "UTC", .cluster = "+08:00"}));
+
+    assert_span(srl_buf_span(&headers),
+                repeated("columns: `now`,`v`=", clock_expressions[_i][1], 1, "\n"));
+}
+END_TEST
+
 START_TEST(a_name_that_no_path_can_spell_is_refused_with_the_way_out)
 {
     open_table(ON_TAGS ", `a[0]` INT");
@@ -90,6 +112,7 @@ static void add_tests(TCase *tests)
 {
     add_for_each(tests, a_field_gets_an_alias_only_where_its_own_name_would_spoil_it, cases);
     tcase_add_test(tests, now_is_taken_in_utc_where_the_load_and_the_cluster_differ_in_zone);
+    add_for_each(tests, an_expression_reads_the_clock_in_the_loads_zone, clock_expressions);
     tcase_add_test(tests, a_name_that_no_path_can_spell_is_refused_with_the_way_out);
 }
 

@@ -124,6 +124,7 @@ static const char *const refusals[][2] = {
     {"header.load_mem_limit=1e9", "whole number"},
     {"header.load_mem_limit=99999999999999999999", "whole number"},
     {"database=a\nb", "one line"},
+    {"table=a`b", "backtick"},
     {"table=", "required"},
 };
 

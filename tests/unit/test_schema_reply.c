@@ -192,17 +192,17 @@ START_TEST(the_definition_adds_what_no_list_of_columns_tells)
 
     assert_ok(parse_definition(
         "CREATE TABLE `t` (\n"
-        "  `k` bigint(20) NOT NULL AUTO_INCREMENT COMMENT \"as \\\"x\\\"\",\n"
+        "  `k` bigint(20) NOT NULL AUTO_INCREMENT COMMENT \"x,\n  `word` int AS \\\"x\\\"\",\n"
         "  `word` varchar(16) NULL DEFAULT \"AS\" COMMENT \"AUTO_INCREMENT\",\n"
         "  `token` varchar(64) NULL DEFAULT (uuid()) COMMENT \"\",\n"
-        "  `s` struct<Id int(11) COMMENT 'as'> NULL COMMENT \"\",\n"
+        "  `s` struct<Id int(11) COMMENT 'as', due-by date date> NULL COMMENT \"\",\n"
         "  `n` json NULL AS CAST(concat(`word`, ' COMMENT \"') AS JSON) COMMENT \"\"\n"
         ") ENGINE=OLAP\nPROPERTIES (\n\"flat_json.enable\" = \"true\"\n);"));
 
     ck_assert_int_eq(schema.columns[0].default_kind, SRL_DEFAULT_AUTO_INCREMENT);
     ck_assert_int_eq(schema.columns[1].default_kind, SRL_DEFAULT_CONSTANT);
     ck_assert_ptr_null(schema.columns[1].generated_from);
-    assert_type(3, "STRUCT<`Id` INT>");
+    assert_type(3, "STRUCT<`Id` INT,`due-by date` DATE>");
     ck_assert_pstr_eq(schema.columns[4].generated_from,
                       "CAST(concat(`word`, ' COMMENT \"') AS JSON)");
     ck_assert(schema.columns[4].type.limits.may_widen_integers);

@@ -14,10 +14,11 @@
 
 #include <stdio.h>
 
+#include "base/alloc.h"
 #include "base/codec.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "row/sql.h"
+#include "drivers/starrocks/clock_call.h"
 
 typedef struct writer {
     srl_buf *out;
@@ -123,34 +124,63 @@ static void put_constant(srl_buf *out, const char *text)
     }
 }
 
-/*
- * Some releases compute now() in the load's zone and others in the cluster's. Where the two differ,
- * the time is taken in UTC, and now() gives only the fraction of a second.
- */
-static bool put_default(const writer *w, const srl_column *column, const char *zone)
+/* Steps past a name that stands for a field with an alias. */
+static const srl_field *take_aliased_field(const writer *w, srl_sql *sql)
 {
-    if (column->default_kind == SRL_DEFAULT_CONSTANT) {
-        put_constant(w->out, column->default_text);
-        return true;
+    srl_sql ahead = *sql;
+    srl_sql_advance(&ahead);
+    size_t place;
+    if (srl_sql_at(&ahead, "(") || !srl_index_find(&w->layout->index, srl_sql_name(sql), &place) ||
+        !has_alias(w, &w->layout->fields[place])) {
+        return NULL;
     }
-    srl_sql sql = srl_sql_read(srl_span_of(column->default_text));
-    bool has_one_zone = w->zones.load == NULL ||
-                        (w->zones.cluster != NULL && strcmp(w->zones.load, w->zones.cluster) == 0);
-    if (has_one_zone || zone == NULL || !srl_sql_at(&sql, "now")) {
-        return srl_sql_put_expression(w->out, column->default_text);
-    }
-    srl_buf_put_text(w->out, "concat(convert_tz(utc_timestamp(),'+00:00',");
-    srl_sql_put_string(w->out, zone);
-    srl_buf_put_text(w->out, "),date_format(");
-    bool is_whole = srl_sql_put_expression(w->out, column->default_text);
-    srl_buf_put_text(w->out, ",'.%f'))");
-    return is_whole;
+    *sql = ahead;
+    return &w->layout->fields[place];
 }
 
-static srload_status refuse_default(const srl_column *column, srload_error **err)
+/* Copies an expression, so that it reads each field by its alias, and the clock in this zone. */
+static void put_expression(const writer *w, const char *expression, const char *zone)
 {
-    return srl_bad_option(err, "the DEFAULT of column `%s` is not one SQL expression",
-                          column->name);
+    bool has_two_zones = zone != NULL && w->zones.load != NULL &&
+                         (w->zones.cluster == NULL || strcmp(w->zones.load, w->zones.cluster) != 0);
+    const char *copied = expression;
+    for (srl_sql sql = srl_sql_read(srl_span_of(expression)); sql.kind != SRL_SQL_END;) {
+        const char *start = sql.token.data;
+        const char *name_end = start + sql.token.size;
+        srl_clock_call call;
+        const srl_field *field = take_aliased_field(w, &sql);
+        if (field == NULL && !(has_two_zones && srl_clock_call_take(&sql, &call))) {
+            srl_sql_take(&sql, "AS"); /* A type follows, even if a field has its name. */
+            srl_sql_advance(&sql);
+            continue;
+        }
+        srl_buf_put(w->out, copied, (size_t)(start - copied));
+        copied = field != NULL ? name_end : call.end;
+        if (field != NULL) {
+            put_source_as_text(w, field);
+        } else {
+            srl_clock_call_put(w->out, &call, zone);
+        }
+    }
+    srl_buf_put_text(w->out, copied);
+}
+
+/* The server gives the DEFAULT of a nested type as SQL, although it calls it a constant. */
+static srload_status put_default(const writer *w, const srl_column *column, const char *zone,
+                                 srload_error **err)
+{
+    if (column->default_kind == SRL_DEFAULT_CONSTANT && !srl_type_is_nested(&column->type)) {
+        put_constant(w->out, column->default_text);
+        return SRLOAD_OK;
+    }
+    srl_buf expression = {0};
+    bool is_whole = srl_sql_put_expression(&expression, column->default_text);
+    put_expression(w, srl_buf_text(&expression), zone);
+    w->out->failed |= expression.failed;
+    srl_buf_free(&expression);
+    return is_whole ? SRLOAD_OK
+                    : srl_bad_option(err, "the DEFAULT of column `%s` is not one SQL expression",
+                                     column->name);
 }
 
 /* An alias that is only copied into an ARRAY is read as that, and one given to json_query as JSON.
@@ -195,35 +225,11 @@ static srload_status put_own_expression(const writer *w, const srl_field *field,
     srl_buf_put_text(w->out, "if(");
     put_source_as_text(w, field);
     srl_buf_put_text(w->out, "='" SRL_DEFAULT_MARKER "',");
-    if (!put_default(w, field->column, w->zones.load)) {
-        return refuse_default(field->column, err);
-    }
+    SRL_TRY(put_default(w, field->column, w->zones.load, err));
     srl_buf_put_char(w->out, ',');
     put_source_as_text(w, field);
     srl_buf_put_char(w->out, ')');
     return SRLOAD_OK;
-}
-
-/* Copies the expression, with the alias of each field that it reads and that has one. */
-static void put_users_expression(const writer *w, const srl_mapping *mapping)
-{
-    srl_buf_printf(w->out, ",`%s`=", mapping->column->name);
-    const char *copied = mapping->expression;
-    bool is_type = false;
-    for (srl_sql sql = srl_sql_read(srl_span_of(copied)); sql.kind != SRL_SQL_END;) {
-        srl_sql name = sql;
-        srl_sql_advance(&sql);
-        size_t place;
-        if (!is_type && !srl_sql_at(&sql, "(") &&
-            srl_index_find(&w->layout->index, srl_sql_name(&name), &place) &&
-            has_alias(w, &w->layout->fields[place])) {
-            srl_buf_put(w->out, copied, (size_t)(name.token.data - copied));
-            put_source_as_text(w, &w->layout->fields[place]);
-            copied = name.token.data + name.token.size;
-        }
-        is_type = srl_sql_at(&name, "AS");
-    }
-    srl_buf_put_text(w->out, copied);
 }
 
 static bool is_left_out(const writer *w, const srl_column *column)
@@ -235,7 +241,8 @@ static bool is_left_out(const writer *w, const srl_column *column)
 
 /*
  * The server fills a column that is left out, but not before a view or a generated column reads
- * it, and then fails the load. So what it would get is spelt out.
+ * it, and not with the DEFAULT of a nested type. It fails the load instead, so what the column
+ * would get is spelt out.
  */
 static srload_status put_left_out(const writer *w, const srl_column *column, srload_error **err)
 {
@@ -243,7 +250,7 @@ static srload_status put_left_out(const writer *w, const srl_column *column, srl
     SRL_TRY(srl_name_check(column->name, err));
     if (kind == SRL_DEFAULT_CONSTANT || kind == SRL_DEFAULT_EXPRESSION) {
         srl_buf_printf(w->out, ",`%s`=", column->name);
-        return put_default(w, column, w->zones.cluster) ? SRLOAD_OK : refuse_default(column, err);
+        return put_default(w, column, w->zones.cluster, err);
     }
     if (kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
         srl_buf_printf(w->out, ",`%s`=cast(NULL as ", column->name);
@@ -253,8 +260,11 @@ static srload_status put_left_out(const writer *w, const srl_column *column, srl
     return SRLOAD_OK;
 }
 
-static bool may_be_read(const writer *w, const srl_column *column)
+static bool must_be_spelt_out(const writer *w, const srl_column *column)
 {
+    if (srl_type_is_nested(&column->type) && column->default_kind == SRL_DEFAULT_CONSTANT) {
+        return true;
+    }
     return column->type.kind != SRL_ANY && column->type.kind < SRL_BITMAP &&
            (w->table->has_views || w->table->is_being_altered ||
             w->table->has_partition_expressions ||
@@ -300,11 +310,12 @@ srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_
         SRL_TRY(put_own_expression(&w, &layout->fields[i], err));
     }
     for (size_t i = 0; i < layout->mapping_count; i++) {
-        put_users_expression(&w, &layout->mappings[i]);
+        srl_buf_printf(out, ",`%s`=", layout->mappings[i].column->name);
+        put_expression(&w, layout->mappings[i].expression, zones.load);
     }
     for (size_t i = 0; i < w.table->count && !layout->options.partial_update; i++) {
         const srl_column *column = &w.table->columns[i];
-        if (is_left_out(&w, column) && may_be_read(&w, column)) {
+        if (is_left_out(&w, column) && must_be_spelt_out(&w, column)) {
             SRL_TRY(put_left_out(&w, column, err));
         }
     }

@@ -8,13 +8,13 @@
 #include "drivers/starrocks/starrocks.h"
 #include "row/sql.h"
 
-/* The server adds such a column for each partition expression, and shows it to nobody. */
-#define PARTITION_COLUMN_PREFIX "__generated_partition_column_"
-
-/* Each column has a line that starts with its name. Returns what follows the name, or NULL. */
-static const char *find_column(const char *text, const char *name)
+/*
+ * Each column has a line that starts with its name. A comment may have lines too, but its quotes
+ * are escaped, so none of those follows a closing quote. Returns what follows the name, or NULL.
+ */
+static const char *find_column(const char *text, const char *name, bool is_first)
 {
-    static const char start[] = "\n  `";
+    const char *start = is_first ? "(\n  `" : "\",\n  `";
     size_t size = strlen(name);
     while ((text = strstr(text, start)) != NULL) {
         text += strlen(start);
@@ -86,22 +86,20 @@ srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *sch
                                              srload_error **err)
 {
     srl_span rest = srl_span_of(srl_json_member(json_array_get(rows, 0), "Create Table"));
+    bool is_first = true;
     for (size_t i = 0; i < schema->count; i++) {
         srl_column *column = &schema->columns[i];
-        if (srl_text_starts(column->name, PARTITION_COLUMN_PREFIX)) {
-            schema->has_partition_expressions = true;
-            if ((column->generated_from = srl_strdup("")) == NULL) {
-                return srl_fail_nomem(err);
-            }
-            continue;
+        if (column->generated_from != NULL) {
+            continue; /* It is a partition expression's, and the statement leaves it out. */
         }
-        const char *found = find_column(rest.data, column->name);
+        const char *found = find_column(rest.data, column->name, is_first);
         if (found == NULL) {
             return srl_fail(err, SRLOAD_ERR_CONNECT, "bad_reply",
                             "SHOW CREATE TABLE lacks the column `%s`, which the server has just "
                             "listed",
                             column->name);
         }
+        is_first = false;
         rest = (srl_span){found, rest.size - (size_t)(found - rest.data)};
         SRL_TRY(read_column(&rest, column, err));
     }

@@ -134,7 +134,8 @@ static const entry entries[] = {
            "before; roll it back and send its rows again")},
 
     /* Someone can repair these while the host runs. */
-    {ANY_OF("Access denied for user * Please ask the admin to grant", "Access denied; you need"),
+    {ANY_OF("Access denied for user * Please ask the admin to grant", "Access denied; you need",
+            "Access denied."),
      RECHECKED("access_denied", "grant the account the INSERT privilege on the table")},
     {ANY_OF("Access denied", "no valid Basic authorization"),
      RECHECKED("access_denied", SRL_LOGIN_HINT)},

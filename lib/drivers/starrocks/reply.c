@@ -70,7 +70,8 @@ static bool names_missing_table(const srl_reply *reply, const json_t *object)
     return object != NULL &&
            (reply->status == 403 || reply->status == 404 ||
             srl_text_has(message, "Unknown database") || srl_text_has(message, "Unknown table") ||
-            srl_text_has(message, " is not found"));
+            srl_text_has(message, " is not found") ||
+            srl_text_has(message, "Unknown storage engine"));
 }
 
 srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_reply *reply,
@@ -88,7 +89,8 @@ srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_re
     } else if (reply->status == 401 || srl_text_has(message, "Access denied")) {
         status = SRLOAD_ERR_AUTH;
         cause = "access_denied";
-        hint = srl_text_has(message, "ask the admin") || srl_text_has(message, "privilege(s)")
+        hint = srl_text_has(message, "ask the admin") || srl_text_has(message, "privilege(s)") ||
+                       srl_text_is(message, "Access denied.")
                    ? "grant the account INSERT on the table; before StarRocks 3.2, SELECT too"
                    : "check user and password";
     } else if (names_missing_table(reply, object)) {

@@ -58,17 +58,6 @@ static srload_status read_v1(const srl_starrocks_link *link, srl_schema *schema,
     return status;
 }
 
-/* A backtick is doubled within backticks. */
-static void put_name(srl_buf *out, const char *name)
-{
-    srl_buf_put_char(out, '`');
-    for (; *name != '\0'; name++) {
-        srl_buf_put_text(out, *name == '`' ? "`" : "");
-        srl_buf_put_char(out, *name);
-    }
-    srl_buf_put_char(out, '`');
-}
-
 typedef srload_status rows_parser(const json_t *rows, srl_schema *schema, srload_error **err);
 
 /* Leaves the schema as it is where the server takes no statements. */
@@ -76,11 +65,8 @@ static srload_status read_by_sql(const srl_starrocks_link *link, const char *ver
                                  rows_parser *parse, srl_schema *schema, srload_error **err)
 {
     srl_buf statement = {0};
-    srl_buf_printf(&statement, "%s ", verb);
-    put_name(&statement, link->starrocks->target.database);
-    srl_buf_put_char(&statement, '.');
-    put_name(&statement, link->starrocks->target.table);
-    srl_buf_put_text(&statement, end);
+    const srl_target_options *target = &link->starrocks->target;
+    srl_buf_printf(&statement, "%s `%s`.`%s`%s", verb, target->database, target->table, end);
     const char *text = srl_buf_text(&statement);
     json_t *rows = NULL;
     srload_status status =

@@ -94,6 +94,19 @@ static srl_table_model model_named(const char *name)
                                                                           : SRL_MODEL_UNKNOWN;
 }
 
+/* The server adds a generated column for each partition expression, and does not say so. */
+static srload_status add_column(srl_schema *schema, const char *name, srl_column **column,
+                                srload_error **err)
+{
+    SRL_TRY(srl_schema_add(schema, srl_span_of(name), column, err));
+    if (!srl_text_starts(name, "__generated_partition_column_")) {
+        return SRLOAD_OK;
+    }
+    schema->has_partition_expressions = true;
+    (*column)->generated_from = srl_strdup("");
+    return (*column)->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
 /* For a column of any of the table's indexes, once the table's own are known. */
 static void note_other_column(srl_schema *schema, const char *name)
 {
@@ -126,7 +139,7 @@ srload_status srl_starrocks_parse_v2_schema(const json_t *result, srl_schema *sc
         const json_t *view = json_array_get(views, i);
         const json_t *allows_null = json_object_get(view, "isAllowNull");
         srl_column *column;
-        SRL_TRY(srl_schema_add(schema, srl_span_of(srl_json_member(view, "name")), &column, err));
+        SRL_TRY(add_column(schema, srl_json_member(view, "name"), &column, err));
         if (!read_v2_type(json_object_get(view, "type"), &column->type, 0)) {
             return srl_fail_nomem(err);
         }
@@ -170,7 +183,7 @@ static srload_status read_described_column(const json_t *row, srl_schema *schema
                                            srload_error **err)
 {
     srl_column *column;
-    SRL_TRY(srl_schema_add(schema, srl_span_of(srl_json_member(row, "Field")), &column, err));
+    SRL_TRY(add_column(schema, srl_json_member(row, "Field"), &column, err));
     SRL_TRY(read_described_type(srl_json_member(row, "Type"), &column->type, err));
     column->is_key = srl_text_is(srl_json_member(row, "Key"), "true");
     column->nullability =

@@ -17,8 +17,13 @@ enum {
 static const srl_option_table *const option_tables[] = {
     &srl_target_option_table, &srl_net_option_table, &srl_routine_load_option_table, NULL};
 
-static srload_status encode_name(const char *name, char **part, srload_error **err)
+static srload_status encode_name(const char *option, const char *name, char **part,
+                                 srload_error **err)
 {
+    if (strchr(name, '`') != NULL) {
+        return srl_bad_option(err, "%s cannot hold a backtick, which the server drops from names",
+                              option);
+    }
     srl_buf encoded = {0};
     srl_put_url_part(&encoded, name);
     *part = srl_buf_take(&encoded);
@@ -27,8 +32,8 @@ static srload_status encode_name(const char *name, char **part, srload_error **e
 
 static srload_status name_table(srl_starrocks *starrocks, srload_error **err)
 {
-    SRL_TRY(encode_name(starrocks->target.database, &starrocks->database_part, err));
-    SRL_TRY(encode_name(starrocks->target.table, &starrocks->table_part, err));
+    SRL_TRY(encode_name("database", starrocks->target.database, &starrocks->database_part, err));
+    SRL_TRY(encode_name("table", starrocks->target.table, &starrocks->table_part, err));
     srl_buf text = {0};
     srl_buf_printf(&text, "%s/%s", starrocks->target.database, starrocks->target.table);
     starrocks->identity = srl_buf_take(&text);

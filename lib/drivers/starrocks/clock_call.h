@@ -1,0 +1,21 @@
+/*
+ * The SQL functions that read the clock. Some releases compute them in the load's time zone and
+ * others in the cluster's, so where those differ they are written in a form that names its zone.
+ */
+#ifndef SRL_STARROCKS_CLOCK_CALL_H
+#define SRL_STARROCKS_CLOCK_CALL_H
+
+#include "row/sql.h"
+
+typedef struct srl_clock_call {
+    size_t function;
+    srl_span precision; /* As in now(3); or empty. */
+    const char *end;    /* Of the call, in the text that it was read from. */
+} srl_clock_call;
+
+/* Steps past a call such as now(), now(3) or CURRENT_DATE. False where there is none. */
+bool srl_clock_call_take(srl_sql *sql, srl_clock_call *call);
+
+void srl_clock_call_put(srl_buf *out, const srl_clock_call *call, const char *zone);
+
+#endif
