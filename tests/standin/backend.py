@@ -16,7 +16,7 @@ from .report import Report
 from .state import HangUpError
 from .transactions import DEFAULT_TIMEOUT, DuplicateLabelError, Transaction
 from .txn_backend import handle_transaction
-from .wire import Response, backend_response, encode, html_response
+from .wire import Response, backend_response, encode
 
 _LOAD_PATH = re.compile(r"/api/([^/]+)/([^/]+)/_stream_load")
 
@@ -39,7 +39,7 @@ def handle_backend(exchange: Exchange) -> Response:
     if request.path == "/api/_load_error_log" and request.method == "GET":
         exchange.record["kind"] = "error_log"
         return _error_log(exchange, parameters.get("file", ""))
-    return html_response(404)
+    return Response(404, b"Not Found", {"Content-Type": "text/html; charset=ISO-8859-1"})
 
 
 def _query_parameters(query: str) -> dict[str, str]:

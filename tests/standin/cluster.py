@@ -114,8 +114,11 @@ class Cluster:
         exchange.record.update(
             status=response.verdict or response.status, http_status=response.status
         )
+        # A BE drops what has come of an unwanted body, and reads the rest as the next request.
+        if node in BE_NODES and request.length and not exchange.record["body_bytes"]:
+            connection.discard_arrived()
         connection.send(response)
-        # An FE discards a body that it did not want. A BE reads it as the next request.
+        # An FE discards the whole of a body that it did not want.
         if node in FE_NODES and not exchange.body_finished:
             if response.close:
                 # Closed for the client, but still counting what it should not have sent.

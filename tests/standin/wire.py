@@ -185,6 +185,13 @@ class Connection:
         while self._line(4096).strip():
             pass
 
+    def discard_arrived(self) -> None:
+        timeout = self.socket.gettimeout()
+        self.socket.setblocking(False)
+        with contextlib.suppress(OSError):
+            self._input.read1(_BLOCK)
+        self.socket.settimeout(timeout)
+
     def send_continue(self) -> None:
         self.socket.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
 

@@ -110,6 +110,12 @@ class Backend(Case):
         self.assertEqual(peer.receive().status, 400)
         self.assertTrue(peer.was_closed())
 
+    def test_a_body_that_came_with_its_head_is_dropped(self):
+        peer = self.peer("be1")
+        peer.send("POST /nothing HTTP/1.1\r\nContent-Length: 4\r\n\r\n1,a\n")
+        self.assertEqual(peer.receive().status, 404)
+        self.assertEqual(peer.request("GET", "/nothing").status, 404)
+
     def chunked(self, body):
         peer = self.peer("be1")
         peer.send_head("PUT", LOAD, {**CSV, "Transfer-Encoding": "chunked"})
