@@ -9,6 +9,7 @@ enum {
 };
 
 #define IS_LOST "expired, was rolled back or was never prepared"
+#define IS_REFUSED "was rolled back, since the server could no longer commit it"
 #define REPLAY_ADVICE "roll the checkpoint back and append its rows again"
 
 /* On success the caller holds the lock. */
@@ -88,6 +89,7 @@ void srload_text_free(char *text)
 typedef struct misses {
     size_t failed_count, doubt_count;
     const char *first_failed, *first_doubt;
+    const char *first_failure_reason;
 } misses;
 
 static void end_in_ledger(srload_sink *sink, const char *label, srl_outcome outcome,
@@ -99,7 +101,7 @@ static void end_in_ledger(srload_sink *sink, const char *label, srl_outcome outc
 }
 
 static void note_commit(srload_sink *sink, const char *label, srl_verdict_kind state,
-                        misses *missed)
+                        bool is_refused, misses *missed)
 {
     if (state == SRL_VERDICT_LABEL_COMMITTED) {
         end_in_ledger(sink, label, SRL_LOADED, NULL);
@@ -108,8 +110,12 @@ static void note_commit(srload_sink *sink, const char *label, srl_verdict_kind s
         end_in_ledger(sink, label, SRL_IN_DOUBT,
                       srl_error_new("label_forgotten", "the server does not know %s", label));
     } else {
-        missed->first_failed = missed->failed_count++ == 0 ? label : missed->first_failed;
-        end_in_ledger(sink, label, SRL_FAILED, srl_error_new("aborted", "%s " IS_LOST, label));
+        const char *reason = is_refused ? IS_REFUSED : IS_LOST;
+        if (missed->failed_count++ == 0) {
+            missed->first_failed = label;
+            missed->first_failure_reason = reason;
+        }
+        end_in_ledger(sink, label, SRL_FAILED, srl_error_new("aborted", "%s %s", label, reason));
     }
 }
 
@@ -137,21 +143,24 @@ static srload_status check_committable(const srl_resolver *resolver,
  * checkpoint whole. Once part of it is in the table, such a label is rolled back and reported.
  */
 static srload_status commit_label(const srl_resolver *resolver, const char *label, bool is_first,
-                                  srl_verdict *state, srload_error **err)
+                                  misses *missed, srload_error **err)
 {
+    srl_verdict state;
     srload_error *problem = NULL;
-    srload_status status = srl_resolve(resolver, label, SRL_WISH_TO_COMMIT, state, &problem);
-    if (status == SRLOAD_ERR_LOAD && !is_first) {
+    srload_status status = srl_resolve(resolver, label, SRL_WISH_TO_COMMIT, &state, &problem);
+    bool is_refused = status == SRLOAD_ERR_LOAD;
+    if (is_refused && !is_first) {
         srl_report(resolver->sink, SRLOAD_EVENT_WARNING, NULL, problem);
-        return srl_resolve(resolver, label, SRL_WISH_TO_ABORT, state, err);
-    }
-    if (status == SRLOAD_ERR_LOAD) {
-        srl_error_prefix(&problem, "nothing was committed, so " REPLAY_ADVICE);
-    }
-    if (status != SRLOAD_OK) {
+        SRL_TRY(srl_resolve(resolver, label, SRL_WISH_TO_ABORT, &state, err));
+    } else if (status != SRLOAD_OK) {
+        if (is_refused) {
+            srl_error_prefix(&problem, "nothing was committed, so " REPLAY_ADVICE);
+        }
         srl_error_give(err, problem);
+        return status;
     }
-    return status;
+    note_commit(resolver->sink, label, state.kind, is_refused, missed);
+    return SRLOAD_OK;
 }
 
 static srload_status commit(const srl_resolver *resolver, const srl_checkpoint *checkpoint,
@@ -160,9 +169,7 @@ static srload_status commit(const srl_resolver *resolver, const srl_checkpoint *
     SRL_TRY(check_committable(resolver, checkpoint, err));
     misses missed = {0};
     for (size_t i = 0; i < checkpoint->count; i++) {
-        srl_verdict state;
-        SRL_TRY(commit_label(resolver, checkpoint->labels[i].text, i == 0, &state, err));
-        note_commit(resolver->sink, checkpoint->labels[i].text, state.kind, &missed);
+        SRL_TRY(commit_label(resolver, checkpoint->labels[i].text, i == 0, &missed, err));
     }
     if (missed.doubt_count > 0) {
         return srl_fail(err, SRLOAD_ERR_IN_DOUBT, "label_forgotten",
@@ -170,12 +177,14 @@ static srload_status commit(const srl_resolver *resolver, const srl_checkpoint *
                         "either committed or expired",
                         missed.doubt_count, checkpoint->count, missed.first_doubt);
     }
-    return missed.failed_count == 0
-               ? SRLOAD_OK
-               : srl_fail(err, SRLOAD_ERR_LOAD, "partly_committed",
-                          "%zu of %zu transactions are committed, but %s " IS_LOST,
-                          checkpoint->count - missed.failed_count, checkpoint->count,
-                          missed.first_failed);
+    if (missed.failed_count > 0) {
+        return srl_fail(err, SRLOAD_ERR_LOAD, "partly_committed",
+                        "%zu of %zu transactions are committed, but %s %s; append the rows that "
+                        "are missing again or, on a primary-key table, all of the checkpoint's",
+                        checkpoint->count - missed.failed_count, checkpoint->count,
+                        missed.first_failed, missed.first_failure_reason);
+    }
+    return SRLOAD_OK;
 }
 
 static srload_status refuse_committed(const char *label, const char *advice, srload_error **err)
