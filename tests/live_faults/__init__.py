@@ -1,0 +1,1 @@
+"""Fault tests for a real cluster. docs/live-faults.md describes them."""
