@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from .errors import AnalysisError, SqlError
-from .expressions import Compiler, Expression, constant
+from .expressions import NESTED_LITERALS, Compiler, Expression, constant
 from .sqltypes import VARCHAR, SqlType, Value
 from .syntax import Node
 
@@ -46,6 +46,10 @@ class Column:
     @property
     def current(self) -> Column:
         return self.successor.current if self.successor else self
+
+    @property
+    def has_nested_default(self) -> bool:
+        return self.default_call is not None and self.default_call.op in NESTED_LITERALS
 
     @property
     def has_default(self) -> bool:

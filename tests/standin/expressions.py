@@ -19,6 +19,8 @@ from .time_functions import time_functions
 
 Row = Sequence[Value]
 
+NESTED_LITERALS = ("[]", "{}", "row")
+
 _COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -99,6 +101,8 @@ class Compiler:
             return _comparison(name, *arguments)
         if name in (*_ARITHMETIC, "/", "%", "div"):
             return _arithmetic(name, arguments)
+        if name in NESTED_LITERALS:
+            return _nested_literal(name, arguments)
         if special := _null_aware(name, arguments):
             return special
         is_folded = not any(each.op in self._unfolded for each in node.walk())
@@ -166,6 +170,23 @@ def _arithmetic(name: str, arguments: list[Expression]) -> Expression:
         return int((EXACT.divide_int if name == "div" else EXACT.remainder)(left, right))
 
     return _apply(Function(name, (common, common), result, calculate), arguments)
+
+
+def _nested_literal(name: str, arguments: list[Expression]) -> Expression:
+    if name == "row":
+        types = tuple(each.type for each in arguments)
+        names = tuple(f"col{number + 1}" for number in range(len(types)))
+        struct = SqlType("STRUCT", children=types, field_names=names)
+        return Expression(struct, lambda row: [each.evaluate(row) for each in arguments])
+    if name == "[]":
+        item = _common_type(arguments)
+        items = [each.cast(item).evaluate for each in arguments]
+        return Expression(SqlType("ARRAY", children=(item,)), lambda row: [f(row) for f in items])
+    keys, values = (_nested_literal("[]", arguments[start::2]) for start in (0, 1))
+    return Expression(
+        SqlType("MAP", children=keys.type.children + values.type.children),
+        lambda row: dict(zip(keys.evaluate(row), values.evaluate(row))),
+    )
 
 
 def _null_aware(name: str, arguments: list[Expression]) -> Expression | None:

@@ -25,7 +25,9 @@ def _call(exchange: Exchange) -> Iterator[None]:
             raise HangUpError
         if state.leader in state.down:
             address = exchange.addresses[state.leader]
-            message = f"FE RPC failure, address={address}, reason=Connection refused"
+            message = (
+                f"Couldn't open transport for {address} (socket open() error: Connection refused)"
+            )
             raise LoadError(message, "THRIFT_RPC_ERROR")
         try:
             yield

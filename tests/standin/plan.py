@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from .catalog import Column, Partition, Table
 from .errors import LoadError
-from .expressions import Compiler, Expression, slot
+from .expressions import Compiler, Expression, constant, slot
 from .lexer import Tokens
 from .mappings import OP, Mappings
 from .options import LoadOptions
 from .settings import Settings, find_zone
-from .sqltypes import NESTED, SKETCHES, STRINGS
+from .sqltypes import NESTED, SKETCHES, STRINGS, VARCHAR
+from .syntax import Node, parse_expression
 from .syntax import column as reference
-from .syntax import parse_expression
 
 _HLL_FUNCTIONS = ("hll_hash", "hll_empty")
 
@@ -91,6 +91,15 @@ class Plan:
         if expression:
             shown = node or reference(column.name)
             return Target(column, mappings.cast(expression, column.type, shown), index)
+        if column.has_nested_default:
+            # The FE has no text for such a DEFAULT, and casts a null string in its place.
+            word = Node("literal", value="null", type=VARCHAR)
+            mappings.cast(constant(None, VARCHAR), column.type, word)
+            raise LoadError(
+                "FE RPC failure, address=TNetworkAddress(hostname=127.0.0.1, port=9020), "
+                "reason=No more data to read.",
+                "THRIFT_RPC_ERROR",
+            )
         # The FE works a DEFAULT out in its own zone, whatever the load's header says.
         default = column.default_expression(find_zone(self.settings.time_zone))
         return Target(column, default, given=False)

@@ -8,6 +8,7 @@ from .catalog import PARTITION_PREFIX, SHADOW_PREFIX, Column, Table
 from .expressions import Row
 from .settings import Settings
 from .sqltypes import BIGINT, FLOATS, INTEGER_BITS, NESTED, SKETCHES, STRINGS, VARCHAR, SqlType
+from .unparse import to_sql
 
 KEYS_TYPES = {
     "DUPLICATE": "DUP_KEYS",
@@ -91,12 +92,14 @@ def _type_view(column_type: SqlType) -> dict[str, Any]:
 
 def _literal_default(column: Column) -> str | None:
     """The default of a BITMAP or HLL column is the empty set, as one byte."""
+    if column.default_call and column.has_nested_default:
+        return to_sql(column.default_call)
     return "\0" if column.type.kind in SKETCHES else column.default
 
 
 def _default_call(column: Column) -> str | None:
     call = column.default_call
-    return f"{call.op}({''.join(str(each.value) for each in call.args)})" if call else None
+    return to_sql(call) if call and not column.has_nested_default else None
 
 
 def _column_view(model: str, column: Column) -> dict[str, Any]:

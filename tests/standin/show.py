@@ -95,7 +95,10 @@ class Show:
 
 
 def _described(each: Column, function: str) -> Row:
-    extras = [function, "DEFAULT_GENERATED" if each.default_call else ""]
+    extras = [
+        function,
+        "DEFAULT_GENERATED" if each.default_call and not each.has_nested_default else "",
+    ]
     return [
         each.name,
         each.type.canonical,

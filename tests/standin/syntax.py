@@ -113,6 +113,10 @@ def _primary(tokens: Tokens) -> Node:
         node = parse_expression(tokens)
         tokens.expect(")")
         return node
+    if tokens.accept("["):
+        return Node("[]", _items(tokens, "]"))
+    if tokens.accept("MAP {"):
+        return Node("{}", _items(tokens, "}"))
     first = tokens.peek()
     if tokens.accept("CASE"):
         return replace(_case(tokens), spelling=tokens.text_since(first))
@@ -130,6 +134,16 @@ def _primary(tokens: Tokens) -> Node:
     while tokens.accept("."):
         name = tokens.name()
     return column(name)
+
+
+def _items(tokens: Tokens, end: str) -> tuple[Node, ...]:
+    """The elements of an array, or the keys and values of a map in turn."""
+    items: list[Node] = []
+    while not tokens.accept(end):
+        if items:
+            tokens.expect(":" if end == "}" and len(items) % 2 else ",")
+        items.append(parse_expression(tokens))
+    return tuple(items)
 
 
 def _call(tokens: Tokens) -> Node:

@@ -49,7 +49,9 @@ def parse_column(tokens: Tokens) -> Column:
 def _parse_default(tokens: Tokens, column: Column) -> None:
     if tokens.accept("NULL"):
         return
-    if tokens.at("CURRENT_TIMESTAMP") or tokens.at("("):
+    if any(map(tokens.at, ("[", "MAP {", "ROW ("))):
+        column.default_call = parse_expression(tokens)
+    elif tokens.at("CURRENT_TIMESTAMP") or tokens.at("("):
         call = parse_expression(tokens)
         if call.op not in ("now", "current_timestamp", "uuid", "uuid_numeric"):
             raise SqlError(f"Default expr for function {call.op} is not supported")
@@ -99,8 +101,10 @@ def parse_table(tokens: Tokens, database: str, name: str, settings: Settings) ->
     for column in table.columns:
         column.unique_id = next(table.column_ids)
         check_column(table, column)
-        if column.default_call and column.default_call.args and not settings.is_since("3.5.0"):
-            raise SqlError("Getting syntax error. CURRENT_TIMESTAMP takes no precision here.")
+        has_precision = column.default_call and column.default_call.args
+        needed = "4.1.0" if column.has_nested_default else "3.5.0" if has_precision else "3.3.15"
+        if not settings.is_since(needed):
+            raise SqlError(f"Getting syntax error. The DEFAULT of '{column.name}' needs {needed}.")
     return table
 
 

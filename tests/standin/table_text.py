@@ -50,8 +50,11 @@ def _column(table: Table, column: Column, settings: Settings) -> str:
         words.append("AUTO_INCREMENT")
     elif column.default_call:
         call = shown_default(column)
-        is_time = column.default_call.op in ("now", "current_timestamp")
-        words.append(f"DEFAULT {call}" if is_time else f"DEFAULT ({call})")
+        is_bare = column.has_nested_default or column.default_call.op in (
+            "now",
+            "current_timestamp",
+        )
+        words.append(f"DEFAULT {call}" if is_bare else f"DEFAULT ({call})")
     elif column.default is not None:
         words.append(f"DEFAULT {_quoted(column.default)}")
     elif column.generated:

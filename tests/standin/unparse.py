@@ -26,6 +26,11 @@ def to_sql(node: Node, name: Callable[[str], str] = "`{}`".format) -> str:
         return f"CAST({operand(node.args[0])} AS {node.type.shouted})"
     if node.op in _OPERATORS:
         return f" {node.op.upper()} ".join(map(operand, node.args))
+    if node.op == "[]":
+        return "[" + ",".join(to_sql(each, name) for each in node.args) + "]"
+    if node.op == "{}":
+        pairs = zip(node.args[::2], node.args[1::2])
+        return "map{" + ",".join(f"{to_sql(k, name)}:{to_sql(v, name)}" for k, v in pairs) + "}"
     if node.op == "count" and not node.args:
         return "count(*)"
     arguments = ", ".join(to_sql(each, name) for each in node.args)

@@ -30,7 +30,7 @@ class Control(Case):
         self.assertEqual(self.stats()["leader"], "fe2")
         self.loads(node="fe2")
         self.control("/nodes", {"fe2": "down"})
-        self.fails("FE RPC failure", node="be2")
+        self.fails("Couldn't open transport", node="be2")
         self.control("/nodes", {"fe1": "up", "be1": "up"})
         self.loads(node="be1")
 

@@ -118,7 +118,7 @@ class Transactions(TransactionCase):
     def test_backend_without_a_leader(self):
         self.steps("begin", "load")
         self.control("/nodes", {"fe1": "down", "fe2": "down"})
-        self.answers("THRIFT_RPC_ERROR", "FE RPC failure", "prepare", node="be1")
+        self.answers("THRIFT_RPC_ERROR", "Couldn't open transport", "prepare", node="be1")
         self.control("/nodes", {"fe1": "up"})
         self.answers("ABORTED", "transaction is aborted", "prepare", node="be1")
 
