@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import NamedTuple
 
-from . import sqltypes
+from . import clock, sqltypes
 from .casts import caster, unchanged
 from .errors import AnalysisError, BadValueError, SqlError
 from .functions import FUNCTIONS, Function
@@ -71,7 +71,7 @@ class Compiler:
         self._known = known
         frontend_zone = frontend_zone or zone
         # One statement sees one time.
-        now = datetime.now(frontend_zone if folds_now else zone)
+        now = clock.now(frontend_zone if folds_now else zone)
         self._now = now.strftime("%Y-%m-%d %H:%M:%S.%f")
         self._functions = (*FUNCTIONS, *time_functions(zone))
         self._folded_functions = (*FUNCTIONS, *time_functions(frontend_zone))

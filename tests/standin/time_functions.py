@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
 
+from . import clock
 from .errors import BadValueError, LoadError
 from .functions import Function
 from .settings import find_zone
@@ -117,7 +118,7 @@ _ZONELESS = (
 
 
 def time_functions(zone: tzinfo | None) -> tuple[Function, ...]:
-    now = datetime.now(timezone.utc).replace(microsecond=0)
+    now = clock.now(timezone.utc).replace(microsecond=0)
 
     def from_unixtime(seconds: int, pattern: str = "%Y-%m-%d %H:%i:%s") -> str:
         if not 0 <= seconds <= _LAST_UNIX_SECOND:
