@@ -48,6 +48,7 @@ class Guard(unittest.TestCase):
     def test_the_manual_has_each_cause_that_the_source_gives(self):
         """So a word cannot be renamed in one place while another keeps it on the list."""
         before = r"srl_error_new\(|refuse\(\s*(?:\w+,)?|srl_fail\([^,]+,[^,]+,|SRL_VERDICT_\w+,"
+        before += r"|MEANS\(\w+,|RECHECKED\("
         given = set(re.findall(rf'(?:{before})\s*"([a-z0-9_]+)"', library_source()))
         self.assertLessEqual({"too_long", "quota"}, given)
         self.assertEqual(given - causes(), set())

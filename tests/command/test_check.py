@@ -47,8 +47,16 @@ class Check(Case):
         self.fails_at("table", USAGE, "--table", "--table=T")
         self.fails_at("table", USAGE, "--database", "--database=shops")
 
-    def test_without_select(self):
+    def test_insert_is_enough(self):
         self.sql("GRANT INSERT ON shop.t TO ann")
+        self.assertEqual(self.results("-uann")[0], ["ok"] * 6)
+
+    def test_without_any_privilege(self):
+        self.assertEqual(self.fails_at("privileges", DENIED, "INSERT", "-uann")[2], "not known")
+
+    def test_without_select_on_a_server_without_sql(self):
+        self.sql("GRANT INSERT ON shop.t TO ann")
+        control("/settings", {"no_http_sql": True})
         self.assertEqual(self.fails_at("privileges", DENIED, "SELECT", "-uann")[2], "not known")
         results, _ = self.results("-uann", "-o", "schema=id INT")
         self.assertEqual(results, ["ok", "ok", "not known", "ok", "ok", "ok"])

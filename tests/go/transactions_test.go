@@ -84,6 +84,7 @@ func TestPrepareEndsWhileOthersAppend(t *testing.T) {
 
 func TestACancelledCommitCanBeRepeated(t *testing.T) {
 	sink := openPlain(t, transactional)
+	control(t, "/settings", `{"prepared_needs_its_leader": false}`)
 	handle := prepare(t, sink, 1)
 	setCluster(t, "down")
 	is(t, sink.Commit(dueSoon(t), handle), srload.ErrTimeout, context.DeadlineExceeded)

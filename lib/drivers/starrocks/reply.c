@@ -75,7 +75,8 @@ static bool names_missing_table(const srl_reply *reply, const json_t *object)
 }
 
 srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_reply *reply,
-                                          const json_t *object, srload_error **err)
+                                          const json_t *object, const char *grant_hint,
+                                          srload_error **err)
 {
     const char *message = srl_starrocks_message(object);
     srload_status status = SRLOAD_ERR_CONNECT;
@@ -91,7 +92,7 @@ srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_re
         cause = "access_denied";
         hint = srl_text_has(message, "ask the admin") || srl_text_has(message, "privilege(s)") ||
                        srl_text_is(message, "Access denied.")
-                   ? "grant the account INSERT on the table; before StarRocks 3.2, SELECT too"
+                   ? grant_hint
                    : "check user and password";
     } else if (names_missing_table(reply, object)) {
         status = SRLOAD_ERR_USAGE;

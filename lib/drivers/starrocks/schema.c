@@ -12,6 +12,9 @@ enum {
     PAUSE_MS = 100,
 };
 
+static const char select_hint[] = "this server tells its schema only with the SELECT privilege; "
+                                  "grant that, or set the option schema";
+
 static const srl_request schema_request = {.reply_max_bytes = (size_t)16 << 20,
                                            .stays_with_fe = true};
 
@@ -33,9 +36,9 @@ static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema,
     if (json_array_size(json_object_get(result, "columns")) > 0) {
         status = srl_starrocks_parse_v2_schema(result, schema, err);
     } else if (object != NULL && reply.status == 500) {
-        srl_starrocks_fail_question(starrocks, &reply, object, failure);
+        srl_starrocks_fail_question(starrocks, &reply, object, select_hint, failure);
     } else if (object != NULL || !srl_reply_is_closed_endpoint(&reply)) {
-        status = srl_starrocks_fail_question(starrocks, &reply, object, err);
+        status = srl_starrocks_fail_question(starrocks, &reply, object, select_hint, err);
     }
     json_decref(object);
     srl_reply_free(&reply);
@@ -50,9 +53,10 @@ static srload_status read_v1(const srl_starrocks_link *link, srl_schema *schema,
                           starrocks->database_part, starrocks->table_part);
     json_t *object = srl_reply_object(&reply);
     const json_t *properties = json_object_get(object, "properties");
-    srload_status status = json_array_size(properties) > 0
-                               ? srl_starrocks_parse_v1_schema(properties, schema, err)
-                               : srl_starrocks_fail_question(starrocks, &reply, object, err);
+    srload_status status =
+        json_array_size(properties) > 0
+            ? srl_starrocks_parse_v1_schema(properties, schema, err)
+            : srl_starrocks_fail_question(starrocks, &reply, object, select_hint, err);
     json_decref(object);
     srl_reply_free(&reply);
     return status;

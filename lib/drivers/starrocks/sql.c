@@ -43,9 +43,11 @@ srload_status srl_starrocks_show(const srl_starrocks_link *link, const char *sta
     /* A 400 in JSON is the FE's own, about this statement. */
     bool is_closed =
         srl_reply_is_closed_endpoint(&reply) && (object == NULL || reply.status != 400);
-    srload_status status = *rows != NULL || is_closed
-                               ? SRLOAD_OK
-                               : srl_starrocks_fail_question(link->starrocks, &reply, object, err);
+    srload_status status =
+        *rows != NULL || is_closed
+            ? SRLOAD_OK
+            : srl_starrocks_fail_question(link->starrocks, &reply, object,
+                                          "grant the account INSERT on the table", err);
     json_decref(object);
     srl_reply_free(&reply);
     return status;

@@ -96,9 +96,13 @@ bool srl_reply_is_closed_endpoint(const srl_reply *reply);
 srload_error *srl_starrocks_complaint(const srl_starrocks *starrocks, srl_reply *reply,
                                       const json_t *object, const char *cause, const char *hint);
 
-/* The same for a question about the table or the cluster, with the status that fits. */
+/*
+ * The same for a question about the table or the cluster, with the status that fits. The hint is
+ * for an account that lacks a privilege.
+ */
 srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_reply *reply,
-                                          const json_t *object, srload_error **err);
+                                          const json_t *object, const char *grant_hint,
+                                          srload_error **err);
 
 /* The server's own message, in any of its shapes; or "". */
 const char *srl_starrocks_message(const json_t *object);

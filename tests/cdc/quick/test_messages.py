@@ -117,7 +117,8 @@ class Messages(ConsumeCase):
         self.kafka.create("t")
         self.kafka.send("t", row(1, "a"))
         control("/faults", [{"at": "be_before_commit", "do": "fail", "message": "?", "times": -1}])
-        self.consume("t", "--dead-letters", "dead", code=FAILED)
+        impatient = options("unknown_error_retry_ms=200")
+        self.consume("t", "--dead-letters", "dead", *impatient, code=FAILED)
         self.assertEqual((self.read("dead"), self.kafka.committed("t")), ("", 0))
 
 
