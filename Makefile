@@ -129,7 +129,7 @@ uninstall:
 	rm -f $(addprefix "$(DESTDIR)",$(INSTALLED))
 	-rmdir "$(DESTDIR)$(libdir)/cmake/srload"
 
-DIST_FILES := COPYING README Makefile configure configure.ac config.mk.in pyproject.toml \
+DIST_FILES := CHANGELOG COPYING README Makefile configure configure.ac config.mk.in pyproject.toml \
     .clang-format .clang-tidy bindings docs examples include lib pkgconfig scripts tests tools
 
 dist: configure

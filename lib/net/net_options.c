@@ -9,7 +9,7 @@ static const srl_option options[] = {
              "host has its store's usual port. The sink stays with one until it fails. For `http` "
              "it is one whole URL."},
     {OPTION(user, TEXT), .unset = "`root` for StarRocks, `default` for ClickHouse, else none",
-     .help = "Needs INSERT on the table, and SELECT to read its schema."},
+     .help = "Needs INSERT on the table, and before StarRocks 3.2 SELECT too."},
     {OPTION(password, TEXT), .unset = "empty", .help = "Appears in no message, event or file."},
     {OPTION(connect_timeout_ms, INTEGER), .fallback = "10000", .min = 1, .max = INT32_MAX,
      .help = "For each connection. A request other than a load may take twice this."},
