@@ -36,11 +36,6 @@ static const char *problem_with(const srl_layout *layout, const srl_schema *tabl
     if (is_listed) {
         return NULL;
     }
-    if (is_partial && srl_schema_generates_from(table, column->name) &&
-        !layout->dialect.standard_json) {
-        return "a generated column reads it, so a partial update must give it; add it to the "
-               "option columns";
-    }
     if (column->is_key && (is_partial || layout->options.enable_upsert_delete)) {
         return "updates and deletes need every key; add it to the option columns";
     }

@@ -183,6 +183,13 @@ static srload_status put_default(const writer *w, const srl_column *column, cons
                                      column->name);
 }
 
+static srload_status refuse_column(const char *name, const char *problem, srload_error **err)
+{
+    srl_error_give(err, srl_error_new("bad_option", "%s", problem));
+    srl_error_blame(err, name);
+    return SRLOAD_ERR_USAGE;
+}
+
 /* An alias that is only copied into an ARRAY is read as that, and one given to json_query as JSON.
  */
 static srload_status put_typed_copy(const writer *w, const srl_field *field, srload_error **err)
@@ -192,12 +199,11 @@ static srload_status put_typed_copy(const writer *w, const srl_field *field, srl
         return SRLOAD_OK;
     }
     if (field->type->kind != SRL_JSON) {
-        srl_error_give(err, srl_error_new("bad_option",
-                                          "a generated column reads it, and then the server cannot "
-                                          "load a MAP or STRUCT; leave it out of the option "
-                                          "columns, or drop the generated column"));
-        srl_error_blame(err, field->name.data);
-        return SRLOAD_ERR_USAGE;
+        return refuse_column(
+            field->name.data,
+            "a generated column reads it, and then the server cannot load a MAP or STRUCT; leave "
+            "it out of the option columns, or drop the generated column",
+            err);
     }
     srl_buf_put_text(w->out, "json_query(");
     put_alias(w, field);
@@ -260,6 +266,18 @@ static srload_status put_left_out(const writer *w, const srl_column *column, srl
     return SRLOAD_OK;
 }
 
+/* A partial update leaves such a column as it is, and the server cannot read it back. */
+static srload_status check_left_unchanged(const writer *w, const srl_column *column,
+                                          srload_error **err)
+{
+    return srl_schema_generates_from(w->table, column->name)
+               ? refuse_column(column->name,
+                               "a generated column reads it, so a partial update must give it; add "
+                               "it to the option columns",
+                               err)
+               : SRLOAD_OK;
+}
+
 static bool must_be_spelt_out(const writer *w, const srl_column *column)
 {
     if (srl_type_is_nested(&column->type) && column->default_kind == SRL_DEFAULT_CONSTANT) {
@@ -313,10 +331,11 @@ srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_
         srl_buf_printf(out, ",`%s`=", layout->mappings[i].column->name);
         put_expression(&w, layout->mappings[i].expression, zones.load);
     }
-    for (size_t i = 0; i < w.table->count && !layout->options.partial_update; i++) {
+    for (size_t i = 0; i < w.table->count; i++) {
         const srl_column *column = &w.table->columns[i];
         if (is_left_out(&w, column) && must_be_spelt_out(&w, column)) {
-            SRL_TRY(put_left_out(&w, column, err));
+            SRL_TRY(layout->options.partial_update ? check_left_unchanged(&w, column, err)
+                                                   : put_left_out(&w, column, err));
         }
     }
     if (!out->failed && !srl_span_is_one_line((srl_span){out->data + start, out->size - start})) {
