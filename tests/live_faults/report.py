@@ -24,21 +24,21 @@ def table(writer: Writer) -> bool:
         return {number for entry in writer.entries(*kinds) for number in entry["numbers"]}
 
     count = writer.entries("closed")[-1]["count"]
-    stored = sql(f"SYNC; SELECT number FROM {DATABASE}.{writer.table}")
-    # A transactional writer replays the rows that fail.
+    selected = sql(f"SYNC; SELECT number FROM {DATABASE}.{writer.table}")
+    stored = [int(row["number"]) for row in selected]
+    # A transactional sink reports its failures for whole checkpoints too.
     failed = numbers("failed") if writer.mode != "transactional" else set()
     in_doubt = numbers("in_doubt")
-    wrong = rows.compare(
-        [int(row["number"]) for row in stored],
-        count,
-        failed,
-        in_doubt | numbers("interrupted"),
-        writer.has_keys,
-    )
+    uncertain = in_doubt | numbers("interrupted", "incomplete")
+    wrong = rows.compare(stored, count, failed, uncertain, writer.has_keys)
+    incomplete = {tuple(entry["numbers"]) for entry in writer.entries("incomplete")}
+    for checkpoint in map(set, incomplete):
+        if not 0 < len(checkpoint.intersection(stored)) < len(checkpoint):
+            wrong["not_partly_committed"] += 1
     print(
         f"{writer.table:26} {count:7} rows, {len(failed)} failed, {len(in_doubt)} in doubt,"
-        f" {writer.kills} kills, {len(writer.entries('replayed'))} checkpoints replayed:"
-        f" {f'WRONG {dict(wrong)}' if wrong else 'as reported'}"
+        f" {writer.kills} kills, {len(writer.entries('replayed'))} checkpoints replayed,"
+        f" {len(incomplete)} incomplete: {f'WRONG {dict(wrong)}' if wrong else 'as reported'}"
     )
     return not (wrong or failed or in_doubt)
 
@@ -59,7 +59,7 @@ def opens(outcomes: Counter) -> bool:
 
 def messages(writers: list[Writer]) -> bool:
     """An unlisted message is retried too, so it is shown and is no failure."""
-    kinds = "retry", "warning", "failed", "in_doubt", "replayed", "open_failed"
+    kinds = "retry", "warning", "failed", "in_doubt", "replayed", "incomplete", "open_failed"
     entries = [entry for writer in writers for entry in writer.entries(*kinds)]
     print("\nEvents by cause:")
     for (kind, cause), count in sorted(Counter((e["kind"], e["cause"]) for e in entries).items()):

@@ -26,6 +26,7 @@ class Host:
         self.is_ending = False
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "is_ending", True))
         self.directory = directory
+        self.has_primary_key = table.endswith("primary")
         self.log_file = (directory / "log.jsonl").open("ab", buffering=0)
         options = {
             "plain": {},
@@ -119,7 +120,12 @@ def commit(host: Host, call: str, start: int, end: int, handle: str) -> int:
             host.log("replayed", **details)
             host.repeat(host.sink.call, "rollback", handle.encode(), RESOLVE_WAIT_MS)
             end = start
-        elif error.status in (ERR_LOAD, ERR_IN_DOUBT):
+        elif error.cause == "partly_committed" and host.has_primary_key:
+            host.log("replayed", **details)
+            end = start
+        elif error.cause == "partly_committed":
+            host.log("incomplete", numbers=list(range(start, end)), **details)
+        elif error.status == ERR_IN_DOUBT:
             host.log("in_doubt", numbers=list(range(start, end)), **details)
         else:
             raise
