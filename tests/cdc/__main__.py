@@ -1,12 +1,11 @@
-"""Copies a changing table from each database into the stand-in, and compares the two."""
+"""Copies a changing table from each database into a cluster, and compares the two."""
 
 import argparse
-import json
 import sys
 import time
 from pathlib import Path
 
-from tests.support import standin
+from tests.support import real_cluster
 from tests.support.processes import Failure, Stage
 
 from . import targets
@@ -14,6 +13,7 @@ from .broker import Broker
 from .changes import Changes
 from .consumers import Consumers
 from .debezium import Debezium
+from .jobs import Jobs
 from .modes import MODES
 from .sources import MySql, Postgres, Source
 
@@ -25,14 +25,33 @@ def tell(source: Source, text: str) -> None:
     print(f"{time.monotonic() - BEGAN:5.0f} s  {source.name}: {text}", flush=True)
 
 
+def open_cluster(seed: int) -> tuple[targets.Cluster, dict[str, str]]:
+    """Returns it with the options that lead a sink to it."""
+    if real_cluster.URL:
+        return real_cluster.RealCluster(), real_cluster.OPTIONS
+    from . import standin_cluster  # This import needs a running stand-in.
+
+    return standin_cluster.StandinCluster(seed), standin_cluster.OPTIONS
+
+
 def copy(stage: Stage, broker: Broker, source: Source, arguments: argparse.Namespace) -> None:
-    targets.create(source)
+    cluster, options = open_cluster(arguments.seed)
+    cluster.renew_database(targets.DATABASE)
+    copies = [targets.copy_of(source, mode) for mode in MODES]
+    for each in copies:
+        each.create(cluster)
     changes = Changes(source, arguments.seed)
     changes.insert_edges()  # These come by the snapshot, and the next by the log.
     debezium = Debezium(stage, source, broker.address)
     debezium.catch_up()
     changes.insert_edges()
-    consumers = Consumers(stage, arguments.command, source, broker.address)
+    consumers = Consumers(stage, arguments.command, source, broker.address, options)
+    jobs = None
+    if isinstance(cluster, real_cluster.RealCluster) and not arguments.no_jobs:
+        jobs = Jobs(stage, arguments.command, source, broker.address, cluster)
+        widths = ", ".join(str(1 + len(each.columns)) for each in jobs.copies)
+        tell(source, f"started Routine Load jobs of {widths} columns")
+        copies += jobs.copies
 
     rounds = arguments.kills + 1
     for number in range(rounds):
@@ -51,15 +70,17 @@ def copy(stage: Stage, broker: Broker, source: Source, arguments: argparse.Names
             tell(source, f"killed a consumer after {sum(changes.counts.values())} changes")
     debezium.stop()
     consumers.finish()
+    if jobs:
+        jobs.catch_up()
     if arguments.verbose:
         print(consumers.logs())
 
     expected = targets.read_source(source)
-    found = [line for mode in MODES for line in targets.differences(source, expected, mode)]
+    found = [line for each in copies for line in each.differences(cluster, expected)]
     if found:
         raise Failure("\n".join([*found[:: 1 + len(found) // 40], f"{len(found)} differences"]))
     kinds = ", ".join(f"{count} {kind}s" for kind, count in changes.counts.most_common())
-    tell(source, f"after {kinds}, all {len(MODES)} tables equal its {len(expected)} rows")
+    tell(source, f"after {kinds}, all {len(copies)} tables equal its {len(expected)} rows")
 
 
 def main() -> None:
@@ -71,15 +92,13 @@ def main() -> None:
     parser.add_argument("--outage", type=int, default=0, help="seconds without a broker, once")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--source", choices=SOURCES, help="only this one")
+    parser.add_argument("--no-jobs", action="store_true", help="run no Routine Load jobs")
     parser.add_argument("--verbose", action="store_true", help="print what the consumers said")
     arguments = parser.parse_args()
 
-    faults = {"seed": arguments.seed, "probability": 0.03}
     with Stage(arguments.parts) as stage:
         broker = Broker(stage)
         for name in [arguments.source] if arguments.source else SOURCES:
-            standin.control("/reset")
-            standin.control("/random_faults", json.dumps(faults))
             copy(stage, broker, SOURCES[name](stage), arguments)
 
 

@@ -7,7 +7,8 @@ check-consume: $(BUILD)/srload
 
 check: check-consume
 
-# MySQL and PostgreSQL, through Debezium, Kafka and `srload consume`, into the stand-in.
+# MySQL and PostgreSQL, through Debezium, Kafka and `srload consume`, into the stand-in; or, with
+# SRLOAD_URL and SRLOAD_MYSQL_PORT, into a real cluster, there by Routine Load jobs too.
 # It needs Java 17, Maven, micromamba and Debian's PostgreSQL, so `make check` omits it.
 # The long form: make check-cdc CDC_CHANGES=100000 CDC_KILLS=10
 
@@ -39,5 +40,6 @@ $(CDC_PARTS)/venv/installed: tests/cdc/requirements.txt
 	@touch $@
 
 check-cdc: $(addprefix $(CDC_PARTS)/,Relay.class mysql/installed venv/installed) $(BUILD)/srload
-	@$(STANDIN) -- $(CDC_PARTS)/venv/bin/python -m tests.cdc --parts $(CDC_PARTS) \
-	    --command $(BUILD)/srload --changes $(CDC_CHANGES) --kills $(CDC_KILLS) $(CDC_ARGS)
+	@$(if $(SRLOAD_URL),,$(STANDIN) --) $(CDC_PARTS)/venv/bin/python -m tests.cdc \
+	    --parts $(CDC_PARTS) --command $(BUILD)/srload --changes $(CDC_CHANGES) \
+	    --kills $(CDC_KILLS) $(CDC_ARGS)

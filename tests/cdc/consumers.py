@@ -1,6 +1,5 @@
 """Two `srload consume` in one group, which each read all of one source's topics."""
 
-import os
 from pathlib import Path
 from subprocess import Popen
 
@@ -14,10 +13,12 @@ from .targets import DATABASE, table_of
 
 
 class Consumers:
-    def __init__(self, stage: Stage, command: Path, source: Source, broker: str) -> None:
+    def __init__(
+        self, stage: Stage, command: Path, source: Source, broker: str, target: dict[str, str]
+    ) -> None:
         self._stage = stage
         options: dict[str, object] = {
-            "url": os.environ["STANDIN_URL"],
+            **target,
             "database": DATABASE,
             "timezone": ZONE,
             "batch_interval_ms": 1000,

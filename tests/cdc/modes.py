@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from .columns import Column
 
+_DELETES = "transforms.flat.delete.tombstone.handling.mode"
+
 
 @dataclass(frozen=True)
 class Mode:
@@ -13,6 +15,11 @@ class Mode:
     hints: dict[str, str] = field(default_factory=dict)  # By a column's kind.
     loses: frozenset[str] = frozenset()  # Debezium itself drops these, so such columns stay out.
 
+    @property
+    def marks_deletes(self) -> bool:
+        """Otherwise a delete is only a tombstone, which a Routine Load job cannot apply."""
+        return self.properties.get(_DELETES) != "tombstone"
+
     def carries(self, column: Column) -> bool:
         return self.loses.isdisjoint(column.needs.split())
 
@@ -21,7 +28,7 @@ def _flattened(deletes: str) -> dict[str, str]:
     return {
         "transforms": "flat",
         "transforms.flat.type": "io.debezium.transforms.ExtractNewRecordState",
-        "transforms.flat.delete.tombstone.handling.mode": deletes,
+        _DELETES: deletes,
         "transforms.flat.replace.null.with.default": "false",
     }
 

@@ -1,36 +1,36 @@
-"""The stand-in's tables, and their comparison with a source. The library has no part in it."""
+"""The cluster's tables, and their comparison with a source. The library has no part in it."""
 
 import json
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
-from typing import Any
+from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
-from tests.support import standin
+from tests.support import real_cluster
 
 from .columns import ZONE, Column
-from .modes import MODES, Mode
+from .modes import Mode
 from .sources import Source
 from .values import MICROSECOND, clock_text
 
-DATABASE = "copy"
+DATABASE = "srload_cdc"
 
 Rows = dict[int, dict[str, object]]
+
+
+class Cluster(Protocol):
+    def run(self, sql: str) -> list[Any]: ...
+
+    def renew_database(self, name: str) -> None: ...
 
 
 def table_of(source: Source, mode: Mode) -> str:
     return f"{source.name}_{mode.name}"
 
 
-def create(source: Source) -> None:
-    standin.control("/sql", f"CREATE DATABASE IF NOT EXISTS {DATABASE}")
-    for mode in MODES:
-        definitions = [f"`{c.name}` {c.target_type}" for c in source.columns if mode.carries(c)]
-        standin.control(
-            "/sql",
-            f"CREATE TABLE {DATABASE}.{table_of(source, mode)}"
-            f" (id BIGINT NOT NULL, {', '.join(definitions)}) PRIMARY KEY (id)",
-        )
+def _kind_of(column: Column) -> str:
+    return column.target_type.split("(")[0].split()[0]
 
 
 def _as_text(value: Any) -> str:
@@ -40,7 +40,7 @@ def _as_text(value: Any) -> str:
 
 
 def _from_source(column: Column, value: Any) -> object:
-    kind = column.target_type.split("(")[0].split()[0]
+    kind = _kind_of(column)
     if value is not None and column.kind == "zoned":  # Both sources are read in UTC.
         return value.replace(tzinfo=timezone.utc).astimezone(ZoneInfo(ZONE)).replace(tzinfo=None)
     if value is None or kind in ("DATE", "DATETIME", "DOUBLE", "DECIMAL"):
@@ -49,16 +49,22 @@ def _from_source(column: Column, value: Any) -> object:
     return readers[kind](value) if kind in readers else int(value)
 
 
+def _selected(column: Column) -> str:
+    return f"hex(`{column.name}`)" if column.target_type == "VARBINARY" else f"`{column.name}`"
+
+
 def _from_target(column: Column, value: Any) -> object:
+    """A real cluster gives every value as text, and the stand-in's come as JSON."""
     readers: dict[str, Any] = {
         "DATE": date.fromisoformat,
         "DATETIME": datetime.fromisoformat,
         "DECIMAL": Decimal,
-        "LARGEINT": int,
+        "DOUBLE": float,
+        "JSON": json.loads if real_cluster.URL else lambda document: document,
         "VARBINARY": bytes.fromhex,
+        "VARCHAR": str,
     }
-    reader = readers.get(column.target_type.split("(")[0])
-    return reader(value) if reader and value is not None else value
+    return None if value is None else readers.get(_kind_of(column), int)(value)
 
 
 def read_source(source: Source) -> Rows:
@@ -70,19 +76,36 @@ def read_source(source: Source) -> Rows:
     }
 
 
-def differences(source: Source, expected: Rows, mode: Mode) -> list[str]:
-    columns = [column for column in source.columns if mode.carries(column)]
-    items = [f"hex(`{c.name}`)" if c.target_type == "VARBINARY" else f"`{c.name}`" for c in columns]
-    table = table_of(source, mode)
-    found = []
-    missing = set(expected)
-    for key, *values in standin.query(DATABASE, f"SELECT id, {', '.join(items)} FROM {table}"):
-        if key not in missing:
-            found.append(f"{table}: row {key} should not be there")
-            continue
-        missing.remove(key)
-        for column, value in zip(columns, values):
-            want, got = expected[key][column.name], _from_target(column, value)
-            if got != want:
-                found.append(f"{table}: row {key}: {column.name} is {got!r}, not {want!r}")
-    return found + [f"{table}: row {key} is missing" for key in sorted(missing)]
+@dataclass
+class Copy:
+    table: str
+    columns: list[Column]
+    has_deletes: bool = True  # Without them, the table keeps rows that the source has lost.
+
+    def create(self, cluster: Cluster) -> None:
+        definitions = ", ".join(f"`{column.name}` {column.target_type}" for column in self.columns)
+        cluster.run(
+            f"CREATE TABLE {DATABASE}.{self.table} (id BIGINT NOT NULL, {definitions})"
+            " PRIMARY KEY (id) DISTRIBUTED BY HASH (id) PROPERTIES ('replication_num' = '1')"
+        )
+
+    def differences(self, cluster: Cluster, expected: Rows) -> list[str]:
+        items = ", ".join(map(_selected, self.columns))
+        found = []
+        missing = set(expected)
+        for text, *values in cluster.run(f"SELECT id, {items} FROM {DATABASE}.{self.table}"):
+            key = int(text)
+            if key not in missing:
+                found += [f"row {key} should not be there"] * self.has_deletes
+                continue
+            missing.remove(key)
+            for column, value in zip(self.columns, values):
+                want, got = expected[key][column.name], _from_target(column, value)
+                if got != want:
+                    found.append(f"row {key}: {column.name} is {got!r}, not {want!r}")
+        found += [f"row {key} is missing" for key in sorted(missing)]
+        return [f"{self.table}: {line}" for line in found]
+
+
+def copy_of(source: Source, mode: Mode, suffix: str = "") -> Copy:
+    return Copy(table_of(source, mode) + suffix, [c for c in source.columns if mode.carries(c)])
