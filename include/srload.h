@@ -472,8 +472,9 @@ SRLOAD_API srload_status srload_sink_prepare(srload_sink *sink, int32_t timeout_
  * Commits a checkpoint's transactions one by one, in order. That is not atomic.
  *
  * @retval SRLOAD_ERR_TIMEOUT   Some are not committed yet. Call again.
- * @retval SRLOAD_ERR_LOAD      One expired, was rolled back, or can no longer be committed. With
- * the cause "aborted" none is committed; with "partly_committed" all others are.
+ * @retval SRLOAD_ERR_LOAD      One expired, was rolled back, or can no longer be committed.
+ *                              With the cause "aborted" none is committed; with
+ *                              "partly_committed" all others are.
  * @retval SRLOAD_ERR_IN_DOUBT  The server has forgotten one, which either committed or expired.
  * @retval SRLOAD_ERR_USAGE     The handle is damaged, or is for another table.
  */

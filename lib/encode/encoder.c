@@ -171,6 +171,12 @@ static srload_status put_absent(srl_encoder *encoder, srload_error **err)
                           field->absent_refusal);
     }
     encoder->traits |= SRL_ROW_HAS_ABSENT;
+    if (field->absent_uuid != SRL_UUID_NONE) {
+        char text[SRL_UUID_TEXT_BYTES];
+        srl_uuid_draw(&encoder->uuids, field->absent_uuid, text);
+        srload_value uuid = srload_cstr(text);
+        return put_value(encoder, &uuid, err);
+    }
     if (field->absent_expression == NULL) {
         return put_value(encoder, &field->absent_value, err);
     }

@@ -28,6 +28,7 @@ typedef struct srl_encoder {
     const srl_field *field; /* The one being written. */
     srl_buf strings;        /* Text of nested values, unescaped. */
     srl_keymap seen_keys;   /* Keys of the maps and objects within one value. */
+    srl_uuid_source uuids;
     uint32_t object_count;
     unsigned enclosing_kinds; /* A bit for each kind of type that the part being written lies in. */
 } srl_encoder;

@@ -98,6 +98,9 @@ srload_status srl_encoder_init(srl_encoder *encoder, const srl_layout *layout,
     *encoder = (srl_encoder){.layout = layout, .format = format, .row_max_bytes = row_max_bytes};
     for (size_t i = 0; i < layout->count; i++) {
         SRL_TRY(check_carriable(encoder, &layout->fields[i], err));
+        if (layout->fields[i].absent_uuid != SRL_UUID_NONE) {
+            SRL_TRY(srl_uuid_seed(&encoder->uuids, err));
+        }
     }
     encoder->shortcuts = (srl_shortcuts){.fields = srl_alloc(layout->count, sizeof(srl_shortcut)),
                                          .count = layout->count,

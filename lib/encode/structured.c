@@ -33,23 +33,38 @@ static srload_status note_key(srl_encoder *encoder, uint32_t object, srl_span ke
 }
 
 /*
- * A JSON column holds 64-bit integers, and everything else as a double. Flat JSON also makes an
- * integer a double if another row has a fraction under the same key.
+ * Flat JSON gives all of a key's values one type. So an integer becomes a double beside a fraction
+ * in another row, and one beyond BIGINT makes its negative neighbours wrap around.
  */
+static srload_status check_flat_integer(const srl_encoder *encoder, srl_span text,
+                                        uint64_t magnitude, bool is_negative, srload_error **err)
+{
+    bool is_bigint = is_negative || magnitude <= INT64_MAX;
+    if (magnitude <= UINT64_C(1) << 53 || (is_bigint && encoder->layout->rules.rounding)) {
+        return SRLOAD_OK;
+    }
+    return srl_refuse(err, is_bigint ? "too_precise" : "out_of_range",
+                      "flat JSON may change %s%s; make it a string, or give the table the property "
+                      "flat_json.enable=false",
+                      srl_excerpt_of(text).text, is_bigint ? "" : " and its neighbours");
+}
+
+/* A JSON column holds 64-bit integers, and everything else as a double. */
 static srload_status check_document_number(const srl_encoder *encoder, srl_span text,
-                                           bool may_be_widened, srload_error **err)
+                                           bool is_flattened, srload_error **err)
 {
     srl_number number;
     srl_number_parse(text, &number);
     uint64_t magnitude;
-    int64_t integer;
     bool is_whole = memchr(text.data, '.', text.size) == NULL &&
                     memchr(text.data, 'e', text.size) == NULL &&
                     memchr(text.data, 'E', text.size) == NULL;
-    bool is_surely_exact = number.count <= 15 && number.point > -300 && number.point < 300;
-    bool is_integer = is_whole && (number.is_negative ? srl_number_to_int(&number, &integer)
-                                                      : srl_number_magnitude(&number, &magnitude));
-    if (is_surely_exact || (is_integer && !may_be_widened)) {
+    if (is_whole && srl_number_magnitude(&number, &magnitude) &&
+        (!number.is_negative || magnitude <= (uint64_t)INT64_MAX + 1)) {
+        return is_flattened ? check_flat_integer(encoder, text, magnitude, number.is_negative, err)
+                            : SRLOAD_OK;
+    }
+    if (number.count <= 15 && number.point > -300 && number.point < 300) {
         return SRLOAD_OK;
     }
     double real = srl_number_to_double(&number);
@@ -57,14 +72,8 @@ static srload_status check_document_number(const srl_encoder *encoder, srl_span 
         return srl_refuse(err, "out_of_range", "%s is out of the range of a double",
                           srl_excerpt_of(text).text);
     }
-    if (encoder->layout->rules.rounding || srl_number_survives(&number, real)) {
-        return SRLOAD_OK;
-    }
-    return is_integer
-               ? srl_refuse(err, "too_precise",
-                            "flat JSON may round %s to a double; make it a string, give the "
-                            "table the property flat_json.enable=false, or set rounding=true",
-                            srl_excerpt_of(text).text)
+    return encoder->layout->rules.rounding || srl_number_survives(&number, real)
+               ? SRLOAD_OK
                : srl_refuse(err, "too_precise",
                             "a JSON column would round %s to a double; make it a "
                             "string, or set rounding=true",
@@ -118,8 +127,8 @@ static srload_status put_document(srl_encoder *encoder, const srl_type *type, sr
                              err));
         } else if (token.kind == SRL_JSON_NUMBER && type->kind == SRL_JSON) {
             /* Flat JSON takes objects apart, and leaves each array whole. */
-            bool may_be_widened = type->limits.may_widen_integers && depth > 0 && array_depth == 0;
-            SRL_TRY(check_document_number(encoder, token.text, may_be_widened, err));
+            bool is_flattened = type->limits.is_flat_json && depth > 0 && array_depth == 0;
+            SRL_TRY(check_document_number(encoder, token.text, is_flattened, err));
         }
         srl_buf_put_span(&encoder->row, token.text);
     }

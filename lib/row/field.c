@@ -42,6 +42,9 @@ static const char *plan_expression_default(srl_field *field)
         return "an expression reads it, and would not see its DEFAULT";
     }
     field->absent_expression = field->column->default_text;
+    if (field->column->default_kind == SRL_DEFAULT_EXPRESSION) {
+        field->absent_uuid = srl_uuid_form_of(field->absent_expression);
+    }
     return NULL;
 }
 

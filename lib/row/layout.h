@@ -6,6 +6,7 @@
 #include "row/check.h"
 #include "row/dialect.h"
 #include "row/schema.h"
+#include "row/uuid.h"
 
 typedef struct srl_row_options {
     const char *columns;
@@ -43,6 +44,7 @@ typedef struct srl_field {
     bool is_optional;
     const char *absent_expression;
     srload_value absent_value;
+    srl_uuid_form absent_uuid; /* The sink computes that expression itself. */
 
     srload_value filler; /* Stands in for it in a delete, which the server checks like any row. */
 } srl_field;

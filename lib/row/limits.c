@@ -21,7 +21,7 @@ static const member flags[] = {
     {MEMBER(is_uuid)},    {MEMBER(is_positional)},     {MEMBER(refuses_null)},
     {MEMBER(may_repeat)}, {MEMBER(counts_chars)},      {MEMBER(refuses_nul)},
     {MEMBER(is_padded)},  {MEMBER(is_plain_real)},     {MEMBER(is_wall_clock)},
-    {MEMBER(is_instant)}, {MEMBER(refuses_backslash)}, {MEMBER(may_widen_integers)},
+    {MEMBER(is_instant)}, {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
 };
 
 static int64_t number_at(const srl_limits *limits, size_t index)
@@ -48,7 +48,7 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
            narrow->is_padded > wide->is_padded || narrow->is_plain_real > wide->is_plain_real ||
            narrow->is_wall_clock > wide->is_wall_clock || narrow->is_instant > wide->is_instant ||
            narrow->refuses_backslash > wide->refuses_backslash ||
-           narrow->may_widen_integers > wide->may_widen_integers;
+           narrow->is_flat_json > wide->is_flat_json;
 }
 
 void srl_limits_put_json(srl_buf *out, const srl_limits *limits)

@@ -46,9 +46,8 @@ typedef struct srl_schema {
     bool takes_other_fields; /* It keeps any field as it is given, or else rejects the row. */
     bool drops_repeats;      /* It stores a load once, however often that is sent. */
 
-    /* With any of these, the server computes columns that are not listed from those that are. */
+    /* With either of these, the server computes columns that are not listed from those that are. */
     bool has_views;
-    bool has_partition_expressions;
     bool is_being_altered;
 
     char *notes; /* What else the driver has learnt with the columns; or NULL. */
@@ -82,5 +81,8 @@ srload_status srl_type_parse(const char *text, srl_type *type, srload_error **er
 /* The same for a type within a longer text, which it steps past. */
 struct srl_sql;
 srload_status srl_type_take(struct srl_sql *sql, srl_type *type, srload_error **err);
+
+/* Reads what follows the word DEFAULT into the column, and steps past it. */
+srload_status srl_default_take(struct srl_sql *sql, srl_column *column, srload_error **err);
 
 #endif

@@ -17,7 +17,7 @@ static const struct {
 } flags[] = {{FLAG(takes_other_fields)},
              {FLAG(drops_repeats)},
              {FLAG(has_views)},
-             {FLAG(has_partition_expressions)},
+
              {FLAG(is_being_altered)}};
 
 static void put_optional(srl_buf *out, const char *name, const char *text)

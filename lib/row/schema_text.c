@@ -189,7 +189,7 @@ static srl_default_kind take_default_text(srl_sql *sql, srl_buf *text)
     return is_constant ? SRL_DEFAULT_CONSTANT : SRL_DEFAULT_EXPRESSION;
 }
 
-static srload_status take_default(srl_sql *sql, srl_column *column, srload_error **err)
+srload_status srl_default_take(srl_sql *sql, srl_column *column, srload_error **err)
 {
     if (srl_sql_take(sql, "NULL")) {
         return SRLOAD_OK;
@@ -236,7 +236,7 @@ static srload_status take_attribute(srl_sql *sql, srl_column *column, srload_err
         return SRLOAD_OK;
     }
     if (srl_sql_take(sql, "DEFAULT")) {
-        return take_default(sql, column, err);
+        return srl_default_take(sql, column, err);
     }
     if (srl_sql_take(sql, "AS")) {
         return take_generation(sql, column, err);

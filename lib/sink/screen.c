@@ -106,8 +106,7 @@ static bool may_be_absent(const srl_batch *batch, const srl_field *field, srl_sp
            srl_span_equals(srl_cell_spell(&given), srl_cell_spell(&filled));
 }
 
-/* A JSON or nested type can gain limits, as when the server is upgraded, and be otherwise the same.
- */
+/* A JSON or nested type can be the same but for its limits, as after an upgrade of the server. */
 static bool fits_limits(screening *self, const srl_field *field, const srl_type *now, srl_span text)
 {
     srl_encoder *encoder = &self->encoder;

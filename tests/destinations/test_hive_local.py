@@ -66,7 +66,7 @@ class Local(Case):
 
     def test_a_write_that_fails_leaves_nothing(self):
         self.create()
-        sink = self.open()
+        sink = self.open(unknown_error_retry_ms=100)
         sink.append(id=1, v="x" * 200_000)
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
         self.addCleanup(resource.setrlimit, resource.RLIMIT_FSIZE, limits)

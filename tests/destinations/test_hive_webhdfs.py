@@ -30,7 +30,7 @@ class WebHdfs(Case):
 
     def test_a_wrong_parameter_is_not_retried_for_ever(self):
         self.create()
-        sink = self.open(**{"query.replication": 9999})
+        sink = self.open(unknown_error_retry_ms=100, **{"query.replication": 9999})
         sink.append(id=1)
         self.assert_flushes(sink, LOAD)
         self.assertIn("replication", sink.seen(FAILED)[0].message)

@@ -55,7 +55,8 @@ void fuzz(srl_span input)
     if (read_endpoint(take_until(&input, '\n'), schema)) {
         require_sound_schema(schema);
         json_t *rows = json_pack("[{so}]", "Create Table", json_string_nocheck(text_of(input)));
-        is_accepted(srl_starrocks_parse_definition(rows, schema, ERR), SRLOAD_ERR_CONNECT);
+        is_accepted(srl_starrocks_parse_definition(rows, schema, &(bool){0}, ERR),
+                    SRLOAD_ERR_CONNECT);
         json_decref(rows);
         require_sound_schema(schema);
         try_using(&table);

@@ -134,17 +134,22 @@ void run_statements(const char *statements)
     ck_assert_msg(pclose(client) == 0, "these statements failed: %s", statements);
 }
 
+void await_description(const char *table, const char *part)
+{
+    for (int waited_ms = 0; strstr(json_text(query("DESC %s ALL", table)), part) == NULL;
+         waited_ms += 500) {
+        ck_assert_msg(waited_ms < PATIENCE_MS, "%s was never seen in %s", part, table);
+        thrd_sleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+    }
+}
+
 void begin_change(const char *table, const char *column_definition)
 {
     if (getenv("STANDIN_URL") != NULL) {
         control_post("/settings", "{'schema_change_ms':60000}");
     }
     run_statements(text_of("ALTER TABLE %s MODIFY COLUMN %s", table, column_definition));
-    for (int waited_ms = 0; strstr(json_text(query("DESC %s ALL", table)), "_shadow_") == NULL;
-         waited_ms += 500) {
-        ck_assert_msg(waited_ms < PATIENCE_MS, "the change of %s was never seen under way", table);
-        thrd_sleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
-    }
+    await_description(table, "_shadow_");
 }
 
 json_t *select_run(const char *table, const char *expressions)

@@ -61,6 +61,9 @@ bool is_before_release(int major, int minor);
 /* Runs statements in the test database, by the client in SRLOAD_MYSQL or on the stand-in. */
 void run_statements(const char *statements);
 
+/* Waits until what DESC says of the table has this text. */
+void await_description(const char *table, const char *part);
+
 /* Starts a MODIFY COLUMN, and returns once loads fill the old column and the new one. */
 void begin_change(const char *table, const char *column_definition);
 

@@ -180,7 +180,7 @@ END_TEST
 
 START_TEST(a_view_holds_the_defaults_of_columns_that_are_left_out)
 {
-    srload_sink *sink = open_live("with_view", "columns=run_id,k");
+    srload_sink *sink = open_live("with_view", "columns=run_id,k,token");
 
     assert_ok(append_fields(sink, "'k':1"));
     finish(sink);
@@ -192,7 +192,7 @@ END_TEST
 START_TEST(a_view_holds_what_an_expression_makes_of_a_field)
 {
     srload_sink *sink =
-        open_live("with_view", "columns=run_id,k,amount", "expression.amount=amount * 100");
+        open_live("with_view", "columns=run_id,k,amount,token", "expression.amount=amount * 100");
 
     assert_ok(append_fields(sink, "'k':1,'amount':2"));
     finish(sink);

@@ -55,7 +55,17 @@ START_TEST(a_long_integer_in_json_arrives_beside_fractions_or_is_refused)
     arrives_unchanged("{'n': 1, 'list': [9007199254740993]}");
     arrives_or_is_refused(document("{'n': 9007199254740993}"), "{'n': 9007199254740993}",
                           "too_precise");
+    arrives_unchanged("{'m': -1}");
+    arrives_or_is_refused(document("{'m': 10000000000000000000}"), "{'m': 1e19}", "out_of_range");
     probe_end();
+
+    if (!is_csv) {
+        probe("a_json");
+        arrives_unchanged("[{'n': 0.5}]");
+        arrives_or_is_refused(document("[{'n': 9007199254740993}]"), "[{'n': 9007199254740993}]",
+                              "too_precise");
+        probe_end();
+    }
 }
 END_TEST
 

@@ -258,7 +258,7 @@ static int append_what_is_taken(srload_sink *sink, int k, json_t *row)
         ck_assert_msg(columns[i].type->kind >= SHAPE_JSON &&
                           !json_is_null(json_array_get(row, (size_t)i)) &&
                           (strcmp(cause, "too_precise") == 0
-                               ? columns[i].type->kind == SHAPE_JSON
+                               ? strstr(columns[i].name, "json") != NULL
                                : is_csv && strcmp(cause, "not_representable") == 0),
                       "row %d was refused: %s", k, srload_error_message(last_error));
         json_array_set_new(row, (size_t)i, json_null());

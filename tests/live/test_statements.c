@@ -1,5 +1,4 @@
-/* These tests make accounts and tables of their own, so they need the FE's MySQL port.
- */
+/* These tests make accounts and tables, so they need the FE's MySQL port. */
 #include "live/live.h"
 
 #define LAYOUT "DISTRIBUTED BY HASH (run_id) BUCKETS 1 PROPERTIES ('replication_num' = '1'"
@@ -122,6 +121,41 @@ START_TEST(an_array_that_is_left_out_gets_its_default)
 }
 END_TEST
 
+START_TEST(a_generated_column_reads_the_uuid_that_is_stored)
+{
+    create_table("with_uuid",
+                 "(run_id BIGINT, k INT, token VARCHAR(40) DEFAULT (uuid()), loud VARCHAR(40) AS "
+                 "upper(token)) DUPLICATE KEY (run_id, k)",
+                 "");
+    srload_sink *sink = open_live("with_uuid", NULL);
+
+    assert_ok(append_fields(sink, "'k':1"));
+    finish(sink);
+
+    assert_stored("with_uuid", "length(token), lower(loud) = token", "36,1");
+    assert_open_refused("with_uuid", OPTIONS("columns=run_id,k"), "bad_option", "token");
+}
+END_TEST
+
+/* Only SHOW CREATE TABLE tells such a DEFAULT to an account that may not select. */
+START_TEST(a_timestamp_that_was_added_later_is_the_time_of_its_row)
+{
+    create_table("added_later", "(run_id BIGINT, k INT) DUPLICATE KEY (run_id, k)", "");
+    run_statements("ALTER TABLE added_later ADD COLUMN seen DATETIME DEFAULT CURRENT_TIMESTAMP");
+    await_description("added_later", "seen");
+    create_account("INSERT ON TABLE added_later");
+    thrd_sleep(&(struct timespec){.tv_sec = 1}, NULL); /* The two times must differ. */
+    const char *before = value_of("CAST(now() AS VARCHAR)");
+    srload_sink *sink = open_live("added_later", AS_ACCOUNT);
+
+    assert_ok(append_fields(sink, "'k':1"));
+    finish(sink);
+
+    run_statements("DROP USER srload_test");
+    ck_assert_str_ge(stored_rows("added_later", "CAST(seen AS VARCHAR)"), before);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     live_suite live = live_suite_create("Accounts, and tables that change");
@@ -131,5 +165,7 @@ Suite *test_suite(void)
     add_in_json(live, a_table_may_be_partitioned_by_expressions);
     add_in_json(live, without_flat_json_a_long_integer_arrives_beside_fractions);
     add_in_json(live, an_array_that_is_left_out_gets_its_default);
+    add_in_json(live, a_generated_column_reads_the_uuid_that_is_stored);
+    add_in_json(live, a_timestamp_that_was_added_later_is_the_time_of_its_row);
     return live.suite;
 }

@@ -1,5 +1,4 @@
-/* The headers `columns` and `jsonpaths`, for tables whose views and generated columns read fields.
- */
+/* The headers `columns` and `jsonpaths`, for tables with views and generated columns. */
 #include "drivers/starrocks/columns.h"
 #include "encode/format.h"
 #include "unit/table.h"

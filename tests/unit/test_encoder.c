@@ -1,4 +1,5 @@
 #include <math.h>
+#include <regex.h>
 
 #include "unit/table.h"
 
@@ -169,6 +170,29 @@ START_TEST(a_delete_has_a_filler_for_any_type_that_is_not_null)
 }
 END_TEST
 
+START_TEST(an_absent_uuid_is_drawn_by_the_sink_and_never_twice)
+{
+    open_table("schema=a VARCHAR(36) DEFAULT (uuid()), b LARGEINT DEFAULT (uuid_numeric());" CSV);
+    regex_t form;
+    ck_assert_int_eq(regcomp(&form,
+                             "^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}["
+                             "|][1-9][0-9]{19,37}$",
+                             REG_EXTENDED),
+                     0);
+    srl_keymap seen = {0};
+    for (size_t i = 1; i <= 1000; i++) {
+        require(encode((srload_value[]){ABSENT, ABSENT}) == SRLOAD_OK, "row %zu was refused", i);
+        const char *row = srl_buf_text(&table.encoder.row);
+        require(regexec(&form, row, 0, NULL, 0) == 0, "%s", row);
+        srl_keymap_add(&seen, (srl_span){row, 36});
+        srl_keymap_add(&seen, srl_span_of(row + 36));
+        require(seen.count == 2 * i, "%s is not new", row);
+    }
+    srl_keymap_free(&seen);
+    regfree(&form);
+}
+END_TEST
+
 START_TEST(a_row_leaves_nothing_to_the_next)
 {
     open_table("schema=a INT, t DATE DEFAULT CURRENT_TIMESTAMP");
@@ -271,6 +295,7 @@ static void add_tests(TCase *tests)
     add_for_each(tests, a_whole_row, rows);
     tcase_add_test(tests, without_known_keys_no_filler_may_stand_in_for_one);
     add_for_each(tests, a_delete_has_a_filler_for_any_type_that_is_not_null, formats);
+    tcase_add_test(tests, an_absent_uuid_is_drawn_by_the_sink_and_never_twice);
     tcase_add_test(tests, a_row_leaves_nothing_to_the_next);
     add_for_each(tests, a_bad_byte_is_found_at_any_place_in_text, formats);
     add_for_each(tests, text_of_any_length_is_copied_whole, formats);

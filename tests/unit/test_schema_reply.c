@@ -2,6 +2,7 @@
 #include "unit/unit.h"
 
 static srl_schema schema;
+static bool has_flat_json;
 
 static void free_schema(void)
 {
@@ -33,7 +34,7 @@ static srload_status parse(srload_status (*read)(const json_t *, srl_schema *, s
 static srload_status parse_definition(const char *text)
 {
     json_t *rows = json_pack("[{ss}]", "Create Table", text);
-    srload_status status = srl_starrocks_parse_definition(rows, &schema, ERR);
+    srload_status status = srl_starrocks_parse_definition(rows, &schema, &has_flat_json, ERR);
     json_decref(rows);
     return status;
 }
@@ -197,7 +198,8 @@ START_TEST(the_definition_adds_what_no_list_of_columns_tells)
         "  `token` varchar(64) NULL DEFAULT (uuid()) COMMENT \"\",\n"
         "  `s` struct<Id int(11) COMMENT 'as', due-by date date> NULL COMMENT \"\",\n"
         "  `n` json NULL AS CAST(concat(`word`, ' COMMENT \"') AS JSON) COMMENT \"\"\n"
-        ") ENGINE=OLAP\nPROPERTIES (\n\"flat_json.enable\" = \"true\"\n);"));
+        ") ENGINE=OLAP\nPARTITION BY from_unixtime(k)\nPROPERTIES (\n\"flat_json.enable\" = "
+        "\"true\"\n);"));
 
     ck_assert_int_eq(schema.columns[0].default_kind, SRL_DEFAULT_AUTO_INCREMENT);
     ck_assert_int_eq(schema.columns[1].default_kind, SRL_DEFAULT_CONSTANT);
@@ -205,8 +207,8 @@ START_TEST(the_definition_adds_what_no_list_of_columns_tells)
     assert_type(3, "STRUCT<`Id` INT,`due-by date` DATE>");
     ck_assert_pstr_eq(schema.columns[4].generated_from,
                       "CAST(concat(`word`, ' COMMENT \"') AS JSON)");
-    ck_assert(schema.columns[4].type.limits.may_widen_integers);
-    ck_assert(schema.columns[5].generated_from != NULL && schema.has_partition_expressions);
+    ck_assert(has_flat_json);
+    ck_assert_pstr_eq(schema.columns[5].generated_from, "from_unixtime(k)");
     ck_assert(schema.knows_generated);
 }
 END_TEST

@@ -74,12 +74,17 @@ END_TEST
 START_TEST(flat_json_refuses_the_integers_that_it_could_round)
 {
     open_column("JSON", "");
-    table.layout.schema.columns[0].type.limits.may_widen_integers = true;
+    table.layout.schema.columns[0].type.limits.is_flat_json = true;
 
     assert_encoding(encode_value("{\"a\":{\"b\":9007199254740993}}"), "!too_precise");
     assert_message_has("flat_json.enable=false");
     assert_ok(encode_value("{\"a\":9007199254740992,\"b\":[{\"c\":9007199254740993}]}"));
     assert_ok(encode_value("9007199254740993"));
+    assert_encoding(encode_value("{\"nanoseconds\":1700000000123000000}"), "!too_precise");
+
+    table.layout.rules.rounding = true;
+    assert_ok(encode_value("{\"a\":-9223372036854775808}"));
+    assert_encoding(encode_value("{\"a\":10000000000000000000}"), "!out_of_range");
 }
 END_TEST
 

@@ -20,6 +20,10 @@
 #include "base/text.h"
 #include "drivers/starrocks/clock_call.h"
 
+enum {
+    SPARE_HEADER_BYTES = 16 << 10 /* This is half of what an FE takes. */
+};
+
 typedef struct writer {
     srl_buf *out;
     const srl_load *load;
@@ -190,7 +194,9 @@ static srload_status refuse_column(const char *name, const char *problem, srload
     return SRLOAD_ERR_USAGE;
 }
 
-/* An alias that is only copied into an ARRAY is read as that, and one given to json_query as JSON.
+/*
+ * The server reads an alias as an ARRAY where it is only copied into one, and as JSON where it is
+ * given to json_query().
  */
 static srload_status put_typed_copy(const writer *w, const srl_field *field, srload_error **err)
 {
@@ -245,6 +251,12 @@ static bool is_left_out(const writer *w, const srl_column *column)
            !srl_index_find(&w->layout->index, srl_span_of(column->name), &(size_t){0});
 }
 
+static bool has_uuid_default(const srl_column *column)
+{
+    return column->default_kind == SRL_DEFAULT_EXPRESSION &&
+           srl_uuid_form_of(column->default_text) != SRL_UUID_NONE;
+}
+
 /*
  * The server fills a column that is left out, but not before a view or a generated column reads
  * it, and not with the DEFAULT of a nested type. It fails the load instead, so what the column
@@ -254,6 +266,12 @@ static srload_status put_left_out(const writer *w, const srl_column *column, srl
 {
     srl_default_kind kind = column->default_kind;
     SRL_TRY(srl_name_check(column->name, err));
+    if (has_uuid_default(column)) {
+        return refuse_column(column->name,
+                             "a generated column reads it, and would get another UUID; add it to "
+                             "the option columns, and leave its value absent",
+                             err);
+    }
     if (kind == SRL_DEFAULT_CONSTANT || kind == SRL_DEFAULT_EXPRESSION) {
         srl_buf_printf(w->out, ",`%s`=", column->name);
         return put_default(w, column, w->zones.cluster, err);
@@ -278,15 +296,21 @@ static srload_status check_left_unchanged(const writer *w, const srl_column *col
                : SRLOAD_OK;
 }
 
+/*
+ * Nobody can tell which columns a view reads, so all are spelt out while the header has room. Where
+ * the server needs one more, or a UUID, which it would draw again for each reader, it fails the
+ * load and names the column.
+ */
 static bool must_be_spelt_out(const writer *w, const srl_column *column)
 {
-    if (srl_type_is_nested(&column->type) && column->default_kind == SRL_DEFAULT_CONSTANT) {
+    bool has_nested_default =
+        srl_type_is_nested(&column->type) && column->default_kind == SRL_DEFAULT_CONSTANT;
+    if (has_nested_default || srl_schema_generates_from(w->table, column->name)) {
         return true;
     }
-    return column->type.kind != SRL_ANY && column->type.kind < SRL_BITMAP &&
-           (w->table->has_views || w->table->is_being_altered ||
-            w->table->has_partition_expressions ||
-            srl_schema_generates_from(w->table, column->name));
+    return (w->table->has_views || w->table->is_being_altered) &&
+           w->out->size < SPARE_HEADER_BYTES && column->type.kind != SRL_ANY &&
+           column->type.kind < SRL_BITMAP && !has_uuid_default(column);
 }
 
 /* With an alias among the names, each field of a JSON row must be found by its path. */

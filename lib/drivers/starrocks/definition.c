@@ -1,6 +1,6 @@
 /*
- * Reads what only SHOW CREATE TABLE tells: which columns are generated or count up by themselves,
- * how the fields of a STRUCT are spelt, and the table's properties. The statement's grammar grows
+ * Reads what only SHOW CREATE TABLE tells: which columns the server computes, and from what;
+ * how the fields of a STRUCT are spelt; and the table's properties. The statement's grammar grows
  * with each release, so this looks for those facts and passes over the rest.
  */
 #include "base/alloc.h"
@@ -46,6 +46,21 @@ static bool is_at_end(const srl_sql *sql)
            (srl_sql_take(&next, "COMMENT") && next.token.data[0] == '"');
 }
 
+/*
+ * For a column that was added with a computed DEFAULT, DESC gives the value that the existing rows
+ * got, as if it were a constant.
+ */
+static srload_status correct_default(srl_sql sql, srl_column *column, srload_error **err)
+{
+    bool is_computed =
+        srl_sql_at(&sql, "(") || srl_sql_at(&sql, "CURRENT_TIMESTAMP") || srl_sql_at(&sql, "now");
+    srload_status status = is_computed ? srl_default_take(&sql, column, NULL) : SRLOAD_OK;
+    if (status == SRLOAD_ERR_USAGE) {
+        column->default_kind = SRL_DEFAULT_UNKNOWN;
+    }
+    return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
+}
+
 /* Moves `text` on to the definition's end. */
 static srload_status read_column(srl_span *text, srl_column *column, srload_error **err)
 {
@@ -56,6 +71,8 @@ static srload_status read_column(srl_span *text, srl_column *column, srload_erro
         if (expression == NULL && srl_sql_at(&sql, "AUTO_INCREMENT")) {
             column->default_kind = SRL_DEFAULT_AUTO_INCREMENT;
         } else if (expression == NULL && srl_sql_at(&sql, "DEFAULT")) {
+            srl_sql_advance(&sql);
+            SRL_TRY(correct_default(sql, column, err));
             break; /* A generated column has none, and a DEFAULT may hold the word AS. */
         } else if (expression == NULL && srl_sql_at(&sql, "AS")) {
             expression = sql.token.data + sql.token.size;
@@ -70,40 +87,48 @@ static srload_status read_column(srl_span *text, srl_column *column, srload_erro
     return column->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-/* The property overrides what the release does by default. */
-static void read_flat_json(const char *rest, srl_schema *schema)
+/* The rest of the first line that starts so; or a span without data. */
+static srl_span line_after(const char *text, const char *start)
 {
-    static const char start[] = "\n\"flat_json.enable\" = \"";
-    const char *line = strstr(rest, start);
-    for (size_t i = 0; line != NULL && i < schema->count; i++) {
-        srl_type *type = &schema->columns[i].type;
-        type->limits.may_widen_integers =
-            type->kind == SRL_JSON && srl_text_starts(line + strlen(start), "true");
-    }
+    const char *line = strstr(text, start);
+    const char *rest = line != NULL ? line + strlen(start) : NULL;
+    return (srl_span){rest, rest != NULL ? strcspn(rest, "\n") : 0};
+}
+
+/* Newer releases show no column for a partition expression, but have it in PARTITION BY. */
+static srload_status read_hidden_column(const char *rest, srl_column *column, srload_error **err)
+{
+    srl_span clause = line_after(rest, "\nPARTITION BY ");
+    column->generated_from = srl_strndup(clause.data != NULL ? clause.data : "", clause.size);
+    return column->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *schema,
-                                             srload_error **err)
+                                             bool *has_flat_json, srload_error **err)
 {
     srl_span rest = srl_span_of(srl_json_member(json_array_get(rows, 0), "Create Table"));
-    bool is_first = true;
     for (size_t i = 0; i < schema->count; i++) {
         srl_column *column = &schema->columns[i];
-        if (column->generated_from != NULL) {
-            continue; /* It is a partition expression's, and the statement leaves it out. */
-        }
-        const char *found = find_column(rest.data, column->name, is_first);
-        if (found == NULL) {
+        bool is_for_partitions = column->generated_from != NULL;
+        srl_free(column->generated_from);
+        column->generated_from = NULL;
+        const char *found = find_column(rest.data, column->name, i == 0);
+        if (found != NULL) {
+            rest = (srl_span){found, rest.size - (size_t)(found - rest.data)};
+            SRL_TRY(read_column(&rest, column, err));
+        } else if (is_for_partitions) {
+            SRL_TRY(read_hidden_column(rest.data, column, err));
+        } else {
             return srl_fail(err, SRLOAD_ERR_CONNECT, "bad_reply",
                             "SHOW CREATE TABLE lacks the column `%s`, which the server has just "
                             "listed",
                             column->name);
         }
-        is_first = false;
-        rest = (srl_span){found, rest.size - (size_t)(found - rest.data)};
-        SRL_TRY(read_column(&rest, column, err));
     }
     schema->knows_generated = true;
-    read_flat_json(rest.data, schema);
+    srl_span flat_json = line_after(rest.data, "\n\"flat_json.enable\" = \"");
+    if (flat_json.data != NULL) {
+        *has_flat_json = srl_text_starts(flat_json.data, "true");
+    }
     return SRLOAD_OK;
 }

@@ -62,54 +62,59 @@ static srload_status read_v1(const srl_starrocks_link *link, srl_schema *schema,
     return status;
 }
 
-typedef srload_status rows_parser(const json_t *rows, srl_schema *schema, srload_error **err);
-
-/* Leaves the schema as it is where the server takes no statements. */
-static srload_status read_by_sql(const srl_starrocks_link *link, const char *verb, const char *end,
-                                 rows_parser *parse, srl_schema *schema, srload_error **err)
+static srload_status ask_about_table(const srl_starrocks_link *link, const char *verb,
+                                     const char *end, json_t **rows, srload_error **err)
 {
     srl_buf statement = {0};
     const srl_target_options *target = &link->starrocks->target;
     srl_buf_printf(&statement, "%s `%s`.`%s`%s", verb, target->database, target->table, end);
     const char *text = srl_buf_text(&statement);
-    json_t *rows = NULL;
     srload_status status =
-        statement.failed ? srl_fail_nomem(err) : srl_starrocks_show(link, text, &rows, err);
-    if (rows != NULL) {
-        status = parse(rows, schema, err);
-    }
-    json_decref(rows);
+        statement.failed ? srl_fail_nomem(err) : srl_starrocks_show(link, text, rows, err);
     srl_buf_free(&statement);
     return status;
 }
 
-static void mark_map_keys(srl_type *type)
+/* The limits make the checks refuse the values that this server would change. */
+static void set_limits(srl_type *type, int release, bool has_flat_json)
 {
-    if (type->kind == SRL_MAP) {
-        type->children[0].limits.refuses_backslash = true;
-    }
+    type->limits.is_flat_json = has_flat_json && type->kind == SRL_JSON;
     for (size_t i = 0; i < type->child_count; i++) {
-        mark_map_keys(&type->children[i]);
+        set_limits(&type->children[i], release, has_flat_json);
+    }
+    if (type->kind == SRL_MAP) {
+        type->children[0].limits.refuses_backslash = srl_release_unescapes_map_keys_twice(release);
     }
 }
 
-/* The limits make the checks refuse the values that this release would change. */
 static srload_status complete(const srl_starrocks_link *link, srl_schema *schema,
                               srload_error **err)
 {
     srl_server server;
     SRL_TRY(srl_server_get(link, &server, err));
-    for (size_t i = 0; i < schema->count && srl_release_flattens_json(server.release); i++) {
-        srl_type *type = &schema->columns[i].type;
-        type->limits.may_widen_integers = type->kind == SRL_JSON;
+    json_t *rows;
+    SRL_TRY(ask_about_table(link, "SHOW CREATE TABLE", "", &rows, err));
+    bool has_flat_json = srl_release_flattens_json(server.release);
+    srload_status status = rows != NULL
+                               ? srl_starrocks_parse_definition(rows, schema, &has_flat_json, err)
+                               : SRLOAD_OK;
+    json_decref(rows);
+    for (size_t i = 0; i < schema->count; i++) {
+        set_limits(&schema->columns[i].type, server.release, has_flat_json);
     }
-    SRL_TRY(
-        read_by_sql(link, "SHOW CREATE TABLE", "", srl_starrocks_parse_definition, schema, err));
-    for (size_t i = 0; i < schema->count && srl_release_unescapes_map_keys_twice(server.release);
-         i++) {
-        mark_map_keys(&schema->columns[i].type);
-    }
-    return SRLOAD_OK;
+    return status;
+}
+
+/* Leaves the schema empty where the server takes no statements. */
+static srload_status read_description(const srl_starrocks_link *link, srl_schema *schema,
+                                      srload_error **err)
+{
+    json_t *rows;
+    SRL_TRY(ask_about_table(link, "DESC", " ALL", &rows, err));
+    srload_status status =
+        rows != NULL ? srl_starrocks_parse_description(rows, schema, err) : SRLOAD_OK;
+    json_decref(rows);
+    return status;
 }
 
 static srload_status read_once(const srl_starrocks_link *link, srl_schema *schema,
@@ -117,7 +122,7 @@ static srload_status read_once(const srl_starrocks_link *link, srl_schema *schem
 {
     SRL_TRY(read_v2(link, schema, v2_failure, err));
     if (schema->count == 0) {
-        SRL_TRY(read_by_sql(link, "DESC", " ALL", srl_starrocks_parse_description, schema, err));
+        SRL_TRY(read_description(link, schema, err));
     }
     if (schema->count > 0) {
         return complete(link, schema, err);

@@ -102,7 +102,6 @@ static srload_status add_column(srl_schema *schema, const char *name, srl_column
     if (!srl_text_starts(name, "__generated_partition_column_")) {
         return SRLOAD_OK;
     }
-    schema->has_partition_expressions = true;
     (*column)->generated_from = srl_strdup("");
     return (*column)->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }

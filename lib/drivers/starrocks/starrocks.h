@@ -127,13 +127,16 @@ srload_status srl_starrocks_parse_v1_schema(const json_t *properties, srl_schema
 srload_status srl_starrocks_parse_description(const json_t *rows, srl_schema *schema,
                                               srload_error **err);
 
-/* definition.c: completes a schema from the rows of SHOW CREATE TABLE. */
+/*
+ * definition.c: completes a schema from the rows of SHOW CREATE TABLE. It sets `*has_flat_json`
+ * only where the table has that property.
+ */
 srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *schema,
-                                             srload_error **err);
+                                             bool *has_flat_json, srload_error **err);
 
 /*
- * sql.c: runs a statement. The caller releases
- * `*rows`, an array of objects. It is NULL after a failure, and where the server takes no SQL.
+ * sql.c: runs a statement. The caller releases `*rows`, an array of objects. It is NULL after a
+ * failure, and where the server takes no SQL.
  */
 srload_status srl_starrocks_show(const srl_starrocks_link *link, const char *statement,
                                  json_t **rows, srload_error **err);
