@@ -1,8 +1,10 @@
 """Runs `srload routine-load` without a server, and parses all that it prints with sqlglot too."""
 
+import json
 import os
 import subprocess
 import unittest
+from typing import ClassVar, NamedTuple, Optional
 
 import sqlglot
 from sqlglot import exp
@@ -10,7 +12,14 @@ from sqlglot import exp
 from .job import Job, RejectedError, parse_json, spell_json
 from .statement import Statement
 
+
+def _document(text):
+    """As text again, since Python takes true for 1 and null for a NULL."""
+    return json.dumps(json.loads(text), sort_keys=True)
+
+
 USAGE, BAD_INPUT, FILE = 2, 3, 8
+READERS = {"JSON": _document, "FLOAT": float, "DOUBLE": float}
 
 
 def command(columns, sample=None, options=None, flags=()):
@@ -46,8 +55,23 @@ def send(job, message):
     job.apply(parse_json(spell_json(message)))
 
 
+def comparable(rows, columns):
+    readers = {each.name: READERS.get(each.type) for each in columns}
+    return [{name: (readers[name] or str)(v) if v else v for name, v in r.items()} for r in rows]
+
+
+class Record(NamedTuple):
+    """A job of the model and what it was generated from, for replay.py."""
+
+    test: str
+    sample: Optional[dict]
+    options: dict
+    job: Job
+
+
 class Case(unittest.TestCase):
     maxDiff = None
+    records: ClassVar[list[Record]] = []
 
     def statement(self, columns, sample=None, options=None, flags=()):
         result = command(columns, sample, options, flags)
@@ -57,7 +81,9 @@ class Case(unittest.TestCase):
         return statement
 
     def job(self, columns, sample=None, options=None):
-        return Job(self.statement(columns, sample, options), columns)
+        job = Job(self.statement(columns, sample, options), columns)
+        self.records.append(Record((self._subtest or self).id(), sample, dict(options or {}), job))
+        return job
 
     def assert_sqlglot_agrees(self, statement):
         """It has no rule for the statement, but does for its tokens, items and properties."""

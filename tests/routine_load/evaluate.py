@@ -1,4 +1,4 @@
-"""A load's expressions as the server's manual and source describe them.
+"""A load's expressions as the server computes them. replay.py checks that.
 
 A value is None, an int, a str, bytes, a date or a datetime. The year 0000 is not modelled.
 """
@@ -12,6 +12,9 @@ from zoneinfo import ZoneInfo
 from tests.standin import json_text, scalars
 from tests.standin.errors import BadValueError
 from tests.standin.sqltypes import INTEGER_BITS
+
+# For a year past 9999, convert_tz() returns a value that is stored and prints as ":000-01-01".
+CORRUPT = datetime(1111, 11, 11)
 
 
 def zone_named(name):
@@ -34,6 +37,8 @@ def cast(value, kind):
 
 def adder(unit):
     def add(moment, count):
+        if moment is CORRUPT:
+            return None
         return moment + timedelta(**{unit: scalars.fit_integer(count, 32)})
 
     return add
@@ -60,7 +65,10 @@ def comparison(compare):
 
 
 def convert_tz(moment, source, target):
-    shifted = moment.replace(tzinfo=zone_named(source)).astimezone(zone_named(target))
+    try:
+        shifted = moment.replace(tzinfo=zone_named(source)).astimezone(zone_named(target))
+    except OverflowError:
+        return CORRUPT
     return shifted.replace(tzinfo=None)
 
 
@@ -90,6 +98,7 @@ FUNCTIONS = {
     ">": comparison(operator.gt),
     "not": lambda truth: 1 - truth,
     "abs": abs,
+    "to_date": datetime.date,
     "days_add": adder("days"),
     "seconds_add": adder("seconds"),
     "microseconds_add": adder("microseconds"),
@@ -99,11 +108,13 @@ FUNCTIONS = {
     "right": lambda text, size: text[-size:],
     "substr": lambda text, start, size=None: text[start - 1 :][:size],
     "length": len,
+    "instr": lambda text, part: text.find(part) + 1,
     "replace": str.replace,
     "unhex": unhex,
     "from_base64": lambda text: base64.b64decode(text, validate=True).decode("latin-1") or None,
     "to_binary": lambda text, form: {"utf8": text.encode("latin-1")}[form],
     "parse_json": json_text.document_or_string,
+    "json_query": lambda text, path: json_text.document(dict(json_text.decode(text))[path[2:]]),
 }
 
 
@@ -127,6 +138,10 @@ NULL_AWARE = {
 }
 
 
+# These convert a first argument that is text.
+TAKES = {"div": "BIGINT", "seconds_add": "DATETIME", "convert_tz": "DATETIME"}
+
+
 def evaluate(node, fields, job_zone):
     if node.op == "literal":
         return node.value
@@ -138,6 +153,9 @@ def evaluate(node, fields, job_zone):
     if None in arguments:
         return None
     try:
+        if node.op in TAKES and isinstance(arguments[0], str):
+            assert node.args[0].op != "column", "the server would read the field as that type"
+            arguments[0] = cast(arguments[0], TAKES[node.op])
         if node.op == "cast":
             return cast(*arguments, node.type.kind)
         if node.op == "from_unixtime":

@@ -3,10 +3,11 @@
 import csv
 import json
 from dataclasses import dataclass
+from typing import Optional
 
 from tests.standin import casts
 from tests.standin.lexer import Tokens
-from tests.standin.sqltypes import STRINGS, VARCHAR, parse_type
+from tests.standin.sqltypes import INTEGER_BITS, STRINGS, VARCHAR, parse_type
 
 from .evaluate import evaluate, printed
 
@@ -33,15 +34,28 @@ class Column:
     type: str
     key: bool = False
     required: bool = False
+    default: Optional[str] = None
+    copies: str = ""  # A generated column repeats the column of this name.
 
     def definition(self):
-        return f"`{self.name}` {self.type}" + (" NOT NULL" if self.key or self.required else "")
+        text = f"`{self.name}` {self.type}" + (" NOT NULL" if self.key or self.required else "")
+        text += f" DEFAULT '{self.default}'" if self.default is not None else ""
+        if not self.copies:
+            return text
+        form = (
+            "to_binary(hex(`{}`), 'hex')"
+            if self.type == "VARBINARY"
+            else "IF(`id` > 0, `{}`, NULL)"
+        )
+        return f"{text} AS {form.format(self.copies)}"
 
     def store(self, value):
         """The value in the column's type, in the printed form of the cases; or None."""
         kind = parse_type(Tokens(self.type))
         if value is None or kind.kind == "VARBINARY":
             return None if value is None else value.hex().upper()
+        if kind.kind == "JSON":  # The statement has parsed it.
+            return value
         stored = casts.caster(VARCHAR, kind)(printed(value))
         if kind.kind in STRINGS and len(stored.encode()) > kind.length:
             raise RejectedError(f"{self.name} is too long")
@@ -70,11 +84,30 @@ def as_text(value):
     return None if value is None else str(int(value) if isinstance(value, bool) else value)
 
 
+def as_typed(value, kind):
+    """A field that no expression names is read in its column's type, by rules of their own."""
+    if isinstance(value, bool) and (kind in INTEGER_BITS or kind in ("FLOAT", "DOUBLE")):
+        return None
+    if isinstance(value, str) and kind in INTEGER_BITS:
+        return value.partition(".")[0]
+    return as_text(value)
+
+
 class Job:
     def __init__(self, statement, columns):
         self.statement, self.columns = statement, columns
         self.zone = statement.properties.get("timezone", "Asia/Shanghai")
         self._rows = {}
+        self.accepted, self.rejected = [], []
+        sources = {name for each in columns if each.copies for name in ("id", each.copies)}
+        assert sources <= {*statement.fields, *statement.assignments}, "the FE could not plan it"
+        for name in sources & statement.assignments.keys():
+            cast = [
+                node.args[0] for node in statement.assignments[name].walk() if node.op == "cast"
+            ]
+            assert all(each.op == "literal" for each in cast), "the FE could not plan this CAST"
+        nodes = [node for each in statement.assignments.values() for node in each.walk()]
+        self._read_as_text = sources | {node.value for node in nodes if node.op == "column"}
         assert len(statement.paths) == len(statement.fields)
         assert set(statement.assignments) <= {"__op", *(each.name.lower() for each in columns)}
         assert statement.properties["max_filter_ratio"] == "0"
@@ -83,8 +116,15 @@ class Job:
         return list(self._rows.values())
 
     def apply(self, message):
-        if message is None:
-            return
+        try:
+            if message is not None:
+                self._apply(message)
+        except RejectedError:
+            self.rejected.append(message)
+            raise
+        self.accepted.append(message)
+
+    def _apply(self, message):
         found = [follow(path, message) for path in self.statement.paths]
         fields = dict(zip(self.statement.fields, found))
         texts = {name: as_text(value) for name, value in fields.items()}
@@ -93,6 +133,7 @@ class Job:
             for name, node in self.statement.assignments.items()
         }
         row = {each.name: self._value(each, fields, computed) for each in self.columns}
+        row |= {each.name: row[each.copies] for each in self.columns if each.copies}
         key = tuple(row[each.name] for each in self.columns if each.key)
         if computed["__op"] is None:
             raise RejectedError("NULL in __op")
@@ -110,9 +151,9 @@ class Job:
 
     def _read(self, column, fields):
         """Strict mode checks only what is read without an expression."""
-        given = fields.get(column.name.lower())
-        is_misplaced_truth = isinstance(given, bool) and "INT" in column.type
-        value = None if is_misplaced_truth else column.store(as_text(given))
+        given = fields.get(column.name.lower(), column.default)
+        is_text = column.name.lower() in self._read_as_text
+        value = column.store(as_text(given) if is_text else as_typed(given, column.type))
         is_strict = self.statement.properties.get("strict_mode") == "true"
         if given is not None and value is None and is_strict:
             raise RejectedError(f"bad value for {column.name}")

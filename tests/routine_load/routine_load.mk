@@ -1,7 +1,7 @@
 # What `srload routine-load` prints, run in a model of the server and parsed by sqlglot. pip
 # installs that, so `make check` omits this.
 
-.PHONY: check-routine-load
+.PHONY: check-routine-load check-routine-load-live
 
 ROUTINE_LOAD_VENV := build/routine-load-venv
 
@@ -13,3 +13,8 @@ $(ROUTINE_LOAD_VENV)/installed: tests/routine_load/requirements.txt
 check-routine-load: $(BUILD)/srload $(ROUTINE_LOAD_VENV)/installed
 	@TEST_COMMAND=$(abspath $<) \
 	    $(ROUTINE_LOAD_VENV)/bin/python -m unittest discover -q -s tests/routine_load -t .
+
+# The same jobs on the cluster of SRLOAD_URL and SRLOAD_MYSQL_PORT, with the Kafka of check-cdc.
+check-routine-load-live: $(BUILD)/srload $(ROUTINE_LOAD_VENV)/installed $(CDC_PARTS)/jars/installed
+	@TEST_COMMAND=$(abspath $<) $(ROUTINE_LOAD_VENV)/bin/python -m tests.routine_load.replay \
+	    --parts $(CDC_PARTS) $(ROUTINE_LOAD_ARGS)

@@ -1,11 +1,10 @@
 """The cases of the client-side route. Each gives its rows, or is refused, or stops the job."""
 
-import json
 from pathlib import Path
 
 from tests.support import walk
 
-from .case import BAD_INPUT, USAGE, Case, command
+from .case import BAD_INPUT, USAGE, Case, command, comparable
 from .job import Column, Job, RejectedError, parse_json
 from .statement import Statement
 
@@ -71,11 +70,6 @@ def play(job, events):
         except RejectedError:
             rejected.append(place)
     return rejected
-
-
-def comparable(rows, columns):
-    readers = {each.name: {"JSON": json.loads, "DOUBLE": float}.get(each.type) for each in columns}
-    return [{name: (readers[name] or str)(v) if v else v for name, v in r.items()} for r in rows]
 
 
 class TestCases(Case):

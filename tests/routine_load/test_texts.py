@@ -9,7 +9,7 @@ ID = Column("id", "INT", key=True)
 FLAT = {"job_shape": "flat"}
 TEXTS = ["it's", "''", 'a"b""', "back\\slash\\", "a.b", "订单", "select", "@ %s $", "'); -- /*"]
 
-NAMES = [text for text in TEXTS if not set('"\\') & set(text)]
+NAMES = [text for text in TEXTS if not set('"\\*') & set(text)]
 NAMES += ["op", "before", "payload", "two words", "$", "_cdc_op", "_new_id", "__OLD_id", "__new_op"]
 
 

@@ -10,6 +10,7 @@ from .job import Column, Number
 
 SHAPES = ("flat", "envelope", "flat_with_schema", "envelope_with_schema")
 ID = Column("id", "INT", key=True)
+LAST_INSTANT = "9999-12-31T23:59:59Z"
 PLACEHOLDER = "__debezium_unavailable_value"
 IN_BASE64 = "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
 IN_STRUCTURES = [
@@ -23,12 +24,23 @@ IN_STRUCTURES = [
 
 # A type, a hint, a value, what is stored in Europe/Paris, and values that must stop the job.
 KINDS = [
-    ("INT", "", -5, "-5", ["five", 2**31]),
+    ("INT", "", -5, "-5", ["five", 2**31, Number("1.5"), "1.5"]),
+    ("TINYINT", "", True, "1", [300]),
+    ("SMALLINT", "", "-32768", "-32768", [2**15]),
+    ("BIGINT", "", 2**63 - 1, str(2**63 - 1), [2**63, Number("1E-3")]),
+    ("LARGEINT", "", -(2**100), str(-(2**100)), [2**127]),
+    ("FLOAT", "", Number("0.25"), "0.25", ["much"]),
+    ("DECIMAL(9,2)", "", Number("-1.005"), "-1.01", [10**7]),
+    ("CHAR(4)", "", "éé", "éé", ["ééé"]),
     ("BOOLEAN", "", True, "1", ["maybe"]),
     ("DECIMAL(38,2)", "", "123456789012345678901.25", "123456789012345678901.25", ["EtaH"]),
     ("DOUBLE", "", Number("1.5E3"), "1500.0", ["much"]),
     ("STRING", "", "it's \\N", "it's \\N", [PLACEHOLDER, IN_BASE64, *IN_STRUCTURES]),
     ("JSON", "", "[1]", "[1]", ["[1", PLACEHOLDER, *IN_STRUCTURES]),
+    ("JSON", "", "12", "12", ["", "word", "1,2"]),
+    ("JSON", "", "true", "true", []),
+    ("JSON", "", "null", "null", []),
+    ("JSON", "", '"12"', '"12"', []),
     ("DATE", "", -1, "1969-12-31", [2932897, -719529, 2**40, "2024-01-01"]),
     ("DATETIME", "days", 1, "1970-01-02 00:00:00", []),
     ("STRING", "days", 1, "1970-01-02", []),
@@ -37,9 +49,9 @@ KINDS = [
     ("DATE", "millis", -1, "1969-12-31", []),
     ("STRING", "micros", 1, "1970-01-01 00:00:00.000001", [253402300800000000]),
     ("DATETIME", "nanos", -1001, "1969-12-31 23:59:59.999998", [2**63 - 1, -(2**63)]),
-    ("DATE", "zoned", "2024-06-30T22:00:00Z", "2024-07-01", ["infinity", 0]),
-    ("DATETIME", "zoned", "2024-01-01T00:00:00Z", "2024-01-01 01:00:00", ["9999-12-31T23:59:59Z"]),
-    ("STRING", "zoned", "2024-01-01T00:00:00.5Z", "2024-01-01 01:00:00.500000", []),
+    ("DATE", "zoned", "2024-06-30T22:00:00Z", "2024-07-01", ["infinity", 0, LAST_INSTANT]),
+    ("DATETIME", "zoned", "2024-01-01T00:00:00Z", "2024-01-01 01:00:00", [LAST_INSTANT]),
+    ("STRING", "zoned", "2024-01-01T00:00:00.5Z", "2024-01-01 01:00:00.500000", [LAST_INSTANT]),
     ("DATE", "local", "2024-02-29Z", "2024-02-29", ["2023-02-29Z"]),
     ("DATETIME", "local", "2024-02-29T01:02:03Z", "2024-02-29 01:02:03", ["noon"]),
     ("STRING", "local", "2024-02-29Z", "2024-02-29", ["noon"]),
@@ -101,9 +113,30 @@ class TestValues(Case):
                     [row["v"] for row in job.rows()], [stored, stored if required else None]
                 )
 
+    def test_a_generated_column_sees_the_converted_value(self):
+        for shape, required in (("flat", False), ("envelope", True)):
+            with self.subTest(shape):
+                columns = [Column(f"c{i}", k[0], required=required) for i, k in enumerate(KINDS)]
+                hints = {each.name: kind[1] for each, kind in zip(columns, KINDS)}
+                given = {each.name: kind[2] for each, kind in zip(columns, KINDS)}
+                copies = [Column(f"g{each.name}", each.type, copies=each.name) for each in columns]
+                job = self.hinted_job([ID, *columns, *copies], hints, shape)
+                for key in (1, 2):
+                    send(job, event(shape, {"id": key} | given))
+                send(job, event(shape, {"id": 1}, is_delete=True))
+                (row,) = job.rows()
+                self.assertEqual([row[each.name] for each in copies], [kind[3] for kind in KINDS])
+
+    def test_a_generated_column_may_read_one_that_is_left_out(self):
+        columns = [ID, Column("a", "DECIMAL(9,2)"), Column("b", "INT", required=True, default="7")]
+        columns += [Column("ga", "DECIMAL(9,2)", copies="a"), Column("gb", "INT", copies="b")]
+        job = self.job(columns, None, {"job_shape": "flat", "columns": "id"})
+        send(job, {"id": 1, "a": 1, "b": 1})
+        self.assertEqual(job.rows(), [{"id": "1", "a": None, "b": "7", "ga": None, "gb": "7"}])
+
     def test_a_converted_key_is_deleted_by_its_old_image(self):
         for kind, hint, good, stored, _ in KINDS:
-            if kind in ("JSON", "DOUBLE", "VARBINARY"):
+            if kind.startswith(("JSON", "FLOAT", "DOUBLE", "DECIMAL", "CHAR", "VARBINARY")):
                 continue
             with self.subTest(kind=kind, hint=hint):
                 job = self.hinted_job([Column("k", kind, key=True)], {"k": hint}, "envelope")
@@ -119,11 +152,12 @@ class TestValues(Case):
         for hint, per_milli in {"millis": 1, "micros": 1000, "nanos": 1000000}.items():
             job = self.hinted_job([ID, Column("v", "DATETIME")], {"v": hint}, "flat")
             least, most = (limit * per_milli // 1000 for limit in limits)
-            for _ in range(300):
+            for key in range(300):
                 count = draw.randint(max(least, 1 - 2**63), min(most, 2**63 - 2))
                 count >>= draw.choice((0, 0, 10, 30))
-                send(job, {"id": 1, "v": count})
-                self.assertEqual(job.rows()[0]["v"], str(epoch + count * 1000 // per_milli * micro))
+                send(job, {"id": key, "v": count})
+                expected = epoch + count * 1000 // per_milli * micro
+                self.assertEqual(job.rows()[key]["v"], str(expected))
 
     def test_a_fixed_offset_west_of_utc(self):
         job = self.hinted_job([ID, Column("v", "DATETIME")], {"v": "zoned"}, "flat", "-03:30")

@@ -38,6 +38,7 @@ START_TEST(the_whole_statement_for_envelopes)
                                 "    `__op` = CASE\n"
                                 "        WHEN `_cdc_op` = 'd' THEN 1\n"
                                 "        WHEN `_old_id` <> `_new_id` THEN NULL\n"
+                                "        WHEN instr(`n`, '.') > 0 THEN NULL\n"
                                 "        WHEN `_cdc_op` IN ('c', 'u', 'r') THEN 0\n"
                                 "    END\n"
                                 ")\n"
@@ -69,11 +70,16 @@ static const struct {
     {FLAT ";table=order lines", "`shop`.`cdc_order_lines` ON `order lines`", "partial_update"},
     {FLAT ", `a.b` INT", "\"$.\\\\\"a.b\\\\\"\"", "$.a"},
     {FLAT ", v DATETIME;cdc_hint.v=zoned;timezone=+08:00", ", 28800)", "convert_tz"},
-    {FLAT ", v DATETIME;cdc_hint.v=zoned;timezone=Asia/Tokyo", "'Asia/Tokyo')", "seconds_add"},
+    {FLAT ", v DATETIME;cdc_hint.v=zoned;timezone=Asia/Tokyo", "'Asia/Tokyo'), 0)", "32400"},
     {FLAT ", v DATE;cdc_hint.v=nanos", "DIV 86400000000", "from_unixtime"},
     {FLAT ", v STRING;cdc_hint.v=time_millis", "* 1000)", "days_add"},
     {FLAT ", v STRING;cdc_hint.v=local", "substr(", "convert_tz"},
     {FLAT ", v LARGEINT;cdc_hint.v=uint64", "+ 18446744073709551616", "days_add"},
+    {FLAT ", v JSON", "json_query(parse_json(concat(", "parse_json(`"},
+    {FLAT ", a INT, b INT, g INT AS a + 1;columns=id", "`a` = CAST(NULL AS INT),", "`b`"},
+    {FLAT ", a INT DEFAULT '7', g INT AS a + 1;columns=id", "`a` = '7',", "`g`"},
+    {FLAT ", a DATETIME DEFAULT CURRENT_TIMESTAMP, g INT AS year(a);columns=id", "`a` = now(",
+     "`g`"},
     {FLAT ", v VARBINARY;cdc_hint.v=hex", "unhex(`_new_v`)", "base64"},
 };
 

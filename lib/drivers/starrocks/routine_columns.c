@@ -146,6 +146,17 @@ static void guard_placeholders(writer *w, const srl_buf *text)
     srl_buf_put_text(&w->guards, ") THEN NULL");
 }
 
+/*
+ * The server cuts off the fraction of a field that it reads as an integer. A field that an
+ * expression names is read as text instead, and strict mode then rejects any but a whole number.
+ */
+static void guard_fraction(writer *w, const srl_field *field, const srl_buf *text)
+{
+    if (field->type->kind >= SRL_TINYINT && field->type->kind <= SRL_LARGEINT) {
+        put_form(&w->guards, WHEN "instr(@, '.') > 0 THEN NULL", text);
+    }
+}
+
 static void put_column(writer *w, const srl_job_column *column, srl_buf *assignments)
 {
     const srl_field *field = column->field;
@@ -160,7 +171,9 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
     if (recipe->may_be_unavailable && !field->is_key) {
         guard_placeholders(w, &text);
     }
-    if (!is_direct) {
+    if (is_direct) {
+        guard_fraction(w, field, &text);
+    } else {
         srl_buf value = convert(w, column, &text);
         srl_buf_printf(assignments, INDENT "`%s` = ", field->name.data);
         put_form(assignments, "@,", &value);
@@ -168,6 +181,34 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
         srl_buf_free(&value);
     }
     srl_buf_free(&text);
+}
+
+/*
+ * The server fills a column that is left out only after a generated column has read it, and then
+ * cannot plan the job. So the statement gives such a column what it would get.
+ */
+static void put_left_out(const srl_layout *layout, const srl_column *column, srl_buf *assignments)
+{
+    if (layout->options.partial_update || column->generated_from != NULL ||
+        srl_index_find(&layout->index, srl_span_of(column->name), &(size_t){0}) ||
+        !srl_schema_generates_from(&layout->schema, column->name)) {
+        return;
+    }
+    srl_buf value = {0};
+    if (column->default_kind == SRL_DEFAULT_CONSTANT) {
+        srl_sql_put_string(&value, column->default_text);
+    } else if (column->default_kind == SRL_DEFAULT_EXPRESSION) {
+        srl_sql_put_expression(&value, column->default_text);
+    } else if (column->default_kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
+        srl_buf_put_text(&value, "CAST(NULL AS ");
+        srl_type_put_sql(&value, &column->type);
+        srl_buf_put_char(&value, ')');
+    } else {
+        return;
+    }
+    srl_buf_printf(assignments, INDENT "`%s` = ", column->name);
+    put_form(assignments, "@,", &value);
+    srl_buf_free(&value);
 }
 
 void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths)
@@ -186,6 +227,9 @@ void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths)
         put_column(&w, &job->columns[i], &assignments);
     }
     srl_buf_put_char(paths, ']');
+    for (size_t i = 0; i < schema->count; i++) {
+        put_left_out(&job->layout, &schema->columns[i], &assignments);
+    }
 
     put_buf(columns, &assignments);
     put_form(columns, INDENT "`" SRL_OP_NAME "` = CASE" WHEN "@ THEN 1", &w.is_delete);

@@ -129,8 +129,8 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
         return srl_fail(err, SRLOAD_ERR_USAGE, "no_timezone",
                         "it gets instants; set the option timezone to the zone of its wall clock");
     }
-    if (value.kind == SRL_JSON_BOOL && field->type->kind > SRL_BOOLEAN &&
-        field->type->kind <= SRL_DOUBLE) {
+    if (value.kind == SRL_JSON_BOOL &&
+        (field->type->kind == SRL_FLOAT || field->type->kind == SRL_DOUBLE)) {
         column->recipe = srl_truth_as_number;
         return SRLOAD_OK;
     }
@@ -139,7 +139,10 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
     return problem == NULL ? SRLOAD_OK : refuse(err, "%s", problem);
 }
 
-/* A fixed offset does without convert_tz(), which drops fractions in older releases. */
+/*
+ * A fixed offset does without convert_tz(), which drops fractions in older releases. Beyond the
+ * years 0000 to 9999 that function returns a corrupt value, which seconds_add() turns into NULL.
+ */
 static void plan_zone(srl_job *job)
 {
     const srl_zone *zone = &job->layout.zone;
@@ -147,7 +150,7 @@ static void plan_zone(srl_job *job)
         srl_buf_printf(&job->zone_step, "seconds_add(@, %" PRId32 ")", srl_zone_offset(zone, 0));
     } else {
         /* The name has passed srl_zone_open(), so it has no quote and no @. */
-        srl_buf_printf(&job->zone_step, "convert_tz(@, '+00:00', '%s')",
+        srl_buf_printf(&job->zone_step, "seconds_add(convert_tz(@, '+00:00', '%s'), 0)",
                        job->layout.options.timezone);
     }
     srl_buf_text(&job->zone_step);

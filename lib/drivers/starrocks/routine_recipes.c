@@ -1,12 +1,15 @@
 /*
- * The SQL that undoes each of Debezium's encodings. None of it reads the job's time zone. Every
- * cast of a field is written out: for an implicit one, the server would read the field as that
- * type.
+ * The SQL that undoes each of Debezium's encodings. None of it reads the job's time zone.
+ *
+ * Only constants have a CAST. If a generated column reads a column whose expression has any other,
+ * the FE fails to plan each task, and the job stays RUNNING and loads nothing. So functions and
+ * operators convert their arguments. They never get a bare field, which the server would then read
+ * as that type, by laxer rules; in concat() a field stays text.
  */
 #include "drivers/starrocks/routine_load.h"
 
 #define EPOCH "CAST('1970-01-01 00:00:00' AS DATETIME)"
-#define COUNT "CAST(@ AS BIGINT)"
+#define COUNT "(concat(@) DIV 1)"
 #define OUTSIDE(least, most) "ifnull(" COUNT " < " least " OR " COUNT " > " most ", TRUE)"
 #define NO_COUNT COUNT " IS NULL"
 
@@ -15,8 +18,8 @@
  * the parts of a negative count add up too.
  */
 #define WALL_CLOCK(per_day, per_second, micros)                                                    \
-    "microseconds_add(seconds_add(days_add(" EPOCH ", CAST(@ DIV " per_day " AS INT)), "           \
-    "CAST((@ % " per_day ") DIV " per_second " AS INT)), CAST(" micros " AS INT))"
+    "microseconds_add(seconds_add(days_add(" EPOCH ", @ DIV " per_day "), "                        \
+    "(@ % " per_day ") DIV " per_second "), " micros ")"
 #define WALL_CLOCK_OF_MICROS WALL_CLOCK("86400000000", "1000000", "@ % 1000000")
 
 #define TIME_OF_MICROS                                                                             \
@@ -25,32 +28,35 @@
     "IF(@ % 1000000 = 0, '', concat('.', lpad(abs(@) % 1000000, 6, '0'))))"
 
 #define WITHOUT_Z "replace(@, 'Z', '')"
-#define PRINTED(text) "CAST(CAST(" text " AS DATETIME) AS STRING)"
+#define PARSED(text) "seconds_add(" text ", 0)"
+#define PRINTED(text) "concat(" PARSED(text) ")"
+#define PRINTED_TIME "substr(" PRINTED("concat('1970-01-01 ', @)") ", 12)"
 
-/* A time of day, a date, or both. */
+/* The text is a time of day, a date, or both. */
 #define PRINTED_ISO                                                                                \
-    "CASE WHEN substr(@, 3, 1) = ':' THEN substr(" PRINTED(                                        \
-        "concat('1970-01-01 ', @)") ", 12) "                                                       \
-                                    "WHEN length(@) = 10 THEN @ ELSE " PRINTED("@") " END"
+    "CASE WHEN substr(@, 3, 1) = ':' THEN " PRINTED_TIME                                           \
+    " WHEN length(@) = 10 THEN @ ELSE " PRINTED("@") " END"
+
+/* On its own, parse_json() takes 12, true, null and any other bare word for a string. */
+#define IN_OBJECT "parse_json(concat('{\"v\":', @, '}'))"
 
 #define OR_CONSUME ", or use srload consume"
 
 /* The ranges are the years 0000 to 9999, less PostgreSQL's infinities. */
 static const srl_recipe wall_clocks[] = {
-    [SRL_CDC_DAYS] = {{"days_add(" EPOCH ", CAST(@ AS INT))"},
-                      .flaw = OUTSIDE("-719528", "2932896")},
+    [SRL_CDC_DAYS] = {{"days_add(" EPOCH ", " COUNT ")"}, .flaw = OUTSIDE("-719528", "2932896")},
     [SRL_CDC_MILLIS] = {{COUNT, WALL_CLOCK("86400000", "1000", "(@ % 1000) * 1000")},
                         .flaw = OUTSIDE("-62167219200000", "253402300799999")},
     [SRL_CDC_MICROS] = {{COUNT, WALL_CLOCK_OF_MICROS},
                         .flaw = OUTSIDE("-62167219200000000", "253402300799999999")},
     [SRL_CDC_NANOS] = {{COUNT, "(@ DIV 1000 - IF(@ % 1000 < 0, 1, 0))", WALL_CLOCK_OF_MICROS},
                        .flaw = OUTSIDE("-9223372036854775807", "9223372036854775806")},
-    /* The cast would ignore an offset. Debezium sends none but Z. */
-    [SRL_CDC_ZONED] = {.steps = {"CAST(IF(right(@, 1) = 'Z', @, NULL) AS DATETIME)"}},
-    [SRL_CDC_LOCAL] = {.steps = {"CAST(" WITHOUT_Z " AS DATETIME)"}},
+    /* The server would ignore an offset. Debezium sends none but Z. */
+    [SRL_CDC_ZONED] = {.steps = {"IF(right(@, 1) = 'Z', @, NULL)"}},
+    [SRL_CDC_LOCAL] = {.steps = {PARSED(WITHOUT_Z)}},
 };
 
-/* The server reads true as the text 1, but not as a number. */
+/* The server reads true as the text 1, but not as a floating-point number. */
 const srl_recipe srl_truth_as_number = {{COUNT}, .filler = "0"};
 
 static bool is_string(const srl_type *type)
@@ -81,9 +87,9 @@ static bool choose_wall_clock(srl_recipe *recipe, srl_cdc_kind kind, const srl_t
     recipe->steps[1] = kind == SRL_CDC_ZONED ? zone_step : recipe->steps[1];
     recipe->filler = EPOCH;
     recipe->finish = type->kind == SRL_DATETIME ? NULL
-                     : type->kind == SRL_DATE   ? "CAST(@ AS DATE)"
-                     : kind == SRL_CDC_DAYS     ? "CAST(CAST(@ AS DATE) AS STRING)"
-                                                : "CAST(@ AS STRING)";
+                     : type->kind == SRL_DATE   ? "to_date(@)"
+                     : kind == SRL_CDC_DAYS     ? "concat(to_date(@))"
+                                                : "concat(@)";
     return is_temporal(type) || is_string(type);
 }
 
@@ -113,7 +119,10 @@ static bool choose_bytes(srl_recipe *recipe, srl_cdc_kind kind, const srl_type *
 
 static bool choose_plain(srl_recipe *recipe, const srl_type *type)
 {
-    recipe->finish = type->kind == SRL_JSON ? "parse_json(@)" : NULL;
+    if (type->kind == SRL_JSON) {
+        recipe->finish = "json_query(" IN_OBJECT ", '$.v')";
+        recipe->flaw = IN_OBJECT " IS NULL"; /* IS NULL also holds for the document null. */
+    }
     recipe->may_be_unavailable = !is_numeric(type);
     return is_numeric(type) || is_string(type) || type->kind == SRL_JSON;
 }
@@ -141,9 +150,8 @@ static bool choose(srl_recipe *recipe, srl_cdc_kind kind, const srl_type *type,
     case SRL_CDC_TIME_NANOS:
         return is_numeric(type) || choose_time_of_day(recipe, kind, type);
     case SRL_CDC_UINT64:
-        *recipe = (srl_recipe){{COUNT, "IF(@ < 0, CAST(@ AS LARGEINT) + 18446744073709551616, @)"},
-                               .filler = "0",
-                               .flaw = NO_COUNT};
+        *recipe = (srl_recipe){
+            {COUNT, "IF(@ < 0, @ + 18446744073709551616, @)"}, .filler = "0", .flaw = NO_COUNT};
         return true;
     case SRL_CDC_BASE64:
     case SRL_CDC_HEX:
