@@ -1,4 +1,4 @@
-"""`make demo`: runs the two examples against the stand-in, and checks what each should show."""
+"""`make demo`: runs the two examples against a cluster, and checks what each should show."""
 
 import json
 import os
@@ -8,7 +8,8 @@ import textwrap
 import time
 import urllib.request
 
-FE = os.environ["STANDIN_FE1"]
+REAL_FE = os.environ.get("DEMO_FE")
+FE = REAL_FE or os.environ["STANDIN_FE1"]
 EXPECTED_ROWS = 1_000_000
 
 
@@ -41,7 +42,8 @@ def show_batching(program):
     ended, seconds = run(program)
     if ended.returncode != 0:
         sys.exit("demo: the load failed")
-    show(f"That took {seconds:.1f} s, a pace set by the Python stand-in.")
+    pacer = "the cluster" if REAL_FE else "the Python stand-in"
+    show(f"That took {seconds:.1f} s, a pace set by {pacer}.")
     show("`make bench` measures the library itself.")
 
     sql = "SELECT channel, count(*), sum(added) FROM edits GROUP BY channel ORDER BY count(*) DESC"
@@ -56,15 +58,23 @@ def show_batching(program):
 
 
 def show_load_per_row(program):
-    print("\n2. The same edits, with one load for each (examples/load_per_row.c)\n", flush=True)
+    print("\n2. One load for each edit, into a primary-key table (examples/load_per_row.c)\n")
+    show(
+        "Each load adds a version to the table's one tablet, which may have 1,000. By default "
+        "StarRocks merges a primary-key tablet's versions at most once in two minutes, so it "
+        "refuses a writer that keeps up more than about 8 loads a second. A table without a "
+        "primary key, like the first, is merged sooner and can take more."
+    )
+    print(flush=True)
     ended, seconds = run(program)
-    if ended.returncode == 0 or "Too many versions" not in ended.stderr:
-        sys.exit("demo: the server should have answered `Too many versions`")
+    if ended.returncode == 0 or "too many versions" not in ended.stderr.lower():
+        sys.exit(f"demo: in {seconds:.0f} s the server did not answer `Too many versions`")
     show(f"The server refused after {seconds:.1f} s. That is what batching avoids.")
 
 
 if __name__ == "__main__":
     load_batched, load_per_row = sys.argv[1:]
-    print(f"A stand-in for StarRocks (docs/standin.md) is listening on {FE}.")
+    server = "A StarRocks FE" if REAL_FE else "A stand-in for StarRocks (docs/standin.md)"
+    print(f"{server} is listening on {FE}.")
     show_batching(load_batched)
     show_load_per_row(load_per_row)

@@ -1,6 +1,7 @@
 /*
  * How not to load: a flush after every row, which is what one INSERT for each event amounts to.
- * Each load adds a version to the table faster than compaction merges them, so this soon fails.
+ * Each load adds a version to a tablet, which may have 1,000. By default StarRocks compacts a
+ * primary-key tablet at most once in two minutes, so this fails above about 8 loads a second.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,11 +26,12 @@ int main(int argc, char **argv)
     srload_error *err = NULL;
 
     /* By default the sink would back off and try again, and the refusal would pass unseen. */
-    bool failed =
-        srload_config_new(&config, &err) || srload_config_set(config, "max_retries", "0", &err) ||
-        srload_config_set(config, "url", argv[1], &err) ||
-        srload_config_set(config, "database", "wiki", &err) ||
-        srload_config_set(config, "table", "edits", &err) || srload_sink_open(config, &sink, &err);
+    bool failed = srload_config_new(&config, &err) ||
+                  srload_config_set(config, "max_retries", "0", &err) ||
+                  srload_config_set(config, "url", argv[1], &err) ||
+                  srload_config_set(config, "database", "wiki", &err) ||
+                  srload_config_set(config, "table", "keyed_edits", &err) ||
+                  srload_sink_open(config, &sink, &err);
 
     wiki_edits_generate();
     unsigned loaded = 0;

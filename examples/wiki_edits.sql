@@ -13,3 +13,18 @@ CREATE TABLE wiki.edits (
     added INT,
     deleted INT
 ) DUPLICATE KEY (event_time, channel) DISTRIBUTED BY HASH (`user`);
+
+-- The same edits with a primary key, in one tablet, for load_per_row.c.
+CREATE TABLE wiki.keyed_edits (
+    event_time DATETIME NOT NULL,
+    channel VARCHAR(64) NOT NULL,
+    `user` VARCHAR(128) NOT NULL,
+    is_anonymous TINYINT,
+    is_minor TINYINT,
+    is_new TINYINT,
+    is_robot TINYINT,
+    is_unpatrolled TINYINT,
+    delta INT,
+    added INT,
+    deleted INT
+) PRIMARY KEY (event_time, channel, `user`) DISTRIBUTED BY HASH (`user`) BUCKETS 1;
