@@ -26,7 +26,7 @@ def table(writer: Writer) -> bool:
     count = writer.entries("closed")[-1]["count"]
     selected = sql(f"SYNC; SELECT number FROM {DATABASE}.{writer.table}")
     stored = [int(row["number"]) for row in selected]
-    # A transactional sink reports its failures for whole checkpoints too.
+    # A transactional writer replays the rows that fail, or logs their checkpoint as incomplete.
     failed = numbers("failed") if writer.mode != "transactional" else set()
     in_doubt = numbers("in_doubt")
     uncertain = in_doubt | numbers("interrupted", "incomplete")
