@@ -72,6 +72,9 @@ static srl_span take_field_name(srl_sql *sql)
          is_bare && at.kind != SRL_SQL_END && strchr(",:<>", at.token.data[0]) == NULL;) {
         srl_sql next = at;
         srl_sql_advance(&next);
+        if (memchr(longer.data, '`', longer.size) != NULL) {
+            break;
+        }
         if (is_at_type(&at) && !is_at_type(&next)) {
             *sql = at;
             return longer;
