@@ -28,7 +28,9 @@ def tell(source: Source, text: str) -> None:
 def open_cluster(seed: int) -> tuple[targets.Cluster, dict[str, str]]:
     """Returns it with the options that lead a sink to it."""
     if real_cluster.URL:
-        return real_cluster.RealCluster(), real_cluster.OPTIONS
+        # A busy cluster can take longer over a load than the stand-in is given.
+        timeouts = {"load_timeout_ms": "15000", "kafka.session.timeout.ms": "20000"}
+        return real_cluster.RealCluster(), real_cluster.OPTIONS | timeouts
     from . import standin_cluster  # This import needs a running stand-in.
 
     return standin_cluster.StandinCluster(seed), standin_cluster.OPTIONS

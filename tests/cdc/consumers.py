@@ -18,13 +18,15 @@ class Consumers:
     ) -> None:
         self._stage = stage
         options: dict[str, object] = {
-            **target,
             "database": DATABASE,
             "timezone": ZONE,
+            # Under flat JSON a sink refuses 2**53 + 1. The comparison shows if anything is rounded.
+            "rounding": "true",
             "batch_interval_ms": 1000,
             "batch_max_rows": 2000,
             "load_timeout_ms": 4000,
             "kafka.session.timeout.ms": 9000,
+            **target,
         }
         for mode in MODES:
             for column in source.columns:
