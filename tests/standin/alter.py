@@ -128,6 +128,9 @@ class Alteration:
         position = self._position(table.columns, sum(not c.generated for c in table.columns))
         self._require_after_keys(position)
         value = column.default_expression(find_zone(self._settings.time_zone)).evaluate(())
+        call = column.default_call
+        if call and call.op in ("now", "current_timestamp") and not call.args:
+            column.added_at = value
         self._store.add_column(table, column, value)
         column.unique_id = next(table.column_ids)
         table.columns.insert(position, column)

@@ -33,6 +33,8 @@ class Column:
     aggregation: str = ""
     default: str | None = None
     default_call: Node | None = None
+    # What ADD COLUMN with CURRENT_TIMESTAMP gave the older rows. DESC shows it as the default.
+    added_at: str | None = None
     auto_increment: bool = False
     generated: Node | None = None
     generated_sql: str = ""

@@ -94,7 +94,7 @@ def _literal_default(column: Column) -> str | None:
     """The default of a BITMAP or HLL column is the empty set, as one byte."""
     if column.default_call and column.has_nested_default:
         return to_sql(column.default_call)
-    return "\0" if column.type.kind in SKETCHES else column.default
+    return "\0" if column.type.kind in SKETCHES else column.added_at or column.default
 
 
 def _default_call(column: Column) -> str | None:
@@ -171,6 +171,10 @@ def table_view(table: Table) -> dict[str, Any]:
 
 
 def shown_default(column: Column) -> str | None:
+    return column.added_at or declared_default(column)
+
+
+def declared_default(column: Column) -> str | None:
     call = _default_call(column)
     return "CURRENT_TIMESTAMP" if call in _PLAIN_NOW else call or _literal_default(column)
 

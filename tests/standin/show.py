@@ -95,10 +95,8 @@ class Show:
 
 
 def _described(each: Column, function: str) -> Row:
-    extras = [
-        function,
-        "DEFAULT_GENERATED" if each.default_call and not each.has_nested_default else "",
-    ]
+    is_computed = each.default_call and not (each.has_nested_default or each.added_at)
+    extras = [function, "DEFAULT_GENERATED" if is_computed else ""]
     return [
         each.name,
         each.type.canonical,

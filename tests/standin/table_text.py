@@ -6,7 +6,7 @@ import json
 
 from .casts import caster
 from .catalog import PARTITION_PREFIX, Column, Table
-from .schema_views import shown_columns, shown_default
+from .schema_views import declared_default, shown_columns
 from .settings import Settings
 from .sqltypes import INTEGER_BITS, VARCHAR
 from .unparse import to_sql
@@ -49,7 +49,7 @@ def _column(table: Table, column: Column, settings: Settings) -> str:
     if column.auto_increment:
         words.append("AUTO_INCREMENT")
     elif column.default_call:
-        call = shown_default(column)
+        call = declared_default(column)
         is_bare = column.has_nested_default or column.default_call.op in (
             "now",
             "current_timestamp",
