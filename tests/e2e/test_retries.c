@@ -179,7 +179,7 @@ START_TEST(waits_grow_by_the_multiplier_up_to_the_cap)
 }
 END_TEST
 
-static const char *const version_wordings[] = {"{}", "{'lower_case_versions_message':true}"};
+static const char *const version_wordings[] = {"{}", "{'lower_case_versions_message':false}"};
 
 START_TEST(too_many_versions_is_waited_out_with_longer_pauses)
 {

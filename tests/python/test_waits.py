@@ -126,8 +126,8 @@ class Interrupts(Case):
         sink.close()
 
     def test_commit_can_be_repeated(self):
-        control("/settings", {"prepared_needs_its_leader": False})
         sink = self.open(transactional=True)
+        control("/settings", {"prepared_needs_its_leader": False})
         sink.append((0, "a"))
         handle = sink.prepare()
         hold("txn_commit")
