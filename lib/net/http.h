@@ -26,6 +26,7 @@ typedef struct srl_request {
     const srl_address *server; /* In place of the endpoints; or NULL. */
     bool takes_no_redirect;
     bool only_connects;
+    bool closes_connection;
 
     /* Whether an endpoint's reply only says that another is in charge; or NULL. */
     bool (*is_for_another)(const struct srl_reply *reply);

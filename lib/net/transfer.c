@@ -171,6 +171,7 @@ static void set_request_options(CURL *easy, transfer *self)
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)request->closes_connection);
     if (request->post_text != NULL) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->post_text);
     }

@@ -172,6 +172,19 @@ START_TEST(loads_to_one_be_share_a_connection)
 }
 END_TEST
 
+START_TEST(sinks_leave_no_session_on_the_fe)
+{
+    /* There is room for those that the FE has not yet seen closed. */
+    set_cluster("{'max_user_connections':10}");
+    for (int i = 0; i < 20; i++) {
+        srload_sink *sink = open_sink("keyed", "batch_max_rows=1");
+        load_keys(sink, i, 1);
+        finish(sink);
+    }
+    assert_keys("keyed", 20);
+}
+END_TEST
+
 START_TEST(a_connection_whose_body_went_unsent_is_not_used_again)
 {
     set_nodes("{'be2':'down'}");
@@ -233,6 +246,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_certificate_for_another_name_is_refused);
     tcase_add_test(tests, https_hands_over_to_http_only_where_that_is_allowed);
     tcase_add_test(tests, loads_to_one_be_share_a_connection);
+    tcase_add_test(tests, sinks_leave_no_session_on_the_fe);
     tcase_add_test(tests, a_connection_whose_body_went_unsent_is_not_used_again);
     tcase_add_test(tests, a_connection_that_died_while_idle_costs_no_retry);
     tcase_add_test(tests, the_proxy_settings_of_the_environment_are_ignored);

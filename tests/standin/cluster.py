@@ -85,6 +85,7 @@ class Cluster:
                 else:
                     state.down.setdefault(node, time.monotonic())
                     state.open_transactions.lose(node)
+                    state.sessions.lose(node)
                 for listener in self._listeners[node]:
                     (listener.up if alive else listener.down)()
             if state.leader in state.down:
@@ -99,6 +100,10 @@ class Cluster:
             connection.send(html_response(error.status, close=True))
         except HangUpError:
             pass
+        finally:
+            with self.lock:
+                state = self.state
+                state.sessions.close(connection.number, connection.last_request, state.settings)
 
     def _answer_one(self, node: str, connection: Connection) -> bool:
         """Return whether the connection stays open."""
@@ -110,6 +115,7 @@ class Cluster:
             response = _respond(exchange)
         finally:
             exchange.state.serving.discard(connection)
+            connection.last_request = exchange.record["kind"]
         response.close |= not request.keeps_alive
         exchange.record.update(
             status=response.verdict or response.status, http_status=response.status

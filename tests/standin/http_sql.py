@@ -57,6 +57,7 @@ def answer_sql(exchange: Exchange, user: User) -> str:
         raise RefusedError(
             500, "http query only support SELECT, SHOW, EXPLAIN, DESC, KILL statement"
         )
+    _open_session(exchange, user)
     try:
         if tokens.at("SELECT"):
             text = _select(exchange, user, tokens)
@@ -66,6 +67,18 @@ def answer_sql(exchange: Exchange, user: User) -> str:
         return _show(exchange, user, tokens)
     except (SqlError, LoadError) as error:
         raise RefusedError(500, str(error)) from None
+
+
+def _open_session(exchange: Exchange, user: User) -> None:
+    state = exchange.state
+    with state.locked():
+        settings = state.settings
+        if not state.sessions.admit(exchange.connection.number, exchange.node, user.name, settings):
+            raise RefusedError(
+                500,
+                f"Reach user-level(qualifiedUser: {user.name}) connection limit,"
+                f" currentUserMaxConn={settings.max_user_connections}",
+            )
 
 
 def _finish(tokens: Tokens) -> None:

@@ -21,6 +21,7 @@ _BEFORE_4 = (
         "null_id_spoils_chunk",
         "dead_be_keeps_labels",
         "date_ignores_bad_time",
+        "leaks_sessions",
     ),
 )
 # Each release's commit, which is part of the version that it reports, and its quirks.
@@ -45,6 +46,7 @@ class Settings:
     label_keep_max_num: int = 1000
     label_keep_max_second: float = 259200.0
     max_running_txn_num_per_db: int = 1000
+    max_user_connections: int = 1024
     prepared_timeout_second: float = 86400.0
     txn_sweep_second: float = 30.0
     commit_delay_ms: int = 0
@@ -74,6 +76,7 @@ class Settings:
     null_id_spoils_chunk: bool = True
     dead_be_keeps_labels: bool = True
     date_ignores_bad_time: bool = True
+    leaks_sessions: bool = True
     no_abort_reason: bool = False
     no_v2_schema: bool = False
     no_generated_partitions: bool = False

@@ -15,6 +15,7 @@ from .ddl import Script
 from .faults import BE_NODES, FE_NODES, Fault
 from .open_transactions import OpenTransactions
 from .random_faults import RandomFaults
+from .sessions import Sessions
 from .settings import Settings
 from .store import Store
 from .transactions import Transaction, Transactions
@@ -37,6 +38,7 @@ class State:
         self._changing: dict[Table, set[int]] = {}
         self.transactions = Transactions(store)
         self.open_transactions = OpenTransactions(self.transactions)
+        self.sessions = Sessions()
         # The leader's note of the BE that it chose for each label.
         self.owners: dict[str, str] = {}
         self.retired = threading.Event()

@@ -122,6 +122,7 @@ class Connection:
         self.number = next(_numbers)
         self.socket = peer
         self.killed = False
+        self.last_request = ""
         self._input = peer.makefile("rb")
 
     def cut(self) -> None:

@@ -18,9 +18,15 @@ static void send_statement(const srl_starrocks_link *link, const char *statement
     srl_buf_put_char(&body, '}');
     srl_buf headers = {0};
     srl_buf_printf(&headers, "Content-Type: application/json\n%s", link->starrocks->web.headers);
+
+    /*
+     * A statement opens a session, of which an account may have 1,024. Some FEs never free it if
+     * another kind of request follows on the connection.
+     */
     srl_request request = {.headers = srl_buf_text(&headers),
                            .post_text = srl_buf_text(&body),
                            .reply_max_bytes = REPLY_MAX_BYTES,
+                           .closes_connection = true,
                            .stays_with_fe = true};
     if (body.failed || headers.failed) {
         *reply = (srl_reply){.problem = srl_error_nomem()};
