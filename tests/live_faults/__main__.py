@@ -15,7 +15,7 @@ from tests.support.processes import Failure
 
 from . import report
 from .cluster import sql
-from .faults import ROUND, Faults
+from .faults import LEADER_CHANGES, ROUND, Faults
 from .library import DATABASE
 from .writers import MODES, TABLES, Writer, kill_at_random
 
@@ -38,9 +38,12 @@ def catch_up(writers: list[Writer]) -> dict[str, float]:
     return {writer.table: seconds_until(writer, "caught_up", since) for writer in writers}
 
 
-def inject(faults: Faults, names: list[str], writers: list[Writer]) -> dict[str, list[float]]:
-    """Returns the writers' recovery times, by fault."""
+def inject(
+    faults: Faults, names: list[str], writers: list[Writer]
+) -> tuple[dict[str, list[float]], list[tuple[float, float]]]:
+    """Returns the writers' recovery times by fault, and the periods of the changes of leader."""
     recoveries = defaultdict(list)
+    leader_changes = []
     end = threading.Event()
     chance = random.Random(faults.chance.random())
     killer = threading.Thread(target=kill_at_random, args=(writers, chance, end))
@@ -56,10 +59,12 @@ def inject(faults: Faults, names: list[str], writers: list[Writer]) -> dict[str,
             last = max(seconds, key=seconds.get)
             print(f"{last} caught up last, {seconds[last]:.1f} s later", flush=True)
             recoveries[name] += seconds.values()
+            if name in LEADER_CHANGES:
+                leader_changes.append((start, time.time()))
     finally:
         end.set()
         killer.join()
-    return recoveries
+    return recoveries, leader_changes
 
 
 def run(arguments: argparse.Namespace) -> bool:
@@ -78,7 +83,7 @@ def run(arguments: argparse.Namespace) -> bool:
             writer.start()
             running.callback(writer.kill)
         catch_up(writers)
-        recoveries = inject(faults, names, writers)
+        recoveries, leader_changes = inject(faults, names, writers)
         catch_up(writers)  # A writer that has only just started cannot handle SIGTERM yet.
         since = time.time()
         for writer in writers:
@@ -87,8 +92,15 @@ def run(arguments: argparse.Namespace) -> bool:
             seconds_until(writer, "closed", since)
             writer.process.wait()
     print(f"\n{len(names)} faults ended {faults.nodes_ended} nodes, with seed {arguments.seed}.")
-    parts = [report.transactions(), *map(report.table, writers), report.recoveries(recoveries)]
-    return all([*parts, report.opens(faults.opens), report.messages(writers)])
+    parts = [
+        report.transactions(),
+        *map(report.table, writers),
+        report.checkpoints(writers, leader_changes),
+        report.recoveries(recoveries),
+        report.opens(faults.opens),
+        report.messages(writers),
+    ]
+    return all(parts)
 
 
 def main() -> None:

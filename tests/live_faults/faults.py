@@ -23,6 +23,7 @@ ROUND = [
     "fe_quorum_lost",
     "loads_disabled",
 ]
+LEADER_CHANGES = "leader_kill", "fe_quorum_lost"
 
 
 class Faults:

@@ -43,6 +43,18 @@ def table(writer: Writer) -> bool:
     return not (wrong or failed or in_doubt)
 
 
+def checkpoints(writers: list[Writer], leader_changes: list[tuple[float, float]]) -> bool:
+    """Only a change of leader, on a release before 4, may keep a checkpoint from its commit."""
+    version = sql("SHOW FRONTENDS")[0]["Version"]
+    excused = leader_changes if version.startswith("3.") else []
+    times = [
+        entry["time"] for writer in writers for entry in writer.entries("replayed", "incomplete")
+    ]
+    unexcused = sum(not any(start <= at <= end for start, end in excused) for at in times)
+    print(f"\nCheckpoints not committed whole: {len(times)}, and {unexcused} with no known cause")
+    return unexcused == 0
+
+
 def recoveries(seconds_by_fault: dict[str, list[float]]) -> bool:
     print("\nSeconds from the end of a fault until a writer had no row pending:")
     for fault, seconds in sorted(seconds_by_fault.items()):

@@ -131,7 +131,7 @@ def commit(host: Host, call: str, start: int, end: int, handle: str) -> int:
             raise
         host.sink.call("acknowledge")
     else:
-        if end > start:
+        if call == "commit" and end > start:
             host.log("caught_up")
     return end
 
