@@ -7,7 +7,6 @@ DEMO_PROGRAMS := $(addprefix $(BUILD)/examples/,load_batched load_per_row)
 $(DEMO_PROGRAMS): %: %.o $(BUILD)/examples/wiki_edits.o $(BUILD)/libsrload.so
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) -lm -o $@
 
-# For a real cluster whose root has no password, run wiki_edits.sql there and set DEMO_FE=HOST:8030.
 demo: $(DEMO_PROGRAMS)
 	@$(if $(DEMO_FE),,$(STANDIN) --sql examples/wiki_edits.sql --) $(PYTHON) examples/demo.py $^
 

@@ -1,6 +1,5 @@
--- The table of wiki_edits.h.
 CREATE DATABASE wiki;
-CREATE TABLE wiki.edits (
+CREATE TABLE wiki.edits ( -- The table of wiki_edits.h.
     event_time DATETIME,
     channel VARCHAR(64),
     `user` VARCHAR(128),
@@ -12,10 +11,10 @@ CREATE TABLE wiki.edits (
     delta INT,
     added INT,
     deleted INT
-) DUPLICATE KEY (event_time, channel) DISTRIBUTED BY HASH (`user`);
+) DUPLICATE KEY (event_time, channel) DISTRIBUTED BY HASH (`user`)
+PROPERTIES ("replication_num" = "1");
 
--- The same edits with a primary key, in one tablet, for load_per_row.c.
-CREATE TABLE wiki.keyed_edits (
+CREATE TABLE wiki.keyed_edits ( -- With a primary key, in one tablet, for load_per_row.c.
     event_time DATETIME NOT NULL,
     channel VARCHAR(64) NOT NULL,
     `user` VARCHAR(128) NOT NULL,
@@ -27,4 +26,5 @@ CREATE TABLE wiki.keyed_edits (
     delta INT,
     added INT,
     deleted INT
-) PRIMARY KEY (event_time, channel, `user`) DISTRIBUTED BY HASH (`user`) BUCKETS 1;
+) PRIMARY KEY (event_time, channel, `user`) DISTRIBUTED BY HASH (`user`) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
