@@ -16,6 +16,15 @@ _EPOCH = datetime.datetime(1970, 1, 1)
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
+class Double(float):
+    """The server prints some large doubles as integers, with zeros for their last digits."""
+
+    __hash__ = float.__hash__
+
+    def __eq__(self, other):
+        return isinstance(other, (int, float)) and float(self) == float(other)
+
+
 class Kind:
     """Has `arrow`, `sql`, draw(), _show() and _build()."""
 
@@ -145,7 +154,7 @@ def _real(arrow, sql, code):
         (real,) = struct.unpack(code, rng.randbytes(arrow.byte_width))
         return real if real - real == 0 else 0.5
 
-    return Scalar(arrow, sql, draw)
+    return Scalar(arrow, sql, draw, Double)
 
 
 def _decimal(arrow):
@@ -233,15 +242,15 @@ INDICES = [kind.arrow for kind in KEYS[:8]]
 LISTS = [pa.list_, pa.large_list, pa.list_view, pa.large_list_view, lambda item: pa.list_(item, 2)]
 
 
-def draw_kind(rng, depth, has_structs):
-    shape = rng.choice(("scalar", "dictionary", *("list", "map", "struct") * depth))
+def draw_kind(rng, depth, containers):
+    shape = rng.choice(("scalar", "dictionary", *containers * depth))
     if shape == "scalar":
         return rng.choice(ELEMENTS)
     if shape == "dictionary":
-        return Dictionary(rng.choice(INDICES), draw_kind(rng, 0, has_structs))
-    inner = draw_kind(rng, depth - 1, has_structs)
+        return Dictionary(rng.choice(INDICES), draw_kind(rng, 0, containers))
+    inner = draw_kind(rng, depth - 1, containers)
     if shape == "map":
         return Map(rng.choice(KEYS), inner)
-    if shape == "struct" and has_structs:
-        return Struct(b=inner, a=draw_kind(rng, depth - 1, has_structs))
+    if shape == "struct":
+        return Struct(b=inner, a=draw_kind(rng, depth - 1, containers))
     return List(rng.choice(LISTS)(inner.arrow), inner)

@@ -55,5 +55,9 @@ class Types(Case):
     def test_random_nesting(self):
         for seed in range(int(os.environ.get("TEST_SEEDS", "20"))):
             rng, wire_format = random.Random(seed), FORMATS[seed % 2]
-            chosen = [kinds.draw_kind(rng, 3, wire_format == "json") for _ in range(6)]
+            # CSV carries no STRUCT, and few values that mix ARRAY and MAP.
+            choices = [["list", "map", "struct"]] * 6
+            if wire_format == "csv":
+                choices = [["list"] * 3, ["map"] * 3] * 3
+            chosen = [kinds.draw_kind(rng, 3, containers) for containers in choices]
             self.arrive(chosen, [wire_format], seed)

@@ -8,10 +8,13 @@ import pyarrow as pa
 
 from .binding import SinkError
 from .case import FORMATS, Case, keyed
+from .kinds import Double
 
 NANOS, UTC_NANOS = pa.timestamp("ns"), pa.timestamp("ns", "UTC")
 PARIS, ROUNDING = {"timezone": "Europe/Paris"}, {"rounding": "true"}
 UNCHECKED = {"schema": "none", "columns": "k,v"}
+AS_JSON, AS_CSV = {"format": "json"}, {"format": "csv"}
+NUMBERS = pa.map_(pa.float64(), pa.int8())
 DOUBLES, TEXTS = pa.list_(pa.float64()), pa.map_(pa.string(), pa.int8())
 STRINGS = pa.list_(pa.string())
 DOCUMENT = pa.struct({"é\n": pa.list_(pa.bool_()), "d": pa.date32(), "t": UTC_NANOS})
@@ -43,10 +46,10 @@ ACCEPTED = [
     ("VARCHAR(32)", 1500, UTC_NANOS, "1970-01-01 01:00:00.000002", PARIS | ROUNDING),
     ("ARRAY<DATETIME>", [1], pa.list_(UTC_NANOS), ["1970-01-01 01:00:00"], PARIS | ROUNDING),
     ("JSON", '{"a": [1]}', pa.json_(), {"a": [1]}, {}),
-    ("ARRAY<JSON>", ['{"a": 1}', '"b"', None], STRINGS, [{"a": 1}, "b", None], {}),
-    ("ARRAY<JSON>", [['{"a": 1}']], pa.list_(STRINGS), [['{"a": 1}']], {}),
-    ("MAP<BIGINT,JSON>", [(2.0**60, 1)], pa.map_(pa.float64(), pa.int8()), {str(2**60): 1}, {}),
-    ("JSON", [2.0**60], DOUBLES, [2.0**60], {}),
+    ("ARRAY<JSON>", ['{"a": 1}', '"b"', None], STRINGS, [{"a": 1}, "b", None], AS_JSON),
+    ("ARRAY<JSON>", [['{"a": 1}']], pa.list_(STRINGS), [['{"a": 1}']], AS_JSON),
+    ("MAP<BIGINT,JSON>", [(2.0**60, 1)], NUMBERS, {str(2**60): 1}, AS_JSON),
+    ("JSON", [2.0**60], DOUBLES, [Double(2**60)], {}),
     ("JSON", [("a", 1)], TEXTS, {"a": 1}, {}),
     (
         "JSON",
@@ -91,7 +94,9 @@ REFUSED = [
     ("JSON", [([1.0], 1)], pa.map_(DOUBLES, pa.int8()), "not_representable", {}),
     ("JSON", [math.inf], DOUBLES, "not_representable", {}),
     ("STRUCT<a INT>", {"b": 1}, pa.struct({"b": pa.int8()}), "unknown_field", {}),
-    ("STRING", "a\x01b", pa.string(), "not_representable", {"format": "csv"}),
+    ("STRING", "a\x01b", pa.string(), "not_representable", AS_CSV),
+    ("ARRAY<JSON>", ['{"a": 1}'], STRINGS, "not_representable", AS_CSV),
+    ("MAP<BIGINT,JSON>", [(1.0, 1)], NUMBERS, "not_representable", AS_CSV),
     ("JSON", [0.5] * 9999, DOUBLES, "row_too_large", {"buffer_max_bytes": "16KiB"}),
 ]
 
@@ -117,7 +122,7 @@ class Values(Case):
         for column, value, arrow, expected, options in ACCEPTED:
             for wire_format in FORMATS:
                 with self.subTest((column, value, arrow, wire_format, options)):
-                    sink = self.open(f"v {column}", format=wire_format, **options)
+                    sink = self.open(f"v {column}", **{"format": wire_format} | options)
                     sink.append(keyed(pa.array([value], arrow)))
                     self.assertEqual(self.stored(sink), [[0, expected]])
 
