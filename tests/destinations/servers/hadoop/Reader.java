@@ -30,6 +30,9 @@ public class Reader {
     public static void main(String[] words) throws Exception {
         JOB.set("io.compression.codecs", "io.airlift.compress.lzo.LzopCodec");
         JOB.set("ipc.client.connect.max.retries", "0");
+
+        // An idle connection to a NameNode that a test has killed would fail the next read.
+        JOB.setInt("ipc.client.connection.maxidletime", 100);
         HttpServer server =
                 HttpServer.create(new InetSocketAddress("127.0.0.1", Integer.parseInt(words[0])), 0);
         server.createContext("/", Reader::answer);
