@@ -14,11 +14,8 @@ static const char *const default_kinds[] = {"unknown",        "none",     "const
 static const struct {
     const char *name;
     size_t offset;
-} flags[] = {{FLAG(takes_other_fields)},
-             {FLAG(drops_repeats)},
-             {FLAG(has_views)},
-
-             {FLAG(is_being_altered)}};
+} flags[] = {
+    {FLAG(takes_other_fields)}, {FLAG(drops_repeats)}, {FLAG(has_views)}, {FLAG(is_being_altered)}};
 
 static void put_optional(srl_buf *out, const char *name, const char *text)
 {

@@ -5,8 +5,7 @@
 enum {
     ERROR_LOG_MAX_BYTES = 4 << 20,
 
-    /* An FE names a BE at random. With this many tries for each, missing one is as good as ruled
-     * out. */
+    /* An FE names a BE at random, so it takes many tries to be sure of meeting each. */
     PROBE_TRIES_FOR_EACH_BE = 20,
     PROBE_BES_MAX = 50,
     PROBE_TRIES_AT_FE = 3,

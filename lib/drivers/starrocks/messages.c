@@ -24,22 +24,18 @@ typedef struct entry {
 } entry;
 
 #define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define MEANS(kind, cause, hint)                                                                   \
-    {                                                                                              \
-        SRL_VERDICT_##kind, (cause), (hint), false                                                 \
-    }
 #define RECHECKED(cause, hint)                                                                     \
     {                                                                                              \
         SRL_VERDICT_RETRY, (cause), (hint), true                                                   \
     }
-#define BAD_ROWS(hint) MEANS(BAD_ROWS, "bad_rows", hint)
-#define BAD_REQUEST(hint) MEANS(REFUSED, "bad_request", hint)
+#define BAD_ROWS(hint) SRL_MEANS(BAD_ROWS, "bad_rows", hint)
+#define BAD_REQUEST(hint) SRL_MEANS(REFUSED, "bad_request", hint)
 
 #define EXPRESSION_HINT "check the options columns, expression.NAME and header.where"
 #define HEADER_HINT "check the options header.NAME"
 
 static const entry entries[] = {
-    {ANY_OF("Label [*] has already been used"), MEANS(LABEL_RUNNING, "label_in_use", "")},
+    {ANY_OF("Label [*] has already been used"), SRL_MEANS(LABEL_RUNNING, "label_in_use", "")},
 
     /*
      * The load may have committed. A BE repeats a commit whose answer was lost, so that goes for
@@ -49,36 +45,36 @@ static const entry entries[] = {
             "current fe is not master", "current fe is not leader", "Transaction status unknown",
             "disable_load_job is set to true, all load jobs are prevented", "publish timeout: ",
             "transaction fail to commit, ", "Node * is not alive", "Can't find node id"),
-     MEANS(UNCLEAR, "unavailable", "")},
+     SRL_MEANS(UNCLEAR, "unavailable", "")},
     {ANY_OF("get database write lock timeout", "Failed to acquire lock",
             "Failed to acquire read lock"),
-     MEANS(UNCLEAR, "overloaded", "")},
+     SRL_MEANS(UNCLEAR, "overloaded", "")},
     {ANY_OF("transaction not found", "No transaction found", "Can't find the transaction",
             "Transaction with label * not exists", "Transaction with op[*] has no node",
             "transaction with id * does not exist", "Transaction is in processing",
             "txn could not be * because task state is", "Can not commit * transaction"),
-     MEANS(UNCLEAR, "aborted", "")},
+     SRL_MEANS(UNCLEAR, "aborted", "")},
 
     /* The server needs fewer loads. */
     {ANY_OF("Failed to load data into tablet * too many versions", "Too many versions",
             "rowset commit failed too many pending rowsets",
             "Failed to load data into partition * too large compaction score",
             "timed out due to ingestion slowdown", "Commit rate exceeds compaction throughput"),
-     MEANS(OVERLOADED, "too_many_versions",
-           "loads come faster than compaction; flush less often, or raise batch_interval_ms")},
+     SRL_MEANS(OVERLOADED, "too_many_versions",
+               "loads come faster than compaction; flush less often, or raise batch_interval_ms")},
     {ANY_OF("Memory of * exceed limit*the limit of single query"),
-     MEANS(OVERLOADED, "overloaded",
-           "lower batch_max_bytes, or raise header.exec_mem_limit and header.load_mem_limit")},
+     SRL_MEANS(OVERLOADED, "overloaded",
+               "lower batch_max_bytes, or raise header.exec_mem_limit and header.load_mem_limit")},
     {ANY_OF("Memory of * exceed limit", "memory limit exceeded", "exceed limit of memory",
             "Mem usage has exceed the", "primary key memory usage exceeds the limit",
             "Failed to parse json*error: MEMALLOC", "Thread pool is at capacity",
             "Put planfragment * to thread pool failed", "The server is overcrowded"),
-     MEANS(OVERLOADED, "overloaded", "")},
+     SRL_MEANS(OVERLOADED, "overloaded", "")},
     {ANY_OF("current running txns on db", "txn num per be exceeds limit",
             "Txn number exceeds the limit", "exceed http cuncurrent limit",
             "exceed http concurrent limit", "get database read lock timeout",
             "Too many create partition requests"),
-     MEANS(RETRY, "overloaded", "")},
+     SRL_MEANS(RETRY, "overloaded", "")},
 
     /* Nodes are down, or take no loads for now. */
     {ANY_OF("No backend alive", "No backend or compute node alive", "No available backends",
@@ -87,14 +83,14 @@ static const entry entries[] = {
             "Failed to get primary backend", "Failed to get workers by group id",
             "Tablet lost replicas", "Check if any backend is down", "Commit failed. txn: * quorum",
             "table '* has unfinished tablets", "Unknown node_id: "),
-     MEANS(RETRY, "unavailable", "")},
+     SRL_MEANS(RETRY, "unavailable", "")},
     {ANY_OF("Service is shutting down", "FragmentManager shutdown in progress",
             "Thread pool was shut down", "The pool has been shut down",
             "disable_load_job is set to true, all load jobs are rejected",
             "The cluster is under recovery mode", "Cannot write RESTORE state table"),
-     MEANS(RETRY, "unavailable", "")},
+     SRL_MEANS(RETRY, "unavailable", "")},
     {ANY_OF("The cluster is under safe mode"),
-     MEANS(RETRY, "unavailable", "free some disk space on the BEs")},
+     SRL_MEANS(RETRY, "unavailable", "free some disk space on the BEs")},
 
     /* A BE could not write to another, or to shared storage. That comes before any commit. */
     {ANY_OF("Not connected to ", "Fail to connect Socket", "Fail to write into Socket",
@@ -104,7 +100,7 @@ static const entry entries[] = {
             "primary replica failed to sync data", "failed replica num exceed max fail num",
             "wait secondary replicas timeout", "can't get status from primary",
             "wait txn log timed out", "starlet err "),
-     MEANS(RETRY, "unavailable", "")},
+     SRL_MEANS(RETRY, "unavailable", "")},
 
     /* The table's tablets are being created, replaced or repaired. */
     {ANY_OF("Fail to get tablet, perhaps", "Tablet is deleted, perhaps", "Not found tablet",
@@ -114,12 +110,12 @@ static const entry entries[] = {
             "Table[*]'s meta has been changed", "Table replication num should be less than",
             "Failed to find enough hosts", "rollup index is being created on the table",
             "schema change operation is in progress on the table"),
-     MEANS(RETRY, "unavailable", "")},
+     SRL_MEANS(RETRY, "unavailable", "")},
 
     /* The server gave the load up. */
     {ANY_OF("timeout by txn manager", "Cancelled because of runtime state is cancelled",
             "The load is timeout, and will be aborted", "transaction is aborted by timeout"),
-     MEANS(RETRY, "aborted", "raise load_timeout_ms, or lower batch_max_bytes")},
+     SRL_MEANS(RETRY, "aborted", "raise load_timeout_ms, or lower batch_max_bytes")},
     {ANY_OF("user cancel", "User Aborted", "system cancel", "coordinate BE is down",
             "transaction is aborted",
             "txn does not exist: ", "can not find stream load task by txnId",
@@ -127,11 +123,12 @@ static const entry entries[] = {
             "create partition failed. error: txn * is ABORTED",
             "immutable partition failed. error: txn * does not exist",
             "receive body don't equal with body bytes"),
-     MEANS(RETRY, "aborted", "")},
+     SRL_MEANS(RETRY, "aborted", "")},
     {ANY_OF("Failed to commit txn when callback *could not be found"),
-     MEANS(REFUSED, "aborted",
-           "an FE that has restarted, or has become the leader, cannot commit what was prepared "
-           "before; roll it back and send its rows again")},
+     SRL_MEANS(
+         REFUSED, "aborted",
+         "an FE that has restarted, or has become the leader, cannot commit what was prepared "
+         "before; roll it back and send its rows again")},
 
     /* Someone can repair these while the host runs. */
     {ANY_OF("Access denied for user * Please ask the admin to grant", "Access denied; you need",
@@ -140,17 +137,17 @@ static const entry entries[] = {
     {ANY_OF("Access denied", "no valid Basic authorization"),
      RECHECKED("access_denied", SRL_LOGIN_HINT)},
     {ANY_OF("Database[*] data size exceeds quota", "Database[*] replica number exceeds quota"),
-     MEANS(RETRY, "quota", "raise the quota with ALTER DATABASE")},
+     SRL_MEANS(RETRY, "quota", "raise the quota with ALTER DATABASE")},
     {ANY_OF("disk * on backend * exceed limit usage", "No space left on device",
             "Cluster has no available capacity"),
-     MEANS(RETRY, "quota", "free some disk space on the BEs")},
+     SRL_MEANS(RETRY, "quota", "free some disk space on the BEs")},
     {ANY_OF("unknown database", "Database[*] does not exist", "could not find db [",
             "Can't find db[", "databaseTransactionMgr[*] does not exist"),
      RECHECKED("unknown_table", "")},
     {ANY_OF("unknown table", "Database * is not found", "dbId=* is not exists"),
-     MEANS(RETRY, "unknown_table", "")},
+     SRL_MEANS(RETRY, "unknown_table", "")},
     {ANY_OF("data cannot be inserted into table with empty partition"),
-     MEANS(RETRY, "unknown_table", "add a partition to the table")},
+     SRL_MEANS(RETRY, "unknown_table", "add a partition to the table")},
 
     /* A load without some of the rows can succeed. */
     {ANY_OF("too many filtered rows", "primary key size exceed", "Failed to iterate json",
@@ -169,11 +166,11 @@ static const entry entries[] = {
 
     {ANY_OF("all partitions have no load data", "No partitions have data available",
             "No rows were imported from upstream"),
-     MEANS(REFUSED, "no_rows", "")},
+     SRL_MEANS(REFUSED, "no_rows", "")},
     {ANY_OF("body size * exceed limit", "The size of this batch exceed the max size",
             "payload size [*] of single write beyond", "The input payload size is beyond",
             "The input size for compression should be less than"),
-     MEANS(REFUSED, "batch_too_large", "lower batch_max_bytes")},
+     SRL_MEANS(REFUSED, "batch_too_large", "lower batch_max_bytes")},
 
     /* The columns, or the expressions, do not suit the table. */
     {ANY_OF("generated column: * can not be specified",

@@ -16,6 +16,11 @@ typedef struct srl_meaning {
     bool is_rechecked_at_commit;
 } srl_meaning;
 
+#define SRL_MEANS(kind, cause, hint)                                                               \
+    {                                                                                              \
+        SRL_VERDICT_##kind, (cause), (hint), false                                                 \
+    }
+
 #define SRL_LOGIN_HINT "check user and password, and the account's INSERT privilege"
 
 /* Returns NULL for a message that is not listed. */

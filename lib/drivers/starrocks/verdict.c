@@ -5,12 +5,7 @@
 #include "drivers/starrocks/messages.h"
 #include "drivers/starrocks/starrocks.h"
 
-#define MEANS(verdict_kind, its_cause, its_hint)                                                   \
-    {                                                                                              \
-        .kind = SRL_VERDICT_##verdict_kind, .cause = (its_cause), .hint = (its_hint)               \
-    }
-
-static const srl_meaning unlisted = MEANS(UNCLEAR, "server_error", "");
+static const srl_meaning unlisted = SRL_MEANS(UNCLEAR, "server_error", "");
 
 static const srl_meaning *meaning_of_message(const json_t *object)
 {
@@ -21,7 +16,7 @@ static const srl_meaning *meaning_of_message(const json_t *object)
 /* Only the message tells a missing privilege from a wrong password. */
 static const srl_meaning *meaning_of_denial(const json_t *object)
 {
-    static const srl_meaning denied = MEANS(RETRY, "access_denied", SRL_LOGIN_HINT);
+    static const srl_meaning denied = SRL_MEANS(RETRY, "access_denied", SRL_LOGIN_HINT);
     const srl_meaning *found = meaning_of_message(object);
     return strcmp(found->cause, denied.cause) == 0 ? found : &denied;
 }
@@ -29,15 +24,15 @@ static const srl_meaning *meaning_of_denial(const json_t *object)
 /* This is for a reply that is not in the form of a load's result. */
 static const srl_meaning *meaning_of_http_status(long status, const json_t *object, bool is_from_fe)
 {
-    static const srl_meaning too_large = MEANS(
+    static const srl_meaning too_large = SRL_MEANS(
         REFUSED, "batch_too_large",
         "lower batch_max_bytes, or raise the proxy's limit (for nginx, client_max_body_size)");
-    static const srl_meaning malformed =
-        MEANS(REFUSED, "bad_request",
-              "an FE takes 32768 bytes of headers, columns included, unless http_max_header_size "
-              "is raised");
-    static const srl_meaning fe_error = MEANS(RETRY, "unavailable", "");
-    static const srl_meaning garbled = MEANS(UNCLEAR, "bad_reply", "");
+    static const srl_meaning malformed = SRL_MEANS(
+        REFUSED, "bad_request",
+        "an FE takes 32768 bytes of headers, columns included, unless http_max_header_size "
+        "is raised");
+    static const srl_meaning fe_error = SRL_MEANS(RETRY, "unavailable", "");
+    static const srl_meaning garbled = SRL_MEANS(UNCLEAR, "bad_reply", "");
 
     switch (status) {
     case 400:
@@ -89,10 +84,10 @@ static void count_rows(const srl_starrocks *starrocks, const json_t *object, uin
 static const srl_meaning *meaning_of_failure(const srl_reply *reply, const json_t *object,
                                              bool has_open_statuses)
 {
-    static const srl_meaning finished = MEANS(LABEL_COMMITTED, "label_in_use", "");
-    static const srl_meaning running = MEANS(LABEL_RUNNING, "label_in_use", "");
-    static const srl_meaning silence = MEANS(UNCLEAR, "no_reply", "");
-    static const srl_meaning bad_certificate = MEANS(RETRY, "tls", SRL_CERTIFICATE_HINT);
+    static const srl_meaning finished = SRL_MEANS(LABEL_COMMITTED, "label_in_use", "");
+    static const srl_meaning running = SRL_MEANS(LABEL_RUNNING, "label_in_use", "");
+    static const srl_meaning silence = SRL_MEANS(UNCLEAR, "no_reply", "");
+    static const srl_meaning bad_certificate = SRL_MEANS(RETRY, "tls", SRL_CERTIFICATE_HINT);
 
     const char *status = reply->status == 200 ? srl_json_member(object, "Status") : "";
     bool is_from_fe = strcmp(srl_json_member(object, "status"), "FAILED") == 0;
@@ -174,7 +169,7 @@ srl_verdict srl_starrocks_judge_transaction(const srl_starrocks *starrocks, srl_
                                             const json_t *object, uint64_t row_count)
 {
     static const srl_meaning missing =
-        MEANS(REFUSED, "bad_request", "transactional needs StarRocks 2.4 or later");
+        SRL_MEANS(REFUSED, "bad_request", "transactional needs StarRocks 2.4 or later");
     if (reply->status == 501 && strcmp(srl_json_member(object, "status"), "FAILED") == 0) {
         return judge_failure(starrocks, reply, object, &missing, row_count);
     }
