@@ -14,6 +14,12 @@ srl_uuid_form srl_uuid_form_of(const char *expression)
                                                              : SRL_UUID_NONE;
 }
 
+bool srl_column_has_uuid_default(const srl_column *column)
+{
+    return column->default_kind == SRL_DEFAULT_EXPRESSION &&
+           srl_uuid_form_of(column->default_text) != SRL_UUID_NONE;
+}
+
 srload_status srl_uuid_seed(srl_uuid_source *source, srload_error **err)
 {
     return getentropy(source->state, sizeof source->state) == 0

@@ -5,7 +5,7 @@
 #ifndef SRL_UUID_H
 #define SRL_UUID_H
 
-#include "base/error.h"
+#include "row/schema.h"
 
 #define SRL_UUID_TEXT_BYTES 40
 
@@ -22,6 +22,8 @@ typedef struct srl_uuid_source {
 
 /* The form that this DEFAULT asks for. */
 srl_uuid_form srl_uuid_form_of(const char *expression);
+
+bool srl_column_has_uuid_default(const srl_column *column);
 
 srload_status srl_uuid_seed(srl_uuid_source *source, srload_error **err);
 

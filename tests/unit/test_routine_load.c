@@ -128,6 +128,8 @@ static const struct {
     {FLAT ", v DECIMAL(9,2);cdc_hint.v=decimal:2", NULL, UNSOUND, "decimal.handling.mode=string"},
     {FLAT ", v DOUBLE", UPSERT("\"v\":{\"scale\":0,\"value\":\"AQ==\"}"), UNSOUND, "=string"},
     {FLAT ", v INT;cdc_hint.v=bits", NULL, UNSOUND, "leave it out"},
+    {FLAT ", u VARCHAR(36) DEFAULT (uuid()), g STRING AS upper(u);columns=id", NULL, UNSOUND,
+     "another UUID"},
     {FLAT ", v ARRAY<INT>", NULL, UNSOUND, "make it a JSON column"},
     {FLAT ", v BIGINT;cdc_hint.v=uint64", NULL, UNSOUND, "make it LARGEINT"},
     {FLAT ", v DATETIME;cdc_hint.v=time_micros", NULL, UNSOUND, "does not suit"},

@@ -251,12 +251,6 @@ static bool is_left_out(const writer *w, const srl_column *column)
            !srl_index_find(&w->layout->index, srl_span_of(column->name), &(size_t){0});
 }
 
-static bool has_uuid_default(const srl_column *column)
-{
-    return column->default_kind == SRL_DEFAULT_EXPRESSION &&
-           srl_uuid_form_of(column->default_text) != SRL_UUID_NONE;
-}
-
 /*
  * The server fills a column that is left out, but not before a view or a generated column reads
  * it, and not with the DEFAULT of a nested type. It fails the load instead, so what the column
@@ -266,7 +260,7 @@ static srload_status put_left_out(const writer *w, const srl_column *column, srl
 {
     srl_default_kind kind = column->default_kind;
     SRL_TRY(srl_name_check(column->name, err));
-    if (has_uuid_default(column)) {
+    if (srl_column_has_uuid_default(column)) {
         return refuse_column(column->name,
                              "a generated column reads it, and would get another UUID; add it to "
                              "the option columns, and leave its value absent",
@@ -310,7 +304,7 @@ static bool must_be_spelt_out(const writer *w, const srl_column *column)
     }
     return (w->table->has_views || w->table->is_being_altered) &&
            w->out->size < SPARE_HEADER_BYTES && column->type.kind != SRL_ANY &&
-           column->type.kind < SRL_BITMAP && !has_uuid_default(column);
+           column->type.kind < SRL_BITMAP && !srl_column_has_uuid_default(column);
 }
 
 /* With an alias among the names, each field of a JSON row must be found by its path. */

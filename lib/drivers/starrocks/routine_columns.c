@@ -189,9 +189,7 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
  */
 static void put_left_out(const srl_layout *layout, const srl_column *column, srl_buf *assignments)
 {
-    if (layout->options.partial_update || column->generated_from != NULL ||
-        srl_index_find(&layout->index, srl_span_of(column->name), &(size_t){0}) ||
-        !srl_schema_generates_from(&layout->schema, column->name)) {
+    if (!srl_job_must_fill(layout, column)) {
         return;
     }
     srl_buf value = {0};

@@ -65,4 +65,7 @@ void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths);
 srload_status srl_job_check_texts(const srl_job *job, srload_error **err);
 void srl_job_put_statement(const srl_job *job, srl_buf *out);
 
+/* Whether the option `columns` leaves this column out although a generated column reads it. */
+bool srl_job_must_fill(const srl_layout *layout, const srl_column *column);
+
 #endif

@@ -156,6 +156,28 @@ static void plan_zone(srl_job *job)
     srl_buf_text(&job->zone_step);
 }
 
+bool srl_job_must_fill(const srl_layout *layout, const srl_column *column)
+{
+    return !layout->options.partial_update && column->generated_from == NULL &&
+           !srl_index_find(&layout->index, srl_span_of(column->name), &(size_t){0}) &&
+           srl_schema_generates_from(&layout->schema, column->name);
+}
+
+/* The server would draw one UUID for the column, and another for the generated column. */
+static srload_status refuse_uuid_defaults(const srl_layout *layout, srload_error **err)
+{
+    for (size_t i = 0; i < layout->schema.count; i++) {
+        const srl_column *column = &layout->schema.columns[i];
+        if (srl_column_has_uuid_default(column) && srl_job_must_fill(layout, column)) {
+            srload_status status = refuse(err, "a generated column reads it, and would get another "
+                                               "UUID; add it to the option columns");
+            srl_error_blame(err, column->name);
+            return status;
+        }
+    }
+    return SRLOAD_OK;
+}
+
 srload_status srl_job_plan(srl_job *job, const srl_span *sample, srload_error **err)
 {
     const srl_layout *layout = &job->layout;
@@ -166,6 +188,7 @@ srload_status srl_job_plan(srl_job *job, const srl_span *sample, srload_error **
         return srl_bad_option(err, "give a sample event, or set job_shape to flat, envelope, "
                                    "flat_with_schema or envelope_with_schema");
     }
+    SRL_TRY(refuse_uuid_defaults(layout, err));
     plan_zone(job);
     job->columns = srl_alloc(layout->count, sizeof *job->columns);
     if (job->columns == NULL || job->zone_step.failed) {
