@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/real.h"
 #include "base/shortest.h"
 
 const char srl_digit_pairs[200] = "00010203040506070809101112131415161718192021222324"
@@ -40,14 +41,15 @@ static char *write_with_point(char *out, uint64_t digits, int whole)
 
 char *srl_write_double(char *out, double number)
 {
-    if (isnan(number)) {
+    uint64_t magnitude = srl_real_magnitude(number);
+    if (magnitude > SRL_REAL_INFINITY_BITS) {
         return mempcpy(out, "nan", 3);
     }
     if (signbit(number)) {
         *out++ = '-';
     }
-    if (isinf(number) || number == 0) {
-        return mempcpy(out, number == 0 ? "0.0" : "inf", 3);
+    if (magnitude == SRL_REAL_INFINITY_BITS || magnitude == 0) {
+        return mempcpy(out, magnitude == 0 ? "0.0" : "inf", 3);
     }
     srl_shortest shortest = srl_shortest_of(fabs(number));
     int count = digit_count(shortest.digits);

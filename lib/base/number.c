@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/digits.h"
+#include "base/real.h"
 #include "base/text.h"
 
 /* Far beyond any type's range and any text's length, so that clamping changes no verdict. */
@@ -138,7 +139,7 @@ static const char *without_point(char *out, const srl_number *number)
     return out;
 }
 
-double srl_number_to_double(const srl_number *number)
+static double nearest_double(const srl_number *number)
 {
     /* Where the digits and the power of ten are both exact doubles, one operation rounds rightly.
      */
@@ -159,10 +160,23 @@ double srl_number_to_double(const srl_number *number)
     return strtod(without_point(text, number), NULL);
 }
 
-float srl_number_to_float(const srl_number *number)
+double srl_number_to_double(const srl_number *number)
+{
+    srl_real_modes host;
+    srl_real_modes_reset(&host);
+    volatile double real = nearest_double(number);
+    srl_real_modes_restore(&host);
+    return real;
+}
+
+double srl_number_to_float(const srl_number *number)
 {
     char text[SRL_NUMBER_DIGITS + SRL_DIGITS_MAX];
-    return strtof(without_point(text, number), NULL);
+    srl_real_modes host;
+    srl_real_modes_reset(&host);
+    volatile double real = strtof(without_point(text, number), NULL);
+    srl_real_modes_restore(&host);
+    return real;
 }
 
 static bool has_same_digits(const srl_number *a, const srl_number *b)
@@ -173,7 +187,7 @@ static bool has_same_digits(const srl_number *a, const srl_number *b)
 
 bool srl_number_survives(const srl_number *number, double value)
 {
-    if (!isfinite(value) || value == 0) {
+    if (!isfinite(value) || srl_real_magnitude(value) == 0) {
         return number->count == 0;
     }
     srl_number printed;
@@ -184,7 +198,10 @@ bool srl_number_survives(const srl_number *number, double value)
 
     /* Others print more than the shortest form: %.17g, or all the digits of 2^70. */
     char text[SRL_NUMBER_DIGITS + SRL_DIGITS_MAX];
+    srl_real_modes host;
+    srl_real_modes_reset(&host);
     snprintf(text, sizeof text, "%.*e", number->count - 1, value);
+    srl_real_modes_restore(&host);
     const char *exponent = strrchr(text, 'e');
     printed.count = 0;
     printed.point = strtol(exponent + 1, NULL, 10) + 1;

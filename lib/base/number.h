@@ -36,9 +36,9 @@ void srl_number_round(srl_number *number, int scale);
 bool srl_number_magnitude(const srl_number *number, uint64_t *magnitude);
 bool srl_number_to_int(const srl_number *number, int64_t *value);
 
-/* The nearest value, which may be infinite or zero. */
+/* The nearest value, which may be infinite or zero. The float comes widened. */
 double srl_number_to_double(const srl_number *number);
-float srl_number_to_float(const srl_number *number);
+double srl_number_to_float(const srl_number *number);
 
 /* Whether `value`, printed with as many digits as the number has, is that number again. */
 bool srl_number_survives(const srl_number *number, double value);

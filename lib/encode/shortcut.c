@@ -1,8 +1,7 @@
 /* Each writer returns the end of what it wrote, or NULL to decline. */
 #include "encode/shortcut.h"
 
-#include <math.h>
-
+#include "base/real.h"
 #include "base/scan.h"
 #include "base/text.h"
 
@@ -194,8 +193,11 @@ static char *write_real(char *out, const srl_shortcut *shortcut, const srload_va
     if (value->kind != SRLOAD_KIND_DOUBLE) {
         return NULL;
     }
-    double real = shortcut->type->kind == SRL_FLOAT ? (float)value->as.f64 : value->as.f64;
-    return isfinite(real) ? srl_write_double(out, real) : NULL;
+    double real = value->as.f64;
+    bool is_usual = shortcut->type->kind == SRL_FLOAT
+                        ? srl_real_round_to_float(&real)
+                        : srl_real_magnitude(real) < SRL_REAL_INFINITY_BITS;
+    return is_usual ? srl_write_double(out, real) : NULL;
 }
 
 static const char *skip_digits(const char *at, const char *end)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/codec.h"
+#include "base/real.h"
 #include "base/text.h"
 #include "encode/put.h"
 #include "row/names.h"
@@ -57,7 +58,10 @@ srload_status srl_put_standard_cell(srl_buf *out, const srl_format *format, cons
         return srl_refuse(err, "not_representable",
                           "JSON has no such number, and no column gives it a type");
     } else if (cell->kind == SRL_CELL_REAL && isfinite(cell->real) && format->has_long_reals) {
+        srl_real_modes host;
+        srl_real_modes_reset(&host);
         put_long_real(out, cell->real);
+        srl_real_modes_restore(&host);
     } else {
         char *room = srl_buf_room(out, srl_cell_room(cell));
         if (room == NULL) {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/digits.h"
+#include "base/real.h"
 #include "input/arrow_column.h"
 #include "row/calendar.h"
 
@@ -44,10 +45,9 @@ static double widen_half(uint64_t bits)
 static double read_real(const srl_arrow_column *column, int64_t slot)
 {
     const char *at = (const char *)column->array->buffers[1] + slot * column->width;
-    float single;
     double real;
     return column->width == 8   ? (memcpy(&real, at, sizeof real), real)
-           : column->width == 4 ? (memcpy(&single, at, sizeof single), single)
+           : column->width == 4 ? srl_real_of_float_bits((uint32_t)read_uint(column, slot))
                                 : widen_half(read_uint(column, slot));
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "base/real.h"
 #include "base/text.h"
 #include "row/check.h"
 
@@ -49,6 +50,13 @@ static srload_status refuse_range(const srl_type *type, const srload_value *valu
     }
     return srl_refuse(err, "out_of_range", "%s is out of the range of %s", shown(value).text,
                       srl_type_kind_name(type->kind));
+}
+
+static srload_status refuse_underflow(const srl_type *type, const srload_value *value,
+                                      srload_error **err)
+{
+    return srl_refuse(err, "out_of_range", "%s is too small for %s, which would store 0",
+                      shown(value).text, srl_type_kind_name(type->kind));
 }
 
 static srload_status read_number(const srl_type *type, const srload_value *value,
@@ -204,8 +212,11 @@ static srload_status read_real(const srl_type *type, const srload_value *value,
     srl_number number;
     SRL_TRY(read_number(type, value, &number, err));
     *real = type->kind == SRL_FLOAT ? srl_number_to_float(&number) : srl_number_to_double(&number);
-    if (isinf(*real) || (*real == 0 && number.count > 0)) {
+    if (isinf(*real)) {
         return refuse_range(type, value, err);
+    }
+    if (*real == 0 && number.count > 0) {
+        return refuse_underflow(type, value, err);
     }
     if (!rules->rounding && is_written_whole(value) && !srl_number_survives(&number, *real)) {
         return srl_refuse(err, "too_precise",
@@ -240,8 +251,8 @@ static srload_status check_plain_real(const srl_rules *rules, double *real, srlo
     return SRLOAD_OK;
 }
 
-srload_status srl_check_real(const srl_type *type, const srload_value *value,
-                             const srl_rules *rules, srl_cell *cell, srload_error **err)
+static srload_status check_real(const srl_type *type, const srload_value *value,
+                                const srl_rules *rules, srl_cell *cell, srload_error **err)
 {
     cell->kind = SRL_CELL_REAL;
     if (value->kind != SRLOAD_KIND_DOUBLE) {
@@ -252,9 +263,22 @@ srload_status srl_check_real(const srl_type *type, const srload_value *value,
         if (isinf(cell->real) && !isinf(value->as.f64)) {
             return refuse_range(type, value, err);
         }
+        if (cell->real == 0 && value->as.f64 != 0) {
+            return refuse_underflow(type, value, err);
+        }
     }
     if (type->limits.is_plain_real) {
         SRL_TRY(check_plain_real(rules, &cell->real, err));
     }
     return check_exponent(&type->limits, cell->real, err);
+}
+
+srload_status srl_check_real(const srl_type *type, const srload_value *value,
+                             const srl_rules *rules, srl_cell *cell, srload_error **err)
+{
+    srl_real_modes host;
+    srl_real_modes_reset(&host);
+    srload_status status = check_real(type, value, rules, cell, err);
+    srl_real_modes_restore(&host);
+    return status;
 }
