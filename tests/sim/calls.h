@@ -2,6 +2,7 @@
 #ifndef SIM_CALLS_H
 #define SIM_CALLS_H
 
+#include "sim/proxy.h"
 #include "sim/server.h"
 #include "sim/store.h"
 
@@ -17,11 +18,14 @@ __attribute__((format(printf, 2, 3))) void answer(exchange *request, const char 
 void give_no_answer(exchange *request);
 
 /* loads.c */
-void forget_delayed_load(void);
 void serve_load(exchange *request, const char *label);
 void serve_begin(exchange *request, const char *label);
 void serve_rows(exchange *request, const char *label);
 void serve_prepare(exchange *request, const char *label);
 void serve_commit(exchange *request, const char *label);
+
+/* receiver.c */
+void clear_receiver(void);
+void serve_post(exchange *request, const char *key);
 
 #endif

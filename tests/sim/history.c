@@ -11,6 +11,8 @@
 history_plan plan;
 row rows[ROWS_MAX];
 int row_count;
+int sink_number;
+const char *const value_texts[] = {"null", "7", "1.9"};
 uint64_t current_seed;
 bool is_tracing;
 
@@ -41,26 +43,36 @@ bool chance(int percent)
     return between(0, 99) < percent;
 }
 
+bool plays(char kind)
+{
+    return getenv("SIM_KINDS") != NULL && strchr(getenv("SIM_KINDS"), kind) != NULL;
+}
+
 /* One statement for each roll, since C leaves the order of an initializer open. */
 static void draw_options(void)
 {
     int kind = between(0, 99);
-    plan.has_spool = kind < 6;
+    plan.store = kind >= 5 && kind < 22 ? RECEIVER : STARROCKS;
+    plan.has_spool = kind < 7;
     plan.is_transactional = kind >= 85;
     plan.has_keys = chance(60);
-    plan.waits_visible = chance(30);
+    plan.waits_visible = plan.store == STARROCKS && chance(30);
     plan.stops_on_failure = chance(30);
-    plan.isolates = chance(80);
+    plan.body = (const char *[]){"row", "array", "lines"}[between(0, 2)];
+    plan.isolates = chance(80) || (plan.store == RECEIVER && strcmp(plan.body, "row") == 0);
     plan.batch_max_rows = ONE_OF(2, 5, 12, 100);
     plan.batch_interval_ms = ONE_OF(0, 200, 5000);
     plan.buffer_max_bytes = ONE_OF(4096, 16384, 1 << 20);
     plan.append_timeout_ms = ONE_OF(0, 300, 5000);
-    plan.max_in_flight = plan.has_keys && chance(85) ? 1 : between(1, 4);
+    plan.max_in_flight = chance(plan.has_keys ? 85 : 50) ? 0 : between(1, 4);
     plan.max_retries = ONE_OF(-1, -1, -1, 0, 1, 3);
     plan.retry_backoff_ms = ONE_OF(50, 250, 1000);
     plan.load_timeout_ms = ONE_OF(1000, 2500, 8000);
-    plan.label_window_ms = ONE_OF(0, 300, 3000, 60000);
-    plan.isolate_max_loads = ONE_OF(1, 4, 64, 64);
+    plan.label_window_ms = ONE_OF(0, 0, 0, 300, 3000, 60000);
+    plan.label_window_ms += plan.label_window_ms == 0 && !plays('e');
+    plan.isolate_max_loads = ONE_OF(0, 0, 0, 1, 4);
+    plan.isolate_max_loads =
+        plan.isolate_max_loads == 0 && !plays('i') ? 64 : plan.isolate_max_loads;
 }
 
 void draw_plan(void)
@@ -70,11 +82,34 @@ void draw_plan(void)
     seed_dice(current_seed);
     plan.step_count = between(1, 20);
     plan.bad_row_percent = ONE_OF(0, 0, 0, 5, 5, 20, 90);
+    plan.polls = plan.is_transactional || chance(75) || !plays('p');
+    plan.acknowledges = plan.polls || chance(50);
     plan.fault_percent = ONE_OF(0, 10, 25, 25, 50);
     plan.eviction_percent = ONE_OF(0, 20, 100);
+    plan.late_percent = ONE_OF(0, 15, 15, 80) * plays(plan.store == RECEIVER ? 'r' : 'l');
+    plan.change_count = plan.store == STARROCKS && plays('s') ? ONE_OF(0, 0, 0, 0, 0, 1, 3) : 0;
+    plan.change_percent = ONE_OF(2, 10);
+    plan.on_repeat = ONE_OF(STORES_REPEATS, STORES_REPEATS, DROPS_REPEATS, REJECTS_REPEATS);
     plan.preemption_percent = ONE_OF(0, 2, 20);
     plan.drops_questions = chance(25);
     plan.calm_from_ms = ONE_OF(3000, 15000, 40000);
+}
+
+int number_of(const row *self)
+{
+    return (int)(self - rows);
+}
+
+static bool has_given_value(const row *self, const char *object, size_t size)
+{
+    const char name[] = {'"', self->value_column, '"', ':'};
+    const char *at = memmem(object, size, name, sizeof name);
+    if (at == NULL) {
+        return self->value == NO_VALUE;
+    }
+    at += sizeof name + (at[sizeof name] == '"');
+    const char *given = value_texts[self->value];
+    return strcspn(at, "\",}") == strlen(given) && memcmp(at, given, strlen(given)) == 0;
 }
 
 static int number_after(const char *object, size_t size, const char *name)
@@ -96,6 +131,8 @@ int identify_row(const char *object, size_t size)
     promise(number >= 0 && number < row_count && rows[number].key == key &&
                 rows[number].is_delete == is_delete,
             "%.*s was never appended", (int)size, object);
+    promise(has_given_value(&rows[number], object, size), "%.*s has not the value that was given",
+            (int)size, object);
     return number;
 }
 

@@ -1,9 +1,11 @@
 /* The host's calls, drawn by lot. */
 #include <stdio.h>
+#include <string.h>
 
 #include "sim/fibers.h"
 #include "sim/host.h"
 #include "sim/server.h"
+#include "sim/table.h"
 
 host_state host;
 
@@ -20,13 +22,39 @@ static void set_number(srload_config *config, const char *key, int value)
     set(config, key, text);
 }
 
+static void set_unless_default(srload_config *config, const char *key, int value)
+{
+    if (value != 0) {
+        set_number(config, key, value);
+    }
+}
+
+static void set_destination(srload_config *config)
+{
+    if (plan.store == STARROCKS) {
+        set(config, "url", SERVER_URL);
+        set(config, "database", "d");
+        set(config, "table", "t");
+        set_unless_default(config, "label_window_ms", plan.label_window_ms);
+    } else {
+        set(config, "destination", "http");
+        set(config, "url", RECEIVER_URL);
+        set(config, "body", plan.body);
+        set(config, "schema", "k INT NOT NULL, id INT, v VARCHAR(20)");
+        if (plan.has_keys) {
+            set(config, "primary_key", "k");
+        }
+    }
+    if (plan.store == STARROCKS || strcmp(plan.body, "row") != 0) {
+        set_unless_default(config, "isolate_max_loads", plan.isolate_max_loads);
+    }
+}
+
 static srload_config *make_config(void)
 {
     srload_config *config;
     promise(srload_config_new(&config, NULL) == SRLOAD_OK, "no config");
-    set(config, "url", SERVER_URL);
-    set(config, "database", "d");
-    set(config, "table", "t");
+    set_destination(config);
     set(config, "connect_timeout_ms", "500");
     set(config, "max_retry_backoff_ms", "4000");
     set(config, "enable_upsert_delete", plan.has_keys ? "true" : "false");
@@ -38,12 +66,10 @@ static srload_config *make_config(void)
     set_number(config, "batch_interval_ms", plan.batch_interval_ms);
     set_number(config, "buffer_max_bytes", plan.buffer_max_bytes);
     set_number(config, "append_timeout_ms", plan.append_timeout_ms);
-    set_number(config, "max_in_flight", plan.max_in_flight);
+    set_unless_default(config, "max_in_flight", plan.max_in_flight);
     set_number(config, "max_retries", plan.max_retries);
     set_number(config, "retry_backoff_ms", plan.retry_backoff_ms);
     set_number(config, "load_timeout_ms", plan.load_timeout_ms);
-    set_number(config, "label_window_ms", plan.label_window_ms);
-    set_number(config, "isolate_max_loads", plan.isolate_max_loads);
     if (plan.has_spool) {
         set(config, "spool_dir", spool_path);
     }
@@ -52,7 +78,8 @@ static srload_config *make_config(void)
 
 static void open_sink(const srload_config *config)
 {
-    host = (host_state){.sink_number = host.sink_number + 1, .first_row = row_count};
+    sink_number++;
+    host = (host_state){.first_row = row_count};
     for (;; fiber_sleep(1000)) {
         call made = begin_call("open", -1);
         srload_status status = end_call(&made, srload_sink_open(config, &host.sink, &made.error));
@@ -61,12 +88,17 @@ static void open_sink(const srload_config *config)
         }
         promise(status == SRLOAD_ERR_CONNECT, "open gave %s", made.cause);
     }
+    const char *guarantee = srload_sink_guarantee(host.sink);
+    promise(strcmp(guarantee, plan.store == RECEIVER ? "at_least_once" : "exactly_once") == 0,
+            "the sink claims %s", guarantee);
     host.adopted_count = counter("rows_appended");
     if (host.adopted_count > 0) {
         tally("sink: rows adopted");
     }
     fiber_sleep(ONE_OF(0, 50));
-    poll_events(0); /* Before any append or flush, so that no row is discarded. */
+    if (plan.polls) {
+        poll_events(0);
+    }
     if (plan.is_transactional) {
         resume_from_checkpoint();
     }
@@ -89,15 +121,29 @@ static bool has_anonymous_delete(int key)
 
 static srload_status send_row(const row *added, srload_error **err)
 {
-    srload_value values[] = {srload_int(added->key), srload_int(row_count)};
+    srload_value values[] = {srload_int(added->key), srload_int(row_count), srload_null(),
+                             srload_null()};
+    if (added->value != NO_VALUE) {
+        values[2] = srload_text(value_texts[added->value], strlen(value_texts[added->value]));
+    }
     if (!added->is_delete || added->is_anonymous) {
-        return (added->is_delete ? srload_sink_delete_row : srload_sink_append_row)(host.sink,
-                                                                                    values, 2, err);
+        return (added->is_delete ? srload_sink_delete_row : srload_sink_append_row)(
+            host.sink, values, srload_sink_column_count(host.sink), err);
     }
     char text[64];
     int size =
         snprintf(text, sizeof text, "{\"k\":%d,\"id\":%d,\"__op\":1}", added->key, row_count);
     return srload_sink_append_raw(host.sink, text, (size_t)size, err);
+}
+
+/* The sink keeps the columns that the table had at its open. */
+static void draw_value(row *added)
+{
+    const char *name = srload_sink_column_name(host.sink, 2);
+    if (!added->is_delete && name != NULL && name[0] != 'x') {
+        added->value_column = name[0];
+        added->value = ONE_OF(NO_VALUE, INTEGER, FRACTION);
+    }
 }
 
 static bool append(void)
@@ -106,8 +152,9 @@ static bool append(void)
     added.is_delete = plan.has_keys && chance(25);
     added.is_anonymous = added.is_delete && !has_anonymous_delete(added.key);
     added.is_bad = chance(plan.bad_row_percent);
-    trace("row %d: %s key %d%s", row_count, added.is_delete ? "deletes" : "sets", added.key,
-          added.is_bad ? ", and is bad" : "");
+    draw_value(&added);
+    trace("row %d: %s key %d, value %s%s", row_count, added.is_delete ? "deletes" : "sets",
+          added.key, value_texts[added.value], added.is_bad ? ", and is bad" : "");
 
     /* Before the call, since the row may reach the server before that returns. */
     rows[row_count++] = added;
@@ -117,17 +164,31 @@ static bool append(void)
         plan.stops_on_failure && (status == SRLOAD_ERR_LOAD || status == SRLOAD_ERR_IN_DOUBT);
     tally(status == SRLOAD_OK         ? added.is_delete ? "append: delete" : "append: upsert"
           : status == SRLOAD_ERR_FULL ? "append: full"
-          : is_halted                 ? "append: halted"
-          : status == SRLOAD_ERR_CLOSED && host.is_closing ? "append: closed"
-                                                           : made.cause);
+          : status == SRLOAD_ERR_ROW && !fits_table(&added) ? "append: does not fit"
+          : is_halted                                       ? "append: halted"
+          : status == SRLOAD_ERR_CLOSED && host.is_closing  ? "append: closed"
+                                                            : made.cause);
     row_count -= status != SRLOAD_OK;
     return status == SRLOAD_OK;
 }
 
+/* Such a host is never told which rows it gives up, so the judge only knows how many at most. */
+static void give_up_unpolled_rows(void)
+{
+    tally("host: acknowledge unpolled");
+    host.has_unpolled_failures = false;
+    host.given_up_max = counter("rows_failed") + counter("rows_in_doubt");
+    for (int i = 0; i < row_count; i++) {
+        rows[i].may_be_given_up = true;
+    }
+}
+
 void acknowledge(void)
 {
-    if (host.has_unpolled_failures) {
+    if (host.has_unpolled_failures && plan.polls) {
         poll_events(0);
+    } else if (host.has_unpolled_failures) {
+        give_up_unpolled_rows();
     }
     trace("acknowledges");
     tally("host: acknowledge");
@@ -205,8 +266,10 @@ static bool take_step(void)
         return take_checkpoint();
     } else if (lot < 70) {
         flush();
-    } else if (lot < 79) {
+    } else if (lot < 79 && plan.polls) {
         poll_events(ONE_OF(0, 100, 3000));
+    } else if (lot < 87 && !plan.acknowledges) {
+        flush();
     } else if (lot < 87) {
         acknowledge();
     } else if (lot < 95) {
@@ -244,7 +307,12 @@ static bool end_in_order(void)
     }
     bool had_failure = has_unacknowledged_failure();
     judge_flush(close_sink(chance(50) ? -1 : draw_timeout_ms()), had_failure);
+    if (!plan.polls && plan.has_spool && chance(50)) {
+        tally("host: leaves unpolled");
+        return true;
+    }
     poll_events(0);
+    note_all_polled();
     if (plan.is_transactional) {
         give_up_unlisted_rows();
     }
@@ -271,15 +339,16 @@ static const srload_config *current_config(void)
 
 void *run_host(void *unused)
 {
-    host.sink_number = 0;
+    sink_number = 0;
+    forget_warnings();
     forget_checkpoints();
     int steps_left = plan.step_count;
     for (bool has_rows_left = true; has_rows_left;) {
         open_sink(current_config());
         if (take_steps(&steps_left)) {
             has_rows_left = end_in_order();
-        } else if (host.is_closing) {
-            poll_events(0); /* What close has shown is the host's. */
+        } else if (host.is_closing && !plays('p')) {
+            poll_events(0);
         } else {
             tally("host: abandon");
         }

@@ -8,11 +8,12 @@
 /* One sink's life. A history with a spool or checkpoints may have several. */
 typedef struct host_state {
     srload_sink *sink;
-    int sink_number;
     bool is_closing;
     bool has_unpolled_failures; /* That a call has shown. */
     int first_row;              /* The first that this sink took. */
     uint64_t adopted_count;
+    uint64_t given_up_max;  /* How many rows were undelivered when it last acknowledged unpolled. */
+    uint64_t missing_count; /* The undelivered rows that its events did not hold. */
     uint64_t event_rows[IN_DOUBT + 1];
     uint64_t mark, settled_mark;
 } host_state;
@@ -54,6 +55,10 @@ void poll_events(int timeout_ms);
 /* Gives an outcome to the rows of a range that have none. */
 void conclude_rows(int first, int end, outcome result);
 
+/* Tells the judge that the host has seen every event of this sink. */
+void note_all_polled(void);
+
+void forget_warnings(void);
 void judge_flush(srload_status status, bool had_failure);
 bool has_unacknowledged_failure(void);
 void judge_mark(void);

@@ -4,7 +4,31 @@
 
 #include "sim/fibers.h"
 #include "sim/host.h"
+#include "sim/server.h"
 #include "sim/store.h"
+#include "sim/table.h"
+
+enum {
+    WARNINGS_MAX = 1024,
+    SINKS_MAX = 256,
+};
+
+/* The labels that may_repeat has named, and the sinks none of whose events the host has missed. */
+static char warned_labels[WARNINGS_MAX][64];
+static int warning_count;
+static bool is_all_polled[SINKS_MAX];
+
+void forget_warnings(void)
+{
+    warning_count = 0;
+    memset(is_all_polled, 0, sizeof is_all_polled);
+}
+
+void note_all_polled(void)
+{
+    promise(sink_number < SINKS_MAX, "the spool is never drained");
+    is_all_polled[sink_number] = true;
+}
 
 call begin_call(const char *name, int timeout_ms)
 {
@@ -33,15 +57,11 @@ uint64_t counter(const char *name)
     return value;
 }
 
-static int number_of(const row *self)
-{
-    return (int)(self - rows);
-}
-
 /* A delete that the sink left out shares the fate of the change that replaced it. */
 static const row *heir_of(const row *self)
 {
-    while (self->is_delete && !self->is_stored && successor_of(self) != NULL) {
+    while (plan.store == STARROCKS && self->is_delete && !self->is_stored &&
+           successor_of(self) != NULL) {
         self = successor_of(self);
     }
     return self;
@@ -51,24 +71,29 @@ static void judge_loaded(const row *self, bool must_be_visible)
 {
     const row *heir = heir_of(self);
     promise(heir->is_stored, "row %d counts as loaded, and is not stored", number_of(self));
+    promise(!heir->is_altered, "row %d counts as loaded, and was altered", number_of(self));
     promise(heir->is_visible || !must_be_visible, "row %d counts as loaded, and is not visible",
             number_of(self));
 }
 
 static void give_outcome(row *self, outcome result)
 {
-    /* After a crash the spool may report a row again. */
-    promise(
-        self->outcome == UNREPORTED ||
-            (plan.has_spool && self->reporting_sink < host.sink_number && self->outcome == result),
-        "row %d has two outcomes", number_of(self));
+    /*
+     * The next sink on a spool may report a row again. Without labels, the spool has one outcome
+     * for all the rows of a load, and that is a doubt if any row's was.
+     */
+    bool is_same = self->outcome == result ||
+                   (plan.store == RECEIVER && self->outcome == FAILED && result == IN_DOUBT);
+    promise(self->outcome == UNREPORTED ||
+                (plan.has_spool && self->reporting_sink < sink_number && is_same),
+            "row %d has two outcomes", number_of(self));
     promise(result != FAILED || !self->is_stored, "row %d was reported failed, and is stored",
             number_of(self));
     if (result == LOADED) {
         judge_loaded(self, false);
     }
     self->outcome = result;
-    self->reporting_sink = host.sink_number;
+    self->reporting_sink = sink_number;
     self->is_acknowledged = false;
 }
 
@@ -82,13 +107,65 @@ void conclude_rows(int first, int end, outcome result)
     }
 }
 
+/* A delete may have been left out for a later change to its key, whose outcome it then shares. */
+static bool holds_for_row_or_heir(bool (*holds)(const row *), const row *self)
+{
+    while (!holds(self) && plan.store == STARROCKS && self->is_delete &&
+           successor_of(self) != NULL) {
+        self = successor_of(self);
+    }
+    return holds(self);
+}
+
+static bool is_bad(const row *self)
+{
+    return self->is_bad;
+}
+
+static bool is_unfit(const row *self)
+{
+    return !fits_table(self);
+}
+
+static bool has_left_whole(const row *self)
+{
+    return self->has_left_whole;
+}
+
+/* A row fails through a fault of its own, or through a limit that the user has set. */
+static void judge_failure(const row *self, const char *cause)
+{
+    int number = number_of(self);
+    if (strcmp(cause, "bad_rows") == 0) {
+        promise(!plan.isolates || holds_for_row_or_heir(is_bad, self), "good row %d is called bad",
+                number);
+    } else if (strcmp(cause, "table_changed") == 0) {
+        promise(holds_for_row_or_heir(is_unfit, self), "row %d fits the table, and fails", number);
+    } else if (strcmp(cause, "isolation_exhausted") == 0) {
+        promise(plan.isolate_max_loads > 0, "row %d fails because of its neighbours", number);
+    } else if (strcmp(cause, "retries_exhausted") == 0) {
+        promise(plan.max_retries >= 0, "row %d runs out of retries, which have no limit", number);
+    }
+}
+
+/* A sink that called everything in doubt would never be wrong, and would be of no use. */
+static void judge_doubt(const row *self, const char *cause)
+{
+    promise(holds_for_row_or_heir(has_left_whole, self) ||
+                (plan.store == RECEIVER && sink_number > 1),
+            "row %d is in doubt, and was never sent", number_of(self));
+    promise(strcmp(cause, "table_changed") == 0
+                ? table.version > 0
+                : plan.fault_percent > 0 || host.is_closing || sink_number > 1,
+            "row %d is in doubt, and nothing has gone wrong", number_of(self));
+}
+
 static void take_undelivered(const srload_event *event, outcome result)
 {
     const char *cause = srload_event_cause(event);
     char kind[64];
     snprintf(kind, sizeof kind, "%s: %s", result == FAILED ? "failed" : "in doubt", cause);
     tally(kind);
-    bool is_called_bad = plan.isolates && strcmp(cause, "bad_rows") == 0;
     size_t count = 0;
     size_t size;
     int last = -1;
@@ -97,16 +174,15 @@ static void take_undelivered(const srload_event *event, outcome result)
         row *each = &rows[number];
         trace("  row %d", number);
         promise(number > last, "row %d is handed back out of order", number);
-        promise(!is_called_bad || each->is_bad || each->is_delete, "good row %d is called bad",
-                number);
-        promise(result == FAILED || each->has_left_whole || each->is_delete,
-                "row %d is in doubt, and was never sent", number);
+        (result == FAILED ? judge_failure : judge_doubt)(each, cause);
         give_outcome(each, result);
         last = number;
     }
     /* Rows that fail once they are prepared are not handed back. */
-    promise(count == srload_event_row_count(event) || (plan.is_transactional && count == 0),
-            "an event holds %zu of its %" PRIu64 " rows", count, srload_event_row_count(event));
+    host.missing_count +=
+        plan.is_transactional && count == 0 ? 0 : srload_event_row_count(event) - count;
+    promise(host.missing_count <= host.given_up_max, "an event holds %zu of its %" PRIu64 " rows",
+            count, srload_event_row_count(event));
 }
 
 static void take_event(const srload_event *event)
@@ -125,6 +201,11 @@ static void take_event(const srload_event *event)
         tally("sink: retry");
     } else if (strcmp(srload_event_cause(event), "late_answer") == 0) {
         tally("sink: late answer");
+    } else if (strcmp(srload_event_cause(event), "may_repeat") == 0) {
+        promise(plan.store == RECEIVER, "a sink that is exactly-once warns of a repeat");
+        promise(warning_count < WARNINGS_MAX, "the sink floods the host with warnings");
+        snprintf(warned_labels[warning_count++], sizeof *warned_labels, "%s",
+                 srload_event_label(event));
     }
 }
 
@@ -146,7 +227,7 @@ void poll_events(int timeout_ms)
 bool has_unacknowledged_failure(void)
 {
     for (const row *each = rows; each < rows + row_count; each++) {
-        if (each->outcome >= FAILED && each->reporting_sink == host.sink_number &&
+        if (each->outcome >= FAILED && each->reporting_sink == sink_number &&
             !each->is_acknowledged) {
             return true;
         }
@@ -158,10 +239,13 @@ bool has_unacknowledged_failure(void)
 static void judge_settled(int end, bool must_be_visible)
 {
     for (const row *each = rows; each < rows + end; each++) {
+        if (each->outcome == UNREPORTED && each->may_be_given_up) {
+            continue;
+        }
         if (each->outcome <= LOADED) {
             judge_loaded(each, must_be_visible);
         } else {
-            promise(each->is_acknowledged || each->reporting_sink < host.sink_number,
+            promise(each->is_acknowledged || each->reporting_sink < sink_number,
                     "row %d counts as settled, and its failure is not acknowledged",
                     number_of(each));
         }
@@ -173,7 +257,7 @@ void judge_flush(srload_status status, bool had_failure)
     promise(!had_failure || status == SRLOAD_ERR_LOAD || status == SRLOAD_ERR_IN_DOUBT,
             "a failure was not sticky");
     if (status == SRLOAD_OK && !plan.is_transactional) {
-        judge_settled(row_count, plan.waits_visible && host.sink_number == 1);
+        judge_settled(row_count, plan.waits_visible && sink_number == 1);
     }
 }
 
@@ -219,29 +303,62 @@ void judge_closed_counters(void)
     for (int i = host.first_row; i < row_count; i++) {
         counts[rows[i].outcome]++;
     }
-    promise(plan.has_spool ||
-                (loaded >= counts[UNREPORTED] + counts[LOADED] && failed >= counts[FAILED]),
+    promise(plan.has_spool || (loaded + host.missing_count >= counts[UNREPORTED] + counts[LOADED] &&
+                               failed >= counts[FAILED]),
             "the counters disagree with the rows' outcomes");
 }
 
+/*
+ * No change may stay in the place of a later one that is loaded. An in-doubt row may only where the
+ * sink could not prevent it, since the table got its keys while that row was on its way.
+ */
 static void judge_key(int key)
 {
-    const row *last = NULL;
-    for (const row *each = rows; each < rows + row_count; each++) {
-        bool counts = each->outcome == LOADED || (each->outcome == IN_DOUBT && each->is_stored);
-        last = each->key == key && counts ? each : last;
+    const row *winner = last_change_to(key);
+    if (winner == NULL || (table.id > 0 && winner->outcome == IN_DOUBT)) {
+        return;
     }
-    promise(last_change_to(key) == last, "the last change to key %d did not win", key);
+    for (const row *later = successor_of(winner); later != NULL; later = successor_of(later)) {
+        promise(!later->is_in_present_table || later->outcome != LOADED,
+                "the last change to key %d did not win", key);
+    }
+}
+
+/* A host that dies takes the warnings that it has not polled with it. */
+static void judge_repeat(const row *self)
+{
+    bool is_warned = !is_all_polled[self->last_sender];
+    for (int i = 0; i < warning_count; i++) {
+        is_warned |= was_posted_under(warned_labels[i], self);
+    }
+    promise(is_warned, "row %d is stored twice in silence", number_of(self));
+    tally("row: stored twice, with a warning");
+}
+
+/* Nobody knows what the sink would have said of a row that the host may have given up. */
+static void conclude_given_up_rows(void)
+{
+    for (row *each = rows; each < rows + row_count; each++) {
+        if (each->outcome == UNREPORTED && each->may_be_given_up) {
+            each->outcome = IN_DOUBT;
+        }
+    }
 }
 
 void judge_history(void)
 {
+    conclude_given_up_rows();
     conclude_rows(0, row_count, LOADED);
     for (const row *each = rows; each < rows + row_count; each++) {
         tally(each->outcome == LOADED   ? "row: loaded"
+              : each->may_be_given_up   ? "row: perhaps given up"
               : each->outcome == FAILED ? "row: failed"
+              : each->is_altered        ? "row: in doubt and altered"
               : each->is_stored         ? "row: in doubt and stored"
                                         : "row: in doubt and not stored");
+        if (each->is_stored_twice) {
+            judge_repeat(each);
+        }
         if (each->outcome == LOADED && !each->is_stored) {
             tally("sink: delete left out");
             promise(successor_of(each)->outcome == LOADED,
@@ -249,7 +366,7 @@ void judge_history(void)
                     number_of(each));
         }
     }
-    for (int key = 0; plan.has_keys && plan.max_in_flight == 1 && key < KEY_COUNT; key++) {
+    for (int key = 0; must_keep_order() && key < KEY_COUNT; key++) {
         judge_key(key);
     }
 }

@@ -5,29 +5,10 @@
 #include "sim/calls.h"
 #include "sim/fibers.h"
 
-static const char bad_rows[] = "too many filtered rows";
-
-/* A whole request that a proxy still holds. It arrives with the next attempt, or never. */
-static struct {
-    char label[sizeof((txn){0}).label];
-    char body[ROWS_MAX * 64];
-} delayed;
-
-void forget_delayed_load(void)
-{
-    delayed.label[0] = '\0';
-}
-
 static void fail(exchange *request, const char *message)
 {
     answer(request, "{\"Status\":\"%s\",\"Message\":\"%s\"}",
            plan.is_transactional ? "INTERNAL_ERROR" : "Fail", message);
-}
-
-static bool is_in_use(const char *label)
-{
-    const txn *found = find_txn(label);
-    return found != NULL && found->state != ABORTED;
 }
 
 static void refuse_duplicate(exchange *request, const char *label)
@@ -78,18 +59,6 @@ static void schedule_end(txn *self, txn_state success)
     }
 }
 
-/* A load that comes from a proxy, and whose answer goes nowhere. */
-static void begin_copy(const char *label, const char *body)
-{
-    txn *self = begin_txn(label);
-    read_rows(self, body);
-    if (self->bad_count == 0 && chance(50)) {
-        move_txn(self, COMMITTED, NULL);
-    } else {
-        schedule_end(self, COMMITTED);
-    }
-}
-
 static bool receive_rows(exchange *request, txn *self)
 {
     if (!wait_until(request, now_ms + between(0, 10))) {
@@ -106,12 +75,6 @@ static bool receive_rows(exchange *request, txn *self)
     const char *body = take_body(request);
     if (body != NULL) {
         read_rows(self, body);
-    }
-    /* The same rows under another label: nothing keeps the delayed request out. */
-    if (body != NULL && delayed.label[0] != '\0' && strcmp(body, delayed.body) == 0 &&
-        !is_in_use(delayed.label)) {
-        begin_copy(delayed.label, delayed.body);
-        forget_delayed_load();
     }
     return body != NULL;
 }
@@ -154,31 +117,37 @@ static void report_end(exchange *request, txn *self)
     }
 }
 
+/* A proxy takes the whole body before it asks the server, and may then repeat, hold or lose it. */
 static void play_proxy(exchange *request, const char *label)
 {
     const char *body = take_body(request);
-    if (body != NULL && chance(30)) {
-        tally("server: proxy repeats a load");
-        begin_copy(label, body);
+    if (body == NULL) {
+        return;
+    }
+    txn received = read_request(label, body);
+    if (is_in_use(label)) {
         refuse_duplicate(request, label);
-    } else if (body != NULL) {
-        read_rows(&(txn){0}, body);
-        snprintf(delayed.label, sizeof delayed.label, "%s", label);
-        snprintf(delayed.body, sizeof delayed.body, "%s", body);
+    } else if (chance(20)) {
+        tally("proxy: repeats a request");
+        txn *self = begin_copy(&received, now_ms);
+        if (self->bad_count == 0 && chance(50)) {
+            move_txn(self, COMMITTED, NULL);
+        } else {
+            schedule_end(self, COMMITTED);
+        }
+        refuse_duplicate(request, label);
+    } else {
+        if (plan.late_percent > 0 && chance(80)) {
+            hold_request(&received);
+        }
         give_no_answer(request);
     }
 }
 
 void serve_load(exchange *request, const char *label)
 {
-    if (!is_in_use(label) && strcmp(delayed.label, label) == 0) {
-        tally("server: proxy delays a load");
-        forget_delayed_load();
-        begin_copy(label, delayed.body);
-        refuse_duplicate(request, label);
-        return;
-    }
-    if (!is_in_use(label) && is_faulty(15)) {
+    hurry_held_requests();
+    if (is_faulty(10 + plan.late_percent)) {
         play_proxy(request, label);
         return;
     }

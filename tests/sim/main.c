@@ -56,6 +56,12 @@ static uint64_t run_history(uint64_t seed)
     tally(plan.has_spool          ? "history: spool"
           : plan.is_transactional ? "history: transactional"
                                   : "history: plain");
+    if (plan.store == RECEIVER) {
+        tally("history: no labels");
+    }
+    if (!plan.polls) {
+        tally("history: host does not poll");
+    }
     row_count = 0;
     start_server();
     run_fibers(run_host);

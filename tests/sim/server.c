@@ -6,6 +6,7 @@
 
 #include "sim/calls.h"
 #include "sim/fibers.h"
+#include "sim/table.h"
 
 enum {
     BE_PORT = 3
@@ -19,7 +20,9 @@ void start_server(void)
     leader_port = 1;
     memset(down_until_ms, 0, sizeof down_until_ms);
     clear_store();
-    forget_delayed_load();
+    clear_proxy();
+    clear_receiver();
+    create_table();
 }
 
 void stop_server(void)
@@ -97,11 +100,8 @@ static void serve_rollback(exchange *request, const char *label)
 static void serve_schema(exchange *request, const char *label)
 {
     (void)label;
-    answer(request,
-           "{\"result\":{\"keysType\":\"%s\",\"columns\":["
-           "{\"name\":\"k\",\"type\":{\"name\":\"INT\"},\"isKey\":true,\"isAllowNull\":false},"
-           "{\"name\":\"id\",\"type\":{\"name\":\"INT\"},\"isAllowNull\":true}]}}",
-           plan.has_keys ? "PRIMARY_KEYS" : "DUP_KEYS");
+    describe_table(request->reply, sizeof request->reply);
+    request->status = 200;
 }
 
 static void serve_log(exchange *request, const char *label)
@@ -131,6 +131,7 @@ static const struct route {
     {"/transaction/commit", false, serve_commit},
     {"/transaction/rollback", false, serve_rollback},
     {"/_load_error_log", true, serve_log},
+    {"/rows", true, serve_post},
     {"/schema", false, serve_schema},
     {"", false, serve_nothing},
 };
@@ -139,8 +140,10 @@ static void read_label(const exchange *request, char *label, size_t size)
 {
     const char *in_path = strstr(request->path, "label=");
     const char *in_headers = strstr(request->headers, "label: ");
+    const char *as_key = strstr(request->headers, "Idempotency-Key: ");
     const char *start = in_path != NULL      ? in_path + strlen("label=")
                         : in_headers != NULL ? in_headers + strlen("label: ")
+                        : as_key != NULL     ? as_key + strlen("Idempotency-Key: ")
                                              : "";
     size_t length = strcspn(start, "&\n");
     promise(length < size, "a label is too long");
@@ -157,6 +160,9 @@ static void change_weather(void)
         }
         tally("server: outage");
     }
+    if (plan.store == RECEIVER) {
+        return;
+    }
     if (is_faulty(4)) {
         leader_port = 3 - leader_port;
         forget_running_txns();
@@ -167,6 +173,9 @@ static void change_weather(void)
     }
     if (chance(plan.eviction_percent)) {
         evict_labels();
+    }
+    if (plan.change_count > 0 && chance(plan.change_percent)) {
+        change_table();
     }
 }
 
@@ -196,7 +205,8 @@ void serve_request(exchange *request)
         give_no_answer(request);
     } else {
         route->serve(request, label);
-        if (route->serve != serve_load && request->status != 0 && is_faulty(25)) {
+        if (route->serve != serve_load && route->serve != serve_post && request->status != 0 &&
+            is_faulty(25)) {
             tally("server: lost reply");
             give_no_answer(request);
         }

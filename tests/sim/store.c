@@ -4,33 +4,28 @@
 #include <string.h>
 
 #include "sim/fibers.h"
+#include "sim/proxy.h"
+#include "sim/table.h"
 
 enum {
     TXNS_MAX = 2048
 };
 
+const char bad_rows[] = "too many filtered rows";
 static const char timed_out[] = "timeout by txn manager";
 
 static txn txns[TXNS_MAX];
 static int txn_count;
 static int finished_count;
-static const row *table[KEY_COUNT];
 
 #define FOR_EACH_TXN(each) for (txn * (each) = txns; (each) < txns + txn_count; (each)++)
 
 void clear_store(void)
 {
     txn_count = finished_count = 0;
-    for (int key = 0; key < KEY_COUNT; key++) {
-        table[key] = NULL;
-    }
 }
 
-const row *last_change_to(int key)
-{
-    return table[key];
-}
-
+/* A label names several transactions where it was used again after an abort. The last counts. */
 txn *find_txn(const char *label)
 {
     for (int i = txn_count; i-- > 0;) {
@@ -44,6 +39,13 @@ txn *find_txn(const char *label)
 txn *txn_with_id(int id)
 {
     return &txns[id];
+}
+
+bool is_in_use(const char *label)
+{
+    const txn *found = find_txn(label);
+    return found != NULL && found->state != ABORTED &&
+           (plan.store == STARROCKS || plan.on_repeat != STORES_REPEATS);
 }
 
 bool was_ever_committed(const char *label)
@@ -80,21 +82,33 @@ void schedule_txn(txn *self, txn_state state, const char *reason, int64_t at_ms)
     self->next_ms = is_too_late ? timeout_of(self) : at_ms;
 }
 
-txn *begin_txn(const char *label)
+static txn *begin_at(const txn *pattern, int64_t at_ms)
 {
     promise(txn_count < TXNS_MAX, "the sink floods the server with loads");
-    txn *aborted = find_txn(label);
-    if (aborted != NULL) {
-        aborted->is_forgotten = true;
-    }
     if (count_txns(PREPARE) > 0) {
         tally("sink: loads overlap");
     }
     txn *self = &txns[txn_count];
-    *self = (txn){.id = txn_count++, .begun_ms = now_ms};
-    snprintf(self->label, sizeof self->label, "%s", label);
+    *self = *pattern;
+    self->id = txn_count++;
+    self->begun_ms = at_ms;
     schedule_txn(self, ABORTED, timed_out, NEVER);
     return self;
+}
+
+txn *begin_txn(const char *label)
+{
+    txn empty = {0};
+    snprintf(empty.label, sizeof empty.label, "%s", label);
+    return begin_at(&empty, now_ms);
+}
+
+static void plan_load(txn *self)
+{
+    self->table_id = table.id;
+    for (int i = 0; i < self->row_count; i++) {
+        self->alters_row[i] = !fits_table(&rows[self->row_numbers[i]]);
+    }
 }
 
 /* The log may name all of the bad rows, the first few, or none. */
@@ -106,7 +120,7 @@ void read_rows(txn *self, const char *body)
         int size = (int)strcspn(start, "}") + 1;
         int number = identify_row(start, (size_t)size);
         promise(self->row_count < ROWS_MAX, "a load repeats its rows");
-        self->row_numbers[self->row_count++] = number;
+        self->row_numbers[self->row_count++] = (uint8_t)number;
         rows[number].has_left_whole = true;
         if (rows[number].is_bad && self->bad_count++ < named_max) {
             log_size += (size_t)snprintf(self->log + log_size, sizeof self->log - log_size,
@@ -114,26 +128,39 @@ void read_rows(txn *self, const char *body)
         }
     }
     promise(self->row_count > 0, "a load has no rows");
+    plan_load(self);
+}
+
+txn read_request(const char *label, const char *body)
+{
+    txn received = {0};
+    snprintf(received.label, sizeof received.label, "%s", label);
+    read_rows(&received, body);
+    return received;
+}
+
+txn *begin_copy(const txn *received, int64_t at_ms)
+{
+    txn *self = begin_at(received, at_ms);
+    plan_load(self);
+    return self;
 }
 
 static void store_rows(const txn *self)
 {
     bool is_deleted[KEY_COUNT] = {0};
     for (int i = 0; i < self->row_count; i++) {
-        int number = self->row_numbers[i];
-        row *stored = &rows[number];
-        promise(!stored->is_stored, "row %d is stored twice", number);
-        promise(stored->outcome != FAILED, "row %d was reported failed, and is stored", number);
-        stored->is_stored = true;
+        row *stored = &rows[self->row_numbers[i]];
+        store_row(stored, self->table_id);
+        stored->is_altered |= self->alters_row[i];
 
         /* Some releases lose an upsert that follows a delete of its key in one load. */
-        promise(stored->is_delete || !is_deleted[stored->key],
-                "row %d follows a delete of its key in one load", number);
+        promise(plan.store == RECEIVER || stored->is_delete || !is_deleted[stored->key],
+                "row %d follows a delete of its key in one load", number_of(stored));
         is_deleted[stored->key] |= stored->is_delete;
-        const row *last = table[stored->key];
-        promise(!plan.has_keys || plan.max_in_flight > 1 || last == NULL || last < stored,
-                "row %d overwrites a later change to its key", number);
-        table[stored->key] = stored;
+    }
+    if (self->is_late) {
+        tally("proxy: late request commits");
     }
 }
 
@@ -153,7 +180,8 @@ static void move_at(txn *self, txn_state state, const char *reason, int64_t at_m
         tally("server: prepared");
     } else if (state == COMMITTED) {
         store_rows(self);
-        bool is_slow = at_ms < plan.calm_from_ms && chance(plan.fault_percent / 2);
+        bool is_slow =
+            plan.store == STARROCKS && at_ms < plan.calm_from_ms && chance(plan.fault_percent / 2);
         schedule_txn(self, VISIBLE, NULL, at_ms + (is_slow ? between(1, 5000) : 0));
         if (is_slow) {
             tally("server: slow publish");
@@ -178,14 +206,25 @@ void catch_up(int64_t until_ms)
         {
             first = first == NULL || each->next_ms < first->next_ms ? each : first;
         }
-        if (first == NULL || first->next_ms > until_ms) {
+        int64_t move_ms = first != NULL ? first->next_ms : NEVER;
+        int64_t delivery_ms = next_delivery_ms();
+        if (move_ms > until_ms && delivery_ms > until_ms) {
             return;
         }
-        move_at(first, first->next_state, first->next_reason, first->next_ms);
+        if (first == NULL || delivery_ms < move_ms) {
+            deliver_next_request();
+        } else {
+            move_at(first, first->next_state, first->next_reason, move_ms);
+        }
     }
 }
 
-/* In the order in which they finished, and as early as label_window_ms allows. */
+/*
+ * The FE evicts in the order in which transactions finished, and as soon as other clients have run
+ * enough loads, which may be at once. Two things hold it back here. One is label_window_ms, where
+ * the user has promised that. The other is a request that a proxy holds: only the label keeps that
+ * from being stored again, whatever the client does.
+ */
 void evict_labels(void)
 {
     do {
@@ -197,12 +236,14 @@ void evict_labels(void)
                 oldest = each;
             }
         }
-        if (oldest == NULL || now_ms - oldest->begun_ms < plan.label_window_ms) {
+        if (oldest == NULL || now_ms - oldest->begun_ms < plan.label_window_ms ||
+            (oldest->state == VISIBLE && is_held_lately(oldest->label))) {
             return;
         }
         oldest->is_forgotten = true;
         trace("  %s is evicted", oldest->label);
-        tally("server: label evicted");
+        tally(now_ms - oldest->begun_ms < 1000 ? "server: label evicted at once"
+                                               : "server: label evicted later");
     } while (chance(80));
 }
 

@@ -1,4 +1,4 @@
-/* The model server's state: its transactions, the labels that it remembers, and the table. */
+/* The model server's state: its transactions, and the labels that it remembers. */
 #ifndef SIM_STORE_H
 #define SIM_STORE_H
 
@@ -18,6 +18,7 @@ typedef struct txn {
     txn_state state;
     const char *reason; /* Of an abort. */
     bool is_forgotten;
+    bool is_late; /* It comes from the proxy, and no client waits for it. */
     int64_t begun_ms;
     int finish_rank;
 
@@ -26,10 +27,16 @@ typedef struct txn {
     const char *next_reason;
     int64_t next_ms;
 
+    /* The load is planned against the table as it is when its rows arrive. */
+    int table_id;
     int row_count, bad_count;
-    int row_numbers[ROWS_MAX];
+    uint8_t row_numbers[ROWS_MAX];
+    bool alters_row[ROWS_MAX];
     char log[1024];
 } txn;
+
+/* The reason of an abort for bad rows. It is known by its address. */
+extern const char bad_rows[];
 
 void clear_store(void);
 
@@ -39,11 +46,20 @@ void catch_up(int64_t until_ms);
 /* NULL where the label is UNKNOWN. */
 txn *find_txn(const char *label);
 txn *txn_with_id(int id);
+
+/* Whether a load with this label would be refused as a duplicate. */
+bool is_in_use(const char *label);
+
 bool was_ever_committed(const char *label);
 int count_txns(txn_state state);
 
 txn *begin_txn(const char *label);
 void read_rows(txn *self, const char *body);
+
+/* A whole request that has no transaction yet, and a transaction that begins with it. */
+txn read_request(const char *label, const char *body);
+txn *begin_copy(const txn *received, int64_t at_ms);
+
 void move_txn(txn *self, txn_state state, const char *reason);
 
 /* The server's timeout comes first, where it is earlier. */
@@ -52,8 +68,5 @@ void schedule_txn(txn *self, txn_state state, const char *reason, int64_t at_ms)
 void evict_labels(void);
 void forget_running_txns(void);
 void expire_a_prepared_txn(void);
-
-/* The last change that the table took for this key, or NULL. */
-const row *last_change_to(int key);
 
 #endif

@@ -55,12 +55,17 @@ bool client_stays_until(exchange *request, int64_t until_ms)
     return !self->http.is_interrupted && now_ms >= until_ms;
 }
 
+static srl_source *body_of(const connection *self)
+{
+    return self->request->put_body != NULL ? self->request->put_body : self->request->post_body;
+}
+
 static const char *read_body(connection *self, size_t wanted)
 {
     static char text[ROWS_MAX * 64];
-    srl_source *body = self->request->put_body;
+    srl_source *body = body_of(self);
     promise(body->size < sizeof text, "a body is larger than all the rows");
-    self->has_go_ahead = true;
+    self->has_go_ahead = body == self->request->put_body;
     body->rewind(body);
     size_t size = 0;
     for (size_t more = 1; size < wanted && more > 0; size += more) {
@@ -75,13 +80,13 @@ static const char *read_body(connection *self, size_t wanted)
 const char *take_body(exchange *request)
 {
     connection *self = connection_of(request);
-    return read_body(self, self->request->put_body->size);
+    return read_body(self, body_of(self)->size);
 }
 
 void take_part_of_body(exchange *request)
 {
     connection *self = connection_of(request);
-    read_body(self, self->request->put_body->size / 2);
+    read_body(self, body_of(self)->size / 2);
 }
 
 static srload_error *describe_silence(const connection *self)
@@ -114,13 +119,14 @@ bool srl_transfer(srl_http *http, const srl_target *target, const srl_request *r
     serve_request(asked);
 
     reply->status = asked->status;
+    reply->retry_after_seconds = asked->retry_after_seconds;
     srl_buf_put_text(&reply->body, asked->reply);
     if (asked->status == 0) {
         reply->problem = describe_silence(self);
     }
     trace("  node %d answers %d %s", asked->port, asked->status,
           asked->status != 0 ? asked->reply : reply->problem->message);
-    return self->has_go_ahead;
+    return self->has_go_ahead || (request->post_body != NULL && reply->body_sent);
 }
 
 const char *srl_transfer_location(const srl_http *http)
