@@ -128,10 +128,32 @@ static srload_status check_upsert_marker(const srl_json_token *marker, srload_er
                         srl_excerpt_of(marker->text).text);
 }
 
+/* Any object can be a flattened row, and so the message of another tool would pass for one. */
+static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *layout,
+                                  srload_error **err)
+{
+    srl_envelope_names names = 0;
+    srl_envelope_names unknown_names = 0;
+    bool has_column = false;
+    for (size_t i = 0; i < top->count; i++) {
+        const srl_cdc_member *member = &top->items[i];
+        names |= member->envelope_name;
+        unknown_names |= member->place == SIZE_MAX ? member->envelope_name : 0;
+        has_column |= member->place != SIZE_MAX;
+    }
+    if (has_column && !srl_may_be_envelope(names, unknown_names)) {
+        return SRLOAD_OK;
+    }
+    srl_outline outline = {.layout = layout};
+    SRL_TRY(srl_outline_add_json(&outline, top->text, err));
+    return srl_outline_check(&outline, err);
+}
+
 static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, srload_error **err)
 {
     const srl_json_token *deleted = event->top.by_role[SRL_ROLE_DELETED_MARKER];
     const srl_json_token *op = event->top.by_role[SRL_ROLE_OP_MARKER];
+    SRL_TRY(check_is_row(&event->top, layout, err));
     event->row = image_of(event, layout, &event->top, SRL_CDC_FLAT);
     if (is_spelt(deleted, "\"true\"") || is_spelt(deleted, "true") || is_spelt(op, "\"d\"") ||
         is_spelt(op, "1")) {

@@ -70,6 +70,7 @@ SRL_RARE static srload_status learn(srl_cdc_members *members, const srl_layout *
         member->place = SIZE_MAX;
     }
     member->role = role_of(name);
+    member->envelope_name = srl_envelope_name(name);
     member->is_reported = false;
     member->value = *value;
     return SRLOAD_OK;
@@ -118,6 +119,7 @@ srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *l
                                    srl_span object, srload_error **err)
 {
     srl_json_reader reader = srl_json_read_row(object);
+    members->text = object;
     for (members->count = 0; reader.problem == NULL; members->count++) {
         const char *lead = reader.at;
         srl_json_token key;

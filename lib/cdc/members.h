@@ -3,7 +3,7 @@
 #define SRL_CDC_MEMBERS_H
 
 #include "base/json.h"
-#include "row/layout.h"
+#include "row/envelope.h"
 
 /* The names that tell what kind of event an object is. */
 typedef enum srl_cdc_role {
@@ -28,6 +28,7 @@ typedef struct srl_cdc_member {
     srl_json_token value;
     size_t place; /* Of its field, or SIZE_MAX. */
     srl_cdc_role role;
+    srl_envelope_names envelope_name;
     bool is_reported; /* As having no field. */
     srl_buf name;
     srl_buf lead; /* The text that led to its value, as in `, "name": `. */
@@ -36,6 +37,7 @@ typedef struct srl_cdc_member {
 typedef struct srl_cdc_members {
     srl_cdc_member *items;
     size_t count, capacity;
+    srl_span text;                                 /* The whole object. */
     const srl_json_token *by_role[SRL_ROLE_COUNT]; /* NULL where no member has that role. */
     bool repeats_role;
 } srl_cdc_members;

@@ -30,6 +30,41 @@ static srload_status find_place(const srl_arrow_rows *rows, srl_span name, size_
                : srl_refuse_unknown_field(layout, name, err);
 }
 
+static srl_span name_of(const struct ArrowSchema *schema)
+{
+    return srl_span_of(schema->name != NULL ? schema->name : "");
+}
+
+/* The schema of a column that is dropped has not been checked. */
+static const struct ArrowSchema *child_of(const struct ArrowSchema *schema, const char *formats,
+                                          int64_t index)
+{
+    const char *format = schema->format;
+    bool is_wanted = format != NULL && format[0] == '+' && format[1] != '\0' &&
+                     strchr(formats, format[1]) != NULL;
+    return is_wanted && index < schema->n_children && schema->children != NULL
+               ? schema->children[index]
+               : NULL;
+}
+
+static srload_status check_outline(const srl_arrow_rows *rows, const struct ArrowSchema *schema,
+                                   srload_error **err)
+{
+    srl_outline outline = {.layout = rows->layout};
+    for (size_t i = 0; i < rows->batch.child_count; i++) {
+        const struct ArrowSchema *column = schema->children[i];
+        const struct ArrowSchema *item = child_of(column, "lLvw", 0);
+        const struct ArrowSchema *field;
+        srl_member_content content = {.is_object = child_of(column, "m", 0) != NULL};
+        for (int64_t j = 0; (field = child_of(item != NULL ? item : column, "s", j)) != NULL; j++) {
+            content.is_object = true;
+            srl_member_content_add(&content, rows->layout, name_of(column), name_of(field));
+        }
+        srl_outline_add(&outline, name_of(column), content);
+    }
+    return srl_outline_check(&outline, err);
+}
+
 static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchema *schema,
                                    bool *is_taken, srload_error **err)
 {
@@ -66,6 +101,7 @@ srload_status srl_arrow_rows_init(srl_arrow_rows *rows, const struct ArrowSchema
     if (array->length == 0) {
         return SRLOAD_OK; /* Its columns may not match, but it has no row to refuse. */
     }
+    SRL_TRY(check_outline(rows, schema, err));
     rows->chunk_max = SRL_MIN(SRL_ARROW_CHUNK_ROWS, CHUNK_VALUES / count + 1);
     rows->places = srl_alloc(rows->batch.child_count, sizeof *rows->places);
     rows->values = srl_alloc(rows->chunk_max * count, sizeof *rows->values);

@@ -8,6 +8,7 @@
 srload_status srl_json_row_init(srl_json_row *row, const srl_layout *layout, srload_error **err)
 {
     row->layout = layout;
+    row->column_names = srl_envelope_column_names(layout);
     row->values = srl_alloc(layout->count, sizeof *row->values);
     row->guesses = srl_alloc(layout->count + 1, sizeof *row->guesses);
     return row->values != NULL && row->guesses != NULL ? SRLOAD_OK : srl_fail_nomem(err);
@@ -81,6 +82,13 @@ srload_status srl_refuse_unknown_field(const srl_layout *layout, srl_span name, 
     return SRLOAD_ERR_ROW;
 }
 
+bool srl_json_row_note_unknown(srl_json_row *row, srl_span name)
+{
+    row->has_unknown = true;
+    row->unknown_names |= srl_envelope_name(name);
+    return !row->layout->options.ignore_unknown_fields && !row->layout->schema.takes_other_fields;
+}
+
 srload_status srl_json_row_add_other(srl_json_row *row, srl_span name, srload_value value,
                                      srload_error **err)
 {
@@ -133,13 +141,22 @@ static srload_status read_json_nulls(srl_json_row *row, srl_span list, srload_er
     return srl_json_finish(&reader, err);
 }
 
+SRL_RARE static srload_status check_outline(const srl_json_row *row, srl_span object,
+                                            srload_error **err)
+{
+    srl_outline outline = srl_json_row_outline(row);
+    SRL_TRY(srl_outline_add_json(&outline, srl_span_without_bom(object), err));
+    return srl_outline_check(&outline, err);
+}
+
 srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error **err)
 {
     const srl_layout *layout = row->layout;
     for (size_t i = 0; i < layout->count; i++) {
         row->values[i] = srload_absent();
     }
-    row->is_delete = false;
+    row->is_delete = row->has_unknown = false;
+    row->unknown_names = 0;
     srl_buf_reset(&row->others);
 
     /* Room for the whole text, so that `strings` never moves under the values. */
@@ -157,7 +174,10 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
         srl_take_usual_members(row, &reader, &last);
         const char *lead = reader.at;
         if (!srl_json_next(&reader, &key, &token)) {
-            return srl_json_finish(&reader, err);
+            SRL_TRY(srl_json_finish(&reader, err));
+            return srl_json_row_is_suspect(row, last < layout->count)
+                       ? check_outline(row, object, err)
+                       : SRLOAD_OK;
         }
         srl_span name = srl_json_string(&key, &row->strings);
         size_t place = row->guesses[last].next;
@@ -171,6 +191,9 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
             SRL_TRY(read_op(row, &token, &has_op, err));
         } else if (srl_span_is(name, SRL_JSON_NULL_NAME)) {
             SRL_TRY(read_json_nulls(row, token.text, err));
+        } else if (srl_json_row_note_unknown(row, name)) {
+            SRL_TRY(check_outline(row, object, err));
+            return srl_refuse_unknown_field(layout, name, err);
         } else if (!layout->options.ignore_unknown_fields) {
             SRL_TRY(srl_json_row_add_other(row, name, srload_json(token.text.data, token.text.size),
                                            err));

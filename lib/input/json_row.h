@@ -2,6 +2,7 @@
 #ifndef SRL_JSON_ROW_H
 #define SRL_JSON_ROW_H
 
+#include "row/envelope.h"
 #include "row/json_value.h"
 #include "row/layout.h"
 
@@ -22,6 +23,9 @@ typedef struct srl_json_row {
     srl_buf strings;
     srl_buf others;          /* Of srl_other_field. */
     srl_json_guess *guesses; /* For each field, and then for the start of a row. */
+
+    bool has_unknown; /* It has a field that is no column. */
+    srl_envelope_names unknown_names, column_names;
 } srl_json_row;
 
 srload_status srl_json_row_init(srl_json_row *row, const srl_layout *layout, srload_error **err);
@@ -36,6 +40,25 @@ void srl_take_usual_members(srl_json_row *row, srl_json_reader *reader, size_t *
 
 /* Remembers that this text led from field `last`, or the row's start, to the value of `next`. */
 void srl_learn_member(srl_json_row *row, size_t last, srl_span lead, size_t next);
+
+/* Notes a name that no field has. True where the sink takes no row that has one. */
+bool srl_json_row_note_unknown(srl_json_row *row, srl_span name);
+
+/* Whether the row that was read needs the slower look of srl_outline_check(). */
+static inline bool srl_json_row_is_suspect(const srl_json_row *row, bool has_column)
+{
+    return row->has_unknown &&
+           ((!has_column && row->others.size == 0) ||
+            srl_may_be_envelope(row->unknown_names | row->column_names, row->unknown_names));
+}
+
+static inline srl_outline srl_json_row_outline(const srl_json_row *row)
+{
+    const srl_layout *layout = row->layout;
+    return (srl_outline){.layout = layout,
+                         .keeps_unknown = layout->schema.takes_other_fields &&
+                                          !layout->options.ignore_unknown_fields};
+}
 
 /* For a name that no field has: keeps it where the layout passes it on, and else refuses it. */
 srload_status srl_json_row_add_other(srl_json_row *row, srl_span name, srload_value value,

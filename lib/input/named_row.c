@@ -38,6 +38,20 @@ static srload_status read_op(srl_json_row *row, const srload_value *op, bool *ha
     return status;
 }
 
+SRL_RARE static srload_status check_outline(const srl_json_row *row, const char *const *names,
+                                            const srload_value *values, size_t count,
+                                            srload_error **err)
+{
+    srl_outline outline = srl_json_row_outline(row);
+    for (size_t i = 0; i < count && names[i] != NULL; i++) {
+        srl_span name = srl_span_of(names[i]);
+        bool is_json = values[i].kind == SRLOAD_KIND_JSON && values[i].as.ptr != NULL;
+        srl_span json = is_json ? srl_value_span(&values[i]) : srl_span_of("");
+        srl_outline_add(&outline, name, srl_member_content_of_json(row->layout, name, json));
+    }
+    return srl_outline_check(&outline, err);
+}
+
 srload_status srl_named_row_read(srl_json_row *row, const char *const *names,
                                  const srload_value *values, size_t count, srload_error **err)
 {
@@ -45,7 +59,8 @@ srload_status srl_named_row_read(srl_json_row *row, const char *const *names,
     for (size_t i = 0; i < layout->count; i++) {
         row->values[i] = srload_absent();
     }
-    row->is_delete = false;
+    row->is_delete = row->has_unknown = false;
+    row->unknown_names = 0;
     srl_buf_reset(&row->others);
     bool has_op = false;
     size_t last = layout->count;
@@ -65,9 +80,14 @@ srload_status srl_named_row_read(srl_json_row *row, const char *const *names,
             last = place;
         } else if (srl_text_is(names[i], SRL_OP_NAME)) {
             SRL_TRY(read_op(row, &values[i], &has_op, err));
+        } else if (srl_json_row_note_unknown(row, srl_span_of(names[i]))) {
+            SRL_TRY(check_outline(row, names, values, count, err));
+            return srl_refuse_unknown_field(layout, srl_span_of(names[i]), err);
         } else if (!layout->options.ignore_unknown_fields) {
             SRL_TRY(srl_json_row_add_other(row, srl_span_of(names[i]), values[i], err));
         }
     }
-    return SRLOAD_OK;
+    return srl_json_row_is_suspect(row, last < layout->count)
+               ? check_outline(row, names, values, count, err)
+               : SRLOAD_OK;
 }

@@ -96,6 +96,7 @@ class Layouts(Table):
         self.assert_stops("id,item,ITEM\n1,a,b\n", 'f:1: .*"ITEM" twice, as cells 2 and 3')
         self.assert_stops("id,item,prize\n1,a,2\n", 'f:1: .*"prize".*--ignore-unknown')
         self.assert_stops(",id,item,price\n0,1,a,2\n", "f:2: cell 1 has no name.*--ignore-unknown")
+        self.assert_stops("x,__op\n1,0\n", "f:1: found no header", "--ignore-unknown")
         self.assert_loads(",id,x,item,price\n0,1,y,tea,3.50\n", TEA, "--ignore-unknown")
 
     def test_rows_of_the_wrong_shape(self):

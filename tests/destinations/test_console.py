@@ -74,6 +74,14 @@ class Lines(Case):
         sink.append(id=2, w=3)
         self.assert_lines(sink, '{"id":1,"v":2}', '{"id":2}')
 
+    def test_a_canal_message_passes_unless_its_number_would_be_the_key(self):
+        message = '{"id":7,"data":[{"id":1}],"isDdl":false,"type":"UPDATE"}'
+        keyed = self.open(enable_upsert_delete=True, primary_key="id")
+        self.assert_refused(ROW, "Canal", keyed.append_text, form="json", text=message)
+        sink = self.open()
+        sink.append_text(form="json", text=message)
+        self.assert_lines(sink, message)
+
     def test_a_delete_has_its_keys_alone(self):
         sink = self.open(enable_upsert_delete=True, primary_key="id")
         sink.append(v=1, id=1)

@@ -86,11 +86,14 @@ static candidate judge(const search *self, size_t offset, char separator)
 {
     candidate line = {offset, separator, 0, 0};
     size_t count = split(self, offset, separator) ? self->row->count : 0;
+    bool has_column = false;
     for (size_t i = 0; i < count; i++) {
         size_t place = place_of(self->sink, self->row->cells[i].text);
         line.unknown_count += place == PLACE_UNKNOWN;
         line.known_count += place != PLACE_UNKNOWN && place != PLACE_UNNAMED;
+        has_column |= place < srload_sink_column_count(self->sink);
     }
+    line.known_count = has_column ? line.known_count : 0; /* __op alone makes no row. */
     return line;
 }
 
