@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 
+atomic_size_t srl_buf_growths;
+
 char *srl_buf_grow(srl_buf *buf, size_t extra)
 {
     size_t capacity = SRL_MAX(buf->capacity * 2, buf->size + extra + 64);
@@ -13,6 +15,7 @@ char *srl_buf_grow(srl_buf *buf, size_t extra)
         buf->failed = true;
         return NULL;
     }
+    srl_buf_count_growth();
     buf->data = data;
     buf->capacity = capacity;
     return data + buf->size;

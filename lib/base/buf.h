@@ -3,6 +3,7 @@
 #define SRL_BUF_H
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -38,6 +39,19 @@ static inline srl_span srl_buf_span(const srl_buf *buf)
 }
 
 char *srl_buf_grow(srl_buf *buf, size_t extra);
+
+/* How often any buffer has grown. While it stands still, nobody need measure theirs again. */
+extern atomic_size_t srl_buf_growths;
+
+static inline size_t srl_buf_growth_count(void)
+{
+    return atomic_load_explicit(&srl_buf_growths, memory_order_relaxed);
+}
+
+static inline void srl_buf_count_growth(void)
+{
+    atomic_fetch_add_explicit(&srl_buf_growths, 1, memory_order_relaxed);
+}
 
 /* Where up to `extra` bytes may be written before srl_buf_end_at(), or NULL. */
 static inline char *srl_buf_room(srl_buf *buf, size_t extra)

@@ -9,7 +9,11 @@
 
 #include "base/error.h"
 
-/* SRLOAD_ERR_ROW where it is not JSON. A number that is no 64-bit integer becomes null. */
+/*
+ * SRLOAD_ERR_ROW where it is not JSON, or where its tree would take more than 16 MiB and six times
+ * the text. A number that is no 64-bit integer becomes null. Equal values may be one object, so the
+ * tree must not be changed.
+ */
 srload_status srl_json_tree(srl_span text, json_t **out, srload_error **err);
 
 /* A string member, or "". */

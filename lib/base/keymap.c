@@ -52,6 +52,7 @@ static bool grow(srl_keymap *map)
     if (entries == NULL) {
         return false;
     }
+    srl_buf_count_growth();
     map->entries = entries;
     map->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++) {
@@ -94,6 +95,11 @@ srl_keymap_value *srl_keymap_add(srl_keymap *map, srl_span key)
 size_t srl_keymap_bytes(const srl_keymap *map)
 {
     return map->count * sizeof(entry) + map->keys.size;
+}
+
+size_t srl_keymap_allocated_bytes(const srl_keymap *map)
+{
+    return map->capacity * sizeof(entry) + map->keys.capacity;
 }
 
 void srl_keymap_clear(srl_keymap *map)

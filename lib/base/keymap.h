@@ -28,6 +28,9 @@ srl_keymap_value *srl_keymap_add(srl_keymap *map, srl_span key);
 /* Memory in use, not counting the slack that doubling leaves. */
 size_t srl_keymap_bytes(const srl_keymap *map);
 
+/* The same with that slack, which an emptied map still has. */
+size_t srl_keymap_allocated_bytes(const srl_keymap *map);
+
 void srl_keymap_clear(srl_keymap *map);
 void srl_keymap_free(srl_keymap *map);
 

@@ -3,12 +3,17 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "row/sql.h"
+#include "row/type_parts.h"
 
 srload_status srl_schema_add(srl_schema *schema, srl_span name, srl_column **column,
                              srload_error **err)
 {
     if (schema->count == SRL_COLUMNS_MAX) {
         return srl_bad_option(err, "more than the limit of %d columns", SRL_COLUMNS_MAX);
+    }
+    if (schema->count > 0) {
+        const srl_type *last = &schema->columns[schema->count - 1].type;
+        SRL_TRY(srl_type_count_parts(last, &schema->type_part_count, err));
     }
     *column = srl_push(&schema->columns, &schema->count, sizeof **column);
     if (*column == NULL || ((*column)->name = srl_strndup(name.data, name.size)) == NULL) {

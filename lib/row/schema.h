@@ -41,6 +41,7 @@ typedef struct srl_schema {
     srl_column *columns;
     size_t count;
     srl_keymap index;
+    size_t type_part_count; /* Of the nested types of all columns but the last. */
     srl_table_model model;
     bool knows_generated;    /* Whether every generated column is marked. */
     bool takes_other_fields; /* It keeps any field as it is given, or else rejects the row. */

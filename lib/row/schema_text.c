@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "row/schema.h"
 #include "row/sql.h"
+#include "row/type_parts.h"
 
 enum {
     STRING_BYTES = 65533
@@ -87,10 +88,8 @@ static srl_span take_field_name(srl_sql *sql)
 
 static srload_status take_child(srl_sql *sql, srl_type *type, int depth, srload_error **err)
 {
-    srl_type *child = srl_push(&type->children, &type->child_count, sizeof *child);
-    if (child == NULL) {
-        return srl_fail_nomem(err);
-    }
+    srl_type *child;
+    SRL_TRY(srl_type_add_child(type, &sql->type_part_count, &child, err));
     if (type->kind == SRL_STRUCT) {
         if (srl_sql_name(sql).size == 0) {
             return expected(sql, "a field's name", err);

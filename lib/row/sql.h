@@ -17,6 +17,7 @@ typedef struct srl_sql {
     srl_sql_kind kind;
     srl_span token; /* With its quotes. */
     const char *end;
+    size_t type_part_count; /* Of the nested types that have been read so far. */
 } srl_sql;
 
 /* Starts at the text's first token. Space and comments are passed over. */

@@ -3,6 +3,7 @@
 
 #include "input/named_row.h"
 #include "sink/append.h"
+#include "sink/scratch.h"
 
 static srload_status end_encoding(srload_sink *sink, srl_shape *shape, const srload_value *values,
                                   srl_span bytes, bool is_delete, srl_row *row)
@@ -193,6 +194,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
 {
     srl_budget *budget = sink->member.budget;
     int64_t deadline_ms = srl_deadline_after(sink->options.append_timeout_ms);
+    srl_scratch_release(sink);
     for (bool has_time = true;;) {
         uint64_t seen = srl_budget_changes(budget);
         srl_error_replace(problem, NULL);
@@ -200,6 +202,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         if (status != SRLOAD_ERR_FULL) {
             return status;
         }
+        srl_scratch_release(sink);
         srl_sink_make_room(sink);
         if (!has_time) {
             break;
@@ -235,6 +238,7 @@ SRL_FLAT srload_status srl_sink_append(srload_sink *sink, const srl_given_row *g
     if (status == SRLOAD_ERR_FULL) {
         status = wait_and_append(sink, given, &problem);
     }
+    srl_scratch_account(sink);
     if (status == SRLOAD_ERR_ROW) {
         srl_sink_count_refusal(sink);
     }

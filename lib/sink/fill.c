@@ -13,8 +13,8 @@ void srl_sink_seal(srload_sink *sink)
     srl_sink_enqueue(sink, batch);
     sink->filling = NULL;
 
-    srl_keymap_clear(&sink->replaceable);
-    sink->memory.reserved = 0;
+    srl_keymap_free(&sink->replaceable);
+    srl_memory_reserve(&sink->memory, 0);
     sink->replaceable_count = 0;
     sink->has_keyless_replaceable = false;
     srl_sink_wake_sender(sink);
@@ -140,7 +140,7 @@ static uint32_t track_key(srload_sink *sink, const srl_row *row)
         }
         sink->has_keyless_replaceable |= entry == NULL;
         sink->replaceable_count++;
-        sink->memory.reserved = 2 * srl_keymap_bytes(&sink->replaceable);
+        srl_memory_reserve(&sink->memory, 2 * srl_keymap_bytes(&sink->replaceable));
     }
     return replaced;
 }

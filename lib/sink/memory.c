@@ -7,7 +7,9 @@
 
 enum {
     FULL_BLOCK_BYTES = 256 << 10,
-    BLOCKS_PER_BUFFER = 32, /* At least, so that part-filled blocks waste little of it. */
+    BLOCKS_PER_BUFFER = 32,    /* At least, so that part-filled blocks waste little of it. */
+    RESERVE_STEP_BYTES = 4096, /* So that few rows write to what the whole pool shares. */
+    SCRATCH_SHARE = 4,         /* Scratch may take one part in so many of the limit. */
 };
 
 void srl_budget_init(srl_budget *budget, size_t limit, bool is_shared)
@@ -72,6 +74,53 @@ void srl_budget_announce(srl_budget *budget)
     pthread_mutex_unlock(&budget->lock);
 }
 
+void srl_memory_reserve(srl_memory *memory, size_t bytes)
+{
+    size_t more_steps = bytes / RESERVE_STEP_BYTES - memory->reserved / RESERVE_STEP_BYTES;
+    memory->reserved = bytes;
+    if (more_steps != 0) {
+        memory->budget->reserved += more_steps * RESERVE_STEP_BYTES;
+    }
+}
+
+static size_t taken_bytes(const srl_memory *memory)
+{
+    const srl_budget *budget = memory->budget;
+    return budget->used + budget->scratch_bytes + budget->reserved +
+           memory->reserved % RESERVE_STEP_BYTES;
+}
+
+/* Frees spare blocks until so many more bytes fit beside those that are left. */
+static void free_spares_for(const srl_memory *memory, size_t bytes)
+{
+    srl_budget *budget = memory->budget;
+    while (budget->spares != NULL &&
+           taken_bytes(memory) + bytes + budget->spare_bytes > budget->limit) {
+        srl_free(take_spare(budget));
+    }
+}
+
+bool srl_memory_keep_scratch(srl_memory *memory, size_t bytes)
+{
+    srl_budget *budget = memory->budget;
+    size_t before = memory->scratch_bytes;
+    pthread_mutex_lock(&budget->lock);
+    size_t sum = budget->scratch_bytes - before + bytes;
+    bool fits = bytes <= before ||
+                (sum <= budget->limit / SCRATCH_SHARE &&
+                 taken_bytes(memory) - before + bytes + memory->copy_room_bytes <= budget->limit);
+    if (fits) {
+        budget->scratch_bytes = sum;
+        memory->scratch_bytes = bytes;
+        free_spares_for(memory, 0);
+    }
+    pthread_mutex_unlock(&budget->lock);
+    if (bytes < before) {
+        srl_budget_announce(budget);
+    }
+    return fits;
+}
+
 /*
  * In a pool a sink grows only while it holds less than is free. So one stalled table stops at half
  * of the limit, two at a third each, and the others always find room.
@@ -79,7 +128,7 @@ void srl_budget_announce(srl_budget *budget)
 static bool has_room(const srl_memory *memory, srl_block_request request)
 {
     const srl_budget *budget = memory->budget;
-    size_t taken = budget->used + memory->reserved;
+    size_t taken = taken_bytes(memory);
     if (request.purpose != SRL_FOR_ROWS) {
         return request.purpose == SRL_FOR_OWED_ROWS || taken + request.cost <= budget->limit;
     }
@@ -87,15 +136,13 @@ static bool has_room(const srl_memory *memory, srl_block_request request)
            (!budget->is_shared || memory->used < budget->limit - taken);
 }
 
-static srl_block *find_block(srl_budget *budget, srl_block_request request)
+static srl_block *find_block(const srl_memory *memory, srl_block_request request)
 {
+    srl_budget *budget = memory->budget;
     if (request.capacity == budget->block_bytes && budget->spares != NULL) {
         return take_spare(budget);
     }
-    while (budget->spares != NULL &&
-           budget->used + request.cost + budget->spare_bytes > budget->limit) {
-        srl_free(take_spare(budget));
-    }
+    free_spares_for(memory, request.cost);
     return srl_realloc(NULL, sizeof(srl_block) + request.capacity);
 }
 
@@ -112,7 +159,7 @@ srload_status srl_memory_take(srl_memory *memory, srl_block_request request, srl
     pthread_mutex_lock(&budget->lock);
     bool may_take = has_room(memory, request);
     bool is_fresh = budget->spares == NULL;
-    *out = may_take ? find_block(budget, request) : NULL;
+    *out = may_take ? find_block(memory, request) : NULL;
     if (*out != NULL) {
         **out = (srl_block){.capacity = request.capacity};
         budget->used += request.cost;

@@ -1,4 +1,4 @@
-/* The one limit that all blocks of rows count against, and each sink's share of it. */
+/* The one limit that rows, keys and scratch count against, and each sink's share of it. */
 #ifndef SRL_MEMORY_H
 #define SRL_MEMORY_H
 
@@ -26,6 +26,8 @@ typedef struct srl_budget {
     uint64_t change_count;
     size_t used;
     size_t held; /* By undelivered rows. */
+    size_t scratch_bytes;
+    _Atomic size_t reserved; /* The sum of the sinks', each rounded down to a page. */
     srl_block *spares;
     size_t spare_bytes;
 } srl_budget;
@@ -36,6 +38,11 @@ typedef struct srl_memory {
     size_t copy_room_bytes; /* Rows leave this free, for compressed copies. */
     _Atomic size_t used;
     _Atomic size_t reserved; /* For the keys of the filling batch's deletes. */
+
+    /* With the sink's lock. See scratch.h. */
+    size_t scratch_bytes;
+    int64_t scratch_end_ms;
+    size_t seen_growth_count;
 } srl_memory;
 
 void srl_budget_init(srl_budget *budget, size_t limit, bool is_shared);
@@ -56,6 +63,12 @@ bool srl_budget_await_change(srl_budget *budget, uint64_t seen, int64_t deadline
 
 /* Wakes those who wait for room, for them to look again. */
 void srl_budget_announce(srl_budget *budget);
+
+/* Sets what the sink's keys take. They may overdraw, and then no block is given until they go. */
+void srl_memory_reserve(srl_memory *memory, size_t bytes);
+
+/* Sets what the sink's scratch takes. False, with nothing changed, where there is no room. */
+bool srl_memory_keep_scratch(srl_memory *memory, size_t bytes);
 
 typedef enum srl_purpose {
     SRL_FOR_ROWS,

@@ -1,6 +1,7 @@
 /* Making a sink, and releasing it. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "sink/scratch.h"
 #include "sink/sink.h"
 
 enum {
@@ -248,6 +249,7 @@ static void abandon_rows(srload_sink *sink)
         srl_sink_remove_batch(sink, sink->queue);
     }
     srl_notes_free(&sink->notes);
+    srl_scratch_release(sink);
     srl_pool_leave(&sink->member);
 }
 

@@ -1,5 +1,6 @@
 /* A worker's visit: which batch it takes up, and what becomes of that afterwards. */
 #include "base/alloc.h"
+#include "sink/scratch.h"
 #include "sink/sink.h"
 
 enum {
@@ -22,6 +23,7 @@ bool srl_sink_has_waiting_loads(const srload_sink *sink)
 static void keep_interval(srload_sink *sink, int64_t now_ms, int64_t *wake_ms)
 {
     bool is_hurried = atomic_exchange(&sink->member.is_hurried, false);
+    srl_scratch_expire(sink, is_hurried, wake_ms);
     if (sink->filling == NULL || srl_sink_has_waiting_loads(sink)) {
         return;
     }
@@ -29,7 +31,7 @@ static void keep_interval(srload_sink *sink, int64_t now_ms, int64_t *wake_ms)
     if (due_ms <= now_ms || is_hurried) {
         srl_sink_seal(sink);
     } else {
-        *wake_ms = due_ms;
+        *wake_ms = SRL_MIN(*wake_ms, due_ms);
     }
 }
 

@@ -81,11 +81,11 @@ START_TEST(the_largest_row_fits_and_nothing_beyond_the_limit_does)
 {
     set_limit(limits[_i], 100);
     assert_status(add_of_size(&batches[0], limits[_i]), SRLOAD_ERR_FULL);
-    memory.reserved = limits[_i] / 2;
+    srl_memory_reserve(&memory, limits[_i] / 2);
     assert_status(add_of_size(&batches[0], limits[_i] / 2), SRLOAD_ERR_FULL);
 
     /* A host that never polls may leave a quarter held for good. */
-    memory.reserved = limits[_i] / 4;
+    srl_memory_reserve(&memory, limits[_i] / 4);
     assert_ok(add_of_size(&batches[0], srl_largest_row(&memory)));
 }
 END_TEST

@@ -8,6 +8,10 @@
 #include "row/sql.h"
 
 enum {
+    REPLICAS_MAX = 10000 /* Each costs about a kilobyte, however short its row in the reply. */
+};
+
+enum {
     CLUSTER,
     DATABASE,
     LOCAL_TABLE,
@@ -124,6 +128,10 @@ static srload_status read_cluster(srl_link *link, srl_buf arguments[ARGUMENT_COU
     srl_buf_put_text(&sql, ") ORDER BY shard_num, replica_num");
     json_t *rows = NULL;
     srload_status status = srl_clickhouse_select(link, NULL, &sql, &rows, err);
+    if (status == SRLOAD_OK && json_array_size(rows) > REPLICAS_MAX) {
+        json_decref(rows);
+        return srl_bad_option(err, "the table's cluster has more than %d replicas", REPLICAS_MAX);
+    }
     json_t *found = json_pack("{ss ss s[]}", "local_table", srl_buf_text(&arguments[LOCAL_TABLE]),
                               "sharding", srl_buf_text(&arguments[SHARDING]), "shards");
     bool is_whole =

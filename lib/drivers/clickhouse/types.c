@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "drivers/clickhouse/clickhouse.h"
 #include "row/sql.h"
+#include "row/type_parts.h"
 
 static const struct {
     const char *name;
@@ -116,10 +117,8 @@ static srload_status take_field_name(parser *self, srl_type *tuple, srl_type *fi
 static srload_status take_children(parser *self, srl_type *type, int depth)
 {
     do {
-        srl_type *child = srl_push(&type->children, &type->child_count, sizeof *child);
-        if (child == NULL) {
-            return srl_fail_nomem(self->err);
-        }
+        srl_type *child;
+        SRL_TRY(srl_type_add_child(type, &self->sql.type_part_count, &child, self->err));
         if (type->kind == SRL_STRUCT) {
             SRL_TRY(take_field_name(self, type, child));
         }

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "drivers/starrocks/starrocks.h"
+#include "row/type_parts.h"
 
 #include <stdlib.h>
 
@@ -31,41 +32,46 @@ static void read_scalar_type(const char *name, const json_t *sizes, srl_type *ty
     }
 }
 
-static bool read_v2_type(const json_t *view, srl_type *type, int depth);
+typedef struct type_reader {
+    size_t part_count;
+    srload_error **err;
+} type_reader;
 
-static bool add_child(srl_type *type, const json_t *view, const char *field_name, int depth)
+static srload_status read_v2_type(type_reader *self, const json_t *view, srl_type *type, int depth);
+
+static srload_status add_child(type_reader *self, srl_type *type, const json_t *view,
+                               const char *field_name, int depth)
 {
-    srl_type *child = srl_push(&type->children, &type->child_count, sizeof *child);
-    return child != NULL &&
-           (field_name == NULL || (child->field_name = srl_strdup(field_name)) != NULL) &&
-           read_v2_type(view, child, depth + 1);
+    srl_type *child;
+    SRL_TRY(srl_type_add_child(type, &self->part_count, &child, self->err));
+    if (field_name != NULL && (child->field_name = srl_strdup(field_name)) == NULL) {
+        return srl_fail_nomem(self->err);
+    }
+    return read_v2_type(self, view, child, depth + 1);
 }
 
-/* False without memory. */
-static bool read_v2_type(const json_t *view, srl_type *type, int depth)
+static srload_status read_v2_type(type_reader *self, const json_t *view, srl_type *type, int depth)
 {
     const char *name = srl_json_member(view, "name");
     const json_t *fields = json_object_get(view, "fields");
     type->kind = depth < SRL_TYPE_DEPTH_MAX ? srl_type_kind_named(srl_span_of(name)) : SRL_ANY;
     if (type->kind == SRL_ARRAY) {
-        return add_child(type, json_object_get(view, "itemType"), NULL, depth);
+        return add_child(self, type, json_object_get(view, "itemType"), NULL, depth);
     }
     if (type->kind == SRL_MAP) {
-        return add_child(type, json_object_get(view, "keyType"), NULL, depth) &&
-               add_child(type, json_object_get(view, "valueType"), NULL, depth);
+        SRL_TRY(add_child(self, type, json_object_get(view, "keyType"), NULL, depth));
+        return add_child(self, type, json_object_get(view, "valueType"), NULL, depth);
     }
     if (type->kind != SRL_STRUCT || json_array_size(fields) == 0) {
         read_scalar_type(name, view, type);
-        return true;
+        return SRLOAD_OK;
     }
     for (size_t i = 0; i < json_array_size(fields); i++) {
         const json_t *field = json_array_get(fields, i);
-        if (!add_child(type, json_object_get(field, "type"), srl_json_member(field, "name"),
-                       depth)) {
-            return false;
-        }
+        SRL_TRY(add_child(self, type, json_object_get(field, "type"),
+                          srl_json_member(field, "name"), depth));
     }
-    return true;
+    return SRLOAD_OK;
 }
 
 static srload_status read_v2_default(const json_t *view, srl_column *column, srload_error **err)
@@ -133,15 +139,14 @@ srload_status srl_starrocks_parse_v2_schema(const json_t *result, srl_schema *sc
                                             srload_error **err)
 {
     const json_t *views = base_columns(result);
+    type_reader types = {.err = err};
     schema->model = model_named(srl_json_member(result, "keysType"));
     for (size_t i = 0; i < json_array_size(views); i++) {
         const json_t *view = json_array_get(views, i);
         const json_t *allows_null = json_object_get(view, "isAllowNull");
         srl_column *column;
         SRL_TRY(add_column(schema, srl_json_member(view, "name"), &column, err));
-        if (!read_v2_type(json_object_get(view, "type"), &column->type, 0)) {
-            return srl_fail_nomem(err);
-        }
+        SRL_TRY(read_v2_type(&types, json_object_get(view, "type"), &column->type, 0));
         column->is_key = json_is_true(json_object_get(view, "isKey"));
         if (json_is_boolean(allows_null)) {
             column->nullability = json_is_true(allows_null) ? SRL_NULLABLE : SRL_NOT_NULL;
