@@ -40,6 +40,7 @@ typedef struct srl_destination_facts {
     bool may_lose_rows;         /* The user prefers that to a repeat. */
     bool may_reject_repeats;    /* As bad rows, so that a rejection does not settle a doubt. */
     bool wants_every_change;    /* It takes a load's rows in order, so none is left out. */
+    bool needs_paced_loads;     /* Many small loads in a short time would harm the table. */
     bool needs_one_row_per_key; /* In a load: the last. */
 } srl_destination_facts;
 

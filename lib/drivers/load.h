@@ -35,6 +35,7 @@ typedef struct srl_load {
     srl_compression compression;
     uint64_t row_count;
     bool has_default_marker;
+    int64_t trials_max; /* To find its bad rows, the driver may make so many that cannot commit. */
 
     /* The plain body; after a rewind, each of its rows and the index by which to name it. */
     srl_source *rows;

@@ -24,7 +24,7 @@ typedef enum srl_verdict_kind {
 /* A row that the server named as bad. */
 typedef struct srl_rejection {
     uint64_t index;
-    srload_error *reason;
+    srload_error *reason; /* NULL where it shares that of the rejection before it. */
 } srl_rejection;
 
 /* Without labels, the kind is about the rows that are neither written nor rejected. */
@@ -38,6 +38,8 @@ typedef struct srl_verdict {
     int64_t rest_ms;  /* For which the server has asked. */
     uint64_t rows_filtered;
     uint64_t rows_rejected; /* Of bad rows; 0 where the server does not say. */
+    bool is_too_large;      /* With bad rows: none is bad, unless it is too large by itself. */
+    int64_t trial_count;    /* With bad rows: the trial loads that went into finding them. */
     srl_rejection *rejections;
     size_t rejection_count;
     srload_error *detail; /* May be NULL. */

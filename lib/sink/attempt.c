@@ -1,5 +1,6 @@
 /* One attempt at a load, and all that must hold before its body may go. */
 #include "base/alloc.h"
+#include "sink/isolate.h"
 #include "sink/sink.h"
 
 /* A body that tells the spool before its first byte leaves. */
@@ -105,6 +106,7 @@ static srl_verdict send_body(const srl_visit *visit, srl_batch *batch, const srl
                  .next_row = srl_body_next_row,
                  .row_count = plain.row_count,
                  .has_default_marker = (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
+                 .trials_max = srl_isolate_trials_max(sink, batch),
                  .reject = reject,
                  .warn = warn,
                  .announce = announce,

@@ -100,7 +100,10 @@ static inline srl_selection srl_batch_selection(const srl_batch *batch)
 
 /* sifting.c */
 
-/* Does nothing where it has begun. The rows must be in memory. False without memory. */
+/*
+ * Does nothing where it has begun. The rows must be in memory. A `max_loads` of 0 is no limit.
+ * False without memory.
+ */
 bool srl_sifting_begin(srl_batch *batch, int64_t max_loads);
 
 /* Not before a load needs them: one that went out earlier had them whole. */
@@ -114,6 +117,12 @@ uint64_t srl_sifting_set_rejected_aside(srl_batch *batch, srl_verdict *verdict);
 
 /* Takes a verdict of bad rows, and chooses the next load. */
 void srl_sifting_reject(srl_batch *batch, srl_verdict *verdict);
+
+/* The same for a load that was too large. False where its one row may have been stored before. */
+bool srl_sifting_shrink(srl_batch *batch, const srl_verdict *verdict, bool is_compressed);
+
+/* The same for a load that ended otherwise, whose rows get its outcome. False without memory. */
+bool srl_sifting_skip(srl_batch *batch);
 
 /* Gives a fault to every row that was not delivered, and to no other. */
 void srl_sifting_end(srl_batch *batch);

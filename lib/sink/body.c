@@ -2,11 +2,22 @@
 #include "base/alloc.h"
 #include "sink/rows.h"
 
+/* Whole blocks are passed over, since a search for bad rows sends many small parts of a batch. */
+static void go_to_selection(srl_body *body)
+{
+    const srl_block *block = body->rows->first;
+    body->next_index = 0;
+    while (block != NULL && body->next_index + block->count < body->selection.first) {
+        body->next_index += block->count;
+        block = block->next;
+    }
+    body->cursor = (srl_row_cursor){.block = block};
+}
+
 static void rewind_body(srl_source *source)
 {
     srl_body *body = (srl_body *)source;
-    body->cursor = (srl_row_cursor){.block = body->rows->first};
-    body->next_index = 0;
+    go_to_selection(body);
     body->piece = body->format->opening;
     body->bytes_left = body->row_bytes - body->format->row_end.size;
     body->is_closed = false;
@@ -89,7 +100,7 @@ void srl_body_init(srl_body *body, const srl_rows *rows, srl_selection selection
         body->row_count = rows->count - rows->left_out_count;
         body->row_bytes = rows->sent_bytes;
     } else {
-        body->cursor.block = rows->first;
+        go_to_selection(body);
         for (srl_span row; next_selected(body, &row); body->row_count++) {
             body->row_bytes += row.size;
         }

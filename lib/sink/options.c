@@ -47,9 +47,10 @@ static const srl_option sink_options[] = {
      .fallback = "isolate",
      .help = "When the server rejects rows: [hand back those](delivery.md#bad-rows) and load the "
              "rest, or hand back all."},
-    {OPTION(isolate_max_loads, INTEGER), .is_special = true, .fallback = "64", .min = 1,
-     .max = 1000,
-     .help = "The most loads spent on that for one batch, after which what is left of it fails."},
+    {OPTION(isolate_max_loads, INTEGER), .is_special = true, .unset = "no limit", .min = 1,
+     .max = 1000000,
+     .help = "The most loads spent on that for one batch, after which what is left of it fails, "
+             "good rows too."},
     {OPTION(on_failure, CHOICE), .choices = "continue|stop",
      .unset = "`stop` with `enable_upsert_delete`, else `continue`",
      .help = "With `stop`, nothing more is taken or sent until the failure is acknowledged."},

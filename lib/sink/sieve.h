@@ -3,7 +3,8 @@
  *
  * Loads go from the first row to the last, so the order of keys holds. Rows that the server names
  * are set aside and the load goes again. Where it names none, a stretch that is known to hold a
- * bad row is halved until that row stands alone.
+ * bad row is halved until that row stands alone. Where bad rows are many, loads shrink to suit
+ * them, so that each row is sent a few times, and not once for each bad row before it.
  */
 #ifndef SRL_SIEVE_H
 #define SRL_SIEVE_H
@@ -25,6 +26,11 @@ typedef struct srl_sieve {
     int64_t loads_left;
     srl_stretch suspects[34]; /* Each is at most half of the one before. */
     size_t depth;
+
+    uint64_t window;         /* The most rows of a load outside the suspects; 0 for all. */
+    unsigned passes_to_grow; /* The window doubles with each load that commits after so many. */
+    unsigned repeat_count;   /* How often the current load has gone again without named rows. */
+    uint64_t last_found_end; /* Follows the last bad row that halving found; or 0. */
 } srl_sieve;
 
 /* How many rows the current load sends. */
@@ -40,6 +46,15 @@ void srl_sieve_fail(srl_sieve *sieve, uint64_t first, uint64_t end, uint16_t fau
 
 /* The current load committed, or has no row. */
 void srl_sieve_pass(srl_sieve *sieve);
+
+/* It failed for another reason, which says nothing about the rows that follow it. */
+void srl_sieve_skip(srl_sieve *sieve);
+
+/* It was too large. A load of one row has had that row set aside. */
+void srl_sieve_shrink(srl_sieve *sieve);
+
+/* Whether a rejection with these counts, which are as below, means that all its rows are bad. */
+bool srl_sieve_is_all_bad(const srl_sieve *sieve, uint64_t bad_count, uint64_t named_count);
 
 /*
  * It was rejected: `bad_count` rows as the server says, or 0, of which `named_count` have been set

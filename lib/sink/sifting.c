@@ -77,7 +77,7 @@ bool srl_sifting_begin(srl_batch *batch, int64_t max_loads)
     sifting->sieve = (srl_sieve){.count = batch->row_count,
                                  .faults = srl_alloc(batch->row_count, sizeof(uint16_t)),
                                  .end = batch->row_count,
-                                 .loads_left = max_loads};
+                                 .loads_left = max_loads > 0 ? max_loads : INT64_MAX};
     if (sifting->sieve.faults == NULL || !add_heirs(batch, sifting)) {
         srl_sifting_free(sifting);
         return false;
@@ -97,17 +97,25 @@ void srl_sifting_set_lost_aside(srl_batch *batch)
 
 uint16_t srl_sifting_add_reason(srl_batch *batch, srload_error *reason)
 {
+    enum {
+        REASONS_MAX = UINT16_MAX - SRL_FAULT_FIRST_REASON + 1
+    };
     srl_sifting *sifting = batch->sifting;
     sifting->has_unstored_faults = true;
-    srl_fault_reason *added =
-        sifting->reason_count < UINT16_MAX - SRL_FAULT_FIRST_REASON
-            ? srl_push(&sifting->reasons, &sifting->reason_count, sizeof *added)
-            : NULL;
+    if (sifting->reason_count == REASONS_MAX) {
+        srload_error_free(reason);
+        return UINT16_MAX;
+    }
+    srl_fault_reason *added = srl_push(&sifting->reasons, &sifting->reason_count, sizeof *added);
     if (added == NULL) {
         srload_error_free(reason);
         return SRL_FAULT_UNEXPLAINED;
     }
     *added = (srl_fault_reason){.error = reason, .label = batch->label};
+    if (sifting->reason_count == REASONS_MAX) {
+        srl_error_prefix(&added->error, "the batch has too many reasons to keep, so this one "
+                                        "stands for those of its remaining rows");
+    }
     return (uint16_t)(SRL_FAULT_FIRST_REASON + sifting->reason_count - 1);
 }
 
@@ -115,20 +123,97 @@ uint64_t srl_sifting_set_rejected_aside(srl_batch *batch, srl_verdict *verdict)
 {
     srl_sieve *sieve = &batch->sifting->sieve;
     uint64_t named_count = 0;
+    uint16_t fault = SRL_FAULT_UNEXPLAINED;
     for (size_t i = 0; i < verdict->rejection_count; i++) {
         srl_rejection *rejection = &verdict->rejections[i];
-        named_count += srl_sieve_set_aside(sieve, rejection->index,
-                                           srl_sifting_add_reason(batch, rejection->reason));
-        rejection->reason = NULL;
+        if (rejection->reason != NULL) {
+            fault = srl_sifting_add_reason(batch, rejection->reason);
+            rejection->reason = NULL;
+        }
+        named_count += srl_sieve_set_aside(sieve, rejection->index, fault);
     }
     return named_count;
 }
 
 void srl_sifting_reject(srl_batch *batch, srl_verdict *verdict)
 {
+    srl_sieve *sieve = &batch->sifting->sieve;
     uint64_t named_count = srl_sifting_set_rejected_aside(batch, verdict);
-    srl_sieve_reject(&batch->sifting->sieve, verdict->rows_rejected, named_count,
-                     srl_sifting_add_reason(batch, srl_error_copy(verdict->detail)));
+    uint16_t fault = srl_sieve_is_all_bad(sieve, verdict->rows_rejected, named_count)
+                         ? srl_sifting_add_reason(batch, srl_error_copy(verdict->detail))
+                         : SRL_FAULT_UNEXPLAINED;
+    srl_sieve_reject(sieve, verdict->rows_rejected, named_count, fault);
+}
+
+static srl_fate fate_of(const srl_sifting *sifting, uint64_t index)
+{
+    return sifting->fates != NULL ? (srl_fate)sifting->fates[index] : SRL_FATE_UNSENT;
+}
+
+/*
+ * A row that is too large by itself shows that each later row of at least its size is. Without
+ * this, a server that refuses every size would be asked about every row.
+ */
+static void set_large_rows_aside(srl_batch *batch, uint64_t refused_index, uint16_t fault,
+                                 bool is_compressed)
+{
+    enum {
+        /* A longer row may compress better. But no limit is so low that it would matter here. */
+        TINY_ROW_BYTES = 1024
+    };
+    srl_row_cursor cursor = {.block = batch->rows.first};
+    size_t refused_size = SIZE_MAX;
+    srl_span row;
+    srl_slot slot;
+    for (uint64_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
+        if (i == refused_index && (!is_compressed || row.size <= TINY_ROW_BYTES)) {
+            refused_size = row.size;
+        }
+        if (i == refused_index ||
+            (row.size >= refused_size && fate_of(batch->sifting, i) == SRL_FATE_UNSENT)) {
+            srl_sieve_set_aside(&batch->sifting->sieve, i, fault);
+        }
+    }
+}
+
+bool srl_sifting_shrink(srl_batch *batch, const srl_verdict *verdict, bool is_compressed)
+{
+    srl_sieve *sieve = &batch->sifting->sieve;
+    if (srl_sieve_load_size(sieve) == 1) {
+        uint64_t index = sieve->first;
+        while (sieve->faults[index] != 0) {
+            index++;
+        }
+        if (fate_of(batch->sifting, index) != SRL_FATE_UNSENT) {
+            return false;
+        }
+        uint16_t fault = srl_sifting_add_reason(batch, srl_error_copy(verdict->detail));
+        set_large_rows_aside(batch, index, fault, is_compressed);
+    }
+    srl_sieve_shrink(sieve);
+    return true;
+}
+
+bool srl_sifting_skip(srl_batch *batch)
+{
+    srl_sifting *sifting = batch->sifting;
+    srl_sieve *sieve = &sifting->sieve;
+    uint16_t failed = srl_sifting_add_reason(batch, srl_describe_last_load(batch));
+    uint16_t doubted = srl_sifting_add_reason(batch, srl_describe_last_load(batch));
+    if (failed < SRL_FAULT_FIRST_REASON || doubted < SRL_FAULT_FIRST_REASON ||
+        doubted == UINT16_MAX) {
+        return false;
+    }
+    sifting->reasons[doubted - SRL_FAULT_FIRST_REASON].is_doubt = true;
+    bool is_all_in_doubt = sifting->fates == NULL && batch->delivery.outcome == SRL_IN_DOUBT;
+    for (uint64_t i = sieve->first; i < sieve->end; i++) {
+        srl_fate fate = is_all_in_doubt ? SRL_FATE_UNSURE : fate_of(sifting, i);
+        if (fate != SRL_FATE_WRITTEN) {
+            srl_sieve_set_aside(sieve, i, fate == SRL_FATE_UNSURE ? doubted : failed);
+        }
+    }
+    srl_sieve_skip(sieve);
+    return true;
 }
 
 void srl_sifting_end(srl_batch *batch)

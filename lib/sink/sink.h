@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "sink/batch.h"
 #include "sink/options.h"
+#include "sink/pace.h"
 #include "sink/pool.h"
 
 typedef struct srl_counters {
@@ -90,6 +91,7 @@ struct srload_sink {
     srl_batch fence; /* Heads the queue, with no rows, while a load in doubt could still commit. */
     uint64_t last_sequence;
     uint64_t last_mark;
+    srl_pace pace;
     srl_label last_finished_label;
 
     srl_spool spool;

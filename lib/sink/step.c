@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "sink/isolate.h"
 #include "sink/sink.h"
 
 enum {
@@ -113,40 +114,12 @@ static void count_load(srload_sink *sink, srl_batch *batch)
     }
 }
 
-/* After a load that committed or had bad rows, a batch that is being sifted may need another. */
-static void go_on_sifting(srload_sink *sink, srl_batch *batch)
-{
-    srl_sieve *sieve = &batch->sifting->sieve;
-    if (srl_sieve_load_size(sieve) == 0) {
-        sieve->first = sieve->end = sieve->count;
-        batch->delivery = (srl_delivery){.step = SRL_STEP_DONE, .outcome = SRL_LOADED};
-    } else if (sieve->loads_left-- == 0) {
-        batch->delivery = (srl_delivery){
-            .step = SRL_STEP_DONE, .outcome = SRL_FAILED, .reason = SRL_REASON_SIFTED_ENOUGH};
-    } else {
-        batch->delivery = (srl_delivery){.needs_new_label = true};
-        srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, NULL);
-    }
-}
-
 static void conclude_load(srload_sink *sink, srl_batch *batch, srl_verdict *verdict)
 {
-    if (verdict->kind == SRL_VERDICT_NO_ROWS) {
-        srl_sieve_pass(&batch->sifting->sieve);
-    } else if (batch->delivery.outcome == SRL_LOADED) {
+    if (batch->delivery.outcome == SRL_LOADED) {
         count_load(sink, batch);
-        if (batch->sifting == NULL) {
-            return;
-        }
-        srl_sieve_pass(&batch->sifting->sieve);
-    } else if (verdict->kind == SRL_VERDICT_BAD_ROWS &&
-               sink->options.on_bad_row == SRL_ON_BAD_ROW_ISOLATE &&
-               srl_sifting_begin(batch, sink->options.isolate_max_loads)) {
-        srl_sifting_reject(batch, verdict);
-    } else {
-        return;
     }
-    go_on_sifting(sink, batch);
+    srl_isolate_advance(sink, batch, verdict);
 }
 
 static bool has_rows_at_hand(srload_sink *sink, srl_batch *batch)

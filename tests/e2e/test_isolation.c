@@ -158,19 +158,90 @@ START_TEST(a_reply_that_is_lost_midway_doubles_no_row)
 }
 END_TEST
 
-START_TEST(a_part_in_doubt_leaves_the_rows_after_it_unsent)
+static const struct {
+    const char *option;
+    const char *causes;
+    int loaded, failed, stored;
+} after_doubts[] = {
+    {"on_failure=continue", "row_count_mismatch row_count_mismatch bad_rows", 5, 1, 7},
+    {"on_failure=stop", "row_count_mismatch row_count_mismatch not_sent not_sent", 4, 2, 6},
+};
+
+START_TEST(the_rows_after_a_part_in_doubt_load_unless_the_sink_must_stop)
 {
-    srload_sink *sink = open_loose("events", "label_window_ms=0");
-    script("[{'at':'be_after_commit','do':'drop','skip':1}]");
-    script_reply("load_state", 200, "{'status':'OK','state':'UNKNOWN'}", -1);
+    srload_sink *sink = open_loose("events", after_doubts[_i].option);
+    script("[{'at':'be_after_commit','do':'reply','status':200,'skip':1,'body':'%s'}]",
+           "{\\'Status\\':\\'Success\\',\\'NumberLoadedRows\\':99}");
     append_a_batch_of_eight(sink);
 
-    assert_error(flush(sink), SRLOAD_ERR_IN_DOUBT, "label_forgotten");
+    assert_status(flush(sink), SRLOAD_ERR_IN_DOUBT);
+
+    ck_assert_str_eq(joined(collect_undelivered(sink), "cause"), after_doubts[_i].causes);
+    assert_outcomes(sink, after_doubts[_i].loaded, after_doubts[_i].failed, 2);
+    assert_keys("events", after_doubts[_i].stored);
+    srload_sink_free(sink);
+}
+END_TEST
+
+START_TEST(the_rows_after_a_part_that_was_refused_load)
+{
+    srload_sink *sink = open_loose("events", "on_failure=continue");
+    script("[{'at':'be_header','do':'fail','skip':1,'message':'" REFUSAL "'}]");
+    append_a_batch_of_eight(sink);
+
+    assert_status(flush(sink), SRLOAD_ERR_LOAD);
 
     ck_assert_str_eq(joined(collect_undelivered(sink), "cause"),
-                     "label_forgotten label_forgotten not_sent not_sent");
-    assert_outcomes(sink, 4, 2, 2);
-    assert_keys("events", 6);
+                     "bad_request bad_request bad_request bad_request bad_rows");
+    assert_outcomes(sink, 3, 5, 0);
+    assert_rows("SELECT k FROM events ORDER BY k", "[[4],[5],[6]]");
+    srload_sink_free(sink);
+}
+END_TEST
+
+START_TEST(a_batch_over_the_size_limit_loads_in_parts)
+{
+    set_cluster("{'body_max_bytes':2000}");
+    srload_sink *sink = open_loose("events", formats[_i]);
+    append_keys(sink, 0, 3000);
+
+    finish(sink);
+
+    assert_keys("events", 3000);
+    ck_assert_int_le(count_requests("be", "load"), 50);
+}
+END_TEST
+
+START_TEST(a_row_over_the_size_limit_fails_alone)
+{
+    set_cluster("{'body_max_bytes':2000}");
+    srload_sink *sink = open_loose("events", formats[_i]);
+    append_keys(sink, 0, 50);
+    upsert(sink, -1, text_of("%02000d", 0));
+    append_keys(sink, 50, 50);
+
+    const json_t *failed = flush_to_failure(sink, "batch_too_large");
+
+    assert_has(text_at(failed, 0, "reason"), "exceed limit");
+    assert_outcomes(sink, 100, 1, 0);
+    assert_keys("events", 100);
+    finish(sink);
+}
+END_TEST
+
+static const char *const compressions[] = {"compression=none", "compression=gzip"};
+
+START_TEST(a_batch_that_is_refused_at_every_size_fails_after_a_few_loads)
+{
+    srload_sink *sink = open_loose("events", compressions[_i]);
+    script_reply("be_header", 413, "<html>", -1);
+    append_keys(sink, 0, 1024);
+
+    assert_error(flush(sink), SRLOAD_ERR_LOAD, "batch_too_large");
+
+    assert_message_has("batch_max_bytes");
+    assert_outcomes(sink, 0, 1024, 0);
+    ck_assert_int_eq(count_requests("be", "load"), 11);
     srload_sink_free(sink);
 }
 END_TEST
@@ -252,7 +323,13 @@ Suite *test_suite(void)
     tcase_add_test(tests, no_batch_is_split_while_an_attempt_can_still_commit);
     tcase_add_loop_test(tests, a_reply_that_is_lost_midway_doubles_no_row, 0,
                         COUNT(mishaps) * LOADS_WITH_A_MISHAP);
-    tcase_add_test(tests, a_part_in_doubt_leaves_the_rows_after_it_unsent);
+    tcase_add_loop_test(tests, the_rows_after_a_part_in_doubt_load_unless_the_sink_must_stop, 0,
+                        COUNT(after_doubts));
+    tcase_add_test(tests, the_rows_after_a_part_that_was_refused_load);
+    tcase_add_loop_test(tests, a_batch_over_the_size_limit_loads_in_parts, 0, COUNT(formats));
+    tcase_add_loop_test(tests, a_row_over_the_size_limit_fails_alone, 0, COUNT(formats));
+    tcase_add_loop_test(tests, a_batch_that_is_refused_at_every_size_fails_after_a_few_loads, 0,
+                        COUNT(compressions));
     tcase_add_loop_test(tests, a_close_midway_counts_the_parts_that_committed, 0,
                         COUNT(interruptions));
     tcase_add_test(tests, on_failure_stop_finishes_the_batch_and_holds_the_next_back);

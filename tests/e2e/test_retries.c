@@ -46,10 +46,6 @@ static const struct {
     {"'at':'fe_load','do':'fail','message':'There is no 100-continue header'", "bad_request",
      "proxy"},
     {"'at':'fe_load','do':'reply','status':400,'body':'<html>'", "bad_request", "header"},
-    {"'at':'be_header','do':'reply','status':413,'body':'<html>'", "batch_too_large",
-     "batch_max_bytes"},
-    {"'at':'be_header','do':'fail','message':'body size 9 exceed limit: 1'", "batch_too_large",
-     "batch_max_bytes"},
     {"'at':'be_header','do':'fail','message':'Invalid timezone format'", "bad_request", "timezone"},
 };
 

@@ -209,20 +209,17 @@ START_TEST(a_load_blames_a_proxy_that_drops_expect_and_is_not_retried)
 END_TEST
 
 /* Newer FEs ask no Expect of HTTP/1.0, so the redirect gets back to the sink. */
-START_TEST(a_default_proxy_passes_small_loads_and_is_named_for_large_ones)
+START_TEST(a_default_proxy_passes_small_loads_and_large_ones_in_parts)
 {
     set_cluster("{'exempts_http10':true}");
     srload_sink *sink = open_sink("events", plain_url("PROXY_DEFAULT"), NO_TIMER);
     load_keys(sink, 0, 3);
     append_keys(sink, 3, LARGE_COUNT);
 
-    assert_error(flush(sink), SRLOAD_ERR_LOAD, "batch_too_large");
+    finish(sink);
 
-    assert_message_has("HTTP 413");
-    assert_message_has(environment("PROXY_DEFAULT"));
-    assert_outcomes(sink, 3, LARGE_COUNT, 0);
-    assert_keys("events", 3);
-    srload_sink_free(sink);
+    ck_assert_int_gt(count_requests("be", "load"), 2);
+    assert_keys("events", 3 + LARGE_COUNT);
 }
 END_TEST
 
@@ -243,7 +240,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_proxy_from_another_ca_is_not_trusted);
     tcase_add_test(tests, open_blames_a_proxy_that_drops_expect);
     tcase_add_test(tests, a_load_blames_a_proxy_that_drops_expect_and_is_not_retried);
-    tcase_add_test(tests, a_default_proxy_passes_small_loads_and_is_named_for_large_ones);
+    tcase_add_test(tests, a_default_proxy_passes_small_loads_and_large_ones_in_parts);
     tcase_add_test(tests, one_fe_is_enough); /* Last: nginx shuns that FE for a while. */
     return suite;
 }

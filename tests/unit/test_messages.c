@@ -165,7 +165,8 @@ static const example permanent_errors[] = {
      BAD_REQUEST("load_timeout_ms")},
     {"Invalid partial update flag format. Must be bool type", BAD_REQUEST("header.NAME")},
     {"parse error. illegal json started with [4]", BAD_REQUEST("compression")},
-    {"body size 9 exceed limit: 1, id=1, job_id=-1", REFUSED("batch_too_large", "batch_max_bytes")},
+    {"body size 9 exceed limit: 1, id=1, job_id=-1", SRL_VERDICT_BAD_ROWS, "batch_too_large",
+     "batch_max_bytes"},
     {"fail to execute commit task: No rows were imported from upstream. Possible causes: 1) all "
      "rows were filtered by load conditions",
      REFUSED("no_rows", "")},

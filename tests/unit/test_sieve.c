@@ -1,4 +1,5 @@
 /* The sieve, against a server that says much or little about the rows that it rejects. */
+#include "sink/pace.h"
 #include "sink/sieve.h"
 #include "unit/unit.h"
 
@@ -25,6 +26,7 @@ static bool is_bad[ROWS_MAX];
 static bool is_loaded[ROWS_MAX];
 static uint16_t faults[ROWS_MAX];
 static srl_sieve sieve;
+static uint64_t sent_count;
 
 static void start(uint64_t count)
 {
@@ -32,12 +34,14 @@ static void start(uint64_t count)
     memset(is_loaded, 0, count);
     memset(faults, 0, count * sizeof *faults);
     sieve = (srl_sieve){.count = count, .faults = faults, .end = count};
+    sent_count = 0;
 }
 
 static void load(const server *answering, uint64_t *loaded_end)
 {
     uint64_t bad_count = 0;
     uint64_t named_count = 0;
+    sent_count += srl_sieve_load_size(&sieve);
     for (uint64_t i = sieve.first; i < sieve.end; i++) {
         if (faults[i] == 0 && is_bad[i] && bad_count++ < answering->named_max) {
             named_count += srl_sieve_set_aside(&sieve, i, NAMED);
@@ -158,6 +162,54 @@ START_TEST(a_batch_that_is_all_bad_needs_no_load_where_the_server_counts)
 }
 END_TEST
 
+START_TEST(many_bad_rows_have_each_row_sent_only_a_few_times)
+{
+    start(100000);
+    for (int i = 0; i < 2000; i++) {
+        is_bad[random_below(sieve.count)] = true;
+    }
+    int64_t loads = sift(&servers[_i], INT64_MAX);
+    assert_sorted_out();
+    require(loads <= 9 * 2000L && sent_count <= 30 * sieve.count, "%d loads of %d rows in all",
+            (int)loads, (int)sent_count);
+}
+END_TEST
+
+START_TEST(loads_stay_close_below_a_limit_on_their_size)
+{
+    start(100000);
+    int loads = 0;
+    for (uint64_t size; (size = srl_sieve_load_size(&sieve)) > 0; loads++) {
+        if (size > 1000) {
+            srl_sieve_shrink(&sieve);
+        } else {
+            srl_sieve_pass(&sieve);
+        }
+    }
+    ck_assert_int_le(loads, 150);
+}
+END_TEST
+
+/* Returns when a search that makes this many loads at once, from time 0, makes the next. */
+static int64_t pace_loads(int count, bool do_commit)
+{
+    srl_pace pace = {0};
+    int64_t now_ms = 0;
+    for (int i = 0; i < count; i++) {
+        now_ms = srl_pace_count(&pace, 1, do_commit, now_ms);
+    }
+    return now_ms;
+}
+
+START_TEST(only_a_long_search_is_paced)
+{
+    ck_assert_int_eq(pace_loads(100, true), 0);
+    ck_assert_int_eq(pace_loads(250, false), 0);
+    ck_assert_int_eq(pace_loads(1000, true), 225000);
+    ck_assert_int_eq(pace_loads(1000, false), 75000);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     add_for_each(tests, every_good_row_loads_once_and_in_order, servers);
@@ -165,6 +217,9 @@ static void add_tests(TCase *tests)
     add_for_each(tests, one_unnamed_bad_row_costs_a_load_for_each_halving, single_bad_rows);
     add_for_each(tests, one_named_bad_row_costs_one_load, single_bad_rows);
     add_for_each(tests, a_batch_that_is_all_bad_needs_no_load_where_the_server_counts, servers);
+    add_for_each(tests, many_bad_rows_have_each_row_sent_only_a_few_times, servers);
+    tcase_add_test(tests, loads_stay_close_below_a_limit_on_their_size);
+    tcase_add_test(tests, only_a_long_search_is_paced);
 }
 
 Suite *test_suite(void)

@@ -124,13 +124,16 @@ bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply,
         if (reply->status == 200 && reply->body.size == 0) {
             return true;
         }
+        if (reply->status == 413) {
+            verdict->is_too_large = true;
+            return srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS,
+                                    srl_web_complaint(web, reply, "batch_too_large"));
+        }
         if (reply->status != 200) { /* From a proxy. */
             bool is_denied = reply->status == 401 || reply->status == 403;
-            return srl_verdict_stop(verdict, is_denied ? SRL_VERDICT_RETRY : SRL_VERDICT_REFUSED,
-                                    srl_web_complaint(web, reply,
-                                                      is_denied              ? "access_denied"
-                                                      : reply->status == 413 ? "batch_too_large"
-                                                                             : "bad_request"));
+            return srl_verdict_stop(
+                verdict, is_denied ? SRL_VERDICT_RETRY : SRL_VERDICT_REFUSED,
+                srl_web_complaint(web, reply, is_denied ? "access_denied" : "bad_request"));
         }
     }
     /* A view's turn comes after the table's, and one shard's after another's. */

@@ -26,7 +26,7 @@ typedef struct entry {
 #define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define RECHECKED(cause, hint)                                                                     \
     {                                                                                              \
-        SRL_VERDICT_RETRY, (cause), (hint), true                                                   \
+        SRL_VERDICT_RETRY, (cause), (hint), true, false                                            \
     }
 #define BAD_ROWS(hint) SRL_MEANS(BAD_ROWS, "bad_rows", hint)
 #define BAD_REQUEST(hint) SRL_MEANS(REFUSED, "bad_request", hint)
@@ -157,7 +157,8 @@ static const entry entries[] = {
             "failed to analyse partition value"),
      BAD_ROWS("")},
     {ANY_OF("Table * automatic create partition failed. error: partitions in one batch exceed"),
-     BAD_ROWS("lower batch_max_rows, or raise the FE's max_partitions_in_one_batch")},
+     SRL_TOO_LARGE("bad_rows",
+                   "lower batch_max_rows, or raise the FE's max_partitions_in_one_batch")},
     {ANY_OF("Table * created partitions exceeded the maximum limit",
             "Automatically created partitions exceeded the maximum limit"),
      BAD_ROWS("drop old partitions, or raise the FE's limit")},
@@ -170,7 +171,7 @@ static const entry entries[] = {
     {ANY_OF("body size * exceed limit", "The size of this batch exceed the max size",
             "payload size [*] of single write beyond", "The input payload size is beyond",
             "The input size for compression should be less than"),
-     SRL_MEANS(REFUSED, "batch_too_large", "lower batch_max_bytes")},
+     SRL_TOO_LARGE("batch_too_large", "lower batch_max_bytes")},
 
     /* The columns, or the expressions, do not suit the table. */
     {ANY_OF("generated column: * can not be specified",

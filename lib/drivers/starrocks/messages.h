@@ -14,11 +14,17 @@ typedef struct srl_meaning {
      * a commit whose answer was lost, so the kind holds only if no transaction had begun.
      */
     bool is_rechecked_at_commit;
+    bool is_too_large; /* The same rows can succeed in smaller loads. */
 } srl_meaning;
 
 #define SRL_MEANS(kind, cause, hint)                                                               \
     {                                                                                              \
-        SRL_VERDICT_##kind, (cause), (hint), false                                                 \
+        SRL_VERDICT_##kind, (cause), (hint), false, false                                          \
+    }
+
+#define SRL_TOO_LARGE(cause, hint)                                                                 \
+    {                                                                                              \
+        SRL_VERDICT_BAD_ROWS, (cause), (hint), false, true                                         \
     }
 
 #define SRL_LOGIN_HINT "check user and password, and the account's INSERT privilege"

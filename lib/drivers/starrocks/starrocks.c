@@ -66,6 +66,7 @@ static srload_status open_destination(srload_config *config, const srl_destinati
                                      .identity = starrocks->identity,
                                      .json_body_max_bytes = JSON_BODY_MAX_BYTES,
                                      .drops_repeats = true,
+                                     .needs_paced_loads = true,
                                      .filters_rows =
                                          starrocks->has_where || starrocks->has_filter_ratio};
     return SRLOAD_OK;

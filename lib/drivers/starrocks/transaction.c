@@ -95,6 +95,10 @@ srl_verdict srl_starrocks_prepare(srl_link *opaque, const srl_load *load)
         verdict = load_and_prepare(link, &put.headers, load);
         verdict.has_begun = true;
     }
+    if (verdict.is_too_large) {
+        /* A BE aborts a transaction that has bad rows, but not one whose body it never took. */
+        srl_starrocks_roll_back(link, load->label);
+    }
     srl_starrocks_put_free(&put);
     return verdict;
 }

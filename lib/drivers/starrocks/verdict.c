@@ -24,8 +24,8 @@ static const srl_meaning *meaning_of_denial(const json_t *object)
 /* This is for a reply that is not in the form of a load's result. */
 static const srl_meaning *meaning_of_http_status(long status, const json_t *object, bool is_from_fe)
 {
-    static const srl_meaning too_large = SRL_MEANS(
-        REFUSED, "batch_too_large",
+    static const srl_meaning too_large = SRL_TOO_LARGE(
+        "batch_too_large",
         "lower batch_max_bytes, or raise the proxy's limit (for nginx, client_max_body_size)");
     static const srl_meaning malformed = SRL_MEANS(
         REFUSED, "bad_request",
@@ -114,8 +114,10 @@ static const srl_meaning *meaning_of_failure(const srl_reply *reply, const json_
 static srl_verdict judge_failure(const srl_starrocks *starrocks, srl_reply *reply,
                                  const json_t *object, const srl_meaning *found, uint64_t row_count)
 {
-    srl_verdict verdict = {
-        .kind = found->kind, .body_sent = reply->body_sent, .is_unlisted = found == &unlisted};
+    srl_verdict verdict = {.kind = found->kind,
+                           .body_sent = reply->body_sent,
+                           .is_unlisted = found == &unlisted,
+                           .is_too_large = found->is_too_large};
     if (row_count > 0 && strcmp(found->cause, "no_rows") == 0 &&
         (starrocks->has_where || starrocks->has_filter_ratio)) {
         verdict.kind = SRL_VERDICT_COMMITTED;
