@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "row/layout.h"
 #include "row/sql.h"
+#include "row/widening.h"
 
 static srload_status refuse(const char *cause, const char *column, const char *problem,
                             srload_error **err)
@@ -106,7 +107,7 @@ static srload_status verify_column(const srl_layout *layout, const srl_column *d
     } else if (real->generated_from != NULL) {
         problem =
             "the table generates it; leave it out of the option schema, or declare it with AS";
-    } else if (!srl_type_agrees(&declared->type, &real->type)) {
+    } else if (!srl_type_widens_to(&declared->type, &real->type, &layout->dialect)) {
         return refuse_type(declared, real, err);
     } else if (layout->dialect.standard_json && srl_type_is_nested(&real->type) &&
                srl_type_narrows(&real->type, &declared->type)) {
