@@ -279,7 +279,8 @@ SRLOAD_API const char *srload_sink_guarantee(srload_sink *sink);
  * @param values  One for each column, in the order of the option `columns`.
  *
  * @retval SRLOAD_ERR_ROW       A value would not arrive as given; the error names its column.
- * @retval SRLOAD_ERR_FULL      The buffer or the spool had no room within append_timeout_ms.
+ * @retval SRLOAD_ERR_FULL      The buffer or the spool had no room within append_timeout_ms. The
+ *                              message says whether undelivered rows hold it.
  * @retval SRLOAD_ERR_IO        The spool cannot be written.
  * @retval SRLOAD_ERR_LOAD,
  *         SRLOAD_ERR_IN_DOUBT  With on_failure=stop: an earlier failure is not acknowledged.
@@ -408,7 +409,8 @@ SRLOAD_API srload_status srload_sink_sync(srload_sink *sink, srload_error **err)
  * Refuses new rows, wakes blocked callers, and sends what is pending. At its deadline it stops
  * sending: pending rows become failed or in doubt, and are handed back, unless they are in a
  * spool. With the option transactional, the rows that are in no checkpoint fail at once.
- * Afterwards stat, poll, acknowledge, commit and rollback still work, and so does close.
+ * Afterwards stat, poll, acknowledge, commit and rollback still work, and so does close. A spool
+ * keeps undelivered rows until they are polled or acknowledged, by this sink or a later one.
  *
  * @retval SRLOAD_OK            Every row is committed or filtered, or its failure acknowledged.
  * @retval SRLOAD_ERR_LOAD      Some rows failed; the message says how many.
@@ -427,7 +429,8 @@ SRLOAD_API void srload_sink_free(srload_sink *sink);
 
 /**
  * Clears the failures that flush, close, an append or poll has shown. One that nobody has seen
- * yet stays. With on_failure=stop, the sink resumes once none is left.
+ * yet stays. With on_failure=stop, the sink resumes once none is left. It gives up their rows:
+ * those that you have not collected leave the spool, and leave memory when their room is needed.
  */
 SRLOAD_API srload_status srload_sink_acknowledge(srload_sink *sink, srload_error **err);
 
@@ -539,9 +542,8 @@ typedef enum srload_event_type {
 typedef struct srload_event srload_event;
 
 /**
- * Takes the oldest event. Polling is optional, but it changes one rule: until the first poll,
- * undelivered rows beyond a quarter of the buffer are discarded and counted. From then on they
- * are kept, and take up room until you collect them.
+ * Takes the oldest event. Undelivered rows wait in their events and take up room, in the buffer or
+ * the spool, until you collect them here or give them up with srload_sink_acknowledge().
  *
  * @param[out] out  The event, to be released with srload_event_free(). NULL at the timeout, and
  *                  at once when a closed sink has none left.

@@ -171,7 +171,6 @@ srload_status srl_adopt_spool(srload_sink *sink, srload_error **warnings, srload
     if (status == SRLOAD_OK) {
         srl_spool_read_last_label(spool, sink->last_finished_label.text, sizeof(srl_label));
         status = adopt_files(sink, warnings, err);
-        sink->notes.keeping = SRL_KEEP_ALL_FOR_NOW;
     }
     if (spool->foreign_count > 0) {
         warn_of_foreign_files(sink, warnings);

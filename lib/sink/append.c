@@ -173,19 +173,25 @@ static srload_status try_append(srload_sink *sink, const srl_given_row *given, s
 
 static srload_error *describe_lack(const srload_sink *sink)
 {
-    if (srl_sink_has_spool(sink)) {
-        return srl_error_new(
-            "spool_full",
-            "%" PRIu64 " of %" PRIu64 " bytes (spool_max_bytes) are in use, %" PRIu64
-            " by undelivered rows that await poll",
-            sink->spool.used_bytes, sink->spool.max_bytes, sink->spool.pinned_bytes);
+    bool has_spool = srl_sink_has_spool(sink);
+    uint64_t held_bytes = has_spool ? sink->spool.pinned_bytes : sink->notes.held_bytes;
+    srload_error *lack =
+        has_spool ? srl_error_new("spool_full",
+                                  "%" PRIu64 " of %" PRIu64 " bytes (spool_max_bytes) are in use",
+                                  sink->spool.used_bytes, sink->spool.max_bytes)
+                  : srl_error_new("buffer_full", "%zu of %zu bytes (buffer_max_bytes) are in use%s",
+                                  (size_t)sink->memory.used, sink->member.budget->limit,
+                                  sink->options.pool != NULL ? " by this sink of the pool" : "");
+    if (held_bytes > 0) {
+        srl_error_suffix(&lack,
+                         ", %" PRIu64 " by undelivered rows. To get that room back, collect them "
+                         "with poll, or give them up with flush and acknowledge; the options "
+                         "dead_letter_path and discard_undelivered make that needless",
+                         held_bytes);
+    } else if (!has_spool && sink->options.pool != NULL) {
+        srl_error_suffix(&lack, ". If other sinks of the pool hold undelivered rows, poll them");
     }
-    return srl_error_new(
-        "buffer_full",
-        "%zu of %zu bytes (buffer_max_bytes) are in use%s, %zu by undelivered rows "
-        "that await poll",
-        (size_t)sink->memory.used, sink->member.budget->limit,
-        sink->options.pool != NULL ? " by this sink of the pool" : "", sink->notes.held_bytes);
+    return lack;
 }
 
 /* Waiting lets other threads use the scratch, so the row is prepared anew after each wait. */

@@ -1,4 +1,5 @@
-/* The dead-letter file. docs/delivery.md has its format. */
+#include "sink/dead_letters.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -11,9 +12,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sink/sink.h"
 
 enum {
     WRITE_BYTES = 256 << 10,
@@ -23,7 +24,8 @@ enum {
 static srload_status fail_io(const char *path, srload_error **err)
 {
     return srl_fail(err, SRLOAD_ERR_IO, "io", "dead_letter_path: cannot write %s: %s", path,
-                    srl_describe_errno(errno).text);
+                    errno == EWOULDBLOCK ? "another writer holds its lock"
+                                         : srl_describe_errno(errno).text);
 }
 
 /* Opened anew for each batch, so that the file can be moved away at any time. */
@@ -32,9 +34,9 @@ static int open_file(const char *path)
     return open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
 }
 
-srload_status srl_dead_letters_open(srload_sink *sink, srload_error **err)
+srload_status srl_dead_letters_open(srl_dead_letters *letters, const char *path,
+                                    const char *sink_name, srload_error **err)
 {
-    const char *path = sink->options.dead_letter_path;
     if (path == NULL) {
         return SRLOAD_OK;
     }
@@ -43,8 +45,14 @@ srload_status srl_dead_letters_open(srload_sink *sink, srload_error **err)
     if (file < 0 || close(file) != 0 || realpath(path, absolute) == NULL) {
         return fail_io(path, err);
     }
-    sink->dead_letter_path = srl_strdup(absolute);
-    return sink->dead_letter_path != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+    letters->sink_name = sink_name;
+    letters->path = srl_strdup(absolute);
+    return letters->path != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
+void srl_dead_letters_free(srl_dead_letters *letters)
+{
+    srl_free(letters->path);
 }
 
 static void put_member(srl_buf *out, const char *name, const char *text)
@@ -55,7 +63,7 @@ static void put_member(srl_buf *out, const char *name, const char *text)
 }
 
 /* What all lines of one note start with. */
-static void put_envelope(srl_buf *out, const srload_sink *sink, const srl_note *note)
+static void put_envelope(srl_buf *out, const char *sink_name, const srl_note *note)
 {
     char now[32] = "";
     memcpy(srl_write_datetime(now, time(NULL) * SRL_MICROS_PER_SECOND), "Z", 2);
@@ -65,7 +73,7 @@ static void put_envelope(srl_buf *out, const srload_sink *sink, const srl_note *
 
     srl_buf_put_text(out, "{\"version\":1,");
     put_member(out, "time", now);
-    put_member(out, "sink", sink->options.name);
+    put_member(out, "sink", sink_name);
     put_member(out, "label", note->label.text);
     put_member(out, "outcome", note->kind == SRLOAD_EVENT_FAILED ? "failed" : "in_doubt");
     put_member(out, "cause", note->detail->cause);
@@ -85,7 +93,7 @@ static bool write_out(int file, srl_buf *lines)
 
 typedef struct writer {
     int file;
-    const srload_sink *sink;
+    const srl_dead_letters *letters;
     srl_decoder decoder;
     srl_buf envelope;
     srl_buf lines;
@@ -95,7 +103,7 @@ static void write_note(writer *self, const srl_note *note)
 {
     srl_buf *lines = &self->lines;
     self->envelope.size = 0;
-    put_envelope(&self->envelope, self->sink, note);
+    put_envelope(&self->envelope, self->letters->sink_name, note);
     lines->failed |= self->envelope.failed;
 
     srl_row_cursor cursor = {.block = note->rows.first};
@@ -138,7 +146,7 @@ static bool sync_directory(const char *path)
 /* All of the rows or none: the caller keeps them after a failure. */
 static srload_status append_notes(writer *self, const srl_note *notes, srload_error **err)
 {
-    const char *path = self->sink->dead_letter_path;
+    const char *path = self->letters->path;
     int file = self->file;
     struct stat before;
     char last = '\n';
@@ -157,21 +165,22 @@ static srload_status append_notes(writer *self, const srl_note *notes, srload_er
     return status;
 }
 
-srload_status srl_dead_letters_write(srload_sink *sink, const srl_shape *shape,
+srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape *shape,
                                      const srl_note *notes, srload_error **err)
 {
-    writer self = {.file = open_file(sink->dead_letter_path), .sink = sink};
+    writer self = {.file = open_file(letters->path), .letters = letters};
     if (self.file < 0) {
-        return fail_io(sink->dead_letter_path, err);
+        return fail_io(letters->path, err);
     }
     self.lines.failed =
         srl_decoder_init(&self.decoder, &shape->layout, &shape->format, NULL) != SRLOAD_OK;
 
     /* Sinks and processes may share the file. One that is stuck costs one wait, not one a batch. */
-    bool is_locked = srl_file_lock(self.file, &sink->is_impatient);
-    sink->is_impatient = !is_locked;
+    bool is_locked = srl_file_lock(self.file, letters->is_lock_stuck ? &letters->is_lock_stuck
+                                                                     : &letters->skips_lock_wait);
+    letters->is_lock_stuck = !is_locked;
     srload_status status =
-        is_locked ? append_notes(&self, notes, err) : fail_io(sink->dead_letter_path, err);
+        is_locked ? append_notes(&self, notes, err) : fail_io(letters->path, err);
     flock(self.file, LOCK_UN); /* A forked child's copy of the descriptor would keep the lock. */
     close(self.file);
     srl_decoder_free(&self.decoder);

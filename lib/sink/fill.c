@@ -100,10 +100,22 @@ static size_t size_of(const srl_batch *batch)
                                : batch->rows.sent_bytes;
 }
 
-/* Room comes only from loads. Beside those under way, half a batch is worth one of its own. */
+bool srl_sink_free_undelivered(srload_sink *sink)
+{
+    bool has_freed = srl_notes_free_room(&sink->notes);
+    if (has_freed) {
+        srl_sink_wake_callers(sink);
+    }
+    return has_freed;
+}
+
+/* Beside the loads under way, half a batch is worth one of its own. */
 void srl_sink_make_room(srload_sink *sink)
 {
     const srl_batch *batch = sink->filling;
+    if (srl_sink_free_undelivered(sink)) {
+        return;
+    }
     if (batch == NULL && sink->queue == NULL) {
         srl_pool_hurry(&sink->member);
     } else if (sink->queue == NULL ||

@@ -1,7 +1,12 @@
 /* The calls that wait for outcomes, and those that answer to them. */
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "sink/sink.h"
+
+enum {
+    LOCK_GRACE_MS = 200 /* Sinks that share a dead-letter file often close together. */
+};
 
 /* Whether the undelivered rows alone leave no room to read the next batch from the spool. */
 static bool awaits_poll(const srload_sink *sink)
@@ -9,7 +14,8 @@ static bool awaits_poll(const srload_sink *sink)
     const srl_batch *oldest = srl_sink_oldest_batch(sink);
     size_t held = sink->notes.held_bytes;
     return held > srl_budget_held_max(sink->member.budget) && held == sink->memory.used &&
-           oldest != NULL && oldest->crowded_out_bytes > 0 && oldest->crowded_out_bytes <= held;
+           !sink->notes.can_free_room && oldest != NULL && oldest->crowded_out_bytes > 0 &&
+           oldest->crowded_out_bytes <= held;
 }
 
 /* Whether a batch up to this one is pending and, unless the host acts, will go on. */
@@ -34,7 +40,6 @@ static bool is_pending_up_to(const srload_sink *sink, uint64_t sequence)
 static uint64_t drain(srload_sink *sink, int64_t deadline_ms)
 {
     uint64_t sequence = sink->last_sequence;
-    srl_notes_stop_expecting_poll(&sink->notes);
     srl_sink_seal(sink);
     while (has_work_up_to(sink, sequence) &&
            srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
@@ -104,12 +109,16 @@ srload_status srload_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_er
 }
 
 /* From here the workers touch only local files. */
-static void stop_sending(srload_sink *sink)
+static void stop_sending(srload_sink *sink, int64_t deadline_ms)
 {
     srl_sink_seal(sink);
     srl_sender_stop(sink, SRL_STOPPING);
+    deadline_ms = SRL_MAX(deadline_ms, srl_deadline_after(LOCK_GRACE_MS));
     while (sink->queue != NULL) {
-        srl_wait_until(&sink->has_progress, &sink->lock, SRL_NEVER);
+        if (!srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
+            srl_dead_letters_stop_waiting(&sink->dead_letters);
+            deadline_ms = SRL_NEVER;
+        }
     }
 }
 
@@ -118,21 +127,22 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
     SRL_TRY(srl_check_timeout(timeout_ms, err));
     int64_t deadline_ms = srl_deadline_after(timeout_ms);
     sink->phase = sink->phase == SRL_OPEN ? SRL_CLOSING : sink->phase;
-    sink->notes.keeping = SRL_KEEP_ALL;
     srl_sink_wake_callers(sink);
     if (sink->policy.transactional) {
         /* No checkpoint can follow, so to prepare more would be in vain. */
-        stop_sending(sink);
+        stop_sending(sink, deadline_ms);
         srl_roll_back_unlisted(sink, deadline_ms);
     } else {
         drain(sink, deadline_ms);
-        stop_sending(sink);
+        stop_sending(sink, deadline_ms);
     }
     srload_status status = srl_notes_show_failures(&sink->notes, err);
-    srl_notes_unpin_shown(&sink->notes);
     srl_spool_close(&sink->spool);
     if (status == SRLOAD_OK) {
         return report_leftovers(sink, err);
+    }
+    if (sink->spool.pinned_bytes > 0 && !sink->options.discard_undelivered) {
+        srl_error_suffix(err, ". The spool keeps them until you poll or acknowledge");
     }
     /* A host that hears only of the failure might append these again. */
     srload_error *leftovers = NULL;

@@ -12,7 +12,7 @@ static bool is_failure(const srl_note *note)
 static srl_note_queue queue_of(const srl_note *note)
 {
     if (is_failure(note)) {
-        return note->rows.first != NULL ? SRL_QUEUE_HELD : SRL_QUEUE_FAILURES;
+        return note->rows.first != NULL || note->file != NULL ? SRL_QUEUE_HELD : SRL_QUEUE_FAILURES;
     }
     return note->kind == SRLOAD_EVENT_WARNING ? SRL_QUEUE_WARNINGS : SRL_QUEUE_ROUTINE;
 }
@@ -71,12 +71,6 @@ void srl_notes_release(srl_notes *notes, srl_note *note)
     srl_free(note);
 }
 
-static void hold(srl_notes *notes, int64_t more_bytes)
-{
-    notes->held_bytes += (size_t)more_bytes;
-    srl_budget_hold(notes->memory->budget, more_bytes);
-}
-
 static void count_dropped(srl_notes *notes, const srl_note *note)
 {
     if (is_failure(note) && !note->is_shown) {
@@ -90,28 +84,24 @@ static srl_note *pop(srl_notes *notes, srl_note_queue queue)
     srl_note *note = notes->queues[queue].first;
     notes->queues[queue].first = note->next;
     notes->queues[queue].count--;
-    hold(notes, -(int64_t)note->rows.charged);
+    notes->held_bytes -= note->rows.charged;
     return note;
 }
 
-/* At the end of its queue or, where it is older than all there, at the start. */
 static void push(srl_notes *notes, srl_note *note)
 {
     srl_note_queue queue = queue_of(note);
-    srl_note **first = &notes->queues[queue].first;
     srl_note **last = &notes->queues[queue].last;
-    if (*first == NULL || note->serial < (*first)->serial) {
-        note->next = *first;
-        *first = note;
-    } else {
-        note->next = NULL;
-        (*last)->next = note;
+    bool is_newest = notes->queues[queue].count > 0 && (*last)->serial < note->serial;
+    srl_note **link = is_newest ? &(*last)->next : &notes->queues[queue].first;
+    while (*link != NULL && (*link)->serial < note->serial) {
+        link = &(*link)->next;
     }
+    note->next = *link;
+    *link = note;
     *last = note->next == NULL ? note : *last;
-    hold(notes, (int64_t)note->rows.charged);
-    if (queue != SRL_QUEUE_HELD) {
-        unpin(note);
-    }
+    notes->held_bytes += note->rows.charged;
+    notes->can_free_room |= queue == SRL_QUEUE_HELD;
 
     if (++notes->queues[queue].count > SRL_NOTES_MAX && queue != SRL_QUEUE_HELD) {
         srl_note *oldest = pop(notes, queue);
@@ -120,39 +110,60 @@ static void push(srl_notes *notes, srl_note *note)
     }
 }
 
-/* A host that never polls must not be starved by rows that it will never collect. */
-static void discard_surplus(srl_notes *notes)
+static void discard(srl_notes *notes, srl_note *note)
 {
-    srl_budget *budget = notes->memory->budget;
-    while (notes->keeping == SRL_KEEP_A_QUARTER && notes->held_bytes > 0 &&
-           srl_budget_hold(budget, 0) > srl_budget_held_max(budget)) {
-        srl_note *oldest = pop(notes, SRL_QUEUE_HELD);
-        size_t count = srl_rows_drop_block(&oldest->rows, notes->memory);
-        oldest->discarded_count += count;
-        notes->rows_discarded += count;
-        push(notes, oldest);
-    }
+    notes->rows_discarded += note->rows.first != NULL ? note->rows.count : note->row_count;
+    note->is_discarded = true;
+    srl_rows_release(&note->rows, notes->memory);
+    unpin(note);
 }
 
-bool srl_notes_may_pin(const srl_notes *notes, const srl_spool_file *file)
+/* A change may empty a note, which then belongs in another queue. Returns whether any changed. */
+static bool revise_held(srl_notes *notes, bool (*revise)(srl_notes *, srl_note *))
 {
-    return file != NULL && !file->is_removed &&
-           (notes->keeping != SRL_KEEP_A_QUARTER ||
-            file->spool->pinned_bytes < file->spool->max_bytes / 4);
+    bool has_changed = false;
+    srl_note *note = notes->queues[SRL_QUEUE_HELD].first;
+    notes->queues[SRL_QUEUE_HELD].first = NULL;
+    notes->queues[SRL_QUEUE_HELD].count = 0;
+    notes->held_bytes = 0;
+    for (srl_note *next; note != NULL; note = next) {
+        next = note->next;
+        has_changed |= revise(notes, note);
+        push(notes, note);
+    }
+    return has_changed;
 }
 
-void srl_notes_stop_expecting_poll(srl_notes *notes)
+static bool free_room_of(srl_notes *notes, srl_note *note)
 {
-    if (notes->keeping != SRL_KEEP_ALL_FOR_NOW) {
-        return;
+    bool is_whole_file = note->file != NULL && note->rows.count == note->file->row_count;
+    if (note->is_given_up) {
+        discard(notes, note);
+    } else if (is_whole_file) {
+        srl_rows_release(&note->rows, notes->memory);
     }
-    notes->keeping = SRL_KEEP_A_QUARTER;
-    discard_surplus(notes);
-    for (srl_note *note = notes->queues[SRL_QUEUE_HELD].first; note != NULL; note = note->next) {
-        if (!srl_notes_may_pin(notes, note->file)) {
-            unpin(note);
-        }
+    return note->is_given_up || is_whole_file;
+}
+
+bool srl_notes_free_room(srl_notes *notes)
+{
+    bool has_freed = notes->can_free_room && revise_held(notes, free_room_of);
+    notes->can_free_room = false;
+    return has_freed;
+}
+
+/* Rows in memory stay for a host that polls afterwards, but no later sink must report them. */
+static bool give_up_if_shown(srl_notes *notes, srl_note *note)
+{
+    if (!note->is_shown) {
+        return false;
     }
+    note->is_given_up = true;
+    if (note->rows.first == NULL) {
+        discard(notes, note);
+    }
+    unpin(note);
+    return true;
 }
 
 static void enter(srl_notes *notes, srl_note *note)
@@ -164,8 +175,8 @@ static void enter(srl_notes *notes, srl_note *note)
 void srl_notes_post(srl_notes *notes, srl_note *note)
 {
     enter(notes, note);
+    note->is_given_up = notes->discards_rows;
     push(notes, note);
-    discard_surplus(notes);
 }
 
 void srl_notes_drop(srl_notes *notes, srl_note *note)
@@ -231,19 +242,10 @@ srload_status srl_notes_show_failures(srl_notes *notes, srload_error **err)
     return is_doubt ? SRLOAD_ERR_IN_DOUBT : SRLOAD_ERR_LOAD;
 }
 
-void srl_notes_unpin_shown(srl_notes *notes)
-{
-    for (srl_note *note = notes->queues[SRL_QUEUE_HELD].first; note != NULL; note = note->next) {
-        if (note->is_shown) {
-            unpin(note);
-        }
-    }
-}
-
 void srl_notes_acknowledge(srl_notes *notes)
 {
     clear_tally(&notes->shown);
-    srl_notes_unpin_shown(notes);
+    revise_held(notes, give_up_if_shown);
 }
 
 srl_mark_limit srl_notes_mark_limit(const srl_notes *notes, srl_mark_limit limit)

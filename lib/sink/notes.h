@@ -31,10 +31,11 @@ typedef struct srl_note {
     uint64_t row_count;
     srl_rows rows;
     srl_shape *shape;
-    srl_spool_file *file; /* Has the rows too, in case of a crash before the host does. */
-    uint64_t discarded_count;
+    srl_spool_file *file; /* It has the rows too. Where `rows` is empty, all its rows are meant. */
     srl_mark_limit limit;
     bool is_shown;
+    bool is_given_up;  /* The host does not need the rows, so they go when their room is wanted. */
+    bool is_discarded; /* That has happened. */
 } srl_note;
 
 /* Failures, summed up. Each array has the failed, then those in doubt. */
@@ -50,16 +51,9 @@ typedef enum srl_note_queue {
     SRL_QUEUE_ROUTINE,
     SRL_QUEUE_WARNINGS,
     SRL_QUEUE_FAILURES,
-    SRL_QUEUE_HELD, /* Failures with rows. The memory limit bounds it. */
+    SRL_QUEUE_HELD, /* Failures with rows. The buffer and the spool bound it. */
     SRL_QUEUE_COUNT
 } srl_note_queue;
-
-/* How much of the undelivered rows, in memory and in the spool, waits for a poll. */
-typedef enum srl_keeping {
-    SRL_KEEP_A_QUARTER,
-    SRL_KEEP_ALL_FOR_NOW, /* Adopted rows can fail before the host has had its chance to poll. */
-    SRL_KEEP_ALL,         /* The host has polled, or is closing. */
-} srl_keeping;
 
 typedef struct srl_notes {
     srl_memory *memory;
@@ -69,7 +63,8 @@ typedef struct srl_notes {
     } queues[SRL_QUEUE_COUNT];
     uint64_t last_serial;
     size_t held_bytes;
-    srl_keeping keeping;
+    bool discards_rows; /* The host has given up all undelivered rows in advance. */
+    bool can_free_room; /* srl_notes_free_room() may find something to do. */
 
     /* A failure that is not acknowledged is in a tally, or else in a queue and not shown. */
     srl_tally shown;
@@ -83,11 +78,11 @@ typedef struct srl_notes {
 /* Takes the note over. */
 void srl_notes_post(srl_notes *notes, srl_note *note);
 
-/* The host appends or flushes: unless it has polled by now, only a quarter is kept. */
-void srl_notes_stop_expecting_poll(srl_notes *notes);
-
-/* Until the host has them, a crash must not lose undelivered rows; but not at any price. */
-bool srl_notes_may_pin(const srl_notes *notes, const srl_spool_file *file);
+/*
+ * Discards the rows that the host has given up, and lets go of the memory of those that can be
+ * read back from the spool. Returns whether there were any.
+ */
+bool srl_notes_free_room(srl_notes *notes);
 
 /* In place of a post, where there is no memory to keep the note. A failure still sticks. */
 void srl_notes_drop(srl_notes *notes, srl_note *note);
@@ -105,10 +100,9 @@ static inline bool srl_notes_have_failure(const srl_notes *notes)
 
 /* Reports all failures that are not acknowledged, which then count as shown. OK without any. */
 srload_status srl_notes_show_failures(srl_notes *notes, srload_error **err);
-void srl_notes_acknowledge(srl_notes *notes);
 
-/* The host knows of the failures that it has been shown, so no later sink need report them. */
-void srl_notes_unpin_shown(srl_notes *notes);
+/* Clears the failures that were shown, and gives up their rows. */
+void srl_notes_acknowledge(srl_notes *notes);
 
 /* The earliest of `limit` and the limits of failures that are not acknowledged. */
 srl_mark_limit srl_notes_mark_limit(const srl_notes *notes, srl_mark_limit limit);

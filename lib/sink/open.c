@@ -80,7 +80,9 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
         options->on_failure = SRL_ON_FAILURE_STOP;
     }
     SRL_TRY(join_pool(sink, err));
-    return srl_dead_letters_open(sink, err);
+    sink->notes.discards_rows = options->discard_undelivered;
+    return srl_dead_letters_open(&sink->dead_letters, options->dead_letter_path, options->name,
+                                 err);
 }
 
 /* An account that may only insert can still name its columns. The probe will test its password. */
@@ -238,11 +240,12 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
 static void abandon_rows(srload_sink *sink)
 {
     pthread_mutex_lock(&sink->lock);
-    sink->is_impatient = true;
+    srl_dead_letters_stop_waiting(&sink->dead_letters);
     srl_sender_stop(sink, SRL_ABANDONED);
     pthread_mutex_unlock(&sink->lock);
     srl_pool_end_visits(&sink->member);
 
+    srl_notes_free_room(&sink->notes); /* What the host has given up must leave the spool. */
     sink->spool.keeps_files = true;
     srl_sink_seal(sink);
     while (sink->queue != NULL) {
@@ -275,7 +278,7 @@ void srload_sink_free(srload_sink *sink)
     srl_shape_release(sink->wide_shape);
     srl_shape_release(sink->shape);
     srl_shape_release(sink->first_shape);
-    srl_free(sink->dead_letter_path);
+    srl_dead_letters_free(&sink->dead_letters);
     srl_config_clear(&sink->config);
     pthread_cond_destroy(&sink->has_progress);
     pthread_mutex_destroy(&sink->lock);

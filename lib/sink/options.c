@@ -57,6 +57,9 @@ static const srl_option sink_options[] = {
     {OPTION(dead_letter_path, TEXT),
      .help = "Undelivered rows go to [this file](delivery.md#dead-letters) instead of waiting for "
              "`poll`."},
+    {OPTION(discard_undelivered, BOOL), .fallback = "false",
+     .help = "Drop [undelivered rows](delivery.md#failures) that you have not collected, when new "
+             "rows need their room and at `free`."},
     {OPTION(log_level, CHOICE), .choices = "off|warning|info", .fallback = "off",
      .help = "Also write events to standard error; `warning` leaves out loaded batches."},
     {OPTION(dry_run, BOOL), .fallback = "false",

@@ -39,6 +39,7 @@ typedef struct srl_sink_options {
     int64_t isolate_max_loads;
     int on_failure;
     const char *dead_letter_path;
+    bool discard_undelivered;
     int log_level;
     bool dry_run;
 } srl_sink_options;

@@ -21,31 +21,70 @@ struct srload_event {
     srl_buf text; /* The rows, each followed by a NUL. */
 };
 
-static bool decode_rows(const srl_shape *shape, const srl_rows *rows, srload_event *event)
+static void add_row(srload_event *event, srl_decoder *decoder, srl_span row, bool is_raw)
 {
-    srl_decoder decoder;
-    event->rows = srl_alloc(rows->count, sizeof *event->rows);
-    bool is_whole = srl_decoder_init(&decoder, &shape->layout, &shape->format, NULL) == SRLOAD_OK &&
-                    event->rows != NULL;
+    size_t offset = event->text.size;
+    row.size -= decoder->format->row_end.size;
+    if (is_raw) {
+        srl_buf_put_span(&event->text, row);
+    } else {
+        srl_decode_to_json(decoder, row, &event->text);
+    }
+    event->rows[event->held_count++] =
+        (event_row){offset, (uint32_t)(event->text.size - offset), is_raw};
+    srl_buf_put_char(&event->text, '\0');
+}
+
+static void add_rows_from_memory(srload_event *event, srl_decoder *decoder, const srl_rows *rows)
+{
     srl_row_cursor cursor = {.block = rows->first};
     srl_span row;
     srl_slot slot;
-    while (is_whole && srl_rows_next(&cursor, &row, &slot)) {
-        size_t offset = event->text.size;
-        bool is_raw = (slot & SRL_SLOT_RAW) != 0;
-        row.size -= shape->format.row_end.size;
-        if (is_raw) {
-            srl_buf_put_span(&event->text, row);
-        } else {
-            srl_decode_to_json(&decoder, row, &event->text);
+    while (!event->text.failed && srl_rows_next(&cursor, &row, &slot)) {
+        add_row(event, decoder, row, (slot & SRL_SLOT_RAW) != 0);
+    }
+}
+
+static void add_rows_from_spool(srload_event *event, srl_decoder *decoder,
+                                const srl_spool_file *file)
+{
+    char *records = srl_alloc(file->record_bytes, 1);
+    event->text.failed |= records == NULL;
+    if (records != NULL && srl_spool_read(file, records, NULL) == SRLOAD_OK) {
+        srl_record_reader reader = {
+            .rest = {records, file->record_bytes}, .salt = file->salt, .count = file->row_count};
+        for (srl_record record; !event->text.failed && srl_record_next(&reader, &record);) {
+            if (!record.is_lost) {
+                add_row(event, decoder, record.row, (record.traits & SRL_ROW_IS_RAW) != 0);
+            }
         }
-        event->rows[event->held_count++] =
-            (event_row){offset, (uint32_t)(event->text.size - offset), is_raw};
-        srl_buf_put_char(&event->text, '\0');
-        is_whole = !event->text.failed;
+    }
+    srl_free(records);
+}
+
+/* False without memory. */
+static bool add_rows(srload_event *event, const srl_note *note)
+{
+    const srl_shape *shape = note->shape;
+    bool is_in_memory = note->rows.count > 0;
+    srl_decoder decoder;
+    event->rows = srl_alloc(is_in_memory ? note->rows.count : note->row_count, sizeof *event->rows);
+    if (srl_decoder_init(&decoder, &shape->layout, &shape->format, NULL) != SRLOAD_OK ||
+        event->rows == NULL) {
+        event->text.failed = true;
+    } else if (is_in_memory) {
+        add_rows_from_memory(event, &decoder, &note->rows);
+    } else {
+        add_rows_from_spool(event, &decoder, note->file);
     }
     srl_decoder_free(&decoder);
-    return is_whole;
+    return !event->text.failed;
+}
+
+/* Whether rows that only the spool had could not all be read back. */
+static bool lacks_spooled_rows(const srload_event *event, const srl_note *note)
+{
+    return note->file != NULL && note->rows.count == 0 && event->held_count < note->row_count;
 }
 
 /* NULL without memory. Runs without the lock: it may convert many rows. */
@@ -60,16 +99,20 @@ static srload_event *make_event(const srload_sink *sink, const srl_note *note)
     event->row_count = note->row_count;
     event->sink_name = srl_strdup(sink->options.name);
     event->detail = srl_error_copy(note->detail);
-    if (note->discarded_count > 0) {
-        srl_error_suffix(&event->detail,
-                         " (its first %" PRIu64
-                         " rows were discarded, since the sink had never been polled)",
-                         note->discarded_count);
-    }
-    if (event->sink_name == NULL ||
-        (note->rows.count > 0 && !decode_rows(note->shape, &note->rows, event))) {
+    bool has_rows = note->rows.count > 0 || note->file != NULL;
+    if (event->sink_name == NULL || (has_rows && !add_rows(event, note))) {
         srload_event_free(event);
         return NULL;
+    }
+    if (note->is_discarded) {
+        srl_error_suffix(&event->detail, " (its rows were discarded, %s)",
+                         sink->options.discard_undelivered ? "as discard_undelivered allows"
+                                                           : "since they had been acknowledged");
+    } else if (lacks_spooled_rows(event, note)) {
+        srl_error_suffix(&event->detail,
+                         " (%" PRIu64 " of its rows cannot be read back from the spool; their "
+                         "file is damaged or gone, or another sink has taken it over)",
+                         note->row_count - event->held_count);
     }
     return event;
 }
@@ -78,7 +121,6 @@ static srl_note *await_note(srload_sink *sink, int32_t timeout_ms)
 {
     int64_t deadline_ms = srl_deadline_after(timeout_ms);
     srl_note *note;
-    sink->notes.keeping = SRL_KEEP_ALL;
     while ((note = srl_notes_take(&sink->notes)) == NULL &&
            (sink->phase < SRL_STOPPING || sink->queue != NULL) &&
            srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
@@ -103,6 +145,9 @@ srload_status srload_sink_poll(srload_sink *sink, int32_t timeout_ms, srload_eve
     *out = make_event(sink, note);
 
     pthread_mutex_lock(&sink->lock);
+    if (*out != NULL && lacks_spooled_rows(*out, note)) {
+        note->file->is_kept = true;
+    }
     (*out != NULL ? srl_notes_release : srl_notes_put_back)(&sink->notes, note);
     srl_sink_wake_callers(sink);
     return srl_sink_unlock(sink, *out != NULL ? SRLOAD_OK : srl_fail_nomem(err));

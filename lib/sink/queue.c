@@ -12,7 +12,6 @@ srl_batch *srl_batch_new(srload_sink *sink, srl_shape *shape)
         srl_free(batch);
         return NULL;
     }
-    srl_notes_stop_expecting_poll(&sink->notes);
     batch->shape = srl_shape_hold(shape);
     batch->mark_before = sink->last_mark;
     batch->created_ms = srl_now_ms();

@@ -23,6 +23,9 @@ bool srl_sink_has_waiting_loads(const srload_sink *sink)
 static void keep_interval(srload_sink *sink, int64_t now_ms, int64_t *wake_ms)
 {
     bool is_hurried = atomic_exchange(&sink->member.is_hurried, false);
+    if (is_hurried) {
+        srl_sink_free_undelivered(sink);
+    }
     srl_scratch_expire(sink, is_hurried, wake_ms);
     if (sink->filling == NULL || srl_sink_has_waiting_loads(sink)) {
         return;

@@ -17,11 +17,11 @@ typedef struct settlement {
 static bool write_dead_letters(const settlement *self)
 {
     srload_error *problem = NULL;
-    if (self->sink->dead_letter_path == NULL || self->failures == NULL) {
+    if (self->sink->dead_letters.path == NULL || self->failures == NULL) {
         return false;
     }
-    if (srl_dead_letters_write(self->sink, self->batch->shape, self->failures, &problem) ==
-        SRLOAD_OK) {
+    if (srl_dead_letters_write(&self->sink->dead_letters, self->batch->shape, self->failures,
+                               &problem) == SRLOAD_OK) {
         return true;
     }
     srl_error_prefix(&problem, "the undelivered rows wait for poll instead");
@@ -123,8 +123,8 @@ static void post_failure(const settlement *self, srl_note *note)
     } else {
         note->limit = (srl_mark_limit){batch->sequence, batch->mark_before};
         note->shape = srl_shape_hold(batch->shape);
-        note->file =
-            srl_notes_may_pin(&sink->notes, batch->file) ? srl_spool_pin(batch->file) : NULL;
+        bool is_on_disk = batch->file != NULL && !batch->file->is_removed && note->rows.count > 0;
+        note->file = is_on_disk ? srl_spool_pin(batch->file) : NULL;
     }
     srl_notes_post(&sink->notes, note);
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "sink/batch.h"
+#include "sink/dead_letters.h"
 #include "sink/options.h"
 #include "sink/pace.h"
 #include "sink/pool.h"
@@ -53,11 +54,10 @@ struct srload_sink {
     size_t batch_max_bytes;
     unsigned fork_generation;
     bool keeps_order;
-    char *dead_letter_path; /* Absolute. */
 
     srl_labels labels;
     srl_memory memory;
-    atomic_bool is_impatient; /* Do not wait for whoever has locked the dead-letter file. */
+    srl_dead_letters dead_letters;
 
     /* The lock guards everything below it. */
     pthread_mutex_t lock;
@@ -205,7 +205,10 @@ srload_status srl_sink_add_row(srload_sink *sink, const srl_row *row, srload_err
 /* Queues the filling batch, if there is one. */
 void srl_sink_seal(srload_sink *sink);
 
-/* For an append that has found no room: starts a load, where that would help. */
+/* Takes back what room it may from undelivered rows, and returns whether there was any. */
+bool srl_sink_free_undelivered(srload_sink *sink);
+
+/* For an append that has found no room: frees some or starts a load, where that would help. */
 void srl_sink_make_room(srload_sink *sink);
 
 /* queue.c */
@@ -314,12 +317,5 @@ void srl_log(const srload_sink *sink, const srl_note *note);
 void srl_report(srload_sink *sink, srload_event_type kind, const srl_batch *batch,
                 srload_error *detail);
 void srl_report_warnings(srload_sink *sink, srload_error *warnings);
-
-/* dead_letters.c */
-srload_status srl_dead_letters_open(srload_sink *sink, srload_error **err);
-
-/* Writes the rows of a list of notes: all, or none. */
-srload_status srl_dead_letters_write(srload_sink *sink, const srl_shape *shape,
-                                     const srl_note *notes, srload_error **err);
 
 #endif

@@ -62,12 +62,14 @@ static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error
     /* A sink with a larger buffer may have left a batch that would never fit. */
     size_t room = batch->file->record_bytes + batch->row_count * sizeof(srl_slot);
     bool is_oversized = room > (sink->member.budget->limit - sink->memory.copy_room_bytes) / 2;
+    srload_status status;
     pthread_mutex_lock(&sink->lock);
-    bool is_alone = sink->memory.used <= srl_budget_held_max(sink->member.budget) &&
-                    srl_sink_oldest_batch(sink) == batch;
-    srload_status status =
-        srl_rows_extend(&batch->rows, &sink->memory, room,
-                        is_oversized && is_alone ? SRL_FOR_OWED_ROWS : SRL_FOR_ROWS);
+    do {
+        bool is_alone = sink->memory.used <= srl_budget_held_max(sink->member.budget) &&
+                        srl_sink_oldest_batch(sink) == batch;
+        status = srl_rows_extend(&batch->rows, &sink->memory, room,
+                                 is_oversized && is_alone ? SRL_FOR_OWED_ROWS : SRL_FOR_ROWS);
+    } while (status == SRLOAD_ERR_FULL && srl_sink_free_undelivered(sink));
     pthread_mutex_unlock(&sink->lock);
     if (status == SRLOAD_ERR_FULL) {
         srl_pool_hurry(&sink->member);

@@ -183,7 +183,6 @@ void srl_spool_close(srl_spool *spool)
         rmdir(spool->path);
     }
     srl_own_directory_close(&spool->directory);
-    spool->keeps_files = true;
 }
 
 void srl_spool_free(srl_spool *spool)

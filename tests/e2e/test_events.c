@@ -128,8 +128,8 @@ END_TEST
 
 START_TEST(a_failure_whose_event_was_dropped_still_sticks_and_holds_its_mark)
 {
-    srload_sink *sink =
-        open_sink("keyed", "batch_max_rows=1", "max_retries=0", "buffer_max_bytes=16KiB");
+    srload_sink *sink = open_sink("keyed", "batch_max_rows=1", "max_retries=0",
+                                  "buffer_max_bytes=16KiB", "discard_undelivered=true");
     refuse_loads(1);
     append_keys(sink, 0, 1);
     assert_ok(srload_sink_mark(sink, 100, ERR));
@@ -164,27 +164,6 @@ static int collect(srload_sink *sink)
         srload_event_free(event);
     }
 }
-
-START_TEST(a_host_that_never_polls_loses_old_failed_rows_but_is_never_blocked)
-{
-    enum {
-        ROW_COUNT = 10000 /* Several buffers' worth. */
-    };
-    srload_sink *sink = open_sink("events", "buffer_max_bytes=64KiB", "append_timeout_ms=60000");
-    refuse_loads(-1);
-
-    append_keys(sink, 0, ROW_COUNT);
-
-    assert_status(flush(sink), SRLOAD_ERR_LOAD);
-    assert_message_has("10000 rows failed");
-    ck_assert_uint_le(counter(sink, "bytes_buffered"), (64 << 10) / 4);
-    assert_has(await_message(sink, SRLOAD_EVENT_FAILED, "bad_request"), "discarded");
-    int held_count = collect(sink);
-    ck_assert_int_gt(held_count, 0);
-    ck_assert_uint_eq(counter(sink, "rows_discarded"), ROW_COUNT - held_count);
-    srload_sink_free(sink);
-}
-END_TEST
 
 START_TEST(rows_that_nobody_collects_leave_room_for_the_largest_row)
 {
@@ -252,7 +231,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, every_listed_counter_can_be_read);
     tcase_add_test(tests, routine_events_are_dropped_first_and_counted);
     tcase_add_test(tests, a_failure_whose_event_was_dropped_still_sticks_and_holds_its_mark);
-    tcase_add_test(tests, a_host_that_never_polls_loses_old_failed_rows_but_is_never_blocked);
     tcase_add_test(tests, rows_that_nobody_collects_leave_room_for_the_largest_row);
     tcase_add_test(tests, a_host_that_has_polled_keeps_failed_rows_until_it_collects_them);
     tcase_add_test(tests, close_discards_no_row_though_the_host_has_never_polled);

@@ -300,8 +300,7 @@ START_TEST(a_stalled_table_with_a_spool_leaves_room_to_read_the_others_back)
 }
 END_TEST
 
-/* The quarter that undelivered rows may hold is of the pool, so no sink is left without room. */
-START_TEST(failed_rows_that_nobody_collects_hold_a_quarter_of_the_pool)
+START_TEST(failed_rows_that_were_acknowledged_give_their_room_to_the_rest_of_the_pool)
 {
     srload_sink *failing[8];
     refuse_loads(COUNT(failing));
@@ -311,9 +310,19 @@ START_TEST(failed_rows_that_nobody_collects_hold_a_quarter_of_the_pool)
         assert_status(flush(failing[i]), SRLOAD_ERR_LOAD);
     }
 
-    ck_assert_uint_le(sum_buffered(failing, COUNT(failing)), LIMIT_BYTES / 4);
-    ck_assert_uint_gt(counter(failing[COUNT(failing) - 1], "rows_discarded"), 0);
-    assert_it_loads(open_member("events", "append_timeout_ms=0"));
+    const char *large = text_of("{\"k\":0%*s}", LIMIT_BYTES / 3, "");
+    srload_sink *other = open_member("events", "append_timeout_ms=0");
+    assert_status(append_raw(other, large), SRLOAD_ERR_FULL);
+    assert_message_has("poll them");
+    srload_sink_free(other);
+
+    for (int i = 0; i < COUNT(failing); i++) {
+        ck_assert_uint_eq(counter(failing[i], "rows_discarded"), 0);
+        assert_ok(srload_sink_acknowledge(failing[i], ERR));
+    }
+    other = open_member("events", "append_timeout_ms=60000");
+    assert_ok(append_raw(other, large));
+    finish(other);
     for (int i = 0; i < COUNT(failing); i++) {
         srload_sink_free(failing[i]);
     }
@@ -333,6 +342,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, shared_connections_carry_each_sinks_own_account);
     tcase_add_test(tests, a_child_gets_a_pool_of_its_own_under_the_same_name);
     tcase_add_test(tests, a_stalled_table_with_a_spool_leaves_room_to_read_the_others_back);
-    tcase_add_test(tests, failed_rows_that_nobody_collects_hold_a_quarter_of_the_pool);
+    tcase_add_test(tests,
+                   failed_rows_that_were_acknowledged_give_their_room_to_the_rest_of_the_pool);
     return suite;
 }

@@ -127,63 +127,6 @@ START_TEST(a_row_takes_at_most_half_of_the_spool)
 }
 END_TEST
 
-START_TEST(failures_that_nobody_polls_do_not_fill_the_spool)
-{
-    srload_sink *sink = open_sink("events", SPOOL, "spool_max_bytes=64KiB", "batch_max_rows=50");
-    refuse_loads(-1);
-    append_keys(sink, 0, 2500);
-    assert_status(flush(sink), SRLOAD_ERR_LOAD);
-    assert_outcomes(sink, 0, 2500, 0);
-    ck_assert_uint_le(bytes_on_disk(), (16 + 4) << 10);
-    srload_sink_free(sink);
-}
-END_TEST
-
-/* Files of 50 rows, the first of each bad, until the spool is full. */
-static void fill_spool(void)
-{
-    srload_sink *sink = open_sink("events", SPOOL, NO_SERVER, NO_WAIT, "spool_max_bytes=64KiB",
-                                  "batch_max_rows=50");
-    int count = 0;
-    while ((count % 50 == 0 ? append_bad_key(sink, count) : append_raw(sink, "{\"k\":0}")) ==
-           SRLOAD_OK) {
-        count++;
-    }
-    srload_sink_free(sink);
-}
-
-START_TEST(adopted_failures_keep_their_files_only_until_the_host_goes_on_without_a_poll)
-{
-    fill_spool();
-    int file_count = count_in_spool(ROW_FILES);
-    srload_sink *sink = open_sink("events", SPOOL, NO_WAIT, "spool_max_bytes=64KiB");
-    await(counter(sink, "rows_pending") == 0);
-    ck_assert_int_eq(count_in_spool(ROW_FILES), file_count);
-
-    set_nodes("{'be1':'down','be2':'down'}");
-    append_keys(sink, 0, 500);
-    ck_assert_uint_eq(counter(sink, "rows_discarded"), 0);
-    srload_sink_free(sink);
-}
-END_TEST
-
-START_TEST(adopted_failures_are_discarded_only_once_the_host_goes_on_without_a_poll)
-{
-    bool polls = _i;
-    fill_spool();
-    refuse_loads(-1);
-    srload_sink *sink = open_sink("events", SPOOL, "buffer_max_bytes=64KiB");
-    await(counter(sink, "rows_pending") == 0);
-    ck_assert_uint_eq(counter(sink, "rows_discarded"), 0);
-    if (polls) {
-        await_message(sink, SRLOAD_EVENT_FAILED, "bad_request");
-    }
-    assert_status(flush(sink), SRLOAD_ERR_LOAD);
-    ck_assert_int_eq(counter(sink, "rows_discarded") == 0, polls);
-    srload_sink_free(sink);
-}
-END_TEST
-
 /* Check writes to a file at each assertion, so none is made under the limit. */
 static void limit_files(rlim_t size)
 {
@@ -365,11 +308,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_smaller_buffer_and_spool_still_load_what_was_left);
     tcase_add_test(tests, a_full_spool_refuses_rows_until_loads_make_room);
     tcase_add_test(tests, a_row_takes_at_most_half_of_the_spool);
-    tcase_add_test(tests, failures_that_nobody_polls_do_not_fill_the_spool);
-    tcase_add_test(tests,
-                   adopted_failures_keep_their_files_only_until_the_host_goes_on_without_a_poll);
-    tcase_add_loop_test(
-        tests, adopted_failures_are_discarded_only_once_the_host_goes_on_without_a_poll, 0, 2);
     tcase_add_loop_test(tests, a_file_size_limit_ends_batches_or_is_full_and_raises_no_signal, 0,
                         3);
     tcase_add_test(tests, a_spool_that_cannot_be_used_fails_open);

@@ -281,8 +281,9 @@ START_TEST(a_failed_batch_stays_until_the_host_has_it)
     srload_sink_free(sink);
 
     sink = open_sink("events", SPOOL);
-    assert_status(flush(sink), _i == 4 ? SRLOAD_ERR_LOAD : SRLOAD_OK);
-    assert_outcomes(sink, 0, _i == 4 ? 3 : 0, 0);
+    bool is_kept = _i == 2 || _i == 4;
+    assert_status(flush(sink), is_kept ? SRLOAD_ERR_LOAD : SRLOAD_OK);
+    assert_outcomes(sink, 0, is_kept ? 3 : 0, 0);
     srload_sink_free(sink);
 }
 END_TEST

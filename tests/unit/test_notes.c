@@ -15,7 +15,6 @@ static void free_notes(void)
 {
     srl_notes_free(&notes);
     srl_budget_free(&budget);
-    ck_assert_uint_eq(budget.held, 0);
     ck_assert_uint_eq(memory.used, 0);
     notes = (srl_notes){0};
     last_batch = 0;
@@ -163,35 +162,37 @@ START_TEST(a_failure_whose_event_was_dropped_still_counts)
 }
 END_TEST
 
-START_TEST(a_host_that_never_polls_holds_a_quarter_and_the_rest_is_counted)
+START_TEST(only_rows_that_were_acknowledged_give_way)
 {
-    for (int i = 0; i < 50; i++) {
-        post(SRLOAD_EVENT_FAILED, "any", 40, true);
-        ck_assert_uint_le(memory.used, LIMIT / 4);
-    }
+    post(SRLOAD_EVENT_FAILED, "shown", 40, true);
     assert_status(show(), SRLOAD_ERR_LOAD);
-    assert_message_has("2000 rows failed");
+    post(SRLOAD_EVENT_FAILED, "unseen", 50, true);
+    ck_assert(!srl_notes_free_room(&notes));
 
-    uint64_t held = 0;
-    uint64_t label = 0;
-    for (srl_note *note; (note = srl_notes_take(&notes)) != NULL; srl_notes_release(&notes, note)) {
-        ck_assert_uint_eq(note->limit.batch, ++label);
-        ck_assert_uint_eq(note->rows.count + note->discarded_count, 40);
-        held += note->rows.count;
-    }
-    ck_assert_uint_gt(held, 40);
-    ck_assert_uint_eq(held + notes.rows_discarded, 2000);
+    srl_notes_acknowledge(&notes);
+    ck_assert_uint_eq(notes.rows_discarded, 0);
+    ck_assert(srl_notes_free_room(&notes));
+    ck_assert_uint_eq(notes.rows_discarded, 40);
+    ck_assert_uint_eq(notes.held_bytes, memory.used);
+    ck_assert_uint_gt(memory.used, 50 * ROW_BYTES);
 }
 END_TEST
 
-START_TEST(a_host_that_has_polled_loses_no_row)
+START_TEST(discarded_failures_keep_their_order)
 {
-    notes.keeping = SRL_KEEP_ALL;
+    notes.discards_rows = true;
     for (int i = 0; i < 6; i++) {
-        post(SRLOAD_EVENT_FAILED, "any", 40, true);
+        post(SRLOAD_EVENT_FAILED, "any", 40, i % 2 == 0);
     }
-    ck_assert_uint_eq(notes.rows_discarded, 0);
-    ck_assert_uint_gt(memory.used, 240 * ROW_BYTES);
+    ck_assert(srl_notes_free_room(&notes));
+    ck_assert_uint_eq(notes.rows_discarded, 120);
+    ck_assert_uint_eq(memory.used, 0);
+
+    uint64_t batch = 0;
+    for (srl_note *note; (note = srl_notes_take(&notes)) != NULL; srl_notes_release(&notes, note)) {
+        ck_assert_uint_eq(note->limit.batch, ++batch);
+    }
+    ck_assert_uint_eq(batch, 6);
 }
 END_TEST
 
@@ -204,8 +205,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, the_message_keeps_the_first_cause);
     tcase_add_test(tests, a_flood_of_routine_events_pushes_out_only_its_own);
     tcase_add_test(tests, a_failure_whose_event_was_dropped_still_counts);
-    tcase_add_test(tests, a_host_that_never_polls_holds_a_quarter_and_the_rest_is_counted);
-    tcase_add_test(tests, a_host_that_has_polled_loses_no_row);
+    tcase_add_test(tests, only_rows_that_were_acknowledged_give_way);
+    tcase_add_test(tests, discarded_failures_keep_their_order);
 }
 
 Suite *test_suite(void)
