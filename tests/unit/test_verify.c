@@ -28,7 +28,6 @@ static const char *const fits[][2] = {
     {"schema=a FLOAT, b DATE, c INT NOT NULL", "a DOUBLE, b DATETIME, c INT"},
     {"schema=a MAP<INT,ARRAY<CHAR(1)>>", "a MAP<BIGINT,ARRAY<STRING>>"},
     {"schema=a STRUCT<x INT>", "a STRUCT<w DATE, x BIGINT>"},
-    {"schema=a INT, b VARCHAR(1);standard_json=true", "a BIGINT, b VARCHAR(2)"},
 };
 
 START_TEST(a_table_that_can_take_the_rows_passes)
@@ -69,7 +68,6 @@ static const struct {
     {"schema=a VARCHAR(2)", "a CHAR(9)", "a", "CHAR(9)"},
     {"schema=a DATETIME", "a DATE", "a", "has DATE"},
     {"schema=a STRUCT<x INT, y INT>", "a STRUCT<x INT>", "a", "`y`"},
-    {"schema=a BOOLEAN;standard_json=true", "a INT", "a", "INT"},
     {"schema=a DECIMAL(9,3)", "a DECIMAL(9,2)", "a", "DECIMAL(9,2)"},
     {"schema=a ARRAY<VARCHAR(9)>", "a ARRAY<VARCHAR(8)>", "a", "ARRAY<VARCHAR(8)>"},
     {"schema=a STRUCT<x INT>", "a STRUCT<X INT>", "a", "`X`"},
@@ -87,6 +85,17 @@ START_TEST(a_table_that_would_change_or_refuse_them_is_named_by_column)
     assert_status(srl_layout_verify(&table.layout, &real, ERR), SRLOAD_ERR_USAGE);
     ck_assert_pstr_eq(srload_error_column(last_error), misfits[_i].column);
     assert_message_has(misfits[_i].message);
+}
+END_TEST
+
+START_TEST(standard_json_keeps_a_value_to_its_kind)
+{
+    open_table("schema=a INT, b BOOLEAN");
+    create_real("a BIGINT, b BOOLEAN", SRL_MODEL_DUPLICATE);
+    table.layout.dialect.standard_json = true;
+    assert_ok(srl_layout_verify(&table.layout, &real, ERR));
+    real.columns[_i].type.kind = _i == 0 ? SRL_VARCHAR : SRL_INT;
+    assert_status(srl_layout_verify(&table.layout, &real, ERR), SRLOAD_ERR_USAGE);
 }
 END_TEST
 
@@ -136,6 +145,7 @@ static void add_tests(TCase *tests)
     add_for_each(tests, a_looser_definition_is_warned_of, looser);
     add_for_each(tests, a_table_that_can_take_the_rows_passes, fits);
     add_for_each(tests, a_table_that_would_change_or_refuse_them_is_named_by_column, misfits);
+    tcase_add_loop_test(tests, standard_json_keeps_a_value_to_its_kind, 0, 2);
     add_for_each(tests, the_key_options_need_a_primary_key_table, key_options);
     add_for_each(tests, defaults_are_compared_by_value, defaults);
 }
