@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"time"
 )
 
 // Append checks one row and copies it into the buffer. nil means no more than that: the outcome
@@ -77,11 +76,17 @@ func (s *Sink) take(
 	c := newChunk(len(s.table.columns), deletes)
 	defer c.recycle()
 	for taken := 0; ; c.reset() {
-		for next := taken; next < count && !c.isFull(); next++ {
-			write(c, next)
-		}
-		c.pin()
-		err := s.offer(ctx, func() (bool, *Error) { return c.handOver(s.handle) })
+		isConverted := false // Not before its turn, so that a row that waits holds no copy.
+		err := s.offer(ctx, func() (bool, *Error) {
+			if !isConverted {
+				for next := taken; next < count && !c.isFull(); next++ {
+					write(c, next)
+				}
+				c.pin()
+				isConverted = true
+			}
+			return c.handOver(s.handle)
+		})
 		c.unpin()
 		if taken += c.taken; err != nil || taken == count {
 			return taken, err
@@ -93,40 +98,4 @@ func (s *Sink) offerOne(
 	ctx context.Context, call func(*C.srload_sink, errorOut) C.srload_status,
 ) error {
 	return s.offer(ctx, func() (bool, *Error) { return false, s.handle.try(call) })
-}
-
-// A full buffer is tried again after pauses that double between these.
-const (
-	shortestPause = 250 * time.Microsecond
-	longestPause  = 16 * time.Millisecond
-)
-
-// offer repeats an attempt while there is no room. The timeout is for each row.
-func (s *Sink) offer(ctx context.Context, attempt func() (hasTakenSome bool, err *Error)) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	var since time.Time
-	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
-		var hasTakenSome bool
-		var err *Error
-		if s.preparing.Load() == 0 {
-			hasTakenSome, err = attempt()
-		} else {
-			err = newError(ErrFull, "buffer_full", "Prepare is waiting for the earlier rows")
-		}
-		if !err.is(ErrFull) {
-			return err.orNil()
-		}
-		if hasTakenSome || since.IsZero() {
-			since, pause = time.Now(), shortestPause
-		}
-		left := s.appendTimeout - time.Since(since)
-		if left <= 0 {
-			return err
-		}
-		if !sleep(ctx, min(pause, left)) {
-			return err.because(ctx.Err())
-		}
-	}
 }

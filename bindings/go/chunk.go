@@ -42,6 +42,7 @@ type chunk struct {
 	text        []byte
 	refusals    []refusal
 	isIrregular bool // Some row is a delete, or not one cell for each column.
+	nestedBytes int  // Of the nested values of the row that was added last.
 	taken       int
 	pinner      runtime.Pinner
 }
@@ -68,7 +69,7 @@ func newChunk(width int, deletes bool) *chunk {
 }
 
 func (c *chunk) recycle() {
-	if cap(c.text) <= 4*chunkTextBytes {
+	if cap(c.text) <= 4*chunkTextBytes && cap(c.cells) <= 8*chunkCells {
 		chunks.Put(c)
 	}
 }
@@ -85,6 +86,7 @@ func (c *chunk) isFull() bool {
 // addRow returns the cells of a positional row, which the caller must all set.
 func (c *chunk) addRow(count int) []cell {
 	start := len(c.cells)
+	c.nestedBytes = 0
 	c.rows = append(c.rows, C.chunk_row{
 		first_value: C.size_t(start), count: C.size_t(count), is_delete: C.bool(c.deletes),
 	})
@@ -100,7 +102,7 @@ func (c *chunk) addNamedRow() {
 	c.rows = append(c.rows, C.chunk_row{
 		first_value: C.size_t(len(c.cells)), first_name: C.size_t(len(c.names)), is_named: true,
 	})
-	c.isIrregular = true
+	c.isIrregular, c.nestedBytes = true, 0
 	if c.deletes {
 		c.addNamed(operationName, intValue(1), nil)
 	}
@@ -121,6 +123,11 @@ func (c *chunk) addRefusedRow(err *Error) {
 
 // cellOf is for the row that was added last.
 func (c *chunk) cellOf(name string, v value, err *Error) cell {
+	if err == nil && v.isWritten {
+		if c.nestedBytes += len(v.text); c.nestedBytes > rowLimit {
+			err = refuseSize()
+		}
+	}
 	switch {
 	case err != nil:
 		c.refusals = append(c.refusals, refusal{len(c.rows) - 1, name, err})

@@ -17,6 +17,8 @@ type converter func(reflect.Value, scope) (value, *Error)
 
 // scope is what a conversion knows of its surroundings.
 type scope struct {
+	sqlType     *sqlType // Of the column, or of the part of it that is being converted.
+	out         *output  // nil until an array or object has begun.
 	depth       uint16
 	isWallClock bool // The field's tag says so.
 	isTyped     bool // The column is an ARRAY, MAP or STRUCT, which gives its elements types.
@@ -31,6 +33,9 @@ const depthLimit = 1000
 func (convert converter) descend(v reflect.Value, in scope) (value, *Error) {
 	if in.depth++; in.depth > depthLimit {
 		return value{}, refuse("too_deep", "the %v nests too deeply, or contains itself", v.Type())
+	}
+	if in.out != nil && len(in.out.text) >= rememberingFrom {
+		return in.out.convertOnce(convert, v, in)
 	}
 	return convert(v, in)
 }
@@ -138,9 +143,7 @@ func ownConverter(t reflect.Type) converter {
 	case reflect.TypeFor[Decimal](), reflect.TypeFor[json.Number]():
 		return stringConverter(kindDecimal)
 	case reflect.TypeFor[big.Int]():
-		return converterOf(func(number *big.Int) (value, *Error) {
-			return textValue(kindDecimal, number.String()), nil
-		})
+		return converterOf(bigIntValue)
 	case reflect.TypeFor[big.Rat]():
 		return converterOf(ratValue)
 	case reflect.TypeFor[big.Float]():

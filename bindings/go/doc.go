@@ -17,6 +17,7 @@
 //	Created time.Time `srload:"created,omitzero"` // Absent while it is zero.
 //	Opens   time.Time `srload:"opens,wallclock"`  // As a WallClock, not as an instant.
 //	Note    string    `srload:"-"`               // Left out.
+//	UserID  int64     `json:"user_id"`           // Without a srload tag, the json tag counts.
 //
 // # Values
 //

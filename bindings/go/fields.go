@@ -2,6 +2,7 @@ package srload
 
 import (
 	"cmp"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,15 +15,38 @@ type field struct {
 	convert     func() converter
 	omitsZero   bool
 	isWallClock bool
+	omitsEmpty  bool // This and the next are options of a json tag.
+	isQuoted    bool
 }
 
 func (f *field) read(owner reflect.Value, in scope) (value, *Error) {
 	v, err := owner.FieldByIndexErr(f.path)
-	if isBehindNil := err != nil; isBehindNil || f.omitsZero && isZero(v) {
+	if isBehindNil := err != nil; isBehindNil || f.omits(v) {
 		return absent, nil
 	}
 	in.isWallClock = in.isWallClock || f.isWallClock
 	return f.convert().descend(v, in)
+}
+
+func (f *field) omits(v reflect.Value) bool {
+	return f.omitsZero && isZero(v) || f.omitsEmpty && isEmpty(v)
+}
+
+// isEmpty is as encoding/json has it.
+func isEmpty(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Array, reflect.Map, reflect.Slice:
+		return v.Len() == 0
+	case reflect.Struct:
+		return false
+	}
+	return v.IsZero()
+}
+
+// mayBeQuoted says whether encoding/json heeds the option "string" for this type.
+func mayBeQuoted(t reflect.Type) bool {
+	isScalar := t.Kind() >= reflect.Bool && t.Kind() <= reflect.Float64 || t.Kind() == reflect.String
+	return isScalar && (ownConverter(t) == nil || t == reflect.TypeFor[json.Number]())
 }
 
 func isZero(v reflect.Value) bool {
@@ -34,10 +58,11 @@ func isZero(v reflect.Value) bool {
 	return hasMethods[zeroer](v.Type()) && addressOf(v).(zeroer).IsZero()
 }
 
-// fieldsOf names each field by the first of these tags that it has. As in Go, a field hides deeper
-// ones of its name; two at one depth are an error, where encoding/json would drop both.
-func fieldsOf(t reflect.Type, tags ...string) ([]field, *Error) {
-	walk := fieldWalk{tags: tags}
+// fieldsOf names each field by its srload tag, or else its json tag: a struct that is meant for
+// encoding/json keeps its names, and its secrets. As in Go, a field hides deeper ones of its name;
+// two at one depth are an error, where encoding/json would drop one or both.
+func fieldsOf(t reflect.Type) ([]field, *Error) {
+	var walk fieldWalk
 	if err := walk.enter(t, nil); err != nil {
 		return nil, err
 	}
@@ -66,7 +91,6 @@ func fieldsOf(t reflect.Type, tags ...string) ([]field, *Error) {
 }
 
 type fieldWalk struct {
-	tags    []string
 	entered []reflect.Type
 	fields  []field
 }
@@ -86,28 +110,39 @@ func (w *fieldWalk) enter(t reflect.Type, path []int) *Error {
 }
 
 func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []int) *Error {
-	tag, isOwnTag := w.tagOf(given)
+	tag, isOwnTag := given.Tag.Lookup("srload")
+	jsonTag := given.Tag.Get("json")
+	if !isOwnTag {
+		tag = jsonTag
+	}
 	if tag == "-" {
 		return nil
 	}
+	inner := given.Type
+	if inner.Kind() == reflect.Pointer {
+		inner = inner.Elem()
+	}
 	words := strings.Split(tag, ",")
 	f := field{name: words[0], path: path, convert: lazyConverterFor(given.Type)}
+	if f.name == "" && jsonTag != "-" {
+		f.name, _, _ = strings.Cut(jsonTag, ",")
+	}
 	for _, option := range words[1:] {
 		switch {
 		case option == "omitzero":
 			f.omitsZero = true
 		case option == "wallclock":
 			f.isWallClock = true
+		case option == "omitempty" && !isOwnTag:
+			f.omitsEmpty = true
+		case option == "string" && !isOwnTag:
+			f.isQuoted = mayBeQuoted(inner)
 		case option != "" && isOwnTag:
 			return refuse("invalid_value", "the tag of %v.%s has %q, which is neither omitzero "+
 				"nor wallclock", owner, given.Name, option)
 		}
 	}
 
-	inner := given.Type
-	if inner.Kind() == reflect.Pointer {
-		inner = inner.Elem()
-	}
 	// One that is not exported cannot be a value itself, whatever its methods.
 	isGroup := given.Anonymous && inner.Kind() == reflect.Struct &&
 		(!given.IsExported() || ownConverter(inner) == nil)
@@ -119,17 +154,8 @@ func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []
 	case given.IsExported():
 		f.name = cmp.Or(f.name, given.Name)
 		w.fields = append(w.fields, f)
-	case isOwnTag:
+	case isOwnTag || isGroup:
 		return refuse("invalid_value", "%v.%s has a tag, but is not exported", owner, given.Name)
 	}
 	return nil
-}
-
-func (w *fieldWalk) tagOf(f reflect.StructField) (tag string, isOwn bool) {
-	for i, key := range w.tags {
-		if tag, ok := f.Tag.Lookup(key); ok {
-			return tag, i == 0
-		}
-	}
-	return "", false
 }

@@ -18,55 +18,74 @@ import (
 
 // document is a JSON array or object that is being written. It keeps its first error.
 type document struct {
-	text []byte
-	in   scope
-	err  *Error
+	start int
+	in    scope
+	err   *Error
 }
 
 func newDocument(opening byte, in scope) document {
-	return document{text: append(make([]byte, 0, 64), opening), in: in}
+	if in.out == nil {
+		in.out = &output{text: make([]byte, 0, 64)}
+	}
+	in.keepsText = false
+	in.out.text = append(in.out.text, opening)
+	return document{start: len(in.out.text) - 1, in: in}
 }
 
 func (d *document) end(closing byte) (value, *Error) {
-	ended := bytesValue(kindJSON, append(d.text, closing))
-	ended.isValid = true
-	return ended, d.err
+	d.in.out.text = append(d.in.out.text, closing)
+	return d.in.out.since(d.start), d.err
+}
+
+// scopeFor is that of a part with this type.
+func (d *document) scopeFor(part *sqlType) scope {
+	in := d.in
+	in.sqlType = part
+	return in
 }
 
 func (d *document) separate() {
-	if len(d.text) > 1 {
-		d.text = append(d.text, ',')
+	if out := d.in.out; len(out.text) > d.start+1 {
+		out.text = append(out.text, ',')
 	}
 }
 
-func (d *document) putElement(v value, err *Error) {
-	if d.err = err; err == nil {
-		d.separate()
-		d.put(v, false)
+// putMember writes the key first, since a nested value writes itself while it is converted.
+func (d *document) putMember(key value, convert func(scope) (value, *Error)) {
+	out, before := d.in.out, len(d.in.out.text)
+	d.separate()
+	if d.put(key, d.scopeFor(d.in.sqlType.part("MAP", 0)), true); d.err != nil {
+		return
+	}
+	out.text = append(out.text, ':')
+	in := d.scopeFor(d.in.sqlType.member(key.text))
+	var v value
+	if v, d.err = convert(in); v.kind == kindAbsent {
+		out.text = out.text[:before]
+	} else {
+		d.put(v, in, false)
 	}
 }
 
-func (d *document) putMember(key, v value, err *Error) {
-	if d.err = err; err == nil && v.kind != kindAbsent {
-		d.separate()
-		d.put(key, true)
-		d.text = append(d.text, ':')
-		d.put(v, false)
-	}
-}
-
-func (d *document) put(v value, isKey bool) {
-	text, isString, err := spell(v, d.in)
+func (d *document) put(v value, in scope, isKey bool) {
+	out := d.in.out
+	text, isString, err := spell(v, in)
 	switch {
 	case d.err != nil:
 	case err != nil:
 		d.err = err
 	case isKey && (v.kind == kindNull || v.kind == kindJSON):
-		d.err = refuse("not_representable", "a map's key cannot be nil or nested")
+		d.err = refuseKey()
+	case v.isWritten:
+	case len(out.text)+len(text) > rowLimit:
+		d.err = refuseSize()
 	case isKey || isString:
-		d.text = appendQuoted(d.text, text)
+		out.text = appendQuoted(out.text, text)
 	default:
-		d.text = append(d.text, text...)
+		out.text = append(out.text, text...)
+	}
+	if d.err == nil && len(out.text) > rowLimit {
+		d.err = refuseSize()
 	}
 }
 
@@ -95,7 +114,7 @@ func spell(v value, in scope) (text string, isString bool, err *Error) {
 		}
 		return v.text, false, err
 	case kindJSON:
-		if !v.isValid && !json.Valid([]byte(v.text)) {
+		if !v.isWritten && !json.Valid([]byte(v.text)) {
 			err = refuse("invalid_json", "%.40q is not JSON", v.text)
 		}
 		return v.text, false, err
@@ -110,8 +129,8 @@ func spell(v value, in scope) (text string, isString bool, err *Error) {
 func spellDouble(number float64, in scope) (text string, isString bool, err *Error) {
 	switch size := math.Abs(number); {
 	case math.IsNaN(size) || math.IsInf(size, 1):
-		if !in.isTyped || in.holdsJSON {
-			err = refuse("not_representable", "JSON has no NaN or infinity")
+		if !in.sqlType.isFloat() {
+			err = refuse("not_representable", "only FLOAT and DOUBLE have NaN and infinity")
 		}
 		return strings.TrimPrefix(strings.ToLower(fmt.Sprint(number)), "+"), true, err
 	case size == 0 || size >= 1e-6 && size < 0x1p53:
@@ -141,10 +160,13 @@ func appendQuoted(out []byte, text string) []byte {
 func listConverter(t reflect.Type) converter {
 	element := lazyConverterFor(t.Elem())
 	return func(v reflect.Value, in scope) (value, *Error) {
-		in.keepsText = false
 		list := newDocument('[', in)
+		in = list.scopeFor(in.sqlType.part("ARRAY", 0))
 		for i := 0; i < v.Len() && list.err == nil; i++ {
-			list.putElement(element().descend(v.Index(i), in))
+			list.separate()
+			var converted value
+			converted, list.err = element().descend(v.Index(i), in)
+			list.put(converted, in, false)
 		}
 		return list.end(']')
 	}
@@ -157,10 +179,13 @@ func mapConverter(t reflect.Type) converter {
 		item reflect.Value
 	}
 	return func(v reflect.Value, in scope) (value, *Error) {
-		in.keepsText = false
+		object := newDocument('{', in)
 		entries := make([]entry, 0, v.Len())
 		for at := v.MapRange(); at.Next(); {
-			converted, err := key().descend(at.Key(), in)
+			converted, err := key().descend(at.Key(), object.in)
+			if err == nil && converted.isWritten {
+				err = refuseKey()
+			}
 			if err != nil {
 				return value{}, err
 			}
@@ -172,28 +197,47 @@ func mapConverter(t reflect.Type) converter {
 				cmp.Compare(int64(a.key.bits), int64(b.key.bits)))
 		})
 
-		object := newDocument('{', in)
 		for i := 0; i < len(entries) && object.err == nil; i++ {
-			converted, err := item().descend(entries[i].item, in)
-			object.putMember(entries[i].key, converted, err)
+			object.putMember(entries[i].key, func(in scope) (value, *Error) {
+				return item().descend(entries[i].item, in)
+			})
 		}
 		return object.end('}')
 	}
 }
 
+func refuseKey() *Error {
+	return refuse("not_representable", "a map's key cannot be nil or nested")
+}
+
 func structConverter(t reflect.Type) converter {
-	// A struct that is meant for encoding/json keeps its names, and its secrets.
-	fields, err := fieldsOf(t, "srload", "json")
+	fields, err := fieldsOf(t)
 	if err != nil {
 		return refuser(err)
 	}
 	return func(v reflect.Value, in scope) (value, *Error) {
-		in.keepsText = false
 		object := newDocument('{', in)
 		for i := 0; i < len(fields) && object.err == nil; i++ {
-			converted, err := fields[i].read(v, in)
-			object.putMember(textValue(kindText, fields[i].name), converted, err)
+			object.putMember(textValue(kindText, fields[i].name), func(in scope) (value, *Error) {
+				converted, err := fields[i].read(v, in)
+				if err == nil && fields[i].isQuoted && in.sqlType.isDocument() {
+					return quoted(converted, in)
+				}
+				return converted, err
+			})
 		}
 		return object.end('}')
 	}
+}
+
+// quoted is for the json tag's option "string": a scalar's JSON, inside a string.
+func quoted(v value, in scope) (value, *Error) {
+	if v.kind == kindNull || v.kind == kindAbsent {
+		return v, nil
+	}
+	text, isString, err := spell(v, in)
+	if isString {
+		text = string(appendQuoted(nil, text))
+	}
+	return textValue(kindText, text), err
 }

@@ -22,7 +22,9 @@ func newTable(columns []Column) *table {
 	t := &table{columns: columns, places: map[string]int{}}
 	for i, column := range columns {
 		t.places[foldCase(column.Name)] = i
+		parsed, _ := parseType(column.Type)
 		t.scopes = append(t.scopes, scope{
+			sqlType:   parsed,
 			isTyped:   strings.Contains(column.Type, "<"),
 			holdsJSON: strings.Contains(column.Type, "JSON"),
 			keepsText: !strings.HasPrefix(column.Type, "DATE"),
@@ -138,7 +140,7 @@ func refusingWriter(err *Error) writer {
 // structWriter goes by position where each field has a column of its own. What becomes of any other
 // name is for the library to say.
 func (t *table) structWriter(rowType reflect.Type) writer {
-	fields, err := fieldsOf(rowType, "srload")
+	fields, err := fieldsOf(rowType)
 	if err != nil {
 		return refusingWriter(err)
 	}

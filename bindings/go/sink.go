@@ -19,6 +19,7 @@ type Sink struct {
 	appendTimeout   time.Duration
 	isTransactional bool
 
+	room      roomQueue
 	flushing  turn                  // Held while the library flushes.
 	ending    turn                  // Held while it commits or rolls back.
 	unseen    atomic.Pointer[Error] // A failure that only a cancelled flush was shown.
@@ -92,6 +93,7 @@ func newSink(raw *C.srload_sink, given settings) *Sink {
 		table:           newTable(columns),
 		appendTimeout:   given.appendTimeout(),
 		isTransactional: given.isOn("transactional"),
+		room:            roomQueue{first: newTurn()},
 		flushing:        newTurn(),
 		ending:          newTurn(),
 	}

@@ -40,10 +40,10 @@ func (k kind) hasText() bool {
 
 // value is a Go value in the library's terms. It may only borrow its text.
 type value struct {
-	kind    kind
-	isValid bool // For JSON: it was written here, and needs no check.
-	bits    uint64
-	text    string
+	kind      kind
+	isWritten bool // For JSON: it is in the output already, and needs no check.
+	bits      uint64
+	text      string
 }
 
 var (
@@ -81,7 +81,24 @@ func bytesValue(k kind, data []byte) value {
 	return textValue(k, unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
+// To spell a larger number would take long, and no numeric column comes near it.
+const bigLimitBits = 1 << 16
+
+func refuseBigNumber() *Error {
+	return refuse("out_of_range", "the number has more than %d bits", bigLimitBits)
+}
+
+func bigIntValue(number *big.Int) (value, *Error) {
+	if number.BitLen() > bigLimitBits {
+		return value{}, refuseBigNumber()
+	}
+	return textValue(kindDecimal, number.String()), nil
+}
+
 func ratValue(number *big.Rat) (value, *Error) {
+	if max(number.Num().BitLen(), number.Denom().BitLen()) > bigLimitBits {
+		return value{}, refuseBigNumber()
+	}
 	places, isExact := number.FloatPrec()
 	if !isExact {
 		return value{}, refuse("too_precise", "%.40s has no end as a decimal", number.String())
@@ -96,6 +113,9 @@ func bigFloatValue(number *big.Float) (value, *Error) {
 	// No column holds more than a double's range, and to spell it could take all memory.
 	if exponent := number.MantExp(nil); exponent < -1100 || exponent > 1100 {
 		return value{}, refuse("out_of_range", "no column holds 2 to the power of %d", exponent)
+	}
+	if number.MinPrec() > bigLimitBits {
+		return value{}, refuseBigNumber()
 	}
 	exact, _ := number.Rat(nil)
 	return ratValue(exact)

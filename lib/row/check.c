@@ -1,6 +1,8 @@
 /* Chooses a type's check, and holds those for text, bytes and JSON. */
 #include "row/check.h"
 
+#include <math.h>
+
 #include "base/codec.h"
 #include "base/json.h"
 #include "base/number.h"
@@ -77,7 +79,11 @@ static srload_status check_by_kind(const srl_type *type, const srload_value *val
     case SRLOAD_KIND_DOUBLE:
         cell->kind = SRL_CELL_REAL;
         cell->real = value->as.f64;
-        return SRLOAD_OK;
+        return isfinite(cell->real)
+                   ? SRLOAD_OK
+                   : srl_refuse(err, "not_representable",
+                                "only a column that is known as FLOAT or DOUBLE takes NaN and "
+                                "infinity; for a missing value, give NULL");
     case SRLOAD_KIND_DECIMAL:
         cell->kind = SRL_CELL_DIGITS;
         cell->text = srl_value_span(value);

@@ -79,6 +79,8 @@ EDGES = [
     ("words", "text", "\ufeff\u2028\ufffd", "\ufeff\u2028\ufffd"),
     ("words", "text", "中文中文中", Refused("too_long")),
     ("words", "bytes", b"\xff", Refused("invalid_utf8")),
+    ("words", "double", 1.5, "1.5"),
+    ("words", "double", INF, Refused("not_representable")),
     ("words", "null", None, None),
     ("octets", "bytes", b"", ""),
     ("octets", "bytes", b'\0\xff"\n', "00FF220A"),

@@ -159,10 +159,13 @@ var valueCases = map[string][][2]any{
 		},
 		{[]any{noon, srload.DateOf(noon)}, `["2026-01-02 03:00:00Z","2026-01-02"]`},
 		{struct {
-			A int `json:"a,omitempty"`
-			B int `json:"-"`
-			C int `json:"x" srload:"c"`
-		}{}, `{"a":0,"c":0}`},
+			A int    `json:"a,omitempty"`
+			B int    `json:"-"`
+			C int    `json:"x" srload:"c"`
+			D int    `json:"d,string"`
+			E string `json:"e,string"`
+			F *bool  `json:"-,"`
+		}{E: "x"}, `{"-":null,"c":0,"d":"0","e":"\"x\""}`},
 		{&node{&node{}}, `{"Next":{"Next":null}}`}, {ring(), refused("too_deep")},
 		{json.RawMessage(`{`), refused("invalid_json")},
 		{[]json.RawMessage{[]byte(`1,2`)}, refused("invalid_json")},
@@ -179,7 +182,9 @@ var valueCases = map[string][][2]any{
 		{[]any{srload.Absent{}}, refused("absent")}, {[]any{0.5}, refused("not_an_integer")},
 	},
 	"ARRAY<VARCHAR(16)>": {
-		{[]any{`"\`, []byte("b"), math.Inf(-1)}, `["\"\\","b","-inf"]`},
+		{[]any{`"\`, []byte("b"), 0.5}, `["\"\\","b","0.5"]`},
+		{[]float64{math.NaN()}, refused("not_representable")},
+		{[]any{math.Inf(-1)}, refused("not_representable")},
 		{[]string{"a\xffb"}, refused("invalid_utf8")}, {[][]byte{{255}}, refused("invalid_utf8")},
 	},
 	"ARRAY<DATETIME>": {

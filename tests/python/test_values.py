@@ -3,6 +3,7 @@
 import enum
 import math
 import random
+import time as clock
 import uuid
 from collections import OrderedDict
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
@@ -62,7 +63,7 @@ TABLE = {
             *[(n, None) for n in (pd.NA, pd.NaT, np.datetime64("NaT", "ns"), np.ma.masked)],
         ],
         [
-            *[(n, "out_of_range") for n in (2**63, -(2**63) - 1, 10**5000, math.nan)],
+            *[(n, "out_of_range") for n in (2**63, -(2**63) - 1, 10**5000, math.inf)],
             (np.uint64(2**64 - 1), "out_of_range"),
             (3.5, "not_an_integer"),
             *[(v, "wrong_type") for v in (np.timedelta64(3, "ns"), Fraction(3), 3j, object())],
@@ -171,7 +172,7 @@ TABLE = {
     ),
     "ARRAY<BIGINT>": (
         [([1, None, 2.0**62], [1, None, 2**62]), (np.arange(2), [0, 1]), ((Level.HIGH,), [3])],
-        [([2**63], "out_of_range"), ([math.inf], "invalid_number"), ({"a": 1}, "wrong_type")],
+        [([2**63], "out_of_range"), ([math.inf], "not_representable"), ({"a": 1}, "wrong_type")],
     ),
     "ARRAY<DATETIME>": (
         [
@@ -215,6 +216,64 @@ class Values(Case):
         self.assertEqual(self.stored(sink, "CAST(v AS VARCHAR)"), [["nan"]])
         # The stand-in's SQL cannot show a nested infinity.
         self.assertIn('"JSON":"-inf"', "".join(r["body"] or "" for r in control("/requests")))
+
+    def test_nan_is_null_where_a_column_has_none(self):
+        types = ["VARCHAR(9)", "CHAR(9)", "INT", "DECIMAL(9,2)", "BOOLEAN", "DATE", "JSON"]
+        for sql in [*types, "ARRAY<INT>"]:
+            with self.subTest(sql=sql):
+                sink = self.open(f"v {sql}")
+                missing = [math.nan, np.float32("nan"), np.float64("nan"), pd.NaT, pd.NA]
+                sink.extend(row for v in missing for row in ((0, v), {"k": 0, "V": v}))
+                self.assertEqual(self.stored(sink, "v"), [[None]] * 2 * len(missing))
+
+    def test_the_records_of_a_frame_are_stored_as_the_frame_is(self):
+        frame = pd.DataFrame({"k": [0, 1], "v": ["a", None], "n": [1, None]})
+        sink = self.open("v VARCHAR(9), n INT")
+        sink.extend(frame)
+        sink.extend(frame.to_dict("records"))
+        sink.extend(frame.itertuples(index=False))
+        self.assertEqual(self.stored(sink), [[0, "a", 1]] * 3 + [[1, None, None]] * 3)
+
+    def test_no_nan_or_infinity_becomes_text(self):
+        sink = self.open("v VARCHAR(9) NOT NULL, m MAP<VARCHAR(9),ARRAY<VARCHAR(9)>>")
+        self.refuses("not_null", "v", sink.append, (0, math.nan, None))
+        self.refuses("not_representable", "v", sink.append, (0, -np.float32("inf"), None))
+        self.refuses("invalid_number", "v", sink.append, (0, Decimal("NaN"), None))
+        for nested in ({math.nan: []}, {math.inf: []}, {"a": [math.inf]}):
+            self.refuses("not_representable", "m", sink.append, (0, "a", nested))
+        sink.append((0, "a", {"a": ("b", math.nan)}))
+        self.assertEqual(self.stored(sink, "m"), [[{"a": ["b", None]}]])
+
+    def test_each_field_of_a_struct_treats_nan_by_its_own_type(self):
+        sink = self.open("v STRUCT<`a, b` VARCHAR(9), d DECIMAL(9,2), j JSON, F DOUBLE>")
+        self.refuses("not_representable", "v", sink.append, (0, {"j": [math.nan]}))
+        sink.append((0, {"a, b": math.nan, "d": math.nan, "f": math.nan}))
+        sink.flush()
+        sent = "".join(r["body"] or "" for r in control("/requests"))
+        self.assertIn('"a, b":null,"d":null', sent)
+        self.assertIn('"F":"nan"', sent)
+
+    def test_what_is_too_large_is_refused_at_once(self):
+        lists, mappings, huge = [1], {"a": 1}, 1 << 2_000_000
+        for _ in range(60):
+            lists, mappings = [lists, lists], {"a": mappings, "b": mappings}
+        too_large = [lists, mappings, ["x" * 2**20] * 2**20, np.broadcast_to(0, (10**6, 10**6))]
+        sink = self.open("v JSON, n LARGEINT, s STRING")
+        start = clock.process_time()
+        self.refuses("out_of_range", "n", sink.append, {"k": 0, "n": huge})
+        self.refuses("out_of_range", "s", sink.append, {"k": 0, "s": -huge})
+        self.refuses("out_of_range", "v", sink.append, {"k": 0, "v": {huge: huge}})
+        self.refuses("out_of_range", "n", sink.append, {"k": 0, "n": Decimal("1e999999999")})
+        self.assertLess(clock.process_time() - start, 1)
+        for value in [*too_large, [1 << 60_000] * 10**4]:
+            self.refuses("row_too_large", "v", sink.append, {"k": 0, "v": value})
+        self.assertLess(clock.process_time() - start, 10)
+
+    def test_shared_parts_are_written_in_full(self):
+        part = ["a long text, which is worth remembering", {"b": list(range(20))}]
+        sink = self.open("v JSON")
+        sink.append((0, [part, {"again": part}, part]))
+        self.assertEqual(self.stored(sink, "v"), [[[part, {"again": part}, part]]])
 
     def test_an_aware_datetime_needs_a_zone(self):
         sink = self.open("v DATETIME")

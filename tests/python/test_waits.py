@@ -47,6 +47,20 @@ class Room(Case):
             self.fails(srload.FullError, "buffer_full", sink.append_json, '{"k":9999,"v":"aa"}')
             self.assertRaises(srload.LoadError, sink.close, 0)
 
+    def test_a_waiting_row_is_seldom_encoded_again(self):
+        options = {"buffer_max_bytes": "32MiB", "append_timeout_ms": 2000, **NO_TIMER}
+        sink = self.open("v ARRAY<INT>", max_in_flight=1, **options)
+        hold()
+        row = json.dumps({"k": 0, "v": [1] * 500_000}).encode()
+        start = time.thread_time()
+        sink.append_json(row)
+        one_try = time.thread_time() - start
+        with self.assertRaises(srload.FullError):
+            for _ in range(100):
+                start = time.thread_time()
+                sink.append_json(row)
+        self.assertLess(time.thread_time() - start, 45 * one_try)
+
     def test_answers_ctrl_c(self):
         for rows in ([(k, "a") for k in range(5000)], pa.table({"k": range(5000)})):
             sink = self.open(append_timeout_ms=-1, **SMALL)

@@ -65,6 +65,7 @@ void tell_progress(size_t taken, PyObject *row);
 typedef struct room_wait {
     int64_t started_ms;
     long nap_ms;
+    long blind_ms; /* How long to wait for a sign of room before trying without one. */
 } room_wait;
 
 /* After a failed append: whether to try again, having waited. If not it raises. Frees the error. */
@@ -81,9 +82,10 @@ enum {
 /*
  * Replaces `*held`, a reference to the caller's object, by one to what `value` points into; or for
  * KIND_REFUSED, to the RowError. `name` is the value's key, or else NULL and it has `place`.
+ * `*json_bytes` adds up the row's nested values, which may not pass the limit on a row together.
  */
 bool read_value(const sink_object *self, const char *name, size_t place, PyObject **held,
-                srload_value *value);
+                srload_value *value, Py_ssize_t *json_bytes);
 
 /* Methods, in rows.c, arrow.c and events.c. */
 PyObject *sink_append(sink_object *self, PyObject *row);

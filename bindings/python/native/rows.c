@@ -116,9 +116,10 @@ static bool read_row(sink_object *self, PyObject *given, row *out)
     if (!hold_row(self, given, out)) {
         return false;
     }
+    Py_ssize_t json_bytes = 0;
     for (size_t i = 0; i < out->count; i++) {
         const char *name = out->names != NULL ? out->names[i] : NULL;
-        if (!read_value(self, name, i, &out->held[i], &out->values[i])) {
+        if (!read_value(self, name, i, &out->held[i], &out->values[i], &json_bytes)) {
             return false;
         }
     }

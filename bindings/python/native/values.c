@@ -1,6 +1,8 @@
 /* Objects of the plain types as values. _values.py turns all others into those. */
 #include "native.h"
 
+#include <math.h>
+
 typedef enum reading {
     READ,
     NOT_PLAIN,
@@ -119,15 +121,17 @@ static inline reading read_plain(PyObject **held, srload_value *value)
 
 /* plain_value() gives a plain object, JSON as a bytearray, or a RowError. */
 static bool read_other(const sink_object *self, const char *name, PyObject **held,
-                       srload_value *value)
+                       srload_value *value, Py_ssize_t *json_bytes)
 {
-    PyObject *plain = PyObject_CallFunction(python.plain_value, "OsO", *held, name, self->types);
+    PyObject *plain =
+        PyObject_CallFunction(python.plain_value, "OsOn", *held, name, self->types, *json_bytes);
     if (plain == NULL) {
         return false;
     }
     Py_DECREF(*held);
     *held = plain;
     if (PyByteArray_CheckExact(plain)) {
+        *json_bytes += PyByteArray_Size(plain);
         *value = srload_json(PyByteArray_AsString(plain), (size_t)PyByteArray_Size(plain));
         return true;
     }
@@ -139,12 +143,15 @@ static bool read_other(const sink_object *self, const char *name, PyObject **hel
 }
 
 bool read_value(const sink_object *self, const char *name, size_t place, PyObject **held,
-                srload_value *value)
+                srload_value *value, Py_ssize_t *json_bytes)
 {
     reading result = read_plain(held, value);
-    if (result != NOT_PLAIN) {
+
+    /* What a NaN means depends on its column. */
+    bool is_nan = result == READ && value->kind == SRLOAD_KIND_DOUBLE && isnan(value->as.f64);
+    if (result != NOT_PLAIN && !is_nan) {
         return result == READ;
     }
     return read_other(self, name != NULL ? name : srload_sink_column_name(self->sink, place), held,
-                      value);
+                      value, json_bytes);
 }

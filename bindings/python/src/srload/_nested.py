@@ -2,50 +2,89 @@
 
 from __future__ import annotations
 
-import functools
 import math
-import re
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from json.encoder import encode_basestring
 
 from ._errors import RowError
-from ._values import simplify
+from ._types import SqlType
+from ._values import exact_decimal, refuse_size, simplify
+
+# A shorter text is written again faster than it is looked up.
+_REMEMBERED_MIN_BYTES = 32
 
 
-def to_json(value: object, column_type: str) -> str:
+def to_json(value: object, column_type: SqlType, max_bytes: int) -> bytearray:
+    writer = _Writer(max_bytes)
     try:
-        return _write(value, _is_typed(column_type))
+        writer.write(value, column_type)
     except RecursionError:
         raise RowError("the value nests too deeply, or holds itself", "too_deep") from None
+    return writer.text
 
 
-@functools.lru_cache(maxsize=256)
-def _is_typed(column_type: str) -> bool:
-    """Whether each element has a type of its own, and so is parsed, not kept as JSON."""
-    return "<" in column_type and "JSON" not in re.sub("`[^`]*`", "", column_type)
+class _Writer:
+    """An object that occurs again is copied from its first text.
+
+    So a few lists that hold each other many times reach the limit in a few steps.
+    """
+
+    def __init__(self, max_bytes: int) -> None:
+        self.text = bytearray()
+        self._max_bytes = max_bytes
+        # Each entry holds its object, lest another get the same id.
+        self._written: dict[tuple[int, SqlType], tuple[int, int, object]] = {}
+
+    def write(self, given: object, part: SqlType) -> None:
+        text, start = self.text, len(self.text)
+        identity = (id(given), part)
+        if earlier := self._written.get(identity):
+            if start + earlier[1] - earlier[0] > self._max_bytes:
+                raise refuse_size()
+            text += text[earlier[0] : earlier[1]]
+            return
+
+        value = simplify(given)
+        if isinstance(value, (list, tuple)):
+            element = part.element()
+            text += b"["
+            for item in value:
+                self.write(item, element)
+                text += b","
+            self._end(b"]", start)
+        elif isinstance(value, Mapping):
+            text += b"{"
+            for key, item in value.items():
+                text += _key(key, part.key()).encode()
+                self.write(item, part.member(simplify(key)))
+                text += b","
+            self._end(b"}", start)
+        else:
+            text += _scalar(value, part).encode()
+
+        if len(text) > self._max_bytes:
+            raise refuse_size()
+        if len(text) - start >= _REMEMBERED_MIN_BYTES:
+            self._written[identity] = (start, len(text), given)
+
+    def _end(self, bracket: bytes, start: int) -> None:
+        if len(self.text) > start + 1:
+            del self.text[-1]  # The comma after the last item.
+        self.text += bracket
 
 
-def _write(value: object, is_typed: bool) -> str:
-    value = simplify(value)
-    if isinstance(value, (list, tuple)):
-        return "[" + ",".join([_write(item, is_typed) for item in value]) + "]"
-    if isinstance(value, Mapping):
-        members = [f"{_key(key, is_typed)}:{_write(item, is_typed)}" for key, item in value.items()]
-        return "{" + ",".join(members) + "}"
-    return _scalar(value, is_typed)
-
-
-def _key(key: object, is_typed: bool) -> str:
+def _key(key: object, part: SqlType) -> str:
+    """With its colon."""
     key = simplify(key)
-    if key is None or isinstance(key, (list, tuple, Mapping)):
-        raise RowError("a key cannot be None or nested", "not_representable")
-    text = _scalar(key, is_typed)
-    return text if text.startswith('"') else f'"{text}"'
+    text = "null" if isinstance(key, (list, tuple, Mapping)) else _scalar(key, part)
+    if text == "null":
+        raise RowError("a key cannot be None, NaN or nested", "not_representable")
+    return f"{text}:" if text.startswith('"') else f'"{text}":'
 
 
-def _scalar(value: object, is_typed: bool) -> str:
+def _scalar(value: object, part: SqlType) -> str:
     if isinstance(value, str):
         return encode_basestring(value)
     if value is None:
@@ -53,9 +92,9 @@ def _scalar(value: object, is_typed: bool) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int):
-        return str(value if value.bit_length() <= 64 else Decimal(value))  # str() has a limit.
+        return str(value if value.bit_length() <= 64 else exact_decimal(value))
     if isinstance(value, float):
-        return _float(value, is_typed)
+        return _float(value, part)
     if isinstance(value, Decimal):
         if not value.is_finite():
             raise RowError(f'"{value}" is not a number', "invalid_number")
@@ -71,10 +110,14 @@ def _scalar(value: object, is_typed: bool) -> str:
         raise RowError("bytes in a nested value must be UTF-8", "invalid_utf8") from None
 
 
-def _float(value: float, is_typed: bool) -> str:
+def _float(value: float, part: SqlType) -> str:
     if math.isfinite(value):
         # Past 2^53 the shortest spelling is another integer, which an integer element would store.
-        return f"{value:.1f}" if is_typed and 2.0**53 <= abs(value) <= 2.0**127 else repr(value)
-    if not is_typed:
-        raise RowError("JSON has no NaN or infinity", "not_representable")
-    return f'"{value}"'
+        return (
+            f"{value:.1f}" if part.is_parsed and 2.0**53 <= abs(value) <= 2.0**127 else repr(value)
+        )
+    if part.is_float:
+        return f'"{value}"'
+    if part.is_parsed and math.isnan(value):
+        return "null"
+    raise RowError("only FLOAT and DOUBLE have NaN and infinity", "not_representable")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import reprlib
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from typing import Any
 
 from ._errors import RowError
 from ._nested import to_json
-from ._values import FineTime, simplify
+from ._types import parse_type
+from ._values import ROW_MAX_BYTES, FineTime, exact_decimal, simplify
 
 
 def plain_row(row: Any) -> dict[Any, Any] | tuple[Any, ...]:
@@ -24,23 +25,31 @@ def plain_row(row: Any) -> dict[Any, Any] | tuple[Any, ...]:
 
 
 def refuse_key(key: object) -> RowError:
-    return RowError(f"the key {reprlib.repr(key)} cannot name a column", "unknown_field")
+    is_huge = isinstance(key, int) and key.bit_length() > 64
+    shown = "that is an int" if is_huge else reprlib.repr(key)
+    return RowError(f"the key {shown} cannot name a column", "unknown_field")
 
 
-def plain_value(value: object, column: str | None, types: dict[str, str]) -> object:
-    """A plain object, JSON in a bytearray, or a RowError.
+def plain_value(
+    value: object, column: str | None, types: dict[str, str], used_bytes: int
+) -> object:
+    """A plain object, JSON in a bytearray, or a RowError. The row has `used_bytes` of JSON so far.
 
     The error is returned and not raised, since it matters only if the library reads the value.
     """
     try:
         value = simplify(value)
         if isinstance(value, (list, tuple, Mapping)):
-            return bytearray(to_json(value, _find_type(column or "", types)), "utf-8")
+            column_type = parse_type(_find_type(column or "", types))
+            return to_json(value, column_type, ROW_MAX_BYTES - used_bytes)
+        if isinstance(value, float) and math.isnan(value):
+            return None if _has_no_nan(_find_type(column or "", types)) else value
         if isinstance(value, FineTime):
             return _fine_time_as_text(value, _find_type(column or "", types))
         if isinstance(value, str):
             value.encode()
-        return Decimal(value) if isinstance(value, int) and value.bit_length() > 63 else value
+        is_wide = isinstance(value, int) and value.bit_length() > 63
+        return exact_decimal(value) if is_wide else value
     except UnicodeEncodeError:
         error = RowError("the text holds a lone surrogate", "invalid_utf8")
     except RowError as refusal:
@@ -48,6 +57,11 @@ def plain_value(value: object, column: str | None, types: dict[str, str]) -> obj
     error.args = (f"column `{column}`: {error}",)
     error.column = column
     return error
+
+
+def _has_no_nan(column_type: str) -> bool:
+    """There NaN is pandas' word for a missing value. The library judges an unknown type."""
+    return column_type not in ("FLOAT", "DOUBLE", "ANY", "")
 
 
 def _fine_time_as_text(time: FineTime, column_type: str) -> str:

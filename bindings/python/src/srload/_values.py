@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 import sys
 from collections.abc import Mapping
 from datetime import date, datetime, timezone
@@ -26,6 +27,12 @@ ABSENT: Final = _Absent.ABSENT
 EPOCH_DAY = date(1970, 1, 1)
 EPOCH = datetime(1970, 1, 1)
 EPOCH_IN_UTC = datetime(1970, 1, 1, tzinfo=timezone.utc)
+
+ROW_MAX_BYTES = 64 << 20
+"""The library's limit, whatever the options."""
+
+# The time to spell an integer grows with the square of its size: for this one, some milliseconds.
+_INTEGER_MAX_BITS = 1 << 16
 
 
 class FineTime(str):
@@ -66,6 +73,17 @@ def simplify(value: Any) -> Any:
     raise _refuse_type(value)
 
 
+def exact_decimal(number: int) -> Decimal:
+    """Unlike str(), this is not held to the interpreter's limit on digits."""
+    if number.bit_length() > _INTEGER_MAX_BITS:
+        raise RowError(f"the integer has more than {_INTEGER_MAX_BITS} bits", "out_of_range")
+    return Decimal(number)
+
+
+def refuse_size() -> RowError:
+    return RowError("the value is larger than a row may be", "row_too_large")
+
+
 def _refuse_type(value: object) -> RowError:
     return RowError(f"a value of type {type(value).__name__} suits no column", "wrong_type")
 
@@ -99,6 +117,9 @@ def _simplify_numpy(numpy: Any, value: Any) -> Any:
     if value is numpy.ma.masked:
         return None
     if isinstance(value, numpy.ndarray):
+        # A broadcast array has any size at no cost. Each item takes two bytes or more.
+        if 2 * math.prod(max(length, 1) for length in value.shape) > ROW_MAX_BYTES:
+            raise refuse_size()
         return list(value) if value.ndim > 0 else simplify(value[()])
     if kind in "biu":
         return value.item()
