@@ -264,6 +264,9 @@ START_TEST(json_is_valid_and_an_unknown_type_takes_what_needs_none)
         {"ANY", UINT(UINT64_MAX), "18446744073709551615"},
         {"ANY", DATETIME(0), "1970-01-01 00:00:00"},
         {"ANY", TEXT("\xFF"), "!invalid_utf8"},
+        {"ANY", DOUBLE(NAN), "!not_representable"},
+        {"VARCHAR(9)", DOUBLE(NAN), "!not_representable"},
+        {"CHAR(9)", DOUBLE(-INFINITY), "!not_representable"},
         {"ANY", BYTES("a"), "!wrong_type"},
         {"ANY", DECIMAL("1\""), "!invalid_number"},
     };
