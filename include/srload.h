@@ -231,6 +231,19 @@ SRLOAD_API void srload_config_free(srload_config *config);
 /** The key of option `index`, or NULL past the last. A key that ends in '.' is a prefix. */
 SRLOAD_API const char *srload_option_name(size_t index);
 
+/**
+ * Whether this value of an option is a secret or holds one: a password, a token in a header, a URL
+ * with a login. Ask before you log a setting or take it from a command line. 0 for an unknown key.
+ */
+SRLOAD_API int srload_option_is_secret(const char *key, const char *value);
+
+/**
+ * Overwrites with '*' whatever `text` shows of those secrets, also escaped, in base64 or cut short,
+ * as the library does in its own messages. The long steps of an HTTP URL's path count too, since a
+ * webhook has no other secret. Without memory, the whole text is overwritten.
+ */
+SRLOAD_API void srload_option_redact(const char *key, const char *value, char *text);
+
 /* ---- The sink ------------------------------------------------------------------------------ */
 
 /** One table's buffer, labels, retries and connections. */

@@ -20,6 +20,12 @@ typedef struct srl_option {
     srl_option_type type;
     bool is_required;
     bool is_special; /* Only for the drivers that name it. */
+
+    /* These keep a secret out of messages and off the command line; see secrets.h. */
+    bool is_secret;
+    bool is_url;              /* It may hold a login, or a secret parameter. */
+    const char *secret_names; /* The secret members of a family, as a list for srl_is_listed(). */
+
     size_t offset;
     const char *fallback; /* The default, as a user would write it. */
     const char *unset;    /* For the manual: what holds where there is no fallback. */

@@ -88,6 +88,41 @@ bool srl_next_item(srl_span *list, char separator, srl_span *item)
     return false;
 }
 
+static bool matches(srl_span pattern, srl_span name)
+{
+    bool has_any_start = pattern.data[0] == '*';
+    bool has_any_end = pattern.size > has_any_start && pattern.data[pattern.size - 1] == '*';
+    size_t size = pattern.size - has_any_start - has_any_end;
+    for (size_t start = 0; start + size <= name.size && (start == 0 || has_any_start); start++) {
+        size_t same = 0;
+        while (same < size && srl_lower(name.data[start + same]) ==
+                                  srl_lower(pattern.data[has_any_start + same])) {
+            same++;
+        }
+        if (same == size && (has_any_end || start + size == name.size)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool srl_span_is_listed(const char *names, srl_span name)
+{
+    srl_span list = srl_span_of(names);
+    for (srl_span item; srl_next_item(&list, ',', &item);) {
+        bool is_exception = item.data[0] == '!';
+        if (matches((srl_span){item.data + is_exception, item.size - is_exception}, name)) {
+            return !is_exception;
+        }
+    }
+    return false;
+}
+
+bool srl_is_listed(const char *names, const char *name)
+{
+    return srl_span_is_listed(names, srl_span_of(name));
+}
+
 static size_t edit_distance(const char *a, const char *b)
 {
     enum {
@@ -119,6 +154,15 @@ void srl_nearest_consider(srl_nearest *nearest, const char *candidate)
     }
 }
 
+/* C1, the line and paragraph separators, and the characters that reverse the text after them. */
+static bool is_wide_control(const char *at, size_t size)
+{
+    unsigned char last = (unsigned char)at[size - 1];
+    return (size == 2 && at[0] == '\xC2' && last < 0xA0) ||
+           (size == 3 && memcmp(at, "\xE2\x80", 2) == 0 && last >= 0xA8 && last <= 0xAE) ||
+           (size == 3 && memcmp(at, "\xE2\x81", 2) == 0 && last >= 0xA6 && last <= 0xA9);
+}
+
 void srl_printable(char *out, size_t capacity, srl_span text)
 {
     const char *last_safe = out + capacity - sizeof "\\xNN...";
@@ -126,8 +170,7 @@ void srl_printable(char *out, size_t capacity, srl_span text)
     const char *end = at + text.size;
     while (at < end && out <= last_safe) {
         size_t size = srl_utf8_char_size(at, end);
-        bool is_c1_control = size == 2 && at[0] == '\xC2' && (unsigned char)at[1] < 0xA0;
-        if (size == 0 || srl_is_control(*at) || is_c1_control) {
+        if (size == 0 || srl_is_control(*at) || is_wide_control(at, size)) {
             out += snprintf(out, 5, "\\x%02X", (unsigned char)*at++);
         } else {
             out = mempcpy(out, at, size);

@@ -52,6 +52,13 @@ srl_span srl_span_without_bom(srl_span text);
 /* Takes the next trimmed item off a list, passing over empty ones. False at its end. */
 bool srl_next_item(srl_span *list, char separator, srl_span *item);
 
+/*
+ * The list has names between commas, which may begin or end in '*'. Case is ignored. The first that
+ * matches decides, and one that begins with '!' says no.
+ */
+bool srl_span_is_listed(const char *names, srl_span name);
+bool srl_is_listed(const char *names, const char *name);
+
 /* Finds the candidate that a misspelt word most likely means. */
 typedef struct srl_nearest {
     const char *word;

@@ -1,38 +1,30 @@
 /* A server's words, without the secrets that it may have echoed. */
 #include "base/alloc.h"
-#include "base/blank.h"
 #include "base/text.h"
+#include "drivers/secrets.h"
 #include "drivers/web.h"
 
-static bool is_secret(const char *name)
-{
-    return srl_text_has(name, "auth") || srl_text_has(name, "key") || srl_text_has(name, "token") ||
-           srl_text_has(name, "secret") || srl_text_has(name, "cookie") ||
-           srl_text_has(name, "pass") || srl_text_has(name, "delegation");
-}
-
-static void blank_settings(const srl_web *web, const char *prefix, char *text)
-{
-    srl_setting setting;
-    for (size_t i = 0; srl_config_next(web->config, prefix, &i, &setting);) {
-        if (is_secret(setting.key)) {
-            srl_blank_parts(text, setting.value, " ;,=\"");
-        }
-    }
-}
+enum {
+    /* Far more than is shown, so that a secret which begins in that part is recognised. */
+    SEARCHED_BYTES = 4096
+};
 
 srl_quotation srl_web_quote(const srl_web *web, srl_span words)
 {
-    srl_quotation quotation = {""};
-    char *text = srl_strndup(words.data, words.size);
-    if (text != NULL) {
-        srl_routes_scrub(&web->routes, text);
-        srl_blank_parts(text, web->path, "/?&=");
-        blank_settings(web, SRL_HEADER_PREFIX, text);
-        blank_settings(web, SRL_QUERY_PREFIX, text);
-        srl_printable(quotation.text, sizeof quotation.text, srl_span_of(text));
+    char text[SEARCHED_BYTES + 1];
+    size_t size = SRL_MIN(words.size, SEARCHED_BYTES);
+    *(char *)mempcpy(text, words.data, size) = '\0';
+    srl_blanker blanker = {.text = text};
+    srl_blank_config(&blanker, web->config);
+    if (web->routes.options.password != NULL && web->routes.credentials != NULL) {
+        srl_blank(&blanker, srl_span_of(web->routes.credentials));
     }
-    srl_wipe_free(text);
+    if (web->path != NULL) {
+        srl_blank_url_path(&blanker, web->path);
+    }
+    srl_blank_finish(&blanker);
+    srl_quotation quotation;
+    srl_printable(quotation.text, sizeof quotation.text, srl_span_of(text));
     return quotation;
 }
 

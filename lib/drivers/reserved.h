@@ -3,14 +3,12 @@
 #define SRL_RESERVED_H
 
 #include "base/options.h"
+#include "base/text.h"
 
 typedef struct srl_reserved {
-    const char *names;
+    const char *names; /* A list for srl_is_listed(). */
     const char *reason;
 } srl_reserved;
-
-/* Names are between commas, and one that ends in '*' is a prefix. Case is ignored. */
-bool srl_is_listed(const char *names, const char *name);
 
 /* For the option whose key is the prefix and the name. `reserved` ends in NULL, or is NULL. */
 srload_status srl_reserved_check(const srl_reserved *reserved, const char *prefix, const char *name,

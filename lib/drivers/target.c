@@ -1,5 +1,6 @@
 /* The options that say where rows go. */
 #include "base/alloc.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "drivers/driver.h"
 
@@ -18,18 +19,21 @@ static const srl_option options[] = {
      .help = "Joins the values of `primary_key` into a document's `_id`, or HBase's row key."},
     {.key = SRL_HEADER_PREFIX,
      .type = SRL_OPTION_FAMILY,
+     .secret_names = SRL_SECRET_NAMES ",*session*",
      .is_special = true,
      .help =
          "Any other header of a load. One that would break a guarantee is refused with the "
          "reason. For StarRocks, `strict_mode` is true and `max_filter_ratio` 0 unless set here."},
     {.key = SRL_QUERY_PREFIX,
      .type = SRL_OPTION_FAMILY,
+     .secret_names = SRL_SECRET_NAMES,
      .is_special = true,
      .help = "A parameter in a load's URL: a setting of ClickHouse, `query.pipeline` for "
              "Elasticsearch, or a [property](sql.md#connections) of an SQL connection. The same "
              "rule holds."},
     {.key = SRL_KAFKA_PREFIX,
      .type = SRL_OPTION_FAMILY,
+     .secret_names = SRL_SECRET_KAFKA_NAMES,
      .is_special = true,
      .help =
          "A property of librdkafka, such as `kafka.sasl.password`: of [the producer](kafka.md), or "

@@ -7,8 +7,9 @@ static srload_status check_key(const char *prefix, const char *name, const srl_r
                                srload_error **err)
 {
     if (!srl_text_is_made_of(name, "-_.")) {
-        return srl_bad_option(err, "%s%s: its name has letters, digits, '-', '_' and '.'", prefix,
-                              name);
+        /* "Name: token=" is split at the wrong place, and has the secret in its name. */
+        return srl_bad_option(err, "%s%.*s: its name has letters, digits, '-', '_' and '.'", prefix,
+                              (int)strcspn(name, ": "), name);
     }
     return srl_reserved_check(reserved, prefix, name, err);
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/blank.h"
 #include "base/codec.h"
 #include "base/text.h"
 
@@ -200,10 +199,4 @@ srload_status srl_routes_allow(const srl_routes *routes, const srl_address *from
                            : srl_fail(err, SRLOAD_ERR_CONNECT, "redirect_refused",
                                       "%s redirects to %s, which %s", srl_address_show(from).text,
                                       srl_address_show(to).text, problem);
-}
-
-void srl_routes_scrub(const srl_routes *routes, char *text)
-{
-    srl_blank(text, routes->credentials);
-    srl_blank(text, routes->options.password);
 }

@@ -60,7 +60,4 @@ void srl_routes_map(const srl_routes *routes, bool is_fe, srl_address *address);
 srload_status srl_routes_allow(const srl_routes *routes, const srl_address *from,
                                const srl_address *to, srload_error **err);
 
-/* Blanks the secrets in text from a server, which may have echoed them. */
-void srl_routes_scrub(const srl_routes *routes, char *text);
-
 #endif

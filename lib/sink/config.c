@@ -1,6 +1,7 @@
 /* The public calls on a config. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "drivers/secrets.h"
 #include "sink/options.h"
 
 const char *srload_version(void)
@@ -24,6 +25,33 @@ const char *srload_option_name(size_t index)
 {
     const srl_option *option = option_at(index);
     return option != NULL ? option->key : NULL;
+}
+
+int srload_option_is_secret(const char *key, const char *value)
+{
+    const srl_option *option = key != NULL && value != NULL ? srl_secret_option(key) : NULL;
+    return option != NULL && srl_option_holds_secret(option, key, value);
+}
+
+void srload_option_redact(const char *key, const char *value, char *text)
+{
+    const srl_option *option = key != NULL && value != NULL ? srl_secret_option(key) : NULL;
+    if (option != NULL && text != NULL) {
+        srl_blanker blanker = {0};
+        blanker.text = text;
+        srl_option_blank(option, key, value, &blanker);
+        srl_blank_finish(&blanker);
+    }
+}
+
+/* A line such as "password: abc=" has the secret in its key, after the name of an option. */
+static srl_span shown_part(const char *key)
+{
+    size_t size = strcspn(key, ": ");
+    char name[64] = "";
+    memcpy(name, key, SRL_MIN(size, sizeof name - 1));
+    return (srl_span){key, srl_secret_option(name) != NULL ? size + (key[size] != '\0')
+                                                           : strcspn(key, " ")};
 }
 
 srload_status srload_config_new(srload_config **out, srload_error **err)
@@ -54,7 +82,7 @@ srload_status srload_config_set(srload_config *config, const char *key, const ch
     bool is_far = 3 * nearest.distance + 2 >= strlen(key);
     return srl_fail(err, SRLOAD_ERR_USAGE, "unknown_option",
                     "there is no option \"%s\"; the nearest is %s%s%s",
-                    srl_excerpt_of(srl_span_of(key)).text, nearest.best, is_family ? "NAME" : "",
+                    srl_excerpt_of(shown_part(key)).text, nearest.best, is_family ? "NAME" : "",
                     is_far ? ", and a header for the server is set as header.NAME" : "");
 }
 

@@ -70,7 +70,8 @@ const command consume_command = {
         "Without =TABLE or --table, the table is what follows the topic's last dot. An offset is "
         "committed only once its rows are loaded, so no message is lost; on a table without keys, "
         "a crash can repeat rows.\n"
-        "The option kafka.NAME sets librdkafka's property NAME; secrets belong in a --config file. "
+        "The option kafka.NAME sets librdkafka's property NAME; give a secret by --option-env, "
+        "--option-file or --config. "
         "The option TOPIC:KEY sets KEY for one topic, as in -o shop.orders:cdc_hint.paid=micros.",
     .flags = flags,
     .run = run,

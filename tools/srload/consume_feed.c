@@ -146,7 +146,8 @@ static bool has_cause(const srload_event *event, const char *cause)
 
 static exit_code answer_failure(feed *self, const srload_event *event)
 {
-    if (has_cause(event, "table_changed") || has_cause(event, "not_sent")) {
+    if (has_cause(event, "table_changed") || has_cause(event, "not_sent") ||
+        has_cause(event, "closed")) {
         return START_OVER; /* The messages may well suit a sink that opens now. */
     }
     /* Any other cause would fail every batch, and drain the whole topic into the dead letters. */

@@ -1,11 +1,23 @@
 #include "consume_kafka.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "message.h"
+#include "secrets.h"
 
 #ifdef HAVE_RDKAFKA
+
+/* The library quotes a value that it refuses, and a broker may echo a login. */
+static exit_code pass_on(const plan *work, exit_code code, const char *words)
+{
+    char *copy = must_have(strdup(words));
+    secrets_blank(&work->kafka, "kafka.", copy);
+    say("Kafka: %s", copy);
+    free(copy);
+    return code;
+}
 
 exit_code kafka_open(const plan *work, rd_kafka_t **out)
 {
@@ -24,7 +36,7 @@ exit_code kafka_open(const plan *work, rd_kafka_t **out)
     *out = is_good ? rd_kafka_new(RD_KAFKA_CONSUMER, conf, why, sizeof why) : NULL;
     if (*out == NULL) {
         rd_kafka_conf_destroy(conf);
-        return fail(EXIT_USAGE, "Kafka: %s", why);
+        return pass_on(work, EXIT_USAGE, why);
     }
     rd_kafka_poll_set_consumer(*out);
     rd_kafka_set_log_queue(*out, NULL);
@@ -58,7 +70,7 @@ static exit_code answer_error(const plan *work, rd_kafka_event_t *event)
     default:
         break;
     }
-    return fail(kafka_exit_code(error, code), "Kafka: %s", rd_kafka_event_error_string(event));
+    return pass_on(work, kafka_exit_code(error, code), rd_kafka_event_error_string(event));
 }
 
 exit_code kafka_answer_event(const plan *work, rd_kafka_event_t *event)
@@ -71,8 +83,7 @@ exit_code kafka_answer_event(const plan *work, rd_kafka_event_t *event)
         return answer_error(work, event);
     case RD_KAFKA_EVENT_LOG:
         rd_kafka_event_log(event, &facility, &line, &level);
-        say("Kafka: %s", line);
-        return EXIT_OK;
+        return pass_on(work, EXIT_OK, line);
     case RD_KAFKA_EVENT_FETCH:
         return fail(START_OVER, "Kafka: a message came outside its topic's queue");
     default:

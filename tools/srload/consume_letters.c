@@ -10,6 +10,13 @@
 
 #include "letter.h"
 #include "message.h"
+#include "signals.h"
+
+enum {
+    LOCK_POLL_MS = 10,
+    LOCK_WAIT_MS = 30000,
+    LOCK_WAIT_AFTER_SIGNAL_MS = 1000,
+};
 
 static FILE *unsynced(letters *self)
 {
@@ -59,10 +66,23 @@ static bool sync_directory(const char *path)
     return (directory < 0 || close(directory) == 0) && is_synced;
 }
 
+/* To give up loses nothing, since no offset passes a letter that is not written. */
+static bool lock(int file)
+{
+    for (int waited_ms = 0; flock(file, LOCK_EX | LOCK_NB) != 0; waited_ms += LOCK_POLL_MS) {
+        if (errno != EWOULDBLOCK ||
+            waited_ms >= (signals_caught() > 0 ? LOCK_WAIT_AFTER_SIGNAL_MS : LOCK_WAIT_MS)) {
+            return false;
+        }
+        usleep(LOCK_POLL_MS * 1000);
+    }
+    return true;
+}
+
 /* Under the lock that the library takes too, and on a line of its own after a torn one. */
 static bool append_synced(int file, const char *text, size_t size)
 {
-    off_t before = TEMP_FAILURE_RETRY(flock(file, LOCK_EX)) == 0 ? lseek(file, 0, SEEK_END) : -1;
+    off_t before = lock(file) ? lseek(file, 0, SEEK_END) : -1;
     char last = '\n';
     if (before < 0 || (before > 0 && pread(file, &last, 1, before - 1) < 0)) {
         return false;
@@ -82,7 +102,8 @@ static exit_code append_to(const char *path, const char *text, size_t size)
     exit_code code =
         file >= 0 && append_synced(file, text, size) && sync_directory(path)
             ? EXIT_OK
-            : fail(EXIT_FILE, "cannot write the dead letters to %s: %s", path, strerror(errno));
+            : fail(EXIT_FILE, "cannot write the dead letters to %s: %s", path,
+                   errno == EWOULDBLOCK ? "another process keeps it locked" : strerror(errno));
     if (file >= 0) {
         close(file);
     }

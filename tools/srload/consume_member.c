@@ -8,9 +8,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "consume_kafka.h"
+#include "consume_watchdog.h"
 #include "message.h"
 #include "signals.h"
 
@@ -34,6 +34,7 @@ typedef struct member {
     rd_kafka_t *kafka;
     rd_kafka_queue_t *events, *commit_replies;
     lane *lanes, *lanes_end;
+    watchdog watchdog;
 
     partitions *owned;      /* With the offsets that are settled. NULL between assignments. */
     partitions *unfinished; /* Those whose end has not been seen. */
@@ -44,13 +45,6 @@ typedef struct member {
     int64_t commit_sent_ms;
     rd_kafka_resp_err_t commit_error;
 } member;
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now); /* A session runs out while this machine sleeps, too. */
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static bool owns_any(const member *self)
 {
@@ -68,6 +62,12 @@ static bool is_busy(const member *self)
 }
 
 /* ---- Commits, which also prove that the partitions are still ours --------------------------- */
+
+static void begin_lease(member *self, int64_t start_ms)
+{
+    self->confirmed_ms = start_ms;
+    self->watchdog.deadline_ms = owns_any(self) ? start_ms + self->plan->lease_ms : 0;
+}
 
 static void begin_commit(member *self)
 {
@@ -88,7 +88,7 @@ static exit_code await_commit(member *self, int timeout_ms)
     rd_kafka_event_destroy(reply);
     if (self->commit_error == 0) {
         self->is_confirmed = true;
-        self->confirmed_ms = self->commit_sent_ms;
+        begin_lease(self, self->commit_sent_ms);
     }
     return kafka_exit_code(self->commit_error, EXIT_OK) == EXIT_OK
                ? EXIT_OK
@@ -99,7 +99,7 @@ static exit_code await_commit(member *self, int timeout_ms)
 static exit_code check_lease(const member *self)
 {
     int64_t silent_ms = now_ms() - self->confirmed_ms;
-    if (silent_ms < self->plan->lease_ms) {
+    if (silent_ms < self->plan->lease_ms && !self->watchdog.has_fired) {
         return EXIT_OK;
     }
     return fail(START_OVER, "Kafka has taken no commit for %" PRId64 " ms%s%s", silent_ms,
@@ -115,8 +115,9 @@ static exit_code tend(member *self, int timeout_ms)
     }
     TRY(await_commit(self, timeout_ms));
     for (lane *each = self->lanes; each < self->lanes_end; each++) {
-        TRY(feed_tend(&each->feed));
-        TRY(check_lease(self));
+        /* No offset may pass the rows of a sink that the watchdog has closed. */
+        exit_code code = self->watchdog.has_fired ? EXIT_OK : feed_tend(&each->feed);
+        TRY(code == EXIT_OK || self->watchdog.has_fired ? check_lease(self) : code);
         int32_t partition;
         int64_t offset;
         while (feed_next_settled(&each->feed, &partition, &offset)) {
@@ -194,6 +195,7 @@ static void forget_partitions(member *self)
     }
     self->owned = self->unfinished = NULL;
     self->is_confirmed = false;
+    self->watchdog.deadline_ms = 0;
 }
 
 static void steer_into_lane(member *self, const rd_kafka_topic_partition_t *partition)
@@ -224,7 +226,7 @@ static exit_code take_over(member *self, partitions *given)
     TRY(assign(self, given));
     self->owned = rd_kafka_topic_partition_list_copy(given);
     self->unfinished = rd_kafka_topic_partition_list_copy(given);
-    self->confirmed_ms = now_ms();
+    begin_lease(self, now_ms());
     self->commit_sent_ms = 0;
     kafka_say_offsets("reading from", given);
     return EXIT_OK;
@@ -348,7 +350,9 @@ static exit_code join(member *self, bool is_first, totals *sums)
         lane *each = self->lanes_end++;
         each->messages = rd_kafka_queue_new(self->kafka);
         TRY(feed_open(&each->feed, &work->routes[i], sums));
+        watchdog_add(&self->watchdog, each->feed.sink);
     }
+    watchdog_start(&self->watchdog);
     if (is_first) {
         TRY(await_first_contact(self));
     }
@@ -361,22 +365,30 @@ static exit_code join(member *self, bool is_first, totals *sums)
     return error == 0 ? EXIT_OK : fail(EXIT_USAGE, "Kafka: %s", rd_kafka_err2str(error));
 }
 
-/* The one case that no rule of ours can prevent: the lease ran out while we could not act. */
+/* The one case that no rule of ours can prevent: the lease ran out while no thread could act. */
+static bool may_have_loaded_late(const member *self)
+{
+    int64_t stopped_ms = self->watchdog.stopped_ms != 0 ? self->watchdog.stopped_ms : now_ms();
+    return is_busy(self) &&
+           stopped_ms - self->confirmed_ms > self->plan->session_ms - self->plan->load_ms;
+}
+
 static void warn_of_late_loads(const member *self)
 {
-    if (is_busy(self) &&
-        now_ms() - self->confirmed_ms > self->plan->session_ms - self->plan->load_ms) {
-        say("this process stood still with rows pending; if another consumer took over, they may "
-            "have overwritten newer changes");
-        kafka_say_offsets("to mend that, reset the group to", self->owned);
-    }
+    say("this process stood still with rows pending; if another consumer took over, they may "
+        "have overwritten newer changes");
+    kafka_say_offsets("to mend that, reset the group to", self->owned);
 }
 
 static void leave(member *self, bool may_hand_over)
 {
-    warn_of_late_loads(self);
+    watchdog_end(&self->watchdog);
+    bool is_late = may_have_loaded_late(self);
     for (lane *each = self->lanes; each < self->lanes_end; each++) {
         feed_close(&each->feed);
+    }
+    if (is_late) { /* A message may block, so it follows the end of the sinks. */
+        warn_of_late_loads(self);
     }
     forget_partitions(self);
     if (may_hand_over) {
@@ -402,6 +414,7 @@ exit_code member_run(const plan *work, bool is_first, totals *sums)
 
     exit_code code = join(&self, is_first, sums);
     code = code == EXIT_OK ? consume(&self) : code;
+    code = self.watchdog.has_fired ? START_OVER : code;
     /* After an error too, what came before it is loaded and committed. */
     exit_code drained = code != START_OVER ? drain(&self) : code;
     leave(&self, drained == EXIT_OK);

@@ -1,7 +1,7 @@
 #include "delivery.h"
 
 #include <inttypes.h>
-#include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "message.h"
@@ -64,6 +64,7 @@ static void *watch(void *argument)
 {
     delivery *self = argument;
     bool has_answered = false;
+    signals_add_writer();
     for (unsigned tick = 1; !self->is_over; tick++) {
         usleep(TICK_MS * 1000);
         collect_events(self);
@@ -89,15 +90,7 @@ void delivery_start(delivery *self)
 {
     pthread_mutex_init(&self->lock, NULL);
     collect_events(self); /* From the first poll on, the sink discards no row. */
-
-    /* The signals are for the thread that reads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&self->watcher, NULL, watch, self) != 0) {
-        must_have(NULL);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    signals_start_thread(&self->watcher, watch, self);
 }
 
 bool delivery_can_resume(delivery *self, srload_status status)

@@ -7,6 +7,7 @@
 
 #include "command.h"
 #include "message.h"
+#include "secrets.h"
 #include "text.h"
 
 enum {
@@ -23,7 +24,12 @@ const flag common_flags[] = {
     {"password-file", "FILE", .help = "Read the password from FILE, not from $SRLOAD_PASSWORD."},
     {"timezone", "ZONE", "The zone of the table's wall clock, such as Asia/Shanghai or +08:00.",
      .option = "timezone"},
-    {"option", "KEY=VALUE", "Set any option of libsrload. May be repeated.", .letter = 'o'},
+    {"option", "KEY=VALUE", "Set any option of libsrload that holds no secret. May be repeated.",
+     .letter = 'o'},
+    {"option-env", "KEY=VARIABLE",
+     .help = "Set an option, such as a token, from the environment. May be repeated."},
+    {"option-file", "KEY=FILE",
+     .help = "Set an option to all that FILE holds, less its last line end. May be repeated."},
     {"config", "FILE",
      .help = "Read options from FILE: lines of key = value, and comments that begin with #. "
              "The command line and $SRLOAD_PASSWORD override it. May be repeated."},
@@ -80,6 +86,36 @@ static exit_code refuse_flag(const invocation *call, const char *word)
                 word, call->command->name);
 }
 
+/* The key and the value of a flag that takes KEY=VALUE. Free the key. */
+static exit_code split_pair(const given_flag *given, char **key, const char **value)
+{
+    const char *equals = strchr(given->value, '=');
+    if (equals == NULL) { /* It is not quoted, since it may be a secret. */
+        return fail(EXIT_USAGE, "--%s takes %s", given->flag->name, given->flag->argument);
+    }
+    *key = must_have(strndup(given->value, (size_t)(equals - given->value)));
+    *value = equals + 1;
+    return EXIT_OK;
+}
+
+static bool is_flag(const given_flag *given, const char *name)
+{
+    return strcmp(given->flag->name, name) == 0;
+}
+
+static exit_code refuse_secret(const given_flag *given)
+{
+    if (!is_flag(given, "option")) {
+        return secrets_refuse(given->flag->option != NULL ? given->flag->option : "", given->value);
+    }
+    char *key = NULL;
+    const char *value = NULL;
+    TRY(split_pair(given, &key, &value));
+    exit_code code = secrets_refuse(key, value);
+    free(key);
+    return code;
+}
+
 exit_code invocation_parse(invocation *call, int argc, char **argv)
 {
     getopt_tables tables = {.shorts = ":"};
@@ -103,6 +139,7 @@ exit_code invocation_parse(invocation *call, int argc, char **argv)
         call->flags =
             must_have(reallocarray(call->flags, call->flag_count + 1, sizeof(given_flag)));
         call->flags[call->flag_count++] = (given_flag){found, optarg != NULL ? optarg : "true"};
+        TRY(refuse_secret(&call->flags[call->flag_count - 1]));
     }
 
     call->operands = argv + optind;
@@ -114,45 +151,39 @@ exit_code invocation_parse(invocation *call, int argc, char **argv)
     return EXIT_OK;
 }
 
-/* A property of librdkafka's, or the password of one of consume's topics. */
-static bool names_secret(span key)
+static exit_code set_from_variable(settings *all, const char *key, const char *name)
 {
-    static const char *const endings[] = {
-        "password", "passphrase", "secret", "key.pem", "jaas.config", "oauthbearer.config",
-    };
-    const char *colon = memchr(key.data, ':', key.size);
-    span name = colon != NULL ? span_between(colon + 1, key.data + key.size) : key;
-    if (!span_take(&name, "kafka.")) {
-        return span_is(name, "password");
+    const char *value = getenv(name);
+    if (value == NULL || value[0] == '\0') { /* The name may be the secret, given by mistake. */
+        return fail(EXIT_USAGE, "--option-env: the variable for %s is empty or not exported", key);
     }
-    for (size_t i = 0; i < COUNT(endings); i++) {
-        size_t size = strlen(endings[i]);
-        if (name.size >= size && span_is((span){name.data + name.size - size, size}, endings[i])) {
-            return true;
-        }
-    }
-    return false;
+    settings_set(all, key, value);
+    return EXIT_OK;
 }
 
-static exit_code set_pair(settings *all, const char *pair)
+static exit_code set_option(settings *all, const given_flag *given)
 {
-    const char *equals = strchr(pair, '=');
-    if (equals == NULL) {
-        return fail(EXIT_USAGE, "-o takes KEY=VALUE, not \"%s\"", pair);
+    char *key = NULL;
+    const char *value = given->value;
+    exit_code code = EXIT_OK;
+    if (is_flag(given, "option") || is_flag(given, "option-env") || is_flag(given, "option-file")) {
+        TRY(split_pair(given, &key, &value));
     }
-    if (strncmp(pair, "password=", strlen("password=")) == 0) {
-        return fail(EXIT_USAGE, "other users can read a command line; put the password in "
-                                "$SRLOAD_PASSWORD, or use --password-file");
+    if (is_flag(given, "option-env")) {
+        code = set_from_variable(all, key, value);
+    } else if (is_flag(given, "option-file")) {
+        code = settings_read_value(all, key, value);
+    } else if (key != NULL || given->flag->option != NULL) {
+        settings_set(all, key != NULL ? key : given->flag->option, value);
+
+        /* No rule tells whether a URL's path is a webhook's secret, so ps must not show it. */
+        if (given->flag->argument != NULL) {
+            const char *name = key != NULL ? key : given->flag->option;
+            srload_option_redact(name, settings_get(all, name), (char *)value);
+        }
     }
-    if (names_secret(span_between(pair, equals))) {
-        return fail(EXIT_USAGE,
-                    "other users can read a command line; put %.*s in a file, and use --config",
-                    (int)(equals - pair), pair);
-    }
-    char *key = must_have(strndup(pair, (size_t)(equals - pair)));
-    settings_set(all, key, equals + 1);
     free(key);
-    return EXIT_OK;
+    return code;
 }
 
 /* The variable may have been exported for another store. */
@@ -175,17 +206,12 @@ static exit_code read_password(invocation *call)
 exit_code invocation_configure(invocation *call)
 {
     for (size_t i = 0; i < call->flag_count; i++) {
-        if (strcmp(call->flags[i].flag->name, "config") == 0) {
+        if (is_flag(&call->flags[i], "config")) {
             TRY(settings_read_file(&call->settings, call->flags[i].value));
         }
     }
     for (size_t i = 0; i < call->flag_count; i++) {
-        const given_flag *given = &call->flags[i];
-        if (given->flag->option != NULL) {
-            settings_set(&call->settings, given->flag->option, given->value);
-        } else if (strcmp(given->flag->name, "option") == 0) {
-            TRY(set_pair(&call->settings, given->value));
-        }
+        TRY(set_option(&call->settings, &call->flags[i]));
     }
     return read_password(call);
 }

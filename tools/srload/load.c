@@ -7,6 +7,7 @@
 
 #include "command.h"
 #include "message.h"
+#include "streams.h"
 
 static const flag flags[] = {
     {"dry-run", NULL, "Check every row against the table, and send none.", .option = "dry_run",
@@ -171,6 +172,9 @@ static exit_code check_files(const load_plan *plan)
     struct stat file;
     for (size_t i = 0; i < plan->path_count; i++) {
         const char *path = plan->paths[i];
+        if (strcmp(path, "-") == 0 && stream_is_closed(STDIN_FILENO)) {
+            return fail(EXIT_FILE, "standard input is closed; name a file");
+        }
         if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) != 0
                                    : stat(path, &file) != 0 || access(path, R_OK) != 0) {
             return fail(EXIT_FILE, "cannot open %s: %s", input_name(path), strerror(errno));

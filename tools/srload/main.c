@@ -6,6 +6,7 @@
 #include "help.h"
 #include "message.h"
 #include "signals.h"
+#include "streams.h"
 
 extern const command load_command;
 extern const command check_command;
@@ -54,6 +55,9 @@ static exit_code dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    if (!streams_reserve_closed()) {
+        return EXIT_FILE;
+    }
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     exit_code code = dispatch(argc, argv);
     clear_progress();

@@ -8,16 +8,64 @@
 
 static bool is_progress_shown;
 
+/* The size of the UTF-8 character at `at`, or 0 where none starts. */
+static size_t read_character(const unsigned char *at, uint32_t *code_point)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t size = *at < 0x80 ? 1 : *at < 0xC0 ? 0 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4;
+    *code_point = size > 1 ? *at & (0xFFU >> size) : *at;
+    for (size_t i = 1; i < size; i++) {
+        if ((at[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+        *code_point = *code_point << 6 | (at[i] & 0x3F);
+    }
+    bool is_surrogate = *code_point >= 0xD800 && *code_point <= 0xDFFF;
+    return *code_point >= least[size] && *code_point <= 0x10FFFF && !is_surrogate ? size : 0;
+}
+
+/* C0, C1, the line and paragraph separators, and those that reverse the text after them. */
+static bool is_control(uint32_t code_point)
+{
+    return code_point < ' ' || (code_point >= 0x7F && code_point <= 0x9F) ||
+           (code_point >= 0x2028 && code_point <= 0x202E) ||
+           (code_point >= 0x2066 && code_point <= 0x2069);
+}
+
 /* Names and values come from files, and must not steer the terminal or fake a line. */
 static void put_escaped(const char *text)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at != '\0'; at++) {
-        if (*at < ' ' || *at == 0x7F) {
-            fprintf(stderr, "\\x%02X", *at);
+    for (const unsigned char *at = (const unsigned char *)text; *at != '\0';) {
+        uint32_t code_point;
+        size_t size = read_character(at, &code_point);
+        if (size == 0 || is_control(code_point)) {
+            fprintf(stderr, "\\x%02X", *at++);
         } else {
-            fputc(*at, stderr);
+            fwrite(at, 1, size, stderr);
+            at += size;
         }
     }
+}
+
+void show_json_lines(const char *lines)
+{
+    flockfile(stderr);
+    clear_progress();
+    for (const unsigned char *at = (const unsigned char *)lines; *at != '\0';) {
+        uint32_t code_point;
+        size_t size = read_character(at, &code_point);
+        if (size == 0) {
+            fprintf(stderr, "\\u%04X", *at++);
+            continue;
+        }
+        if (is_control(code_point) && code_point >= ' ') { /* JSON has escaped those below. */
+            fprintf(stderr, "\\u%04X", (unsigned)code_point);
+        } else {
+            fwrite(at, 1, size, stderr);
+        }
+        at += size;
+    }
+    funlockfile(stderr);
 }
 
 __attribute__((format(printf, 1, 0))) static void put_formatted(const char *format, va_list values)

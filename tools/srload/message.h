@@ -18,6 +18,9 @@ PRINTF_LIKE(2) exit_code fail(exit_code code, const char *format, ...);
 /* Turns the outcome of a library call into an exit code. On failure it says and frees `*error`. */
 exit_code outcome_of(srload_status status, srload_error **error);
 
+/* Writes lines of JSON, with JSON's own escapes for the control characters in their strings. */
+void show_json_lines(const char *lines);
+
 /* On a terminal, a line that the next message or progress replaces. Elsewhere, nothing. */
 PRINTF_LIKE(1) void show_progress(const char *format, ...);
 void clear_progress(void);

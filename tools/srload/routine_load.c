@@ -75,8 +75,9 @@ const command routine_load_command = {
         "A sample tells the events' shape, the fields' names and their encodings. Where it has no "
         "schema, or there is none, name an encoding by -o cdc_hint.COLUMN=HINT, such as micros or "
         "zoned.\n"
-        "The options job_property.NAME and kafka.NAME add properties. Put passwords in a --config "
-        "file; the statement shows them.",
+        "The options job_property.NAME and kafka.NAME add properties. Give passwords by "
+        "--option-env, "
+        "--option-file or --config; the statement shows them, as the server needs them.",
     .flags = flags,
     .run = run,
 };

@@ -8,6 +8,10 @@
 #include "message.h"
 #include "text.h"
 
+enum {
+    VALUE_MAX_BYTES = 1 << 20
+};
+
 static setting *find(const settings *all, const char *key)
 {
     for (size_t i = 0; i < all->count; i++) {
@@ -131,6 +135,32 @@ exit_code settings_read_file(settings *all, const char *path)
 exit_code settings_read_password(settings *all, const char *path)
 {
     return read_lines(all, path, read_password);
+}
+
+/* No message names the file, since the secret itself may have been given in its place. */
+exit_code settings_read_value(settings *all, const char *key, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (file == NULL) {
+        return fail(EXIT_FILE, "cannot open the file for %s: %s", key, strerror(errno));
+    }
+    char *text = must_have(calloc(VALUE_MAX_BYTES + 1, 1));
+    size_t size = fread(text, 1, VALUE_MAX_BYTES, file);
+    bool is_text = strlen(text) == size && size < VALUE_MAX_BYTES;
+    while (size > 0 && is_line_end(text[size - 1])) {
+        text[--size] = '\0';
+    }
+    exit_code code = EXIT_OK;
+    if (ferror(file)) {
+        code = fail(EXIT_FILE, "cannot read the file for %s: %s", key, strerror(errno));
+    } else if (!is_text || *after_bom(text) == '\0') {
+        code = fail(EXIT_USAGE, "the file for %s must hold UTF-8 text of under 1 MiB", key);
+    } else {
+        settings_set(all, key, after_bom(text));
+    }
+    free(text);
+    fclose(file);
+    return code;
 }
 
 exit_code settings_to_config(const settings *all, srload_config **out)

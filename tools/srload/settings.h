@@ -28,6 +28,8 @@ bool settings_is_for(const settings *all, const char *destination);
 /* Reads lines of "key = value". */
 exit_code settings_read_file(settings *all, const char *path);
 exit_code settings_read_password(settings *all, const char *path);
+/* Sets one option to the whole file, which may have several lines, as a key in PEM does. */
+exit_code settings_read_value(settings *all, const char *key, const char *path);
 
 /* These two say what is wrong. Release the result as usual; it is NULL on failure. */
 exit_code settings_to_config(const settings *all, srload_config **out);

@@ -1,18 +1,48 @@
 #include "signals.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "streams.h"
 
 static atomic_int count, last;
 static atomic_bool is_second_fatal;
+
+static atomic_long other_writer; /* A thread besides the main one that writes messages, or 0. */
+
+/*
+ * After a second signal, no output that nobody reads may hold the run up. A write that waits is
+ * begun again after this handler, and fails if its stream has been closed meanwhile.
+ */
+static void end_stalled_writes(int number)
+{
+    if (count < 2) { /* It is someone else's alarm, which ends the process as ever. */
+        signal(number, SIG_DFL);
+        raise(number);
+        return;
+    }
+    int cause = errno;
+    streams_close_stalled();
+    if (other_writer != 0 && other_writer != syscall(SYS_gettid)) {
+        syscall(SYS_tgkill, getpid(), (long)other_writer, number);
+    }
+    alarm(1);
+    errno = cause;
+}
 
 static void note(int number)
 {
     last = number;
     if (++count > 1 && is_second_fatal) {
         signals_resend();
+    } else if (count == 2) {
+        alarm(1);
     }
 }
 
@@ -28,6 +58,28 @@ void signals_catch(void)
         }
     }
     signal(SIGPIPE, SIG_IGN);
+    sigaction(SIGALRM,
+              &(struct sigaction){.sa_handler = end_stalled_writes, .sa_flags = SA_RESTART}, NULL);
+}
+
+void signals_start_thread(pthread_t *id, void *(*run)(void *), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(id, NULL, run, argument) != 0) {
+        must_have(NULL);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void signals_add_writer(void)
+{
+    sigset_t only_alarm;
+    sigemptyset(&only_alarm);
+    sigaddset(&only_alarm, SIGALRM);
+    pthread_sigmask(SIG_UNBLOCK, &only_alarm, NULL);
+    other_writer = syscall(SYS_gettid);
 }
 
 void signals_end_at_second(void)

@@ -2,6 +2,8 @@
 #ifndef SIGNALS_H
 #define SIGNALS_H
 
+#include <pthread.h>
+
 /* From now on they are only counted, and a read or a sleep that is waiting fails with EINTR. */
 void signals_catch(void);
 
@@ -13,5 +15,11 @@ int signals_caught(void);
 
 /* Ends the process by the last of them, so that a calling shell stops too. */
 void signals_resend(void);
+
+/* The thread takes no signals, which are for the one that reads. */
+void signals_start_thread(pthread_t *id, void *(*run)(void *), void *argument);
+
+/* Lets a second signal end this thread's waits for standard error, as it does the main one's. */
+void signals_add_writer(void);
 
 #endif

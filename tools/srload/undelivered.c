@@ -45,9 +45,12 @@ void undelivered_keep(undelivered *self, const srload_event *event)
     if (srload_event_row(event, 0, NULL, NULL) != NULL && !write_to_file(self, event)) {
         say("cannot write %s: %s; here are its dead letters", self->path, strerror(errno));
         undelivered_close(self);
-        flockfile(stderr);
-        letter_put_rows(stderr, event, NULL);
-        funlockfile(stderr);
+        char *lines = NULL;
+        size_t size;
+        FILE *out = must_have(open_memstream(&lines, &size));
+        letter_put_rows(out, event, NULL);
+        show_json_lines(must_have(fclose(out) == 0 ? lines : NULL));
+        free(lines);
     }
 }
 

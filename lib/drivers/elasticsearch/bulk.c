@@ -28,7 +28,8 @@ static srload_error *describe(const srl_bulk *bulk, long status, srl_span error,
     srl_span type = srl_json_find(error, "type").text;
     bulk->text->size = 0;
     srl_span words = reason.kind == SRL_JSON_STRING ? srl_json_string(&reason, bulk->text) : error;
-    return srl_error_new(cause, "the server answered %ld %s: %s", status, srl_excerpt_of(type).text,
+    return srl_error_new(cause, "the server answered %ld %s: %s", status,
+                         srl_web_quote(&bulk->store->web, type).text,
                          srl_web_quote(&bulk->store->web, words).text);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "drivers/part.h"
@@ -32,6 +33,7 @@ static const srl_option options[] = {
      .help = "What a request holds: one JSON object, or a batch as an array or as lines."},
     {.key = FIELD_PREFIX,
      .type = SRL_OPTION_FAMILY,
+     .secret_names = SRL_SECRET_NAMES,
      .help = "A string that each row gets as its field NAME, unless it has one."},
 };
 

@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/blank.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "drivers/kafka/kafka.h"
+#include "drivers/secrets.h"
 
 srl_kafka_errand srl_kafka_errand_of(const srl_kafka_link *link, int64_t timeout_ms)
 {
@@ -31,13 +31,6 @@ void srl_kafka_disconnect(srl_kafka *kafka)
     kafka->transactional_id[0] = '\0';
 }
 
-static bool is_secret(const char *property)
-{
-    return srl_text_has(property, "pass") || srl_text_has(property, "jaas.config") ||
-           srl_text_has(property, "secret") || srl_text_has(property, "key.pem") ||
-           srl_text_has(property, "oauthbearer.config");
-}
-
 srload_error *srl_kafka_complaint(const srl_kafka *kafka, const srl_kafka_errand *errand)
 {
     if (srl_text_is(errand->cause, "out_of_memory")) {
@@ -45,13 +38,7 @@ srload_error *srl_kafka_complaint(const srl_kafka *kafka, const srl_kafka_errand
     }
     char words[sizeof errand->words];
     memcpy(words, errand->words, sizeof words);
-    const srload_config *properties = &kafka->setup.properties;
-    for (size_t i = 0; i < properties->count; i++) {
-        if (is_secret(properties->settings[i].key)) {
-            srl_blank(words, properties->settings[i].value);
-            srl_blank_parts(words, properties->settings[i].value, " ");
-        }
-    }
+    srl_blank_secrets(kafka->config, words);
     return srl_error_new(errand->cause, "%s", words);
 }
 

@@ -12,6 +12,7 @@ static srload_status open_kafka(srload_config *config, const srl_destination_nee
     if ((*out = (srl_destination *)kafka) == NULL) {
         return srl_fail_nomem(err);
     }
+    kafka->config = config;
     kafka->needs = *needs;
     srl_target_options target = {0};
     SRL_TRY(srl_target_read(config, false, &target, err));

@@ -22,6 +22,7 @@ typedef struct srl_kafka {
     const char *assign_partitions;
     const char *progress_topic;
 
+    const srload_config *config;
     srl_destination_needs needs;
     srl_routes routes;
     srl_template *topics;

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/blank.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -83,7 +82,6 @@ bool srl_db_fail(srl_db_session *session, srl_db_trouble trouble, const char *fo
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    srl_blank(message, session->settings->net.password);
     join_lines(message);
     srl_error_replace(&session->error, srl_error_new(causes[trouble], "%s", message));
     session->trouble = srl_error_is_nomem(session->error) ? SRL_DB_NO_MEMORY : trouble;

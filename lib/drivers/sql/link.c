@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "drivers/secrets.h"
 #include "drivers/sql/db.h"
 
 enum {
@@ -81,6 +82,9 @@ void srl_db_disconnect(srl_db_link *link)
 srload_error *srl_db_take_error(srl_db_link *link)
 {
     srload_error *error = link->session.error;
+    if (error != NULL && !error->is_static) {
+        srl_blank_secrets(link->db->settings.config, (char *)error->message);
+    }
     link->session.error = NULL;
     link->session.trouble = SRL_DB_NO_TROUBLE;
     return error;

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "drivers/starrocks/starrocks.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_job_options, member, type)
@@ -18,6 +19,7 @@ static const srl_option options[] = {
      .help = "Whether events are flattened rows or envelopes, and whether each has its schema."},
     {.key = SRL_JOB_PROPERTY_PREFIX,
      .type = SRL_OPTION_FAMILY,
+     .secret_names = SRL_SECRET_KAFKA_NAMES,
      .help = "Any other property of the job, such as `job_property.max_batch_interval`."},
 };
 

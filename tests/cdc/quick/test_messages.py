@@ -186,6 +186,14 @@ class Mistakes(ConsumeCase):
                 self.assertNotIn("hunter2", result.err)
                 self.assertEqual(result.out, "")
 
+    def test_a_secret_that_librdkafka_quotes_is_blanked(self):
+        lines = "kafka.security.protocol = sasl_plaintext\nkafka.sasl.mechanism = OAUTHBEARER\n"
+        lines += "kafka.enable.sasl.oauthbearer.unsecure.jwt = true\n"
+        lines += "kafka.sasl.oauthbearer.config = secret=hunter2\n"
+        consumer = self.start_consumer("t", "--config", self.write("c", lines))
+        self.until_said(consumer, "Unrecognized sasl.oauthbearer.config")
+        self.assertNotIn("hunter2", self.read(consumer.log))
+
     def test_a_dropped_connection_at_the_start_is_tried_again(self):
         self.kafka.create("t")
         self.kafka.send("t", row(1, "a"))

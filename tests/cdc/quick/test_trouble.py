@@ -1,9 +1,10 @@
 """`srload consume` through outages, rebalances and signals."""
 
+import fcntl
 import signal
 import time
 
-from tests.command.case import control
+from tests.command.case import FILE, control
 
 from .case import ConsumeCase, loads_in_flight, options, row
 
@@ -139,6 +140,36 @@ class Trouble(ConsumeCase):
         self.until_said(consumer, "starting over")
         self.assertIn("reset the group to partition:offset 0:0", self.read(consumer.log))
         self.assertEqual(self.rows(), [])
+
+    def test_a_blocked_consumer_sends_nothing_once_its_partition_has_moved(self):
+        self.sql("CREATE USER slow; GRANT ALL ON TABLE shop.t TO slow")
+        first = self.start_reading("--user", "slow", "--dead-letters", "dead")
+        self.sql("ALTER USER slow IDENTIFIED BY 'changed'")
+        self.kafka.send("t", row(1, "old"))
+        self.until_said(first, "retry 1 ")
+        with (self.directory / "dead").open() as letters:
+            fcntl.flock(letters, fcntl.LOCK_EX)
+            self.kafka.send("t", "not JSON")
+            self.until_said(first, "offset 1: ")
+            self.start_consumer("t", "--dead-letters", "other")
+            self.kafka.send("t", row(1, "new"))
+            self.until(lambda: self.rows() == [[1, "new"]])
+            self.sql("ALTER USER slow IDENTIFIED BY ''")
+            time.sleep(1)  # Ten retries, were there any.
+            self.assertEqual(self.rows(), [[1, "new"]])
+        self.until_said(first, "starting over")
+        self.assertNotIn("stood still", self.read(first.log))
+
+    def test_a_signal_ends_the_wait_for_a_locked_dead_letter_file(self):
+        consumer = self.start_reading("--dead-letters", "dead")
+        with (self.directory / "dead").open() as letters:
+            fcntl.flock(letters, fcntl.LOCK_EX)
+            self.kafka.send("t", "not JSON")
+            self.until_said(consumer, "offset 0: ")
+            consumer.terminate()
+            self.finish(consumer, FILE)
+        self.assertIn("keeps it locked", self.read(consumer.log))
+        self.assertLess(self.kafka.committed("t"), 1)
 
     def test_rows_in_doubt_are_read_again(self):
         consumer = self.start_reading("--dead-letters", "dead", *options("label_window_ms=0"))

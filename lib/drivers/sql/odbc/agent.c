@@ -35,7 +35,6 @@ typedef struct agent {
 
 static void free_agent(agent *self)
 {
-    srl_wipe_free((char *)self->settings.net.password);
     srl_wipe_free(self->attributes);
     srload_error_free(self->session.error);
     srl_buf_free(&self->values);
@@ -118,9 +117,7 @@ static bool connect_to(srl_db_session *session, const srl_address *address)
     }
     self->settings.load_timeout_ms = settings->load_timeout_ms;
     self->settings.net.connect_timeout_ms = settings->net.connect_timeout_ms;
-    const char *password = settings->net.password;
-    if ((password != NULL && (self->settings.net.password = srl_strdup(password)) == NULL) ||
-        (self->attributes = srl_odbc_write_attributes(settings)) == NULL) {
+    if ((self->attributes = srl_odbc_write_attributes(settings)) == NULL) {
         free_agent(self);
         return srl_db_fail_nomem(session);
     }

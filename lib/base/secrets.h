@@ -1,0 +1,28 @@
+/* What is secret in an option's value, by its entry in its table. */
+#ifndef SRL_SECRETS_H
+#define SRL_SECRETS_H
+
+#include "base/blank.h"
+#include "base/options.h"
+
+/* The names of secret headers, parameters and attributes, as a list for srl_is_listed(). */
+#define SRL_SECRET_NAMES                                                                           \
+    "!default_auth,!require_auth,!passfile,!*public_key,!quota_key,*auth*,*key*,*token*,*secret*," \
+    "*pass*,*pwd*,*cookie*,*credential*,*signature*,*jwt*,*delegation*,sig,code"
+
+/* Those of librdkafka's properties. Its other names with "key" or "auth" are settings and paths. */
+#define SRL_SECRET_KAFKA_NAMES                                                                     \
+    "*password,*passphrase,*secret,*key.pem,*ssl_key,*jaas.config,*oauthbearer.config,"            \
+    "*auth.user.info,*token"
+
+/* Whether the value is or holds a secret. `key` is the whole key, which matches the option. */
+bool srl_option_holds_secret(const srl_option *option, const char *key, const char *value);
+
+/* Blanks those secrets, and the long steps of an HTTP URL's path: a webhook has no other. */
+void srl_option_blank(const srl_option *option, const char *key, const char *value,
+                      srl_blanker *blanker);
+
+/* The same for what follows the server in an HTTP URL. */
+void srl_blank_url_path(srl_blanker *blanker, const char *path);
+
+#endif
