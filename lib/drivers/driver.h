@@ -35,6 +35,7 @@ typedef struct srl_destination_facts {
     const char *identity;       /* Tells the table from all others of its cluster. */
     size_t json_body_max_bytes; /* 0 for no limit. */
     bool remembers_labels;
+    bool requests_may_be_late;  /* A proxy can deliver one after a question has found no trace. */
     bool filters_rows;          /* The user's settings let the server drop rows. */
     bool drops_repeats;         /* Whatever the table. Otherwise its schema may still say so. */
     bool may_lose_rows;         /* The user prefers that to a repeat. */
@@ -94,6 +95,9 @@ typedef struct srl_driver {
 
     /* The rest are for a store that remembers labels. */
     srl_verdict (*ask)(srl_link *link, const char *label);
+
+    /* Leaves a finished label that has loaded nothing, and returns whether it did. May be NULL. */
+    bool (*leave_label)(srl_link *link, const char *label);
 
     /* Aborts what has not committed. Only a question afterwards tells whether it did. */
     void (*cancel)(srl_link *link, const char *label);

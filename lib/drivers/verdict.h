@@ -31,6 +31,7 @@ typedef struct srl_rejection {
 typedef struct srl_verdict {
     srl_verdict_kind kind;
     bool body_sent;   /* The server may have had the whole body. */
+    bool has_arrived; /* The server itself has answered, so the request cannot arrive late. */
     bool has_begun;   /* A transaction of two phases may exist under the label. */
     bool is_unlisted; /* An error that nobody knows to pass. */
     bool is_visible;  /* Queries see what is committed. */

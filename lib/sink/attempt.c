@@ -148,9 +148,11 @@ static srload_status screen(const srload_sink *sink, srl_batch *batch, const srl
     return status;
 }
 
-static srload_status get_ready(srload_sink *sink, srl_batch *batch, srload_error **err)
+static srload_status get_ready(const srl_visit *visit, srl_batch *batch, srload_error **err)
 {
+    srload_sink *sink = visit->sink;
     choose_label(sink, batch);
+    srl_witness_choose(visit, batch);
     if (sink->policy.transactional && batch->spare_entry == NULL &&
         (batch->spare_entry = srl_alloc(1, sizeof *batch->spare_entry)) == NULL) {
         return srl_fail_nomem(err);
@@ -173,9 +175,8 @@ static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, con
             return (srl_verdict){.kind = SRL_VERDICT_NO_ROWS};
         }
     }
-    return get_ready(visit->sink, batch, &verdict.detail) == SRLOAD_OK
-               ? send_body(visit, batch, table)
-               : verdict;
+    return get_ready(visit, batch, &verdict.detail) == SRLOAD_OK ? send_body(visit, batch, table)
+                                                                 : verdict;
 }
 
 srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)

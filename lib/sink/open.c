@@ -53,6 +53,7 @@ static srload_status open_destination(srload_sink *sink, srload_error **err)
                                    .compression = (srl_compression)options->compression};
     SRL_TRY(sink->driver->open(&sink->config, &needs, &sink->destination, &sink->facts, err));
     sink->policy.has_no_labels = !sink->facts.remembers_labels;
+    sink->policy.requests_may_be_late = sink->facts.requests_may_be_late;
     SRL_TRY(srl_options_read(&srl_sink_option_table, &sink->config, options, err));
     if (options->name == NULL) {
         const char *table = srl_config_get(&sink->config, "table");

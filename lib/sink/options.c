@@ -89,10 +89,10 @@ static const srl_option policy_options[] = {
     {POLICY(load_timeout_ms, INTEGER), .fallback = "120000", .min = 1, .max = 259200000,
      .help = "The server's `timeout`, rounded up to seconds. The sink waits a tenth and a second "
              "longer."},
-    {POLICY(label_window_ms, INTEGER), .is_special = true, .fallback = "60000", .min = 0,
+    {POLICY(label_window_ms, INTEGER), .is_special = true, .fallback = "0", .min = 0,
      .max = INT32_MAX,
-     .help = "For how long after an attempt the server surely [remembers its "
-             "label](delivery.md#lost-replies)."},
+     .help = "Your word that the server [remembers a label](delivery.md#lost-replies) for this "
+             "long. It is taken only where the sink has no earlier label as proof."},
     {POLICY(wait_visible, BOOL), .is_special = true, .fallback = "false",
      .help = "Count a batch as loaded only once queries can see it."},
     {POLICY(transactional, BOOL), .is_special = true, .fallback = "false",

@@ -67,6 +67,7 @@ srl_delivery srl_delivery_unresolved(int64_t since_ms, int64_t commit_possible_u
                           .is_unresolved = true,
                           .has_body_astray = true,
                           .unresolved_since_ms = since_ms,
+                          .astray_until_ms = commit_possible_until_ms,
                           .cancel_due_ms = since_ms + CANCEL_GRACE_MS,
                           .cancel_grace_ms = CANCEL_GRACE_MS,
                           .commit_possible_until_ms = commit_possible_until_ms};
@@ -76,6 +77,19 @@ static void schedule(const turn *t, srl_step step, int64_t wait_ms)
 {
     t->delivery->step = step;
     t->delivery->due_ms = t->moment->now_ms + wait_ms;
+}
+
+static bool is_late_request_possible(const turn *t)
+{
+    return t->policy->requests_may_be_late && t->delivery->has_body_astray &&
+           t->moment->now_ms < t->delivery->astray_until_ms;
+}
+
+/* A request that was astray may commit during the wait, and its label may even be evicted. */
+static void schedule_send(const turn *t, int64_t wait_ms)
+{
+    t->delivery->has_backed_off = t->delivery->is_unresolved && !t->policy->has_no_labels;
+    schedule(t, t->delivery->has_backed_off ? SRL_STEP_ASK : SRL_STEP_SEND, wait_ms);
 }
 
 /* Waiting for a load that is making progress is no retry. */
@@ -101,14 +115,23 @@ static void retry(const turn *t, srl_step step)
     }
     int extra = t->verdict->kind == SRL_VERDICT_OVERLOADED ? OVERLOAD_EXTRA_STEPS : 0;
     int64_t wait_ms = srl_backoff_ms(t->policy, delivery->retries++ + extra, t->moment->random);
-    schedule(t, step, SRL_MAX(wait_ms, t->verdict->rest_ms));
+    wait_ms = SRL_MAX(wait_ms, t->verdict->rest_ms);
+    if (step == SRL_STEP_SEND) {
+        schedule_send(t, wait_ms);
+    } else {
+        schedule(t, step, wait_ms);
+    }
 }
 
 static void resend(const turn *t)
 {
-    t->delivery->is_unresolved = false;
-    if (t->delivery->is_doomed) {
-        finish(t->delivery, SRL_FAILED, SRL_REASON_VERDICT);
+    srl_delivery *delivery = t->delivery;
+    delivery->has_body_astray &= t->policy->requests_may_be_late;
+    delivery->is_unresolved = delivery->has_body_astray;
+    if (delivery->is_doomed) {
+        finish(delivery, SRL_FAILED, SRL_REASON_VERDICT);
+    } else if (delivery->has_backed_off) {
+        schedule(t, SRL_STEP_SEND, 0);
     } else {
         retry(t, SRL_STEP_SEND);
     }
@@ -167,8 +190,11 @@ static void note_attempt(const turn *t)
                                         t->moment->now_ms - t->moment->step_started_ms);
     delivery->cancel_due_ms = t->moment->now_ms + delivery->cancel_grace_ms;
     delivery->is_only_attempt = !delivery->has_attempted;
+    delivery->had_label_to_itself = delivery->is_only_attempt || delivery->is_label_free;
+    delivery->is_label_free = false;
     delivery->has_attempted = true;
     delivery->polls = 0;
+    delivery->has_backed_off = false;
     delivery->has_cancelled = false;
     delivery->commit_possible_until_ms = t->moment->now_ms + srl_commit_horizon_ms(t->policy);
     delivery->has_counts = kind == SRL_VERDICT_COMMITTED;
@@ -180,8 +206,29 @@ static void note_attempt(const turn *t)
     delivery->may_own_label |=
         kind != SRL_VERDICT_LABEL_COMMITTED && kind != SRL_VERDICT_LABEL_RUNNING;
     if (kind == SRL_VERDICT_UNCLEAR || kind == SRL_VERDICT_LABEL_RUNNING) {
-        delivery->unresolved_since_ms = t->moment->step_started_ms;
-        delivery->is_unresolved = delivery->has_body_astray = true;
+        if (!delivery->is_unresolved) {
+            delivery->unresolved_since_ms = t->moment->step_started_ms;
+        }
+        delivery->is_unresolved = true;
+    }
+    if (kind == SRL_VERDICT_UNCLEAR && !t->verdict->has_arrived) {
+        delivery->has_body_astray = true;
+        delivery->astray_until_ms = delivery->commit_possible_until_ms;
+    }
+}
+
+/*
+ * The other rows will go under new labels, which would not keep a late request from storing them
+ * too. It need not be rejected as this one was: a missing partition may have been added.
+ */
+static void on_bad_rows(const turn *t)
+{
+    srl_delivery *delivery = t->delivery;
+    if (delivery->has_body_astray && t->moment->step_started_ms < delivery->astray_until_ms) {
+        schedule_send(t, delivery->astray_until_ms - t->moment->now_ms);
+    } else {
+        delivery->is_unresolved = delivery->has_body_astray = false;
+        finish(delivery, SRL_FAILED, SRL_REASON_VERDICT);
     }
 }
 
@@ -197,19 +244,20 @@ static void after_send(const turn *t)
         finish(delivery, SRL_IN_DOUBT, SRL_REASON_VERDICT);
         break;
     case SRL_VERDICT_BAD_ROWS:
-    case SRL_VERDICT_REFUSED:
     case SRL_VERDICT_NO_ROWS:
-        finish(delivery, SRL_FAILED, SRL_REASON_VERDICT);
+        on_bad_rows(t);
+        break;
+    case SRL_VERDICT_REFUSED:
+        srl_delivery_give_up(delivery, SRL_REASON_VERDICT);
         break;
     case SRL_VERDICT_LABEL_COMMITTED:
         on_label_committed(t);
         break;
     case SRL_VERDICT_LABEL_RUNNING:
-        delivery->is_unresolved = delivery->has_body_astray;
         schedule(t, SRL_STEP_ASK, 0);
         break;
     default:
-        if (delivery->is_unresolved) {
+        if (t->verdict->kind == SRL_VERDICT_UNCLEAR && t->verdict->body_sent) {
             schedule(t, SRL_STEP_ASK, 0);
         } else {
             resend(t);
@@ -286,13 +334,14 @@ static void on_label_running(const turn *t)
 static void on_label_unknown(const turn *t)
 {
     srl_delivery *delivery = t->delivery;
-    if (!delivery->is_unresolved ||
-        t->moment->now_ms - delivery->unresolved_since_ms < t->policy->label_window_ms) {
+    bool is_in_window =
+        t->moment->now_ms - delivery->unresolved_since_ms < t->policy->label_window_ms;
+    if (!delivery->is_unresolved || (!delivery->has_witness && is_in_window)) {
         resend(t);
     } else if (delivery->has_witness && delivery->step == SRL_STEP_ASK) {
         schedule(t, SRL_STEP_ASK_WITNESS, 0);
     } else {
-        delivery->is_unresolved = false;
+        delivery->is_unresolved = is_late_request_possible(t);
         finish(delivery, SRL_IN_DOUBT, SRL_REASON_LABEL_FORGOTTEN);
     }
 }
@@ -307,8 +356,6 @@ static void after_ask(const turn *t)
         on_label_running(t);
         break;
     case SRL_VERDICT_LABEL_ABORTED:
-        /* It may be an earlier attempt that aborted, while a proxy still holds the last. */
-        t->delivery->has_body_astray &= !t->delivery->is_only_attempt;
         resend(t);
         break;
     case SRL_VERDICT_LABEL_UNKNOWN:
@@ -344,19 +391,41 @@ static void after_visibility_poll(const turn *t)
 
 static void after_fence_poll(const turn *t)
 {
+    const srl_delivery *delivery = t->delivery;
     srl_verdict_kind kind = t->verdict->kind;
-    if ((kind == SRL_VERDICT_LABEL_RUNNING || kind == SRL_VERDICT_UNCLEAR) &&
-        t->moment->now_ms < t->delivery->commit_possible_until_ms) {
+
+    /* A request that arrives at the last moment has a whole timeout of its own. */
+    int64_t until_ms = delivery->commit_possible_until_ms;
+    if (t->policy->requests_may_be_late && delivery->has_body_astray) {
+        until_ms = SRL_MAX(until_ms, delivery->astray_until_ms + srl_commit_horizon_ms(t->policy));
+    }
+    bool may_commit = kind == SRL_VERDICT_LABEL_RUNNING || kind == SRL_VERDICT_UNCLEAR
+                          ? t->moment->now_ms < until_ms
+                          : kind != SRL_VERDICT_LABEL_COMMITTED && is_late_request_possible(t);
+    if (may_commit) {
         poll_label(t);
     } else {
         t->delivery->step = SRL_STEP_DONE;
     }
 }
 
+/* A state shows that the last request has arrived only where it cannot be an earlier one's. */
+static void note_state(srl_delivery *delivery, srl_verdict_kind kind)
+{
+    if ((kind == SRL_VERDICT_LABEL_RUNNING && delivery->had_label_to_itself) ||
+        (kind == SRL_VERDICT_LABEL_ABORTED && delivery->is_only_attempt)) {
+        delivery->has_body_astray = false;
+    }
+    delivery->is_label_free = kind == SRL_VERDICT_LABEL_ABORTED && !delivery->has_body_astray;
+}
+
 void srl_delivery_advance(srl_delivery *delivery, const srl_policy *policy,
                           const srl_verdict *verdict, const srl_moment *moment)
 {
     const turn t = {delivery, policy, verdict, moment};
+    if (delivery->step == SRL_STEP_ASK) {
+        note_state(delivery, verdict->kind);
+    }
     if (delivery->outcome == SRL_IN_DOUBT) {
         after_fence_poll(&t);
     } else if (delivery->is_committed) {

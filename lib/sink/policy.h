@@ -3,7 +3,10 @@
  *
  * One rule keeps a row from being lost or doubled. Once a whole body has gone out with no clear
  * answer, the batch is unresolved: it is not sent again, and not called failed, until the server
- * has said what became of its label.
+ * has said what became of its label. "Unknown" is no such answer until the server also shows that
+ * it remembers an earlier label. And where a proxy may still hold the request, the batch stays
+ * unresolved after that too: it goes again only under the same label, and only after a fresh
+ * question.
  *
  * A transaction of two phases is never unresolved, since it commits only when it is told to. After
  * any doubt it is aborted, and sent again under a new label.
@@ -27,6 +30,7 @@ typedef struct srl_policy {
     bool wait_visible;
     bool transactional;
     bool has_no_labels;
+    bool requests_may_be_late;
 } srl_policy;
 
 typedef enum srl_step {
@@ -76,11 +80,14 @@ typedef struct srl_delivery {
     bool needs_new_label; /* Cleared by the caller. */
 
     bool has_attempted;
-    bool is_only_attempt; /* So that what the server says of the label is about this one. */
+    bool is_only_attempt;     /* So that what the server says of the label is about this one. */
+    bool is_label_free;       /* Every earlier attempt has arrived and is aborted. */
+    bool had_label_to_itself; /* No earlier attempt could be running beside the last. */
     bool has_sent_body;
     bool may_own_label; /* A whole body went out, and was not refused as a duplicate. */
     bool is_unresolved;
-    bool has_body_astray; /* The same, but it outlasts an UNKNOWN: the request may be delayed. */
+    bool has_body_astray; /* The server has not been seen to receive a request that went out. */
+    bool has_backed_off;  /* The current question follows a retry's wait, so no other is due. */
     bool has_cancelled;
     bool is_doomed; /* It fails, once its transaction is known to have ended. */
     bool is_committed;
@@ -88,6 +95,7 @@ typedef struct srl_delivery {
     bool has_counts;
     uint64_t rows_filtered;
     int64_t unresolved_since_ms;
+    int64_t astray_until_ms; /* After this, such a request is taken to be lost. */
     int64_t commit_possible_until_ms;
 } srl_delivery;
 

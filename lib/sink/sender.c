@@ -63,9 +63,6 @@ static void claim(srload_sink *sink, srl_batch *batch)
     batch->is_claimed = true;
     if (batch->delivery.step == SRL_STEP_SEND) {
         batch->activity = "for the server to take a load";
-        batch->witness = batch->progress.is_last_visible ? batch->progress.last_label
-                                                         : sink->last_finished_label;
-        batch->delivery.has_witness = batch->witness.text[0] != '\0';
     }
     srl_sink_wake_sender(sink); /* Another may be due, or the interval free to end one. */
 }

@@ -101,7 +101,7 @@ static void count_delivered(const settlement *self)
     sink->counters.rows_loaded += self->delivered_count - self->filtered_count;
     sink->rows_not_visible += progress->invisible_count;
     if (progress->is_last_visible) {
-        sink->last_finished_label = progress->last_label;
+        srl_witness_note(sink, &progress->last_label);
     }
     if (self->delivered_count > 0) { /* Perhaps all by a dead sink, which could not say so. */
         sink->counters.loads += progress->load_count;

@@ -93,6 +93,7 @@ struct srload_sink {
     uint64_t last_mark;
     srl_pace pace;
     srl_label last_finished_label;
+    int64_t last_label_stale_ms; /* From then on the server may soon forget it. */
 
     srl_spool spool;
     srl_spool_name newest_file;
@@ -240,6 +241,9 @@ bool srl_sink_has_waiting_loads(const srload_sink *sink);
 /* settle.c: reports a claimed batch's outcome and removes it. Lets go of the lock meanwhile. */
 void srl_settle(srload_sink *sink, srl_batch *batch);
 
+/* witness.c: notes a label that has just finished. */
+void srl_witness_note(srload_sink *sink, const srl_label *label);
+
 /* ledger.c */
 void srl_ledger_add(srload_sink *sink, srl_batch *batch, uint64_t row_count);
 
@@ -289,6 +293,9 @@ srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *giv
 
 /* fates.c: lists the load's rows for its driver. Free them. False without memory. */
 bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_load *load);
+
+/* witness.c: gives a load that is about to go a label that finished before it. */
+void srl_witness_choose(const srl_visit *visit, srl_batch *batch);
 
 /* attempt.c: sends the current load of a claimed batch. */
 srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch);

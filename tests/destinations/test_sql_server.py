@@ -146,7 +146,7 @@ class Waits(SqlCase):
         self.assertTrue(relay.is_holding.wait(60))
         dead.free()
         self.store.sql(f"DELETE FROM labels_{self.table}")
-        self.assert_flushes(self.open(label_window_ms=0), IN_DOUBT)
+        self.assert_flushes(self.open(), IN_DOUBT)
         self.assertEqual(self.ids(), [1])
 
     def test_a_reply_that_never_comes_is_asked_about(self):

@@ -151,7 +151,12 @@ START_TEST(a_resend_that_meets_its_own_commit_counts_as_loaded)
     set_cluster("%s", duplicate_wordings[_i]);
     srload_sink *sink = open_sink("events", NO_TIMER);
     script("[{'at':'be_after_commit','do':'drop'}]");
-    script_reply("load_state", 200, "{'state':'UNKNOWN','status':'OK'}", 1);
+
+    /* Both questions that precede the resend are answered before the first request arrives. */
+    for (int i = 0; i < 2; i++) {
+        script_reply("load_state", 200, "{'state':'UNKNOWN','status':'OK'}", 1);
+        script_reply("load_state", 200, "{'state':'ABORTED','status':'OK'}", 1);
+    }
     append_keys(sink, 0, 3);
 
     assert_ok(flush(sink));
@@ -229,9 +234,9 @@ START_TEST(success_for_a_body_that_was_never_taken_is_not_believed)
 }
 END_TEST
 
-START_TEST(a_label_lost_with_its_leader_is_sent_again_within_the_window)
+START_TEST(a_first_label_that_is_lost_with_its_leader_is_sent_again)
 {
-    srload_sink *sink = open_sink("events", "label_window_ms=3600000");
+    srload_sink *sink = open_sink("events", NO_TIMER);
     script("[{'at':'be_before_commit','do':'drop','keep_prepare':true}]");
     send_keys(sink, 0, 3);
     await(count_requests("", "load_state") > 0);
@@ -244,15 +249,14 @@ START_TEST(a_label_lost_with_its_leader_is_sent_again_within_the_window)
 }
 END_TEST
 
-START_TEST(past_the_window_an_unknown_label_is_in_doubt_and_not_sent_again)
+START_TEST(a_label_that_is_evicted_at_once_is_in_doubt_and_not_sent_again)
 {
-    srload_sink *sink = open_sink("events", "label_window_ms=0");
+    srload_sink *sink = open_sink("events", _i == 0 ? NO_TIMER : "label_window_ms=3600000");
     script("[{'at':'be_after_commit','do':'drop','forget':true}]");
     append_keys(sink, 0, 3);
 
     assert_error(flush(sink), SRLOAD_ERR_IN_DOUBT, "label_forgotten");
 
-    assert_message_has("label_window_ms");
     assert_message_has(text_at(requests_to("be", "load"), 0, "label"));
     assert_outcomes(sink, 0, 0, 3);
     ck_assert_int_eq(count_attempts(), 1);
@@ -261,9 +265,51 @@ START_TEST(past_the_window_an_unknown_label_is_in_doubt_and_not_sent_again)
 }
 END_TEST
 
+START_TEST(without_an_earlier_label_only_the_users_window_is_trusted)
+{
+    srload_sink *sink = open_sink("events", _i == 0 ? NO_TIMER : "label_window_ms=3600000");
+    script_reply("fe_txn", 403, "", -1);
+    script("[{'at':'be_before_commit','do':'drop','forget':true}]");
+    append_keys(sink, 0, 3);
+
+    assert_status(flush(sink), _i == 0 ? SRLOAD_ERR_IN_DOUBT : SRLOAD_OK);
+
+    assert_keys("events", _i == 0 ? 0 : 3);
+    srload_sink_free(sink);
+}
+END_TEST
+
+START_TEST(only_a_first_load_needs_a_label_of_its_own_before_it)
+{
+    srload_sink *sink = open_sink("events", NO_TIMER);
+    ck_assert_int_eq(count_requests("", "txn_begin"), 0);
+    load_keys(sink, 0, 1);
+    load_keys(sink, 1, 1);
+
+    ck_assert_int_eq(count_requests("be", "txn_begin"), 1);
+    ck_assert_int_eq(count_requests("be", "txn_rollback"), 1);
+    finish(sink);
+}
+END_TEST
+
+START_TEST(a_request_that_a_proxy_may_still_deliver_is_in_doubt_at_close)
+{
+    srload_sink *sink = open_sink("events", NO_TIMER);
+    script("[{'at':'be_before_commit','do':'reply','status':504,'forget':true}]");
+    script("[{'at':'be_header','do':'reply','status':503,'skip':1,'times':-1}]");
+    send_keys(sink, 0, 3);
+    await(count_attempts() >= 2);
+
+    assert_error(srload_sink_close(sink, 0, ERR), SRLOAD_ERR_IN_DOUBT, "closed");
+
+    assert_outcomes(sink, 0, 0, 3);
+    srload_sink_free(sink);
+}
+END_TEST
+
 START_TEST(an_earlier_label_that_is_remembered_proves_a_load_missing)
 {
-    srload_sink *sink = open_sink("events", "label_window_ms=0");
+    srload_sink *sink = open_sink("events", NO_TIMER);
     load_keys(sink, 0, 1);
     script("[{'at':'be_before_commit','do':'drop','forget':true}]");
 
@@ -279,7 +325,7 @@ END_TEST
 
 START_TEST(an_earlier_label_that_is_forgotten_too_proves_nothing)
 {
-    srload_sink *sink = open_sink("events", "label_window_ms=0");
+    srload_sink *sink = open_sink("events", NO_TIMER);
     load_keys(sink, 0, 1);
     control_post("/labels", "{'db':'" TEST_DATABASE "','evict':'all'}");
     script("[{'at':'be_after_commit','do':'drop','forget':true}]");
@@ -345,8 +391,12 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_clash_at_the_first_attempt_is_never_taken_for_success);
     tcase_add_test(tests, a_clash_after_the_first_body_went_out_is_in_doubt);
     tcase_add_loop_test(tests, success_for_a_body_that_was_never_taken_is_not_believed, 0, 3);
-    tcase_add_test(tests, a_label_lost_with_its_leader_is_sent_again_within_the_window);
-    tcase_add_test(tests, past_the_window_an_unknown_label_is_in_doubt_and_not_sent_again);
+    tcase_add_test(tests, a_first_label_that_is_lost_with_its_leader_is_sent_again);
+    tcase_add_loop_test(tests, a_label_that_is_evicted_at_once_is_in_doubt_and_not_sent_again, 0,
+                        2);
+    tcase_add_loop_test(tests, without_an_earlier_label_only_the_users_window_is_trusted, 0, 2);
+    tcase_add_test(tests, only_a_first_load_needs_a_label_of_its_own_before_it);
+    tcase_add_test(tests, a_request_that_a_proxy_may_still_deliver_is_in_doubt_at_close);
     tcase_add_test(tests, an_earlier_label_that_is_remembered_proves_a_load_missing);
     tcase_add_test(tests, an_earlier_label_that_is_forgotten_too_proves_nothing);
     tcase_add_test(tests, a_question_that_fails_is_asked_again);

@@ -148,4 +148,4 @@ class Exchange:
         if self._forget:
             self._forget = False
             with self.state.locked():
-                self.state.transactions.evict(self.database, self.record["label"])
+                self.state.transactions.forget(self.database, self.record["label"])

@@ -102,6 +102,17 @@ class Transactions:
         if transaction := self._newest.pop((database, label), None):
             self.abort(transaction, f"transaction not found, txn_id={transaction.id}")
 
+    def forget(self, database: str, label: str) -> None:
+        """A committed label goes only after all that finished before it. A leader loses others."""
+        transaction = self.find(database, label)
+        if transaction and transaction.state in ("COMMITTED", "VISIBLE"):
+            for older in list(self._finished.get(database, [])):
+                if older is transaction:
+                    break
+                if self.find(database, older.label) is older:
+                    self.evict(database, older.label)
+        self.evict(database, label)
+
     def labels(self, database: str) -> list[str]:
         return [label for owner, label in self._newest if owner == database]
 

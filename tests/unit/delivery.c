@@ -25,6 +25,7 @@ srload_status try_delivery(const char *options)
                                                       .is_transactional = policy.transactional},
                              &destination, &facts, ERR);
     starrocks = (srl_starrocks *)destination;
+    policy.requests_may_be_late = facts.requests_may_be_late;
     return status;
 }
 
@@ -77,6 +78,13 @@ void answer_state(const char *state)
     require(delivery.step != SRL_STEP_SEND,
             "the batch is sent where its label should be asked for");
     answer(200, repeated("{\"state\":\"", state, 1, "\",\"status\":\"OK\",\"code\":\"0\"}"), true);
+}
+
+void answer_never_seen(void)
+{
+    delivery.has_witness = true;
+    answer_state("UNKNOWN");
+    answer_state("VISIBLE");
 }
 
 void assert_next(srl_step step)

@@ -34,6 +34,9 @@ void answer(long status, const char *body, bool body_sent);
 void cut(bool body_sent);
 void answer_state(const char *state);
 
+/* Answers that the label is unknown, and then that an earlier one is still known. */
+void answer_never_seen(void);
+
 void assert_next(srl_step step);
 void assert_ended(srl_outcome outcome, srl_reason reason);
 

@@ -53,7 +53,8 @@ static void meet_own_label(const char *body)
     end_delivery();
     start_delivery("");
     cut(AFTER_BODY);
-    answer_state("UNKNOWN");
+    answer_never_seen();
+    answer_never_seen();
     answer(200, body, BEFORE_BODY);
 }
 
@@ -239,7 +240,11 @@ START_TEST(any_other_failure_is_asked_about_and_resent_for_ten_minutes)
 
     first_reply(200, FAIL("something new"), AFTER_BODY);
     for (int64_t end_ms = now_ms + 600000, i = 0; now_ms < end_ms; i++) {
-        answer_state(i % 2 == 0 ? "ABORTED" : "UNKNOWN");
+        if (i % 2 == 0) {
+            answer_state("ABORTED");
+        } else {
+            answer_never_seen();
+        }
         assert_next(SRL_STEP_SEND);
         answer(200, FAIL("something new"), AFTER_BODY);
     }

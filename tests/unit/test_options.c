@@ -28,7 +28,7 @@ START_TEST(the_defaults_are_the_documented_ones)
     ck_assert_str_eq(sink.label_prefix, "srload_");
     ck_assert_int_eq(policy.max_retries, -1);
     ck_assert_int_eq(policy.load_timeout_ms, 120000);
-    ck_assert_int_eq(policy.label_window_ms, 60000);
+    ck_assert_int_eq(policy.label_window_ms, 0);
     ck_assert(!policy.wait_visible);
 }
 END_TEST

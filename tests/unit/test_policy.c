@@ -13,7 +13,7 @@ static const struct {
 } states[] = {
     {"VISIBLE", SRL_STEP_DONE, SRL_LOADED},     {"COMMITTED", SRL_STEP_DONE, SRL_LOADED},
     {"PREPARE", SRL_STEP_ASK, SRL_PENDING},     {"PREPARED", SRL_STEP_ASK, SRL_PENDING},
-    {"ABORTED", SRL_STEP_SEND, SRL_PENDING},    {"UNKNOWN", SRL_STEP_SEND, SRL_PENDING},
+    {"ABORTED", SRL_STEP_SEND, SRL_PENDING},    {"UNKNOWN", SRL_STEP_DONE, SRL_IN_DOUBT},
     {"A NEW STATE", SRL_STEP_ASK, SRL_PENDING},
 };
 
@@ -30,7 +30,8 @@ END_TEST
 START_TEST(unknown_means_not_loaded_only_within_the_window)
 {
     lose_reply("label_window_ms=1000");
-    now_ms += 999;
+    now_ms += 700;
+    answer_state("UNKNOWN");
     answer_state("UNKNOWN");
     assert_next(SRL_STEP_SEND);
 
@@ -57,7 +58,8 @@ START_TEST(aborted_may_be_about_an_earlier_attempt_than_one_that_is_delayed)
     answer(200, FAIL("Too many versions"), AFTER_BODY);
     cut(AFTER_BODY);
     answer_state("ABORTED");
-    answer(200, DUPLICATE("RUNNING"), BEFORE_BODY);
+    answer_state("ABORTED");
+    assert_next(SRL_STEP_SEND);
     srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
     assert_ended(SRL_IN_DOUBT, SRL_REASON_STOPPED);
 }
@@ -83,15 +85,73 @@ static const struct {
     {"GARBLED", SRL_STEP_ASK, SRL_PENDING},
 };
 
-START_TEST(past_the_window_an_older_label_that_is_remembered_still_proves_it)
+START_TEST(an_earlier_label_decides_whatever_the_window)
 {
-    lose_reply("label_window_ms=0");
-    delivery.has_witness = true;
+    lose_reply("label_window_ms=3600000");
+    answer_never_seen();
     answer_state("UNKNOWN");
     assert_next(SRL_STEP_ASK_WITNESS);
     answer_state(witnesses[_i].state);
     assert_next(witnesses[_i].step);
     ck_assert_int_eq(delivery.outcome, witnesses[_i].outcome);
+}
+END_TEST
+
+#define BAD_ROWS FAIL("too many filtered rows")
+
+/* The first request is nowhere to be seen, and the second is about to go. */
+static void lose_request(void)
+{
+    lose_reply("load_timeout_ms=30000");
+    answer_never_seen();
+    answer_never_seen();
+    assert_next(SRL_STEP_SEND);
+}
+
+START_TEST(a_request_that_may_still_arrive_is_asked_about_before_each_resend)
+{
+    lose_request();
+    answer(200, FAIL("Too many versions"), AFTER_BODY);
+    assert_next(SRL_STEP_ASK);
+    ck_assert_int_gt(delivery.due_ms, now_ms);
+    answer_state("UNKNOWN");
+    answer_state("UNKNOWN");
+    assert_ended(SRL_IN_DOUBT, SRL_REASON_LABEL_FORGOTTEN);
+}
+END_TEST
+
+START_TEST(the_refusal_of_a_resend_does_not_fail_the_request_before_it)
+{
+    lose_request();
+    answer(400, "", BEFORE_BODY);
+    assert_ended(SRL_IN_DOUBT, SRL_REASON_VERDICT);
+}
+END_TEST
+
+START_TEST(bad_rows_are_not_taken_out_while_a_request_with_all_rows_may_arrive)
+{
+    lose_request();
+    int64_t start_ms = now_ms;
+    answer(200, BAD_ROWS, AFTER_BODY);
+    answer_state("ABORTED");
+    ck_assert_int_ge(now_ms - start_ms, 30000);
+    answer(200, BAD_ROWS, AFTER_BODY);
+    assert_ended(SRL_FAILED, SRL_REASON_VERDICT);
+}
+END_TEST
+
+START_TEST(a_fence_stands_while_a_request_may_arrive)
+{
+    lose_request();
+    int64_t start_ms = now_ms;
+    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
+    srl_delivery_resume_as_fence(&delivery);
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_ASK; i++) {
+        answer_state("UNKNOWN");
+    }
+    assert_ended(SRL_IN_DOUBT, SRL_REASON_STOPPED);
+    ck_assert_int_ge(now_ms - start_ms, 30000);
+    ck_assert_int_lt(now_ms - start_ms, 40000);
 }
 END_TEST
 
@@ -128,7 +188,7 @@ START_TEST(max_retries_counts_sends_and_failed_questions)
     cut(AFTER_BODY);
     cut(BEFORE_BODY);
     answer_state("ABORTED");
-    assert_ended(SRL_FAILED, SRL_REASON_RETRIES_EXHAUSTED);
+    assert_ended(SRL_IN_DOUBT, SRL_REASON_RETRIES_EXHAUSTED);
 }
 END_TEST
 
@@ -225,7 +285,7 @@ START_TEST(a_fence_falls_at_a_final_state_and_resends_nothing)
 }
 END_TEST
 
-START_TEST(a_fence_without_answers_stands_until_the_servers_timeout)
+START_TEST(a_fence_without_answers_stands_until_a_late_request_has_timed_out)
 {
     start_fence();
     int64_t start_ms = now_ms;
@@ -233,8 +293,8 @@ START_TEST(a_fence_without_answers_stands_until_the_servers_timeout)
         cut(BEFORE_BODY);
     }
     assert_next(SRL_STEP_DONE);
-    ck_assert_int_ge(now_ms - start_ms, 30000);
-    ck_assert_int_lt(now_ms - start_ms, 40000);
+    ck_assert_int_ge(now_ms - start_ms, 60000);
+    ck_assert_int_lt(now_ms - start_ms, 70000);
 }
 END_TEST
 
@@ -386,8 +446,11 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, the_window_starts_when_the_attempt_did);
     tcase_add_test(tests, aborted_may_be_about_an_earlier_attempt_than_one_that_is_delayed);
     tcase_add_test(tests, aborted_needs_no_window);
-    add_for_each(tests, past_the_window_an_older_label_that_is_remembered_still_proves_it,
-                 witnesses);
+    add_for_each(tests, an_earlier_label_decides_whatever_the_window, witnesses);
+    tcase_add_test(tests, a_request_that_may_still_arrive_is_asked_about_before_each_resend);
+    tcase_add_test(tests, the_refusal_of_a_resend_does_not_fail_the_request_before_it);
+    tcase_add_test(tests, bad_rows_are_not_taken_out_while_a_request_with_all_rows_may_arrive);
+    tcase_add_test(tests, a_fence_stands_while_a_request_may_arrive);
     tcase_add_test(tests, a_load_that_may_commit_is_awaited_without_retries_until_its_timeout);
     tcase_add_test(tests, a_label_without_its_body_is_cancelled_once);
     tcase_add_test(tests, max_retries_counts_sends_and_failed_questions);
@@ -397,7 +460,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_load_whose_server_restarted_is_cancelled_after_a_grace_that_doubles);
     tcase_add_test(tests, a_load_that_commits_before_its_cancel_is_loaded);
     add_for_each(tests, a_fence_falls_at_a_final_state_and_resends_nothing, final_states);
-    tcase_add_test(tests, a_fence_without_answers_stands_until_the_servers_timeout);
+    tcase_add_test(tests, a_fence_without_answers_stands_until_a_late_request_has_timed_out);
     add_for_each(tests, wait_visible_asks_through_any_trouble_until_queries_see_the_rows,
                  seen_states);
     tcase_add_test(tests, wait_visible_needs_no_question_after_success);

@@ -106,6 +106,7 @@ bool srl_db_say_for_label(srl_db_link *link, const char *pattern, const char *la
 /* Waits, as for a lock, until no transaction is prepared by the sink that made this label. */
 bool srl_db_await_prepared(srl_db_link *link, const char *label);
 
+bool srl_db_leave_label(srl_link *link, const char *label);
 srl_verdict srl_db_ask(srl_link *link, const char *label);
 void srl_db_cancel(srl_link *link, const char *label);
 srl_verdict srl_db_commit(srl_link *link, const char *label);

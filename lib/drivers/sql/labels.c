@@ -162,6 +162,16 @@ srl_verdict srl_db_ask(srl_link *link, const char *label)
     return verdict;
 }
 
+bool srl_db_leave_label(srl_link *link, const char *label)
+{
+    srl_db_link *self = (srl_db_link *)link;
+    bool is_left = srl_db_enter(self, false) && srl_db_find_label_table(self, true) &&
+                   srl_db_transact(self, SRL_DB_BEGIN) && srl_db_insert_label(self, label) &&
+                   srl_db_transact(self, SRL_DB_COMMIT);
+    srload_error_free(srl_db_leave(self));
+    return is_left;
+}
+
 static srload_error *end_prepared(srl_link *link, const char *label, bool commits)
 {
     srl_db_link *self = (srl_db_link *)link;

@@ -217,7 +217,6 @@ const srl_driver srl_sql_driver = {
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},
                                          {"max_in_flight", "1"},
-                                         {"label_window_ms", "604800000"},
                                          {NULL}},
     .guarantee = "`exactly_once` with a [label table](sql.md#exactly-once), and `at_least_once` "
                  "without. A load is atomic",
@@ -238,6 +237,7 @@ const srl_driver srl_sql_driver = {
     .probe = probe,
     .send = srl_db_send,
     .ask = srl_db_ask,
+    .leave_label = srl_db_leave_label,
     .cancel = srl_db_cancel,
     .prepare = srl_db_send,
     .commit = srl_db_commit,

@@ -63,6 +63,7 @@ static srload_status open_destination(srload_config *config, const srl_destinati
     SRL_TRY(name_table(starrocks, err));
     SRL_TRY(srl_starrocks_read_user_headers(starrocks, err));
     *facts = (srl_destination_facts){.remembers_labels = true,
+                                     .requests_may_be_late = true,
                                      .identity = starrocks->identity,
                                      .json_body_max_bytes = JSON_BODY_MAX_BYTES,
                                      .drops_repeats = true,
@@ -157,6 +158,7 @@ const srl_driver srl_starrocks_driver = {
     .probe = srl_starrocks_probe,
     .send = srl_starrocks_send,
     .ask = srl_starrocks_ask,
+    .leave_label = srl_starrocks_leave_label,
     .cancel = srl_starrocks_cancel,
     .prepare = srl_starrocks_prepare,
     .commit = srl_starrocks_commit,

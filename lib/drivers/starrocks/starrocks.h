@@ -65,6 +65,7 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
 /* transaction.c. The first two are the driver's. */
 srl_verdict srl_starrocks_prepare(srl_link *link, const srl_load *load);
 srl_verdict srl_starrocks_commit(srl_link *link, const char *label);
+bool srl_starrocks_leave_label(srl_link *link, const char *label);
 void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label);
 
 /* headers.c */

@@ -122,3 +122,21 @@ void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label)
     post(link, "rollback", label, (srl_request){.stays_with_fe = true}, &reply);
     srl_reply_free(&reply);
 }
+
+static bool succeeds(const srl_starrocks_link *link, const char *call, const char *label,
+                     const char *headers)
+{
+    srl_reply reply;
+    post(link, call, label, (srl_request){.headers = headers}, &reply);
+    srl_verdict verdict = judge(link, NULL, &reply);
+    srl_verdict_free(&verdict);
+    return verdict.kind == SRL_VERDICT_COMMITTED;
+}
+
+/* An aborted transaction makes no version. Its timeout ends it where the rollback is lost. */
+bool srl_starrocks_leave_label(srl_link *opaque, const char *label)
+{
+    const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
+    return succeeds(link, "begin", label, "timeout: 10\n") &&
+           succeeds(link, "rollback", label, NULL);
+}

@@ -125,6 +125,7 @@ static srl_verdict judge_failure(const srl_starrocks *starrocks, srl_reply *repl
         verdict.rows_filtered = row_count;
         return verdict;
     }
+    verdict.has_arrived = reply->status == 200 && json_object_get(object, "TxnId") != NULL;
     verdict.rows_rejected = (uint64_t)SRL_MAX(counter(object, "NumberFilteredRows"), 0);
     verdict.detail = srl_starrocks_complaint(starrocks, reply, object, found->cause, found->hint);
     return verdict;
