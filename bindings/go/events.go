@@ -61,9 +61,8 @@ const pollSlice = 25 * time.Millisecond
 // Poll takes the oldest event, and waits for one until the context ends. With a context that has
 // ended it only looks. It returns [ErrClosed] once a closed sink has no event left.
 //
-// Polling is optional, but it changes one rule: until the first Poll, undelivered rows beyond a
-// quarter of the buffer are discarded and counted. From then on they are kept, and take up room
-// until you collect them.
+// Undelivered rows wait in their events and take up room, in the buffer or the spool, until you
+// collect them here or give them up with [Sink.Acknowledge].
 func (s *Sink) Poll(ctx context.Context) (*Event, error) {
 	for {
 		wasClosed, start := s.isClosed.Load(), time.Now()

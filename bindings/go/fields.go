@@ -45,7 +45,8 @@ func isEmpty(v reflect.Value) bool {
 
 // mayBeQuoted says whether encoding/json heeds the option "string" for this type.
 func mayBeQuoted(t reflect.Type) bool {
-	isScalar := t.Kind() >= reflect.Bool && t.Kind() <= reflect.Float64 || t.Kind() == reflect.String
+	k := t.Kind()
+	isScalar := k >= reflect.Bool && k <= reflect.Float64 || k == reflect.String
 	return isScalar && (ownConverter(t) == nil || t == reflect.TypeFor[json.Number]())
 }
 

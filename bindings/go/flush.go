@@ -41,7 +41,7 @@ func (s *Sink) withUnseen(verdict *Error) *Error {
 }
 
 // Acknowledge clears the failures that you have been shown, by an error or an event. With
-// on_failure=stop, the sink then resumes.
+// on_failure=stop, the sink then resumes. It gives up their rows, so [Sink.Poll] for those first.
 //
 // If a cancelled Flush or Prepare has since met a failure, Acknowledge returns that instead and
 // clears nothing. Call it again once you have dealt with it.

@@ -128,3 +128,20 @@ func TestGoroutinesThatWaitForRoomSleep(t *testing.T) {
 	ok(t, sink.Close(ctx))
 	equal(t, sink.Counters()["rows_loaded"], taken+waiters)
 }
+
+func TestUndeliveredRowsHoldTheirRoomUntilTheyAreCollected(t *testing.T) {
+	sink := openPlain(t, srload.Options{"buffer_max_bytes": "16KiB", "append_timeout_ms": 1000})
+	control(t, "/faults",
+		`[{"at":"be_header","do":"fail","message":"unknown data format","times":-1}]`)
+	taken, err := sink.AppendAll(ctx, pairs(5000, 1))
+	fails(t, err, srload.ErrFull, "buffer_full", "")
+	mentions(t, err, "poll")
+	mentions(t, sink.Append(dueSoon(t), pair{0, strings.Repeat("x", 16)}), "poll")
+	is(t, sink.Flush(ctx), srload.ErrLoad)
+	collected := 0
+	for event, _ := sink.Poll(ended()); event != nil; event, _ = sink.Poll(ended()) {
+		collected += len(event.Rows)
+	}
+	equal(t, collected, taken)
+	ok(t, sink.Append(ctx, pair{0, "a"}))
+}

@@ -1,6 +1,7 @@
 """Frames of pandas, polars and pyarrow."""
 
 import math
+import pickle
 import uuid
 from datetime import date, datetime
 from decimal import Decimal
@@ -138,6 +139,22 @@ class Frames(Case):
         error = self.fails(srload.IoError, "stream_failed", sink.extend, reader)
         self.assertIn("the source broke", str(error))
         self.assertEqual(error.taken, 2)
+
+    def test_a_stream_that_is_read_once_goes_on_from_its_rest(self):
+        texts = [["a", "too long", "b"], ["c", "too long"], [], ["too long", "d"]]
+        schema = pa.schema({"k": pa.int32(), "v": pa.string()})
+        numbers = iter(range(7))
+        batches = [
+            pa.record_batch([[next(numbers) for _ in part], part], schema=schema) for part in texts
+        ]
+        rows = pa.RecordBatchReader.from_batches(schema, iter(batches))
+        sink = self.open("v VARCHAR(1)")
+        for taken in (1, 2, 0):
+            error = self.refuses("too_long", "v", sink.extend, rows)
+            self.assertEqual((error.taken, pickle.loads(pickle.dumps(error)).rest), (taken, None))
+            rows = error.rest
+        self.assertEqual([sink.extend(rows), sink.extend(rows)], [1, 0])
+        self.assertEqual(self.stored(sink), [[0, "a"], [2, "b"], [3, "c"], [6, "d"]])
 
     def test_batches_are_released(self):
         sink = self.open()

@@ -14,6 +14,7 @@ from .case import (
     Case,
     control,
     create,
+    hold,
     keys,
     query,
     refuse_loads,
@@ -32,13 +33,26 @@ class Endings(Case):
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stdout + result.stderr
 
-    def test_a_dropped_sink_warns_at_once(self):
-        script = "srload.Sink(**options).append((0, 'a')); import os; os._exit(0)"
-        self.assertRegex(self.output(script), r":3: UndeliveredWarning: .*test\.t.* 1 pending")
+    def test_a_sink_that_is_dropped_or_open_at_exit_sends_its_rows(self):
+        dropped = "srload.Sink(**options).append((0, 'a')); import os; os._exit(0)"
+        left_open = "sink = srload.Sink(**options); sink.append((1, 'a'))"
+        self.assertEqual(self.output(dropped) + self.output(left_open), "")
+        self.assertEqual(keys(), [0, 1])
 
-    def test_an_open_sink_warns_at_exit(self):
-        output = self.output("sink = srload.Sink(**options); sink.append((0, 'a'))")
-        self.assertEqual(output.count("1 pending rows are abandoned"), 1)
+    def test_a_dropped_sink_warns_at_once(self):
+        refuse_loads()
+        script = "srload.Sink(**options).append((0, 'a')); import os; os._exit(0)"
+        self.assertRegex(self.output(script), r":3: UndeliveredWarning: .*test\.t.* 1 row failed")
+
+    def test_an_open_sink_warns_at_exit_and_writes_its_dead_letters(self):
+        hold()
+        with tempfile.NamedTemporaryFile() as letters:
+            script = f"""
+                sink = srload.Sink(**options, close_timeout=0.2, dead_letter_path={letters.name!r})
+                sink.append((0, "a"))
+            """
+            self.assertEqual(self.output(script).count("never closed, and 1 row"), 1)
+            self.assertIn(b'"v":"a"', letters.read())
 
     def test_so_does_a_failure_that_nobody_heard_of(self):
         refuse_loads()
@@ -109,8 +123,8 @@ class Endings(Case):
                 """
                 output = self.output(script)
                 self.assertIn("too_long v 1", output)
-                self.assertEqual(output.count("UndeliveredWarning"), 1, output)
-                self.assertEqual(keys(), list(range(401)))
+                self.assertNotIn("UndeliveredWarning", output)
+                self.assertEqual(keys(), list(range(402)))
 
 
 class Examples(Case):

@@ -1,6 +1,7 @@
 """Waits release the GIL and answer Ctrl-C, and an interrupted one loses nothing."""
 
 import ctypes
+import gc
 import itertools
 import json
 import signal
@@ -60,6 +61,34 @@ class Room(Case):
                 start = time.thread_time()
                 sink.append_json(row)
         self.assertLess(time.thread_time() - start, 45 * one_try)
+
+    def test_undelivered_rows_hold_their_room_until_they_are_collected(self):
+        sink = self.open(append_timeout_ms=1000, **SMALL)
+        refuse_loads(-1)
+        rows = pa.table({"k": range(5000)}).to_reader()
+        error = self.fails(srload.FullError, "buffer_full", sink.extend, rows)
+        self.assertIn("poll", str(error))
+        self.assertRaises(srload.LoadError, sink.flush, PATIENCE)
+        back = [json.loads(row)["k"] for event in sink.events() for row in event.rows]
+        self.assertEqual(back, list(range(error.taken)))
+        self.assertGreater(
+            self.fails(srload.FullError, "buffer_full", sink.extend, error.rest).taken, 0
+        )
+        self.assertRaises(srload.LoadError, sink.close)
+        later = [json.loads(row)["k"] for event in sink.events() for row in event.rows]
+        self.assertEqual(later[0], error.taken)
+
+    def test_a_spool_keeps_undelivered_rows_past_the_end_of_with(self):
+        with tempfile.TemporaryDirectory() as spool:
+            with self.assertRaises(srload.LoadError), self.open(spool_dir=spool) as sink:
+                refuse_loads(-1)
+                sink.append((7, "a"))
+            self.doCleanups()
+            del sink
+            gc.collect()
+            later = self.reopen(spool_dir=spool)
+            self.assertRaises(srload.LoadError, later.close)
+            self.assertEqual([json.loads(r)["k"] for e in later.events() for r in e.rows], [7])
 
     def test_answers_ctrl_c(self):
         for rows in ([(k, "a") for k in range(5000)], pa.table({"k": range(5000)})):

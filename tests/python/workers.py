@@ -15,14 +15,14 @@ def load(options, first):
 def meet_a_bad_row(options):
     sink = srload.Sink(**options)
     try:
-        sink.extend([(400, "good"), (401, "long" * 9)])
+        sink.extend([(400, "good"), (999, "long" * 9)])
     finally:
         sink.close()
 
 
 def forget_to_close(options):
     left_open.append(srload.Sink(**options))
-    left_open[0].append((999, "lost"))
+    left_open[0].append((401, "sent at exit"))
 
 
 def run(method, options):

@@ -9,12 +9,13 @@ enum {
     SLICE_ROWS = 65536 /* Signals are checked in between. */
 };
 
+/* Goes on from row `*next`, and leaves that after the last row that was taken or refused. */
 static bool take_batch(const sink_object *self, const struct ArrowSchema *schema,
-                       const struct ArrowArray *batch, size_t *total)
+                       const struct ArrowArray *batch, int64_t *next, size_t *total)
 {
     room_wait wait = {0};
-    int64_t done = 0;
     do {
+        int64_t done = *next;
         struct ArrowArray slice = *batch;
         slice.offset += done;
         slice.length = batch->length - done < SLICE_ROWS ? batch->length - done : SLICE_ROWS;
@@ -23,14 +24,14 @@ static bool take_batch(const sink_object *self, const struct ArrowSchema *schema
         PyThreadState *thread = PyEval_SaveThread();
         srload_status status = srload_sink_append_arrow(self->sink, schema, &slice, &taken, &error);
         PyEval_RestoreThread(thread);
-        done += (int64_t)taken;
+        *next += (int64_t)taken + (status == SRLOAD_ERR_ROW);
         *total += taken;
         wait = taken > 0 ? (room_wait){0} : wait;
         if (status == SRLOAD_OK ? PyErr_CheckSignals() != 0
                                 : !await_room(self, &wait, status, error)) {
             return false;
         }
-    } while (done < batch->length);
+    } while (*next < batch->length);
     return true;
 }
 
@@ -59,39 +60,111 @@ static bool stream_succeeded(struct ArrowArrayStream *stream, int code)
         PyErr_Restore(raised[0], raised[1], raised[2]);                                            \
     } while (0)
 
-/* The library's own loop would drop the rest of a batch that finds no room. */
-static bool take_batches(const sink_object *self, struct ArrowArrayStream *stream,
-                         const struct ArrowSchema *schema, size_t *total)
+/* A place in a stream. It outlives a call that fails, since a stream may be read only once. */
+typedef struct cursor {
+    struct ArrowArrayStream stream; /* Released once it has ended or failed. */
+    struct ArrowSchema schema;
+    struct ArrowArray batch;
+    int64_t next_row;
+    bool has_failed;
+    bool is_in_use;
+} cursor;
+
+static const char cursor_name[] = "srload_cursor";
+
+static void release_parts(cursor *at)
 {
-    for (bool is_taken = true; is_taken;) {
-        struct ArrowArray batch = {0};
-        PyThreadState *thread = PyEval_SaveThread();
-        int code = stream->get_next(stream, &batch);
-        PyEval_RestoreThread(thread);
-        if (code != 0 || batch.release == NULL) {
-            return stream_succeeded(stream, code);
-        }
-        is_taken = take_batch(self, schema, &batch, total);
-        RELEASE(&batch);
+    if (at->batch.release != NULL) {
+        RELEASE(&at->batch);
     }
-    return false;
+    if (at->schema.release != NULL) {
+        RELEASE(&at->schema);
+    }
+    if (at->stream.release != NULL) {
+        RELEASE(&at->stream);
+    }
+    *at = (cursor){.has_failed = at->has_failed, .is_in_use = at->is_in_use};
 }
 
-static bool take_stream(const sink_object *self, struct ArrowArrayStream *stream, size_t *total)
+static void free_cursor(PyObject *capsule)
 {
-    if (stream->release == NULL) {
-        return raise_error(SRLOAD_ERR_USAGE, "bad_argument",
-                           PyUnicode_FromString("the Arrow stream has been released"));
+    cursor *at = PyCapsule_GetPointer(capsule, cursor_name);
+    release_parts(at);
+    PyMem_Free(at);
+}
+
+static bool raise_usage(const char *message)
+{
+    return raise_error(SRLOAD_ERR_USAGE, "bad_argument", PyUnicode_FromString(message));
+}
+
+PyObject *sink_open_stream(sink_object *self, PyObject *capsule)
+{
+    (void)self;
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
+    if (stream == NULL ||
+        (stream->release == NULL && !raise_usage("the Arrow stream has been released"))) {
+        return NULL;
     }
-    struct ArrowSchema schema = {0};
+    cursor *at = PyMem_Malloc(sizeof *at);
+    PyObject *opened = at != NULL ? PyCapsule_New(at, cursor_name, free_cursor) : PyErr_NoMemory();
+    if (opened == NULL) {
+        PyMem_Free(at);
+        return NULL;
+    }
+    *at = (cursor){.stream = *stream};
+    stream->release = NULL; /* It has moved. */
+    return opened;
+}
+
+static bool read_batch(cursor *at)
+{
+    struct ArrowArrayStream *stream = &at->stream;
+    struct ArrowArray batch = {0};
     PyThreadState *thread = PyEval_SaveThread();
-    int code = stream->get_schema(stream, &schema);
+    int code = at->schema.release == NULL ? stream->get_schema(stream, &at->schema) : 0;
+    code = code == 0 ? stream->get_next(stream, &batch) : code;
     PyEval_RestoreThread(thread);
-    if (!stream_succeeded(stream, code)) {
-        return false;
+    at->has_failed = !stream_succeeded(stream, code);
+    if (at->has_failed || batch.release == NULL) {
+        release_parts(at);
+    } else {
+        at->batch = batch;
+        at->next_row = 0;
     }
-    bool is_taken = take_batches(self, stream, &schema, total);
-    RELEASE(&schema);
+    return !at->has_failed;
+}
+
+/* The library's own loop would drop the rest of a batch that finds no room. */
+static bool take_batches(const sink_object *self, cursor *at, size_t *total)
+{
+    while (at->stream.release != NULL) {
+        if (at->batch.release == NULL) {
+            if (!read_batch(at)) {
+                return false;
+            }
+            continue;
+        }
+        bool is_taken = take_batch(self, &at->schema, &at->batch, &at->next_row, total);
+        if (at->next_row >= at->batch.length) {
+            RELEASE(&at->batch);
+            at->batch.release = NULL;
+        }
+        if (!is_taken) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool take_stream(const sink_object *self, cursor *at, size_t *total)
+{
+    if (at->has_failed || at->is_in_use) {
+        return raise_usage("the Arrow stream has failed, or another call is reading it");
+    }
+    at->is_in_use = true;
+    bool is_taken = take_batches(self, at, total);
+    at->is_in_use = false;
     return is_taken;
 }
 
@@ -105,9 +178,9 @@ static PyObject *count_or_raise(bool is_taken, size_t total)
 
 PyObject *sink_extend_stream(sink_object *self, PyObject *capsule)
 {
-    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
+    cursor *at = PyCapsule_GetPointer(capsule, cursor_name);
     size_t total = 0;
-    bool is_taken = stream != NULL && take_stream(self, stream, &total);
+    bool is_taken = at != NULL && take_stream(self, at, &total);
     return count_or_raise(is_taken, total);
 }
 
@@ -122,6 +195,6 @@ PyObject *sink_extend_batch(sink_object *self, PyObject *arguments)
     const struct ArrowArray *batch =
         schema != NULL ? PyCapsule_GetPointer(batch_capsule, "arrow_array") : NULL;
     size_t total = 0;
-    bool is_taken = batch != NULL && take_batch(self, schema, batch, &total);
+    bool is_taken = batch != NULL && take_batch(self, schema, batch, &(int64_t){0}, &total);
     return count_or_raise(is_taken, total);
 }

@@ -95,6 +95,7 @@ PyObject *sink_append_json(sink_object *self, PyObject *text);
 PyObject *sink_append_debezium(sink_object *self, PyObject *arguments);
 PyObject *sink_append_raw(sink_object *self, PyObject *text);
 PyObject *sink_extend_batch(sink_object *self, PyObject *arguments);
+PyObject *sink_open_stream(sink_object *self, PyObject *capsule);
 PyObject *sink_extend_stream(sink_object *self, PyObject *capsule);
 PyObject *sink_poll(sink_object *self, PyObject *arguments);
 

@@ -211,6 +211,7 @@ static PyMethodDef methods[] = {
     METHOD(append_debezium, METH_VARARGS),
     METHOD(extend, METH_O),
     METHOD(extend_batch, METH_VARARGS),
+    METHOD(open_stream, METH_O),
     METHOD(extend_stream, METH_O),
     METHOD(columns, METH_NOARGS),
     METHOD(guarantee, METH_NOARGS),

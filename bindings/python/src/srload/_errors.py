@@ -17,6 +17,8 @@ class Error(Exception):
     """From `extend`: how many rows it took before it stopped. They stay appended."""
     row: Any = None
     """From `extend`: the row that it drew from an iterable and did not take."""
+    rest: Any = None
+    """From `extend` of an Arrow stream: the rows neither taken nor refused, for `extend`."""
 
     def __init__(self, message: str, cause: str = "", column: str | None = None) -> None:
         super().__init__(message)

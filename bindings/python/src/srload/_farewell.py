@@ -1,4 +1,4 @@
-"""Warns of undelivered rows where nothing can be raised."""
+"""Closes a sink that nobody closed, and warns of undelivered rows where nothing can be raised."""
 
 from __future__ import annotations
 
@@ -7,19 +7,23 @@ import warnings
 from multiprocessing.util import Finalize
 
 from . import _native
-from ._errors import InDoubtError, LoadError, UndeliveredWarning
+from ._errors import Error, UndeliveredWarning
+
+# Nobody chose this moment to wait, and Ctrl-C cannot end the wait.
+_CLOSE_MAX_SECONDS = 5.0
 
 
 class Farewell:
-    """Looks at a sink when its owner is dropped or the process ends, unless it was dismissed."""
+    """Closes a sink when its owner is dropped or the process ends, unless it was dismissed."""
 
-    def __init__(self, owner: object, sink: _native.Sink, name: str) -> None:
+    def __init__(self, owner: object, sink: _native.Sink, name: str, timeout: float | None) -> None:
         frame = sys._getframe(2)
         self._place = (frame.f_code.co_filename, frame.f_lineno)
         self._name = name
+        self._timeout = _CLOSE_MAX_SECONDS if timeout is None else min(timeout, _CLOSE_MAX_SECONDS)
         # Unlike weakref.finalize it also runs at the end of a multiprocessing child, which skips
         # atexit, and never in a process that has only inherited the sink.
-        self._finalizer = Finalize(owner, self._look, (sink,), exitpriority=-100)
+        self._finalizer = Finalize(owner, self._close, (sink,), exitpriority=-100)
 
     def dismiss(self) -> None:
         self._finalizer.cancel()
@@ -32,13 +36,8 @@ class Farewell:
         except UndeliveredWarning:  # A filter has made it an error, which would hide another.
             warnings.showwarning(warning, UndeliveredWarning, *self._place)
 
-    def _look(self, sink: _native.Sink) -> None:
-        counters = sink.counters()
-        if counters["rows_pending"] > 0:
-            fate = "stay in the spool" if counters["bytes_spooled"] > 0 else "are abandoned"
-            self.warn(f"never closed, so {counters['rows_pending']} pending rows {fate}")
-        elif counters["rows_failed"] + counters["rows_in_doubt"] > 0:
-            try:
-                sink.close(0)
-            except (LoadError, InDoubtError) as error:
-                self.warn(f"never closed, and {error}")
+    def _close(self, sink: _native.Sink) -> None:
+        try:
+            sink.close(int(self._timeout * 1000))
+        except Error as error:
+            self.warn(f"never closed, and {error}")

@@ -34,6 +34,17 @@ class ArrowBatch(Protocol):
     def __arrow_c_array__(self) -> tuple[object, object]: ...
 
 
+class StreamRest:
+    """What `extend` has not yet read of an Arrow stream."""
+
+    def __init__(self, cursor: object) -> None:
+        self.cursor = cursor
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An exception that has one may be pickled, but a stream stays in its process."""
+        return type(None), ()
+
+
 class Sink:
     """One table's buffer, retries and connections. Any thread may use it.
 
@@ -49,7 +60,7 @@ class Sink:
         self._sink = _open(options)
         self._inbox: list[Any] = []
         self._abandoned = Abandoned(self._sink)
-        self._farewell = Farewell(self, self._sink, repr(self))
+        self._farewell = Farewell(self, self._sink, repr(self), close_timeout)
 
     def __repr__(self) -> str:
         return f"<srload.Sink {self._name}>"
@@ -110,23 +121,29 @@ class Sink:
         """Applies a change event. None is a tombstone, which deletes by the Kafka message's key."""
         self._sink.append_debezium(*(_to_bytes(b"" if x is None else x) for x in (event, key)))
 
-    def extend(self, rows: Iterable[Row] | ArrowStream | ArrowBatch) -> int:
+    def extend(self, rows: Iterable[Row] | ArrowStream | ArrowBatch | StreamRest) -> int:
         """Appends the rows of an iterable or a frame, and returns how many.
 
         It stops at the first that fails. The exception's `taken` counts those before it, which
         stay appended; and its `row` is the one, if any, that was drawn from an iterable in vain.
+        For an Arrow stream, its `rest` is what to pass in order to go on.
         """
         counts: list[int] = []
+        source = None
         try:
+            source = _frames.adapt(rows)
+            if hasattr(source, "__arrow_c_stream__"):
+                source = StreamRest(self._sink.open_stream(source.__arrow_c_stream__()))
             # Stored by C code: as a result, it would be lost to a Ctrl-C that came meanwhile.
-            counts.extend(map(operator.methodcaller("__call__"), [self._call_for(rows)]))
+            counts.extend(map(operator.methodcaller("__call__"), [self._call_for(source)]))
             return counts[0]
-        except Error as error:
-            place = f"row {error.taken} (counted from 0; any before it were taken): "
-            error.args = (place + _PLACE_IN_SLICE.sub("", str(error)),)
-            raise
         except BaseException as error:
+            if isinstance(error, Error):
+                place = f"row {error.taken} (counted from 0; any before it were taken): "
+                error.args = (place + _PLACE_IN_SLICE.sub("", str(error)),)
             vars(error).setdefault("taken", sum(counts))
+            if isinstance(source, StreamRest):
+                vars(error)["rest"] = source
             raise
 
     def flush(self, timeout: float | None = None) -> None:
@@ -156,7 +173,7 @@ class Sink:
         self._farewell.dismiss()
 
     def acknowledge(self) -> None:
-        """Clears the failures that you have been shown.
+        """Clears the failures that you have been shown, and gives up the rows not yet polled.
 
         It first waits for a flush that was interrupted, and raises a failure that only that met.
         """
@@ -176,7 +193,7 @@ class Sink:
     def poll(self, timeout: float | None = 0) -> Event | None:
         """Takes the oldest event: None at the timeout, and once a closed sink has none left.
 
-        From the first poll on, undelivered rows are kept until you collect their event.
+        Undelivered rows take up room until you collect their event, or acknowledge their failure.
         """
         deadline = Deadline(timeout)
         is_over = False
@@ -212,10 +229,9 @@ class Sink:
         """After a crash: commits the last stored handle, and aborts what its sink began later."""
         interruptibly(partial(self._sink.recover, handle, Deadline(timeout).left_ms()))
 
-    def _call_for(self, rows: object) -> Callable[[], int]:
-        source = _frames.adapt(rows)
-        if hasattr(source, "__arrow_c_stream__"):
-            return partial(self._sink.extend_stream, source.__arrow_c_stream__())
+    def _call_for(self, source: Any) -> Callable[[], int]:
+        if isinstance(source, StreamRest):
+            return partial(self._sink.extend_stream, source.cursor)
         if hasattr(source, "__arrow_c_array__"):
             return partial(self._sink.extend_batch, *source.__arrow_c_array__())
         return partial(self._sink.extend, source)
