@@ -71,8 +71,6 @@ static void draw_options(void)
     plan.label_window_ms = ONE_OF(0, 0, 0, 300, 3000, 60000);
     plan.label_window_ms += plan.label_window_ms == 0 && !plays('e');
     plan.isolate_max_loads = ONE_OF(0, 0, 0, 1, 4);
-    plan.isolate_max_loads =
-        plan.isolate_max_loads == 0 && !plays('i') ? 64 : plan.isolate_max_loads;
 }
 
 void draw_plan(void)
@@ -82,7 +80,7 @@ void draw_plan(void)
     seed_dice(current_seed);
     plan.step_count = between(1, 20);
     plan.bad_row_percent = ONE_OF(0, 0, 0, 5, 5, 20, 90);
-    plan.polls = plan.is_transactional || chance(75) || !plays('p');
+    plan.polls = plan.is_transactional || chance(75);
     plan.acknowledges = plan.polls || chance(50);
     plan.fault_percent = ONE_OF(0, 10, 25, 25, 50);
     plan.eviction_percent = ONE_OF(0, 20, 100);

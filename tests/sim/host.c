@@ -146,6 +146,19 @@ static void draw_value(row *added)
     }
 }
 
+/* With nothing pending, only undelivered rows can hold the room, and the error has to say so. */
+static void note_lack_of_room(const srload_error *error, bool had_pending_rows)
+{
+    const char *message = srload_error_message(error);
+    host.is_told_to_poll =
+        strstr(message, "poll") != NULL && strstr(message, "acknowledge") != NULL;
+    promise(host.is_told_to_poll || had_pending_rows,
+            "there is no room, and the error does not say how to get it back");
+    if (host.is_told_to_poll) {
+        tally("append: full of undelivered rows");
+    }
+}
+
 static bool append(void)
 {
     row added = {.key = between(0, KEY_COUNT - 1)};
@@ -158,8 +171,16 @@ static bool append(void)
 
     /* Before the call, since the row may reach the server before that returns. */
     rows[row_count++] = added;
+    bool had_pending_rows = counter("rows_pending") > 0;
+    bool was_idle = host.has_made_room;
+    host.has_made_room = false;
     call made = begin_call("append", plan.append_timeout_ms);
-    srload_status status = end_call(&made, send_row(&added, &made.error));
+    srload_status status = send_row(&added, &made.error);
+    if (status == SRLOAD_ERR_FULL) {
+        promise(!was_idle, "the host has done as it was told, and there is still no room");
+        note_lack_of_room(made.error, had_pending_rows);
+    }
+    end_call(&made, status);
     bool is_halted =
         plan.stops_on_failure && (status == SRLOAD_ERR_LOAD || status == SRLOAD_ERR_IN_DOUBT);
     tally(status == SRLOAD_OK         ? added.is_delete ? "append: delete" : "append: upsert"
@@ -253,9 +274,27 @@ static void *close_at_any_moment(void *is_called_off)
     return NULL;
 }
 
+/* A host that does not poll may do once what a full buffer's error says, in either way. */
+static void make_room(void)
+{
+    bool is_idle = counter("rows_pending") == 0;
+    if (plan.acknowledges) {
+        flush();
+        acknowledge();
+    } else {
+        poll_events(0);
+    }
+    tally("host: makes room");
+    host.is_told_to_poll = false;
+    host.has_made_room = is_idle;
+}
+
 /* False where the host dies. */
 static bool take_step(void)
 {
+    if (host.is_told_to_poll && !plan.polls && chance(50)) {
+        make_room();
+    }
     int lot = between(0, 99);
     if (lot < 40) {
         for (int left = between(1, 8); left > 0 && row_count < ROWS_MAX && append(); left--) {
@@ -347,8 +386,6 @@ void *run_host(void *unused)
         open_sink(current_config());
         if (take_steps(&steps_left)) {
             has_rows_left = end_in_order();
-        } else if (host.is_closing && !plays('p')) {
-            poll_events(0);
         } else {
             tally("host: abandon");
         }

@@ -10,6 +10,8 @@ typedef struct host_state {
     srload_sink *sink;
     bool is_closing;
     bool has_unpolled_failures; /* That a call has shown. */
+    bool is_told_to_poll;       /* By the error of an append. */
+    bool has_made_room;         /* With nothing pending, so that the next append must find some. */
     int first_row;              /* The first that this sink took. */
     uint64_t adopted_count;
     uint64_t given_up_max;  /* How many rows were undelivered when it last acknowledged unpolled. */

@@ -28,6 +28,11 @@ void note_all_polled(void)
 {
     promise(sink_number < SINKS_MAX, "the spool is never drained");
     is_all_polled[sink_number] = true;
+
+    /* Its events have held all their rows, so none of this sink's own was given up after all. */
+    for (int i = host.first_row; i < row_count && host.missing_count == 0; i++) {
+        rows[i].may_be_given_up = false;
+    }
 }
 
 call begin_call(const char *name, int timeout_ms)
@@ -94,7 +99,7 @@ static void give_outcome(row *self, outcome result)
     }
     self->outcome = result;
     self->reporting_sink = sink_number;
-    self->is_acknowledged = false;
+    self->is_acknowledged = self->may_be_given_up;
 }
 
 void conclude_rows(int first, int end, outcome result)
@@ -295,6 +300,7 @@ void judge_closed_counters(void)
     judge_counter("rows_failed", failed);
     judge_counter("rows_in_doubt", in_doubt);
     judge_counter("rows_pending", plan.has_spool ? appended - loaded - failed - in_doubt : 0);
+    judge_counter("rows_discarded", host.missing_count);
     judge_counter("rows_prepared", 0);
     judge_counter("bytes_buffered", 0);
     promise(plan.has_spool || appended == loaded + failed + in_doubt, "the counters do not add up");

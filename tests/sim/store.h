@@ -18,7 +18,8 @@ typedef struct txn {
     txn_state state;
     const char *reason; /* Of an abort. */
     bool is_forgotten;
-    bool is_late; /* It comes from the proxy, and no client waits for it. */
+    bool is_trial; /* Its max_filter_ratio is negative, so it only counts the bad rows. */
+    bool is_late;  /* It comes from the proxy, and no client waits for it. */
     int64_t begun_ms;
     int finish_rank;
 
