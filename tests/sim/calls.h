@@ -24,6 +24,9 @@ void serve_rows(exchange *request, const char *label);
 void serve_prepare(exchange *request, const char *label);
 void serve_commit(exchange *request, const char *label);
 
+/* statements.c */
+void serve_statement(exchange *request, const char *label);
+
 /* receiver.c */
 void clear_receiver(void);
 void serve_post(exchange *request, const char *key);

@@ -69,7 +69,6 @@ static void draw_options(void)
     plan.retry_backoff_ms = ONE_OF(50, 250, 1000);
     plan.load_timeout_ms = ONE_OF(1000, 2500, 8000);
     plan.label_window_ms = ONE_OF(0, 0, 0, 300, 3000, 60000);
-    plan.label_window_ms += plan.label_window_ms == 0 && !plays('e');
     plan.isolate_max_loads = ONE_OF(0, 0, 0, 1, 4);
 }
 
@@ -84,12 +83,14 @@ void draw_plan(void)
     plan.acknowledges = plan.polls || chance(50);
     plan.fault_percent = ONE_OF(0, 10, 25, 25, 50);
     plan.eviction_percent = ONE_OF(0, 20, 100);
-    plan.late_percent = ONE_OF(0, 15, 15, 80) * plays(plan.store == RECEIVER ? 'r' : 'l');
+    plan.late_percent = ONE_OF(0, 15, 15, 80) * (plan.store == STARROCKS || plays('r'));
     plan.change_count = plan.store == STARROCKS && plays('s') ? ONE_OF(0, 0, 0, 0, 0, 1, 3) : 0;
     plan.change_percent = ONE_OF(2, 10);
     plan.on_repeat = ONE_OF(STORES_REPEATS, STORES_REPEATS, DROPS_REPEATS, REJECTS_REPEATS);
     plan.preemption_percent = ONE_OF(0, 2, 20);
     plan.drops_questions = chance(25);
+    plan.passes_statements = chance(20);
+    plan.passes_transactions = plan.is_transactional || chance(80);
     plan.calm_from_ms = ONE_OF(3000, 15000, 40000);
 }
 

@@ -48,6 +48,7 @@ typedef struct history_plan {
         REJECTS_REPEATS,
     } on_repeat; /* What the receiver does with a request whose key it has seen. */
     bool drops_questions;
+    bool passes_statements, passes_transactions; /* A proxy may pass only some paths. */
     int64_t calm_from_ms; /* No fault begins later, so that every patient call must return. */
 } history_plan;
 

@@ -1,14 +1,26 @@
 /* The model server's loads, plain and in two phases, and what can go wrong on their way. */
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sim/calls.h"
 #include "sim/fibers.h"
 
+static bool is_transaction_call(const exchange *request)
+{
+    return strstr(request->path, "/transaction/") != NULL;
+}
+
 static void fail(exchange *request, const char *message)
 {
     answer(request, "{\"Status\":\"%s\",\"Message\":\"%s\"}",
-           plan.is_transactional ? "INTERNAL_ERROR" : "Fail", message);
+           is_transaction_call(request) ? "INTERNAL_ERROR" : "Fail", message);
+}
+
+/* The id shows that the request has reached the BE. */
+static void fail_txn(exchange *request, const txn *self, const char *message)
+{
+    answer(request, "{\"TxnId\":%d,\"Status\":\"%s\",\"Message\":\"%s\"}", self->id + 1,
+           is_transaction_call(request) ? "INTERNAL_ERROR" : "Fail", message);
 }
 
 static void refuse_duplicate(exchange *request, const char *label)
@@ -19,7 +31,7 @@ static void refuse_duplicate(exchange *request, const char *label)
         return;
     }
     answer(request, "{\"Status\":\"%s\",\"ExistingJobStatus\":\"%s\"}",
-           plan.is_transactional ? "LABEL_ALREADY_EXISTS" : "Label Already Exists",
+           is_transaction_call(request) ? "LABEL_ALREADY_EXISTS" : "Label Already Exists",
            find_txn(label)->state >= COMMITTED ? "FINISHED" : "RUNNING");
 }
 
@@ -35,7 +47,9 @@ static txn *try_begin(exchange *request, const char *label)
         fail(request, "current running txns on db 1 is 1000, larger than limit 1000");
         return NULL;
     }
-    return begin_txn(label);
+    const char *timeout = strstr(request->headers, "timeout: ");
+    promise(timeout != NULL, "%s has no timeout", label);
+    return begin_txn(label, 1000 * (int)strtol(timeout + strlen("timeout: "), NULL, 10));
 }
 
 static void schedule_end(txn *self, txn_state success)
@@ -100,10 +114,10 @@ static void report_end(exchange *request, txn *self)
     if (self->state == ABORTED && self->reason == bad_rows) {
         report_bad_rows(request, self);
     } else if (self->state == ABORTED) {
-        fail(request, self->reason);
+        fail_txn(request, self, self->reason);
     } else if (is_faulty(10)) {
         tally("server: lost reply");
-        fail(request, "FE RPC failure");
+        fail_txn(request, self, "FE RPC failure");
     } else {
         bool is_miscounted = is_faulty(2);
         if (is_miscounted) {
@@ -144,9 +158,32 @@ static void play_proxy(exchange *request, const char *label)
     }
 }
 
+/* Under a negative max_filter_ratio every load aborts, and its reply counts the bad rows. */
+static void serve_trial(exchange *request, const char *label)
+{
+    txn *self = try_begin(request, label);
+    if (self == NULL || !receive_rows(request, self) || self->state != PREPARE) {
+        return;
+    }
+    tally("server: trial load");
+    move_txn(self, ABORTED, bad_rows);
+    if (is_faulty(30)) {
+        give_no_answer(request);
+        return;
+    }
+    answer(request,
+           "{\"TxnId\":%d,\"Status\":\"Fail\",\"Message\":\"%s\",\"NumberTotalRows\":%d,"
+           "\"NumberFilteredRows\":%d}",
+           self->id + 1, bad_rows, self->row_count, self->bad_count);
+}
+
 void serve_load(exchange *request, const char *label)
 {
     hurry_held_requests();
+    if (strstr(request->headers, "max_filter_ratio: -1") != NULL) {
+        serve_trial(request, label);
+        return;
+    }
     if (is_faulty(10 + plan.late_percent)) {
         play_proxy(request, label);
         return;

@@ -73,6 +73,9 @@ static void serve_state(exchange *request, const char *label)
     if (found == NULL && was_ever_committed(label)) {
         tally("server: UNKNOWN for a commit");
     }
+    if (found == NULL && is_held_lately(label)) {
+        tally("server: UNKNOWN for a held request");
+    }
     answer(request, "{\"state\":\"%s\"}", found != NULL ? names[found->state] : "UNKNOWN");
 }
 
@@ -132,9 +135,21 @@ static const struct route {
     {"/transaction/rollback", false, serve_rollback},
     {"/_load_error_log", true, serve_log},
     {"/rows", true, serve_post},
+    {"/sql", false, serve_statement},
     {"/schema", false, serve_schema},
     {"", false, serve_nothing},
 };
+
+static const struct route *route_of(const char *path)
+{
+    bool is_closed = (!plan.passes_statements && strstr(path, "/sql") != NULL) ||
+                     (!plan.passes_transactions && strstr(path, "/transaction/") != NULL);
+    const struct route *route = is_closed ? &routes[COUNT(routes) - 1] : routes;
+    while (strstr(path, route->path_part) == NULL) {
+        route++;
+    }
+    return route;
+}
 
 static void read_label(const exchange *request, char *label, size_t size)
 {
@@ -192,10 +207,7 @@ void serve_request(exchange *request)
     if (request->is_refused) {
         return;
     }
-    const struct route *route = routes;
-    while (strstr(request->path, route->path_part) == NULL) {
-        route++;
-    }
+    const struct route *route = route_of(request->path);
     int owner_port = route->is_for_be ? BE_PORT : leader_port;
     if (request->port != owner_port && route->serve != serve_nothing) {
         answer(request, "http://127.0.0.1:%d%s", owner_port, request->path);

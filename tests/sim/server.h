@@ -16,6 +16,7 @@ typedef struct exchange {
     int port;
     const char *path;
     const char *headers;
+    const char *text; /* Of a statement. */
     bool is_refused;
     int status;
     int retry_after_seconds;

@@ -71,7 +71,7 @@ int count_txns(txn_state state)
 
 static int64_t timeout_of(const txn *self)
 {
-    return self->begun_ms + (plan.load_timeout_ms + 999) / 1000 * 1000;
+    return self->begun_ms + self->timeout_ms;
 }
 
 void schedule_txn(txn *self, txn_state state, const char *reason, int64_t at_ms)
@@ -96,9 +96,9 @@ static txn *begin_at(const txn *pattern, int64_t at_ms)
     return self;
 }
 
-txn *begin_txn(const char *label)
+txn *begin_txn(const char *label, int timeout_ms)
 {
-    txn empty = {0};
+    txn empty = {.timeout_ms = timeout_ms};
     snprintf(empty.label, sizeof empty.label, "%s", label);
     return begin_at(&empty, now_ms);
 }
@@ -133,7 +133,7 @@ void read_rows(txn *self, const char *body)
 
 txn read_request(const char *label, const char *body)
 {
-    txn received = {0};
+    txn received = {.timeout_ms = (plan.load_timeout_ms + 999) / 1000 * 1000};
     snprintf(received.label, sizeof received.label, "%s", label);
     read_rows(&received, body);
     return received;

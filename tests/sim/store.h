@@ -18,9 +18,9 @@ typedef struct txn {
     txn_state state;
     const char *reason; /* Of an abort. */
     bool is_forgotten;
-    bool is_trial; /* Its max_filter_ratio is negative, so it only counts the bad rows. */
-    bool is_late;  /* It comes from the proxy, and no client waits for it. */
+    bool is_late; /* It comes from the proxy, and no client waits for it. */
     int64_t begun_ms;
+    int timeout_ms;
     int finish_rank;
 
     /* What it does next by itself, whether or not a client waits. */
@@ -54,7 +54,7 @@ bool is_in_use(const char *label);
 bool was_ever_committed(const char *label);
 int count_txns(txn_state state);
 
-txn *begin_txn(const char *label);
+txn *begin_txn(const char *label, int timeout_ms);
 void read_rows(txn *self, const char *body);
 
 /* A whole request that has no transaction yet, and a transaction that begins with it. */

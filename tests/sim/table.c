@@ -85,6 +85,20 @@ void describe_table(char *out, size_t size)
                  : "");
 }
 
+void list_columns(char *out, size_t size)
+{
+#define COLUMN(definition) "\\n  " definition " NULL COMMENT \\\"\\\""
+    char value[96] = "";
+    if (table.value_column != 0) {
+        snprintf(value, sizeof value, "," COLUMN("`%c` %s(%d)"), table.value_column,
+                 table.is_value_integer ? "int" : "varchar",
+                 table.is_value_integer ? 11 : table.value_length);
+    }
+    snprintf(out, size, COLUMN("`k` int(11) NOT") "," COLUMN("`id` int(11)") "%s%s", value,
+             table.has_added_column ? "," COLUMN("`x` int(11)") : "");
+#undef COLUMN
+}
+
 /*
  * The server reports success for each of these: it discards a field that is no column, cuts the
  * fraction off a number for an INT, and stores a delete as a row where there is no primary key.

@@ -25,6 +25,9 @@ void change_table(void);
 /* The reply of the schema endpoint. */
 void describe_table(char *out, size_t size);
 
+/* The lines of SHOW CREATE TABLE for the columns, escaped for JSON. */
+void list_columns(char *out, size_t size);
+
 /* Whether a load that is planned now would store the row as it was given. */
 bool fits_table(const row *self);
 

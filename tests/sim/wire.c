@@ -113,6 +113,7 @@ bool srl_transfer(srl_http *http, const srl_target *target, const srl_request *r
     exchange *asked = &self->exchange;
     *asked = (exchange){.port = target->address.port,
                         .path = target->only_connects ? "" : target->path,
+                        .text = request->post_text,
                         .headers = request->headers != NULL ? request->headers : ""};
     reply->from = target->address;
 
