@@ -32,6 +32,10 @@ static inline int64_t srl_patience_ms(const srl_destination_needs *needs)
 }
 
 typedef struct srl_destination_facts {
+    /* Where the cluster is. A store without addresses may name a local place; both may be NULL. */
+    const struct srl_addresses *addresses;
+    const char *place;
+
     const char *identity;       /* Tells the table from all others of its cluster. */
     size_t json_body_max_bytes; /* 0 for no limit. */
     bool remembers_labels;
@@ -90,6 +94,12 @@ typedef struct srl_driver {
 
     /* Checks that a load could get through, without beginning one. May be NULL. */
     srload_status (*probe)(srl_link *link, srload_error **err);
+
+    /*
+     * Adds what the cluster says about itself to its description (identity.h). It succeeds without
+     * a word where the cluster has answered and has nothing to say. NULL where none ever has.
+     */
+    srload_status (*identify)(srl_link *link, srl_buf *description, srload_error **err);
 
     srl_verdict (*send)(srl_link *link, const srl_load *load);
 

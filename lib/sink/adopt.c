@@ -1,18 +1,13 @@
-/* What dead sinks left in the spool becomes this sink's first batches. */
-#include <stdio.h>
-
+/* What dead sinks left in the spool becomes batches of this sink, in their place in its queue. */
 #include "base/alloc.h"
 #include "sink/sink.h"
 
-enum {
-    WINDOW_BYTES = 1 << 20,
-    POOLED_WINDOW_BYTES = 64 << 10,
-};
-
 typedef struct adoption {
     srload_sink *sink;
-    srl_shape *shape; /* Of the last file, which the next most likely shares. */
+    srl_shape *shape;  /* Of the last file, which the next most likely shares. */
+    srl_batch **place; /* In the queue, after the last file's batch. */
     srload_error **warnings;
+    srload_error **doubts;
 } adoption;
 
 static srload_status find_shape(adoption *self, const char *manifest, srload_error **err)
@@ -67,6 +62,56 @@ static void resume(srl_batch *batch, const srl_spool_find *find)
     }
 }
 
+/* Whether its load is under way, or has left a trace that it must follow up first. */
+static bool has_begun(const srload_sink *sink, const srl_batch *batch)
+{
+    if (batch->is_claimed || batch == &sink->fence) {
+        return true;
+    }
+    const srl_delivery *delivery = &batch->delivery;
+    return batch->rows.first != NULL &&
+           (delivery->step != SRL_STEP_SEND || delivery->has_body_astray || batch->sifting != NULL);
+}
+
+/*
+ * Files go in the order of their names. But a file of this sink's may have taken rows after the
+ * other sink's death, so it goes later, unless a newer sink has found it here and counts on it.
+ */
+static bool goes_before(const srload_sink *sink, const srl_batch *batch, const srl_spool_name *name)
+{
+    if (has_begun(sink, batch)) {
+        return true;
+    }
+    const srl_spool_file *file = batch->file;
+    return srl_spool_name_precedes(&file->name, name) &&
+           (file->is_adopted || srl_spool_name_number(&file->name) <= sink->siblings.shown_number);
+}
+
+static void insert(adoption *self, srl_batch *batch)
+{
+    srload_sink *sink = self->sink;
+    for (srl_batch *other = *self->place; other != NULL; other = other->next) {
+        self->place = goes_before(sink, other, &batch->file->name) ? &other->next : self->place;
+    }
+    srl_batch *next = *self->place;
+    if (next == NULL) {
+        batch->sequence = ++sink->last_sequence;
+        srl_sink_enqueue(sink, batch);
+    } else {
+        /* A flush or a mark that waits for the next batch must wait for this one too. */
+        batch->sequence = next->sequence;
+        batch->mark_before = next->mark_before;
+        batch->next = next;
+        *self->place = batch;
+    }
+    self->place = &batch->next;
+
+    /* Those that were only retrying give their memory back, or this one might never fit. */
+    for (; next != NULL; next = next->next) {
+        srl_rows_release(&next->rows, &sink->memory);
+    }
+}
+
 static srload_status queue_file(adoption *self, srl_spool_find *find, srload_error **err)
 {
     srload_sink *sink = self->sink;
@@ -80,7 +125,6 @@ static srload_status queue_file(adoption *self, srl_spool_find *find, srload_err
     if (batch == NULL) {
         return srl_fail_nomem(err);
     }
-    batch->sequence = ++sink->last_sequence;
     batch->file = find->file;
     batch->file->holders++;
     batch->row_count = batch->file->row_count;
@@ -93,16 +137,24 @@ static srload_status queue_file(adoption *self, srl_spool_find *find, srload_err
         srl_warn(self->warnings, srl_spooled_damage(batch->file));
     }
     sink->counters.rows_appended += batch->row_count;
-    srl_sink_enqueue(sink, batch);
+    insert(self, batch);
     return SRLOAD_OK;
 }
 
 /* Nobody can count its rows, but a flush must not say that all is well. */
-static void report_unreadable(srload_sink *sink, const srl_spool_name *name)
+static void report_unreadable(const adoption *self, const srl_spool_name *name)
 {
-    srl_report(sink, SRLOAD_EVENT_IN_DOUBT, NULL,
-               srl_error_new("spool_damaged", "a spool file cannot be read, and is kept as %s",
-                             srl_spool_damaged_path(&sink->spool, name).text));
+    srl_warn(self->doubts,
+             srl_error_new("spool_damaged", "a spool file cannot be read, and is kept as %s",
+                           srl_spool_damaged_path(&self->sink->spool, name).text));
+}
+
+/* Nobody knows the label of such a file, so only time can rule out a load that is under way. */
+static void wait_out_unknown_load(srload_sink *sink, const srl_spool_find *find)
+{
+    int64_t age_ms = SRL_MAX(srl_unix_ms() - find->changed_unix_ms, 0);
+    int64_t until_ms = srl_now_ms() + srl_commit_horizon_ms(&sink->policy) - age_ms;
+    sink->siblings.unknown_load_until_ms = SRL_MAX(sink->siblings.unknown_load_until_ms, until_ms);
 }
 
 static srload_status adopt_file(adoption *self, const srl_spool_name *name, srload_error **err)
@@ -118,7 +170,10 @@ static srload_status adopt_file(adoption *self, const srl_spool_name *name, srlo
     if (status == SRLOAD_OK && find.file->row_count > 0) {
         status = queue_file(self, &find, err);
     } else if (status == SRLOAD_OK && find.file->is_damaged) {
-        report_unreadable(sink, name);
+        report_unreadable(self, name);
+    }
+    if (status == SRLOAD_OK && (find.has_lost_state || find.is_unreadable)) {
+        wait_out_unknown_load(sink, &find);
     }
     if (status == SRLOAD_OK) {
         find.file->is_kept = false;
@@ -128,57 +183,25 @@ static srload_status adopt_file(adoption *self, const srl_spool_name *name, srlo
     return status;
 }
 
-static srload_status adopt_files(srload_sink *sink, srload_error **warnings, srload_error **err)
+srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_error **warnings,
+                              srload_error **doubts, srload_error **err)
 {
-    srl_spool_name *names;
-    size_t count;
-    srload_status status = srl_spool_list(&sink->spool, &names, &count, err);
-    adoption self = {sink, srl_shape_hold(sink->first_shape), warnings};
-    for (size_t i = 0; i < count && status == SRLOAD_OK; i++) {
-        status = adopt_file(&self, &names[i], err);
+    if (names->count == 0) {
+        return SRLOAD_OK;
+    }
+    srl_sink_seal(sink);
+    srl_spool_names_sort(names);
+    adoption self = {sink, srl_shape_hold(sink->first_shape), &sink->queue, warnings, doubts};
+    srload_status status = SRLOAD_OK;
+    size_t count = 0;
+    while (count < names->count &&
+           (status = adopt_file(&self, &names->items[count], err)) == SRLOAD_OK) {
+        count++;
     }
     srl_shape_release(self.shape);
-    srl_free(names);
+    names->count -= count;
+    memmove(names->items, names->items + count, names->count * sizeof *names->items);
+    sink->siblings.adopted_count += count;
+    sink->unsynced_from = (srl_spool_name){0};
     return status;
-}
-
-static void warn_of_foreign_files(const srload_sink *sink, srload_error **warnings)
-{
-    srload_error *warning = srl_error_new(
-        "spool_mismatch",
-        "%s has %zu files of rows that wait for a sink with other values of these options",
-        sink->spool.table_path, sink->spool.foreign_count);
-    const srl_spool_term *terms = sink->driver->spool_terms;
-    for (size_t i = 0; terms != NULL && terms[i].key != NULL; i++) {
-        srl_error_suffix(&warning, "%s %s", i == 0 ? ":" : ",", terms[i].key);
-    }
-    srl_warn(warnings, warning);
-}
-
-srload_status srl_adopt_spool(srload_sink *sink, srload_error **warnings, srload_error **err)
-{
-    /* Better to find out now than after a crash that the files could not be read back. */
-    srl_shape *copy;
-    srload_status status = srl_shape_from_description(sink->first_shape->description, &copy, err);
-    srl_shape_release(copy);
-    SRL_TRY(status);
-
-    srl_spool *spool = &sink->spool;
-    spool->max_bytes = (uint64_t)sink->options.spool_max_bytes;
-    spool->window_max_bytes = SRL_MIN(
-        sink->options.pool != NULL ? POOLED_WINDOW_BYTES : WINDOW_BYTES, spool->max_bytes / 32);
-    status = srl_spool_open(spool, sink->options.spool_dir, sink->facts.identity, err);
-    if (status == SRLOAD_OK) {
-        srl_spool_read_last_label(spool, sink->last_finished_label.text, sizeof(srl_label));
-        status = adopt_files(sink, warnings, err);
-    }
-    if (spool->foreign_count > 0) {
-        warn_of_foreign_files(sink, warnings);
-    }
-    /* The sink that found them may have died, or failed to open, before its host was told. */
-    if (spool->damaged_count > 0) {
-        srl_warn(warnings, srl_error_new("spool_damaged", "damaged files are kept in %s: %zu",
-                                         spool->table_path, spool->damaged_count));
-    }
-    return status == SRLOAD_ERR_FULL ? SRLOAD_ERR_IO : status;
 }

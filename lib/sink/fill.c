@@ -65,6 +65,7 @@ static srload_status start_batch(srload_sink *sink, srl_shape *shape, size_t row
     sink->filling = batch;
     if (batch->file != NULL) {
         sink->newest_file = batch->file->name;
+        srl_pool_wake(&sink->member, srl_siblings_due_ms(sink));
     }
     srl_pool_wake(&sink->member, batch->created_ms + sink->options.batch_interval_ms);
     return SRLOAD_OK;

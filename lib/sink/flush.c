@@ -39,6 +39,7 @@ static bool is_pending_up_to(const srload_sink *sink, uint64_t sequence)
 /* Sends what has been appended and waits for it. Returns the last batch concerned. */
 static uint64_t drain(srload_sink *sink, int64_t deadline_ms)
 {
+    srl_siblings_await_decision(sink, deadline_ms);
     uint64_t sequence = sink->last_sequence;
     srl_sink_seal(sink);
     while (has_work_up_to(sink, sequence) &&
@@ -50,7 +51,7 @@ static uint64_t drain(srload_sink *sink, int64_t deadline_ms)
 void srl_sink_explain_wait(const srload_sink *sink, srload_error **err)
 {
     const srl_batch *head = sink->queue;
-    if (head == NULL) {
+    if (head == NULL || srl_siblings_explain_wait(sink, err)) {
         return;
     }
     const srload_error *last = NULL;
@@ -72,6 +73,7 @@ static srload_status report_leftovers(const srload_sink *sink, srload_error **er
                         "%" PRIu64 " rows stay in the spool, for the next sink on this table",
                         sink->rows_parked);
     }
+    SRL_TRY(srl_siblings_check_decided(sink, err));
     if (sink->phase >= SRL_STOPPING && sink->counters.rows_prepared > 0) {
         return srl_fail(err, SRLOAD_ERR_TIMEOUT, "not_committed",
                         "%" PRIu64 " rows are prepared, and wait for their checkpoint's commit",
@@ -114,7 +116,7 @@ static void stop_sending(srload_sink *sink, int64_t deadline_ms)
     srl_sink_seal(sink);
     srl_sender_stop(sink, SRL_STOPPING);
     deadline_ms = SRL_MAX(deadline_ms, srl_deadline_after(LOCK_GRACE_MS));
-    while (sink->queue != NULL) {
+    while (sink->queue != NULL || sink->siblings.is_surveying) {
         if (!srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
             srl_dead_letters_stop_waiting(&sink->dead_letters);
             deadline_ms = SRL_NEVER;
@@ -137,11 +139,12 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
         stop_sending(sink, deadline_ms);
     }
     srload_status status = srl_notes_show_failures(&sink->notes, err);
+    bool is_in_spool = srl_notes_are_in_spool(&sink->notes);
     srl_spool_close(&sink->spool);
     if (status == SRLOAD_OK) {
         return report_leftovers(sink, err);
     }
-    if (sink->spool.pinned_bytes > 0 && !sink->options.discard_undelivered) {
+    if (is_in_spool && !sink->options.discard_undelivered) {
         srl_error_suffix(err, ". The spool keeps them until you poll or acknowledge");
     }
     /* A host that hears only of the failure might append these again. */

@@ -47,6 +47,9 @@ static srload_error *describe(const srl_batch *batch, uint16_t fault)
     case SRL_FAULT_NOT_REACHED:
         return srl_error_new("not_sent", "another part of their batch is in doubt");
     case SRL_FAULT_LOST:
+        if (!srl_spool_is_safe(batch->file)) {
+            return srl_spool_describe_loss(batch->file);
+        }
         return srl_error_new("spool_damaged", "their records are damaged; the file is kept as %s",
                              srl_spool_damaged_path(batch->file->spool, &batch->file->name).text);
     case SRL_FAULT_UNEXPLAINED:

@@ -136,7 +136,8 @@ static bool revise_held(srl_notes *notes, bool (*revise)(srl_notes *, srl_note *
 
 static bool free_room_of(srl_notes *notes, srl_note *note)
 {
-    bool is_whole_file = note->file != NULL && note->rows.count == note->file->row_count;
+    bool is_whole_file = note->file != NULL && note->rows.count == note->file->row_count &&
+                         srl_spool_is_safe(note->file);
     if (note->is_given_up) {
         discard(notes, note);
     } else if (is_whole_file) {
@@ -150,6 +151,19 @@ bool srl_notes_free_room(srl_notes *notes)
     bool has_freed = notes->can_free_room && revise_held(notes, free_room_of);
     notes->can_free_room = false;
     return has_freed;
+}
+
+bool srl_notes_are_in_spool(const srl_notes *notes)
+{
+    bool has_any = false;
+    for (const srl_note *note = notes->queues[SRL_QUEUE_HELD].first; note != NULL;
+         note = note->next) {
+        if (!note->is_given_up && (note->file == NULL || !srl_spool_is_safe(note->file))) {
+            return false;
+        }
+        has_any |= !note->is_given_up;
+    }
+    return has_any;
 }
 
 /* Rows in memory stay for a host that polls afterwards, but no later sink must report them. */

@@ -84,6 +84,9 @@ void srl_notes_post(srl_notes *notes, srl_note *note);
  */
 bool srl_notes_free_room(srl_notes *notes);
 
+/* Whether there are undelivered rows, and a later sink would find them all. */
+bool srl_notes_are_in_spool(const srl_notes *notes);
+
 /* In place of a post, where there is no memory to keep the note. A failure still sticks. */
 void srl_notes_drop(srl_notes *notes, srl_note *note);
 

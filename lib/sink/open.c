@@ -193,7 +193,7 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
     }
     if (status == SRLOAD_OK) {
         choose_concurrency(sink, &warnings);
-        status = srl_sink_has_spool(sink) ? srl_adopt_spool(sink, &warnings, err) : SRLOAD_OK;
+        status = srl_sink_has_spool(sink) ? srl_siblings_open(sink, &warnings, err) : SRLOAD_OK;
     }
     if (status != SRLOAD_OK) {
         srload_error_free(warnings);
@@ -267,6 +267,7 @@ void srload_sink_free(srload_sink *sink)
         abandon_rows(sink);
     }
     srl_spool_free(&sink->spool);
+    srl_siblings_free(&sink->siblings);
     srl_ledger_free(sink->ledger);
     srload_error_free(sink->default_mismatch);
     srl_keymap_free(&sink->replaceable);

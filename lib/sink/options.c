@@ -39,6 +39,9 @@ static const srl_option sink_options[] = {
                                       "have an outcome. Its parent must exist."},
     {OPTION(spool_max_bytes, SIZE), .fallback = "10GiB", .min = 64 << 10, .max = 1024 * TEBIBYTE,
      .help = "For this sink's files."},
+    {OPTION(spool_take_over, TEXT),
+     .help = "Also load the spooled rows that were [meant for these addresses](spool.md#clusters), "
+             "as `host:port`, comma-separated."},
     {OPTION(schema_refresh_ms, INTEGER), .is_special = true, .fallback = "10000", .min = 0,
      .max = INT32_MAX,
      .help = "The sender [reads the table again](delivery.md#a-table-that-changes) before a load "

@@ -34,6 +34,7 @@ typedef struct srl_sink_options {
     const char *pool;
     const char *spool_dir;
     int64_t spool_max_bytes;
+    const char *spool_take_over;
     int64_t schema_refresh_ms;
     int on_bad_row;
     int64_t isolate_max_loads;

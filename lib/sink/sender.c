@@ -47,7 +47,8 @@ static srl_batch *find_due(srload_sink *sink, int64_t *wake_ms)
     srl_batch *batch = sink->queue;
     for (int64_t i = 0; batch != NULL && i < sink->options.max_in_flight;
          i++, batch = batch->next) {
-        if (batch->is_claimed || (!is_stopping && srl_sink_holds_back(sink, batch))) {
+        if (batch->is_claimed || (!is_stopping && (srl_sink_holds_back(sink, batch) ||
+                                                   srl_siblings_hold_back(sink, batch)))) {
             continue;
         }
         if (is_stopping || batch->delivery.due_ms <= now_ms) {
@@ -142,7 +143,13 @@ static int64_t do_what_is_due(const srl_visit *visit)
 {
     srload_sink *sink = visit->sink;
     int64_t wake_ms = SRL_NEVER;
+    if (srl_siblings_due_ms(sink) <= srl_now_ms()) {
+        srl_siblings_survey(sink, visit->link);
+        srl_sink_wake_sender(sink);
+        return SRL_NEVER;
+    }
     srl_batch *batch = find_due(sink, &wake_ms);
+    wake_ms = SRL_MIN(wake_ms, srl_siblings_due_ms(sink));
     int64_t table_ms = idle_reading_ms(sink);
     if (batch != NULL) {
         work_on(visit, batch);

@@ -9,6 +9,7 @@
 #include "sink/options.h"
 #include "sink/pace.h"
 #include "sink/pool.h"
+#include "sink/siblings.h"
 
 typedef struct srl_counters {
     uint64_t rows_appended, rows_loaded, rows_filtered, rows_failed, rows_in_doubt, rows_pending;
@@ -96,6 +97,7 @@ struct srload_sink {
     int64_t last_label_stale_ms; /* From then on the server may soon forget it. */
 
     srl_spool spool;
+    srl_siblings siblings;
     srl_spool_name newest_file;
     srl_spool_name unsynced_from;
     uint64_t unsafe_sequence; /* The last batch that a failed sync may have left off the disk. */
@@ -263,6 +265,13 @@ void srl_table_release(srl_table *table);
 /* report.c: takes the note's detail over. */
 void srl_post(srload_sink *sink, srl_note note);
 
+/*
+ * adopt.c: queues files that have been moved into the spool, and takes them off the list. `doubts`
+ * gets an error for each file that cannot be read at all.
+ */
+srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_error **warnings,
+                              srload_error **doubts, srload_error **err);
+
 /* spooled.c: makes the pending rows survive a power cut. Lets go of the lock meanwhile. */
 srload_status srl_spooled_sync(srload_sink *sink, srload_error **err);
 
@@ -303,9 +312,6 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch);
 /* step.c: makes the request that a claimed batch is due, and decides the next. */
 void srl_take_step(const srl_visit *visit, srl_batch *batch);
 
-/* adopt.c: opens the spool, and queues what dead sinks left in it. */
-srload_status srl_adopt_spool(srload_sink *sink, srload_error **warnings, srload_error **err);
-
 /* spooled.c */
 
 /* The warning that a file is damaged. */
@@ -313,6 +319,9 @@ srload_error *srl_spooled_damage(const srl_spool_file *file);
 
 /* Brings a batch's rows into memory. SRLOAD_ERR_FULL, with no error, where they must wait. */
 srload_status srl_spooled_read(srload_sink *sink, srl_batch *batch, srload_error **err);
+
+/* At close: whether no later sink would find a batch's file. It then reads what is left of it. */
+bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch);
 
 /* Records how far a batch has got, where there is a spool. */
 srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_spool_phase phase,

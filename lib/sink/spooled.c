@@ -1,6 +1,8 @@
 /* A batch and its spool file: reading the rows back, and recording how far they have got. */
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "sink/sink.h"
 
@@ -29,6 +31,9 @@ static srl_slot unpack(srl_batch *batch)
 
 srload_error *srl_spooled_damage(const srl_spool_file *file)
 {
+    if (!srl_spool_is_safe(file)) {
+        return srl_spool_describe_loss(file);
+    }
     return srl_error_new("spool_damaged", "a spool file is damaged, and will be kept as %s",
                          srl_spool_damaged_path(file->spool, &file->name).text);
 }
@@ -67,8 +72,9 @@ static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error
     do {
         bool is_alone = sink->memory.used <= srl_budget_held_max(sink->member.budget) &&
                         srl_sink_oldest_batch(sink) == batch;
+        bool must_fit = (is_oversized && is_alone) || batch->file->is_lost;
         status = srl_rows_extend(&batch->rows, &sink->memory, room,
-                                 is_oversized && is_alone ? SRL_FOR_OWED_ROWS : SRL_FOR_ROWS);
+                                 must_fit ? SRL_FOR_OWED_ROWS : SRL_FOR_ROWS);
     } while (status == SRLOAD_ERR_FULL && srl_sink_free_undelivered(sink));
     pthread_mutex_unlock(&sink->lock);
     if (status == SRLOAD_ERR_FULL) {
@@ -77,8 +83,18 @@ static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : status;
 }
 
+/* It is then read as a file that was cut short, each of whose rows is reported lost. */
+static void give_up_file(srl_spool_file *file)
+{
+    file->is_lost = true;
+    file->record_bytes = 0;
+}
+
 srload_status srl_spooled_read(srload_sink *sink, srl_batch *batch, srload_error **err)
 {
+    if (!srl_spool_is_readable(batch->file)) {
+        give_up_file(batch->file);
+    }
     SRL_TRY(take_room(sink, batch, err));
     srload_status status = srl_spool_read(batch->file, batch->rows.last->bytes, err);
     if (status == SRLOAD_OK) {
@@ -89,6 +105,28 @@ srload_status srl_spooled_read(srload_sink *sink, srl_batch *batch, srload_error
         srl_budget_announce(sink->member.budget);
     }
     return status;
+}
+
+bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch)
+{
+    if (batch->row_count == 0 || srl_spool_is_safe(batch->file)) {
+        return false;
+    }
+    if (batch->rows.first == NULL && srl_spooled_read(sink, batch, NULL) != SRLOAD_OK) {
+        give_up_file(batch->file);
+        srl_spooled_read(sink, batch, NULL);
+    }
+    const srl_delivery *delivery = &batch->delivery;
+    if (batch->sifting != NULL && delivery->step == SRL_STEP_SEND && !delivery->has_body_astray) {
+        srl_sifting_set_lost_aside(batch);
+    }
+    pthread_mutex_lock(&sink->lock);
+    if (delivery->step != SRL_STEP_DONE) {
+        srl_error_replace(&batch->last_error,
+                          srl_error_new("io", "their file was removed from the spool"));
+    }
+    pthread_mutex_unlock(&sink->lock);
+    return true;
 }
 
 typedef struct marker {
@@ -196,6 +234,30 @@ srload_status srload_sink_sync(srload_sink *sink, srload_error **err)
     return srl_sink_unlock(sink, srl_spooled_sync(sink, err));
 }
 
+/* The list only spares a system call for each file: batches have come and gone since. */
+static srload_status check_file(const srl_batch *batch, const srl_spool_names *listed,
+                                srload_error **err)
+{
+    const srl_spool_file *file = batch != NULL && batch->row_count > 0 ? batch->file : NULL;
+    if (file == NULL || srl_spool_names_have(listed, &file->name) ||
+        access(srl_path_of(file->spool->path, file->name.text, "").text, F_OK) == 0 ||
+        file->is_removed) {
+        return SRLOAD_OK;
+    }
+    return srl_fail(err, SRLOAD_ERR_IO, "io",
+                    "spool_dir: %s has been removed, and its rows are still pending",
+                    srl_path_of(file->spool->path, file->name.text, "").text);
+}
+
+static srload_status check_files(const srload_sink *sink, const srl_spool_names *listed,
+                                 srload_error **err)
+{
+    for (const srl_batch *batch = sink->queue; batch != NULL; batch = batch->next) {
+        SRL_TRY(check_file(batch, listed, err));
+    }
+    return check_file(sink->filling, listed, err);
+}
+
 srload_status srl_spooled_sync(srload_sink *sink, srload_error **err)
 {
     /* The kernel reports a lost write once, and a second sync would pass. */
@@ -207,13 +269,19 @@ srload_status srl_spooled_sync(srload_sink *sink, srload_error **err)
     srl_spool_name from = sink->unsynced_from;
     srl_spool_name newest = sink->newest_file;
     uint64_t sequence = sink->last_sequence;
+    uint64_t adopted_count = sink->siblings.adopted_count;
     pthread_mutex_unlock(&sink->lock);
-    srload_status status = srl_spool_sync(&sink->spool, &from, err);
+    srl_spool_names listed;
+    srload_status status = srl_spool_sync(&sink->spool, &from, &listed, err);
     pthread_mutex_lock(&sink->lock);
     if (status == SRLOAD_OK) {
-        sink->unsynced_from = newest;
+        /* A file that was adopted meanwhile has an older name, and may have been missed. */
+        sink->unsynced_from =
+            sink->siblings.adopted_count == adopted_count ? newest : (srl_spool_name){0};
+        status = check_files(sink, &listed, err);
     } else if (status != SRLOAD_ERR_NOMEM) {
         sink->unsafe_sequence = sequence;
     }
+    srl_free(listed.items);
     return status;
 }

@@ -142,7 +142,8 @@ static bool has_rows_at_hand(srload_sink *sink, srl_batch *batch)
 static void stop(srload_sink *sink, srl_batch *batch)
 {
     srl_delivery *delivery = &batch->delivery;
-    if (delivery->step != SRL_STEP_DONE && (batch->file == NULL || delivery->is_committed)) {
+    bool is_spooled = batch->file != NULL && !srl_spooled_withdraw(sink, batch);
+    if (delivery->step != SRL_STEP_DONE && (!is_spooled || delivery->is_committed)) {
         srl_delivery_give_up(delivery, SRL_REASON_STOPPED);
         conclude_load(sink, batch, &(srl_verdict){0});
     }
@@ -169,6 +170,9 @@ void srl_take_step(const srl_visit *visit, srl_batch *batch)
     }
     srl_verdict verdict = advance(visit, batch);
     if (batch == &sink->fence) {
+        if (delivery->step == SRL_STEP_DONE && batch->file != NULL) {
+            srl_spool_end_doubt(batch->file);
+        }
         if (delivery->step == SRL_STEP_DONE && verdict.kind >= SRL_VERDICT_LABEL_COMMITTED) {
             report_late_answer(sink, verdict.kind);
         }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +10,10 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "spool/spool.h"
+
+#ifndef MADV_POPULATE_READ
+#define MADV_POPULATE_READ 22 /* Linux 5.14. Earlier ones answer EINVAL. */
+#endif
 
 enum {
     SALVAGE_BYTES = 4096,
@@ -20,6 +23,72 @@ enum {
 static srl_path path_of(const srl_spool_file *file)
 {
     return srl_path_of(file->spool->path, file->name.text, "");
+}
+
+/* What the calls that end in "at" need to find a file. */
+typedef struct location {
+    int directory;
+    srl_path path;
+} location;
+
+static location locate(const srl_spool_file *file)
+{
+    const srl_own_directory *own = &file->spool->directory;
+    return own->is_open ? (location){own->file, srl_path_of(".", file->name.text, "")}
+                        : (location){AT_FDCWD, path_of(file)};
+}
+
+int srl_spool_open_file(const srl_spool_file *file, int flags)
+{
+    location place = locate(file);
+    return openat(place.directory, place.path.text, flags | O_CLOEXEC);
+}
+
+static bool is_deleted(const srl_spool_file *file)
+{
+    location place = locate(file);
+    return faccessat(place.directory, place.path.text, F_OK, 0) != 0 && errno == ENOENT;
+}
+
+bool srl_spool_is_safe(const srl_spool_file *file)
+{
+    return !file->is_lost && !is_deleted(file) && srl_spool_is_in_place(file->spool);
+}
+
+srload_error *srl_spool_describe_loss(const srl_spool_file *file)
+{
+    return srl_error_new("spool_damaged", "rows are lost, since %s was removed from the spool",
+                         path_of(file).text);
+}
+
+bool srl_spool_is_readable(const srl_spool_file *file)
+{
+    return file->anchor != NULL || !is_deleted(file);
+}
+
+/* A deleted file lives on while a page of it is mapped, and mremap() can map the rest from that. */
+static bool read_by_anchor(const srl_spool_file *file, char *out)
+{
+    size_t size = file->records_offset + file->record_bytes;
+    char *all = file->anchor != NULL ? mremap(file->anchor, 0, size, MREMAP_MAYMOVE) : MAP_FAILED;
+    if (all == MAP_FAILED) {
+        return false;
+    }
+    /* This fails where touching a page would raise SIGBUS. */
+    bool is_whole = madvise(all, size, MADV_POPULATE_READ) == 0;
+    if (is_whole) {
+        memcpy(out, all + file->records_offset, file->record_bytes);
+    }
+    munmap(all, size);
+    return is_whole;
+}
+
+static void drop_anchor(srl_spool_file *file)
+{
+    if (file->anchor != NULL) {
+        munmap(file->anchor, 1);
+        file->anchor = NULL;
+    }
 }
 
 /* A bad sector costs only its own rows. */
@@ -50,9 +119,11 @@ static void ask_for_huge_pages(char *start, size_t size)
 srload_status srl_spool_read(const srl_spool_file *file, char *out, srload_error **err)
 {
     ask_for_huge_pages(out, file->record_bytes);
-    int descriptor = open(path_of(file).text, O_RDONLY | O_CLOEXEC);
+    int descriptor = srl_spool_open_file(file, O_RDONLY);
     if (descriptor < 0 && errno == ENOENT) {
-        memset(out, 0, file->record_bytes);
+        if (!read_by_anchor(file, out)) {
+            memset(out, 0, file->record_bytes);
+        }
         return SRLOAD_OK;
     }
     return srl_file_close(descriptor,
@@ -84,28 +155,52 @@ static srload_status count_rows(srl_spool_find *find, srload_error **err)
     return status;
 }
 
+static srload_status read_header(int descriptor, const char *path, srl_spool_header *header,
+                                 srl_spool_state *state, srload_error **err)
+{
+    if (!read_what_is_left(descriptor, (char *)header, sizeof *header, 0) ||
+        !read_what_is_left(descriptor, (char *)state, sizeof *state, SRL_SPOOL_STATE_OFFSET)) {
+        return srl_spool_fail(path, err);
+    }
+    uint32_t version = srl_spool_header_version(header);
+    return version <= SRL_SPOOL_VERSION
+               ? SRLOAD_OK
+               : srl_fail(err, SRLOAD_ERR_IO, "spool_version",
+                          "spool_dir: %s has format version %" PRIu32
+                          ", which only a later release of libsrload reads",
+                          path, version);
+}
+
+srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_sound,
+                             srload_error **err)
+{
+    srl_spool_header header;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    srload_status status = descriptor >= 0 ? read_header(descriptor, path, &header, state, err)
+                                           : srl_spool_fail(path, err);
+    srl_file_close(descriptor, true);
+    *is_sound = status == SRLOAD_OK && srl_spool_header_version(&header) != 0 &&
+                srl_spool_state_is_sound(state, header.salt);
+    if (!*is_sound) {
+        *state = (srl_spool_state){0};
+    }
+    return status;
+}
+
 static srload_status read_start(int descriptor, srl_spool_find *find, srload_error **err)
 {
     srl_spool_file *file = find->file;
     srl_spool_header header;
     struct stat facts;
-    if (fstat(descriptor, &facts) != 0 ||
-        !read_what_is_left(descriptor, (char *)&header, sizeof header, 0) ||
-        !read_what_is_left(descriptor, (char *)&find->state, sizeof find->state,
-                           SRL_SPOOL_STATE_OFFSET)) {
+    if (fstat(descriptor, &facts) != 0) {
         return srl_spool_fail(path_of(file).text, err);
     }
+    SRL_TRY(read_header(descriptor, path_of(file).text, &header, &find->state, err));
     srl_spool_resize(file, (uint64_t)facts.st_size);
-    uint32_t version = srl_spool_header_version(&header);
-    if (version > SRL_SPOOL_VERSION) {
-        return srl_fail(err, SRLOAD_ERR_IO, "spool_version",
-                        "spool_dir: %s has format version %" PRIu32
-                        ", which only a later release of libsrload reads",
-                        path_of(file).text, version);
-    }
+    find->changed_unix_ms = (facts.st_mtim.tv_sec + 1) * 1000;
     file->salt = header.salt;
     file->records_offset = SRL_SPOOL_MANIFEST_OFFSET + (uint64_t)header.manifest_size;
-    if (version == 0 || file->records_offset > file->size) {
+    if (srl_spool_header_version(&header) == 0 || file->records_offset > file->size) {
         find->is_unreadable = true;
         return SRLOAD_OK;
     }
@@ -144,10 +239,11 @@ srload_status srl_spool_inspect(srl_spool *spool, const srl_spool_name *name, sr
     if (file == NULL) {
         return srl_fail_nomem(err);
     }
-    *file = (srl_spool_file){.spool = spool, .name = *name, .holders = 1, .is_kept = true};
-    spool->last_number = SRL_MAX(spool->last_number, strtoull(name->text, NULL, 16));
+    *file = (srl_spool_file){
+        .spool = spool, .name = *name, .holders = 1, .is_kept = true, .is_adopted = true};
+    spool->last_number = SRL_MAX(spool->last_number, srl_spool_name_number(name));
 
-    int descriptor = open(path_of(file).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = srl_spool_open_file(file, O_RDONLY | O_NONBLOCK);
     srload_status status = descriptor >= 0 ? read_start(descriptor, find, err)
                                            : srl_spool_fail(path_of(file).text, err);
     srl_file_close(descriptor, true);
@@ -162,12 +258,15 @@ srload_status srl_spool_inspect(srl_spool *spool, const srl_spool_name *name, sr
 srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state *state,
                                     bool is_durable, srload_error **err)
 {
+    if (file->is_lost) {
+        return SRLOAD_OK;
+    }
     state->row_count = file->row_count;
 
     /* The state of a file that was cut short must still be sound. */
     state->record_bytes = SRL_MAX(file->record_bytes, file->row_count * SRL_SMALLEST_RECORD);
     srl_spool_state_sign(state, file->salt);
-    int descriptor = open(path_of(file).text, O_WRONLY | O_CLOEXEC);
+    int descriptor = srl_spool_open_file(file, O_WRONLY);
     bool is_written =
         descriptor >= 0 && srl_file_write(descriptor, (srl_span){(char *)state, sizeof *state},
                                           SRL_SPOOL_STATE_OFFSET, is_durable);
@@ -178,11 +277,22 @@ srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state 
                : srl_spool_fail(path_of(file).text, err);
 }
 
+void srl_spool_end_doubt(const srl_spool_file *file)
+{
+    srl_spool_state state;
+    bool is_sound;
+    srl_spool_peek(path_of(file).text, &state, &is_sound, NULL);
+    if (state.phase == SRL_SPOOL_IN_DOUBT) {
+        state.undecided_until_unix_ms = 0;
+        srl_spool_write_state(file, &state, false, NULL);
+    }
+}
+
 srload_status srl_spool_mark(const srl_spool_file *file, bool (*next)(void *, uint64_t *offset),
                              void *context, srload_error **err)
 {
     static const char mark = (char)SRL_RECORD_REJECTED;
-    int descriptor = open(path_of(file).text, O_WRONLY | O_CLOEXEC);
+    int descriptor = srl_spool_open_file(file, O_WRONLY);
     bool is_written = descriptor >= 0;
     for (uint64_t offset; is_written && next(context, &offset);) {
         is_written =
@@ -201,12 +311,18 @@ srl_path srl_spool_damaged_path(const srl_spool *spool, const srl_spool_name *na
 
 void srl_spool_remove(srl_spool_file *file)
 {
-    if (file->is_damaged) {
-        rename(path_of(file).text, srl_spool_damaged_path(file->spool, &file->name).text);
-    } else {
-        unlink(path_of(file).text);
+    file->is_removed = true; /* First, so that a sync does not take it for one that is missing. */
+    drop_anchor(file);
+    if (file->is_lost) {
+        return; /* It may be in a directory that was moved, with the only copy of its rows. */
     }
-    file->is_removed = true;
+    location place = locate(file);
+    if (file->is_damaged) {
+        renameat(place.directory, place.path.text, AT_FDCWD,
+                 srl_spool_damaged_path(file->spool, &file->name).text);
+    } else {
+        unlinkat(place.directory, place.path.text, 0);
+    }
 }
 
 uint64_t srl_spool_cost(const srl_spool *spool, uint64_t size)
@@ -239,6 +355,8 @@ void srl_spool_release(srl_spool_file *file)
     if (!file->is_removed && !file->is_kept && !file->spool->keeps_files) {
         srl_spool_remove(file);
     }
+    drop_anchor(file);
+    file->spool->anchor_count -= file->has_anchor_slot;
     srl_spool_resize(file, 0);
     srl_free(file);
 }

@@ -6,6 +6,7 @@
 #define SRL_SPOOL_H
 
 #include <limits.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
 #include "base/fork.h"
@@ -14,18 +15,28 @@
 /* A small file counts as this share of the limit, since each costs memory too. */
 #define SRL_SPOOL_FILES_MAX 16384
 
+/* Names of files sort in the order in which they were made. */
+typedef struct srl_spool_name {
+    char text[32];
+} srl_spool_name;
+
+typedef struct srl_spool_names {
+    srl_spool_name *items;
+    size_t count;
+} srl_spool_names;
+
 typedef struct srl_spool {
     uint64_t max_bytes;
     size_t window_max_bytes;
-    uint32_t terms; /* A checksum, or 0. Only the files of sinks with the same are taken up. */
+    uint32_t terms;     /* A checksum, or 0. Only the files of sinks with the same are taken up. */
+    uint32_t addresses; /* A checksum, which keeps the notes about different clusters apart. */
 
     char *table_path; /* Absolute. Shared with other sinks. */
     char *path;       /* This sink's own; NULL without a spool. */
     srl_own_directory directory;
     uint32_t id;
     uint64_t last_number;
-    size_t damaged_count; /* Of the files that earlier sinks have kept. */
-    size_t foreign_count; /* Of those that dead sinks with other terms have left. */
+    size_t anchor_count;
 
     uint64_t used_bytes;
     uint64_t pinned_bytes;
@@ -37,11 +48,6 @@ typedef struct srl_spool {
     char *at;
 } srl_spool;
 
-/* Names sort in the order of their rows. */
-typedef struct srl_spool_name {
-    char text[32];
-} srl_spool_name;
-
 typedef struct srl_spool_file {
     srl_spool *spool;
     srl_spool_name name;
@@ -52,34 +58,61 @@ typedef struct srl_spool_file {
     uint64_t size;
     uint64_t first_lost; /* As in the state that it was adopted with. */
 
+    void *anchor; /* A mapped page, by which the file can be read if someone deletes it; or NULL. */
+    bool has_anchor_slot;
+
     int holders; /* The file goes with the last of them, unless it is kept. */
     bool is_kept;
     bool is_pinned; /* By undelivered rows that the host has not collected. */
     bool is_damaged;
-    bool is_removed;
+    bool is_adopted;
+    bool is_lost; /* It has left the spool, and its rows could not be read. */
+    atomic_bool is_removed;
 } srl_spool_file;
 
 /* directory.c */
 
-/* Makes the directories, and moves in what dead sinks left. Close it even after a failure. */
+/*
+ * Makes the directories, and records which cluster the rows are meant for. Close the spool even
+ * after a failure.
+ */
 srload_status srl_spool_open(srl_spool *spool, const char *root, const char *table,
-                             srload_error **err);
+                             srl_span cluster, srload_error **err);
 
 /* Lets other sinks have the files. The spool is freed later, once no file points at it. */
 void srl_spool_close(srl_spool *spool);
 void srl_spool_free(srl_spool *spool);
 
-/* The files in it, oldest first. The caller frees `*names`. */
-srload_status srl_spool_list(const srl_spool *spool, srl_spool_name **names, size_t *count,
-                             srload_error **err);
+/* False once its directory has been removed, moved or replaced: no other sink would find it. */
+bool srl_spool_is_in_place(const srl_spool *spool);
+srload_status srl_spool_check_place(const srl_spool *spool, srload_error **err);
 
-/* Makes the files from this name on survive a power cut. */
+/* The files of rows in a sink's directory, oldest first. Free the items even after a failure. */
+srload_status srl_spool_list(const char *path, srl_spool_names *names, srload_error **err);
+void srl_spool_names_sort(srl_spool_names *names);
+bool srl_spool_names_have(const srl_spool_names *sorted, const srl_spool_name *name);
+
+static inline bool srl_spool_name_precedes(const srl_spool_name *a, const srl_spool_name *b)
+{
+    return strcmp(a->text, b->text) < 0;
+}
+
+uint64_t srl_spool_name_number(const srl_spool_name *name);
+
+/* Removes a sink's directory, unless it holds rows. */
+void srl_spool_remove_if_empty(const char *path);
+
+/* Makes the files from this name on survive a power cut. It lists all, as srl_spool_list() does. */
 srload_status srl_spool_sync(const srl_spool *spool, const srl_spool_name *from,
-                             srload_error **err);
+                             srl_spool_names *names, srload_error **err);
 
-/* The last label that any sink saw committed on this table; "" where there is none. */
-void srl_spool_write_last_label(const srl_spool *spool, const char *label);
-void srl_spool_read_last_label(const srl_spool *spool, char *label, size_t capacity);
+/* The files beside the rows in a sink's directory. */
+#define SRL_SPOOL_CLUSTER_FILE "cluster"
+#define SRL_SPOOL_NOTICE_FILE "newer-sink"
+#define SRL_SPOOL_DRAFT_FILE "draft.new"
+#define SRL_SPOOL_CLUSTER_DRAFT_FILE "cluster.new"
+#define SRL_SPOOL_SINK_PREFIX "sink-"
+#define SRL_SPOOL_SINK_TEMPLATE "XXXXXX"
 
 typedef struct srl_path {
     char text[PATH_MAX];
@@ -89,6 +122,23 @@ srl_path srl_path_of(const char *directory, const char *name, const char *suffix
 
 /* From errno: SRLOAD_ERR_FULL where room may come, else SRLOAD_ERR_IO. */
 srload_status srl_spool_fail(const char *path, srload_error **err);
+
+/* cluster.c: what the spool knows of a cluster. To the spool, its description is just text. */
+
+/* The last label that any sink saw committed on this table at these addresses, or "". */
+void srl_spool_write_last_label(const srl_spool *spool, const char *label);
+void srl_spool_read_last_label(const srl_spool *spool, char *label, size_t capacity);
+
+/* Replaces the description in the sink's own directory. */
+srload_status srl_spool_write_cluster(const srl_spool *spool, srl_span cluster, srload_error **err);
+
+/* The description that was last had from these addresses, for sinks that cannot reach them. */
+void srl_spool_write_last_cluster(const srl_spool *spool, srl_span cluster);
+void srl_spool_read_last_cluster(const srl_spool *spool, srl_buf *cluster);
+
+/* Leaves `cluster` empty where the file is damaged. */
+srload_status srl_spool_read_cluster(const char *path, srl_buf *cluster, bool *is_recorded,
+                                     srload_error **err);
 
 /* writer.c. SRLOAD_ERR_FULL has an error only where it is the disk that is full. */
 
@@ -124,6 +174,7 @@ typedef struct srl_spool_find {
     srl_spool_file *file; /* Kept, until the caller says otherwise. It may have no row. */
     char *manifest;
     srl_spool_state state;
+    int64_t changed_unix_ms;
     bool is_torn;
     bool is_unreadable;
     bool has_lost_state;
@@ -133,12 +184,31 @@ typedef struct srl_spool_find {
 srload_status srl_spool_inspect(srl_spool *spool, const srl_spool_name *name, srl_spool_find *find,
                                 srload_error **err);
 
+/* Reads the start of any sink's file. The state is zeroed, and `*is_sound` false, after damage. */
+srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_sound,
+                             srload_error **err);
+
+/* Whether the next sink would find the file. */
+bool srl_spool_is_safe(const srl_spool_file *file);
+
+/* For rows that could not be read from a file that is not safe. */
+srload_error *srl_spool_describe_loss(const srl_spool_file *file);
+
+/* Whether there is anything left to read, if only for this sink. */
+bool srl_spool_is_readable(const srl_spool_file *file);
+
+/* As open(), and it still finds the file if its directory has been moved. */
+int srl_spool_open_file(const srl_spool_file *file, int flags);
+
 /* Reads `record_bytes`. What the disk cannot give back is left as zeros. */
 srload_status srl_spool_read(const srl_spool_file *file, char *out, srload_error **err);
 
 /* Fills in the counts and the checksum. */
 srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state *state,
                                     bool is_durable, srload_error **err);
+
+/* Records that a load in doubt can no longer commit, so that other sinks need not wait for it. */
+void srl_spool_end_doubt(const srl_spool_file *file);
 
 /* Marks rows as rejected, durably. `next` gives the offset of each among the records. */
 srload_status srl_spool_mark(const srl_spool_file *file, bool (*next)(void *, uint64_t *offset),

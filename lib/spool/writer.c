@@ -14,6 +14,10 @@
 #include "base/file.h"
 #include "spool/spool.h"
 
+enum {
+    ANCHORS_MAX = 16 /* A process has a limited number of mappings, and may have many sinks. */
+};
+
 static uint64_t round_up(uint64_t size, uint64_t unit)
 {
     return (size + unit - 1) / unit * unit;
@@ -87,12 +91,27 @@ static bool write_start(const srl_spool_file *file, int descriptor, srl_span man
            srl_file_write(descriptor, manifest, sizeof start, false);
 }
 
+/* A mapping keeps a file as a descriptor would, and the host has far fewer of those. */
+static void set_anchor(srl_spool_file *file, int descriptor)
+{
+    void *page = file->spool->anchor_count < ANCHORS_MAX
+                     ? mmap(NULL, 1, PROT_READ, MAP_SHARED, descriptor, 0)
+                     : MAP_FAILED;
+    if (page != MAP_FAILED) {
+        madvise(page, 1, MADV_DONTFORK);
+        file->anchor = page;
+        file->has_anchor_slot = true;
+        file->spool->anchor_count++;
+    }
+}
+
 /* Under another name until it is whole, so that a crash leaves nothing that looks damaged. */
 static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t row_size,
                                srload_error **err)
 {
     srl_spool *spool = file->spool;
-    srl_path draft = srl_path_of(spool->path, "draft", ".new");
+    SRL_TRY(srl_spool_check_place(spool, err));
+    srl_path draft = srl_path_of(spool->path, SRL_SPOOL_DRAFT_FILE, "");
     int descriptor = open(draft.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     srload_status status = descriptor >= 0 && write_start(file, descriptor, manifest)
                                ? move_window(file, descriptor, row_size, err)
@@ -104,6 +123,8 @@ static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t r
     if (status != SRLOAD_OK) {
         unmap(spool);
         unlink(draft.text);
+    } else {
+        set_anchor(file, descriptor);
     }
     srl_file_close(descriptor, true);
     return status;
@@ -135,10 +156,10 @@ srload_status srl_spool_create(srl_spool *spool, const char *manifest, size_t ro
 
 srload_status srl_spool_extend(srl_spool_file *file, size_t row_size, srload_error **err)
 {
-    srl_path path = srl_path_of(file->spool->path, file->name.text, "");
-    int descriptor = open(path.text, O_RDWR | O_CLOEXEC);
+    SRL_TRY(srl_spool_check_place(file->spool, err));
+    int descriptor = srl_spool_open_file(file, O_RDWR);
     if (descriptor < 0) {
-        return srl_spool_fail(path.text, err);
+        return srl_spool_fail(srl_path_of(file->spool->path, file->name.text, "").text, err);
     }
     srload_status status = move_window(file, descriptor, row_size, err);
     close(descriptor);
@@ -151,7 +172,8 @@ void srl_spool_seal(srl_spool_file *file)
     unmap(file->spool);
     srl_spool_write_state(file, &(srl_spool_state){.end = file->row_count}, false, NULL);
     uint64_t size = file->records_offset + file->record_bytes;
-    if (truncate(srl_path_of(file->spool->path, file->name.text, "").text, (off_t)size) == 0) {
+    int descriptor = srl_spool_open_file(file, O_WRONLY);
+    if (srl_file_close(descriptor, descriptor >= 0 && ftruncate(descriptor, (off_t)size) == 0)) {
         srl_spool_resize(file, size);
     }
 }

@@ -119,6 +119,15 @@ WRAP(int, open, const char *path, int flags, ...)
     return fails() ? -1 : real_open(path, flags, mode);
 }
 
+WRAP(int, openat, int directory, const char *path, int flags, ...)
+{
+    va_list args;
+    va_start(args, flags);
+    mode_t mode = (flags & O_CREAT) != 0 ? va_arg(args, mode_t) : 0;
+    va_end(args);
+    return fails() ? -1 : real_openat(directory, path, flags, mode);
+}
+
 WRAP(int, posix_fallocate, int file, off_t offset, off_t size)
 {
     return fails() ? error : real_posix_fallocate(file, offset, size);
@@ -162,12 +171,17 @@ WRAP(int, rmdir, const char *path)
     return fails() ? -1 : real_rmdir(path);
 }
 
-WRAP(int, truncate, const char *path, off_t size)
+WRAP(int, ftruncate, int file, off_t size)
 {
-    return fails() ? -1 : real_truncate(path, size);
+    return fails() ? -1 : real_ftruncate(file, size);
 }
 
 WRAP(int, unlink, const char *path)
 {
     return fails() ? -1 : real_unlink(path);
+}
+
+WRAP(int, unlinkat, int directory, const char *path, int flags)
+{
+    return fails() ? -1 : real_unlinkat(directory, path, flags);
 }

@@ -2,8 +2,8 @@
 
 .PHONY: check-disk
 
-DISK_CALLS := fdatasync fsync madvise mkdir mkdtemp mmap open posix_fallocate pread pwritev2 \
-    rename renameat rmdir truncate unlink
+DISK_CALLS := fdatasync fsync ftruncate madvise mkdir mkdtemp mmap open openat posix_fallocate \
+    pread pwritev2 rename renameat rmdir unlink unlinkat
 
 $(BUILD)/tests/disk/test_disk: %: %.o $(call helpers_in,disk) $(call helpers_in,e2e) \
     $(call helpers_in,support) $(LIB_OBJECTS)

@@ -143,7 +143,7 @@ START_TEST(no_load_goes_before_its_label_is_on_the_disk)
 {
     srload_sink *sink = open_sink("events", SPOOL, NO_TIMER);
     append_keys(sink, 0, 3);
-    break_disk((disk_fault){4, ENOSPC, true});
+    break_disk((disk_fault){5, ENOSPC, true});
     send_keys(sink, 3, 0);
     await(has_disk_failed());
     linger();

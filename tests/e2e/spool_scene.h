@@ -8,7 +8,9 @@
 #include "scene.h"
 
 #define SPOOL text_of("spool_dir=%s", scratch_path("spool"))
-#define NO_SERVER text_of("url=%s", closed_address()), SCHEMA_AS_TEXT, ENDLESS_BACKOFF
+
+/* The sink has the addresses of the stand-in, and cannot reach them. */
+#define NO_SERVER text_of("proxy=http://%s", closed_address()), SCHEMA_AS_TEXT, ENDLESS_BACKOFF
 
 /* Patterns within the spool. */
 #define ROW_FILES "*/sink-*/*.rows"

@@ -124,18 +124,6 @@ START_TEST(rows_that_damage_kept_from_a_load_do_not_count_as_loaded_after_a_kill
 }
 END_TEST
 
-START_TEST(a_file_that_is_deleted_under_the_sink_fails_its_rows)
-{
-    srload_sink *sink = open_sink("events", SPOOL, NO_TIMER);
-    append_keys(sink, 0, 3);
-    ck_assert_int_eq(unlink(path_in_spool(ROW_FILES, 0)), 0);
-    assert_error(flush(sink), SRLOAD_ERR_LOAD, "spool_damaged");
-    assert_outcomes(sink, 0, 3, 0);
-    assert_ok(srload_sink_acknowledge(sink, ERR));
-    assert_it_loads(sink);
-}
-END_TEST
-
 START_TEST(a_damaged_state_hands_the_rows_back_in_doubt)
 {
     leave_keys(0, 5);
@@ -192,14 +180,14 @@ START_TEST(a_damaged_last_label_is_passed_over)
     srload_sink *sink = open_sink("events", SPOOL);
     load_keys(sink, 0, 1);
     finish(sink);
-    read_image(path_in_spool("*/last-label", 0), &image);
+    read_image(path_in_spool("*/last-label-*", 0), &image);
     image.bytes[5] ^= 1;
-    write_image(path_in_spool("*/last-label", 0), &image);
+    write_image(path_in_spool("*/last-label-*", 0), &image);
 
     sink = open_sink("events", SPOOL);
     fail_keys(sink, 1, 1);
     load_image();
-    ck_assert_str_eq((char *)image.bytes + 704, "");
+    assert_has((char *)image.bytes + 704, "_1-p"); /* It has made a label of its own instead. */
     srload_sink_free(sink);
 }
 END_TEST
@@ -237,7 +225,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_missing_end_of_a_full_file_is_damage, 0, 2);
     tcase_add_loop_test(
         tests, rows_that_damage_kept_from_a_load_do_not_count_as_loaded_after_a_kill, 0, 2);
-    tcase_add_test(tests, a_file_that_is_deleted_under_the_sink_fails_its_rows);
     tcase_add_test(tests, a_damaged_state_hands_the_rows_back_in_doubt);
     tcase_add_loop_test(tests, a_damaged_header_or_manifest_is_a_doubt_and_the_next_file_loads, 0,
                         COUNT(start_places) + 1);

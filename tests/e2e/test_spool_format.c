@@ -106,7 +106,7 @@ START_TEST(a_failure_and_the_last_label_are_where_the_manual_says)
 
     snprintf((char *)image.bytes, sizeof image.bytes, TEST_DATABASE "/events");
     uint32_t checksum = image_checksum(&image, 0, strlen((char *)image.bytes), 0);
-    read_image(path_in_spool(text_of(TEST_DATABASE "_events-%08x/last-label", checksum), 0),
+    read_image(path_in_spool(text_of(TEST_DATABASE "_events-%08x/last-label-*", checksum), 0),
                &image);
     ck_assert_uint_eq(image.size, 140);
     assert_number(0, 4, image_checksum(&image, 4, 136, 0));

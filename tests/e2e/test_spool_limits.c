@@ -180,10 +180,9 @@ START_TEST(the_files_of_a_live_sink_are_not_taken)
     srload_sink *neighbour = open_sink("events", SPOOL, NO_TIMER);
     append_keys(neighbour, 3, 2);
     assert_adopted("events", 0);
+    ck_assert_uint_eq(counter(neighbour, "rows_appended"), 2);
 
     kill_host(host);
-    assert_adopted("events", 3);
-    assert_outcomes(neighbour, 0, 0, 0);
     finish(neighbour);
     assert_keys("events", 5);
 }
@@ -267,7 +266,8 @@ START_TEST(only_the_owner_can_read_it_and_it_holds_no_secret)
     load_keys(sink, 0, 1);
     fail_keys(sink, 1, 1);
 
-    static const char *const paths[] = {"", "*", "*/sink-*", "*/last-label", ROW_FILES};
+    static const char *const paths[] = {
+        "", "*", "*/sink-*", "*/last-label-*", "*/last-cluster-*", "*/sink-*/cluster", ROW_FILES};
     for (int i = 0; i < COUNT(paths); i++) {
         struct stat facts;
         ck_assert_int_eq(stat(path_in_spool(paths[i], 0), &facts), 0);

@@ -17,6 +17,8 @@ PRIVILEGES = ("SELECT", "INSERT", "UPDATE", "DELETE", "ALTER", "DROP", "EXPORT")
 SHADOW_PREFIX = "__starrocks_shadow_"
 PARTITION_PREFIX = "__generated_partition_column_"
 
+_EPOCH_START_MS = 1577836800000
+
 _ids = itertools.count(10001)
 
 
@@ -72,6 +74,7 @@ class Partition:
     name: str
     low: Value
     high: Value
+    id: int = field(default_factory=next_id, compare=False)
 
     def holds(self, value: Value) -> bool:
         if value is None:
@@ -125,6 +128,8 @@ class Table:
     id: int = field(default_factory=next_id)
     base_index_id: int = field(default_factory=next_id)
     created: int = field(default_factory=lambda: int(time.time()))
+    # The FE makes one of the time in milliseconds, for each partition.
+    epoch: int = field(default_factory=lambda: (time.time_ns() // 10**6 - _EPOCH_START_MS) << 22)
     auto_ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     column_ids: Iterator[int] = field(default_factory=itertools.count)
     dropped: bool = False

@@ -138,7 +138,10 @@ def _select(exchange: Exchange, user: User, tokens: Tokens) -> str:
 def _show(exchange: Exchange, user: User, tokens: Tokens) -> str:
     """Unlike SELECT, these answer with one object whose rows are objects."""
     with exchange.state.locked():
-        widths, rows = Show(tokens, exchange.state, user, exchange.database).run()
+        # A follower would forward this to the leader, which it cannot do over HTTP.
+        if tokens.at("SHOW FRONTENDS") and exchange.node != exchange.state.leader:
+            raise RefusedError(503, "non-master FE can not read!")
+        widths, rows = Show(tokens, exchange.state, user, exchange.database, exchange.node).run()
     _finish(tokens)
     return _line(
         {

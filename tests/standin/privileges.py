@@ -23,3 +23,10 @@ def denied_on_table(privilege: str, table: str) -> str:
         f"Access denied; you need (at least one of) the {privilege} privilege(s) on TABLE {table} "
         f"for this operation. {_HINT.format('NONE')}"
     )
+
+
+def denied_on_system(privilege: str) -> str:
+    return (
+        f"Access denied; you need (at least one of) the {privilege} privilege(s) on SYSTEM "
+        f"for this operation. {_HINT.format('NONE')}"
+    )

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import random
 import re
+import time
 from collections.abc import Mapping
 from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
@@ -66,6 +68,8 @@ class Settings:
     schema_change_ms: int = 0
     lower_case_versions_message: bool = True
     enable_http_auth: bool = False
+    cluster_id: int = random.randrange(1, 1 << 31)
+    frontends_joined_ms: int = int(time.time() * 1000)
 
     # The defaults of these are those of the default release.
     unescaped_location: bool = True

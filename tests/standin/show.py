@@ -8,8 +8,9 @@ from . import schema_views, table_text
 from .catalog import Column, Table, User
 from .errors import AnalysisError, SqlError
 from .expressions import Compiler, Row
+from .faults import FE_NODES
 from .lexer import Tokens
-from .privileges import denied_on_table
+from .privileges import denied_on_system, denied_on_table
 from .settings import Settings
 from .sqltypes import VARCHAR
 from .state import State
@@ -28,8 +29,9 @@ def variables(settings: Settings) -> list[Row]:
 
 
 class Show:
-    def __init__(self, tokens: Tokens, state: State, user: User, database: str) -> None:
+    def __init__(self, tokens: Tokens, state: State, user: User, database: str, node: str) -> None:
         self._tokens, self._state, self._user, self._database = tokens, state, user, database
+        self._node = node
 
     def run(self) -> Result:
         statements: dict[str, Callable[[], Result]] = {
@@ -37,6 +39,9 @@ class Show:
             "DESCRIBE": self._describe,
             "SHOW CREATE TABLE": self._create_table,
             "SHOW TABLES": self._tables,
+            "SHOW FRONTENDS": self._frontends,
+            "SHOW PROCESSLIST": self._processes,
+            "SHOW PARTITIONS FROM": self._partitions,
             "SHOW DATABASES": self._databases,
             "SHOW GLOBAL VARIABLES": self._variables,
             "SHOW VARIABLES": self._variables,
@@ -45,6 +50,37 @@ class Show:
 
     def _databases(self) -> Result:
         return {"Database": 20}, [[name] for name in self._state.catalog.databases]
+
+    def _frontend_name(self, node: str) -> str:
+        port = 9010 + FE_NODES.index(node)
+        return f"127.0.0.1_{port}_{self._state.settings.frontends_joined_ms}"
+
+    def _frontends(self) -> Result:
+        if self._user.name != "root":
+            raise SqlError(denied_on_system("OPERATE OR NODE"))
+        cluster_id = str(self._state.settings.cluster_id)
+        return {"Name": 30, "ClusterId": 30}, [
+            [self._frontend_name(node), cluster_id] for node in FE_NODES
+        ]
+
+    def _processes(self) -> Result:
+        """Only the session that asks is listed."""
+        if not self._state.settings.is_since("3.5.0"):
+            return {"User": 16}, [[self._user.name]]
+        return {"ServerName": 64, "User": 16}, [[self._frontend_name(self._node), self._user.name]]
+
+    def _partitions(self) -> Result:
+        """Those that loads have made on demand are not listed."""
+        table = self._table()
+        found = [(each.id, each.name) for each in table.partitions]
+        if not (table.partition_column or table.partition_expressions):
+            found = [(table.id, table.name)]
+        if self._tokens.accept("ORDER BY PARTITIONID DESC"):
+            found.sort(reverse=True)
+        if self._tokens.accept("LIMIT"):
+            found = found[: self._tokens.integer()]
+        rows: list[Row] = [[str(number), name, str(table.epoch)] for number, name in found]
+        return dict.fromkeys(("PartitionId", "PartitionName", "VersionEpoch"), 30), rows
 
     def _tables(self) -> Result:
         tables = self._state.catalog.tables(self._database).values()

@@ -89,6 +89,7 @@ static srload_status open_store(srload_config *config, const srl_destination_nee
     srl_buf_printf(&identity, "/clickhouse/%s/%s", store->target.database, store->target.table);
     store->identity = srl_buf_take(&identity);
     *facts = (srl_destination_facts){.identity = store->identity,
+                                     .addresses = &store->web.routes.endpoints,
                                      .json_body_max_bytes = BLOCK_MAX_BYTES,
                                      .needs_paced_loads = true,
                                      .needs_one_row_per_key = store->rows.enable_upsert_delete};
@@ -146,5 +147,6 @@ const srl_driver srl_clickhouse_driver = {
     SRL_WEB_LINK_CALLS,
     .read_schema = srl_clickhouse_read_schema,
     .probe = probe,
+    .identify = srl_clickhouse_identify,
     .send = srl_clickhouse_send,
 };

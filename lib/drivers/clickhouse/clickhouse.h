@@ -139,4 +139,7 @@ bool srl_clickhouse_delete(const srl_clickhouse_job *job, srl_due_rows *rows);
 /* insert.c */
 srl_verdict srl_clickhouse_send(srl_link *link, const srl_load *load);
 
+/* identify.c: the driver's. */
+srload_status srl_clickhouse_identify(srl_link *link, srl_buf *description, srload_error **err);
+
 #endif

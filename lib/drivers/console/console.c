@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,6 +24,7 @@ typedef struct console {
     bool is_regular;
     int64_t timeout_ms;
     char *identity;
+    char place[PATH_MAX]; /* One relative path names different files for different processes. */
 
     /* One load is under way at a time. */
     bool is_within_line;
@@ -77,10 +79,14 @@ static srload_status open_console(srload_config *config, const srl_destination_n
     self->is_regular = S_ISREG(about.st_mode);
     self->is_within_line =
         self->is_regular && self->path != NULL && ends_within_line(self->path, about.st_size);
+    if (!self->is_regular || self->path == NULL || realpath(self->path, self->place) == NULL) {
+        self->place[0] = '\0';
+    }
     srl_buf identity = {0};
     srl_buf_printf(&identity, "/console/%s", self->path != NULL ? self->path : "");
     self->identity = srl_buf_take(&identity);
-    *facts = (srl_destination_facts){.identity = self->identity, .wants_every_change = true};
+    *facts = (srl_destination_facts){
+        .identity = self->identity, .place = self->place, .wants_every_change = true};
     return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 

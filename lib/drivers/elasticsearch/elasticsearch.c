@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "drivers/identity.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_elasticsearch, member, type)
 
@@ -75,6 +76,7 @@ static srload_status open_store(srload_config *config, const srl_destination_nee
     srl_buf_printf(&identity, "/elasticsearch/%s", store->target.table);
     store->identity = srl_buf_take(&identity);
     *facts = (srl_destination_facts){.identity = store->identity,
+                                     .addresses = &store->web.routes.endpoints,
                                      .drops_repeats = true,
                                      .needs_one_row_per_key = store->keys.count > 0};
     return store->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
@@ -133,6 +135,27 @@ static srload_status probe(srl_link *link, srload_error **err)
     return status;
 }
 
+/* An account that may only write is not told, and nor is anyone before a master is elected. */
+static srload_status identify(srl_link *link, srl_buf *description, srload_error **err)
+{
+    const srl_elasticsearch *store = srl_web_of(link);
+    srl_buf path = {0};
+    srl_buf_put_char(&path, '/');
+    srl_reply reply;
+    srl_web_send(link, (srl_request){0}, SRL_COMPRESSION_NONE, &path, &reply);
+    long code = reply.problem == NULL ? reply.status : 0;
+    srl_span id = code == 200 ? srl_json_find(srl_buf_span(&reply.body), "cluster_uuid").text
+                              : srl_span_of("");
+    if (id.size > 2 && id.data[0] == '"' && !srl_span_is(id, "\"_na_\"")) {
+        srl_identity_add(description, SRL_IDENTITY_CLUSTER, (srl_span){id.data + 1, id.size - 2});
+    }
+    srload_status status = code == 200 || code == 403 || code == 404
+                               ? SRLOAD_OK
+                               : srl_web_fail(&store->web, &reply, err);
+    srl_reply_free(&reply);
+    return status;
+}
+
 const srl_driver srl_elasticsearch_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
@@ -155,5 +178,6 @@ const srl_driver srl_elasticsearch_driver = {
     SRL_WEB_LINK_CALLS,
     .read_schema = srl_elasticsearch_read_schema,
     .probe = probe,
+    .identify = identify,
     .send = srl_elasticsearch_send,
 };

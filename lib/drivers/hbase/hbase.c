@@ -68,7 +68,9 @@ static srload_status open_store(srload_config *config, const srl_destination_nee
     SRL_TRY(srl_hbase_read_table(store, err));
 
     /* A put replaces only its own cells, so it makes no earlier change needless. */
-    *facts = (srl_destination_facts){.identity = store->identity, .wants_every_change = true};
+    *facts = (srl_destination_facts){.identity = store->identity,
+                                     .addresses = &store->web.routes.endpoints,
+                                     .wants_every_change = true};
     return check_encoding(store, err);
 }
 

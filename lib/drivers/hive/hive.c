@@ -74,8 +74,10 @@ static srload_status open_table(srload_config *config, const srl_destination_nee
     self->identity = srl_buf_take(&identity);
 
     /* Under other options, a sink may reject a row that a dead one has written. */
-    *facts = (srl_destination_facts){
-        .identity = self->identity, .drops_repeats = true, .may_reject_repeats = true};
+    *facts = (srl_destination_facts){.identity = self->identity,
+                                     .addresses = &self->web.routes.endpoints,
+                                     .drops_repeats = true,
+                                     .may_reject_repeats = true};
     return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 

@@ -87,6 +87,10 @@ typedef struct srl_kafka_calls {
     /* Shows the reader what is committed in a topic's first partition, up to such a message. */
     bool (*read_topic)(const srl_kafka_setup *setup, const char *topic, int64_t last_offset,
                        srl_kafka_reader *reader, void *context, srl_kafka_errand *errand);
+
+    /* Gives "" for brokers that have none. */
+    bool (*read_cluster_id)(srl_kafka_client *client, char *id, size_t capacity,
+                            srl_kafka_errand *errand);
 } srl_kafka_calls;
 
 #endif

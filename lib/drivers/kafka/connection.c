@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "drivers/identity.h"
 #include "drivers/kafka/kafka.h"
 #include "drivers/secrets.h"
 
@@ -100,5 +101,20 @@ srload_status srl_kafka_probe(srl_link *opaque, srload_error **err)
     for (size_t i = 0; i < link->kafka->topic_count; i++) {
         SRL_TRY(probe_topic(link, &link->kafka->topics[i], err));
     }
+    return SRLOAD_OK;
+}
+
+srload_status srl_kafka_identify(srl_link *opaque, srl_buf *description, srload_error **err)
+{
+    srl_kafka_link *link = (srl_kafka_link *)opaque;
+    srl_kafka *kafka = link->kafka;
+    srl_kafka_errand errand =
+        srl_kafka_errand_of(link, 2 * kafka->routes.options.connect_timeout_ms);
+    char id[128];
+    if (!srl_kafka_connect(kafka, &errand) ||
+        !kafka->calls->read_cluster_id(kafka->client, id, sizeof id, &errand)) {
+        return fail_open(kafka, &errand, err);
+    }
+    srl_identity_add(description, SRL_IDENTITY_CLUSTER, srl_span_of(id));
     return SRLOAD_OK;
 }

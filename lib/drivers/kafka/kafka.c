@@ -31,6 +31,7 @@ static srload_status open_kafka(srload_config *config, const srl_destination_nee
     }
     kafka->identity = srl_buf_take(&identity);
     *facts = (srl_destination_facts){.identity = kafka->identity,
+                                     .addresses = &kafka->routes.endpoints,
                                      .remembers_labels = kafka->semantics == SRL_KAFKA_EXACTLY_ONCE,
                                      .drops_repeats = kafka->semantics != SRL_KAFKA_AT_LEAST_ONCE,
                                      .may_lose_rows = kafka->semantics == SRL_KAFKA_AT_MOST_ONCE,
@@ -126,6 +127,7 @@ const srl_driver srl_kafka_driver = {
     .bind = bind_link,
     .interrupt = interrupt,
     .probe = srl_kafka_probe,
+    .identify = srl_kafka_identify,
     .send = send_load,
     .ask = srl_kafka_ask,
 };

@@ -72,6 +72,7 @@ void srl_kafka_retry(const srl_kafka *kafka, const srl_kafka_errand *errand, srl
 
 /* The first needs no network. */
 srload_status srl_kafka_check_setup(const srl_kafka *kafka, srload_error **err);
+srload_status srl_kafka_identify(srl_link *link, srl_buf *description, srload_error **err);
 srload_status srl_kafka_probe(srl_link *link, srload_error **err);
 
 /* message.c */

@@ -111,6 +111,9 @@ srl_verdict srl_db_ask(srl_link *link, const char *label);
 void srl_db_cancel(srl_link *link, const char *label);
 srl_verdict srl_db_commit(srl_link *link, const char *label);
 
+/* identify.c: the driver's. */
+srload_status srl_db_identify(srl_link *link, srl_buf *description, srload_error **err);
+
 /* load.c: as one transaction, which with `transactional` it only prepares. */
 srl_verdict srl_db_send(srl_link *link, const srl_load *load);
 

@@ -45,6 +45,10 @@ typedef struct srl_db_dialect {
     const char *columns, *keys; /* Each is given the schema's name, or "", and the table's. */
     bool names_table_twice;     /* In `columns`. */
     const char *ping;
+
+    /* Each has the id in its last cell. A server shares only the first with its replicas. */
+    const char *cluster_id, *server_id;
+
     const char *use_utc;      /* Where a time cannot carry its zone. */
     const char *label_table;  /* What follows its name in CREATE TABLE. */
     const char *no_values;    /* What follows the table's in an INSERT without columns. */

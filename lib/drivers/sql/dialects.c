@@ -31,6 +31,7 @@ const srl_db_dialect srl_db_postgresql = {
             "LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = place "
             "WHERE indrelid = " POSTGRESQL_TABLE " AND indisunique ORDER BY 1, 3",
     .ping = "SELECT 1",
+    .cluster_id = "SELECT system_identifier FROM pg_control_system()",
     .label_table = "(label VARCHAR(128) NOT NULL PRIMARY KEY, loaded_at_ms BIGINT NOT NULL)",
     .no_values = "DEFAULT VALUES",
     .new_value = {"excluded.", ""},
@@ -61,6 +62,7 @@ const srl_db_dialect srl_db_mariadb = {
             "FROM information_schema.statistics WHERE " MARIADB_TABLE " AND non_unique = 0 "
             "ORDER BY 1, 3",
     .ping = "DO 1",
+    .server_id = "SHOW VARIABLES LIKE 'server_uuid'", /* Only MySQL has one. */
     .use_utc = "SET time_zone = '+00:00'",
     .label_table = "(label VARCHAR(128) CHARACTER SET ascii COLLATE ascii_bin NOT NULL "
                    "PRIMARY KEY, loaded_at_ms BIGINT NOT NULL) ENGINE = InnoDB",

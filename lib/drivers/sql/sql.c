@@ -139,6 +139,7 @@ static srload_status open_db(srload_config *config, const srl_destination_needs 
     }
     db->identity = write_identity(db);
     *facts = (srl_destination_facts){.identity = db->identity,
+                                     .addresses = &db->addresses,
                                      .remembers_labels = db->label_table != NULL,
                                      .drops_repeats = db->label_table != NULL,
                                      .may_reject_repeats = true,
@@ -235,6 +236,7 @@ const srl_driver srl_sql_driver = {
     .interrupt = srl_db_interrupt,
     .read_schema = srl_db_read_schema,
     .probe = probe,
+    .identify = srl_db_identify,
     .send = srl_db_send,
     .ask = srl_db_ask,
     .leave_label = srl_db_leave_label,

@@ -68,6 +68,9 @@ srl_verdict srl_starrocks_commit(srl_link *link, const char *label);
 bool srl_starrocks_leave_label(srl_link *link, const char *label);
 void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label);
 
+/* identify.c: the driver's. */
+srload_status srl_starrocks_identify(srl_link *link, srl_buf *description, srload_error **err);
+
 /* headers.c */
 extern const srl_reserved srl_starrocks_reserved_headers[];
 srload_status srl_starrocks_read_user_headers(srl_starrocks *starrocks, srload_error **err);

@@ -159,6 +159,7 @@ static const srl_kafka_calls calls = {
     .abort = srl_rd_abort,
     .create_topic = srl_rd_create_topic,
     .read_topic = srl_rd_read_topic,
+    .read_cluster_id = srl_rd_read_cluster_id,
 };
 
 SRL_MODULE(calls);

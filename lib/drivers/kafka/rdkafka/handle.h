@@ -55,6 +55,8 @@ bool srl_rd_abort(srl_kafka_client *client, srl_kafka_errand *errand);
 /* topics.c */
 bool srl_rd_count_partitions(srl_kafka_client *client, const char *topic, int32_t *count,
                              srl_kafka_errand *errand);
+bool srl_rd_read_cluster_id(srl_kafka_client *client, char *id, size_t capacity,
+                            srl_kafka_errand *errand);
 bool srl_rd_create_topic(srl_kafka_client *client, const char *topic,
                          const char *const (*settings)[2], srl_kafka_errand *errand);
 bool srl_rd_read_topic(const srl_kafka_setup *setup, const char *topic, int64_t last_offset,

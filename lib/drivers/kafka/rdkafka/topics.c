@@ -1,4 +1,6 @@
 /* Looking a topic up, making one, and reading one. */
+#include <stdio.h>
+
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "drivers/kafka/rdkafka/handle.h"
@@ -56,6 +58,21 @@ bool srl_rd_count_partitions(srl_kafka_client *client, const char *topic, int32_
     return code == RD_KAFKA_RESP_ERR_NO_ERROR
                ? ask_until_answered(client, client->topic, count, errand)
                : srl_rd_fail(errand, code, NULL);
+}
+
+/* The id comes with any answer about the cluster. */
+bool srl_rd_read_cluster_id(srl_kafka_client *client, char *id, size_t capacity,
+                            srl_kafka_errand *errand)
+{
+    if (!ask_until_answered(client, NULL, &(int32_t){0}, errand)) {
+        return false;
+    }
+    char *known = rd_kafka_clusterid(client->handle, SRL_KAFKA_SLICE_MS);
+    snprintf(id, capacity, "%s", known != NULL ? known : "");
+    if (known != NULL) {
+        rd_kafka_mem_free(client->handle, known);
+    }
+    return true;
 }
 
 /* Where the account may not make topics, someone else may have made this one. */
