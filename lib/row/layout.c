@@ -258,6 +258,27 @@ static srload_status check_mapping(const srl_layout *layout, const srl_mapping *
     return SRLOAD_OK;
 }
 
+static srload_status refuse_unchecked(const srl_type *type, const srload_value *value,
+                                      const srl_rules *rules, srl_cell *cell, srload_error **err)
+{
+    (void)type, (void)value, (void)rules, (void)cell;
+    return srl_refuse(err, "not_representable",
+                      "the server does not tell its whole type, so the value cannot be checked; "
+                      "declare it in the option schema, or as ANY to send it unchecked");
+}
+
+/* StarRocks makes NULL of a part that does not fit. NULL itself, and a raw row, can still go. */
+static void refuse_unknown_types(srl_layout *layout)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        srl_field *field = &layout->fields[i];
+        if (field->column != NULL && field->type == &field->column->type &&
+            srl_type_holds(field->type, SRL_ANY)) {
+            field->check = refuse_unchecked;
+        }
+    }
+}
+
 /* Says where the promise that a value arrives as given does not reach. */
 static void warn_of_gaps(const srl_layout *layout, bool has_schema, srload_error **warnings)
 {
@@ -302,7 +323,13 @@ srload_status srl_layout_build(srl_layout *layout, const srload_config *config,
     for (size_t i = 0; i < layout->mapping_count; i++) {
         SRL_TRY(check_mapping(layout, &layout->mappings[i], warnings, err));
     }
-    warn_of_gaps(layout, has_schema && !layout->schema.takes_other_fields, warnings);
+    bool refuses_unknown_types =
+        has_schema && layout->options.schema == NULL && !layout->dialect.standard_json;
+    if (refuses_unknown_types) {
+        refuse_unknown_types(layout);
+    }
+    warn_of_gaps(layout, has_schema && !layout->schema.takes_other_fields && !refuses_unknown_types,
+                 warnings);
     return SRLOAD_OK;
 }
 

@@ -68,6 +68,47 @@ START_TEST(a_server_that_does_not_tell_its_zone_draws_a_warning)
 }
 END_TEST
 
+static const char *const constant_zone_calls[] = {"expression.v=from_unixtime(0,'%H')",
+                                                  "expression.v=concat(k,UNIX_TIMESTAMP(now()))"};
+
+START_TEST(a_call_that_would_ignore_the_option_timezone_is_refused)
+{
+    set_cluster("{'time_zone':'UTC'}");
+    srload_sink *sink;
+    assert_error(try_open(&sink, "events", "columns=k", "timezone=+03:00", constant_zone_calls[_i]),
+                 SRLOAD_ERR_USAGE, "bad_option");
+    assert_message_has("cluster's time zone");
+
+    finish(open_sink("events", "columns=k", constant_zone_calls[0]));
+    sink =
+        open_sink("events", "columns=k", "timezone=+03:00", "expression.v=from_unixtime(k+0,'%H')");
+    assert_ok(append_row(sink, srload_int(0)));
+    finish(sink);
+    assert_rows("SELECT v FROM events", "[[\"03\"]]");
+}
+END_TEST
+
+static const char *const ways_to_send_a_struct[] = {"schema=k INT, s STRUCT<`a,b` INT>",
+                                                    "schema=k INT, s ANY"};
+
+START_TEST(a_value_of_a_type_that_the_server_garbles_goes_only_when_it_is_declared)
+{
+    set_cluster("{'release':'3.3.15','no_v2_schema':true}");
+    run_sql("CREATE TABLE t (k INT, s STRUCT<`a,b` INT>) DUPLICATE KEY (k)");
+    srload_sink *sink = open_sink("t", NULL);
+    assert_error(append_json(sink, "{\"k\":1,\"s\":{\"a,b\":\"x\"}}"), SRLOAD_ERR_ROW,
+                 "not_representable");
+    assert_message_has("option schema");
+    assert_ok(append_json(sink, "{\"k\":1}"));
+    finish(sink);
+
+    sink = open_sink("t", ways_to_send_a_struct[_i]);
+    assert_ok(append_json(sink, "{\"k\":2,\"s\":{\"a,b\":7}}"));
+    finish(sink);
+    assert_rows("SELECT s FROM t ORDER BY k", "[[null],[{\"a,b\":7}]]");
+}
+END_TEST
+
 static const char *const releases[] = {"3.3.15", "3.5.0", "4.1.0"};
 
 START_TEST(a_name_with_escapes_is_never_taken_for_another_table)
@@ -155,6 +196,11 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_server_that_does_not_tell_its_zone_draws_a_warning);
     tcase_add_loop_test(tests, a_name_with_escapes_is_never_taken_for_another_table, 0,
                         COUNT(releases));
+    tcase_add_loop_test(tests, a_call_that_would_ignore_the_option_timezone_is_refused, 0,
+                        COUNT(constant_zone_calls));
+    tcase_add_loop_test(tests,
+                        a_value_of_a_type_that_the_server_garbles_goes_only_when_it_is_declared, 0,
+                        COUNT(ways_to_send_a_struct));
     tcase_add_test(tests, with_the_option_schema_a_value_that_the_release_would_change_comes_back);
     tcase_add_test(tests, a_view_that_is_added_under_a_running_sink_holds_the_tables_bytes);
     tcase_add_test(tests, a_load_that_a_restarted_be_has_left_running_is_cancelled_and_sent_again);

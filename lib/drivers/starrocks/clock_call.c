@@ -55,3 +55,42 @@ void srl_clock_call_put(srl_buf *out, const srl_clock_call *call, const char *zo
     }
     srl_buf_put_text(out, functions[call->function].after);
 }
+
+/* How many arguments follow the bracket at `sql`; or 0 where any of them reads a field. */
+static size_t count_constant_arguments(srl_sql sql, const srl_layout *layout)
+{
+    size_t count = 0;
+    srl_sql_advance(&sql);
+    for (int depth = 1; sql.kind != SRL_SQL_END && sql.kind != SRL_SQL_UNCLOSED;) {
+        depth += srl_sql_at(&sql, "(") - srl_sql_at(&sql, ")");
+        if (depth == 0) {
+            return count;
+        }
+        count += count == 0 || (depth == 1 && srl_sql_at(&sql, ","));
+        srl_span name = srl_sql_name(&sql);
+        srl_sql_advance(&sql);
+        if (!srl_sql_at(&sql, "(") && srl_index_find(&layout->index, name, &(size_t){0})) {
+            break;
+        }
+    }
+    return 0;
+}
+
+const char *srl_find_constant_zone_call(const char *expression, const srl_layout *layout)
+{
+    static const char *const names[] = {"from_unixtime", "from_unixtime_ms", "unix_timestamp",
+                                        "to_datetime"};
+    for (srl_sql sql = srl_sql_read(srl_span_of(expression)); sql.kind != SRL_SQL_END;) {
+        const char *name = NULL;
+        for (size_t i = 0; i < SRL_COUNT(names); i++) {
+            name = srl_sql_at(&sql, names[i]) ? names[i] : name;
+        }
+        srl_sql_advance(&sql);
+        size_t count =
+            name != NULL && srl_sql_at(&sql, "(") ? count_constant_arguments(sql, layout) : 0;
+        if (count == 1 || count == 2) { /* A third argument is the zone. */
+            return name;
+        }
+    }
+    return NULL;
+}

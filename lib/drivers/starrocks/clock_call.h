@@ -5,6 +5,7 @@
 #ifndef SRL_STARROCKS_CLOCK_CALL_H
 #define SRL_STARROCKS_CLOCK_CALL_H
 
+#include "row/layout.h"
 #include "row/sql.h"
 
 typedef struct srl_clock_call {
@@ -17,5 +18,11 @@ typedef struct srl_clock_call {
 bool srl_clock_call_take(srl_sql *sql, srl_clock_call *call);
 
 void srl_clock_call_put(srl_buf *out, const srl_clock_call *call, const char *zone);
+
+/*
+ * The first function in the expression that reads the time zone and has only constants to work on;
+ * or NULL. The FE computes such a call itself, in the cluster's zone.
+ */
+const char *srl_find_constant_zone_call(const char *expression, const srl_layout *layout);
 
 #endif

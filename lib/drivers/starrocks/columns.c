@@ -142,11 +142,15 @@ static const srl_field *take_aliased_field(const writer *w, srl_sql *sql)
     return &w->layout->fields[place];
 }
 
+static bool zones_may_differ(srl_time_zones zones)
+{
+    return zones.load != NULL && (zones.cluster == NULL || strcmp(zones.load, zones.cluster) != 0);
+}
+
 /* Copies an expression, so that it reads each field by its alias, and the clock in this zone. */
 static void put_expression(const writer *w, const char *expression, const char *zone)
 {
-    bool has_two_zones = zone != NULL && w->zones.load != NULL &&
-                         (w->zones.cluster == NULL || strcmp(w->zones.load, w->zones.cluster) != 0);
+    bool has_two_zones = zone != NULL && zones_may_differ(w->zones);
     const char *copied = expression;
     for (srl_sql sql = srl_sql_read(srl_span_of(expression)); sql.kind != SRL_SQL_END;) {
         const char *start = sql.token.data;
@@ -251,14 +255,48 @@ static bool is_left_out(const writer *w, const srl_column *column)
            !srl_index_find(&w->layout->index, srl_span_of(column->name), &(size_t){0});
 }
 
+static srload_status put_mapping(const writer *w, const srl_mapping *mapping, srload_error **err)
+{
+    const char *name = mapping->column->name;
+    const char *function = zones_may_differ(w->zones)
+                               ? srl_find_constant_zone_call(mapping->expression, w->layout)
+                               : NULL;
+    if (function != NULL) {
+        return srl_bad_option(err,
+                              SRL_EXPRESSION_PREFIX
+                              "%s: the server would compute %s() of constants in the "
+                              "cluster's time zone, and not in %s; write its result instead",
+                              name, function, w->zones.load);
+    }
+    srl_buf_printf(w->out, ",`%s`=", name);
+    put_expression(w, mapping->expression, w->zones.load);
+    return SRLOAD_OK;
+}
+
+srload_status srl_starrocks_put_left_out(srl_buf *out, const srl_layout *layout,
+                                         const srl_column *column, srl_time_zones zones,
+                                         srload_error **err)
+{
+    srl_default_kind kind = column->default_kind;
+    if (kind == SRL_DEFAULT_CONSTANT || kind == SRL_DEFAULT_EXPRESSION) {
+        const writer w = {out, &(srl_load){.layout = layout}, layout, &layout->schema, zones};
+        return put_default(&w, column, zones.cluster, err);
+    }
+    if (kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
+        srl_buf_put_text(out, "cast(NULL as ");
+        srl_type_put_sql(out, &column->type);
+        srl_buf_put_char(out, ')');
+    }
+    return SRLOAD_OK;
+}
+
 /*
  * The server fills a column that is left out, but not before a view or a generated column reads
  * it, and not with the DEFAULT of a nested type. It fails the load instead, so what the column
  * would get is spelt out.
  */
-static srload_status put_left_out(const writer *w, const srl_column *column, srload_error **err)
+static srload_status spell_out(const writer *w, const srl_column *column, srload_error **err)
 {
-    srl_default_kind kind = column->default_kind;
     SRL_TRY(srl_name_check(column->name, err));
     if (srl_column_has_uuid_default(column)) {
         return refuse_column(column->name,
@@ -266,14 +304,12 @@ static srload_status put_left_out(const writer *w, const srl_column *column, srl
                              "the option columns, and leave its value absent",
                              err);
     }
-    if (kind == SRL_DEFAULT_CONSTANT || kind == SRL_DEFAULT_EXPRESSION) {
-        srl_buf_printf(w->out, ",`%s`=", column->name);
-        return put_default(w, column, w->zones.cluster, err);
-    }
-    if (kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
-        srl_buf_printf(w->out, ",`%s`=cast(NULL as ", column->name);
-        srl_type_put_sql(w->out, &column->type);
-        srl_buf_put_char(w->out, ')');
+    size_t start = w->out->size;
+    srl_buf_printf(w->out, ",`%s`=", column->name);
+    size_t value_start = w->out->size;
+    SRL_TRY(srl_starrocks_put_left_out(w->out, w->layout, column, w->zones, err));
+    if (w->out->size == value_start) {
+        w->out->size = start;
     }
     return SRLOAD_OK;
 }
@@ -346,14 +382,13 @@ srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_
         SRL_TRY(put_own_expression(&w, &layout->fields[i], err));
     }
     for (size_t i = 0; i < layout->mapping_count; i++) {
-        srl_buf_printf(out, ",`%s`=", layout->mappings[i].column->name);
-        put_expression(&w, layout->mappings[i].expression, zones.load);
+        SRL_TRY(put_mapping(&w, &layout->mappings[i], err));
     }
     for (size_t i = 0; i < w.table->count; i++) {
         const srl_column *column = &w.table->columns[i];
         if (is_left_out(&w, column) && must_be_spelt_out(&w, column)) {
             SRL_TRY(layout->options.partial_update ? check_left_unchanged(&w, column, err)
-                                                   : put_left_out(&w, column, err));
+                                                   : spell_out(&w, column, err));
         }
     }
     if (!out->failed && !srl_span_is_one_line((srl_span){out->data + start, out->size - start})) {

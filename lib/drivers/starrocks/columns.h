@@ -18,6 +18,12 @@ typedef struct srl_time_zones {
 srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_time_zones zones,
                                         srload_error **err);
 
+/* Adds what the server would give a column that is left out, as SQL. Nothing where it has no value.
+ */
+srload_status srl_starrocks_put_left_out(srl_buf *out, const srl_layout *layout,
+                                         const srl_column *column, srl_time_zones zones,
+                                         srload_error **err);
+
 /* Rejects the raw rows that those headers would misread. False if there are any. */
 bool srl_starrocks_check_raw_rows(const srl_load *load, srl_verdict *verdict);
 
