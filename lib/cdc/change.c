@@ -11,7 +11,9 @@ srload_status srl_cdc_change_init(srl_cdc_change *change, const srl_layout *layo
     change->values = srl_alloc(layout->count, sizeof *change->values);
     change->old_key = srl_alloc(layout->count, sizeof *change->old_key);
     change->hints = srl_alloc(layout->count, sizeof *change->hints);
-    return change->values != NULL && change->old_key != NULL && change->hints != NULL
+    change->evidence = srl_alloc(layout->count, sizeof *change->evidence);
+    return change->values != NULL && change->old_key != NULL && change->hints != NULL &&
+                   change->evidence != NULL
                ? srl_cdc_read_hints(layout, config, change->hints, err)
                : srl_fail_nomem(err);
 }
@@ -21,6 +23,7 @@ void srl_cdc_change_free(srl_cdc_change *change)
     srl_free(change->values);
     srl_free(change->old_key);
     srl_free(change->hints);
+    srl_free(change->evidence);
     srl_cdc_event_free(&change->event);
     srl_cdc_event_free(&change->key);
     srl_buf_free(&change->strings);
@@ -39,6 +42,19 @@ static const srl_field *find_missing_key(const srl_layout *layout, const srload_
     return NULL;
 }
 
+static bool has_isostring_date(const srl_layout *layout, const srl_cdc_members *members)
+{
+    const size_t size = strlen("\"1970-01-01Z\"");
+    for (size_t i = 0; i < members->count; i++) {
+        const srl_cdc_member *member = &members->items[i];
+        if (member->value.text.size == size && member->value.text.data[size - 2] == 'Z' &&
+            member->place != SIZE_MAX && layout->fields[member->place].type->kind == SRL_DATE) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static srload_status convert_image(srl_cdc_change *change, srl_cdc_image image, bool is_whole,
                                    srload_value *values, srload_error **err)
 {
@@ -46,6 +62,7 @@ static srload_status convert_image(srl_cdc_change *change, srl_cdc_image image, 
     for (size_t i = 0; i < layout->count; i++) {
         values[i] = srload_absent();
     }
+    change->is_isostring |= has_isostring_date(layout, image.members);
     for (size_t i = 0; i < image.members->count; i++) {
         const srl_cdc_member *member = &image.members->items[i];
         size_t place = member->place;
@@ -53,9 +70,12 @@ static srload_status convert_image(srl_cdc_change *change, srl_cdc_image image, 
             continue;
         }
         bool is_named = image.named != NULL && image.named[place].kind != SRL_CDC_UNKNOWN;
-        srl_cdc_conversion how = {layout->fields[place].type, &layout->rules,
+        srl_cdc_conversion how = {layout->fields[place].type,
+                                  &layout->rules,
                                   is_named ? image.named[place] : change->hints[place],
-                                  &change->strings};
+                                  &change->strings,
+                                  &change->evidence[place],
+                                  change->is_isostring};
         srload_status status = values[place].kind == SRLOAD_KIND_ABSENT
                                    ? srl_cdc_convert(&how, &member->value, &values[place], err)
                                    : srl_refuse(err, "bad_event", "the row has two fields for it");

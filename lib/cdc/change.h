@@ -3,6 +3,7 @@
 #define SRL_CDC_CHANGE_H
 
 #include "cdc/event.h"
+#include "cdc/guess.h"
 
 /* The last change read. Its values point into that event's text, or into `strings`. */
 typedef struct srl_cdc_change {
@@ -13,6 +14,8 @@ typedef struct srl_cdc_change {
 
     const srl_layout *layout;
     srl_cdc_encoding *hints;
+    srl_cdc_evidence *evidence; /* For each field, from all the events so far. */
+    bool is_isostring;          /* One of them had a date that ends in Z. */
     srl_cdc_event event, key;
     srl_buf strings;
     srl_buf spelt_keys[2];

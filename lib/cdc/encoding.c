@@ -11,10 +11,11 @@ static const struct {
     const char *hint;
     const char *names[9];
 } kinds[] = {
-    [SRL_CDC_PLAIN] = {NULL,
+    [SRL_CDC_PLAIN] = {"plain",
                        {DEBEZIUM "data.Json", DEBEZIUM "data.Enum", DEBEZIUM "data.EnumSet",
                         DEBEZIUM "data.Uuid", DEBEZIUM "data.Xml", DEBEZIUM "time.ZonedTime",
                         DEBEZIUM "time.Year", DEBEZIUM "time.MicroDuration"}},
+    [SRL_CDC_BOOLEAN] = {"boolean", {NULL}},
     [SRL_CDC_DAYS] = {"days", {DEBEZIUM "time.Date", CONNECT "Date"}},
     [SRL_CDC_MILLIS] = {"millis", {DEBEZIUM "time.Timestamp", CONNECT "Timestamp"}},
     [SRL_CDC_MICROS] = {"micros", {DEBEZIUM "time.MicroTimestamp"}},
@@ -112,12 +113,23 @@ static bool is_misread(srl_span items, srl_buf *scratch)
            kind_named(member_text(items, "name", scratch)) == SRL_CDC_LOCAL;
 }
 
-static srload_status read_field(srl_span field, srl_cdc_encoding *encoding, srl_buf *scratch,
-                                srload_error **err)
+/* Where a field has no known name, its type may tell. The converter writes all bytes in base64. */
+static srl_cdc_kind kind_of_type(srl_span type, srl_type_kind column)
+{
+    return srl_span_is(type, "boolean")                            ? SRL_CDC_BOOLEAN
+           : srl_span_is(type, "bytes") && column == SRL_VARBINARY ? SRL_CDC_BASE64
+                                                                   : SRL_CDC_UNKNOWN;
+}
+
+static srload_status read_field(srl_span field, srl_type_kind column, srl_cdc_encoding *encoding,
+                                srl_buf *scratch, srload_error **err)
 {
     encoding->kind = is_misread(srl_json_find(field, "items").text, scratch)
                          ? SRL_CDC_ENCODED_ITEMS
                          : kind_named(member_text(field, "name", scratch));
+    if (encoding->kind == SRL_CDC_UNKNOWN) {
+        encoding->kind = kind_of_type(member_text(field, "type", scratch), column);
+    }
     if (encoding->kind == SRL_CDC_DECIMAL &&
         !srl_cdc_parse_scale(member_text(srl_json_find(field, "parameters").text, "scale", scratch),
                              &encoding->scale)) {
@@ -141,7 +153,8 @@ static srload_status read_struct(srl_cdc_schema *schema, const srl_layout *layou
                                                                            : part;
         if (srl_index_find(&layout->index, name, &place)) {
             srl_cdc_encoding *encoding = &schema->encodings[part * layout->count + place];
-            status = read_field(field.text, encoding, &scratch, err);
+            status =
+                read_field(field.text, layout->fields[place].type->kind, encoding, &scratch, err);
         }
         if (status == SRLOAD_OK && part == SRL_CDC_FLAT && inner != part) {
             status = read_struct(schema, layout, field.text, inner, err);

@@ -8,6 +8,7 @@
 typedef enum srl_cdc_kind {
     SRL_CDC_UNKNOWN, /* Nothing has told. */
     SRL_CDC_PLAIN,   /* The value means what it says. */
+    SRL_CDC_BOOLEAN, /* The same, for true and false, which a Routine Load job reads as 1 and 0. */
     SRL_CDC_DAYS,
     SRL_CDC_MILLIS,
     SRL_CDC_MICROS,

@@ -71,7 +71,12 @@ static srload_status convert_number(srl_cdc_conversion how, srload_value *value,
         count = INT64_MAX;
     }
     srload_status status = convert_count(&how, count, value, err);
-    if (status != SRLOAD_OK && is_assumed) {
+    if (status == SRLOAD_OK && is_assumed) {
+        return (how.type->kind == SRL_DATE ? srl_cdc_guess_days
+                                           : srl_cdc_guess_millis)(count, how.evidence, err);
+    }
+    if (is_assumed) {
+        *how.evidence = SRL_CDC_CONTRADICTED;
         srl_error_suffix(err,
                          " if it counts %s; set the column's " SRL_CDC_HINT_PREFIX "NAME to "
                          "days, millis, micros or nanos",
@@ -128,6 +133,13 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
     }
     if (kind != SRL_CDC_UNKNOWN && kind != (time.has_offset ? SRL_CDC_ZONED : SRL_CDC_LOCAL)) {
         return srl_cdc_refuse_value(how, value, err);
+    }
+    if (kind == SRL_CDC_UNKNOWN && how->is_isostring && has_z && !is_date) {
+        return srl_refuse(err, "ambiguous",
+                          "the dates show time.precision.mode=isostring, in which \"%s\" may be an "
+                          "instant or a wall clock; set the column's " SRL_CDC_HINT_PREFIX
+                          "NAME to zoned or local",
+                          srl_excerpt_of(text).text);
     }
     srl_cell wall_clock = {.integer = time.micros};
     if (time.has_offset) {

@@ -116,8 +116,12 @@ static srload_status convert_uint64(const srl_cdc_conversion *how, srload_value 
 static srload_status convert_bytes(srl_cdc_conversion how, srload_value *value, srload_error **err)
 {
     srl_span bytes = {"", 0};
-    how.encoding.kind = how.encoding.kind == SRL_CDC_HEX ? SRL_CDC_HEX : SRL_CDC_BASE64;
+    bool is_guessed = how.encoding.kind == SRL_CDC_UNKNOWN;
+    how.encoding.kind = is_guessed ? SRL_CDC_BASE64 : how.encoding.kind;
     SRL_TRY(decode(&how, value, &bytes, err));
+    if (is_guessed) {
+        SRL_TRY(srl_cdc_guess_base64(srl_value_span(value), how.evidence, err));
+    }
     *value = srl_cdc_keep(how.strings, SRLOAD_KIND_BYTES, bytes.data + bytes.size);
     return SRLOAD_OK;
 }
@@ -138,6 +142,7 @@ static srload_status undo_encoding(srl_cdc_conversion how, srload_value *value, 
                    ? convert_variable_decimal(how, value, err)
                    : SRLOAD_OK;
     case SRL_CDC_PLAIN:
+    case SRL_CDC_BOOLEAN:
         return SRLOAD_OK;
     case SRL_CDC_DECIMAL:
         return value->kind == SRLOAD_KIND_INT || value->kind == SRLOAD_KIND_DECIMAL
@@ -223,7 +228,21 @@ SRL_OUT_OF_LINE static srload_status undo_and_fit(const srl_cdc_conversion *how,
                                                   srload_value *value, srload_error **err)
 {
     SRL_TRY(undo_encoding(*how, value, err));
-    return is_numeric(how->type) ? fit_number(how, value, err) : SRLOAD_OK;
+    if (!is_numeric(how->type)) {
+        return SRLOAD_OK;
+    }
+    srl_type_kind column = how->type->kind;
+    if (how->encoding.kind == SRL_CDC_UNKNOWN && value->kind == SRLOAD_KIND_TEXT &&
+        column != SRL_BOOLEAN) {
+        /* Text that is no number is evidence too, but fit_number() says better what is wrong with
+         * it. */
+        srl_span text = srl_value_span(value);
+        srl_number number;
+        bool is_number = srl_number_parse(text, &number);
+        srload_status status = srl_cdc_guess_digits(text, how->evidence, is_number ? err : NULL);
+        SRL_TRY(is_number ? status : SRLOAD_OK);
+    }
+    return fit_number(how, value, err);
 }
 
 /* Most numbers are small integers, which as such need no second reading. */

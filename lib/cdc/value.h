@@ -4,6 +4,7 @@
 
 #include "base/scaled.h"
 #include "cdc/encoding.h"
+#include "cdc/guess.h"
 
 /* The most that converting so many tokens, of so many bytes in all, adds to `strings`. */
 #define SRL_CDC_ROOM(bytes, count) (3 * (bytes) + 256 * (count))
@@ -13,6 +14,8 @@ typedef struct srl_cdc_conversion {
     const srl_rules *rules;
     srl_cdc_encoding encoding;
     srl_buf *strings; /* It has the room, and so never moves. */
+    srl_cdc_evidence *evidence;
+    bool is_isostring; /* The connector writes a Z after wall clocks too. */
 } srl_cdc_conversion;
 
 /* The value still has to pass its column's check. A refusal does not yet name the column. */

@@ -46,7 +46,7 @@ _AS_NUMBER = "CAST({} AS UNSIGNED)"
 
 MYSQL = [
     *_BOTH,
-    Column("day", "DATE", "DATE", v.dates(_YEAR_1000)),
+    Column("day", "DATE", "DATE", v.dates(_YEAR_1000), "days"),
     Column("wall0", "DATETIME", "DATETIME", v.moments(0, _YEAR_1000), "millis", "years"),
     Column("wall3", "DATETIME(3)", "DATETIME", v.moments(3, *_NEAR), "millis"),
     Column("wall6", "DATETIME(6)", "DATETIME", v.moments(6, *_NEAR), "micros", "micros"),
@@ -75,7 +75,7 @@ _ZONED_TIMES = v.times_of_day(0).map(lambda text: text + "+05:45")
 
 POSTGRES = [
     *_BOTH,
-    Column("day", "DATE", "DATE", v.dates(date.min)),
+    Column("day", "DATE", "DATE", v.dates(date.min), "days"),
     Column("wall3", "TIMESTAMP(3)", "DATETIME", v.moments(3, *_NEAR), "millis"),
     Column("far3", "TIMESTAMP(3)", "DATETIME", v.moments(3, _YEAR_1), "millis", "years"),
     Column("wall6", "TIMESTAMP", "DATETIME", v.moments(6, *_NEAR), "micros", "micros"),

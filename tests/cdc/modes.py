@@ -33,11 +33,17 @@ def _flattened(deletes: str) -> dict[str, str]:
     }
 
 
-_AS_NAMED = ["micros", "time_millis", "time_micros", "decimal:2", "decimal:9", "uint64", "bits"]
+_AS_NAMED = ["days", "millis", "micros", "time_millis", "time_micros"]
+_AS_NAMED += ["decimal:2", "decimal:9", "uint64", "bits"]
 
 MODES = [
     Mode("envelope", True, {}, {"uint64": "uint64"}),
-    Mode("flat", False, _flattened("rewrite"), {kind: kind for kind in _AS_NAMED}),
+    Mode(
+        "flat",
+        False,
+        _flattened("rewrite"),
+        {kind: kind for kind in _AS_NAMED} | {"binary": "base64"},
+    ),
     Mode(
         "connect",
         True,
@@ -63,6 +69,8 @@ MODES = [
             **dict.fromkeys(["millis", "micros", "time_millis", "time_micros"], "local"),
             "uint64": "uint64",
             "bits": "bits",
+            "zoned": "zoned",
+            "binary": "base64",
         },
         frozenset({"hours"}),
     ),

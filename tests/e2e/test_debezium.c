@@ -80,7 +80,7 @@ START_TEST(a_tombstone_deletes_by_a_key_that_has_every_key_column)
 {
     run_sql("CREATE TABLE t (day DATETIME NOT NULL, k INT NOT NULL, v INT NOT NULL) "
             "PRIMARY KEY (day, k)");
-    srload_sink *sink = open_sink("t", CDC);
+    srload_sink *sink = open_sink("t", CDC, "cdc_hint.day=millis");
     for (int k = 1; k <= 4; k++) {
         assert_ok(apply_with_key(sink, "not read", text_of("{'day':1000,'k':%d,'v':0}", k)));
     }

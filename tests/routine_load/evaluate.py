@@ -84,6 +84,11 @@ def unhex(text):
         return ""
 
 
+def regexp_extract(text, pattern, group):
+    found = re.search(pattern.replace("[[:space:]]", r"\s"), text)
+    return found[group] if found else ""
+
+
 # A NULL argument makes the result NULL, and so does one of these.
 FAILURES = (BadValueError, OverflowError, ValueError)
 FUNCTIONS = {
@@ -110,6 +115,7 @@ FUNCTIONS = {
     "length": len,
     "instr": lambda text, part: text.find(part) + 1,
     "replace": str.replace,
+    "regexp_extract": regexp_extract,
     "unhex": unhex,
     "from_base64": lambda text: base64.b64decode(text, validate=True).decode("latin-1") or None,
     "to_binary": lambda text, form: {"utf8": text.encode("latin-1")}[form],

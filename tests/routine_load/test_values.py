@@ -22,6 +22,8 @@ IN_STRUCTURES = [
     list(PLACEHOLDER.encode()),
 ]
 
+AMBIGUOUS_MILLIS = [86400000000, 1209600000000, 31536000000001, 20035]
+
 # A type, a hint, a value, what is stored in Europe/Paris, and values that must stop the job.
 KINDS = [
     ("INT", "", -5, "-5", ["five", 2**31, Number("1.5"), "1.5"]),
@@ -41,7 +43,11 @@ KINDS = [
     ("JSON", "", "true", "true", []),
     ("JSON", "", "null", "null", []),
     ("JSON", "", '"12"', '"12"', []),
-    ("DATE", "", -1, "1969-12-31", [2932897, -719529, 2**40, "2024-01-01"]),
+    ("JSON", "boolean", True, "true", ["x"]),
+    ("STRING", "boolean", False, "false", [2]),
+    ("DOUBLE", "boolean", True, "1.0", []),
+    ("DATETIME", "", 253402300799999, "9999-12-31 23:59:59.999000", AMBIGUOUS_MILLIS),
+    ("DATE", "", -1, "1969-12-31", [1000, 2932897, -719529, 2**40, "2024-01-01"]),
     ("DATETIME", "days", 1, "1970-01-02 00:00:00", []),
     ("STRING", "days", 1, "1970-01-02", []),
     ("BIGINT", "millis", -1, "-1", []),
@@ -62,7 +68,7 @@ KINDS = [
     ("BIGINT", "time_micros", 7, "7", []),
     ("LARGEINT", "uint64", -1, str(2**64 - 1), ["many"]),
     ("DECIMAL(20,0)", "uint64", -(2**63), str(2**63), []),
-    ("VARBINARY", "", "AP8Q+w==", "00FF10FB", ["?", IN_BASE64]),
+    ("VARBINARY", "", "AP8Q+w==", "00FF10FB", ["?", "00ff10fb", IN_BASE64]),
     ("VARBINARY", "base64", "-_8=", "FBFF", []),
     ("VARBINARY", "base64", "", "", []),
     ("VARBINARY", "hex", "00ff", "00FF", ["xy", PLACEHOLDER.encode().hex()]),
@@ -167,7 +173,7 @@ class TestValues(Case):
     def test_the_samples_values_tell_what_a_sink_would_assume(self):
         kinds = {"z": "DATETIME", "w": "DATETIME", "d": "DATE", "n": "TINYINT", "p": "DECIMAL(5,2)"}
         sample = {"id": 1, "z": "2024-01-01T00:00:00Z", "w": "2024-01-01 00:00:00", "n": True}
-        sample |= {"d": "2024-01-01Z", "p": Number("1.5"), "__deleted": "false"}
+        sample |= {"d": "2024-01-01", "p": Number("1.5"), "__deleted": "false"}
         columns = [ID, *itertools.starmap(Column, kinds.items())]
         job = self.job(columns, sample, {"timezone": "+08:00", "cdc_hint.p": "decimal:2"})
         send(job, sample)
@@ -175,6 +181,34 @@ class TestValues(Case):
             list(job.rows()[0].values()),
             ["1", "2024-01-01 08:00:00", "2024-01-01 00:00:00", "2024-01-01", "1", "1.50"],
         )
+
+    def test_the_sample_confirms_a_guess_and_shows_a_boolean(self):
+        kinds = {"t": "DATETIME", "d": "DATE", "b": "VARBINARY", "s": "STRING", "j": "JSON"}
+        sample = {"id": 1, "t": 1730479999000, "d": 20035, "b": "AQ==", "s": True, "j": False}
+        job = self.job([ID, *map(Column, kinds, kinds.values())], sample | {"__deleted": "false"})
+        self.assert_stops(job, sample | {"t": 86400000000})
+        send(job, sample | {"t": 1209600000000, "d": 20000, "b": "AAAA"})
+        self.assertEqual(
+            list(job.rows()[0].values()),
+            ["1", "2008-05-01 00:00:00", "2024-10-04", "000000", "true", "false"],
+        )
+
+    def test_an_integer_that_flat_json_may_change_stops_the_job(self):
+        options = {"job_shape": "flat", "schema": "id INT NOT NULL, v JSON", "primary_key": "id"}
+        job = self.job([ID, Column("v", "JSON")], None, options)
+        for value in ({"n": 2**53 + 1}, '{"m": {"n": -18446744073709551615 , "o": 1}}'):
+            self.assert_stops(job, {"id": 1, "v": value})
+        harmless = '{"m": [9007199254740993], "n": 8999999999999999}'
+        send(job, {"id": 1, "v": harmless})
+        self.assertEqual(job.rows(), [{"id": "1", "v": harmless}])
+
+    def test_an_ambiguous_key_deletes_nothing(self):
+        job = self.hinted_job([Column("k", "DATETIME", key=True)], {}, "flat")
+        self.assert_stops(job, {"k": 86400000000, "__deleted": "true"})
+
+    def test_a_canal_message_stops_a_job_that_had_no_sample(self):
+        job = self.hinted_job([ID, Column("v", "INT")], {}, "flat")
+        self.assert_stops(job, {"id": 7, "data": [{"id": 1}], "isDdl": False, "type": "INSERT"})
 
     def test_a_marker_that_means_nothing_stops_the_job(self):
         job = self.hinted_job([ID], {}, "flat")

@@ -30,6 +30,25 @@ static const char *const cases[][4] = {
     {"DATETIME", "millis", "\"2024-01-02\"", "!bad_value"},
     {"DATETIME", "micros", "\"infinity\"", "!out_of_range"},
 
+    {"DATETIME", "", "86400000000", "!ambiguous"},
+    {"DATETIME", "micros", "86400000000", "1970-01-02 00:00:00"},
+    {"DATETIME", "millis", "86400000000", "1972-09-27 00:00:00"},
+    {"DATETIME", "", "-86400000001", "!ambiguous"},
+    {"DATETIME", "", "1209600000000", "!ambiguous"},
+    {"DATETIME", "", "157766400123456", "!ambiguous"},
+    {"DATETIME", "", "-31536000123456", "!ambiguous"},
+    {"DATETIME", "", "20035", "!ambiguous"},
+    {"DATETIME", "", "1730479999", "!ambiguous"},
+    {"DATETIME", "", "1730479999000", "2024-11-01 16:53:19"},
+    {"DATETIME", "", "253402300799000", "9999-12-31 23:59:59"},
+    {"DATE", "", "1000000", "!ambiguous"},
+    {"VARBINARY", "", "\"00ff10fb\"", "!ambiguous"},
+    {"VARBINARY", "\"type\":\"bytes\"", "\"00ff\"", "d347df"},
+    {"DECIMAL(9,2)", "", "\"12e3\"", "!ambiguous"},
+    {"DECIMAL(9,2)", "", "\"+123\"", "!ambiguous"},
+    {"DECIMAL(9,2)", "plain", "\"12e3\"", "12000"},
+    {"STRING", "boolean", "true", "true"},
+
     {"DATETIME", "", "\"-infinity\"", "!out_of_range"},
     {"DATETIME", "", "\"+10000-01-01T00:00:00Z\"", "!out_of_range"},
     {"DATETIME", "", "\"-0001-01-01T00:00:00Z\"", "!out_of_range"},
@@ -180,6 +199,51 @@ START_TEST(the_message_names_the_hint_that_may_be_missing)
 }
 END_TEST
 
+/* A type; a value that either encoding may have; one that confirms the usual; one that does not. */
+static const char *const histories[][4] = {
+    {"DATETIME", "1209600000000", "1730479999000", "1730479999000000"},
+    {"DATE", "20000", "20035", "1730479999000"},
+};
+
+static srload_status encode_value(const char *json)
+{
+    char event[128];
+    snprintf(event, sizeof event, "{\"k\":0,\"v\":%s}", json);
+    return encode_change(event);
+}
+
+START_TEST(earlier_values_decide_a_count_that_fits_two_units)
+{
+    assert_ok(open_change(histories[_i][0], ""));
+
+    assert_encoding(encode_value(histories[_i][1]), "!ambiguous");
+    assert_message_has("cdc_hint.NAME to days, millis, micros or nanos");
+    assert_ok(encode_value(histories[_i][2]));
+    assert_ok(encode_value(histories[_i][1]));
+    assert_encoding(encode_value(histories[_i][3]), "!out_of_range");
+    assert_ok(encode_value(histories[_i][2]));
+    assert_encoding(encode_value(histories[_i][1]), "!ambiguous");
+}
+END_TEST
+
+START_TEST(earlier_values_decide_a_text_that_fits_two_encodings)
+{
+    assert_ok(open_change("VARBINARY, n DECIMAL(9,2), d DATE, t DATETIME", ""));
+
+    assert_encoding(encode_value("\"00ff\""), "!ambiguous");
+    assert_ok(encode_value("\"AQ==\""));
+    assert_ok(encode_value("\"00ff\""));
+
+    assert_ok(encode_change("{\"k\":0,\"n\":\"1234\"}"));
+    assert_encoding(encode_change("{\"k\":0,\"n\":\"EtaH\"}"), "!bad_value");
+    assert_encoding(encode_change("{\"k\":0,\"n\":\"1234\"}"), "!ambiguous");
+
+    assert_encoding(encode_change("{\"k\":0,\"t\":\"2024-01-02T03:04:05Z\",\"d\":\"2024-01-02Z\"}"),
+                    "!ambiguous");
+    assert_message_has("zoned or local");
+}
+END_TEST
+
 START_TEST(sizes_past_their_limits_are_refused)
 {
     assert_ok(open_change("STRING", "decimal:76"));
@@ -196,6 +260,8 @@ static void add_tests(TCase *tests)
 {
     add_for_each(tests, a_value_is_sent_or_refused_as_listed, cases);
     tcase_add_test(tests, the_message_names_the_hint_that_may_be_missing);
+    add_for_each(tests, earlier_values_decide_a_count_that_fits_two_units, histories);
+    tcase_add_test(tests, earlier_values_decide_a_text_that_fits_two_encodings);
     tcase_add_test(tests, sizes_past_their_limits_are_refused);
 }
 

@@ -76,7 +76,7 @@ static const struct {
     {FLAT ", v STRING;cdc_hint.v=local", "substr(", "convert_tz"},
     {FLAT ", v LARGEINT;cdc_hint.v=uint64", "+ 18446744073709551616", "days_add"},
     {FLAT ", v JSON", "json_query(parse_json(concat(", "parse_json(`"},
-    {FLAT ", a INT, b INT, g INT AS a + 1;columns=id", "`a` = CAST(NULL AS INT),", "`b`"},
+    {FLAT ", a INT, b INT, g INT AS a + 1;columns=id", "`a` = cast(NULL as INT),", "`b`"},
     {FLAT ", a INT DEFAULT '7', g INT AS a + 1;columns=id", "`a` = '7',", "`g`"},
     {FLAT ", a DATETIME DEFAULT CURRENT_TIMESTAMP, g INT AS year(a);columns=id", "`a` = now(",
      "`g`"},
@@ -172,7 +172,7 @@ START_TEST(a_null_argument_is_refused)
 END_TEST
 
 static const char *const samples[] = {
-    UPSERT("\"A\":1,\"b\":\"2024-01-01T00:00:00Z\",\"c\":\"x\""),
+    UPSERT("\"A\":0,\"b\":\"2024-01-01T00:00:00Z\",\"c\":\"x\""),
     "{\"schema\":{\"fields\":[{\"field\":\"after\",\"fields\":[{\"field\":\"A\",\"name\":"
     "\"io.debezium.time.MicroTimestamp\"}]}]},\"payload\":{\"op\":\"u\",\"before\":{\"id\":1},"
     "\"after\":{\"id\":1,\"A\":1,\"b\":\"2024-01-01T00:00:00Z\"}}}",

@@ -5,6 +5,7 @@
  */
 #include "base/alloc.h"
 #include "cdc/placeholder.h"
+#include "drivers/starrocks/columns.h"
 #include "drivers/starrocks/routine_load.h"
 #include "row/sql.h"
 
@@ -18,6 +19,7 @@ typedef struct writer {
     srl_buf *columns, *paths;
     srl_buf is_delete, is_upsert;
     srl_buf guards;
+    srl_buf key_guards; /* These hold for a delete too. */
 } writer;
 
 static void put_buf(srl_buf *out, const srl_buf *part)
@@ -83,6 +85,19 @@ static void read_operation(writer *w)
         srl_buf_free(&deleted);
     }
     srl_buf_free(&op);
+}
+
+/* Where no sample has shown what the topic holds, Canal's batch number could pass for a key. */
+static void guard_canal(writer *w)
+{
+    static const char marker[] = "isDdl";
+    const srl_job *job = w->job;
+    if (!w->is_envelope && job->sample.event.row.members == NULL &&
+        !srl_index_find(&job->layout.index, srl_span_of(marker), &(size_t){0})) {
+        srl_buf value = read_field(w, "cdc_", "canal", "", marker);
+        put_form(&w->guards, WHEN "@ IS NOT NULL THEN NULL", &value);
+        srl_buf_free(&value);
+    }
 }
 
 static void replace_in_deletes(const writer *w, srl_buf *value, const srl_buf *replacement)
@@ -171,6 +186,12 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
     if (recipe->may_be_unavailable && !field->is_key) {
         guard_placeholders(w, &text);
     }
+    if (recipe->doubt != NULL) {
+        srl_buf *guards = field->is_key ? &w->key_guards : &w->guards;
+        srl_buf_put_text(guards, WHEN);
+        put_form(guards, recipe->doubt, &text);
+        srl_buf_put_text(guards, " THEN NULL");
+    }
     if (is_direct) {
         guard_fraction(w, field, &text);
     } else {
@@ -187,25 +208,19 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
  * The server fills a column that is left out only after a generated column has read it, and then
  * cannot plan the job. So the statement gives such a column what it would get.
  */
-static void put_left_out(const srl_layout *layout, const srl_column *column, srl_buf *assignments)
+static void fill_left_out(const srl_layout *layout, const srl_column *column, srl_buf *assignments)
 {
     if (!srl_job_must_fill(layout, column)) {
         return;
     }
     srl_buf value = {0};
-    if (column->default_kind == SRL_DEFAULT_CONSTANT) {
-        srl_sql_put_string(&value, column->default_text);
-    } else if (column->default_kind == SRL_DEFAULT_EXPRESSION) {
-        srl_sql_put_expression(&value, column->default_text);
-    } else if (column->default_kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
-        srl_buf_put_text(&value, "CAST(NULL AS ");
-        srl_type_put_sql(&value, &column->type);
-        srl_buf_put_char(&value, ')');
-    } else {
-        return;
+    if (srl_starrocks_put_left_out(&value, layout, column, (srl_time_zones){0}, NULL) ==
+            SRLOAD_OK &&
+        value.size > 0) {
+        srl_buf_printf(assignments, INDENT "`%s` = ", column->name);
+        put_form(assignments, "@,", &value);
     }
-    srl_buf_printf(assignments, INDENT "`%s` = ", column->name);
-    put_form(assignments, "@,", &value);
+    assignments->failed |= value.failed;
     srl_buf_free(&value);
 }
 
@@ -221,20 +236,23 @@ void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths)
     }
     srl_buf assignments = {0};
     read_operation(&w);
+    guard_canal(&w);
     for (size_t i = 0; i < job->layout.count; i++) {
         put_column(&w, &job->columns[i], &assignments);
     }
     srl_buf_put_char(paths, ']');
     for (size_t i = 0; i < schema->count; i++) {
-        put_left_out(&job->layout, &schema->columns[i], &assignments);
+        fill_left_out(&job->layout, &schema->columns[i], &assignments);
     }
 
     put_buf(columns, &assignments);
-    put_form(columns, INDENT "`" SRL_OP_NAME "` = CASE" WHEN "@ THEN 1", &w.is_delete);
+    put_form(columns, INDENT "`" SRL_OP_NAME "` = CASE@", &w.key_guards);
+    put_form(columns, WHEN "@ THEN 1", &w.is_delete);
     put_buf(columns, &w.guards);
     put_form(columns, WHEN "@ THEN 0" INDENT "END", &w.is_upsert);
     srl_buf_free(&assignments);
     srl_buf_free(&w.is_delete);
     srl_buf_free(&w.is_upsert);
     srl_buf_free(&w.guards);
+    srl_buf_free(&w.key_guards);
 }

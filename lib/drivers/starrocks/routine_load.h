@@ -23,10 +23,11 @@ typedef struct srl_job_options {
 
 /* How a field's text becomes a column's value. Each part is SQL, in which @ is what it reads. */
 typedef struct srl_recipe {
-    const char *steps[3];    /* Each reads the one before. Any may be NULL. */
-    const char *filler;      /* In a delete, stands in for their result. */
-    const char *finish;      /* Gives that the column's type. May be NULL. */
-    const char *flaw;        /* Tells text that is unfit. Without it, a NULL result does. */
+    const char *steps[3]; /* Each reads the one before. Any may be NULL. */
+    const char *filler;   /* In a delete, stands in for their result. */
+    const char *finish;   /* Gives that the column's type. May be NULL. */
+    const char *flaw;     /* Tells text that is unfit. Without it, a NULL result does. */
+    const char *doubt; /* Tells text that converts, but may be stored as another value. Or NULL. */
     bool may_be_unavailable; /* Debezium's placeholder would pass for a value. */
 } srl_recipe;
 
@@ -56,7 +57,11 @@ srload_status srl_job_plan(srl_job *job, const srl_span *sample, srload_error **
 /* routine_recipes.c: returns why there is no sound recipe, with the cure; or NULL. */
 const char *srl_recipe_choose(srl_recipe *recipe, srl_cdc_kind kind, const srl_type *type,
                               const char *zone_step);
-extern const srl_recipe srl_truth_as_number;
+
+/* The doubts of cdc/guess.h, for an encoding that neither a schema nor a hint has named. Or NULL.
+ */
+const char *srl_doubt_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence);
+extern const char srl_doubt_of_flat_json[];
 
 /* routine_columns.c: writes the items of COLUMNS, and the paths that line up with them. */
 void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths);

@@ -88,11 +88,13 @@ static srl_cdc_kind kind_by_default(srl_type_kind column, srl_json_token value)
                    : SRL_CDC_LOCAL;
     }
     return column == SRL_VARBINARY                                  ? SRL_CDC_BASE64
+           : value.kind == SRL_JSON_BOOL                            ? SRL_CDC_BOOLEAN
            : value.kind == SRL_JSON_OBJECT && column <= SRL_DECIMAL ? SRL_CDC_VARIABLE_DECIMAL
                                                                     : SRL_CDC_PLAIN;
 }
 
-static srl_cdc_kind kind_at(const srl_job *job, size_t place, srl_json_token value)
+/* What the sample's schema or a hint says. */
+static srl_cdc_kind kind_told(const srl_job *job, size_t place, srl_json_token value)
 {
     const srl_cdc_encoding *named = job->sample.event.row.named;
     srl_cdc_kind kind = named != NULL ? named[place].kind : SRL_CDC_UNKNOWN;
@@ -100,8 +102,14 @@ static srl_cdc_kind kind_at(const srl_job *job, size_t place, srl_json_token val
     if (kind == SRL_CDC_DECIMAL && value.kind == SRL_JSON_NUMBER) {
         return SRL_CDC_PLAIN; /* As under decimal.format=NUMERIC. */
     }
-    return kind != SRL_CDC_UNKNOWN ? kind
-                                   : kind_by_default(job->layout.fields[place].type->kind, value);
+    return kind;
+}
+
+/* With the option schema no server has said whether it flattens JSON, and the newest do. */
+static bool needs_flat_json_guard(const srl_layout *layout, const srl_type *type)
+{
+    return type->kind == SRL_JSON && !layout->options.rounding &&
+           (type->limits.is_flat_json || layout->options.schema != NULL);
 }
 
 static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
@@ -124,18 +132,19 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
                            "DEFAULT, list the others in the option columns");
     }
     srl_json_token value = member != NULL ? member->value : (srl_json_token){.kind = SRL_JSON_NULL};
-    srl_cdc_kind kind = kind_at(job, place, value);
+    srl_cdc_kind told = kind_told(job, place, value);
+    srl_cdc_kind kind = told != SRL_CDC_UNKNOWN ? told : kind_by_default(field->type->kind, value);
     if (kind == SRL_CDC_ZONED && layout->rules.zone == NULL) {
         return srl_fail(err, SRLOAD_ERR_USAGE, "no_timezone",
                         "it gets instants; set the option timezone to the zone of its wall clock");
     }
-    if (value.kind == SRL_JSON_BOOL &&
-        (field->type->kind == SRL_FLOAT || field->type->kind == SRL_DOUBLE)) {
-        column->recipe = srl_truth_as_number;
-        return SRLOAD_OK;
-    }
     const char *problem =
         srl_recipe_choose(&column->recipe, kind, field->type, job->zone_step.data);
+    if (needs_flat_json_guard(layout, field->type)) {
+        column->recipe.doubt = srl_doubt_of_flat_json;
+    } else if (told == SRL_CDC_UNKNOWN) {
+        column->recipe.doubt = srl_doubt_of_guess(kind, job->sample.evidence[place]);
+    }
     return problem == NULL ? SRLOAD_OK : refuse(err, "%s", problem);
 }
 

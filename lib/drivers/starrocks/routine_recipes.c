@@ -57,7 +57,32 @@ static const srl_recipe wall_clocks[] = {
 };
 
 /* The server reads true as the text 1, but not as a floating-point number. */
-const srl_recipe srl_truth_as_number = {{COUNT}, .filler = "0"};
+static const srl_recipe truth_as_number = {{COUNT}, .filler = "0"};
+
+#define SPELT(...) #__VA_ARGS__
+#define SQL(...) SPELT(__VA_ARGS__)
+#define IS_ROUND(unit) COUNT " % " SQL(SRL_CDC_##unit##_ROUND) " = 0"
+#define IS_IMPLAUSIBLE(unit) OUTSIDE(SQL(SRL_CDC_##unit##_FIRST), SQL(SRL_CDC_##unit##_LAST))
+#define MILLIS_DOUBT(more)                                                                         \
+    COUNT " NOT IN (" SQL(SRL_CDC_MILLIS_SENTINELS) ") AND (" IS_IMPLAUSIBLE(                      \
+        MILLIS) " OR abs(" COUNT ") < " SQL(SRL_CDC_MILLIS_LEAST_MAGNITUDE) more ")"
+
+const char *srl_doubt_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence)
+{
+    bool is_confirmed = evidence == SRL_CDC_CONFIRMED;
+    if (kind == SRL_CDC_MILLIS) {
+        return is_confirmed ? MILLIS_DOUBT("") : MILLIS_DOUBT(" OR " IS_ROUND(MILLIS));
+    }
+    if (kind == SRL_CDC_DAYS) {
+        return is_confirmed ? IS_ROUND(DAYS) " AND " IS_IMPLAUSIBLE(DAYS)
+                            : IS_ROUND(DAYS) " AND " COUNT " <> 0";
+    }
+    return kind == SRL_CDC_BASE64 && !is_confirmed ? "unhex(@) <> ''" : NULL;
+}
+
+/* An object's member is an integer of 9e15 or more, which is just short of 2^53. */
+const char srl_doubt_of_flat_json[] =
+    "regexp_extract(@, ':[[:space:]]*-?([0-9]{17,}|9[0-9]{15})[[:space:]]*[,}]', 1) <> ''";
 
 static bool is_string(const srl_type *type)
 {
@@ -127,6 +152,22 @@ static bool choose_plain(srl_recipe *recipe, const srl_type *type)
     return is_numeric(type) || is_string(type) || type->kind == SRL_JSON;
 }
 
+/* The server reads true as the text 1, which is right only for a number. */
+static bool choose_boolean(srl_recipe *recipe, const srl_type *type)
+{
+    if (type->kind == SRL_FLOAT || type->kind == SRL_DOUBLE) {
+        *recipe = truth_as_number;
+        return true;
+    }
+    bool suits = choose_plain(recipe, type);
+    if (!is_numeric(type)) {
+        recipe->steps[0] = "IF(@ = '1', 'true', IF(@ = '0', 'false', NULL))";
+        recipe->flaw = NULL;
+        recipe->may_be_unavailable = false;
+    }
+    return suits;
+}
+
 static bool holds_any_uint64(const srl_type *type)
 {
     return type->kind == SRL_LARGEINT || is_string(type) ||
@@ -149,6 +190,8 @@ static bool choose(srl_recipe *recipe, srl_cdc_kind kind, const srl_type *type,
     case SRL_CDC_TIME_MICROS:
     case SRL_CDC_TIME_NANOS:
         return is_numeric(type) || choose_time_of_day(recipe, kind, type);
+    case SRL_CDC_BOOLEAN:
+        return choose_boolean(recipe, type);
     case SRL_CDC_UINT64:
         *recipe = (srl_recipe){
             {COUNT, "IF(@ < 0, @ + 18446744073709551616, @)"}, .filler = "0", .flaw = NO_COUNT};

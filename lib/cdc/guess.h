@@ -1,0 +1,46 @@
+/*
+ * With neither schema nor hint, a value is read in the encoding that is usual for its column's
+ * type. Many values can be read in another one too: 86400000000 is 1972-09-27 in milliseconds, and
+ * 1970-01-02 in microseconds. These checks refuse those, and name the hint that would tell.
+ */
+#ifndef SRL_CDC_GUESS_H
+#define SRL_CDC_GUESS_H
+
+#include "base/error.h"
+
+/* What a column's earlier values have shown. */
+typedef enum srl_cdc_evidence {
+    SRL_CDC_UNCONFIRMED,
+    SRL_CDC_CONFIRMED,    /* One was plausible only in the usual encoding. */
+    SRL_CDC_CONTRADICTED, /* One was not plausible in it. No later value undoes that. */
+} srl_cdc_evidence;
+
+/* The figures below are plain numbers, since a Routine Load statement spells them too. */
+
+/* The years 1900 to 2100. Microseconds fall within them only for some weeks around 1970-01-01. */
+#define SRL_CDC_MILLIS_FIRST (-2208988800000)
+#define SRL_CDC_MILLIS_LAST 4133980799999
+#define SRL_CDC_DAYS_FIRST (-25567)
+#define SRL_CDC_DAYS_LAST 47846
+
+/* A smaller count may as well be one of days, of seconds, or of the microseconds within a day. */
+#define SRL_CDC_MILLIS_LEAST_MAGNITUDE 100000000000
+
+/* A multiple of these is a whole second in the next finer unit. */
+#define SRL_CDC_MILLIS_ROUND 1000000
+#define SRL_CDC_DAYS_ROUND 1000
+
+/* Programs write these for "no date": the epoch, the years 1 and 1000, and the end of 9999. */
+#define SRL_CDC_MILLIS_SENTINELS                                                                   \
+    0, -1, -62135596800000, -30610224000000, 253402214400000, 253402300799000, 253402300799999
+
+srload_status srl_cdc_guess_millis(int64_t count, srl_cdc_evidence *evidence, srload_error **err);
+srload_status srl_cdc_guess_days(int64_t count, srl_cdc_evidence *evidence, srload_error **err);
+
+/* For text that has been decoded as base64, and may have been hex. */
+srload_status srl_cdc_guess_base64(srl_span text, srl_cdc_evidence *evidence, srload_error **err);
+
+/* For text in an integer or decimal column, which may be a decimal in base64. */
+srload_status srl_cdc_guess_digits(srl_span text, srl_cdc_evidence *evidence, srload_error **err);
+
+#endif
