@@ -33,6 +33,20 @@ class PostgreSql(SqlCase):
             self.load([row])
             self.assertEqual(self.store.read(self.table), [row])
 
+    def test_a_connection_whose_buffers_have_grown_is_not_kept(self):
+        for keyed in False, True:
+            self.rename()
+            self.create(
+                keyed=keyed, columns="id INT {key}, v TEXT, pid INT DEFAULT pg_backend_pid()"
+            )
+            sink = self.open()
+            for key, size in enumerate([1, 1, 1_000_000, 1]):
+                sink.append(id=key, v="x" * size)
+                self.assert_flushes(sink)
+            first, second, large, last = self.read("pid")
+            self.assertEqual((first, second), (large, large))
+            self.assertNotEqual(last, large)
+
     def test_a_table_called_excluded_takes_upserts(self):
         self.table = "excluded"
         self.create(keyed=True)

@@ -107,7 +107,10 @@ PyObject *sink_open_stream(sink_object *self, PyObject *capsule)
         return NULL;
     }
     cursor *at = PyMem_Malloc(sizeof *at);
-    PyObject *opened = at != NULL ? PyCapsule_New(at, cursor_name, free_cursor) : PyErr_NoMemory();
+    if (at == NULL) {
+        return PyErr_NoMemory();
+    }
+    PyObject *opened = PyCapsule_New(at, cursor_name, free_cursor);
     if (opened == NULL) {
         PyMem_Free(at);
         return NULL;

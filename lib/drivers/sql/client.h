@@ -52,7 +52,8 @@ typedef struct srl_db_session {
 /* The start of a module's own struct. */
 typedef struct srl_db_connection {
     const srl_db_dialect *dialect;
-    char quote; /* Around names. */
+    char quote;             /* Around names. */
+    bool has_large_buffers; /* Client libraries never shrink theirs, so it is not kept idle. */
     struct srl_db_connection *next_idle;
 } srl_db_connection;
 

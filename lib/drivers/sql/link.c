@@ -149,7 +149,8 @@ srload_error *srl_db_leave(srl_db_link *link)
     if (session->trouble == SRL_DB_UNAVAILABLE) {
         db->preferred = (db->preferred + 1) % db->addresses.count; /* It may be a replica now. */
     }
-    if (session->trouble != SRL_DB_NO_TROUBLE) {
+    if (session->trouble != SRL_DB_NO_TROUBLE ||
+        (session->connection != NULL && session->connection->has_large_buffers)) {
         srl_db_disconnect(link); /* Which ends its transaction, whatever the state. */
     } else if (session->connection != NULL) {
         pthread_mutex_lock(&db->lock);

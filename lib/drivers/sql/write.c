@@ -176,6 +176,9 @@ static bool send_piece(writer *self)
     if (self->text.failed || self->values.failed) {
         return srl_db_fail_nomem(session);
     }
+    if (self->text.size > 4 * (size_t)PIECE_BYTES && session->connection != NULL) {
+        session->connection->has_large_buffers = true;
+    }
     bool is_sent = self->row_count == 0 ||
                    (self->action == SRL_DB_COPY
                         ? self->link->db->client->copy(session, srl_buf_span(&self->text))

@@ -12,8 +12,7 @@ from ._errors import RowError
 from ._types import SqlType
 from ._values import exact_decimal, refuse_size, simplify
 
-# A shorter text is written again faster than it is looked up.
-_REMEMBERED_MIN_BYTES = 32
+_SCALAR_MAX_BYTES = 40  # Of a number, a time or a UUID.
 
 
 def to_json(value: object, column_type: SqlType, max_bytes: int) -> bytearray:
@@ -38,16 +37,31 @@ class _Writer:
         self._written: dict[tuple[int, SqlType], tuple[int, int, object]] = {}
 
     def write(self, given: object, part: SqlType) -> None:
-        text, start = self.text, len(self.text)
-        identity = (id(given), part)
-        if earlier := self._written.get(identity):
-            if start + earlier[1] - earlier[0] > self._max_bytes:
-                raise refuse_size()
-            text += text[earlier[0] : earlier[1]]
-            return
+        if type(given) is int and given.bit_length() <= 64:
+            self.text += b"%d" % given
+        elif given is None or type(given) in (str, float, bool):
+            self.text += _scalar(given, part).encode()
+        elif earlier := self._written.get((id(given), part)):
+            self._need(earlier[1] - earlier[0])
+            self.text += self.text[earlier[0] : earlier[1]]
+        else:
+            start = len(self.text)
+            value = simplify(given)
+            self._write_anew(value, part)
+            # An array's scalars are made as it is read, and would cost far more than their text.
+            if len(self.text) - start > _SCALAR_MAX_BYTES or isinstance(value, (list, tuple, dict)):
+                self._written[id(given), part] = (start, len(self.text), given)
+        if len(self.text) > self._max_bytes:
+            raise refuse_size()
 
-        value = simplify(given)
+    def _need(self, byte_count: int) -> None:
+        if len(self.text) + byte_count > self._max_bytes:
+            raise refuse_size()
+
+    def _write_anew(self, value: object, part: SqlType) -> None:
+        text, start = self.text, len(self.text)
         if isinstance(value, (list, tuple)):
+            self._need(2 * len(value))
             element = part.element()
             text += b"["
             for item in value:
@@ -55,19 +69,16 @@ class _Writer:
                 text += b","
             self._end(b"]", start)
         elif isinstance(value, Mapping):
+            key_type = part.key()
             text += b"{"
-            for key, item in value.items():
-                text += _key(key, part.key()).encode()
-                self.write(item, part.member(simplify(key)))
+            for given_key, item in value.items():
+                key = simplify(given_key)
+                text += _key(key, key_type).encode()
+                self.write(item, part.member(key))
                 text += b","
             self._end(b"}", start)
         else:
             text += _scalar(value, part).encode()
-
-        if len(text) > self._max_bytes:
-            raise refuse_size()
-        if len(text) - start >= _REMEMBERED_MIN_BYTES:
-            self._written[identity] = (start, len(text), given)
 
     def _end(self, bracket: bytes, start: int) -> None:
         if len(self.text) > start + 1:
@@ -77,7 +88,8 @@ class _Writer:
 
 def _key(key: object, part: SqlType) -> str:
     """With its colon."""
-    key = simplify(key)
+    if isinstance(key, str):
+        return f"{encode_basestring(key)}:"
     text = "null" if isinstance(key, (list, tuple, Mapping)) else _scalar(key, part)
     if text == "null":
         raise RowError("a key cannot be None, NaN or nested", "not_representable")
