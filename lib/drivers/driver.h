@@ -22,6 +22,7 @@ typedef struct srl_destination_needs {
     bool is_transactional;
     bool waits_visible;
     bool fails_whole_batches;
+    bool allows_unchecked;
     srl_compression compression;
 } srl_destination_needs;
 
@@ -91,6 +92,13 @@ typedef struct srl_driver {
     /* NULL where the store has none. SRLOAD_ERR_USAGE means that the table is not there. */
     srload_status (*read_schema)(srl_link *link, srl_schema *schema, srload_error **warnings,
                                  srload_error **err);
+
+    /*
+     * Whether read_schema would give the schema that has this digest, at the cost of one request.
+     * It may say no where it cannot tell. NULL where a full read costs no more.
+     */
+    srload_status (*has_same_schema)(srl_link *link, const srl_schema_digest *known, bool *is_same,
+                                     srload_error **err);
 
     /* Checks that a load could get through, without beginning one. May be NULL. */
     srload_status (*probe)(srl_link *link, srload_error **err);

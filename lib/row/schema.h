@@ -37,6 +37,12 @@ typedef struct srl_column {
     char *generated_from; /* The SQL of a generated column, else NULL. */
 } srl_column;
 
+/* What a driver needs to tell cheaply whether a table is still as it was read. */
+typedef struct srl_schema_digest {
+    int source; /* The driver's own number for the reply that it came from; 0 for no digest. */
+    uint32_t value;
+} srl_schema_digest;
+
 typedef struct srl_schema {
     srl_column *columns;
     size_t count;
@@ -52,6 +58,8 @@ typedef struct srl_schema {
     bool is_being_altered;
 
     char *notes; /* What else the driver has learnt with the columns; or NULL. */
+
+    srl_schema_digest digest; /* It is no part of a copy or a description. */
 } srl_schema;
 
 /* Adds a column of which only the name is known. The pointer lasts until the next is added. */

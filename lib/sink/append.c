@@ -230,9 +230,8 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
 void srl_sink_count_refusal(srload_sink *sink)
 {
     sink->counters.rows_refused++;
-    if (!sink->wants_table && sink->first_shape->layout.options.schema == NULL) {
-        sink->wants_table = true;
-        srl_pool_wake(&sink->member, srl_table_due_ms(sink));
+    if (sink->first_shape->layout.options.schema == NULL) {
+        srl_table_want_check_soon(sink);
     }
 }
 

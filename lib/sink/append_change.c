@@ -112,7 +112,7 @@ srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *
     SRL_TRY(srl_sink_lock(sink, err));
     srload_status status = check_usage(sink, &change, err);
     if (status == SRLOAD_OK) {
-        srl_table_keep_watch(sink);
+        srl_table_want_check_soon(sink);
         status = srl_sink_append(sink, &(srl_given_row){.change = &change}, err);
     }
     pthread_mutex_unlock(&sink->lock);

@@ -133,18 +133,17 @@ static void choose_label(srload_sink *sink, srl_batch *batch)
 }
 
 static srload_status screen(const srload_sink *sink, srl_batch *batch, const srl_table *table,
-                            srload_error **err)
+                            bool *has_found, srload_error **err)
 {
     if (table == NULL || batch->screened_version == table->version) {
         return SRLOAD_OK;
     }
-    bool has_found = false;
-    srload_status status =
-        srl_screen(batch, &table->schema, sink->options.isolate_max_loads, &has_found, err);
+    srload_status status = srl_screen(batch, &table->schema, SRL_SCREEN_PENDING,
+                                      sink->options.isolate_max_loads, has_found, err);
     batch->screened_version = status == SRLOAD_OK ? table->version : 0;
 
     /* Other rows, another label; but only the old keeps a delayed request from doubling them. */
-    batch->delivery.needs_new_label |= has_found && !batch->delivery.has_body_astray;
+    batch->delivery.needs_new_label |= *has_found && !batch->delivery.has_body_astray;
     return status;
 }
 
@@ -166,7 +165,7 @@ static srload_status get_ready(const srl_visit *visit, srl_batch *batch, srload_
 static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, const srl_table *table)
 {
     srl_verdict verdict = {.kind = SRL_VERDICT_RETRY};
-    if (screen(visit->sink, batch, table, &verdict.detail) != SRLOAD_OK) {
+    if (screen(visit->sink, batch, table, &(bool){false}, &verdict.detail) != SRLOAD_OK) {
         return verdict;
     }
     if (batch->sifting != NULL) {
@@ -179,20 +178,63 @@ static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, con
                                                                  : verdict;
 }
 
+static srl_table *hold_table(srload_sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_table *table = srl_table_hold(sink);
+    pthread_mutex_unlock(&sink->lock);
+    return table;
+}
+
+/* Whatever follows an attempt needs a check of the table that began after it. */
+static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_table_release(table);
+    batch->last_check_number = sink->watch.begun_count;
+    pthread_mutex_unlock(&sink->lock);
+}
+
+/*
+ * A prepared transaction has not committed, so a change of the table leaves no doubt: it is rolled
+ * back, and goes again without the rows that do not fit.
+ */
+static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdict *verdict)
+{
+    srload_error *problem = NULL;
+    srl_check_need need = {.after_number = batch->last_check_number};
+    if (srl_table_check(visit, need, &problem) == SRL_CHECK_PASSED) {
+        srl_table *table = hold_table(visit->sink);
+        bool has_found = false;
+        if (screen(visit->sink, batch, table, &has_found, &problem) == SRLOAD_OK && has_found) {
+            problem = srl_error_new("table_changed", "the table changed while it was prepared");
+        }
+        release_table(visit->sink, batch, table);
+    }
+    if (problem != NULL) {
+        srl_verdict_free(verdict);
+        *verdict = (srl_verdict){.kind = SRL_VERDICT_RETRY, .has_begun = true, .detail = problem};
+    }
+}
+
 srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
 {
     srload_sink *sink = visit->sink;
     srl_verdict verdict = {.kind = SRL_VERDICT_REFUSED};
     batch->attempt_started_ms = srl_now_ms();
     choose_label(sink, batch);
-    if (!srl_table_refresh(visit, &verdict)) {
+    srl_check_need need = {batch->last_check_number, batch->sequence};
+    srl_check_result result = srl_table_check(visit, need, &verdict.detail);
+    if (result != SRL_CHECK_PASSED) {
+        verdict.kind = result == SRL_CHECK_MISMATCH ? SRL_VERDICT_REFUSED : SRL_VERDICT_RETRY;
         return verdict;
     }
     pthread_mutex_lock(&sink->lock);
-    srl_table *table = sink->table;
-    if (table != NULL) {
-        table->holders++;
+    if (!srl_order_admits(sink, batch)) {
+        pthread_mutex_unlock(&sink->lock);
+        return (srl_verdict){.is_postponed = true};
     }
+    srl_table *table = srl_table_hold(sink);
     if (sink->default_mismatch != NULL && (batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
         verdict.detail = srl_error_copy(sink->default_mismatch);
     }
@@ -201,8 +243,10 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
     if (verdict.detail == NULL) {
         verdict = screen_and_send(visit, batch, table);
     }
-    pthread_mutex_lock(&sink->lock);
-    srl_table_release(table);
-    pthread_mutex_unlock(&sink->lock);
+    release_table(sink, batch, table);
+    if (sink->policy.transactional && verdict.kind == SRL_VERDICT_COMMITTED &&
+        !verdict.is_visible) {
+        recheck_prepared(visit, batch, &verdict);
+    }
     return verdict;
 }

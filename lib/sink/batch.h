@@ -67,11 +67,11 @@ typedef struct srl_batch {
     int64_t created_ms;
     srl_shape *shape;
     uint64_t row_count;
+    bool is_claimed;
     unsigned traits;      /* Those of all its rows. */
     srl_spool_file *file; /* With one, `rows` is empty until a worker reads it. */
     srl_note *note; /* Set aside at the start, so that no failure is lost for want of memory. */
-    const char *activity; /* What it is waiting for, in words. */
-    bool is_claimed;
+    const char *activity;     /* What it is waiting for, in words. */
     size_t crowded_out_bytes; /* What the sink held when there was no room to read it; or 0. */
 
     /* The rest belongs to the worker that has claimed it. */
@@ -81,9 +81,13 @@ typedef struct srl_batch {
     srl_label witness;
     uint64_t adopted_first, adopted_end; /* The load that a dead sink had reached. */
     uint64_t screened_version;           /* Of the table that its rows were held against. */
+    uint64_t last_check_number;          /* Its next attempt needs a later check of the table. */
     int64_t attempt_started_ms;
     bool is_label_stored;
     bool is_stored_as_sent;
+    bool awaits_recheck; /* Its load has committed, and the check after it is due. */
+    bool may_overtake;   /* Its load went out while an earlier batch was pending. */
+    bool keeps_order;    /* Whether the sink did, when the batch was claimed or began to settle. */
     srl_sifting *sifting;
     srl_prepared *spare_entry;
     srl_progress progress;
@@ -145,9 +149,22 @@ void srl_fates_conclude(srl_batch *batch, bool may_reject_repeats);
 /* Gives a fault to those of its rows that are not written. */
 void srl_fates_end(srl_batch *batch);
 
-/* screen.c: sets aside the rows that the table, as it is now, would change in silence. */
-srload_status srl_screen(srl_batch *batch, const srl_schema *table, int64_t max_loads,
-                         bool *has_found, srload_error **err);
+/* screen.c */
+
+typedef enum srl_screen_scope {
+    SRL_SCREEN_PENDING, /* Every row from the current load on. */
+    SRL_SCREEN_STORED,  /* The rows that the current load has stored. */
+} srl_screen_scope;
+
+/*
+ * Sets aside the rows that the table, as it is now, would change in silence. Those that may be in
+ * it already are in doubt, and the others fail.
+ */
+srload_status srl_screen(srl_batch *batch, const srl_schema *table, srl_screen_scope scope,
+                         int64_t max_loads, bool *has_found, srload_error **err);
+
+/* Sets aside, as in doubt, all that the current load has stored. Takes the reason over. */
+void srl_screen_doubt_load(srl_batch *batch, srload_error *reason);
 
 /* hand_back.c */
 

@@ -4,10 +4,6 @@
 #include "sink/scratch.h"
 #include "sink/sink.h"
 
-enum {
-    UNORDERED_IN_FLIGHT = 4
-};
-
 static srload_status join_pool(srload_sink *sink, srload_error **err)
 {
     const srl_sink_options *options = &sink->options;
@@ -50,6 +46,7 @@ static srload_status open_destination(srload_sink *sink, srload_error **err)
                                    .waits_visible = sink->policy.wait_visible,
                                    .fails_whole_batches =
                                        options->on_bad_row == SRL_ON_BAD_ROW_FAIL_BATCH,
+                                   .allows_unchecked = options->allow_unchecked,
                                    .compression = (srl_compression)options->compression};
     SRL_TRY(sink->driver->open(&sink->config, &needs, &sink->destination, &sink->facts, err));
     sink->policy.has_no_labels = !sink->facts.remembers_labels;
@@ -86,22 +83,26 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
                                  err);
 }
 
-/* An account that may only insert can still name its columns. The probe will test its password. */
+/* Where the user allows unchecked rows, the probe will still test the account's password. */
 static srload_status read_schema(srload_sink *sink, srl_link *link, srload_error **warnings,
                                  srload_error **err)
 {
     srl_layout *layout = &sink->shape->layout;
     srload_error *problem = NULL;
     srload_status status = sink->driver->read_schema(link, &layout->schema, warnings, &problem);
-    if (status == SRLOAD_ERR_AUTH && layout->names.count > 0) {
+    if (status == SRLOAD_ERR_AUTH && layout->names.count > 0 && sink->options.allow_unchecked) {
         srl_warn(warnings,
                  srl_error_new("unchecked",
                                "values and column names go unchecked, since this account may not "
-                               "read the schema; grant it SELECT, or set the option schema"));
+                               "read the schema; grant it SELECT"));
         srload_error_free(problem);
         return SRLOAD_OK;
     }
     if (status != SRLOAD_OK) {
+        if (status == SRLOAD_ERR_AUTH) {
+            srl_error_suffix(&problem, "; to send rows without reading the table, set "
+                                       "allow_unchecked=true, and columns or schema");
+        }
         srl_error_give(err, problem);
         return status;
     }
@@ -158,7 +159,8 @@ static srload_status prepare_table(srload_sink *sink, srload_error **warnings, s
 {
     const srl_layout *layout = &sink->shape->layout;
     if (layout->options.schema != NULL) {
-        sink->needs_verification = layout->schema.count > 0 && sink->driver->read_schema != NULL;
+        sink->watch.needs_verification =
+            layout->schema.count > 0 && sink->driver->read_schema != NULL;
         return prepare_rows(sink, warnings, err);
     }
     srl_link *link;
@@ -166,22 +168,6 @@ static srload_status prepare_table(srload_sink *sink, srload_error **warnings, s
     srload_status status = prepare_from_server(sink, link, warnings, err);
     sink->driver->unlink(link);
     return status;
-}
-
-static void choose_concurrency(srload_sink *sink, srload_error **warnings)
-{
-    const srl_layout *layout = &sink->shape->layout;
-    int64_t *in_flight = &sink->options.max_in_flight;
-    bool may_have_keys = layout->schema.model != SRL_MODEL_DUPLICATE;
-    if (*in_flight == 0) {
-        *in_flight = may_have_keys || sink->options.pool != NULL ? 1 : UNORDERED_IN_FLIGHT;
-    }
-    sink->keeps_order = may_have_keys && *in_flight == 1;
-    if (may_have_keys && !sink->keeps_order && layout->merge_column == NULL &&
-        !sink->policy.transactional) {
-        srl_warn(warnings, srl_error_new("unordered", "with max_in_flight above 1, an earlier "
-                                                      "change to a key can overwrite a later one"));
-    }
 }
 
 static srload_status start(srload_sink *sink, const srload_config *config, srload_error **err)
@@ -192,7 +178,7 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
         status = prepare_table(sink, &warnings, err);
     }
     if (status == SRLOAD_OK) {
-        choose_concurrency(sink, &warnings);
+        srl_order_follow(sink, &warnings);
         status = srl_sink_has_spool(sink) ? srl_siblings_open(sink, &warnings, err) : SRLOAD_OK;
     }
     if (status != SRLOAD_OK) {
@@ -200,7 +186,7 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
         return status;
     }
     srl_report_warnings(sink, warnings);
-    SRL_TRY(srl_pool_start(&sink->member, (int)sink->options.max_in_flight, err));
+    SRL_TRY(srl_pool_start(&sink->member, err));
     if (sink->last_sequence > 0) {
         srl_pool_wake(&sink->member, srl_now_ms());
     }

@@ -42,10 +42,13 @@ static const srl_option sink_options[] = {
     {OPTION(spool_take_over, TEXT),
      .help = "Also load the spooled rows that were [meant for these addresses](spool.md#clusters), "
              "as `host:port`, comma-separated."},
-    {OPTION(schema_refresh_ms, INTEGER), .is_special = true, .fallback = "10000", .min = 0,
+    {OPTION(schema_refresh_ms, INTEGER), .is_special = true, .fallback = "0", .min = 0,
      .max = INT32_MAX,
-     .help = "The sender [reads the table again](delivery.md#a-table-that-changes) before a load "
-             "when its copy is older."},
+     .help = "The least time between two [checks of the table](delivery.md#a-table-that-changes). "
+             "Above 0, the loads in between go unchecked."},
+    {OPTION(allow_unchecked, BOOL), .fallback = "false",
+     .help = "Send rows, with a warning, to a table that the sink [cannot "
+             "read](delivery.md#a-table-that-cannot-be-read)."},
     {OPTION(on_bad_row, CHOICE), .is_special = true, .choices = "isolate|fail_batch",
      .fallback = "isolate",
      .help = "When the server rejects rows: [hand back those](delivery.md#bad-rows) and load the "

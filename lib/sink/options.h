@@ -29,13 +29,14 @@ typedef struct srl_sink_options {
     int64_t batch_interval_ms;
     int64_t buffer_max_bytes;
     int64_t append_timeout_ms;
-    int64_t max_in_flight; /* 0 until it is chosen. */
+    int64_t max_in_flight; /* 0 where the table decides. */
     const char *label_prefix;
     const char *pool;
     const char *spool_dir;
     int64_t spool_max_bytes;
     const char *spool_take_over;
     int64_t schema_refresh_ms;
+    bool allow_unchecked;
     int on_bad_row;
     int64_t isolate_max_loads;
     int on_failure;

@@ -178,6 +178,7 @@ static srl_pool *new_pool(const char *name, size_t limit)
         return NULL;
     }
     pool->fork_generation = srl_fork_generation;
+    pool->thread_max = name != NULL ? THREADS_MAX : 1;
     srl_budget_init(&pool->budget, limit, name != NULL);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
@@ -215,11 +216,21 @@ srload_status srl_pool_join(srl_member *member, const char *name, size_t limit, 
     return pool != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-srload_status srl_pool_start(srl_member *member, int thread_count, srload_error **err)
+void srl_pool_allow_threads(srl_member *member, int thread_count)
 {
     srl_pool *pool = member->pool;
     pthread_mutex_lock(&pool->lock);
-    pool->thread_max = pool->name != NULL ? THREADS_MAX : thread_count;
+    pool->thread_max = SRL_MIN(SRL_MAX(pool->thread_max, thread_count), THREADS_MAX);
+    if (member->visitor_count > 0) {
+        keep_a_thread_idle(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+srload_status srl_pool_start(srl_member *member, srload_error **err)
+{
+    srl_pool *pool = member->pool;
+    pthread_mutex_lock(&pool->lock);
     int error = keep_a_thread_idle(pool);
     if (error == 0) {
         member->next = pool->members;

@@ -36,8 +36,11 @@ typedef struct srl_member {
 /* Without a name the pool is the member's own. The limit is that of whoever comes first. */
 srload_status srl_pool_join(srl_member *member, const char *name, size_t limit, srload_error **err);
 
-/* Sees that there is a thread. A pool of the member's own gets up to `thread_count`. */
-srload_status srl_pool_start(srl_member *member, int thread_count, srload_error **err);
+/* Lets a pool of the member's own grow to this many threads, if it could not already. */
+void srl_pool_allow_threads(srl_member *member, int thread_count);
+
+/* Sees that there is a thread. */
+srload_status srl_pool_start(srl_member *member, srload_error **err);
 
 /* Asks for a visit at this time, or at an earlier one that was asked for. */
 void srl_pool_wake(srl_member *member, int64_t at_ms);

@@ -5,6 +5,7 @@
  */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "row/widening.h"
 #include "sink/batch.h"
 
 enum {
@@ -20,14 +21,17 @@ typedef struct change {
 
 typedef struct screening {
     srl_batch *batch;
+    const srl_schema *table;
     change *changes;
     size_t change_count;
     bool refuses_deletes;
     bool has_failed_a_delete;
+    bool refuses_all; /* The table would ignore merge_condition. */
+    srl_screen_scope scope;
     srl_decoder decoder;
     srl_encoder encoder; /* It only checks, so it needs no srl_encoder_init(). */
     int64_t max_loads;
-    uint16_t fault; /* 0 until a row fails. */
+    uint16_t failure, doubt; /* The two faults. Each is 0 until a row gets it. */
 } screening;
 
 static bool find_changes(screening *self, const srl_schema *table)
@@ -37,7 +41,7 @@ static bool find_changes(screening *self, const srl_schema *table)
         const srl_field *field = &layout->fields[i];
         const srl_column *now = srl_schema_find(table, field->name.data);
         if (field->column != NULL &&
-            (now == NULL || !srl_type_agrees(field->type, &now->type) ||
+            (now == NULL || !srl_type_widens_to(field->type, &now->type, &layout->dialect) ||
              (field->type->kind != SRL_ANY && srl_type_narrows(&now->type, field->type)))) {
             change *found = srl_push(&self->changes, &self->change_count, sizeof *found);
             if (found == NULL) {
@@ -120,12 +124,36 @@ static bool fits_limits(screening *self, const srl_field *field, const srl_type 
     return srl_encode_structured(encoder, now, value.text, NULL) == SRLOAD_OK;
 }
 
+/*
+ * A renamed column looks like one that was dropped and one that was added. The load does not name
+ * the new one, so it would get its DEFAULT where the row has NULL.
+ */
+static bool may_lose_null(const screening *self, const change *changed)
+{
+    const srl_layout *layout = &self->batch->shape->layout;
+    const srl_column *was = layout->fields[changed->field].column;
+    if (changed->column != NULL || was->default_kind != SRL_DEFAULT_CONSTANT ||
+        self->decoder.is_delete) {
+        return false;
+    }
+    for (size_t i = 0; i < self->table->count; i++) {
+        const srl_column *now = &self->table->columns[i];
+        if (now->default_kind == SRL_DEFAULT_CONSTANT &&
+            strcmp(now->default_text, was->default_text) == 0 &&
+            srl_schema_find(&layout->schema, now->name) == NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool survives(screening *self, const change *changed, srl_span text)
 {
     const srl_batch *batch = self->batch;
     const srl_field *field = &batch->shape->layout.fields[changed->field];
     if (changed->column != NULL && field->type->kind >= SRL_JSON &&
-        !batch->shape->format.is_standard && srl_type_agrees(field->type, &changed->column->type)) {
+        !batch->shape->format.is_standard &&
+        srl_type_widens_to(field->type, &changed->column->type, &batch->shape->layout.dialect)) {
         return fits_limits(self, field, &changed->column->type, text);
     }
     return changed->column != NULL
@@ -137,10 +165,11 @@ static bool is_fit(screening *self)
 {
     bool is_fit = !(self->refuses_deletes && self->decoder.is_delete);
     self->has_failed_a_delete |= !is_fit;
+    is_fit &= !self->refuses_all;
     for (size_t i = 0; i < self->change_count; i++) {
         change *changed = &self->changes[i];
         srl_span text = self->decoder.parts[changed->field];
-        if (text.data != NULL && !survives(self, changed, text)) {
+        if (text.data != NULL ? !survives(self, changed, text) : may_lose_null(self, changed)) {
             changed->has_failed_a_row = true;
             is_fit = false;
         }
@@ -148,16 +177,33 @@ static bool is_fit(screening *self)
     return is_fit;
 }
 
+/* Whether the row is in the table, or may be, by an attempt at the batch's current load. */
+static bool may_be_stored(const srl_batch *batch, uint64_t index)
+{
+    const srl_delivery *delivery = &batch->delivery;
+    if (index >= srl_batch_selection(batch).end) {
+        return false;
+    }
+    return delivery->is_committed || (batch->sifting != NULL && batch->sifting->fates != NULL
+                                          ? batch->sifting->fates[index] != SRL_FATE_UNSENT
+                                          : delivery->has_body_astray);
+}
+
 static bool set_aside(screening *self, uint64_t index)
 {
     srl_batch *batch = self->batch;
-    if (self->fault == 0) {
+    uint16_t *fault = may_be_stored(batch, index) ? &self->doubt : &self->failure;
+    if (*fault == 0) {
         if (!srl_sifting_begin(batch, self->max_loads)) {
             return false;
         }
-        self->fault = srl_sifting_add_reason(batch, NULL);
+        *fault = srl_sifting_add_reason(batch, NULL);
     }
-    srl_sieve_set_aside(&batch->sifting->sieve, index, self->fault);
+    /* A row without its reason would be called failed. */
+    if (fault == &self->doubt && *fault < SRL_FAULT_FIRST_REASON) {
+        return false;
+    }
+    srl_sieve_set_aside(&batch->sifting->sieve, index, *fault);
     return true;
 }
 
@@ -169,7 +215,9 @@ static bool screen_rows(screening *self)
     srl_span row;
     srl_slot slot;
     for (uint64_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
-        if (i < selection.first || (slot & (SRL_SLOT_LEFT_OUT | SRL_SLOT_LOST)) != 0) {
+        if (i < selection.first || (slot & (SRL_SLOT_LEFT_OUT | SRL_SLOT_LOST)) != 0 ||
+            (selection.faults != NULL && selection.faults[i] != 0) ||
+            (self->scope == SRL_SCREEN_STORED && !may_be_stored(batch, i))) {
             continue;
         }
         row.size -= batch->shape->format.row_end.size;
@@ -186,6 +234,10 @@ static srload_error *explain(const screening *self)
     static const char *const problems[] = {
         "it was dropped or renamed, so the server would discard the row's value",
         "its type has changed or is narrower than declared, and the row's value does not fit"};
+    if (self->refuses_all) {
+        return srl_error_new("table_changed",
+                             "the table no longer has a primary key, which merge_condition needs");
+    }
     srload_error *reason =
         self->has_failed_a_delete
             ? srl_error_new("table_changed",
@@ -205,8 +257,40 @@ static srload_error *explain(const screening *self)
     return reason;
 }
 
-srload_status srl_screen(srl_batch *batch, const srl_schema *table, int64_t max_loads,
-                         bool *has_found, srload_error **err)
+static void give_reasons(const screening *self)
+{
+    const srl_batch *batch = self->batch;
+    if (self->failure >= SRL_FAULT_FIRST_REASON) {
+        batch->sifting->reasons[self->failure - SRL_FAULT_FIRST_REASON] =
+            (srl_fault_reason){.error = explain(self)};
+    }
+    if (self->doubt >= SRL_FAULT_FIRST_REASON) {
+        srload_error *reason = explain(self);
+        srl_error_prefix(&reason, "%s, and the table changed meanwhile",
+                         batch->delivery.is_committed ? "it committed" : "it may have committed");
+        batch->sifting->reasons[self->doubt - SRL_FAULT_FIRST_REASON] =
+            (srl_fault_reason){.error = reason, .label = batch->label, .is_doubt = true};
+    }
+}
+
+void srl_screen_doubt_load(srl_batch *batch, srload_error *reason)
+{
+    srl_sieve *sieve = &batch->sifting->sieve;
+    uint16_t fault = srl_sifting_add_reason(batch, reason);
+    if (fault < SRL_FAULT_FIRST_REASON) {
+        srl_delivery_end(&batch->delivery, SRL_IN_DOUBT);
+        return;
+    }
+    batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt = true;
+    for (uint64_t i = sieve->first; i < sieve->end; i++) {
+        if (may_be_stored(batch, i)) {
+            srl_sieve_set_aside(sieve, i, fault);
+        }
+    }
+}
+
+srload_status srl_screen(srl_batch *batch, const srl_schema *table, srl_screen_scope scope,
+                         int64_t max_loads, bool *has_found, srload_error **err)
 {
     if (table->takes_other_fields) {
         return SRLOAD_OK;
@@ -214,21 +298,22 @@ srload_status srl_screen(srl_batch *batch, const srl_schema *table, int64_t max_
     const srl_shape *shape = batch->shape;
     screening self = {
         .batch = batch,
+        .table = table,
+        .scope = scope,
+        .refuses_all = shape->layout.merge_column != NULL && table->model != SRL_MODEL_PRIMARY &&
+                       table->model != SRL_MODEL_UNKNOWN,
         .encoder = {&shape->layout, &shape->format, .row_max_bytes = SRL_ROW_MAX_BYTES},
         .refuses_deletes =
             shape->layout.options.enable_upsert_delete && !takes_deletes(&shape->layout, table),
         .max_loads = max_loads};
     bool is_whole = find_changes(&self, table);
-    if (is_whole && (self.change_count > 0 || self.refuses_deletes)) {
+    if (is_whole && (self.change_count > 0 || self.refuses_deletes || self.refuses_all)) {
         is_whole =
             srl_decoder_init(&self.decoder, &shape->layout, &shape->format, NULL) == SRLOAD_OK &&
             screen_rows(&self);
     }
-    if (self.fault >= SRL_FAULT_FIRST_REASON) {
-        batch->sifting->reasons[self.fault - SRL_FAULT_FIRST_REASON] =
-            (srl_fault_reason){.error = explain(&self)};
-    }
-    *has_found = self.fault != 0;
+    give_reasons(&self);
+    *has_found = self.failure != 0 || self.doubt != 0;
     srl_decoder_free(&self.decoder);
     srl_encoder_free(&self.encoder);
     srl_free(self.changes);

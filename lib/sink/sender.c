@@ -5,15 +5,13 @@
 
 enum {
     NO_MEMORY_PAUSE_MS = 100,
-    WATCH_PAUSE_MS = 1000, /* The least, also where the table cannot be read. */
 };
 
 bool srl_sink_has_waiting_loads(const srload_sink *sink)
 {
     int64_t count = 0;
     for (const srl_batch *batch = sink->queue; batch != NULL; batch = batch->next) {
-        if (!batch->is_claimed || batch->last_error != NULL ||
-            ++count == sink->options.max_in_flight) {
+        if (!batch->is_claimed || batch->last_error != NULL || ++count == sink->in_flight_max) {
             return true;
         }
     }
@@ -45,8 +43,7 @@ static srl_batch *find_due(srload_sink *sink, int64_t *wake_ms)
     keep_interval(sink, now_ms, wake_ms);
     bool is_stopping = sink->phase == SRL_STOPPING;
     srl_batch *batch = sink->queue;
-    for (int64_t i = 0; batch != NULL && i < sink->options.max_in_flight;
-         i++, batch = batch->next) {
+    for (int64_t i = 0; batch != NULL && i < sink->in_flight_max; i++, batch = batch->next) {
         if (batch->is_claimed || (!is_stopping && (srl_sink_holds_back(sink, batch) ||
                                                    srl_siblings_hold_back(sink, batch)))) {
             continue;
@@ -62,6 +59,7 @@ static srl_batch *find_due(srload_sink *sink, int64_t *wake_ms)
 static void claim(srload_sink *sink, srl_batch *batch)
 {
     batch->is_claimed = true;
+    batch->keeps_order = sink->keeps_order;
     if (batch->delivery.step == SRL_STEP_SEND) {
         batch->activity = "for the server to take a load";
     }
@@ -78,6 +76,7 @@ static void unclaim(srload_sink *sink, srl_batch *batch)
     const srl_delivery *delivery = &batch->delivery;
     batch->is_claimed = false;
     batch->activity = is_unread(batch)                  ? "to read a batch from the spool"
+                      : batch->awaits_recheck           ? "to check the table after a load"
                       : delivery->is_committed          ? "for a committed load to become visible"
                       : delivery->step == SRL_STEP_SEND ? "to retry a load"
                                                         : "to learn what became of a load";
@@ -106,8 +105,8 @@ static void work_on(const srl_visit *visit, srl_batch *batch)
     pthread_mutex_unlock(&sink->lock);
     srl_take_step(visit, batch);
     pthread_mutex_lock(&sink->lock);
-    if (batch->delivery.step == SRL_STEP_DONE && !is_unread(batch) &&
-        sink->phase != SRL_ABANDONED) {
+    if (batch->delivery.step == SRL_STEP_DONE && !is_unread(batch) && !batch->awaits_recheck &&
+        sink->phase != SRL_ABANDONED && srl_order_lets_settle(sink, batch)) {
         srl_settle(sink, batch);
     } else if (visit->link == NULL && batch->file != NULL) {
         park(sink, batch);
@@ -115,27 +114,6 @@ static void work_on(const srl_visit *visit, srl_batch *batch)
         batch->crowded_out_bytes = is_unread(batch) ? SRL_MAX(used_bytes, sink->memory.used) : 0;
         unclaim(sink, batch);
     }
-}
-
-static void refresh_table(const srl_visit *visit)
-{
-    srload_sink *sink = visit->sink;
-    srl_verdict verdict = {0};
-    sink->wants_table = false;
-    pthread_mutex_unlock(&sink->lock);
-    srl_table_refresh(visit, &verdict);
-    srl_verdict_free(&verdict);
-    pthread_mutex_lock(&sink->lock);
-    sink->next_watch_ms = sink->next_watch_ms != 0 ? srl_deadline_after(WATCH_PAUSE_MS) : 0;
-}
-
-/* When to read the table although no load is due. */
-static int64_t idle_reading_ms(const srload_sink *sink)
-{
-    if (sink->phase != SRL_OPEN || (!sink->wants_table && sink->next_watch_ms == 0)) {
-        return SRL_NEVER;
-    }
-    return SRL_MAX(srl_table_due_ms(sink), sink->wants_table ? 0 : sink->next_watch_ms);
 }
 
 /* Returns when to come again. */
@@ -150,11 +128,11 @@ static int64_t do_what_is_due(const srl_visit *visit)
     }
     srl_batch *batch = find_due(sink, &wake_ms);
     wake_ms = SRL_MIN(wake_ms, srl_siblings_due_ms(sink));
-    int64_t table_ms = idle_reading_ms(sink);
+    int64_t table_ms = srl_table_idle_check_ms(sink);
     if (batch != NULL) {
         work_on(visit, batch);
     } else if (table_ms <= srl_now_ms()) {
-        refresh_table(visit);
+        srl_table_check_idle(visit);
     } else {
         return SRL_MIN(wake_ms, table_ms);
     }

@@ -74,7 +74,7 @@ static void announce_loads(settlement *self)
 static bool needs_fence(const settlement *self)
 {
     const srl_delivery *delivery = &self->batch->delivery;
-    return self->sink->keeps_order && delivery->outcome == SRL_IN_DOUBT && delivery->is_unresolved;
+    return self->batch->keeps_order && delivery->outcome == SRL_IN_DOUBT && delivery->is_unresolved;
 }
 
 /* All that is slow: the words, the files and the log. */

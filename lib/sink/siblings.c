@@ -71,7 +71,7 @@ static int64_t identify_due_ms(const srload_sink *sink)
 /* Some clients serve one thread at a time, and their sinks have one load under way. */
 static bool is_link_taken(const srload_sink *sink)
 {
-    return sink->options.max_in_flight <= 1 && sink->queue != NULL && sink->queue->is_claimed;
+    return sink->in_flight_max <= 1 && sink->queue != NULL && sink->queue->is_claimed;
 }
 
 int64_t srl_siblings_due_ms(const srload_sink *sink)

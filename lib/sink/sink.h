@@ -10,6 +10,7 @@
 #include "sink/pace.h"
 #include "sink/pool.h"
 #include "sink/siblings.h"
+#include "sink/watch.h"
 
 typedef struct srl_counters {
     uint64_t rows_appended, rows_loaded, rows_filtered, rows_failed, rows_in_doubt, rows_pending;
@@ -24,14 +25,6 @@ typedef enum srl_phase {
     SRL_STOPPING,  /* No new requests: the workers hand back what is pending. */
     SRL_ABANDONED, /* The workers only leave. */
 } srl_phase;
-
-/* The table as it was last read. Each change has a new version. */
-typedef struct srl_table {
-    int holders; /* With the lock. */
-    uint64_t version;
-    srl_schema schema;
-    char *description;
-} srl_table;
 
 /* A worker's stay with a sink. */
 typedef struct srl_visit {
@@ -54,7 +47,6 @@ struct srload_sink {
     srl_destination_facts facts;
     size_t batch_max_bytes;
     unsigned fork_generation;
-    bool keeps_order;
 
     srl_labels labels;
     srl_memory memory;
@@ -69,14 +61,14 @@ struct srload_sink {
     srl_shape *shape;
     srl_shape *wide_shape; /* With the columns that the table has gained; or NULL. */
     srl_table *table;      /* NULL until it has been read. */
-    int64_t table_read_ms;
-    int64_t next_watch_ms; /* When it may be read with no load due; 0 for never. */
-    bool pads_rows;        /* All rows take the wide shape, lest each change of it end a batch. */
-    bool wants_table;      /* A row was refused that a newer table might take. */
-    bool is_reading_table;
-    bool is_table_unreadable;
-    bool needs_verification;
+    srl_watch watch;
+    bool pads_rows; /* All rows take the wide shape, lest each change of it end a batch. */
     srload_error *default_mismatch; /* Fails the batches that have absent values. */
+
+    /* These follow the table's model. */
+    int64_t in_flight_max;
+    bool may_have_keys;
+    atomic_bool keeps_order;
 
     srl_batch *filling;
     srl_buf key;
@@ -258,9 +250,32 @@ void srl_ledger_free(srl_prepared *entries);
 void srl_roll_back_unlisted(srload_sink *sink, int64_t deadline_ms);
 
 /* watch.c */
-int64_t srl_table_due_ms(const srload_sink *sink);
-void srl_table_keep_watch(srload_sink *sink);
+
+/* The earliest time at which the options allow another check; SRL_NEVER where there are none. */
+int64_t srl_table_next_check_ms(const srload_sink *sink);
+
+/* These ask for a check although no load is due: at a time, or once in a second at most. */
+void srl_table_want_check(srload_sink *sink, int64_t at_ms);
+void srl_table_want_check_soon(srload_sink *sink);
+
+/* When such a check is due, and the check itself, which lets go of the lock meanwhile. */
+int64_t srl_table_idle_check_ms(const srload_sink *sink);
+void srl_table_check_idle(const srl_visit *visit);
+
+/* NULL where the table has not been read. */
+srl_table *srl_table_hold(const srload_sink *sink);
 void srl_table_release(srl_table *table);
+
+/* order.c */
+
+/* Sets how many loads may be under way, for the table as it is now. */
+void srl_order_follow(srload_sink *sink, srload_error **warnings);
+
+/* Whether a claimed batch may send a load now. It may have been claimed for another table. */
+bool srl_order_admits(const srload_sink *sink, srl_batch *batch);
+
+/* A batch in doubt may have to hold back those behind it, so it settles only as the first. */
+bool srl_order_lets_settle(const srload_sink *sink, srl_batch *batch);
 
 /* report.c: takes the note's detail over. */
 void srl_post(srload_sink *sink, srl_note note);
@@ -282,8 +297,22 @@ srload_status srl_spooled_sync(srload_sink *sink, srload_error **err);
 /* Keeps a copy of the table that the first shape was made from. */
 srload_status srl_table_remember(srload_sink *sink, const srl_schema *schema, srload_error **err);
 
-/* Reads the table where the copy is stale. False, with a verdict, where no load may go. */
-bool srl_table_refresh(const srl_visit *visit, srl_verdict *verdict);
+/* Checks the table, unless another check serves the need. `err` must not be NULL. */
+srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, srload_error **err);
+
+/* After a failure to read the table: names the option that does without, where it would help. */
+void srl_table_name_cure(srload_status status, srload_error **err);
+
+/* recheck.c */
+
+/* For a load that has committed. False where the batch must wait, and then try again. */
+bool srl_recheck(const srl_visit *visit, srl_batch *batch);
+
+/* For a load that has ended with only some of its rows stored. */
+void srl_recheck_once(const srl_visit *visit, srl_batch *batch);
+
+/* For a batch that is still waiting when the sink stops. */
+void srl_recheck_stop(srload_sink *sink, srl_batch *batch);
 
 /* packed.c */
 
@@ -311,6 +340,7 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch);
 
 /* step.c: makes the request that a claimed batch is due, and decides the next. */
 void srl_take_step(const srl_visit *visit, srl_batch *batch);
+void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms);
 
 /* spooled.c */
 

@@ -33,7 +33,7 @@ static srl_verdict make_request(const srl_visit *visit, srl_batch *batch)
     }
 }
 
-static void report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms)
+void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms)
 {
     const srl_delivery *delivery = &batch->delivery;
     srload_error *detail = batch->last_error != NULL
@@ -64,6 +64,9 @@ static srl_verdict advance(const srl_visit *visit, srl_batch *batch)
     srl_moment moment = {.step_started_ms = srl_now_ms(),
                          .random = rand_r(&visit->worker->random) / (double)RAND_MAX};
     srl_verdict verdict = make_request(visit, batch);
+    if (verdict.is_postponed) {
+        return verdict;
+    }
     moment.now_ms = srl_now_ms();
 
     /* A request that close cut short is no failed attempt, and must not hide the real error. */
@@ -78,7 +81,7 @@ static srl_verdict advance(const srl_visit *visit, srl_batch *batch)
         set_last_error(sink, batch, srl_error_copy(verdict.detail));
     }
     if (delivery->retries > retries && !was_interrupted) {
-        report_retry(sink, batch, moment.now_ms);
+        srl_report_retry(sink, batch, moment.now_ms);
     }
     return verdict;
 }
@@ -143,6 +146,17 @@ static void stop(srload_sink *sink, srl_batch *batch)
 {
     srl_delivery *delivery = &batch->delivery;
     bool is_spooled = batch->file != NULL && !srl_spooled_withdraw(sink, batch);
+    if (batch->awaits_recheck) {
+        /* The next sink on the spool learns of the commit by its label, and checks the table. */
+        if (is_spooled && sink->facts.remembers_labels) {
+            return;
+        }
+        srl_recheck_stop(sink, batch);
+        if (delivery->step == SRL_STEP_DONE) {
+            conclude_load(sink, batch, &(srl_verdict){0});
+            return;
+        }
+    }
     if (delivery->step != SRL_STEP_DONE && (!is_spooled || delivery->is_committed)) {
         srl_delivery_give_up(delivery, SRL_REASON_STOPPED);
         conclude_load(sink, batch, &(srl_verdict){0});
@@ -157,6 +171,14 @@ static bool knows_better_than_spool(const srl_batch *batch)
            (!delivery->has_body_astray && !delivery->is_unresolved && !delivery->is_committed);
 }
 
+/* A load is counted only once the table has been checked after its commit. */
+static void recheck(const srl_visit *visit, srl_batch *batch)
+{
+    if (srl_recheck(visit, batch) && batch->delivery.step == SRL_STEP_DONE) {
+        conclude_load(visit->sink, batch, &(srl_verdict){0});
+    }
+}
+
 void srl_take_step(const srl_visit *visit, srl_batch *batch)
 {
     srload_sink *sink = visit->sink;
@@ -165,9 +187,14 @@ void srl_take_step(const srl_visit *visit, srl_batch *batch)
         stop(sink, batch);
         return;
     }
+    if (batch->awaits_recheck) {
+        recheck(visit, batch);
+        return;
+    }
     if (!has_rows_at_hand(sink, batch) || delivery->step == SRL_STEP_DONE) {
         return;
     }
+    bool was_committed = delivery->is_committed;
     srl_verdict verdict = advance(visit, batch);
     if (batch == &sink->fence) {
         if (delivery->step == SRL_STEP_DONE && batch->file != NULL) {
@@ -176,7 +203,12 @@ void srl_take_step(const srl_visit *visit, srl_batch *batch)
         if (delivery->step == SRL_STEP_DONE && verdict.kind >= SRL_VERDICT_LABEL_COMMITTED) {
             report_late_answer(sink, verdict.kind);
         }
+    } else if (delivery->is_committed && !was_committed) {
+        recheck(visit, batch);
     } else if (delivery->step == SRL_STEP_DONE) {
+        if (batch->sifting != NULL && batch->sifting->written_count > 0) {
+            srl_recheck_once(visit, batch);
+        }
         conclude_load(sink, batch, &verdict);
     } else if (batch->is_stored_as_sent && knows_better_than_spool(batch)) {
         srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, NULL);

@@ -1,24 +1,61 @@
-/* The sender's copy of the table: reading it again, and following its changes. */
+/* Checks whether the table has changed, and follows its changes. */
 #include "base/alloc.h"
 #include "row/schema_json.h"
 #include "sink/sink.h"
 
-int64_t srl_table_due_ms(const srload_sink *sink)
+enum {
+    FRESH_MS = 1000,             /* For how long a check can serve a load that was waiting. */
+    IDLE_PAUSE_MS = 1000,        /* Refused rows cause no more checks than one in this time. */
+    UNREADABLE_PAUSE_MS = 10000, /* It takes several requests to learn that nothing can be read. */
+};
+
+/* The least time between two checks. */
+static int64_t pause_ms(const srload_sink *sink)
 {
-    /* With schema=none, or an account that may not read it, there is nothing to watch. */
-    return sink->table != NULL || sink->is_table_unreadable
-               ? sink->table_read_ms + sink->options.schema_refresh_ms
+    return SRL_MAX(sink->options.schema_refresh_ms,
+                   sink->watch.is_unreadable ? UNREADABLE_PAUSE_MS : 0);
+}
+
+int64_t srl_table_next_check_ms(const srload_sink *sink)
+{
+    const srl_watch *watch = &sink->watch;
+    if (watch->needs_verification) {
+        return 0;
+    }
+    /* With schema=none, or a store without tables, there is nothing to watch. */
+    return sink->table != NULL || watch->is_unreadable ? watch->passed_ms + pause_ms(sink)
+                                                       : SRL_NEVER;
+}
+
+int64_t srl_table_idle_check_ms(const srload_sink *sink)
+{
+    return sink->phase == SRL_OPEN && sink->watch.is_wanted && !sink->watch.is_running
+               ? SRL_MAX(sink->watch.wanted_ms, srl_table_next_check_ms(sink))
                : SRL_NEVER;
 }
 
-/* A change event's field is ignored until its column is known, so an idle sink must look too. */
-void srl_table_keep_watch(srload_sink *sink)
+void srl_table_want_check(srload_sink *sink, int64_t at_ms)
 {
-    const srl_row_options *options = &sink->first_shape->layout.options;
-    if (sink->next_watch_ms == 0 && options->schema == NULL && options->columns == NULL) {
-        sink->next_watch_ms = srl_deadline_after(1);
-        srl_pool_wake(&sink->member, srl_table_due_ms(sink));
+    srl_watch *watch = &sink->watch;
+    if (!watch->is_wanted || at_ms < watch->wanted_ms) {
+        watch->is_wanted = true;
+        watch->wanted_ms = at_ms;
+        srl_pool_wake(&sink->member, srl_table_idle_check_ms(sink));
     }
+}
+
+void srl_table_want_check_soon(srload_sink *sink)
+{
+    int64_t last_ms = sink->watch.idle_check_ms;
+    srl_table_want_check(sink, last_ms != 0 ? last_ms + IDLE_PAUSE_MS : 0);
+}
+
+srl_table *srl_table_hold(const srload_sink *sink)
+{
+    if (sink->table != NULL) {
+        sink->table->holders++;
+    }
+    return sink->table;
 }
 
 void srl_table_release(srl_table *table)
@@ -50,7 +87,8 @@ static srload_status describe(srl_table *table, srload_error **err)
 
 srload_status srl_table_remember(srload_sink *sink, const srl_schema *schema, srload_error **err)
 {
-    sink->table_read_ms = srl_now_ms();
+    sink->watch.passed_ms = srl_now_ms();
+    sink->watch.digest = schema->digest;
     if ((sink->table = new_table()) == NULL) {
         return srl_fail_nomem(err);
     }
@@ -67,31 +105,46 @@ static srload_status read_schema(const srl_visit *visit, srl_schema *schema, srl
     return status;
 }
 
-/* An unreadable schema is no error, once a load is known to get through: it is in `unreadable`. */
-static srload_status read_table(const srl_visit *visit, srl_table *table, srload_error **unreadable,
-                                srload_error **err)
+static bool is_unreadable(srload_status status, const srload_error *problem)
 {
-    srload_status status = read_schema(visit, &table->schema, err);
-    if (status == SRLOAD_ERR_CONNECT || status == SRLOAD_ERR_AUTH) {
-        *unreadable = *err;
-        *err = NULL;
-        status = visit->sink->driver->probe(visit->link, err);
-        if (strcmp(srload_error_cause(*err), "bad_request") == 0) {
-            srl_error_replace(err, NULL);
-            return SRLOAD_OK; /* The load itself will fail of it. */
-        }
-        srl_error_replace(unreadable, NULL);
-        SRL_TRY(status);
-        status = read_schema(visit, &table->schema, err);
+    return (status == SRLOAD_ERR_CONNECT || status == SRLOAD_ERR_AUTH) &&
+           strcmp(problem->cause, "interrupted") != 0;
+}
+
+/* Leaves the schema empty and `*is_same` true where one cheap request shows no change. */
+static srload_status read_if_changed(const srl_visit *visit, srl_schema *schema, bool *is_same,
+                                     srload_error **err)
+{
+    const srload_sink *sink = visit->sink;
+    if (sink->driver->has_same_schema != NULL && sink->watch.digest.source != 0) {
+        SRL_TRY(sink->driver->has_same_schema(visit->link, &sink->watch.digest, is_same, err));
     }
-    if ((status == SRLOAD_ERR_CONNECT || status == SRLOAD_ERR_AUTH) &&
-        strcmp((*err)->cause, "interrupted") != 0) {
-        *unreadable = *err;
-        *err = NULL;
-        return SRLOAD_OK;
+    return *is_same ? SRLOAD_OK : read_schema(visit, schema, err);
+}
+
+/*
+ * For allow_unchecked, after the failure in `*err`. It must not let loads pass a table that an
+ * outage has hidden, so the table counts as unreadable only while a load could get through.
+ */
+static srload_status read_again(const srl_visit *visit, srl_schema *schema,
+                                srload_error **unreadable, srload_error **err)
+{
+    *unreadable = *err;
+    *err = NULL;
+    srload_status status = visit->sink->driver->probe(visit->link, err);
+    if (strcmp(srload_error_cause(*err), "bad_request") == 0) {
+        srl_error_replace(err, NULL);
+        return SRLOAD_OK; /* The load itself will fail of it. */
     }
+    srl_error_replace(unreadable, NULL);
     SRL_TRY(status);
-    return describe(table, err);
+    status = read_schema(visit, schema, err);
+    if (!is_unreadable(status, *err)) {
+        return status;
+    }
+    *unreadable = *err;
+    *err = NULL;
+    return SRLOAD_OK;
 }
 
 /* Holds the option `schema` against the table. */
@@ -151,7 +204,8 @@ static bool is_poorer_copy(const srl_schema *now, const srl_schema *last)
         tells_less |= column->default_kind == SRL_DEFAULT_UNKNOWN &&
                       known->default_kind != SRL_DEFAULT_UNKNOWN;
     }
-    return tells_less && now->count == last->count;
+    return tells_less && now->count == last->count &&
+           (now->model == last->model || now->model == SRL_MODEL_UNKNOWN);
 }
 
 static srload_status take_table(srload_sink *sink, srl_table *table, srload_error **warnings,
@@ -159,10 +213,12 @@ static srload_status take_table(srload_sink *sink, srl_table *table, srload_erro
 {
     /* Only the worker that reads the table changes these. */
     const srl_table *last = sink->table;
-    if (sink->needs_verification) {
+    if (sink->watch.needs_verification) {
         SRL_TRY(verify(sink, &table->schema, warnings, err));
-    } else if (last != NULL && (strcmp(last->description, table->description) == 0 ||
-                                is_poorer_copy(&table->schema, &last->schema))) {
+    } else if (last != NULL && strcmp(last->description, table->description) == 0) {
+        return SRLOAD_OK;
+    } else if (last != NULL && is_poorer_copy(&table->schema, &last->schema)) {
+        table->schema.digest = (srl_schema_digest){0}; /* So the next check reads it in full. */
         return SRLOAD_OK;
     } else if (sink->first_shape->layout.options.schema == NULL) {
         SRL_TRY(follow(sink, &table->schema, warnings, err));
@@ -172,64 +228,134 @@ static srload_status take_table(srload_sink *sink, srl_table *table, srload_erro
     table->holders++;
     srl_table_release(sink->table);
     sink->table = table;
+    srl_order_follow(sink, warnings);
     pthread_mutex_unlock(&sink->lock);
     return SRLOAD_OK;
 }
 
-/* Others wait for the reader, so that no load passes a change that it is about to find. */
-static bool begin_reading(srload_sink *sink)
+/* What one check has found. */
+typedef struct check {
+    uint64_t number;
+    uint64_t sealed_sequence;
+    srl_table *table; /* NULL where it has not changed, or cannot be read. */
+    srload_error *unreadable;
+    srload_error *warnings;
+} check;
+
+static bool is_served(const srload_sink *sink, const srl_check_need *need)
 {
-    pthread_mutex_lock(&sink->lock);
-    while (sink->is_reading_table) {
-        srl_wait_until(&sink->has_progress, &sink->lock, SRL_NEVER);
-    }
-    bool is_due = sink->needs_verification || srl_table_due_ms(sink) <= srl_now_ms();
-    sink->is_reading_table = is_due;
-    pthread_mutex_unlock(&sink->lock);
-    return is_due;
+    const srl_watch *watch = &sink->watch;
+    int64_t now_ms = srl_now_ms();
+    return now_ms < srl_table_next_check_ms(sink) ||
+           (watch->passed_number > need->after_number && watch->passed_sequence >= need->sequence &&
+            now_ms - watch->passed_ms < FRESH_MS);
 }
 
-static void end_reading(srload_sink *sink, srl_table *table, bool may_load, bool is_unreadable)
+/*
+ * Waits for a check under way, which may serve this need too. That wait ends with the check's
+ * requests, which have their deadlines and which close interrupts. False where no check is needed.
+ */
+static bool begin_check(srload_sink *sink, const srl_check_need *need, check *self)
 {
+    srl_watch *watch = &sink->watch;
     pthread_mutex_lock(&sink->lock);
-    if (may_load) {
-        sink->needs_verification = false;
-        sink->is_table_unreadable = is_unreadable;
-        sink->table_read_ms = srl_now_ms();
+    while (watch->is_running) {
+        srl_wait_until(&sink->has_progress, &sink->lock, SRL_NEVER);
     }
-    srl_table_release(table);
-    sink->is_reading_table = false;
+    bool is_needed = !is_served(sink, need);
+    if (is_needed) {
+        watch->is_running = true;
+        watch->is_wanted = false;
+        self->number = ++watch->begun_count;
+        self->sealed_sequence =
+            sink->filling != NULL ? sink->filling->sequence - 1 : sink->last_sequence;
+    }
+    pthread_mutex_unlock(&sink->lock);
+    return is_needed;
+}
+
+static srload_status read_table(const srl_visit *visit, check *self, srload_error **err)
+{
+    srl_schema schema = {0};
+    bool is_same = false;
+    srload_status status = read_if_changed(visit, &schema, &is_same, err);
+    if (is_unreadable(status, *err) && visit->sink->options.allow_unchecked) {
+        status = read_again(visit, &schema, &self->unreadable, err);
+    } else if (status != SRLOAD_OK) {
+        srl_table_name_cure(status, err);
+    }
+    if (status == SRLOAD_OK && !is_same && self->unreadable == NULL) {
+        if ((self->table = new_table()) != NULL) {
+            self->table->schema = schema;
+            return describe(self->table, err);
+        }
+        status = srl_fail_nomem(err);
+    }
+    srl_schema_free(&schema);
+    return status;
+}
+
+void srl_table_name_cure(srload_status status, srload_error **err)
+{
+    if (err != NULL && (status == SRLOAD_ERR_AUTH || strcmp((*err)->cause, "bad_reply") == 0)) {
+        srl_error_suffix(err, "; only allow_unchecked=true sends rows to a table that the sink "
+                              "cannot read");
+    }
+}
+
+static void end_check(srload_sink *sink, check *self, bool has_passed)
+{
+    srl_watch *watch = &sink->watch;
+    pthread_mutex_lock(&sink->lock);
+    if (has_passed) {
+        watch->needs_verification = false;
+        watch->is_unreadable = self->unreadable != NULL;
+        watch->passed_number = self->number;
+        watch->passed_sequence = self->sealed_sequence;
+        watch->passed_ms = srl_now_ms();
+        watch->digest = self->table != NULL ? self->table->schema.digest : watch->digest;
+    }
+    srl_table_release(self->table);
+    watch->is_running = false;
+    srl_pool_wake(&sink->member, srl_table_idle_check_ms(sink));
     pthread_cond_broadcast(&sink->has_progress);
     pthread_mutex_unlock(&sink->lock);
 }
 
-bool srl_table_refresh(const srl_visit *visit, srl_verdict *verdict)
+srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, srload_error **err)
 {
     srload_sink *sink = visit->sink;
-    if (!begin_reading(sink)) {
-        return true;
+    check self = {0};
+    if (!begin_check(sink, &need, &self)) {
+        return SRL_CHECK_PASSED;
     }
-    srload_error *warnings = NULL;
-    srload_error *unreadable = NULL;
-    srl_table *table = new_table();
-    srload_status status = table != NULL ? read_table(visit, table, &unreadable, &verdict->detail)
-                                         : srl_fail_nomem(&verdict->detail);
-    bool is_mismatch = false;
-    if (status == SRLOAD_OK && unreadable == NULL) {
-        status = take_table(sink, table, &warnings, &verdict->detail);
-        is_mismatch = status == SRLOAD_ERR_USAGE;
-    } else if (status == SRLOAD_OK && !sink->is_table_unreadable) {
-        srl_warn(&warnings, srl_error_new("unverified", "%s: %s",
-                                          sink->needs_verification
-                                              ? "the option schema goes unverified"
-                                              : "a change to the table would go unnoticed",
-                                          unreadable->message));
+    srload_status status = read_table(visit, &self, err);
+    srl_check_result failure = status == SRLOAD_ERR_USAGE ? SRL_CHECK_NO_TABLE : SRL_CHECK_FAILED;
+    if (status == SRLOAD_OK && self.table != NULL) {
+        status = take_table(sink, self.table, &self.warnings, err);
+        failure = status == SRLOAD_ERR_USAGE ? SRL_CHECK_MISMATCH : SRL_CHECK_FAILED;
+    } else if (self.unreadable != NULL && !sink->watch.is_unreadable) {
+        srl_warn(&self.warnings, srl_error_new("unverified", "%s: %s",
+                                               sink->watch.needs_verification
+                                                   ? "the option schema goes unverified"
+                                                   : "a change to the table would go unnoticed",
+                                               self.unreadable->message));
     }
-    end_reading(sink, table, status == SRLOAD_OK, unreadable != NULL);
-    srload_error_free(unreadable);
-    srl_report_warnings(sink, warnings);
-    if (status != SRLOAD_OK) {
-        verdict->kind = is_mismatch ? SRL_VERDICT_REFUSED : SRL_VERDICT_RETRY;
-    }
-    return status == SRLOAD_OK;
+    end_check(sink, &self, status == SRLOAD_OK);
+    srload_error_free(self.unreadable);
+    srl_report_warnings(sink, self.warnings);
+    return status == SRLOAD_OK ? SRL_CHECK_PASSED : failure;
+}
+
+void srl_table_check_idle(const srl_visit *visit)
+{
+    srload_sink *sink = visit->sink;
+    srl_check_need need = {.after_number = sink->watch.begun_count};
+    srload_error *problem = NULL;
+    sink->watch.is_wanted = false;
+    sink->watch.idle_check_ms = srl_now_ms();
+    pthread_mutex_unlock(&sink->lock);
+    srl_table_check(visit, need, &problem);
+    srload_error_free(problem);
+    pthread_mutex_lock(&sink->lock);
 }

@@ -141,14 +141,16 @@ START_TEST(a_cluster_without_bes_fails_open)
 }
 END_TEST
 
-START_TEST(without_sql_an_insert_only_account_works_with_columns_and_is_warned)
+START_TEST(without_sql_an_insert_only_account_must_choose_to_go_unchecked)
 {
     set_cluster("{'no_http_sql':true}");
     run_sql("CREATE USER writer; GRANT INSERT ON srload_test.events TO writer");
     assert_status(try_open(&unopened, "events", "user=writer"), SRLOAD_ERR_AUTH);
     assert_message_has("SELECT");
+    assert_status(try_open(&unopened, "events", "user=writer", "columns=k,v"), SRLOAD_ERR_AUTH);
+    assert_message_has("allow_unchecked");
 
-    srload_sink *sink = open_sink("events", "user=writer", "columns=k,v");
+    srload_sink *sink = open_sink("events", "user=writer", "columns=k,v", "allow_unchecked=true");
 
     assert_has(await_message(sink, SRLOAD_EVENT_WARNING, "unchecked"), "SELECT");
     ck_assert_str_eq(srload_sink_column_type(sink, 0), "ANY");
@@ -298,7 +300,7 @@ Suite *test_suite(void)
                    behind_a_follower_that_redirects_loads_the_first_load_finds_an_unreachable_be);
     tcase_add_loop_test(tests, one_dead_be_does_not_fail_open, 0, 2);
     tcase_add_test(tests, a_cluster_without_bes_fails_open);
-    tcase_add_test(tests, without_sql_an_insert_only_account_works_with_columns_and_is_warned);
+    tcase_add_test(tests, without_sql_an_insert_only_account_must_choose_to_go_unchecked);
     tcase_add_test(tests, a_header_that_would_break_a_promise_is_refused_with_the_reason);
     tcase_add_test(tests, a_bad_option_is_named_before_any_request);
     tcase_add_test(tests, a_file_that_cannot_be_used_is_named);

@@ -52,7 +52,8 @@ static bool is_ok(srload_status status)
     bool may_fail = race.variant == CHANGING || race.variant == TRANSACTIONAL;
     if (status != SRLOAD_OK && status != SRLOAD_ERR_CLOSED && status != SRLOAD_ERR_TIMEOUT &&
         !(may_fail && status == SRLOAD_ERR_LOAD) &&
-        !(race.variant == CHANGING && status == SRLOAD_ERR_ROW)) {
+        !(race.variant == CHANGING &&
+          (status == SRLOAD_ERR_ROW || status == SRLOAD_ERR_IN_DOUBT))) {
         race.surprise = status;
     }
     return status == SRLOAD_OK;
@@ -88,12 +89,14 @@ static void flush_rows(srload_sink *sink)
     is_ok(srload_sink_acknowledge(sink, NULL));
 }
 
+/* A row whose column was dropped while it was loaded is in doubt, and is stored too. */
 static bool take_event(srload_sink *sink, int32_t timeout_ms)
 {
     srload_event *event = NULL;
     is_ok(srload_sink_poll(sink, timeout_ms, &event, NULL));
     const char *row;
-    for (size_t i = 0; (row = srload_event_row(event, i, NULL, NULL)) != NULL; i++) {
+    bool is_doubt = event != NULL && srload_event_kind(event) == SRLOAD_EVENT_IN_DOUBT;
+    for (size_t i = 0; !is_doubt && (row = srload_event_row(event, i, NULL, NULL)) != NULL; i++) {
         race.times_handed_back[strtol(row + strlen("{\"k\":"), NULL, 10)]++;
     }
     bool has_event = event != NULL;
@@ -170,7 +173,7 @@ static void open_sinks(void)
         [PLAIN] = "max_in_flight=4",
         [SPOOLED] = text_of("spool_dir=%s", scratch_path("spool")),
         [POOLED] = "pool=shared",
-        [CHANGING] = "schema_refresh_ms=0",
+        [CHANGING] = "max_in_flight=2",
         [TRANSACTIONAL] = "transactional=true",
     };
     race.sink_count = race.variant == POOLED ? SINKS_MAX : 1;
@@ -224,7 +227,8 @@ static void assert_each_row_has_one_fate(void)
         taken_count += race.is_taken[key];
     }
     ck_assert_uint_eq(total("rows_appended"), taken_count);
-    ck_assert_uint_eq(total("rows_loaded") + total("rows_prepared"), json_array_size(stored));
+    ck_assert_uint_eq(total("rows_loaded") + total("rows_prepared") + total("rows_in_doubt"),
+                      json_array_size(stored));
     ck_assert_uint_eq(total("rows_failed"), taken_count - json_array_size(stored));
 }
 

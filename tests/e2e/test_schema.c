@@ -101,7 +101,7 @@ START_TEST(definitions_are_verified_once_before_the_first_load)
     finish(sink);
 
     ck_assert_str_eq(text_at(requests_to("", ""), 0, "kind"), "schema_v2");
-    ck_assert_int_eq(count_requests("", "schema_v2"), 1);
+    ck_assert_int_eq(count_requests("", "sql"), 3); /* The zone, the release and the definition. */
     assert_keys("events", 3);
 }
 END_TEST
@@ -156,11 +156,11 @@ START_TEST(a_mismatch_ends_when_the_table_is_repaired)
 }
 END_TEST
 
-START_TEST(a_schema_that_the_account_may_not_read_only_warns)
+START_TEST(allow_unchecked_does_without_a_schema_that_the_account_may_not_read)
 {
     set_cluster("{'no_http_sql':true}");
     run_sql("CREATE USER writer; GRANT INSERT ON srload_test.events TO writer");
-    srload_sink *sink = open_sink("events", SCHEMA_AS_TEXT, "user=writer");
+    srload_sink *sink = open_sink("events", SCHEMA_AS_TEXT, "user=writer", "allow_unchecked=true");
     send_keys(sink, 0, 2);
 
     assert_has(await_message(sink, SRLOAD_EVENT_WARNING, "unverified"), "SELECT");
@@ -169,11 +169,11 @@ START_TEST(a_schema_that_the_account_may_not_read_only_warns)
 }
 END_TEST
 
-START_TEST(a_schema_that_the_server_does_not_serve_only_warns)
+START_TEST(allow_unchecked_does_without_a_schema_that_is_not_served)
 {
     script_reply("schema", 404, "<html>Not Found</html>", -1);
     set_cluster("{'no_http_sql':true}");
-    srload_sink *sink = open_sink("events", SCHEMA_AS_TEXT);
+    srload_sink *sink = open_sink("events", SCHEMA_AS_TEXT, "allow_unchecked=true");
     send_keys(sink, 0, 2);
 
     await_message(sink, SRLOAD_EVENT_WARNING, "unverified");
@@ -224,8 +224,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_mismatch_fails_every_batch_unsent, 0, COUNT(mismatches));
     tcase_add_test(tests, an_outage_does_not_let_a_mismatch_through);
     tcase_add_test(tests, a_mismatch_ends_when_the_table_is_repaired);
-    tcase_add_test(tests, a_schema_that_the_account_may_not_read_only_warns);
-    tcase_add_test(tests, a_schema_that_the_server_does_not_serve_only_warns);
+    tcase_add_test(tests, allow_unchecked_does_without_a_schema_that_the_account_may_not_read);
+    tcase_add_test(tests, allow_unchecked_does_without_a_schema_that_is_not_served);
     tcase_add_test(tests, rows_wait_for_a_table_that_does_not_exist_yet);
     tcase_add_test(tests, without_schema_or_columns_only_raw_rows_go);
     return suite;

@@ -3,10 +3,10 @@
 
 static const char *const formats[] = {"format=json", "format=csv"};
 
-/* The table t: a key k, and these columns. The sink reads it again before each load. */
+/* The table t: a key k, and these columns. */
 #define open_on(columns, ...)                                                                      \
     (run_sql("CREATE TABLE t (k INT NOT NULL, %s) DUPLICATE KEY (k)", (columns)),                  \
-     open_sink("t", formats[_i % 2], NO_TIMER, "schema_refresh_ms=0", __VA_ARGS__))
+     open_sink("t", formats[_i % 2], NO_TIMER, __VA_ARGS__))
 #define open_t(columns) open_on((columns), NO_TIMER)
 #define assert_t(columns, rows)                                                                    \
     assert_rows("SELECT " columns " FROM t ORDER BY k", double_quoted(rows))
@@ -169,8 +169,7 @@ END_TEST
 START_TEST(a_delete_passes_a_dropped_column)
 {
     run_sql("CREATE TABLE t (k INT NOT NULL, gone INT NOT NULL, a INT) PRIMARY KEY (k)");
-    srload_sink *sink =
-        open_sink("t", formats[_i], NO_TIMER, "schema_refresh_ms=0", "enable_upsert_delete=true");
+    srload_sink *sink = open_sink("t", formats[_i], NO_TIMER, "enable_upsert_delete=true");
     load_json(sink, "{'k':0,'gone':1}");
     load_json(sink, "{'k':1,'gone':1}");
     run_sql("ALTER TABLE t DROP COLUMN gone");
@@ -189,8 +188,7 @@ START_TEST(a_delete_fails_once_the_table_has_another_primary_key_or_none)
     run_sql("CREATE TABLE t (k INT NOT NULL, a INT NOT NULL) PRIMARY KEY (k); "
             "CREATE TABLE other (k INT NOT NULL, a INT NOT NULL) %s",
             other_keys[_i / 2]);
-    srload_sink *sink = open_sink("t", formats[_i % 2], NO_TIMER, "schema_refresh_ms=0",
-                                  "enable_upsert_delete=true");
+    srload_sink *sink = open_sink("t", formats[_i % 2], NO_TIMER, "enable_upsert_delete=true");
     assert_ok(put_json(sink, "{'k':1,'a':1}"));
     assert_ok(put_json(sink, "{'k':2,'__op':1}"));
     run_sql("ALTER TABLE t SWAP WITH other");
@@ -358,13 +356,11 @@ START_TEST(a_copy_that_is_fresh_is_not_read_again)
 }
 END_TEST
 
-static const char *const endpoints[] = {"schema", "sql"};
-
-/* What is left of the answer lacks the DEFAULTs, or which columns are generated. */
+/* What is left of the answer lacks some DEFAULTs. */
 START_TEST(a_hiccup_of_one_endpoint_is_no_change_of_the_table)
 {
     srload_sink *sink = open_t("a DOUBLE DEFAULT '7', g INT AS k + 1");
-    script_failure(endpoints[_i / 2], "busy", 2);
+    script_failure("schema", "busy", 2);
     assert_ok(put_json(sink, "{'k':0}"));
     assert_ok(flush(sink));
     assert_ok(put_json(sink, "{'k':1}"));
@@ -403,6 +399,6 @@ Suite *test_suite(void)
     add_in_both(with_the_option_schema_a_later_change_fails_only_the_rows_it_touches, 1);
     add_in_both(an_append_never_reads_the_table_nor_waits_for_who_does, 1);
     add_in_both(a_copy_that_is_fresh_is_not_read_again, 1);
-    add_in_both(a_hiccup_of_one_endpoint_is_no_change_of_the_table, COUNT(endpoints));
+    add_in_both(a_hiccup_of_one_endpoint_is_no_change_of_the_table, 1);
     return suite;
 }

@@ -119,6 +119,12 @@ static srload_status read_reply(const srl_elasticsearch *store, srl_reply *reply
 {
     bool is_missing =
         reply->status == 404 && strstr(srl_buf_text(&reply->body), "index_not_found") != NULL;
+    if (reply->problem == NULL && reply->status == 403 && !store->web.needs.allows_unchecked) {
+        return srl_fail(err, SRLOAD_ERR_AUTH, "access_denied",
+                        "this account may not read the mapping of `%s`; grant it "
+                        "view_index_metadata",
+                        store->target.table);
+    }
     if (reply->problem == NULL && (is_missing || reply->status == 403)) {
         srl_warn(warnings, srl_error_new("unchecked", "only the server checks values, since %s",
                                          is_missing ? "there is no such index yet"

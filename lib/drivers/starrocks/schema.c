@@ -2,8 +2,14 @@
  * Looks a table up. Its columns come from the v2 endpoint or, where the release has none or the
  * account may only insert, from DESC. SHOW CREATE TABLE adds what neither tells. A server without
  * SQL over HTTP has only the first endpoint.
+ *
+ * To learn whether the table has changed, it repeats the request that gave the columns, and
+ * compares a digest of the reply.
  */
+#include "drivers/starrocks/schema.h"
+
 #include "base/clock.h"
+#include "base/crc32c.h"
 #include "base/text.h"
 #include "drivers/starrocks/starrocks.h"
 
@@ -12,11 +18,53 @@ enum {
     PAUSE_MS = 100,
 };
 
-static const char select_hint[] = "this server tells its schema only with the SELECT privilege; "
-                                  "grant that, or set the option schema";
+/* The sources of a digest. */
+enum {
+    FROM_V2 = 1,
+    FROM_V1,
+    FROM_DESC,
+    FROM_DESC_AND_DEFINITION,
+};
+
+static const char select_hint[] =
+    "this server tells its schema only with the SELECT privilege; grant that";
 
 static const srl_request schema_request = {.reply_max_bytes = (size_t)16 << 20,
                                            .stays_with_fe = true};
+
+static void ask_endpoint(const srl_starrocks_link *link, int source, srl_reply *reply)
+{
+    const srl_starrocks *starrocks = link->starrocks;
+    srl_starrocks_request(link, schema_request, reply,
+                          source == FROM_V2
+                              ? "/api/v2/catalogs/default_catalog/databases/%s/tables/%s/schema"
+                              : "/api/%s/%s/_schema",
+                          starrocks->database_part, starrocks->table_part);
+}
+
+static uint32_t digest_reply(const srl_reply *reply)
+{
+    return srl_crc32c(0, srl_buf_span(&reply->body));
+}
+
+static int digest_piece(const char *piece, size_t size, void *digest)
+{
+    *(uint32_t *)digest = srl_crc32c(*(uint32_t *)digest, (srl_span){piece, size});
+    return 0;
+}
+
+static srload_status digest_rows(const json_t *rows, uint32_t *digest, srload_error **err)
+{
+    return rows == NULL || json_dump_callback(rows, digest_piece, digest, JSON_COMPACT) == 0
+               ? SRLOAD_OK
+               : srl_fail_nomem(err);
+}
+
+/* The limits of some types depend on the release, so an upgrade is a change too. */
+static uint32_t digest_release(uint32_t digest, const srl_server *server)
+{
+    return srl_crc32c(digest, (srl_span){(const char *)&server->release, sizeof server->release});
+}
 
 /*
  * Leaves the schema empty where DESC is worth a try. The endpoint answers a missing privilege like
@@ -27,9 +75,8 @@ static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema,
 {
     const srl_starrocks *starrocks = link->starrocks;
     srl_reply reply;
-    srl_starrocks_request(link, schema_request, &reply,
-                          "/api/v2/catalogs/default_catalog/databases/%s/tables/%s/schema",
-                          starrocks->database_part, starrocks->table_part);
+    ask_endpoint(link, FROM_V2, &reply);
+    schema->digest = (srl_schema_digest){FROM_V2, digest_reply(&reply)};
     json_t *object = srl_reply_object(&reply);
     const json_t *result = json_object_get(object, "result");
     srload_status status = SRLOAD_OK;
@@ -49,8 +96,8 @@ static srload_status read_v1(const srl_starrocks_link *link, srl_schema *schema,
 {
     const srl_starrocks *starrocks = link->starrocks;
     srl_reply reply;
-    srl_starrocks_request(link, schema_request, &reply, "/api/%s/%s/_schema",
-                          starrocks->database_part, starrocks->table_part);
+    ask_endpoint(link, FROM_V1, &reply);
+    schema->digest = (srl_schema_digest){FROM_V1, digest_reply(&reply)};
     json_t *object = srl_reply_object(&reply);
     const json_t *properties = json_object_get(object, "properties");
     srload_status status =
@@ -87,6 +134,17 @@ static void set_limits(srl_type *type, int release, bool has_flat_json)
     }
 }
 
+/* DESC does not show flat_json.enable, which can be switched on at any time. */
+static bool depends_on_properties(const srl_schema *schema, int release)
+{
+    for (size_t i = 0; i < schema->count && srl_release_flattens_json(release); i++) {
+        if (srl_type_holds(&schema->columns[i].type, SRL_JSON)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static srload_status complete(const srl_starrocks_link *link, srl_schema *schema,
                               srload_error **err)
 {
@@ -98,6 +156,13 @@ static srload_status complete(const srl_starrocks_link *link, srl_schema *schema
     srload_status status = rows != NULL
                                ? srl_starrocks_parse_definition(rows, schema, &has_flat_json, err)
                                : SRLOAD_OK;
+    srl_schema_digest *digest = &schema->digest;
+    if (status == SRLOAD_OK && digest->source == FROM_DESC &&
+        depends_on_properties(schema, server.release)) {
+        digest->source = FROM_DESC_AND_DEFINITION;
+        status = digest_rows(rows, &digest->value, err);
+    }
+    digest->value = digest_release(digest->value, &server);
     json_decref(rows);
     for (size_t i = 0; i < schema->count; i++) {
         set_limits(&schema->columns[i].type, server.release, has_flat_json);
@@ -113,6 +178,10 @@ static srload_status read_description(const srl_starrocks_link *link, srl_schema
     SRL_TRY(ask_about_table(link, "DESC", " ALL", &rows, err));
     srload_status status =
         rows != NULL ? srl_starrocks_parse_description(rows, schema, err) : SRLOAD_OK;
+    schema->digest = (srl_schema_digest){.source = FROM_DESC};
+    if (status == SRLOAD_OK) {
+        status = digest_rows(rows, &schema->digest.value, err);
+    }
     json_decref(rows);
     return status;
 }
@@ -171,4 +240,59 @@ srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_sche
                                "schema would tell them"));
     }
     return status;
+}
+
+static srload_status digest_statement(const srl_starrocks_link *link, const char *verb,
+                                      const char *end, uint32_t *digest, srload_error **err)
+{
+    json_t *rows;
+    SRL_TRY(ask_about_table(link, verb, end, &rows, err));
+    srload_status status = digest_rows(rows, digest, err);
+    json_decref(rows);
+    return status;
+}
+
+static srload_status digest_again(const srl_starrocks_link *link, int source, uint32_t *digest,
+                                  srload_error **err)
+{
+    if (source == FROM_V2 || source == FROM_V1) {
+        srl_reply reply;
+        ask_endpoint(link, source, &reply);
+        *digest = digest_reply(&reply);
+        srload_status status =
+            reply.problem == NULL
+                ? SRLOAD_OK
+                : srl_starrocks_fail_question(link->starrocks, &reply, NULL, select_hint, err);
+        srl_reply_free(&reply);
+        SRL_TRY(status);
+    } else {
+        SRL_TRY(digest_statement(link, "DESC", " ALL", digest, err));
+    }
+    if (source == FROM_DESC_AND_DEFINITION) {
+        SRL_TRY(digest_statement(link, "SHOW CREATE TABLE", "", digest, err));
+    }
+    if (source != FROM_V1) {
+        srl_server server;
+        SRL_TRY(srl_server_get(link, &server, err));
+        *digest = digest_release(*digest, &server);
+    }
+    return SRLOAD_OK;
+}
+
+srload_status srl_starrocks_has_same_schema(srl_link *link, const srl_schema_digest *known,
+                                            bool *is_same, srload_error **err)
+{
+    uint32_t digest = 0;
+    srload_error *problem = NULL;
+    srload_status status = digest_again(SRL_STARROCKS_LINK(link), known->source, &digest, &problem);
+    *is_same = status == SRLOAD_OK && digest == known->value;
+
+    /* Where the server did answer, a full read knows what to make of that. */
+    if (status == SRLOAD_ERR_NOMEM ||
+        (status == SRLOAD_ERR_CONNECT && !is_worth_repeating(problem))) {
+        srl_error_give(err, problem);
+        return status;
+    }
+    srload_error_free(problem);
+    return SRLOAD_OK;
 }

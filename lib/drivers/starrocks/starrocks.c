@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "drivers/starrocks/schema.h"
 
 enum {
     FE_PORT = 8030,
@@ -156,6 +157,7 @@ const srl_driver srl_starrocks_driver = {
     .close = close_destination,
     SRL_WEB_LINK_CALLS,
     .read_schema = read_schema,
+    .has_same_schema = srl_starrocks_has_same_schema,
     .probe = srl_starrocks_probe,
     .identify = srl_starrocks_identify,
     .send = srl_starrocks_send,
