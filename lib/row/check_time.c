@@ -101,6 +101,12 @@ static srload_status check_range(const srl_limits *limits, int64_t micros, srloa
     if (!srl_day_is_storable(srl_floor_div(micros, SRL_MICROS_PER_DAY))) {
         return refuse_range(err);
     }
+    if (limits->needs_next_day && micros < 0 &&
+        !srl_day_is_storable(srl_floor_div(micros, SRL_MICROS_PER_DAY) + 1)) {
+        return srl_refuse(err, "out_of_range",
+                          "a partition for 0000-02-28 would end on 0000-02-29, which a BE cannot "
+                          "read, and no later load into the table could succeed");
+    }
     if (limits->end_micros == 0 ||
         (micros >= limits->first_micros && micros < limits->end_micros)) {
         return SRLOAD_OK;

@@ -18,10 +18,11 @@ static const member numbers[] = {
     {MEMBER(tick_micros)},   {MEMBER(least_exponent)}, {MEMBER(end_exponent)},
 };
 static const member flags[] = {
-    {MEMBER(is_uuid)},    {MEMBER(is_positional)},     {MEMBER(refuses_null)},
-    {MEMBER(may_repeat)}, {MEMBER(counts_chars)},      {MEMBER(refuses_nul)},
-    {MEMBER(is_padded)},  {MEMBER(is_plain_real)},     {MEMBER(is_wall_clock)},
-    {MEMBER(is_instant)}, {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
+    {MEMBER(is_uuid)},        {MEMBER(is_positional)},     {MEMBER(refuses_null)},
+    {MEMBER(may_repeat)},     {MEMBER(counts_chars)},      {MEMBER(refuses_nul)},
+    {MEMBER(is_padded)},      {MEMBER(is_plain_real)},     {MEMBER(is_wall_clock)},
+    {MEMBER(is_instant)},     {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
+    {MEMBER(needs_next_day)},
 };
 
 static int64_t number_at(const srl_limits *limits, size_t index)
@@ -48,7 +49,8 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
            narrow->is_padded > wide->is_padded || narrow->is_plain_real > wide->is_plain_real ||
            narrow->is_wall_clock > wide->is_wall_clock || narrow->is_instant > wide->is_instant ||
            narrow->refuses_backslash > wide->refuses_backslash ||
-           narrow->is_flat_json > wide->is_flat_json;
+           narrow->is_flat_json > wide->is_flat_json ||
+           narrow->needs_next_day > wide->needs_next_day;
 }
 
 void srl_limits_put_json(srl_buf *out, const srl_limits *limits)

@@ -22,8 +22,9 @@ typedef struct srl_limits {
     bool is_wall_clock; /* A time has no zone, even in a store that keeps instants. */
     bool is_instant;    /* A time must have one, for the column offers none. */
     bool refuses_backslash; /* In the key of a MAP, within a JSON body. */
-    bool is_flat_json; /* The members of its objects are stored as columns, one type for each. */
-    char *zone_name;   /* The column holds instants, and reads a wall clock in this zone. */
+    bool is_flat_json;   /* The members of its objects are stored as columns, one type for each. */
+    bool needs_next_day; /* A time makes a partition, which may end at the next midnight. */
+    char *zone_name;     /* The column holds instants, and reads a wall clock in this zone. */
     srl_zone zone;
 } srl_limits;
 

@@ -103,6 +103,28 @@ static srload_status read_hidden_column(const char *rest, srl_column *column, sr
     return column->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
+/*
+ * The FE takes the year 0 for a leap year, and the BE does not. With partitions of a day or less,
+ * the FE would make one that ends on 0000-02-29, after which a BE can crash at the table's next
+ * load.
+ */
+static void limit_partition_column(const char *rest, srl_schema *schema)
+{
+    srl_span call = line_after(rest, "\nPARTITION BY date_trunc(");
+    if (call.data == NULL) {
+        return;
+    }
+    srl_sql sql = srl_sql_read(call);
+    bool is_short = srl_span_is(sql.token, "'day'") || srl_span_is(sql.token, "'hour'") ||
+                    srl_span_is(sql.token, "'minute'");
+    srl_sql_advance(&sql);
+    size_t place;
+    if (is_short && srl_sql_take(&sql, ",") &&
+        srl_index_find(&schema->index, srl_sql_name(&sql), &place)) {
+        schema->columns[place].type.limits.needs_next_day = true;
+    }
+}
+
 srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *schema,
                                              bool *has_flat_json, srload_error **err)
 {
@@ -126,6 +148,7 @@ srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *sch
         }
     }
     schema->knows_generated = true;
+    limit_partition_column(rest.data, schema);
     srl_span flat_json = line_after(rest.data, "\n\"flat_json.enable\" = \"");
     if (flat_json.data != NULL) {
         *has_flat_json = srl_text_starts(flat_json.data, "true");
