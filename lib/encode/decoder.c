@@ -266,6 +266,12 @@ bool srl_decode_texts(srl_decoder *decoder, srl_span row)
     return true;
 }
 
+bool srl_decode_is_absent(srl_decoder *decoder, srl_span row, size_t place)
+{
+    split(decoder, row);
+    return is_not_given(decoder, place);
+}
+
 static srload_value value_of_part(srl_decoder *decoder, const srl_type *type, srl_span part)
 {
     srl_json_token token;

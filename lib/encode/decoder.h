@@ -28,6 +28,9 @@ void srl_decode_to_json(srl_decoder *decoder, srl_span row, srl_buf *out);
  */
 bool srl_decode_texts(srl_decoder *decoder, srl_span row);
 
+/* Tells a field that the row does not give from one that is NULL. It overwrites `parts`. */
+bool srl_decode_is_absent(srl_decoder *decoder, srl_span row, size_t place);
+
 /* As srl_spell_key(), for a raw row whose framing is checked. */
 bool srl_decode_key(srl_decoder *decoder, srl_span row, bool *is_delete, srl_buf *key);
 

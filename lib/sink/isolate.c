@@ -81,6 +81,7 @@ void srl_isolate_advance(srload_sink *sink, srl_batch *batch, srl_verdict *verdi
         batch->delivery = (srl_delivery){
             .step = SRL_STEP_DONE, .outcome = SRL_FAILED, .reason = SRL_REASON_SIFTED_ENOUGH};
     } else {
+        batch->sifting->has_warned = false;
         batch->delivery =
             (srl_delivery){.needs_new_label = true,
                            .due_ms = next_due_ms(sink, 1 + verdict->trial_count, has_committed)};

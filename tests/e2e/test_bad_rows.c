@@ -255,10 +255,54 @@ END_TEST
 
 static const int load_limits[] = {1, 5, 64};
 
-START_TEST(isolate_max_loads_ends_the_search_and_what_is_left_comes_back)
+/* Without a log, nothing says that the order of a computed column's input means anything. */
+static srload_sink *open_for_halving(const char *option)
 {
     hide_error_logs();
-    srload_sink *sink = open_parts("format=json", text_of("isolate_max_loads=%d", load_limits[_i]));
+    srload_sink_free(open_parts("format=json", NO_TIMER));
+    return open_sink("parts", NO_TIMER, "expression.p=p + 0", option);
+}
+
+START_TEST(by_default_the_search_goes_on_until_every_good_row_has_loaded)
+{
+    srload_sink *sink = open_for_halving(NULL);
+    for (int k = 0; k < 400; k++) {
+        append_part(sink, k, 1);
+        if (k % 10 == 0) {
+            append_part(sink, -1, 100);
+        }
+    }
+
+    flush_to_failure(sink, "bad_rows");
+
+    assert_outcomes(sink, 400, 40, 0);
+    assert_keys("parts", 400);
+    finish(sink);
+}
+END_TEST
+
+/* The server counts the whole load as bad, and names no row. */
+START_TEST(a_null_id_that_spoils_its_neighbours_fails_alone)
+{
+    set_cluster("{'null_id_spoils_chunk':true}");
+    run_sql("CREATE TABLE numbered (k INT NOT NULL, id BIGINT NOT NULL AUTO_INCREMENT) "
+            "DUPLICATE KEY (k)");
+    srload_sink *sink = open_sink("numbered", NO_TIMER, "columns=k,id");
+    for (int k = 0; k <= 20; k++) {
+        assert_ok(append_raw(sink, text_of("{\"k\":%d,\"id\":%s}", k, k < 20 ? "1" : "null")));
+    }
+
+    assert_has(text_at(flush_to_failure(sink, "bad_rows"), 0, "reason"), "auto increment");
+
+    assert_outcomes(sink, 20, 1, 0);
+    assert_keys("numbered", 20);
+    finish(sink);
+}
+END_TEST
+
+START_TEST(isolate_max_loads_ends_the_search_and_what_is_left_comes_back)
+{
+    srload_sink *sink = open_for_halving(text_of("isolate_max_loads=%d", load_limits[_i]));
     for (int k = 0; k < 1000; k++) {
         append_part(sink, k, k >= 500 && k % 2 == 1 ? 100 : 1);
     }
@@ -341,6 +385,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_row_of_any_scalar_types_is_named_by_its_list_of_values, 0, 2);
     tcase_add_test(tests, an_entry_without_its_row_still_gives_the_reason);
     tcase_add_loop_test(tests, a_batch_that_is_all_bad_takes_one_load, 0, 2);
+    tcase_add_test(tests, by_default_the_search_goes_on_until_every_good_row_has_loaded);
+    tcase_add_test(tests, a_null_id_that_spoils_its_neighbours_fails_alone);
     tcase_add_loop_test(tests, isolate_max_loads_ends_the_search_and_what_is_left_comes_back, 0,
                         COUNT(load_limits));
     tcase_add_loop_test(tests, fail_batch_hands_back_every_row_after_one_load, 0, 2);

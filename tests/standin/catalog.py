@@ -69,19 +69,24 @@ class Column:
 
 @dataclass
 class Partition:
-    """A half-open range; None is unbounded."""
+    """A half-open range, where None is unbounded; or a list of values."""
 
     name: str
     low: Value
     high: Value
     id: int = field(default_factory=next_id, compare=False)
+    values: list[Value] | None = None
 
     def holds(self, value: Value) -> bool:
+        if self.values is not None:
+            return value in self.values
         if value is None:
             return self.low is None
         return (self.low is None or self.low <= value) and (self.high is None or value < self.high)
 
     def overlaps(self, other: Partition) -> bool:
+        if self.values is not None:
+            return any(map(other.holds, self.values))
         return self.holds(other.low) or other.holds(self.low)
 
 

@@ -39,7 +39,7 @@ def parse_expressions(tokens: Tokens, table: Table, settings: Settings) -> None:
 
 def parse_ranges(tokens: Tokens, table: Table, columns: list[Column]) -> None:
     if len(columns) != 1:
-        raise SqlError("the stand-in takes ranges over one column only")
+        raise SqlError("the stand-in takes ranges and lists over one column only")
     table.partition_column = columns[0]
 
     def partition() -> None:
@@ -88,8 +88,18 @@ def _bound(tokens: Tokens, table: Table) -> Value:
     return value
 
 
+def _listed_value(tokens: Tokens, table: Table) -> Value:
+    assert table.partition_column is not None
+    if tokens.accept("NULL"):
+        return None
+    return caster(VARCHAR, table.partition_column.type)(tokens.string())
+
+
 def parse_partition(tokens: Tokens, table: Table) -> Partition:
     name = tokens.name()
+    if tokens.accept("VALUES IN"):
+        values = tokens.parenthesized(lambda: _listed_value(tokens, table))
+        return Partition(name, None, None, values=values)
     if tokens.expect("VALUES LESS THAN", "VALUES [") == "VALUES [":
         low, _, high = _bound(tokens, table), tokens.expect(","), _bound(tokens, table)
         tokens.expect(")")

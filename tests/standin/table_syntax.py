@@ -84,7 +84,7 @@ def parse_table(tokens: Tokens, database: str, name: str, settings: Settings) ->
     _set_keys(table, model.partition(" ")[0], columns() if model else [])
     if tokens.accept("COMMENT"):
         table.comment = tokens.string()
-    if tokens.accept("PARTITION BY RANGE"):
+    if tokens.accept("PARTITION BY RANGE", "PARTITION BY LIST"):
         parse_ranges(tokens, table, columns())
     elif tokens.accept("PARTITION BY"):
         parse_expressions(tokens, table, settings)

@@ -79,6 +79,15 @@ def _partitioning(table: Table, settings: Settings) -> list[str]:
         return [f"PARTITION BY ({','.join(names)})"]
     if column is None:
         return []
+    if any(each.values for each in table.partitions):
+        # The server escapes nothing here, and quotes NULL too.
+        lists = (
+            f"  PARTITION {each.name} VALUES IN ("
+            + ", ".join(f"'{'NULL' if value is None else value}'" for value in each.values or [])
+            + ")"
+            for each in table.partitions
+        )
+        return [f"PARTITION BY LIST(`{column.name}`)(", ",\n".join(lists), ")"]
     bits = INTEGER_BITS.get(column.type.kind)
     lowest = -(1 << bits - 1) if bits else caster(VARCHAR, column.type)("0000-01-01")
     ranges = (

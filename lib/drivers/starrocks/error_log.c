@@ -5,7 +5,7 @@
  */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/trials.h"
 #include "encode/decoder.h"
 
 #define OPENING "Error: "
@@ -81,6 +81,21 @@ static void split_entries(srl_span text, error_log *log)
                     .row = row,
                     .lists_values = starts_with(row, "[") && !starts_with(reason, "Value '")};
     }
+}
+
+srl_log_summary srl_starrocks_summarize_error_log(srl_span text)
+{
+    error_log log;
+    split_entries(text, &log);
+    srl_log_summary summary = {.entry_count = log.count};
+    for (const entry *each = log.entries; each < log.entries + log.count; each++) {
+        summary.no_partition_count += starts_with(each->reason, "The row is out of partition");
+
+        /* For one such NULL, some releases reject all 4,096 rows around it, and name none. */
+        summary.is_count_inflated |=
+            each->row.size == 0 && starts_with(each->reason, "NULL value in auto increment");
+    }
+    return summary;
 }
 
 /* How the server lists a value. */

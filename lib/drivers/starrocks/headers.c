@@ -69,7 +69,7 @@ srload_status srl_starrocks_read_user_headers(srl_starrocks *starrocks, srload_e
 }
 
 /* The user's value for a header, or NULL. */
-static const char *user_value(const srl_starrocks *starrocks, const char *name)
+const char *srl_starrocks_user_header(const srl_starrocks *starrocks, const char *name)
 {
     srl_setting header;
     for (size_t i = 0; srl_config_next(starrocks->web.config, SRL_HEADER_PREFIX, &i, &header);) {
@@ -83,7 +83,7 @@ static const char *user_value(const srl_starrocks *starrocks, const char *name)
 static void put_unless_set(const srl_starrocks *starrocks, srl_buf *out, const char *name,
                            const char *value)
 {
-    if (value != NULL && user_value(starrocks, name) == NULL) {
+    if (value != NULL && srl_starrocks_user_header(starrocks, name) == NULL) {
         srl_buf_printf(out, "%s: %s\n", name, value);
     }
 }
@@ -99,15 +99,15 @@ static void put_delimiter(srl_buf *out, const char *name, srl_span delimiter)
 const char *srl_starrocks_users_zone(const srl_starrocks *starrocks, const srl_layout *layout)
 {
     return layout->options.timezone != NULL ? srl_server_zone_name(layout->options.timezone)
-                                            : user_value(starrocks, "timezone");
+                                            : srl_starrocks_user_header(starrocks, "timezone");
 }
 
 static void warn_of_headers(const srl_starrocks *starrocks, const srl_layout *layout,
                             srload_error **warnings)
 {
-    const char *strict_mode = user_value(starrocks, "strict_mode");
+    const char *strict_mode = srl_starrocks_user_header(starrocks, "strict_mode");
     const char *where =
-        layout->options.enable_upsert_delete ? user_value(starrocks, "where") : NULL;
+        layout->options.enable_upsert_delete ? srl_starrocks_user_header(starrocks, "where") : NULL;
     if (strict_mode != NULL && srl_text_has(strict_mode, "false")) {
         srl_warn(warnings,
                  srl_error_new("unchecked", "with strict_mode off, a bad value that the sink does "
@@ -129,7 +129,8 @@ srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const s
                                          const srl_format *format, srload_error **warnings,
                                          srload_error **err)
 {
-    if (layout->options.timezone != NULL && user_value(starrocks, "timezone") != NULL) {
+    if (layout->options.timezone != NULL &&
+        srl_starrocks_user_header(starrocks, "timezone") != NULL) {
         return srl_bad_option(
             err, "header.timezone cannot be set with timezone, which the server gets too");
     }

@@ -1,6 +1,7 @@
 /* A plain load, the probe that begins none, and the questions about a label. */
 #include "base/alloc.h"
-#include "drivers/starrocks/starrocks.h"
+#include "base/text.h"
+#include "drivers/starrocks/trials.h"
 
 enum {
     ERROR_LOG_MAX_BYTES = 4 << 20,
@@ -187,7 +188,9 @@ void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_lo
         const char *end = memrchr(entries.data, '\n', entries.size);
         entries.size = end != NULL ? (size_t)(end - entries.data) : 0;
     }
+    srl_log_summary summary = {0};
     if (log.status == 200) {
+        summary = srl_starrocks_summarize_error_log(entries);
         srl_starrocks_read_error_log(link->starrocks, entries, load, verdict);
     }
     const char *host = strstr(url, "://");
@@ -197,6 +200,57 @@ void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_lo
                          srl_web_quote(&link->starrocks->web, srl_span_of(path)).text);
     }
     srl_reply_free(&log);
+    if (summary.is_count_inflated) {
+        verdict->rows_rejected = 0;
+    } else {
+        srl_starrocks_run_trials(link, load, summary, verdict);
+    }
+}
+
+/* A BE fails a load whose share of bad rows is above this ratio, as even a share of 0 is. */
+static void forbid_commit(srl_buf *headers)
+{
+    static const char name[] = "max_filter_ratio:";
+    const char *text = srl_buf_text(headers);
+    for (size_t at = 0, size; !headers->failed && at < headers->size; at += size) {
+        size = SRL_MIN(strcspn(text + at, "\n") + 1, headers->size - at);
+        if (size >= strlen(name) && srl_span_is((srl_span){text + at, strlen(name)}, name)) {
+            memmove(headers->data + at, text + at + size, headers->size - at - size + 1);
+            headers->size -= size;
+            size = 0;
+        }
+    }
+    srl_buf_printf(headers, "%s -1\n", name);
+}
+
+srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_load *load)
+{
+    srl_starrocks_put put;
+    srl_verdict verdict = {0};
+    bool has_count = false;
+    if (srl_starrocks_put_init(&put, link, load, &verdict)) {
+        forbid_commit(&put.headers);
+        srl_reply reply;
+        send_load(link, &put,
+                  (srl_request){.put_body = load->body,
+                                .timeout_ms = srl_patience_ms(&link->starrocks->web.needs)},
+                  &reply);
+        json_t *object = srl_reply_object(&reply);
+        verdict = srl_starrocks_judge_load(link->starrocks, &reply, object, load->row_count);
+
+        /* A load whose rows were all left out by header.where has no share, and stores nothing. */
+        bool is_empty =
+            verdict.kind == SRL_VERDICT_COMMITTED && verdict.rows_filtered == load->row_count;
+        json_int_t total = json_integer_value(json_object_get(object, "NumberTotalRows"));
+        has_count = is_empty ||
+                    (verdict.kind == SRL_VERDICT_BAD_ROWS && (uint64_t)total == load->row_count);
+        verdict.kind = is_empty ? SRL_VERDICT_NO_ROWS : verdict.kind;
+        json_decref(object);
+        srl_reply_free(&reply);
+    }
+    srl_starrocks_put_free(&put);
+    verdict.rows_rejected = has_count ? verdict.rows_rejected : UINT64_MAX;
+    return verdict;
 }
 
 srl_verdict srl_starrocks_send(srl_link *opaque, const srl_load *load)

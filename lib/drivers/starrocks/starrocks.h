@@ -81,6 +81,9 @@ srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *
                                              const srl_server *server, const srl_load *load,
                                              srload_error **err);
 
+/* The value of the option header.NAME, or NULL. */
+const char *srl_starrocks_user_header(const srl_starrocks *starrocks, const char *name);
+
 /* The zone that the user has set by either option, as the server spells it; or NULL. */
 const char *srl_starrocks_users_zone(const srl_starrocks *starrocks, const srl_layout *layout);
 
