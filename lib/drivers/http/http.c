@@ -216,6 +216,7 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_load *
         return srl_verdict_stop(verdict, SRL_VERDICT_REFUSED, srl_web_complaint(web, reply, cause));
     }
     srload_error *reason = srl_web_complaint(web, reply, "bad_rows");
+    verdict->is_too_large = status == 413;
     return self->body == BODY_ROW ? srl_verdict_reject(verdict, rows.items[0].index, reason)
                                   : srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS, reason);
 }
