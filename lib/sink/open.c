@@ -1,5 +1,6 @@
 /* Making a sink, and releasing it. */
 #include "base/alloc.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "sink/scratch.h"
 #include "sink/sink.h"
@@ -201,6 +202,7 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
     if (config == NULL || out == NULL) {
         return srl_bad_argument(err, "the config or out is NULL");
     }
+    srl_reserve_standard_descriptors();
     srload_sink *sink = srl_watch_forks() ? srl_alloc(1, sizeof *sink) : NULL;
     if (sink == NULL) {
         return srl_fail_nomem(err);

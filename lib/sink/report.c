@@ -1,8 +1,10 @@
 /* Tells the host of something that changes no outcome, and writes the log. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "sink/sink.h"
 
@@ -15,8 +17,11 @@ void srl_log(const srload_sink *sink, const srl_note *note)
     };
     if (sink->options.log_level >=
         (note->kind == SRLOAD_EVENT_LOADED ? SRL_LOG_INFO : SRL_LOG_WARNING)) {
-        fprintf(stderr, "srload %s: %s: %s\n", srl_excerpt_of(srl_span_of(sink->options.name)).text,
-                kinds[note->kind], note->detail->message);
+        char line[PIPE_BUF]; /* It holds any message, and a pipe takes it whole. */
+        snprintf(line, sizeof line, "srload %s: %s: %s\n",
+                 srl_excerpt_of(srl_span_of(sink->options.name)).text, kinds[note->kind],
+                 note->detail->message);
+        srl_log_line(line);
     }
 }
 

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import signal
+import termios
 from pathlib import Path
 
 from .case import CLOSED_PORT, FAILED, TARGET, UNREACHABLE, USAGE, Case, control
@@ -51,6 +52,22 @@ class Running(Case):
         ended = self.finish(process, FAILED)
         self.assertEqual(ended.out, "0 loaded, 0 refused, 1 failed\n")
         self.assertIn('"row":{"id":1}', self.read(re.search(r"rows in (.*):", ended.err)[1]))
+
+    def test_a_failed_row_leaves_the_spool_only_for_a_file(self):
+        self.load("id\n1\n", "-ospool_dir=spool")
+        self.assertEqual(list(self.directory.glob("srload-failed-*")), [])
+        fault = {"at": "be_before_commit", "do": "fail", "message": "unknown data format"}
+        control("/faults", [fault])
+        terminal, its_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        self.addCleanup(os.close, its_end)
+        termios.tcflow(its_end, termios.TCOOFF)  # The command gets no further than its message.
+        process = self.start_with("id\n2\n", *PROMPTLY, "-ospool_dir=spool", stderr=its_end)
+        self.wait_until(
+            lambda: any('{"id":2}' in f.read_text() for f in self.directory.glob("srload-failed-*"))
+        )
+        process.kill()
+        self.finish(process, -signal.SIGKILL)
 
     def test_an_outage_ends_the_run_while_the_input_is_silent(self):
         control("/faults", [{"at": "be_header", "do": "drop", "times": -1}])

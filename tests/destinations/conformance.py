@@ -208,6 +208,17 @@ class Trouble(Case):
             self.assertIn("may_repeat", [event.cause for event in sink.seen(WARNING)])
         self.assert_counts(sink, loaded=count)
 
+    def test_close_and_free_do_not_wait_for_the_look_up_of_a_name(self):
+        self.create()
+        self.options.setdefault("schema", "id BIGINT NOT NULL, v VARCHAR(16)")
+        url = re.sub(r"127\.0\.0\.1|localhost", "stalled.invalid", self.options["url"])
+        self.options["url"] = url
+        ended = self.run_program("tests/destinations/stall", *self.settings())
+        self.assertEqual((ended.returncode, ended.stderr), (0, ""))
+        status, milliseconds = map(int, ended.stdout.split())
+        self.assertIn(status, (LOAD, IN_DOUBT))
+        self.assertLess(milliseconds, 3000)
+
     def test_the_server_is_killed_and_restarted_under_load(self):
         self.create()
         sink = self.open(batch_max_rows=50, buffer_max_bytes="64KiB", append_timeout_ms=-1)

@@ -32,10 +32,13 @@ check-destination/clickhouse check-destination/http: $(SERVERS)/debian-installed
 $(BUILD)/tests/destinations/starve: %: %.o $(LIB_OBJECTS)
 	@$(LINK) -Wl,-rpath,'$$ORIGIN/../..' $^ $(DEPS_LIBS) -o $@
 
+$(BUILD)/tests/destinations/stall: %: %.o $(BUILD)/libsrload.so
+	@$(LINK) -rdynamic $< $(USE_LIBRARY) -o $@
+
 include $(wildcard tests/destinations/stores/*.mk)
 
 $(STORES:%=check-destination/%): check-destination/%: $(BUILD)/libsrload.so $(BUILD)/srload \
-    modules $(BUILD)/tests/destinations/starve
+    modules $(BUILD)/tests/destinations/starve $(BUILD)/tests/destinations/stall
 	@TEST_BUILD=$(abspath $(BUILD)) $(if $(filter starrocks,$*),$(STANDIN) --) \
 	    $(if $(SANITIZE),$(PRELOAD_SANITIZER)) $(PYTHON) -m tests.destinations $* $(TESTS)
 

@@ -8,6 +8,7 @@
 #include "command.h"
 #include "message.h"
 #include "streams.h"
+#include "undelivered.h"
 
 static const flag flags[] = {
     {"dry-run", NULL, "Check every row against the table, and send none.", .option = "dry_run",
@@ -147,6 +148,7 @@ static exit_code read_plan(const invocation *call, load_plan *plan)
     plan->path_count = call->operand_count > 0 ? call->operand_count : 1;
     plan->rejects_path = flag_value(call, "rejects");
     plan->dead_letter_path = settings_get(&call->settings, "dead_letter_path");
+    plan->letters_prefix = plan->rejects_path != NULL ? plan->rejects_path : "srload";
     plan->is_dry_run = settings_is_true(&call->settings, "dry_run");
     plan->prints_rows = settings_is_for(&call->settings, "console") &&
                         is_standard_output(settings_get(&call->settings, "path"));
@@ -218,11 +220,26 @@ static exit_code load(const load_plan *plan, settings *options)
     return code;
 }
 
+/* A row leaves the spool when it is polled, so only the library can move it to a file safely. */
+static char *give_spool_a_file(load_plan *plan, settings *options)
+{
+    bool is_needed = settings_get(options, "spool_dir") != NULL && !plan->is_dry_run &&
+                     plan->dead_letter_path == NULL;
+    char *path = is_needed ? undelivered_make_file(plan->letters_prefix) : NULL;
+    if (path != NULL) {
+        plan->dead_letter_path = path;
+        settings_set(options, "dead_letter_path", path);
+    }
+    return path;
+}
+
 static exit_code run(invocation *call)
 {
     load_plan plan = {0};
     exit_code code = read_plan(call, &plan);
+    char *own_file = code == EXIT_OK ? give_spool_a_file(&plan, &call->settings) : NULL;
     code = code == EXIT_OK ? load(&plan, &call->settings) : code;
+    undelivered_drop_if_empty(own_file);
     free(plan.rules.cells.nulls);
     return code;
 }

@@ -13,6 +13,7 @@ typedef struct load_plan {
     uint64_t max_bad_rows;
     const char *rejects_path;
     const char *dead_letter_path;
+    const char *letters_prefix; /* Of a new file for them, where that is not given. */
     bool is_dry_run;
     bool prints_rows; /* So the totals must go elsewhere. */
 } load_plan;

@@ -183,7 +183,7 @@ exit_code load_run(const load_plan *plan, srload_sink *sink)
     run.plan = plan;
     run.sent.sink = sink;
     run.sent.is_dry_run = plan->is_dry_run;
-    run.sent.kept.prefix = plan->rejects_path != NULL ? plan->rejects_path : "srload";
+    run.sent.kept.prefix = plan->letters_prefix;
     exit_code reading =
         plan->rejects_path != NULL ? rejects_open(&run.refused, plan->rejects_path) : EXIT_OK;
     if (reading != EXIT_OK) {

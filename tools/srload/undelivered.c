@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "letter.h"
@@ -19,6 +20,26 @@ static bool open_file(undelivered *self)
     int file = mkostemps(self->path, (int)strlen(".jsonl"), O_CLOEXEC);
     self->file = file >= 0 ? must_have(fdopen(file, "w")) : NULL;
     return self->file != NULL;
+}
+
+char *undelivered_make_file(const char *prefix)
+{
+    undelivered made = {.prefix = prefix};
+    if (open_file(&made)) {
+        fclose(made.file);
+        return made.path;
+    }
+    free(made.path);
+    return NULL;
+}
+
+void undelivered_drop_if_empty(char *path)
+{
+    struct stat about;
+    if (path != NULL && stat(path, &about) == 0 && about.st_size == 0) {
+        unlink(path);
+    }
+    free(path);
 }
 
 static bool write_to_file(undelivered *self, const srload_event *event)

@@ -12,6 +12,11 @@ typedef struct undelivered {
     uint64_t count;
 } undelivered;
 
+/* Makes such a file for someone else to write, and returns its path or NULL. */
+char *undelivered_make_file(const char *prefix);
+/* Frees that path, and removes the file if it has stayed empty. */
+void undelivered_drop_if_empty(char *path);
+
 /* Where the file cannot be written, the rows go to standard error. */
 void undelivered_keep(undelivered *self, const srload_event *event);
 /* Says where the rows are. */

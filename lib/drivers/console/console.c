@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/output.h"
 #include "drivers/driver.h"
 
 enum {
@@ -20,8 +20,7 @@ enum {
 
 typedef struct console {
     const char *path;
-    int file;
-    bool is_regular;
+    srl_output output;
     int64_t timeout_ms;
     char *identity;
     char place[PATH_MAX]; /* One relative path names different files for different processes. */
@@ -44,6 +43,11 @@ static const srl_option options[] = {
 
 static const srl_option_table option_table = {"Console", options, SRL_COUNT(options)};
 
+static bool is_file(const console *self)
+{
+    return self->output.kind == SRL_OUTPUT_FILE;
+}
+
 /* A crash may have left half a line. */
 static bool ends_within_line(const char *path, off_t size)
 {
@@ -64,22 +68,19 @@ static srload_status open_console(srload_config *config, const srl_destination_n
     if ((*out = (srl_destination *)self) == NULL) {
         return srl_fail_nomem(err);
     }
-    *self = (console){.file = -1, .timeout_ms = needs->load_timeout_ms};
+    *self = (console){.output.file = -1, .timeout_ms = needs->load_timeout_ms};
     SRL_TRY(srl_options_read(&option_table, config, self, err));
-    self->file = self->path != NULL
-                     ? open(self->path,
-                            O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666)
-                     : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    bool is_open = self->path != NULL ? srl_output_open(&self->output, self->path)
+                                      : srl_output_open_standard(&self->output, STDOUT_FILENO);
     struct stat about;
-    if (self->file < 0 || fstat(self->file, &about) != 0) {
+    if (!is_open || fstat(self->output.file, &about) != 0) {
         return srl_fail(err, SRLOAD_ERR_IO, "io", "cannot write %s: %s",
                         self->path != NULL ? self->path : "standard output",
                         srl_describe_errno(errno).text);
     }
-    self->is_regular = S_ISREG(about.st_mode);
     self->is_within_line =
-        self->is_regular && self->path != NULL && ends_within_line(self->path, about.st_size);
-    if (!self->is_regular || self->path == NULL || realpath(self->path, self->place) == NULL) {
+        is_file(self) && self->path != NULL && ends_within_line(self->path, about.st_size);
+    if (!is_file(self) || self->path == NULL || realpath(self->path, self->place) == NULL) {
         self->place[0] = '\0';
     }
     srl_buf identity = {0};
@@ -93,8 +94,8 @@ static srload_status open_console(srload_config *config, const srl_destination_n
 static void close_console(srl_destination *destination)
 {
     console *self = (console *)destination;
-    if (self->file >= 0) {
-        close(self->file);
+    if (self->output.file >= 0) {
+        close(self->output.file);
     }
     srl_free(self->identity);
     srl_free(self);
@@ -133,7 +134,6 @@ static bool stop_at_errno(srl_verdict *verdict)
                                           srl_describe_errno(number).text));
 }
 
-/* Standard output is shared, so it stays blocking; but a ready pipe takes PIPE_BUF at once. */
 static bool write_bytes(console_link *link, srl_span bytes, size_t *written, srl_verdict *verdict)
 {
     console *self = link->console;
@@ -143,11 +143,9 @@ static bool write_bytes(console_link *link, srl_span bytes, size_t *written, srl
                                     srl_error_new(link->is_interrupted ? "interrupted" : "no_reply",
                                                   "the reader takes no more rows"));
         }
-        size_t size = SRL_MIN(bytes.size - *written, self->is_regular ? SIZE_MAX : PIPE_BUF);
-        ssize_t count = poll(&(struct pollfd){self->file, POLLOUT, 0}, 1, POLL_MS) > 0
-                            ? write(self->file, bytes.data + *written, size)
-                            : 0;
-        if (count < 0 && errno != EAGAIN && errno != EINTR) {
+        srl_span rest = {bytes.data + *written, bytes.size - *written};
+        ssize_t count = srl_output_write(&self->output, rest, POLL_MS);
+        if (count < 0) {
             return stop_at_errno(verdict);
         }
         if (count > 0) {
@@ -162,7 +160,7 @@ static bool write_bytes(console_link *link, srl_span bytes, size_t *written, srl
 /* Neighbours in memory that one write takes whole, so that no other writer comes between. */
 static size_t count_run(const console *self, srl_due_rows rows, srl_span *bytes)
 {
-    size_t max_size = self->is_regular ? FILE_WRITE_BYTES : PIPE_BUF;
+    size_t max_size = is_file(self) ? FILE_WRITE_BYTES : PIPE_BUF;
     *bytes = (srl_span){rows.items[0].data, 0};
     size_t count = 0;
     do {
@@ -210,8 +208,8 @@ static srl_verdict send_rows(srl_link *opaque, const srl_load *load)
     }
     while (rest.count > 0 && write_run(link, load, &rest, &verdict)) {
     }
-    if (link->console->is_regular && link->console->path != NULL &&
-        fdatasync(link->console->file) != 0) {
+    if (is_file(link->console) && link->console->path != NULL &&
+        fdatasync(link->console->output.file) != 0) {
         stop_at_errno(&verdict);
         verdict.kind = SRL_VERDICT_REFUSED; /* The kernel tells of a lost write only once. */
         srl_load_settle(load, (srl_due_rows){load->due.items, load->due.count - rest.count},

@@ -39,15 +39,14 @@ typedef struct srl_db_link {
 /* url.c: reads the option, and loads the module that it names. */
 srload_status srl_db_read_url(srl_db *db, srload_error **err);
 
+/* connect.c: sets the session's connection, which must be closed even after a failure. */
+bool srl_db_connect(srl_db_link *link, const srl_address *address);
+
 /* link.c */
 srload_status srl_db_link_new(srl_link **out, srload_error **err);
 void srl_db_link_free(srl_link *link);
 void srl_db_bind(srl_link *link, srl_destination *destination, int64_t deadline_ms);
 void srl_db_interrupt(srl_link *link);
-
-/* Around calls of a client library. */
-void srl_db_hold_sigpipe(sigset_t *before);
-void srl_db_drop_sigpipe(const sigset_t *before);
 
 /* Takes a connection that answers, for a load or a shorter request. Leave even after a failure. */
 bool srl_db_enter(srl_db_link *link, bool is_load);

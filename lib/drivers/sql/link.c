@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/thread.h"
 #include "drivers/secrets.h"
 #include "drivers/sql/db.h"
 
@@ -45,30 +46,6 @@ void srl_db_bind(srl_link *link, srl_destination *destination, int64_t deadline_
 void srl_db_interrupt(srl_link *link)
 {
     eventfd_write(((srl_db_link *)link)->session.wake_fd, 1);
-}
-
-static sigset_t only_sigpipe(void)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGPIPE);
-    return set;
-}
-
-/* Not every client library guards its writes, and some requests run on the host's threads. */
-void srl_db_hold_sigpipe(sigset_t *before)
-{
-    sigset_t held = only_sigpipe();
-    pthread_sigmask(SIG_BLOCK, &held, before);
-}
-
-void srl_db_drop_sigpipe(const sigset_t *before)
-{
-    sigset_t held = only_sigpipe();
-    if (!sigismember(before, SIGPIPE)) {
-        sigtimedwait(&held, NULL, &(struct timespec){0});
-        pthread_sigmask(SIG_UNBLOCK, &held, NULL);
-    }
 }
 
 void srl_db_disconnect(srl_db_link *link)
@@ -120,8 +97,7 @@ static bool connect_anew(srl_db_link *link)
         srl_db_disconnect(link);
         srload_error_free(srl_db_take_error(link));
         session->request_end_ms = srl_deadline_after(db->settings.net.connect_timeout_ms);
-        if (srl_db_may_go_on(session) &&
-            db->client->connect(session, &db->addresses.items[place])) {
+        if (srl_db_may_go_on(session) && srl_db_connect(link, &db->addresses.items[place])) {
             db->preferred = place;
             return true;
         }
@@ -132,7 +108,8 @@ static bool connect_anew(srl_db_link *link)
 bool srl_db_enter(srl_db_link *link, bool is_load)
 {
     const srl_db_settings *settings = &link->db->settings;
-    srl_db_hold_sigpipe(&link->signals);
+    /* Not every client library guards its writes, and some requests run on the host's threads. */
+    srl_hold_sigpipe(&link->signals);
     if (!reuse(link) && !connect_anew(link)) {
         return false;
     }
@@ -159,7 +136,7 @@ srload_error *srl_db_leave(srl_db_link *link)
         pthread_mutex_unlock(&db->lock);
         session->connection = NULL;
     }
-    srl_db_drop_sigpipe(&link->signals);
+    srl_drop_sigpipe(&link->signals);
     return srl_db_take_error(link);
 }
 

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/crc32c.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "drivers/sql/db.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_db, member, type)
@@ -151,12 +152,12 @@ static void close_db(srl_destination *destination)
 {
     srl_db *db = (srl_db *)destination;
     sigset_t signals;
-    srl_db_hold_sigpipe(&signals);
+    srl_hold_sigpipe(&signals);
     for (srl_db_connection *next; db->idle != NULL; db->idle = next) {
         next = db->idle->next_idle;
         db->client->close(db->idle);
     }
-    srl_db_drop_sigpipe(&signals);
+    srl_drop_sigpipe(&signals);
     pthread_mutex_destroy(&db->lock);
     srl_names_free(&db->keys);
     void *parts[] = {db->addresses.items,

@@ -172,8 +172,8 @@ class Trouble(ConsumeCase):
         self.assertLess(self.kafka.committed("t"), 1)
 
     def test_rows_in_doubt_are_read_again(self):
-        consumer = self.start_reading("--dead-letters", "dead", *options("label_window_ms=0"))
-        control("/faults", [{"at": "be_before_commit", "do": "drop", "forget": True}])
+        consumer = self.start_reading("--dead-letters", "dead")
+        control("/faults", [{"at": "be_after_commit", "do": "drop", "forget": True}])
         self.kafka.send("t", row(1, "a"))
         self.until(lambda: self.kafka.committed("t") == 1)
         self.assertIn("in doubt", self.read(consumer.log))

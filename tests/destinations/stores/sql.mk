@@ -22,7 +22,7 @@ $(SQL_CHECKS): $(BUILD)/examples/checkpoints $(BUILD)/tests/checkpoints/killer.s
 $(SQL_CHECKS): private PYTHON := $(SQL_PYTHON)
 
 check-destination/mysql: build/cdc/mysql/installed $(BUILD)/srload modules \
-    $(BUILD)/tests/destinations/starve
+    $(BUILD)/tests/destinations/starve $(BUILD)/tests/destinations/stall
 	@ln -sfn $(abspath build/cdc/mysql) $(SERVERS)/mysql
 	@TEST_BUILD=$(abspath $(BUILD)) $(PYTHON) -m tests.destinations mysql $(TESTS)
 

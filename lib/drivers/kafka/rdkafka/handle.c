@@ -5,6 +5,11 @@
 
 #include "base/alloc.h"
 #include "base/module.h"
+#include "base/thread.h"
+
+enum {
+    DESTROY_WAIT_MS = 200
+};
 
 /* A consumer without a group, which needs no privilege but to read its topic. */
 static const char *const consumer_properties[][2] = {{"isolation.level", "read_committed"},
@@ -139,11 +144,26 @@ rd_kafka_resp_err_t srl_rd_use_topic(srl_kafka_client *client, const char *name)
     return client->topic != NULL ? RD_KAFKA_RESP_ERR_NO_ERROR : rd_kafka_last_error();
 }
 
-void srl_rd_close(srl_kafka_client *client)
+static void *destroy(void *argument)
 {
-    drop_topic(client);
+    srl_kafka_client *client = argument;
     rd_kafka_destroy(client->handle);
     srl_free(client);
+    return NULL;
+}
+
+/* The library waits for its threads, and one may be looking a broker's name up. */
+void srl_rd_close(srl_kafka_client *client)
+{
+    /* No message may leave after this, or reach the partitioner, which reads its receipt. */
+    rd_kafka_purge(client->handle, SRL_RD_PURGE_ALL);
+    drop_topic(client);
+    pthread_t thread;
+    if (srl_thread_start(&thread, destroy, client) == 0) {
+        srl_thread_end(thread, DESTROY_WAIT_MS);
+    } else {
+        destroy(client);
+    }
 }
 
 static const srl_kafka_calls calls = {

@@ -8,6 +8,10 @@
 
 #define SRL_KAFKA_SLICE_MS 50 /* So long may an interruption go unnoticed. */
 
+/* A purge would wait for every broker's thread, also for one that is looking a name up. */
+#define SRL_RD_PURGE_ALL                                                                           \
+    (RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT | RD_KAFKA_PURGE_F_NON_BLOCKING)
+
 /* The library's callbacks run within our calls, but for the partitioner. */
 struct srl_kafka_client {
     rd_kafka_t *handle;

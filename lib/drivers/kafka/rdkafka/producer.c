@@ -2,6 +2,10 @@
 #include "base/text.h"
 #include "drivers/kafka/rdkafka/handle.h"
 
+enum {
+    PURGE_WAIT_MS = 250
+};
+
 static srl_kafka_outcome outcome_of_refusal(rd_kafka_resp_err_t code)
 {
     const char *cause = srl_rd_cause_of(code);
@@ -101,8 +105,8 @@ bool srl_rd_drain(srl_kafka_client *client, srl_kafka_errand *errand)
     }
     if (client->open_receipts > 0) {
         /* The reports that follow tell what never left. */
-        rd_kafka_purge(client->handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-        rd_kafka_flush(client->handle, SRL_KAFKA_SLICE_MS);
+        rd_kafka_purge(client->handle, SRL_RD_PURGE_ALL);
+        rd_kafka_flush(client->handle, PURGE_WAIT_MS);
     }
     rd_kafka_resp_err_t code = client->undelivered;
     client->undelivered = RD_KAFKA_RESP_ERR_NO_ERROR;

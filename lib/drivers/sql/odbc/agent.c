@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -14,13 +13,15 @@
 #include "drivers/sql/odbc/odbc.h"
 
 enum {
-    FAREWELL_SECONDS = 1 /* For a rollback to free its locks before the next attempt. */
+    ROLLBACK_WAIT_MS = 1000, /* For it to free its locks before the next attempt. */
+    INTERRUPTED_WAIT_MS = 50,
 };
 
 typedef struct agent {
     srl_db_connection common;
     pthread_t thread;
     int caller_fd; /* A byte begins an errand, and another ends it. The thread's is its wake_fd. */
+    bool is_interrupted; /* The caller's own deadline has come. */
 
     /* The thread's while it has an errand, and for good once the caller has hung up. */
     srl_db_settings settings;
@@ -72,6 +73,7 @@ static bool delegate(srl_db_session *session, void (*errand)(agent *), srl_db_re
     if (!srl_db_may_go_on(session) || send(self->caller_fd, "", 1, MSG_NOSIGNAL) != 1 ||
         srl_db_wait(session, self->caller_fd, POLLIN) == 0 ||
         recv(self->caller_fd, &(char){0}, 1, 0) != 1) {
+        self->is_interrupted = session->trouble == SRL_DB_INTERRUPTED;
         return srl_db_fail(session, SRL_DB_LOST, "the connection's thread is out of reach");
     }
     for (size_t i = 0; i < result_count; i++) {
@@ -139,14 +141,10 @@ static void close_connection(srl_db_connection *common)
 {
     pthread_t thread = ((agent *)common)->thread;
     int fd = ((agent *)common)->caller_fd;
+    int wait_ms = ((agent *)common)->is_interrupted ? INTERRUPTED_WAIT_MS : ROLLBACK_WAIT_MS;
     shutdown(fd, SHUT_RDWR); /* A forked child may hold a copy. The thread now frees the agent. */
     close(fd);
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_sec += FAREWELL_SECONDS;
-    if (pthread_timedjoin_np(thread, NULL, &end) != 0) {
-        pthread_detach(thread);
-    }
+    srl_thread_end(thread, wait_ms);
 }
 
 /* With its NUL. */

@@ -1,4 +1,4 @@
-/* PostgreSQL through libpq, which here never blocks but to look a host up. */
+/* PostgreSQL through libpq, which here never blocks but to look a host up; see connect.c. */
 #include <inttypes.h>
 #include <libpq-fe.h>
 #include <poll.h>
