@@ -111,6 +111,24 @@ static srload_status read_old_key(srl_cdc_change *change, srload_error **err)
     return spelt[0].failed || spelt[1].failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
+/* After an envelope or a marked row, a tombstone only repeats a delete that has been applied. */
+static srload_status skip_tombstone(srl_cdc_change *change, srload_error **err)
+{
+    change->action = SRL_CDC_TOMBSTONE;
+    return !change->has_unmarked_rows
+               ? SRLOAD_OK
+               : srl_refuse(err, "missing_key",
+                            "the rows have no __deleted, so this tombstone is the only sign of a "
+                            "delete, and it has no JSON key with every key column; give the "
+                            "message's key, or set delete.tombstone.handling.mode=rewrite");
+}
+
+static bool marks_deletes(const srl_cdc_event *event)
+{
+    return event->is_envelope || event->top.by_role[SRL_ROLE_DELETED_MARKER] != NULL ||
+           event->top.by_role[SRL_ROLE_OP_MARKER] != NULL;
+}
+
 srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span event,
                                   srload_error **err)
 {
@@ -124,7 +142,7 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
     change->action = read->action;
     change->moves_key = false;
     if (read->row.members == NULL) {
-        return SRLOAD_OK;
+        return read == &change->key ? skip_tombstone(change, err) : SRLOAD_OK;
     }
 
     srl_buf_reset(&change->strings);
@@ -134,14 +152,16 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
     SRL_TRY(convert_image(change, read->row, read->action == SRL_CDC_UPSERT, change->values, err));
     const srl_field *missing = find_missing_key(layout, change->values);
     if (missing != NULL && read == &change->key) {
-        change->action = SRL_CDC_TOMBSTONE;
-        return SRLOAD_OK;
+        return skip_tombstone(change, err);
     }
     if (missing != NULL) {
         srload_status status =
             srl_refuse(err, "missing_key", "the event has no value for this key");
         srl_error_blame(err, missing->name.data);
         return status;
+    }
+    if (read == &change->event) {
+        change->has_unmarked_rows = !marks_deletes(read);
     }
     fill_gaps(layout, change->values);
     return read->earlier.members != NULL ? read_old_key(change, err) : SRLOAD_OK;

@@ -16,6 +16,8 @@ typedef struct srl_cdc_change {
     srl_cdc_encoding *hints;
     srl_cdc_evidence *evidence; /* For each field, from all the events so far. */
     bool is_isostring;          /* One of them had a date that ends in Z. */
+    bool has_unmarked_rows; /* The last row was flattened so that only a tombstone would delete it.
+                             */
     srl_cdc_event event, key;
     srl_buf strings;
     srl_buf spelt_keys[2];

@@ -59,7 +59,7 @@ START_TEST(each_shape_has_its_effect_and_a_refusal_has_none)
 {
     const char *event = shapes[_i][0], *expected = shapes[_i][1];
     srload_sink *sink = open_sink("keyed", CDC);
-    assert_ok(apply(sink, "{'schema':{},'payload':{'k':1,'v':'old'}}"));
+    assert_ok(apply(sink, "{'schema':{},'payload':{'k':1,'v':'old','__deleted':'false'}}"));
 
     /* The second time, its names and its schema are known. */
     for (int i = 0; i < 2; i++) {
@@ -91,6 +91,11 @@ START_TEST(a_tombstone_deletes_by_a_key_that_has_every_key_column)
                              "MicroTimestamp'}]},'payload':{'day':1000000,'k':2}}",
                              "{'schema':null,'payload':null}"));
     const char *useless[] = {"", "null", "3", "plain", "{'k':3}", "{'day':null,'k':3}", "{'day"};
+    for (int i = 0; i < COUNT(useless); i++) {
+        assert_error(apply_with_key(sink, useless[i], "null"), SRLOAD_ERR_ROW, "missing_key");
+        assert_message_has("only sign of a delete");
+    }
+    assert_ok(apply_with_key(sink, "", "{'day':1000,'k':4,'v':0,'__deleted':'false'}"));
     for (int i = 0; i < COUNT(useless); i++) {
         assert_ok(apply_with_key(sink, useless[i], "null"));
     }
