@@ -20,8 +20,8 @@ srload_error *srl_describe_last_load(const srl_batch *batch)
                              delivery->retries + 1, last);
     case SRL_REASON_LABEL_FORGOTTEN:
         return srl_error_new("label_forgotten",
-                             "the server does not know the label, and past label_window_ms "
-                             "it may have forgotten a commit; before that: %s",
+                             "the server knows neither the label nor an earlier one, so it may "
+                             "have forgotten a commit; before that: %s",
                              last);
     case SRL_REASON_LABEL_CLASH:
         return srl_error_new("label_clash",

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 enum {
-    /* StarRocks remembers 1000 labels. At this rate they last longer than label_window_ms. */
+    /* StarRocks remembers 1000 labels. At this rate they last for over a minute. */
     SRL_PACE_LOAD_BURST = 250,
     SRL_PACE_LOAD_INTERVAL_MS = 100,
 

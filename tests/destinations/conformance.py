@@ -117,6 +117,16 @@ class Rows(Case):
         self.assert_counts(sink, loaded=100 - len(bad), failed=len(bad))
         self.assertEqual(sink.count("rows_refused"), 1)
 
+    def test_every_good_row_loads_however_many_are_bad(self):
+        self.create()
+        sink = self.open()
+        bad = set(range(1, 240, 3)) if self.store.has_server else set()
+        for key in range(240):
+            sink.append(**self.store.bad_row(key) if key in bad else {"id": key})
+        self.assert_flushes(sink, LOAD if bad else OK)
+        self.assertEqual(self.ids(), sorted(set(range(240)) - bad))
+        self.assert_counts(sink, loaded=240 - len(bad), failed=len(bad))
+
     @needs_deletes
     def test_the_last_change_to_a_key_wins(self):
         self.create(keyed=True)

@@ -1,4 +1,7 @@
 /* While bad rows are sought, keys keep their order and no row is stored twice, whatever happens. */
+#include <time.h>
+
+#include "two_phase.h"
 #include "undelivered.h"
 
 /* The option schema hides the table's length, so that the sink lets this value through. */
@@ -212,6 +215,35 @@ START_TEST(a_batch_over_the_size_limit_loads_in_parts)
 }
 END_TEST
 
+START_TEST(a_transaction_over_the_size_limit_is_rolled_back_and_prepared_in_parts)
+{
+    srload_sink *sink = open_two_phase("events", NULL);
+    script_reply("txn_load", 413, "<html>", 1);
+
+    assert_ok(commit(sink, prepare_keys(sink, 0, 10)));
+
+    ck_assert_uint_eq(counter(sink, "loads"), 2);
+    assert_keys("events", 10);
+    assert_none_open();
+    finish(sink);
+}
+END_TEST
+
+START_TEST(commits_beyond_the_first_hundred_are_paced)
+{
+    set_cluster("{'body_max_bytes':30}");
+    srload_sink *sink = open_loose("events", "format=json");
+    append_keys(sink, 0, 125);
+    time_t start = time(NULL);
+
+    assert_ok(flush(sink));
+
+    ck_assert_uint_eq(counter(sink, "loads"), 125);
+    ck_assert_int_ge(time(NULL) - start, 24 / 4);
+    finish(sink);
+}
+END_TEST
+
 START_TEST(a_row_over_the_size_limit_fails_alone)
 {
     set_cluster("{'body_max_bytes':2000}");
@@ -327,6 +359,8 @@ Suite *test_suite(void)
                         COUNT(after_doubts));
     tcase_add_test(tests, the_rows_after_a_part_that_was_refused_load);
     tcase_add_loop_test(tests, a_batch_over_the_size_limit_loads_in_parts, 0, COUNT(formats));
+    tcase_add_test(tests, a_transaction_over_the_size_limit_is_rolled_back_and_prepared_in_parts);
+    tcase_add_test(tests, commits_beyond_the_first_hundred_are_paced);
     tcase_add_loop_test(tests, a_row_over_the_size_limit_fails_alone, 0, COUNT(formats));
     tcase_add_loop_test(tests, a_batch_that_is_refused_at_every_size_fails_after_a_few_loads, 0,
                         COUNT(compressions));

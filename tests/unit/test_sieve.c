@@ -1,6 +1,6 @@
 /* The sieve, against a server that says much or little about the rows that it rejects. */
+#include "sink/batch.h"
 #include "sink/pace.h"
-#include "sink/sieve.h"
 #include "unit/unit.h"
 
 enum {
@@ -190,6 +190,21 @@ START_TEST(loads_stay_close_below_a_limit_on_their_size)
 }
 END_TEST
 
+START_TEST(rows_beyond_the_last_reason_that_is_kept_share_it)
+{
+    srl_batch batch = {.row_count = 1};
+    ck_assert(srl_sifting_begin(&batch, 0));
+    uint16_t fault = 0;
+    for (int i = 0; i < 70000; i++) {
+        fault = srl_sifting_add_reason(&batch, srl_error_new("bad_rows", "too long"));
+    }
+    ck_assert_int_eq(fault, UINT16_MAX);
+    const char *message = batch.sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error->message;
+    ck_assert_ptr_nonnull(strstr(message, "remaining rows: too long"));
+    srl_sifting_free(batch.sifting);
+}
+END_TEST
+
 /* Returns when a search that makes this many loads at once, from time 0, makes the next. */
 static int64_t pace_loads(int count, bool do_commit)
 {
@@ -219,6 +234,7 @@ static void add_tests(TCase *tests)
     add_for_each(tests, a_batch_that_is_all_bad_needs_no_load_where_the_server_counts, servers);
     add_for_each(tests, many_bad_rows_have_each_row_sent_only_a_few_times, servers);
     tcase_add_test(tests, loads_stay_close_below_a_limit_on_their_size);
+    tcase_add_test(tests, rows_beyond_the_last_reason_that_is_kept_share_it);
     tcase_add_test(tests, only_a_long_search_is_paced);
 }
 

@@ -220,7 +220,7 @@ static bool is_chosen(srl_span name, const char *chosen)
 
 static srl_span bound(const srl_partitions *self, size_t start, size_t end)
 {
-    return (srl_span){self->bounds.data + start, end - start};
+    return (srl_span){srl_buf_span(&self->bounds).data + start, end - start};
 }
 
 static int compare_ranges(const void *a, const void *b, void *self)
@@ -342,7 +342,7 @@ void srl_partitions_put_key(srl_partitions *partitions, srl_span row, srl_buf *o
         }
     }
     if (is_known && !out->failed) {
-        srl_span values = {out->data + start + 1, out->size - start - 1};
+        srl_span values = {srl_buf_span(out).data + start + 1, out->size - start - 1};
         out->data[start] =
             is_inside(partitions, values) ? SRL_INSIDE_PARTITIONS : SRL_OUTSIDE_PARTITIONS;
     }
