@@ -48,10 +48,10 @@ static int redirect(int descriptor, int kind)
     } else if (kind == PIPE || kind == PIPE_OF_ANOTHER_USER) {
         ck_assert_int_eq(pipe(ends), 0);
     } else {
-        struct termios raw = {.c_cflag = CREAD};
-        cfmakeraw(&raw);
+        /* A line end becomes two bytes, so a write needs more room than its size. */
+        struct termios mode = {.c_oflag = OPOST | ONLCR, .c_cflag = CREAD | CS8, .c_cc[VMIN] = 1};
         int master = kind == MASTER_OF_TERMINAL;
-        ck_assert_int_eq(openpty(&ends[master], &ends[!master], NULL, &raw, NULL), 0);
+        ck_assert_int_eq(openpty(&ends[master], &ends[!master], NULL, &mode, NULL), 0);
     }
     if (kind >= TERMINAL_OF_ANOTHER_USER) {
         ck_assert_int_eq(fchmod(ends[1], 0), 0);
