@@ -71,7 +71,6 @@ SRL_RARE static srload_status learn(srl_cdc_members *members, const srl_layout *
     }
     member->role = role_of(name);
     member->envelope_name = srl_envelope_name(name);
-    member->is_reported = false;
     member->value = *value;
     return SRLOAD_OK;
 }

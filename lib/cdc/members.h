@@ -29,7 +29,6 @@ typedef struct srl_cdc_member {
     size_t place; /* Of its field, or SIZE_MAX. */
     srl_cdc_role role;
     srl_envelope_names envelope_name;
-    bool is_reported; /* As having no field. */
     srl_buf name;
     srl_buf lead; /* The text that led to its value, as in `, "name": `. */
 } srl_cdc_member;

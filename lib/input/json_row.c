@@ -20,6 +20,7 @@ void srl_json_row_free(srl_json_row *row)
     srl_free(row->guesses);
     srl_buf_free(&row->strings);
     srl_buf_free(&row->others);
+    srl_buf_free(&row->dropped);
 }
 
 static srload_status decode_bytes(srl_json_row *row, srload_value *value, srload_error **err)
@@ -158,6 +159,7 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
     row->is_delete = row->has_unknown = false;
     row->unknown_names = 0;
     srl_buf_reset(&row->others);
+    srl_buf_reset(&row->dropped);
 
     /* Room for the whole text, so that `strings` never moves under the values. */
     srl_buf_reset(&row->strings);
@@ -197,6 +199,8 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
         } else if (!layout->options.ignore_unknown_fields) {
             SRL_TRY(srl_json_row_add_other(row, name, srload_json(token.text.data, token.text.size),
                                            err));
+        } else {
+            srl_buf_put(&row->dropped, &name, sizeof name);
         }
     }
 }

@@ -21,7 +21,8 @@ typedef struct srl_json_row {
     srload_value *values;
     bool is_delete;
     srl_buf strings;
-    srl_buf others;          /* Of srl_other_field. */
+    srl_buf dropped; /* Of srl_span: the names that ignore_unknown_fields has passed over. */
+    srl_buf others;  /* Of srl_other_field. */
     srl_json_guess *guesses; /* For each field, and then for the start of a row. */
 
     bool has_unknown; /* It has a field that is no column. */

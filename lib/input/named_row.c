@@ -62,6 +62,7 @@ srload_status srl_named_row_read(srl_json_row *row, const char *const *names,
     row->is_delete = row->has_unknown = false;
     row->unknown_names = 0;
     srl_buf_reset(&row->others);
+    srl_buf_reset(&row->dropped);
     bool has_op = false;
     size_t last = layout->count;
 
@@ -85,6 +86,9 @@ srload_status srl_named_row_read(srl_json_row *row, const char *const *names,
             return srl_refuse_unknown_field(layout, srl_span_of(names[i]), err);
         } else if (!layout->options.ignore_unknown_fields) {
             SRL_TRY(srl_json_row_add_other(row, srl_span_of(names[i]), values[i], err));
+        } else if (values[i].kind != SRLOAD_KIND_ABSENT) {
+            srl_span name = srl_span_of(names[i]);
+            srl_buf_put(&row->dropped, &name, sizeof name);
         }
     }
     return srl_json_row_is_suspect(row, last < layout->count)

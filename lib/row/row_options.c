@@ -25,7 +25,8 @@ static const srl_option options[] = {
     {OPTION(rounding, BOOL), .fallback = "false",
      .help = "Round surplus digits instead of refusing the row."},
     {OPTION(ignore_unknown_fields, BOOL), .fallback = "false",
-     .help = "Drop JSON fields that have no column instead of refusing the row."},
+     .help = "[Drop fields](delivery.md#fields-without-a-column) that have no column, instead of "
+             "refusing the row."},
     {OPTION(enable_upsert_delete, BOOL), .is_special = true, .fallback = "false",
      .help = "Allow deletes. On StarRocks, for primary-key tables only."},
     {OPTION(partial_update, BOOL), .is_special = true, .fallback = "false",

@@ -83,7 +83,14 @@ static srload_status prepare_values(srload_sink *sink, const srl_given_row *give
 static srload_status encode_read(srload_sink *sink, srl_shape *shape, srl_row *row,
                                  srload_error **err)
 {
-    const srl_json_row *read = &shape->json_row;
+    srl_json_row *read = &shape->json_row;
+    if (read->is_delete) {
+        srl_buf_reset(&read->dropped); /* It has no values to lose. */
+    } else if (read->dropped.failed) {
+        return srl_fail_nomem(err);
+    } else if (read->dropped.size > 0) {
+        SRL_TRY(srl_dropped_admit(sink, srl_names_dropped_by(shape), err));
+    }
     if (read->others.size == 0 && !read->others.failed && shape->layout.count > 0) {
         return srl_sink_encode_matched(sink, shape, read->values, read->is_delete, row, err);
     }
@@ -168,7 +175,14 @@ static srload_status try_append(srload_sink *sink, const srl_given_row *given, s
         return srl_sink_try_change(sink, given->change, err);
     }
     SRL_TRY(prepare(sink, given, &row, err));
-    return srl_sink_add_row(sink, &row, err);
+    SRL_TRY(srl_sink_add_row(sink, &row, err));
+    if (given->form == SRL_GIVEN_NAMED || given->form == SRL_GIVEN_JSON) {
+        srl_field_names dropped = srl_names_dropped_by(srl_sink_widest_shape(sink));
+        if (dropped.count > 0) {
+            srl_dropped_count(sink, dropped, 1);
+        }
+    }
+    return SRLOAD_OK;
 }
 
 static srload_error *describe_lack(const srload_sink *sink)
@@ -205,6 +219,10 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         uint64_t seen = srl_budget_changes(budget);
         srl_error_replace(problem, NULL);
         srload_status status = try_append(sink, given, problem);
+        if (status == SRLOAD_ERR_TIMEOUT) {
+            SRL_TRY(srl_dropped_wait(sink, deadline_ms, problem));
+            continue;
+        }
         if (status != SRLOAD_ERR_FULL) {
             return status;
         }
@@ -240,7 +258,7 @@ SRL_FLAT srload_status srl_sink_append(srload_sink *sink, const srl_given_row *g
 {
     srload_error *problem = NULL;
     srload_status status = try_append(sink, given, &problem);
-    if (status == SRLOAD_ERR_FULL) {
+    if (status == SRLOAD_ERR_FULL || status == SRLOAD_ERR_TIMEOUT) {
         status = wait_and_append(sink, given, &problem);
     }
     srl_scratch_account(sink);

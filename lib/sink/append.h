@@ -8,7 +8,6 @@
 typedef struct srl_given_change {
     srl_span key, event;
     bool has_deleted_old_key;
-    srload_error *warnings;
 } srl_given_change;
 
 typedef struct srl_given_row {
@@ -41,10 +40,17 @@ static inline srl_shape *srl_sink_widest_shape(const srload_sink *sink)
     return sink->wide_shape != NULL ? sink->wide_shape : sink->shape;
 }
 
-/* Lets go of the lock while it waits for room. */
+/* The names that a shape's reader has listed as dropped from the last row. */
+static inline srl_field_names srl_names_dropped_by(const srl_shape *shape)
+{
+    const srl_buf *list = &shape->json_row.dropped;
+    return (srl_field_names){(const srl_span *)list->data, list->size / sizeof(srl_span)};
+}
+
+/* Lets go of the lock while it waits for room, or for a check of the table. */
 srload_status srl_sink_append(srload_sink *sink, const srl_given_row *given, srload_error **err);
 
-/* One try, without a wait. */
+/* One try. SRLOAD_ERR_FULL and SRLOAD_ERR_TIMEOUT ask for a wait, and then another. */
 srload_status srl_sink_try_change(srload_sink *sink, srl_given_change *given, srload_error **err);
 
 /* For values that were matched to the fields of that shape. */

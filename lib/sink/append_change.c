@@ -1,35 +1,25 @@
 /* The calls that take a Debezium event, which comes to no row, one, or two. */
 #include "base/alloc.h"
-#include "base/text.h"
 #include "sink/append.h"
 
-enum {
-    IGNORED_FIELDS_MAX =
-        1000 /* So many are named; a stream of ever new ones must not fill memory. */
-};
-
-static void warn_of_field(srload_sink *sink, srl_span name, srload_error **warnings)
+/* Lists the fields of an upsert that have no column, and asks whether they may be dropped. */
+static srload_status admit_fields(srload_sink *sink, srl_shape *shape, srload_error **err)
 {
-    srl_keymap *ignored = &sink->ignored_fields;
-    if (ignored->count < IGNORED_FIELDS_MAX && srl_keymap_find(ignored, name) == NULL &&
-        srl_keymap_add(ignored, name) != NULL) {
-        srl_warn(warnings, srl_error_new("ignored_field",
-                                         "the field \"%s\" of the change events is ignored, since "
-                                         "the sink has no such column",
-                                         srl_excerpt_of(name).text));
-    }
-}
-
-static void warn_of_ignored_fields(srload_sink *sink, srl_cdc_members *row, srload_error **warnings)
-{
-    for (size_t i = 0; i < row->count; i++) {
-        srl_cdc_member *member = &row->items[i];
-        if (member->place == SIZE_MAX && !member->is_reported &&
-            member->role < SRL_ROLE_DELETED_MARKER) {
-            warn_of_field(sink, srl_buf_span(&member->name), warnings);
-            member->is_reported = true;
+    const srl_cdc_members *row = shape->change.event.row.members;
+    srl_buf *dropped = &shape->json_row.dropped;
+    srl_buf_reset(dropped);
+    for (size_t i = 0; shape->change.action == SRL_CDC_UPSERT && i < row->count; i++) {
+        const srl_cdc_member *member = &row->items[i];
+        if (member->place == SIZE_MAX && member->role < SRL_ROLE_DELETED_MARKER) {
+            srl_span name = srl_buf_span(&member->name);
+            srl_buf_put(dropped, &name, sizeof name);
         }
     }
+    if (dropped->failed) {
+        return srl_fail_nomem(err);
+    }
+    return dropped->size > 0 ? srl_dropped_admit(sink, srl_names_dropped_by(shape), err)
+                             : SRLOAD_OK;
 }
 
 static srload_status add(srload_sink *sink, srl_shape *shape, const srload_value *values,
@@ -60,14 +50,16 @@ srload_status srl_sink_try_change(srload_sink *sink, srl_given_change *given, sr
         sink->counters.tombstones_skipped += change->action == SRL_CDC_TOMBSTONE;
         return SRLOAD_OK;
     }
+    SRL_TRY(admit_fields(sink, shape, err));
     if (change->moves_key && !given->has_deleted_old_key) {
         SRL_TRY(delete_old_key(sink, shape, err));
         given->has_deleted_old_key = true;
     }
-    if (change->action == SRL_CDC_UPSERT) {
-        warn_of_ignored_fields(sink, change->event.row.members, &given->warnings);
+    SRL_TRY(add(sink, shape, change->values, change->action == SRL_CDC_DELETE, err));
+    if (shape->json_row.dropped.size > 0) {
+        srl_dropped_count(sink, srl_names_dropped_by(shape), 1);
     }
-    return add(sink, shape, change->values, change->action == SRL_CDC_DELETE, err);
+    return SRLOAD_OK;
 }
 
 static srload_status check_usage(const srload_sink *sink, const srl_given_change *given,
@@ -112,11 +104,9 @@ srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *
     SRL_TRY(srl_sink_lock(sink, err));
     srload_status status = check_usage(sink, &change, err);
     if (status == SRLOAD_OK) {
-        srl_table_want_check_soon(sink);
         status = srl_sink_append(sink, &(srl_given_row){.change = &change}, err);
     }
     pthread_mutex_unlock(&sink->lock);
-    srl_report_warnings(sink, change.warnings);
     if (status == SRLOAD_ERR_ROW && err != NULL) {
         name_cause(*err);
     }

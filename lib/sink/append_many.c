@@ -78,36 +78,125 @@ static srload_status counting_refusal(srload_sink *sink, srload_status status)
     return status;
 }
 
-static srload_status take_batch(srload_sink *sink, srl_shape *shape, srl_arrow_rows *rows,
-                                size_t *taken, srload_error **err)
+/* One reading of a record batch, for as long as the table keeps its columns. */
+typedef struct arrow_pass {
+    srload_sink *sink;
+    srl_shape *shape;
+    srl_arrow_rows rows;
+    srl_buf dropped; /* Of srl_span: the names of the batch's columns that no field takes. */
+} arrow_pass;
+
+static srl_field_names names_dropped(const arrow_pass *self)
 {
-    for (int64_t first = 0; first < rows->batch.array->length;) {
+    return (srl_field_names){(const srl_span *)self->dropped.data,
+                             self->dropped.size / sizeof(srl_span)};
+}
+
+static srload_status list_dropped(arrow_pass *self, const struct ArrowSchema *schema,
+                                  srload_error **err)
+{
+    for (size_t i = 0; self->rows.places != NULL && i < self->rows.batch.child_count; i++) {
+        const char *text = schema->children[i]->name;
+        srl_span name = srl_span_of(text != NULL ? text : "");
+        if (self->rows.places[i] == SIZE_MAX) {
+            srl_buf_put(&self->dropped, &name, sizeof name);
+        }
+    }
+    return self->dropped.failed ? srl_fail_nomem(err) : SRLOAD_OK;
+}
+
+/* With the lock. Sets `*is_outdated` where the batch must be matched to the columns again. */
+static srload_status admit_dropped(const arrow_pass *self, bool *is_outdated, srload_error **err)
+{
+    srload_sink *sink = self->sink;
+    int64_t deadline_ms = srl_deadline_after(sink->options.append_timeout_ms);
+    for (;;) {
+        SRL_TRY(srl_sink_check_accepting(sink, err));
+        *is_outdated = srl_sink_widest_shape(sink) != self->shape;
+        srload_status status =
+            *is_outdated ? SRLOAD_OK : srl_dropped_admit(sink, names_dropped(self), err);
+        if (status != SRLOAD_ERR_TIMEOUT) {
+            return status;
+        }
+        SRL_TRY(srl_dropped_wait(sink, deadline_ms, err));
+    }
+}
+
+static void count_dropped(const arrow_pass *self, size_t row_count)
+{
+    size_t upsert_count = 0;
+    for (size_t i = 0; i < row_count; i++) {
+        upsert_count += !self->rows.deletes[i];
+    }
+    if (self->dropped.size > 0 && upsert_count > 0) {
+        pthread_mutex_lock(&self->sink->lock);
+        srl_dropped_count(self->sink, names_dropped(self), upsert_count);
+        pthread_mutex_unlock(&self->sink->lock);
+    }
+}
+
+/* Moves `*first` on. It returns early where the table has changed. */
+static srload_status take_rows(arrow_pass *self, int64_t *first, size_t *taken, srload_error **err)
+{
+    srload_sink *sink = self->sink;
+    srl_arrow_rows *rows = &self->rows;
+    while (*first < rows->batch.array->length) {
+        bool is_outdated = false;
+        if (self->dropped.size > 0) {
+            pthread_mutex_lock(&sink->lock);
+            srload_status status = srl_sink_unlock(sink, admit_dropped(self, &is_outdated, err));
+            SRL_TRY(counting_refusal(sink, status));
+        }
+        if (is_outdated) {
+            break;
+        }
         size_t count;
-        SRL_TRY(counting_refusal(sink, srl_arrow_rows_read(rows, first, &count, err)));
-        srl_given_row row = {.data = rows->values, .size = shape->layout.count, .matched = shape};
-        SRL_TRY(take_turn(sink, row, count, rows->deletes, taken, err));
-        first += (int64_t)count;
+        size_t taken_before = *taken;
+        SRL_TRY(counting_refusal(sink, srl_arrow_rows_read(rows, *first, &count, err)));
+        srl_given_row row = {
+            .data = rows->values, .size = self->shape->layout.count, .matched = self->shape};
+        srload_status status = take_turn(sink, row, count, rows->deletes, taken, err);
+        count_dropped(self, *taken - taken_before);
+        SRL_TRY(status);
+        *first += (int64_t)count;
     }
     return SRLOAD_OK;
+}
+
+static srload_status make_pass(srload_sink *sink, const struct ArrowSchema *schema,
+                               const struct ArrowArray *batch, int64_t *first, size_t *taken,
+                               srload_error **err)
+{
+    arrow_pass self = {.sink = sink};
+    SRL_TRY(hold_shape(sink, &self.shape, err));
+    const srl_layout *layout = &self.shape->layout;
+    self.rows =
+        (srl_arrow_rows){.layout = layout, .row_max_bytes = self.shape->encoder.row_max_bytes};
+    srload_status status =
+        layout->count == 0
+            ? srl_fail_without_columns(layout, err)
+            : counting_refusal(sink, srl_arrow_rows_init(&self.rows, schema, batch, err));
+    if (status == SRLOAD_OK) {
+        status = list_dropped(&self, schema, err);
+    }
+    if (status == SRLOAD_OK) {
+        status = take_rows(&self, first, taken, err);
+    }
+    srl_buf_free(&self.dropped);
+    srl_arrow_rows_free(&self.rows);
+    pthread_mutex_lock(&sink->lock);
+    srl_shape_release(self.shape);
+    return srl_sink_unlock(sink, status);
 }
 
 static srload_status append_batch(srload_sink *sink, const struct ArrowSchema *schema,
                                   const struct ArrowArray *batch, size_t *taken, srload_error **err)
 {
-    srl_shape *shape;
-    SRL_TRY(hold_shape(sink, &shape, err));
-    srl_arrow_rows rows = {.layout = &shape->layout, .row_max_bytes = shape->encoder.row_max_bytes};
-    srload_status status =
-        shape->layout.count == 0
-            ? srl_fail_without_columns(&shape->layout, err)
-            : counting_refusal(sink, srl_arrow_rows_init(&rows, schema, batch, err));
-    if (status == SRLOAD_OK) {
-        status = take_batch(sink, shape, &rows, taken, err);
-    }
-    srl_arrow_rows_free(&rows);
-    pthread_mutex_lock(&sink->lock);
-    srl_shape_release(shape);
-    return srl_sink_unlock(sink, status);
+    int64_t first = 0;
+    do {
+        SRL_TRY(make_pass(sink, schema, batch, &first, taken, err));
+    } while (first < batch->length);
+    return SRLOAD_OK;
 }
 
 srload_status srload_sink_append_arrow(srload_sink *sink, const struct ArrowSchema *schema,

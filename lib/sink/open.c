@@ -259,7 +259,8 @@ void srload_sink_free(srload_sink *sink)
     srl_ledger_free(sink->ledger);
     srload_error_free(sink->default_mismatch);
     srl_keymap_free(&sink->replaceable);
-    srl_keymap_free(&sink->ignored_fields);
+    srl_dropped_free(&sink->dropped);
+    srload_error_free(sink->watch.last_error);
     srl_buf_free(&sink->key);
     if (sink->destination != NULL) {
         sink->driver->close(sink->destination);

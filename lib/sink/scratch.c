@@ -59,10 +59,10 @@ static size_t visit_shape(srl_shape *shape, action what)
         return 0;
     }
     srl_cdc_change *change = &shape->change;
-    srl_buf *bufs[] = {&shape->encoder.row,     &shape->encoder.strings,
-                       &shape->json_row.others, &shape->json_row.strings,
-                       &change->strings,        &change->spelt_keys[0],
-                       &change->spelt_keys[1],  &shape->raw_decoder.scratch};
+    srl_buf *bufs[] = {
+        &shape->encoder.row,      &shape->encoder.strings,  &shape->json_row.others,
+        &shape->json_row.dropped, &shape->json_row.strings, &change->strings,
+        &change->spelt_keys[0],   &change->spelt_keys[1],   &shape->raw_decoder.scratch};
     size_t bytes = visit_keymap(&shape->encoder.seen_keys, what) +
                    visit_event(&change->event, what) + visit_event(&change->key, what);
     for (size_t i = 0; i < SRL_COUNT(bufs); i++) {

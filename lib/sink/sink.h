@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "sink/batch.h"
 #include "sink/dead_letters.h"
+#include "sink/dropped.h"
 #include "sink/options.h"
 #include "sink/pace.h"
 #include "sink/pool.h"
@@ -15,7 +16,7 @@
 typedef struct srl_counters {
     uint64_t rows_appended, rows_loaded, rows_filtered, rows_failed, rows_in_doubt, rows_pending;
     uint64_t rows_prepared, rows_refused, rows_discarded, rows_dead_lettered, tombstones_skipped;
-    uint64_t loads, retries, events_dropped;
+    uint64_t loads, retries, events_dropped, values_ignored;
     uint64_t bytes_buffered, bytes_spooled, oldest_pending_ms, since_last_load_ms, mark_settled;
 } srl_counters;
 
@@ -77,7 +78,7 @@ struct srload_sink {
     srl_keymap replaceable; /* Key to 1 + index. */
     size_t replaceable_count;
     bool has_keyless_replaceable;
-    srl_keymap ignored_fields; /* Of change events: those that have had their warning. */
+    srl_dropped dropped;
 
     srl_batch *queue; /* Sealed batches without an outcome, oldest first. */
     srl_batch **queue_end;

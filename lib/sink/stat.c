@@ -28,6 +28,7 @@ static const struct {
     {COUNTER(since_last_load_ms)},
     {COUNTER(mark_settled)},
     {COUNTER(tombstones_skipped)},
+    {COUNTER(values_ignored)},
 };
 
 const char *srload_counter_name(size_t index)

@@ -303,10 +303,13 @@ void srl_table_name_cure(srload_status status, srload_error **err)
     }
 }
 
-static void end_check(srload_sink *sink, check *self, bool has_passed)
+/* `problem` is NULL where the check has passed. */
+static void end_check(srload_sink *sink, check *self, const srload_error *problem)
 {
     srl_watch *watch = &sink->watch;
+    bool has_passed = problem == NULL;
     pthread_mutex_lock(&sink->lock);
+    srl_error_replace(&watch->last_error, has_passed ? NULL : srl_error_copy(problem));
     if (has_passed) {
         watch->needs_verification = false;
         watch->is_unreadable = self->unreadable != NULL;
@@ -317,9 +320,20 @@ static void end_check(srload_sink *sink, check *self, bool has_passed)
     }
     srl_table_release(self->table);
     watch->is_running = false;
+
+    /* It is posted before any load can pass this check, so that no flush misses it. */
+    srl_note losses = {.kind = SRLOAD_EVENT_IN_DOUBT,
+                       .detail = srl_dropped_follow_check(sink, has_passed)};
+    if (losses.detail != NULL) {
+        srl_post(sink, (srl_note){.kind = losses.kind, .detail = srl_error_copy(losses.detail)});
+    }
     srl_pool_wake(&sink->member, srl_table_idle_check_ms(sink));
     pthread_cond_broadcast(&sink->has_progress);
     pthread_mutex_unlock(&sink->lock);
+    if (losses.detail != NULL) {
+        srl_log(sink, &losses);
+        srload_error_free(losses.detail);
+    }
 }
 
 srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, srload_error **err)
@@ -341,7 +355,7 @@ srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, sr
                                                    : "a change to the table would go unnoticed",
                                                self.unreadable->message));
     }
-    end_check(sink, &self, status == SRLOAD_OK);
+    end_check(sink, &self, status == SRLOAD_OK ? NULL : *err);
     srload_error_free(self.unreadable);
     srl_report_warnings(sink, self.warnings);
     return status == SRLOAD_OK ? SRL_CHECK_PASSED : failure;

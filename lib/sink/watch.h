@@ -32,6 +32,7 @@ typedef enum srl_check_result {
 typedef struct srl_watch {
     uint64_t begun_count;
     bool is_running;
+    srload_error *last_error; /* NULL unless the last check failed. */
 
     /* These describe the last check that succeeded. Reading the table at open is number 0. */
     uint64_t passed_number;

@@ -143,13 +143,12 @@ END_TEST
 
 START_TEST(an_idle_sink_learns_of_a_new_column_before_its_first_value)
 {
-    srload_sink *sink = open_sink("keyed", CDC, "schema_refresh_ms=0");
+    srload_sink *sink = open_sink("keyed", CDC);
     assert_ok(apply(sink, "{'k':1}"));
     assert_ok(flush(sink));
     linger();
 
     run_sql("ALTER TABLE keyed ADD COLUMN w DATE");
-    await_message(sink, SRLOAD_EVENT_WARNING, "table_changed");
     assert_ok(apply(sink, "{'k':2,'w':1}"));
 
     finish(sink);

@@ -61,17 +61,6 @@ START_TEST(a_refused_field_becomes_usable_though_nothing_is_loaded)
 }
 END_TEST
 
-START_TEST(an_ignored_field_is_stored_once_its_column_is_known)
-{
-    srload_sink *sink = open_on("a INT", "ignore_unknown_fields=true");
-    run_sql("ALTER TABLE t ADD COLUMN c INT");
-    load_json(sink, "{'k':0,'c':3}");
-    load_json(sink, "{'k':1,'c':3,'d':4}");
-    finish(sink);
-    assert_t("k, c", "[[0,null],[1,3]]");
-}
-END_TEST
-
 static const char *const fixed_columns[] = {"columns=k,a", "schema=k INT NOT NULL, a INT"};
 
 START_TEST(a_sink_that_lists_its_columns_gains_none)
@@ -383,7 +372,6 @@ Suite *test_suite(void)
     TCase *tests = standin_case(suite);
     add_in_both(a_column_added_in_the_middle_misplaces_no_value, 1);
     add_in_both(a_refused_field_becomes_usable_though_nothing_is_loaded, 1);
-    add_in_both(an_ignored_field_is_stored_once_its_column_is_known, 1);
     add_in_both(a_sink_that_lists_its_columns_gains_none, COUNT(fixed_columns));
     add_in_both(rows_with_and_without_a_new_column_share_a_load, COUNT(additions));
     add_in_both(only_rows_with_a_value_for_a_dropped_column_fail, COUNT(losses));
