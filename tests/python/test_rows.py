@@ -143,6 +143,14 @@ class Rows(Case):
         sink.append(row)
         self.assertEqual(self.stored(sink, "k, v"), [[0, "1000000000"], [1, "inner"]])
 
+    def test_a_huge_key_is_not_kept(self):
+        sink = self.open()
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        for _ in range(2):
+            self.assertRaises(srload.RowError, sink.append, {"k": 0, "x" * 10**6: 1})
+        self.assertLess(tracemalloc.get_traced_memory()[0], 10**6)
+
     def test_nothing_leaks(self):
         sink = self.open("v VARCHAR(64)")
         values = ["é" * 9, b"b" * 9, Decimal(1), datetime.now(), [1], 10**30, "x" * 99, object()]

@@ -18,7 +18,8 @@ static inline PyObject *new_reference(PyObject *object)
 }
 
 enum {
-    KNOWN_NAMES_MAX = 512
+    KNOWN_NAMES_MAX = 512,
+    KNOWN_NAME_MAX_BYTES = 256, /* A longer key is not kept beyond its call. */
 };
 
 /* A key of the last dict, which the next one most likely has in the same place. */

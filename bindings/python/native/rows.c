@@ -75,12 +75,17 @@ static bool hold_dict(sink_object *self, PyObject *dict, row *out)
     PyObject *value;
     for (Py_ssize_t cursor = 0; PyDict_Next(dict, &cursor, &key, &value); out->count++) {
         known_name *name = &self->names[out->count % KNOWN_NAMES_MAX];
-        if (key != name->key && !learn_name(name, key)) {
+        bool is_new = key != name->key;
+        if (is_new && !learn_name(name, key)) {
             return false;
         }
         out->names[out->count] = name->text;
         out->encoded_names[out->count] = new_reference(name->encoded);
         out->held[out->count] = new_reference(value);
+        if (is_new && PyBytes_Size(name->encoded) > KNOWN_NAME_MAX_BYTES) {
+            Py_CLEAR(name->key);
+            Py_CLEAR(name->encoded);
+        }
     }
     return true;
 }
