@@ -231,16 +231,14 @@ SRL_OUT_OF_LINE static srload_status undo_and_fit(const srl_cdc_conversion *how,
     if (!is_numeric(how->type)) {
         return SRLOAD_OK;
     }
-    srl_type_kind column = how->type->kind;
+    /* Text that is no number is evidence too, but fit_number() says better what is wrong with it.
+     */
+    srl_number number;
     if (how->encoding.kind == SRL_CDC_UNKNOWN && value->kind == SRLOAD_KIND_TEXT &&
-        column != SRL_BOOLEAN) {
-        /* Text that is no number is evidence too, but fit_number() says better what is wrong with
-         * it. */
-        srl_span text = srl_value_span(value);
-        srl_number number;
-        bool is_number = srl_number_parse(text, &number);
-        srload_status status = srl_cdc_guess_digits(text, how->evidence, is_number ? err : NULL);
-        SRL_TRY(is_number ? status : SRLOAD_OK);
+        how->type->kind != SRL_BOOLEAN &&
+        srl_cdc_guess_digits(srl_value_span(value), how->evidence, NULL) != SRLOAD_OK &&
+        srl_number_parse(srl_value_span(value), &number)) {
+        return srl_cdc_guess_digits(srl_value_span(value), how->evidence, err);
     }
     return fit_number(how, value, err);
 }

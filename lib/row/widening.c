@@ -58,6 +58,13 @@ static bool has_room_for(const srl_type *type, uint32_t bytes)
     return type->length == 0 || type->length >= bytes;
 }
 
+/* Within a nested value, CSV needs quotes around text that it does not have around a number. */
+static bool part_widens_to(const srl_type *from, const srl_type *to, const srl_dialect *dialect)
+{
+    return (to->kind != SRL_VARCHAR || text_bytes(from) == 0) &&
+           srl_type_widens_to(from, to, dialect);
+}
+
 /* Stream Load finds the fields by name, and makes those NULL that a value lacks. */
 static bool struct_widens_to(const srl_type *from, const srl_type *to, const srl_dialect *dialect)
 {
@@ -68,7 +75,7 @@ static bool struct_widens_to(const srl_type *from, const srl_type *to, const srl
     for (size_t i = 0; i < to->child_count && found < from->child_count; i++) {
         const srl_type *field = &from->children[found];
         found += strcmp(field->field_name, to->children[i].field_name) == 0 &&
-                 srl_type_widens_to(field, &to->children[i], dialect);
+                 part_widens_to(field, &to->children[i], dialect);
     }
     return found == from->child_count;
 }
@@ -80,7 +87,7 @@ static bool parts_widen_to(const srl_type *from, const srl_type *to, const srl_d
     }
     bool widens = from->child_count == to->child_count;
     for (size_t i = 0; widens && i < from->child_count; i++) {
-        widens = srl_type_widens_to(&from->children[i], &to->children[i], dialect);
+        widens = part_widens_to(&from->children[i], &to->children[i], dialect);
     }
     return widens;
 }

@@ -304,3 +304,20 @@ CREATE TABLE IF NOT EXISTS sliced (
 ) DUPLICATE KEY (run_id, k) PARTITION BY time_slice(seen, INTERVAL 7 DAY)
 DISTRIBUTED BY HASH (run_id) BUCKETS 1
 PROPERTIES ("replication_num" = "1");
+
+CREATE TABLE IF NOT EXISTS widened (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    c_varchar VARCHAR(40),
+    c_int INT,
+    c_largeint LARGEINT,
+    c_decimal DECIMAL(22, 3),
+    c_double DOUBLE,
+    c_datetime DATETIME,
+    c_largeints ARRAY<LARGEINT>,
+    c_decimals ARRAY<DECIMAL(22, 3)>,
+    c_texts ARRAY<VARCHAR(40)>,
+    c_map MAP<BIGINT, DATETIME>,
+    c_struct STRUCT<a BIGINT, b INT, c VARCHAR(8)>
+) DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");

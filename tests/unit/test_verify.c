@@ -67,6 +67,7 @@ static const struct {
     {"schema=a DECIMAL(2,2)", "a VARCHAR(4)", "a", "VARCHAR(4)"},
     {"schema=a VARCHAR(2)", "a CHAR(9)", "a", "CHAR(9)"},
     {"schema=a DATETIME", "a DATE", "a", "has DATE"},
+    {"schema=a ARRAY<INT>", "a ARRAY<STRING>", "a", "ARRAY<VARCHAR"},
     {"schema=a STRUCT<x INT, y INT>", "a STRUCT<x INT>", "a", "`y`"},
     {"schema=a DECIMAL(9,3)", "a DECIMAL(9,2)", "a", "DECIMAL(9,2)"},
     {"schema=a ARRAY<VARCHAR(9)>", "a ARRAY<VARCHAR(8)>", "a", "ARRAY<VARCHAR(8)>"},

@@ -129,17 +129,16 @@ static void put_constant(srl_buf *out, const char *text)
 }
 
 /* Steps past a name that stands for a field with an alias. */
-static const srl_field *take_aliased_field(const writer *w, srl_sql *sql)
+static bool take_aliased_field(const writer *w, srl_sql *sql, size_t *place)
 {
     srl_sql ahead = *sql;
     srl_sql_advance(&ahead);
-    size_t place;
-    if (srl_sql_at(&ahead, "(") || !srl_index_find(&w->layout->index, srl_sql_name(sql), &place) ||
-        !has_alias(w, &w->layout->fields[place])) {
-        return NULL;
+    if (srl_sql_at(&ahead, "(") || !srl_index_find(&w->layout->index, srl_sql_name(sql), place) ||
+        !has_alias(w, &w->layout->fields[*place])) {
+        return false;
     }
     *sql = ahead;
-    return &w->layout->fields[place];
+    return true;
 }
 
 static bool zones_may_differ(srl_time_zones zones)
@@ -156,16 +155,17 @@ static void put_expression(const writer *w, const char *expression, const char *
         const char *start = sql.token.data;
         const char *name_end = start + sql.token.size;
         srl_clock_call call;
-        const srl_field *field = take_aliased_field(w, &sql);
-        if (field == NULL && !(has_two_zones && srl_clock_call_take(&sql, &call))) {
+        size_t place;
+        bool is_field = take_aliased_field(w, &sql, &place);
+        if (!is_field && !(has_two_zones && srl_clock_call_take(&sql, &call))) {
             srl_sql_take(&sql, "AS"); /* A type follows, even if a field has its name. */
             srl_sql_advance(&sql);
             continue;
         }
         srl_buf_put(w->out, copied, (size_t)(start - copied));
-        copied = field != NULL ? name_end : call.end;
-        if (field != NULL) {
-            put_source_as_text(w, field);
+        copied = is_field ? name_end : call.end;
+        if (is_field) {
+            put_source_as_text(w, &w->layout->fields[place]);
         } else {
             srl_clock_call_put(w->out, &call, zone);
         }
