@@ -175,6 +175,7 @@ void fuzz(srl_span input)
     bool is_open = is_accepted(srload_sink_open(config, &sink, ERR), SRLOAD_ERR_IO);
     bool has_damage = is_open && drain(sink);
     require(remove_matches("*/*.damaged") == has_damage);
-    require(remove_matches("*/sink-*/*") == !is_open);
+    require(remove_matches("*/sink-*/*.rows") == !is_open);
+    remove_matches("*/sink-*/cluster");
     remove_matches("*/sink-*");
 }
