@@ -106,7 +106,8 @@ static bool play(disk_fault fault)
     ck_assert_uint_eq(count_descriptors(), descriptor_count);
 
     sink = open_sink("events", SPOOL);
-    ck_assert_int_ne(flush(sink), SRLOAD_ERR_TIMEOUT);
+    ck_assert_msg(srload_sink_flush(sink, 4000, ERR) != SRLOAD_ERR_TIMEOUT, "write %d: %s", fault.write,
+                  srload_error_message(last_error));
     end_sink(&self, sink);
     assert_keys("events", self.accepted_count);
     ck_assert_msg(memcmp(self.is_accepted, self.is_reported, sizeof self.is_reported) == 0,
