@@ -68,9 +68,11 @@ static bool has_begun(const srload_sink *sink, const srl_batch *batch)
     if (batch->is_claimed || batch == &sink->fence) {
         return true;
     }
+    /* One that has set rows aside must stay in memory, where only one such leaves room. */
+    bool blocks_memory = batch->sifting != NULL && !(sink->keeps_order && batch == sink->queue);
     const srl_delivery *delivery = &batch->delivery;
     return batch->rows.first != NULL &&
-           (delivery->step != SRL_STEP_SEND || delivery->has_body_astray || batch->sifting != NULL);
+           (delivery->step != SRL_STEP_SEND || delivery->has_body_astray || blocks_memory);
 }
 
 /*
@@ -95,7 +97,9 @@ static void insert(adoption *self, srl_batch *batch)
     }
     srl_batch *next = *self->place;
     if (next == NULL) {
-        batch->sequence = ++sink->last_sequence;
+        /* A close that has begun waits for the batches that it knew of, and so for this one. */
+        sink->last_sequence += sink->phase == SRL_OPEN || sink->last_sequence == 0;
+        batch->sequence = sink->last_sequence;
         srl_sink_enqueue(sink, batch);
     } else {
         /* A flush or a mark that waits for the next batch must wait for this one too. */
@@ -108,7 +112,9 @@ static void insert(adoption *self, srl_batch *batch)
 
     /* Those that were only retrying give their memory back, or this one might never fit. */
     for (; next != NULL; next = next->next) {
-        srl_rows_release(&next->rows, &sink->memory);
+        if (next->sifting == NULL) {
+            srl_rows_release(&next->rows, &sink->memory);
+        }
     }
 }
 
@@ -186,7 +192,8 @@ static srload_status adopt_file(adoption *self, const srl_spool_name *name, srlo
 srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_error **warnings,
                               srload_error **doubts, srload_error **err)
 {
-    if (names->count == 0) {
+    /* Once the sink has stopped sending, they are as well left for the next. */
+    if (names->count == 0 || sink->phase >= SRL_STOPPING) {
         return SRLOAD_OK;
     }
     srl_sink_seal(sink);

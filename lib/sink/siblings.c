@@ -197,9 +197,14 @@ static srload_status take_findings(srload_sink *sink, srload_status status, find
     if (survey->mismatch_count > self->last.mismatch_count) {
         srl_warn(&found->warnings, describe_mismatch(sink, survey->mismatch_count));
     }
+    if (survey->refusal != NULL && self->last.refusal == NULL) {
+        srl_warn(&found->warnings, srl_error_copy(survey->refusal));
+    }
     srload_error_free(self->last.refusal);
     self->last = *survey;
-    return srl_adopt_files(sink, &self->arrivals, &found->warnings, &found->doubts, err);
+    status = srl_adopt_files(sink, &self->arrivals, &found->warnings, &found->doubts, err);
+    self->unqueued_count = status == SRLOAD_OK ? 0 : self->arrivals.count;
+    return status;
 }
 
 static void report_doubts(srload_sink *sink, srload_error *doubts)
@@ -299,6 +304,10 @@ static srload_status open_spool(srload_sink *sink, srload_error **err)
         SRL_TRY(identify_at_open(sink, err));
     }
     srl_span description = srl_buf_span(&cluster->description);
+    srl_span id;
+    bool has_id = srl_identity_next(&(srl_span){description.data, description.size},
+                                    SRL_IDENTITY_CLUSTER, &id);
+    spool->label_owner = has_id ? srl_crc32c(0, id) : spool->addresses;
     SRL_TRY(srl_spool_open(spool, sink->options.spool_dir, sink->facts.identity, description, err));
     srl_spool_read_last_label(spool, sink->last_finished_label.text, sizeof(srl_label));
     if (!cluster->is_identified) {
@@ -365,15 +374,19 @@ void srl_siblings_free(srl_siblings *siblings)
 
 static size_t count_undecided(const srload_sink *sink)
 {
-    return sink->siblings.last.undecided_count;
+    return sink->siblings.last.undecided_count + sink->siblings.unqueued_count;
 }
 
 void srl_siblings_await_decision(srload_sink *sink, int64_t deadline_ms)
 {
-    if (count_undecided(sink) > 0) {
-        srl_sink_seal(sink);
+    if (count_undecided(sink) == 0) {
+        return;
     }
-    while (count_undecided(sink) > 0 && sink->phase < SRL_STOPPING &&
+    srl_sink_seal(sink);
+
+    /* The survey that decides may still have to report a file that cannot be read. */
+    while ((count_undecided(sink) > 0 || sink->siblings.is_surveying) &&
+           sink->phase < SRL_STOPPING &&
            srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
     }
 }
@@ -390,11 +403,15 @@ srload_status srl_siblings_check_decided(const srload_sink *sink, srload_error *
     if (count_undecided(sink) == 0) {
         return SRLOAD_OK;
     }
-    srl_error_give(err, srl_error_new(sink->phase >= SRL_STOPPING ? "spooled" : "timeout",
-                                      "%zu files of earlier sinks' rows stay in the spool, until "
-                                      "the cluster has said whether it is theirs",
-                                      count_undecided(sink)));
-    add_last_error(err, sink->siblings.identify_problem);
+    const srl_siblings *self = &sink->siblings;
+    bool is_unread = self->unqueued_count > 0;
+    srl_error_give(err,
+                   srl_error_new(sink->phase >= SRL_STOPPING ? "spooled" : "timeout",
+                                 "%zu files of earlier sinks' rows stay in the spool, until %s",
+                                 count_undecided(sink),
+                                 is_unread ? "they can be read"
+                                           : "the cluster has said whether it is theirs"));
+    add_last_error(err, is_unread ? self->problem : self->identify_problem);
     return SRLOAD_ERR_TIMEOUT;
 }
 

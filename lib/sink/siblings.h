@@ -29,6 +29,7 @@ typedef struct srl_siblings {
     uint64_t found_number; /* Files up to this number were there when this sink opened. */
     uint64_t shown_number; /* Its files up to this one may have been there when another opened. */
     uint64_t adopted_count;
+    size_t unqueued_count; /* Of the arrivals, where an error has kept them from the queue. */
     int64_t unknown_load_until_ms; /* A load from a damaged file may commit until then. */
 
     int64_t identify_tries; /* Since the last success. */

@@ -15,10 +15,10 @@ enum {
     CLUSTER_MAX_BYTES = 1 << 20,
 };
 
-static srl_path path_for_addresses(const srl_spool *spool, const char *name)
+static srl_path shared_path(const srl_spool *spool, const char *name, uint32_t owner)
 {
     char checksum[16];
-    snprintf(checksum, sizeof checksum, "-%08" PRIx32, spool->addresses);
+    snprintf(checksum, sizeof checksum, "-%08" PRIx32, owner);
     return srl_path_of(spool->table_path, name, checksum);
 }
 
@@ -33,8 +33,8 @@ void srl_spool_write_last_label(const srl_spool *spool, const char *label)
     last_label stored = {0};
     snprintf(stored.text, sizeof stored.text, "%s", label);
     stored.checksum = srl_crc32c(0, (srl_span){stored.text, sizeof stored.text});
-    int file =
-        open(path_for_addresses(spool, "last-label").text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int file = open(shared_path(spool, "last-label", spool->label_owner).text,
+                    O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     srl_file_close(file,
                    file >= 0 &&
                        srl_file_write(file, (srl_span){(char *)&stored, sizeof stored}, 0, false));
@@ -43,7 +43,8 @@ void srl_spool_write_last_label(const srl_spool *spool, const char *label)
 void srl_spool_read_last_label(const srl_spool *spool, char *label, size_t capacity)
 {
     last_label stored = {0};
-    int file = open(path_for_addresses(spool, "last-label").text, O_RDONLY | O_CLOEXEC);
+    int file =
+        open(shared_path(spool, "last-label", spool->label_owner).text, O_RDONLY | O_CLOEXEC);
     bool is_sound =
         srl_file_close(file, file >= 0 && srl_file_read(file, &stored, sizeof stored, 0)) &&
         stored.checksum == srl_crc32c(0, (srl_span){stored.text, sizeof stored.text}) &&
@@ -88,7 +89,7 @@ srload_status srl_spool_write_cluster(const srl_spool *spool, srl_span cluster, 
 
 void srl_spool_write_last_cluster(const srl_spool *spool, srl_span cluster)
 {
-    replace(spool, path_for_addresses(spool, "last-cluster").text, cluster, false, NULL);
+    replace(spool, shared_path(spool, "last-cluster", spool->addresses).text, cluster, false, NULL);
 }
 
 static srload_status read_checked(int file, const char *path, srl_buf *out, srload_error **err)
@@ -138,5 +139,6 @@ srload_status srl_spool_read_cluster(const char *path, srl_buf *cluster, bool *i
 
 void srl_spool_read_last_cluster(const srl_spool *spool, srl_buf *cluster)
 {
-    read_if_there(path_for_addresses(spool, "last-cluster").text, cluster, &(bool){0}, NULL);
+    read_if_there(shared_path(spool, "last-cluster", spool->addresses).text, cluster, &(bool){0},
+                  NULL);
 }

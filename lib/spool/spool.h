@@ -28,8 +28,11 @@ typedef struct srl_spool_names {
 typedef struct srl_spool {
     uint64_t max_bytes;
     size_t window_max_bytes;
-    uint32_t terms;     /* A checksum, or 0. Only the files of sinks with the same are taken up. */
-    uint32_t addresses; /* A checksum, which keeps the notes about different clusters apart. */
+    uint32_t terms; /* A checksum, or 0. Only the files of sinks with the same are taken up. */
+
+    /* These checksums keep the files about different clusters apart. */
+    uint32_t addresses;
+    uint32_t label_owner; /* Of the cluster's id, or else of the addresses. */
 
     char *table_path; /* Absolute. Shared with other sinks. */
     char *path;       /* This sink's own; NULL without a spool. */
@@ -125,7 +128,7 @@ srload_status srl_spool_fail(const char *path, srload_error **err);
 
 /* cluster.c: what the spool knows of a cluster. To the spool, its description is just text. */
 
-/* The last label that any sink saw committed on this table at these addresses, or "". */
+/* The last label that any sink saw committed on this table of this cluster, or "". */
 void srl_spool_write_last_label(const srl_spool *spool, const char *label);
 void srl_spool_read_last_label(const srl_spool *spool, char *label, size_t capacity);
 

@@ -8,6 +8,8 @@ import threading
 from collections import Counter
 from pathlib import Path
 
+from tests.support.processes import LOOPBACK
+
 from .case import Case
 from .edges import EDGES, is_same
 from .library import DOUBTED, FAILED, IN_DOUBT, LOAD, OK, ROW, TIMEOUT, USAGE, WARNING, Refusal
@@ -161,6 +163,30 @@ class Rows(Case):
         self.assertEqual(self.ids(), list(range(50)))
         self.assert_counts(sink, loaded=50)
 
+    @needs_deletes
+    def test_a_change_in_the_spool_goes_before_those_of_a_newer_sink(self):
+        self.create(keyed=True)
+        old = self.open(spool_dir=self.directory, batch_interval_ms=3600000)
+        old.append(id=1, v="old")
+        new = self.open(spool_dir=self.directory)
+        old.free()
+        new.append(id=1, v="new")
+        self.assert_flushes(new)
+        self.assert_flushes(self.open(spool_dir=self.directory))
+        self.assertEqual(self.read("id", "v"), [(1, "new")])
+
+    def test_a_rejected_row_in_the_spool_does_not_hold_up_a_newer_sink(self):
+        self.create()
+        old = self.open(spool_dir=self.directory)
+        old.append(id=0)
+        old.append(**self.store.bad_row(1) if self.store.has_server else {"id": 1})
+        old.append(id=2)
+        self.assert_flushes(old, LOAD if self.store.has_server else OK)
+        new = self.open(spool_dir=self.directory)
+        new.append(id=3)
+        self.assert_flushes(new)
+        self.assert_counts(new, loaded=1)
+
     def test_each_allocation_fails_in_turn(self):
         stride = os.environ.get("STRIDE") or str(self.store.allocation_stride)
         for is_keyed in {False, takes_deletes(self.store)}:
@@ -306,6 +332,28 @@ class Trouble(Case):
             self.assertEqual(status, IN_DOUBT)
             self.assertEqual(sink.handed_back(DOUBTED), [{"id": 1}])
             self.assert_counts(sink, in_doubt=1)
+
+    def test_spooled_rows_follow_their_cluster_or_wait_to_be_taken_over(self):
+        self.create()
+        dead = self.open(spool_dir=self.directory, batch_interval_ms=3600000)
+        dead.append(id=0)
+        self.assert_flushes(dead)
+        dead.append(id=1)
+        dead.free()
+        moved = {"url": self.options["url"].replace(LOOPBACK, "localhost")}
+        sink = self.open(spool_dir=self.directory, **moved)
+        self.assert_flushes(sink)
+        if not self.store.tells_its_identity:
+            self.assert_counts(sink)
+            offers = [e.message for e in sink.seen(WARNING) if e.cause == "spool_other_cluster"]
+            # A receiver's address is part of the name of its spool.
+            self.assertEqual(len(offers), self.store.destination != "http")
+            more = {"spool_take_over": offers[0].rpartition("=")[2]} | moved if offers else {}
+            sink.free()
+            sink = self.open(spool_dir=self.directory, **more)
+            self.assert_flushes(sink)
+        self.assert_counts(sink, loaded=1)
+        self.assertEqual(self.ids(), [0, 1])
 
     def test_a_spool_outlasts_a_load_that_was_under_way(self):
         self.create()

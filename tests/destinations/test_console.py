@@ -125,6 +125,17 @@ class Lines(Case):
         self.assertEqual({event.cause for event in sink.seen(RETRIED)}, {"disk_full"})
         self.assertEqual(sink.handed_back(), [{"a": 1}])
 
+    def test_one_relative_path_names_two_files_for_a_spool(self):
+        self.addCleanup(os.chdir, os.getcwd())
+        options = {"path": "out", "spool_dir": self.directory / "spool"}
+        for name, adopted in ("a", 0), ("b", 0), ("a", 1):
+            (self.directory / name).mkdir(exist_ok=True)
+            os.chdir(self.directory / name)
+            sink = self.open(batch_interval_ms=3600000, **options)
+            self.assertEqual(sink.count("rows_appended"), adopted)
+            sink.append(id=1)
+            sink.free()
+
 
 class Pipes(Case):
     def setUp(self):

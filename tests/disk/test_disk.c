@@ -13,6 +13,9 @@ enum {
     REFUSED_KEY = -2,
 };
 
+/* The next sink halves a batch only once no request of this one can still arrive. */
+#define SHORT_LOADS "load_timeout_ms=1000"
+
 typedef struct story {
     disk_fault fault;
     int accepted_count;                  /* Of the good rows, which have the keys from 0. */
@@ -97,7 +100,8 @@ static bool play(disk_fault fault)
 
     size_t descriptor_count = count_descriptors();
     break_disk(fault);
-    if (is_taken(&self, try_open(&sink, "events", SPOOL, NO_TIMER, "append_timeout_ms=0"))) {
+    if (is_taken(&self,
+                 try_open(&sink, "events", SPOOL, NO_TIMER, "append_timeout_ms=0", SHORT_LOADS))) {
         write_rows(&self, sink);
         end_sink(&self, sink);
     }
@@ -106,7 +110,7 @@ static bool play(disk_fault fault)
     ck_assert_uint_eq(count_descriptors(), descriptor_count);
 
     sink = open_sink("events", SPOOL);
-    ck_assert_msg(srload_sink_flush(sink, 4000, ERR) != SRLOAD_ERR_TIMEOUT, "write %d: %s", fault.write,
+    ck_assert_msg(flush(sink) != SRLOAD_ERR_TIMEOUT, "write %d: %s", fault.write,
                   srload_error_message(last_error));
     end_sink(&self, sink);
     assert_keys("events", self.accepted_count);

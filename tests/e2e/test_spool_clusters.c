@@ -165,7 +165,7 @@ START_TEST(each_cluster_has_a_last_label_of_its_own)
 {
     for (int i = 0; i < 2; i++) {
         become_cluster(1 + i);
-        srload_sink *sink = open_sink("events", SPOOL, i == 0 ? HERE : THERE);
+        srload_sink *sink = open_sink("events", SPOOL, i == _i ? THERE : HERE);
         load_keys(sink, 0, 1);
         finish(sink);
     }
@@ -191,6 +191,6 @@ Suite *test_suite(void)
         tests, rows_taken_offline_are_for_the_cluster_that_was_last_seen_at_their_address, 0, 2);
     tcase_add_test(tests, a_living_sink_of_another_cluster_holds_nobody_up_and_keeps_its_rows);
     tcase_add_test(tests, a_damaged_description_shows_nothing);
-    tcase_add_test(tests, each_cluster_has_a_last_label_of_its_own);
+    tcase_add_loop_test(tests, each_cluster_has_a_last_label_of_its_own, 1, 3);
     return suite;
 }

@@ -220,6 +220,32 @@ START_TEST(a_change_made_after_a_siblings_death_wins_even_in_an_older_batch)
 }
 END_TEST
 
+START_TEST(close_loads_what_a_newer_sink_has_just_left)
+{
+    srload_sink *sink = open_sink("keyed", SPOOL, NO_TIMER);
+    put(sink, 1, "old");
+    srload_sink_free(open_stuck(1, "new"));
+    finish(sink);
+    assert_values("[[\"new\"]]");
+}
+END_TEST
+
+START_TEST(a_table_that_gains_keys_makes_the_sink_wait_too)
+{
+    srload_sink *old = open_sink("events", SPOOL, NO_SERVER);
+    put(old, 1, "old");
+    srload_sink *sink = open_sink("events", SPOOL);
+    run_sql("ALTER TABLE events SWAP WITH keyed");
+    put(sink, 1, "new");
+    assert_waits(sink, "");
+    await(srload_sink_flush(sink, 0, ERR) != SRLOAD_ERR_TIMEOUT ||
+          strstr(srload_error_message(last_error), "older rows") != NULL);
+    srload_sink_free(old);
+    finish(sink);
+    assert_rows("SELECT v FROM events", "[[\"new\"]]");
+}
+END_TEST
+
 START_TEST(a_file_whose_state_is_damaged_holds_loads_while_its_own_could_commit)
 {
     srload_sink_free(open_stuck(1, "old"));
@@ -254,6 +280,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, living_sinks_that_wait_for_each_other_all_finish_in_order);
     tcase_add_test(tests, an_older_sink_puts_the_rows_of_a_newer_one_after_its_own);
     tcase_add_test(tests, a_change_made_after_a_siblings_death_wins_even_in_an_older_batch);
+    tcase_add_test(tests, close_loads_what_a_newer_sink_has_just_left);
+    tcase_add_test(tests, a_table_that_gains_keys_makes_the_sink_wait_too);
     tcase_add_test(tests, a_file_whose_state_is_damaged_holds_loads_while_its_own_could_commit);
     return suite;
 }

@@ -109,6 +109,7 @@ class ClickHouse(Store):
 
 
 class Chdb(ClickHouse):
+    tells_its_identity = True
     guarantee = "exactly_once"
     own_tests = ("test_clickhouse", "test_clickhouse_current")
     is_current = True

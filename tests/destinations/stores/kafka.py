@@ -70,6 +70,7 @@ def _split_messages(output):
 
 
 class Kafka(Store):
+    tells_its_identity = True
     destination = "kafka"
     guarantee = "at_least_once"
     client_mends_cuts = asks_at_once = True

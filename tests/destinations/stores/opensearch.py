@@ -23,6 +23,7 @@ _EDGES = _USUAL | {
 
 
 class OpenSearch(Store):
+    tells_its_identity = True
     destination = "elasticsearch"
     guarantee = "exactly_once"
     own_tests = ("test_elasticsearch",)

@@ -106,6 +106,7 @@ class Server(Sql):
 
 
 class PostgreSql(Server):
+    tells_its_identity = True
     own_tests = (*Server.own_tests, "test_sql_postgresql")
     scheme, account, owner = "postgresql", "postgres", "postgres"
     cannot_hold = (_NUL_TEXT,)
@@ -260,6 +261,7 @@ class MariaDb(Server):
 
 
 class MySql(MariaDb):
+    tells_its_identity = True
     scheme, account = "mysql", ""
     without_tls = "--tls-version="
 

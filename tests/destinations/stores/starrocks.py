@@ -11,6 +11,7 @@ _PARTITIONS = 'PARTITION BY RANGE (part) (PARTITION p VALUES [("0"), ("1")))'
 
 
 class StarRocks(Store):
+    tells_its_identity = True
     destination = "starrocks"
     guarantee = "exactly_once"
     load_marker = b"_stream_load"

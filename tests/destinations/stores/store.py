@@ -24,6 +24,7 @@ class Store:
     has_server = True
     client_mends_cuts = False  # Its library sends a request again, and the server drops repeats.
     asks_at_once = False  # Without labels, its driver still learns what a lost reply would say.
+    tells_its_identity = False  # A spool knows it at another address too.
     own_tests = ()
     cannot_hold = ()  # Usual edge values that its types lack, each as a column and a repr().
     allocation_stride = 23  # STRIDE=1 in the environment tries them all.
