@@ -297,6 +297,28 @@ CREATE TABLE IF NOT EXISTS odd_defaults (
 ) DUPLICATE KEY (run_id, k) DISTRIBUTED BY HASH (run_id) BUCKETS 1
 PROPERTIES ("replication_num" = "1");
 
+CREATE TABLE IF NOT EXISTS ranged (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    p INT
+) DUPLICATE KEY (run_id, k) PARTITION BY RANGE (p) (
+    PARTITION low VALUES [("0"), ("100000")),
+    PARTITION high VALUES [("200000"), ("300000"))
+)
+DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
+CREATE TABLE IF NOT EXISTS listed (
+    run_id BIGINT NOT NULL,
+    k INT NOT NULL,
+    p INT
+) DUPLICATE KEY (run_id, k) PARTITION BY LIST (p) (
+    PARTITION low VALUES IN ("0"),
+    PARTITION high VALUES IN ("200000")
+)
+DISTRIBUTED BY HASH (run_id) BUCKETS 1
+PROPERTIES ("replication_num" = "1");
+
 CREATE TABLE IF NOT EXISTS sliced (
     run_id BIGINT NOT NULL,
     k INT NOT NULL,

@@ -105,6 +105,38 @@ START_TEST(a_time_that_no_partition_can_be_computed_for_fails_alone)
 }
 END_TEST
 
+/* Appends 10,000 rows. One in 50 has no partition, each with a value of its own. */
+static void assert_good_rows_load(const char *table, srload_sink *sink)
+{
+    static const int gaps[] = {-50000, 100000, 300000};
+    for (int i = 0; i < 10000; i++) {
+        int p = i % 50 == 0 ? gaps[i % 3] + i : i % 2 * 200000;
+        assert_ok(append_row(sink, RUN, srload_int(0), srload_int(p)));
+    }
+
+    assert_error(flush(sink), SRLOAD_ERR_LOAD, "bad_rows");
+
+    ck_assert_uint_eq(counter(sink, "rows_failed"), 200);
+    ck_assert_uint_eq(counter(sink, "loads"), 1);
+    ck_assert_uint_eq(json_array_size(select_run(table, "k")), 9800);
+    srload_sink_free(sink);
+}
+
+START_TEST(the_definition_of_a_table_tells_which_rows_have_no_partition)
+{
+    assert_good_rows_load("ranged", open_live("ranged", "isolate_max_loads=3"));
+    assert_good_rows_load("listed", open_live("listed", "isolate_max_loads=3"));
+}
+END_TEST
+
+/* The log can name none of these rows, so some trials hold only good ones. */
+START_TEST(a_trial_load_counts_its_bad_rows_and_never_commits)
+{
+    assert_good_rows_load("ranged", open_live("ranged", "columns=run_id,k,q", "expression.p=q + 0",
+                                              "isolate_max_loads=60"));
+}
+END_TEST
+
 static const char *const hopeless_options[] = {"expression.b=no_such_function(a)",
                                                "expression.b=concat(missing)", "header.where=k >",
                                                "header.partitions=missing"};
@@ -129,6 +161,8 @@ Suite *test_suite(void)
     add_in_both(live, a_rejected_batch_comes_back_whole_and_loads_as_it_would_have);
     add_in_both(live, rejected_deletes_and_raw_rows_can_be_appended_again);
     add_in_json(live, a_time_that_no_partition_can_be_computed_for_fails_alone);
+    add_in_both(live, the_definition_of_a_table_tells_which_rows_have_no_partition);
+    add_in_json(live, a_trial_load_counts_its_bad_rows_and_never_commits);
     add_in_json(live, a_load_that_can_never_succeed_fails_at_once);
     return live.suite;
 }

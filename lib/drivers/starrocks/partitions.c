@@ -341,7 +341,7 @@ void srl_partitions_put_key(srl_partitions *partitions, srl_span row, srl_buf *o
             is_known &= !is_absent && partitions->is_list;
         }
     }
-    if (is_known && !out->failed) {
+    if (is_known && out->data != NULL && !out->failed) {
         srl_span values = {srl_buf_span(out).data + start + 1, out->size - start - 1};
         out->data[start] =
             is_inside(partitions, values) ? SRL_INSIDE_PARTITIONS : SRL_OUTSIDE_PARTITIONS;
