@@ -250,6 +250,24 @@ START_TEST(trials_count_against_isolate_max_loads)
 }
 END_TEST
 
+START_TEST(a_batch_that_needs_too_many_new_partitions_loads_in_parts)
+{
+    set_cluster("{'max_partitions_in_one_batch':10}");
+    run_sql(
+        "CREATE TABLE parts (k INT NOT NULL, p INT NOT NULL) DUPLICATE KEY (k) PARTITION BY (p)");
+    srload_sink *sink = open_sink("parts", NO_TIMER);
+    for (int k = 0; k < 20000; k++) {
+        assert_ok(append_row(sink, srload_int(k), srload_int(k / 100)));
+    }
+
+    finish(sink);
+
+    assert_keys("parts", 20000);
+    ck_assert_int_gt(count_requests("be", "load"), 1);
+    ck_assert_int_le(count_requests("be", "load"), 12);
+}
+END_TEST
+
 static const struct {
     const char *column;
     const char *unit;
@@ -289,6 +307,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_last_change_to_each_key_still_wins, 0, COUNT(formats));
     tcase_add_loop_test(tests, a_trial_that_goes_wrong_costs_no_row, 0, COUNT(mishaps));
     tcase_add_test(tests, trials_count_against_isolate_max_loads);
+    tcase_add_test(tests, a_batch_that_needs_too_many_new_partitions_loads_in_parts);
     tcase_add_loop_test(tests, a_day_whose_partition_would_crash_a_be_is_refused, 0,
                         COUNT(truncations));
     return suite;
