@@ -143,6 +143,9 @@ void srl_fates_take(srl_batch *batch, srl_verdict *verdict);
  */
 bool srl_fates_narrow(const srl_batch *batch, srl_selection *load);
 
+/* For a store that may reject a repeat: a rejected row that may have arrived before is in doubt. */
+void srl_fates_doubt_rejections(srl_sifting *sifting);
+
 /* For a batch that has ended: makes it in doubt exactly where a row is. */
 void srl_fates_conclude(srl_batch *batch, bool may_reject_repeats);
 

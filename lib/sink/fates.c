@@ -106,13 +106,14 @@ void srl_fates_take(srl_batch *batch, srl_verdict *verdict)
     delivery->has_body_astray = delivery->is_unresolved || written_count > 0;
 }
 
-static void doubt_rejections(srl_sifting *sifting)
+void srl_fates_doubt_rejections(srl_sifting *sifting)
 {
-    for (uint64_t i = 0; i < sifting->sieve.count; i++) {
+    for (uint64_t i = 0; sifting->fates != NULL && i < sifting->sieve.count; i++) {
         uint16_t fault = sifting->sieve.faults[i];
         if (fault >= SRL_FAULT_FIRST_REASON && sifting->fates[i] == SRL_FATE_UNSURE) {
             srl_fault_reason *reason = &sifting->reasons[fault - SRL_FAULT_FIRST_REASON];
             if (!reason->is_doubt) {
+                sifting->has_unstored_faults = true;
                 srl_error_prefix(&reason->error, "an earlier attempt may have stored it");
             }
             reason->is_doubt = true;
@@ -127,7 +128,7 @@ void srl_fates_conclude(srl_batch *batch, bool may_reject_repeats)
         return;
     }
     if (may_reject_repeats) {
-        doubt_rejections(batch->sifting);
+        srl_fates_doubt_rejections(batch->sifting);
     }
     if (delivery->outcome != SRL_LOADED) {
         delivery->is_unresolved = count_fates(batch, SRL_FATE_UNSURE) > 0;

@@ -36,10 +36,7 @@ static bool skip_load(const srload_sink *sink, srl_batch *batch)
     /* A later change to a key must not go before one that the host or the server may yet apply. */
     bool would_overtake = sink->options.on_failure == SRL_ON_FAILURE_STOP ||
                           (sink->keeps_order && delivery->is_unresolved);
-
-    /* The spool can record only the last load of a batch as in doubt. */
-    bool would_lose_doubt = batch->file != NULL && delivery->outcome == SRL_IN_DOUBT;
-    return !is_last && !would_overtake && !would_lose_doubt &&
+    return !is_last && !would_overtake &&
            delivery->reason != SRL_REASON_STOPPED && srl_sifting_skip(batch);
 }
 

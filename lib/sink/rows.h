@@ -14,8 +14,7 @@ typedef uint32_t srl_slot;
 #define SRL_SLOT_RAW (UINT32_C(1) << 31)
 #define SRL_SLOT_LEFT_OUT (UINT32_C(1) << 30) /* A later change to its key made it needless. */
 #define SRL_SLOT_LOST (UINT32_C(1) << 29)     /* To damage in the spool. Its bytes mean nothing. */
-#define SRL_SLOT_REJECTED (UINT32_C(1) << 28) /* By the server, as the spool has recorded. */
-#define SRL_SLOT_SIZE (SRL_SLOT_REJECTED - 1)
+#define SRL_SLOT_SIZE (SRL_SLOT_LOST - 1)
 
 typedef struct srl_rows {
     srl_block *first, *last;

@@ -84,7 +84,6 @@ bool srl_sifting_begin(srl_batch *batch, int64_t max_loads)
     }
     batch->sifting = sifting;
     set_flagged_aside(batch, 0, SRL_SLOT_LEFT_OUT, SRL_FAULT_LEFT_OUT);
-    set_flagged_aside(batch, 0, SRL_SLOT_REJECTED, SRL_FAULT_UNEXPLAINED);
     return true;
 }
 

@@ -6,27 +6,80 @@
 #include "base/text.h"
 #include "sink/sink.h"
 
-/* The rows move down over the heads of their records. Returns the flags of all. */
-static srl_slot unpack(srl_batch *batch)
+/* What the records say besides their rows. */
+typedef struct unpacked {
+    srl_slot all_flags;
+    uint8_t *marks; /* One for each row; NULL where none has any. */
+    bool lacks_memory;
+} unpacked;
+
+static void keep_mark(unpacked *found, const srl_record *record, uint64_t row_count)
+{
+    if (found->marks == NULL && !found->lacks_memory) {
+        found->lacks_memory = (found->marks = srl_alloc(row_count, 1)) == NULL;
+    }
+    if (found->marks != NULL) {
+        found->marks[record->index] = record->mark;
+    }
+}
+
+/* The rows move down over the heads of their records. */
+static unpacked unpack(srl_batch *batch)
 {
     const srl_spool_file *file = batch->file;
     srl_record_reader reader = {.rest = {batch->rows.last->bytes, file->record_bytes},
                                 .salt = file->salt,
                                 .count = file->row_count};
-    srl_slot all_flags = 0;
+    unpacked found = {0};
     for (srl_record record; srl_record_next(&reader, &record);) {
         bool is_lost = record.is_lost || record.row.size < batch->shape->format.row_end.size;
         srl_slot flags = ((record.traits & SRL_ROW_IS_RAW) != 0 ? SRL_SLOT_RAW : 0) |
-                         (record.is_rejected ? SRL_SLOT_REJECTED : 0) |
                          (is_lost ? SRL_SLOT_LOST : 0);
         srl_rows_add(&batch->rows, record.row, srl_span_of(""), flags);
         if (record.replaces != 0 && !is_lost) {
             srl_rows_leave_out(&batch->rows, record.replaces - 1);
         }
         batch->traits |= record.traits;
-        all_flags |= flags;
+        found.all_flags |= flags;
+        if (record.mark != 0) {
+            keep_mark(&found, &record, file->row_count);
+        }
     }
-    return all_flags;
+    return found;
+}
+
+/* Returns 0 without memory. */
+static uint16_t add_unknown_reason(srl_batch *batch, bool is_doubt)
+{
+    uint16_t fault = srl_sifting_add_reason(
+        batch, srl_error_new("reason_not_kept", "an earlier sink %s, and the spool does not keep why",
+                             is_doubt ? "found them in doubt" : "failed them"));
+    if (fault < SRL_FAULT_FIRST_REASON) {
+        return 0;
+    }
+    batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt = is_doubt;
+    return fault;
+}
+
+/* Gives the marked rows the outcomes that an earlier sink found. False without memory. */
+static bool restore_marks(srl_batch *batch, const uint8_t *marks)
+{
+    srl_sifting *sifting = batch->sifting;
+    uint16_t failed = add_unknown_reason(batch, false);
+    uint16_t doubted = add_unknown_reason(batch, true);
+    if (failed == 0 || doubted == 0) {
+        return false;
+    }
+    for (uint64_t i = 0; i < batch->row_count; i++) {
+        if (marks[i] != 0) {
+            srl_sieve_set_aside(&sifting->sieve, i,
+                                marks[i] == SRL_RECORD_IN_DOUBT ? doubted
+                                : marks[i] == SRL_RECORD_FAILED ? failed
+                                                                : SRL_FAULT_UNEXPLAINED);
+        }
+    }
+    sifting->has_unstored_faults = false;
+    return true;
 }
 
 srload_error *srl_spooled_damage(const srl_spool_file *file)
@@ -38,17 +91,24 @@ srload_error *srl_spooled_damage(const srl_spool_file *file)
                          srl_spool_damaged_path(file->spool, &file->name).text);
 }
 
-static srload_status resume(srload_sink *sink, srl_batch *batch, srl_slot flags, srload_error **err)
+static srload_status resume(srload_sink *sink, srl_batch *batch, const unpacked *found, srload_error **err)
 {
     bool is_whole = batch->adopted_end == 0 ||
                     (batch->adopted_first == 0 && batch->adopted_end == batch->row_count);
-    if (is_whole && (flags & (SRL_SLOT_LOST | SRL_SLOT_REJECTED)) == 0) {
-        return SRLOAD_OK;
-    }
-    if (!srl_sifting_begin(batch, sink->options.isolate_max_loads)) {
+    bool has_lost_rows = (found->all_flags & SRL_SLOT_LOST) != 0;
+    if (found->lacks_memory) {
         return srl_fail_nomem(err);
     }
-    if ((flags & SRL_SLOT_LOST) != 0) {
+    if (is_whole && !has_lost_rows && found->marks == NULL) {
+        return SRLOAD_OK;
+    }
+    if (!srl_sifting_begin(batch, sink->options.isolate_max_loads) ||
+        (found->marks != NULL && !restore_marks(batch, found->marks))) {
+        srl_sifting_free(batch->sifting);
+        batch->sifting = NULL;
+        return srl_fail_nomem(err);
+    }
+    if (has_lost_rows) {
         batch->file->is_damaged = true;
         srl_report(sink, SRLOAD_EVENT_WARNING, batch, srl_spooled_damage(batch->file));
     }
@@ -98,7 +158,9 @@ srload_status srl_spooled_read(srload_sink *sink, srl_batch *batch, srload_error
     SRL_TRY(take_room(sink, batch, err));
     srload_status status = srl_spool_read(batch->file, batch->rows.last->bytes, err);
     if (status == SRLOAD_OK) {
-        status = resume(sink, batch, unpack(batch), err);
+        unpacked found = unpack(batch);
+        status = resume(sink, batch, &found, err);
+        srl_free(found.marks);
     }
     if (status != SRLOAD_OK) {
         srl_rows_release(&batch->rows, &sink->memory);
@@ -130,12 +192,23 @@ bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch)
 }
 
 typedef struct marker {
-    const uint16_t *faults;
+    const srl_sifting *sifting;
     srl_row_cursor cursor;
-    uint64_t offset;
+    uint64_t index, offset;
 } marker;
 
-static bool next_rejected(void *context, uint64_t *offset)
+static uint8_t mark_of(const srl_sifting *sifting, uint16_t fault)
+{
+    if (fault < SRL_FAULT_FIRST_REASON) {
+        return fault == SRL_FAULT_UNEXPLAINED ? SRL_RECORD_REJECTED : 0;
+    }
+    const srl_fault_reason *reason = &sifting->reasons[fault - SRL_FAULT_FIRST_REASON];
+    return reason->is_doubt                                            ? SRL_RECORD_IN_DOUBT
+           : strcmp(srload_error_cause(reason->error), "bad_rows") == 0 ? SRL_RECORD_REJECTED
+                                                                        : SRL_RECORD_FAILED;
+}
+
+static uint8_t next_mark(void *context, uint64_t *offset)
 {
     marker *self = context;
     srl_span row;
@@ -143,20 +216,24 @@ static bool next_rejected(void *context, uint64_t *offset)
     while (srl_rows_next(&self->cursor, &row, &slot)) {
         *offset = self->offset;
         self->offset += sizeof(srl_record_head) + row.size;
-        if (*self->faults++ >= SRL_FAULT_UNEXPLAINED && (slot & SRL_SLOT_LOST) == 0) {
-            return true;
+        uint8_t mark = mark_of(self->sifting, self->sifting->sieve.faults[self->index++]);
+        if (mark != 0 && (slot & SRL_SLOT_LOST) == 0) {
+            return mark;
         }
     }
-    return false;
+    return 0;
 }
 
 /* Before the state, which would otherwise count them as loaded. */
-static srload_status store_faults(srl_batch *batch, srload_error **err)
+static srload_status store_faults(const srload_sink *sink, srl_batch *batch, srload_error **err)
 {
     srl_sifting *sifting = batch->sifting;
     if (sifting != NULL && sifting->has_unstored_faults) {
-        marker rejected = {sifting->sieve.faults, {.block = batch->rows.first}, 0};
-        SRL_TRY(srl_spool_mark(batch->file, next_rejected, &rejected, err));
+        if (sink->facts.may_reject_repeats) {
+            srl_fates_doubt_rejections(sifting);
+        }
+        marker marks = {.sifting = sifting, .cursor = {.block = batch->rows.first}};
+        SRL_TRY(srl_spool_mark(batch->file, next_mark, &marks, err));
         sifting->has_unstored_faults = false;
     }
     return SRLOAD_OK;
@@ -188,7 +265,7 @@ srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_s
     if (batch->file == NULL) {
         return SRLOAD_OK;
     }
-    SRL_TRY(store_faults(batch, err));
+    SRL_TRY(store_faults(sink, batch, err));
 
     /* The file does not say which rows of a load are written, so any must be taken for such. */
     srl_selection load = srl_batch_selection(batch);

@@ -288,13 +288,13 @@ void srl_spool_end_doubt(const srl_spool_file *file)
     }
 }
 
-srload_status srl_spool_mark(const srl_spool_file *file, bool (*next)(void *, uint64_t *offset),
+srload_status srl_spool_mark(const srl_spool_file *file, uint8_t (*next)(void *, uint64_t *offset),
                              void *context, srload_error **err)
 {
-    static const char mark = (char)SRL_RECORD_REJECTED;
     int descriptor = srl_spool_open_file(file, O_WRONLY);
     bool is_written = descriptor >= 0;
-    for (uint64_t offset; is_written && next(context, &offset);) {
+    uint64_t offset;
+    for (char mark; is_written && (mark = (char)next(context, &offset)) != 0;) {
         is_written =
             srl_file_write(descriptor, (srl_span){&mark, 1},
                            file->records_offset + offset + offsetof(srl_record_head, mark), false);

@@ -81,6 +81,12 @@ void srl_record_sign(char *head, const srl_record *record, uint32_t salt)
     fields->checksum = record_checksum(head, record->row.size, salt);
 }
 
+static bool is_known_mark(uint8_t mark)
+{
+    return mark == 0 || mark == SRL_RECORD_REJECTED || mark == SRL_RECORD_FAILED ||
+           mark == SRL_RECORD_IN_DOUBT;
+}
+
 /* Whether a record starts `gap` bytes on, with room for just the rows before it in between. */
 static bool is_sound_at(const srl_record_reader *reader, size_t gap, srl_record *record)
 {
@@ -91,7 +97,7 @@ static bool is_sound_at(const srl_record_reader *reader, size_t gap, srl_record 
     if (size == 0 || size > reader->rest.size - gap - sizeof *head || head->index < reader->index ||
         head->index >= (reader->count != 0 ? reader->count : INT32_MAX) ||
         skipped * SRL_SMALLEST_RECORD > gap || (skipped == 0 && gap > 0) ||
-        head->replaces > head->index || (head->mark != 0 && head->mark != SRL_RECORD_REJECTED) ||
+        head->replaces > head->index || !is_known_mark(head->mark) ||
         head->checksum != record_checksum(at, size, reader->salt)) {
         return false;
     }
@@ -99,7 +105,7 @@ static bool is_sound_at(const srl_record_reader *reader, size_t gap, srl_record 
                            .traits = head->size_and_traits >> SRL_RECORD_SIZE_BITS,
                            .index = head->index,
                            .replaces = head->replaces,
-                           .is_rejected = head->mark != 0};
+                           .mark = head->mark};
     return true;
 }
 

@@ -53,7 +53,11 @@ void srl_spool_state_sign(srl_spool_state *state, uint32_t salt);
 bool srl_spool_state_is_sound(const srl_spool_state *state, uint32_t salt);
 
 #define SRL_RECORD_SIZE_BITS 28
-#define SRL_RECORD_REJECTED 0xA5
+
+/* The outcome of a single row that is not loaded. No flipped bit turns one mark into another. */
+#define SRL_RECORD_REJECTED 0xA5 /* It is a bad row. */
+#define SRL_RECORD_FAILED 0xC3   /* For another cause. */
+#define SRL_RECORD_IN_DOUBT 0x5A
 
 /* Precedes each row. */
 typedef struct __attribute__((packed)) srl_record_head {
@@ -71,7 +75,7 @@ typedef struct srl_record {
     unsigned traits;
     uint32_t index;
     uint32_t replaces; /* 1 + the index of the delete that this row makes needless, or 0. */
-    bool is_rejected;
+    uint8_t mark;
     bool is_lost; /* The bytes of `row` are whatever damage left. */
 } srl_record;
 

@@ -84,12 +84,12 @@ void draw_plan(void)
     plan.fault_percent = ONE_OF(0, 10, 25, 25, 50);
     plan.eviction_percent = ONE_OF(0, 20, 100);
     plan.late_percent = ONE_OF(0, 15, 15, 80);
-    plan.change_count = plan.store == STARROCKS && plays('s') ? ONE_OF(0, 0, 0, 0, 0, 1, 3) : 0;
+    plan.change_count = plan.store == STARROCKS ? ONE_OF(0, 0, 0, 0, 0, 1, 3) : 0;
     plan.change_percent = ONE_OF(2, 10);
     plan.on_repeat = ONE_OF(STORES_REPEATS, STORES_REPEATS, DROPS_REPEATS, REJECTS_REPEATS);
 
     /* Only the key of a request keeps a late one from overwriting the changes that came after it. */
-    if (plan.store == RECEIVER && plan.has_keys && plan.on_repeat == STORES_REPEATS && !plays('r')) {
+    if (plan.store == RECEIVER && plan.has_keys && plan.on_repeat != DROPS_REPEATS && !plays('r')) {
         plan.late_percent = 0;
     }
     plan.preemption_percent = ONE_OF(0, 2, 20);

@@ -101,6 +101,7 @@ static const char *const kinds[] = {
     "failed: not_sent",
     "failed: no_checkpoint",
     "failed: aborted",
+    "failed: reason_not_kept",
     "failed: table_changed",
     "failed: access_denied",
     "failed: row_count_mismatch",
@@ -111,6 +112,7 @@ static const char *const kinds[] = {
     "in doubt: label_clash",
     "in doubt: table_changed",
     "in doubt: bad_rows",
+    "in doubt: reason_not_kept",
     "in doubt: isolation_exhausted",
     "in doubt: access_denied",
 };

@@ -31,7 +31,7 @@ static void flip(void *bytes, size_t bit)
     ((unsigned char *)bytes)[bit / 8] ^= 1U << bit % 8;
 }
 
-/* Each row's letter, or ? for one that is lost and ! for one that is rejected. */
+/* Each row's letter, or ? for one that is lost and ! for one that is marked. */
 static const char *read_records(size_t size, uint64_t count)
 {
     static char letters[ROW_COUNT + 1];
@@ -41,7 +41,7 @@ static const char *read_records(size_t size, uint64_t count)
     for (srl_record record; srl_record_next(&reader, &record);) {
         require(record.index == strlen(letters) && record.index < ROW_COUNT, "out of order");
         letters[record.index] = (char)(record.is_lost       ? '?'
-                                       : record.is_rejected ? '!'
+                                       : record.mark != 0 ? '!'
                                                             : record.row.data[ROW_BYTES - 1]);
     }
     free(copy);
@@ -91,7 +91,9 @@ START_TEST(a_mark_needs_no_new_checksum)
 {
     write_records();
     records[RECORD_BYTES + offsetof(srl_record_head, mark)] = (char)SRL_RECORD_REJECTED;
-    ck_assert_str_eq(read_records(sizeof records, ROW_COUNT), "a!cde");
+    records[2 * RECORD_BYTES + offsetof(srl_record_head, mark)] = (char)SRL_RECORD_FAILED;
+    records[4 * RECORD_BYTES + offsetof(srl_record_head, mark)] = (char)SRL_RECORD_IN_DOUBT;
+    ck_assert_str_eq(read_records(sizeof records, ROW_COUNT), "a!!d!");
 }
 END_TEST
 
