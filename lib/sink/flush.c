@@ -18,12 +18,22 @@ static bool awaits_poll(const srload_sink *sink)
            oldest->crowded_out_bytes <= held;
 }
 
-/* Whether a batch up to this one is pending and, unless the host acts, will go on. */
+/*
+ * Whether a batch up to this one is pending and, unless the host acts, will go on. Where the table
+ * has gained keys, one that had begun may be out of the sender's reach behind one that is held
+ * back.
+ */
 static bool has_work_up_to(const srload_sink *sink, uint64_t sequence)
 {
+    int64_t held_count = 0;
     for (const srl_batch *batch = sink->queue; batch != NULL && batch->sequence <= sequence;
          batch = batch->next) {
-        if (batch != &sink->fence && !srl_sink_holds_back(sink, batch)) {
+        if (batch == &sink->fence) {
+            continue;
+        }
+        if (srl_sink_holds_back(sink, batch)) {
+            held_count++;
+        } else if (batch->is_claimed || held_count < sink->in_flight_max) {
             return !awaits_poll(sink);
         }
     }

@@ -36,8 +36,8 @@ static bool skip_load(const srload_sink *sink, srl_batch *batch)
     /* A later change to a key must not go before one that the host or the server may yet apply. */
     bool would_overtake = sink->options.on_failure == SRL_ON_FAILURE_STOP ||
                           (sink->keeps_order && delivery->is_unresolved);
-    return !is_last && !would_overtake &&
-           delivery->reason != SRL_REASON_STOPPED && srl_sifting_skip(batch);
+    return !is_last && !would_overtake && delivery->reason != SRL_REASON_STOPPED &&
+           srl_sifting_skip(batch);
 }
 
 /* Returns false where the load's outcome is that of all the rows that are left. */

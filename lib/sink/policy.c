@@ -410,10 +410,17 @@ static void after_fence_poll(const turn *t)
 }
 
 /* A state shows that the last request has arrived only where it cannot be an earlier one's. */
-static void note_state(srl_delivery *delivery, srl_verdict_kind kind)
+static void note_state(const turn *t)
 {
-    if ((kind == SRL_VERDICT_LABEL_RUNNING && delivery->had_label_to_itself) ||
-        (kind == SRL_VERDICT_LABEL_ABORTED && delivery->is_only_attempt)) {
+    srl_delivery *delivery = t->delivery;
+    srl_verdict_kind kind = t->verdict->kind;
+    if (kind == SRL_VERDICT_LABEL_RUNNING && delivery->had_label_to_itself &&
+        delivery->has_body_astray) {
+        /* It may have arrived only now, and the server counts its timeout from then. */
+        delivery->commit_possible_until_ms = SRL_MIN(t->moment->now_ms, delivery->astray_until_ms) +
+                                             srl_commit_horizon_ms(t->policy);
+        delivery->has_body_astray = false;
+    } else if (kind == SRL_VERDICT_LABEL_ABORTED && delivery->is_only_attempt) {
         delivery->has_body_astray = false;
     }
     delivery->is_label_free = kind == SRL_VERDICT_LABEL_ABORTED && !delivery->has_body_astray;
@@ -424,7 +431,7 @@ void srl_delivery_advance(srl_delivery *delivery, const srl_policy *policy,
 {
     const turn t = {delivery, policy, verdict, moment};
     if (delivery->step == SRL_STEP_ASK) {
-        note_state(delivery, verdict->kind);
+        note_state(&t);
     }
     if (delivery->outcome == SRL_IN_DOUBT) {
         after_fence_poll(&t);

@@ -52,8 +52,9 @@ static unpacked unpack(srl_batch *batch)
 static uint16_t add_unknown_reason(srl_batch *batch, bool is_doubt)
 {
     uint16_t fault = srl_sifting_add_reason(
-        batch, srl_error_new("reason_not_kept", "an earlier sink %s, and the spool does not keep why",
-                             is_doubt ? "found them in doubt" : "failed them"));
+        batch,
+        srl_error_new("reason_not_kept", "an earlier sink %s, and the spool does not keep why",
+                      is_doubt ? "found them in doubt" : "failed them"));
     if (fault < SRL_FAULT_FIRST_REASON) {
         return 0;
     }
@@ -91,7 +92,8 @@ srload_error *srl_spooled_damage(const srl_spool_file *file)
                          srl_spool_damaged_path(file->spool, &file->name).text);
 }
 
-static srload_status resume(srload_sink *sink, srl_batch *batch, const unpacked *found, srload_error **err)
+static srload_status resume(srload_sink *sink, srl_batch *batch, const unpacked *found,
+                            srload_error **err)
 {
     bool is_whole = batch->adopted_end == 0 ||
                     (batch->adopted_first == 0 && batch->adopted_end == batch->row_count);
@@ -203,7 +205,7 @@ static uint8_t mark_of(const srl_sifting *sifting, uint16_t fault)
         return fault == SRL_FAULT_UNEXPLAINED ? SRL_RECORD_REJECTED : 0;
     }
     const srl_fault_reason *reason = &sifting->reasons[fault - SRL_FAULT_FIRST_REASON];
-    return reason->is_doubt                                            ? SRL_RECORD_IN_DOUBT
+    return reason->is_doubt                                             ? SRL_RECORD_IN_DOUBT
            : strcmp(srload_error_cause(reason->error), "bad_rows") == 0 ? SRL_RECORD_REJECTED
                                                                         : SRL_RECORD_FAILED;
 }

@@ -213,7 +213,8 @@ srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state 
 /* Records that a load in doubt can no longer commit, so that other sinks need not wait for it. */
 void srl_spool_end_doubt(const srl_spool_file *file);
 
-/* Marks rows, durably. `next` gives each mark and its row's offset among the records, and then 0. */
+/* Marks rows, durably. `next` gives each mark and its row's offset among the records, and then 0.
+ */
 srload_status srl_spool_mark(const srl_spool_file *file, uint8_t (*next)(void *, uint64_t *offset),
                              void *context, srload_error **err);
 

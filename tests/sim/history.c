@@ -88,10 +88,12 @@ void draw_plan(void)
     plan.change_percent = ONE_OF(2, 10);
     plan.on_repeat = ONE_OF(STORES_REPEATS, STORES_REPEATS, DROPS_REPEATS, REJECTS_REPEATS);
 
-    /* Only the key of a request keeps a late one from overwriting the changes that came after it. */
+    /* Only the key of a request keeps a late one from overwriting the changes that came after it.
+     */
     if (plan.store == RECEIVER && plan.has_keys && plan.on_repeat != DROPS_REPEATS && !plays('r')) {
         plan.late_percent = 0;
     }
+    plan.post_max_rows = ONE_OF(3, ROWS_MAX, ROWS_MAX, ROWS_MAX);
     plan.preemption_percent = ONE_OF(0, 2, 20);
     plan.drops_questions = chance(25);
     plan.passes_statements = chance(20);

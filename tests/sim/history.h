@@ -47,6 +47,7 @@ typedef struct history_plan {
         DROPS_REPEATS,
         REJECTS_REPEATS,
     } on_repeat; /* What the receiver does with a request whose key it has seen. */
+    int post_max_rows;
     bool drops_questions;
     bool passes_statements, passes_transactions; /* A proxy may pass only some paths. */
     int64_t calm_from_ms; /* No fault begins later, so that every patient call must return. */

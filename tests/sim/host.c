@@ -91,8 +91,7 @@ static void open_sink(const srload_config *config)
     const char *guarantee = srload_sink_guarantee(host.sink);
     promise(strcmp(guarantee, plan.store == RECEIVER ? "at_least_once" : "exactly_once") == 0,
             "the sink claims %s", guarantee);
-    host.adopted_count = counter("rows_appended");
-    if (host.adopted_count > 0) {
+    if (counter("rows_appended") > 0) {
         tally("sink: rows adopted");
     }
     fiber_sleep(ONE_OF(0, 50));

@@ -13,7 +13,6 @@ typedef struct host_state {
     bool is_told_to_poll;       /* By the error of an append. */
     bool has_made_room;         /* With nothing pending, so that the next append must find some. */
     int first_row;              /* The first that this sink took. */
-    uint64_t adopted_count;
     uint64_t given_up_max;  /* How many rows were undelivered when it last acknowledged unpolled. */
     uint64_t missing_count; /* The undelivered rows that its events did not hold. */
     uint64_t event_rows[IN_DOUBT + 1];

@@ -289,13 +289,16 @@ static void judge_counter(const char *name, uint64_t expected)
 
 void judge_closed_counters(void)
 {
-    uint64_t appended = host.adopted_count + (uint64_t)(row_count - host.first_row);
+    /* A sink adopts rows after its open too, where it could not yet tell which cluster this is. */
+    uint64_t appended = counter("rows_appended");
+    uint64_t own_count = (uint64_t)(row_count - host.first_row);
+    promise(appended >= own_count && appended <= (plan.has_spool ? (uint64_t)row_count : own_count),
+            "rows_appended is %" PRIu64, appended);
     uint64_t loaded = host.event_rows[LOADED];
     uint64_t in_doubt = host.event_rows[IN_DOUBT];
 
     /* A rollback has no event. */
     uint64_t failed = plan.is_transactional ? counter("rows_failed") : host.event_rows[FAILED];
-    judge_counter("rows_appended", appended);
     judge_counter("rows_loaded", loaded);
     judge_counter("rows_failed", failed);
     judge_counter("rows_in_doubt", in_doubt);

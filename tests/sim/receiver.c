@@ -95,7 +95,7 @@ static void take_rows(exchange *request, const txn *received)
         return;
     } else if (self->state == ABORTED) {
         tally("receiver: bad rows");
-        answer_status(request, ONE_OF(400, 413, 422));
+        answer_status(request, ONE_OF(400, 422));
     } else {
         confirm(request, self);
     }
@@ -134,9 +134,12 @@ void serve_post(exchange *request, const char *key)
         decline(request);
     } else if (is_faulty(15)) {
         give_unclear_answer(request);
-    } else if (is_faulty(plan.late_percent)) {
+    } else if (received.row_count <= plan.post_max_rows && is_faulty(plan.late_percent)) {
         hold_request(&received);
         give_unclear_answer(request);
+    } else if (received.row_count > plan.post_max_rows) {
+        tally("receiver: too large");
+        answer_status(request, 413);
     } else if (is_in_use(key)) {
         serve_repeat(request, find_txn(key), &received);
     } else {

@@ -29,6 +29,8 @@ void serve_statement(exchange *request, const char *label)
         answer(request, "{\"data\":[{\"Value\":\"3.5.0\"}]}");
     } else if (strstr(text, "SHOW FRONTENDS") != NULL) {
         answer(request, "{\"data\":[{\"ClusterId\":\"7\",\"Name\":\"fe_9010_1700000000000\"}]}");
+    } else if (strstr(text, "SHOW PROCESSLIST") != NULL) {
+        answer(request, "{\"data\":[{\"ServerName\":\"fe_9010_1700000000000\"}]}");
     } else {
         promise(strstr(text, "SHOW PARTITIONS") != NULL, "the model does not know %s", text);
         answer(request, "{\"data\":[{\"PartitionId\":\"%d\",\"VersionEpoch\":\"9\"}]}", table.id);

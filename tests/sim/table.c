@@ -11,6 +11,9 @@ static void empty_table(void)
     for (int key = 0; key < KEY_COUNT; key++) {
         last_changes[key] = NULL;
     }
+    for (int i = 0; i < row_count; i++) {
+        rows[i].is_in_present_table = false;
+    }
 }
 
 void create_table(void)

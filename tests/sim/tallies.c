@@ -44,6 +44,7 @@ static const char *const kinds[] = {
     "receiver: refuses",
     "receiver: unclear answer",
     "receiver: bad rows",
+    "receiver: too large",
     "receiver: drops a repeat",
     "receiver: rejects a repeat",
     "table: column renamed",
