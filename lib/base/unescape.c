@@ -117,7 +117,7 @@ char *srl_unescape_next(srl_span *text, char *out)
         }
     }
     bool is_escaped = text->size > 1 && take_text(text, "\\");
-    const char *letter = is_escaped ? memchr(letters, text->data[0], strlen(letters)) : NULL;
+    const char *letter = is_escaped ? memchr(letters, text->data[0], sizeof letters - 1) : NULL;
     *out = *(letter != NULL ? &"\b\f\n\r\t"[letter - letters] : text->data);
     *text = (srl_span){text->data + 1, text->size - 1};
     return out + 1;

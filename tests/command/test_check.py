@@ -58,7 +58,8 @@ class Check(Case):
         self.sql("GRANT INSERT ON shop.t TO ann")
         control("/settings", {"no_http_sql": True})
         self.assertEqual(self.fails_at("privileges", DENIED, "SELECT", "-uann")[2], "not known")
-        results, _ = self.results("-uann", "-o", "schema=id INT")
+        self.fails_at("privileges", DENIED, "allow_unchecked", "-uann", "-o", "schema=id INT")
+        results, _ = self.results("-uann", "-o", "schema=id INT", "-o", "allow_unchecked=true")
         self.assertEqual(results, ["ok", "ok", "not known", "ok", "ok", "ok"])
 
     def test_without_insert(self):

@@ -73,5 +73,6 @@ class Options(Case):
         self.srload(*check, env=wrong, code=DENIED)
         self.srload(*check, env={"SRLOAD_PASSWORD": "a #b="})
         self.srload(*check, "--password-file", self.write("p", "a #b=\r\n"), env=wrong)
+        self.srload(*check, "--option-env", "password=P", env=wrong | {"P": "a #b="})
         self.srload(*check, "--config", self.write("c", "password = a #b=\n"))
         self.srload(*check, "--password-file", self.write("p", "a\nb\n"), code=USAGE)

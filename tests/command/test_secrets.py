@@ -171,11 +171,11 @@ class Secrets(Case):
     def test_the_environment_and_a_file_are_ways_in(self):
         words = (
             *("--option-env", "header.Authorization=TOKEN"),
-            *("--option-file", "query.token=" + self.write("token", "\ufefftwo\nlines\r\n")),
+            *("--option-file", "query.token=" + self.write("token", "\ufefftwo\nlines \r\n \n")),
         )
         env = {"TOKEN": f"Bearer {TOKEN}"}
         self.srload("load", *self.to_http, *words, env=env, stdin='{"id":1}', code=FAILED)
-        self.assertEqual(self.server.seen, [TOKEN, "two\nlines"])
+        self.assertEqual(self.server.seen, [TOKEN, "two\nlines "])
         for content in "", "\n", "a".encode("utf-16"):
             name = self.write("token", content)
             self.srload("check", *self.to_http, "--option-file", f"password={name}", code=USAGE)

@@ -32,7 +32,8 @@ static const diagnosis diagnoses[] = {
     {"unknown_table", "", STEP_TABLE, STEP_TABLE,
      "Correct --database or --table. Their case matters."},
     {"access_denied", "SELECT privilege", STEP_PRIVILEGES, STEP_TABLE,
-     "Grant the account SELECT on the table, or describe its columns with -o schema=..."},
+     "Grant the account SELECT on the table, or send unchecked rows with -o allow_unchecked=true "
+     "and -o schema=..."},
     {"access_denied", "grant the account the INSERT", STEP_PRIVILEGES, STEP_PRIVILEGES,
      "Grant the account INSERT on the table."},
     {"access_denied", "grant the account", STEP_PRIVILEGES, STEP_TABLE,
@@ -104,7 +105,7 @@ static void report_success(srload_sink *sink, bool has_steps)
     }
 }
 
-/* With `schema`, a sink opens without the network. Its names let an account do without SELECT. */
+/* With `schema`, a sink opens without the network. Its names serve for allow_unchecked. */
 static exit_code replace_schema_by_columns(settings *options)
 {
     srload_sink *sink;

@@ -89,7 +89,7 @@ static void *watch(void *argument)
 void delivery_start(delivery *self)
 {
     pthread_mutex_init(&self->lock, NULL);
-    collect_events(self); /* From the first poll on, the sink discards no row. */
+    collect_events(self); /* The warnings of open come before any message about a row. */
     signals_start_thread(&self->watcher, watch, self);
 }
 

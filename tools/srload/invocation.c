@@ -29,7 +29,7 @@ const flag common_flags[] = {
     {"option-env", "KEY=VARIABLE",
      .help = "Set an option, such as a token, from the environment. May be repeated."},
     {"option-file", "KEY=FILE",
-     .help = "Set an option to all that FILE holds, less its last line end. May be repeated."},
+     .help = "Set an option to the lines of FILE, less the last one's end. May be repeated."},
     {"config", "FILE",
      .help = "Read options from FILE: lines of key = value, and comments that begin with #. "
              "The command line and $SRLOAD_PASSWORD override it. May be repeated."},
@@ -193,10 +193,21 @@ static bool has_account(const settings *all)
            settings_is_for(all, "clickhouse");
 }
 
+static bool has_password_flag(const invocation *call)
+{
+    for (const given_flag *each = call->flags; each != call->flags + call->flag_count; each++) {
+        if ((is_flag(each, "option-env") || is_flag(each, "option-file")) &&
+            strncmp(each->value, "password=", strlen("password=")) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static exit_code read_password(invocation *call)
 {
     const char *password = getenv("SRLOAD_PASSWORD");
-    if (password != NULL && has_account(&call->settings)) {
+    if (password != NULL && has_account(&call->settings) && !has_password_flag(call)) {
         settings_set(&call->settings, "password", password);
     }
     const char *path = flag_value(call, "password-file");

@@ -147,13 +147,16 @@ exit_code settings_read_value(settings *all, const char *key, const char *path)
     char *text = must_have(calloc(VALUE_MAX_BYTES + 1, 1));
     size_t size = fread(text, 1, VALUE_MAX_BYTES, file);
     bool is_text = strlen(text) == size && size < VALUE_MAX_BYTES;
-    while (size > 0 && is_line_end(text[size - 1])) {
-        text[--size] = '\0';
+    while (size > 0 && is_blank(text[size - 1])) {
+        size--;
     }
+    text[size + strcspn(text + size, "\r\n")] = '\0'; /* A password may end in a space. */
     exit_code code = EXIT_OK;
     if (ferror(file)) {
         code = fail(EXIT_FILE, "cannot read the file for %s: %s", key, strerror(errno));
-    } else if (!is_text || *after_bom(text) == '\0') {
+    } else if (is_text && *after_bom(text) == '\0') {
+        code = fail(EXIT_USAGE, "the file for %s is empty", key);
+    } else if (!is_text) {
         code = fail(EXIT_USAGE, "the file for %s must hold UTF-8 text of under 1 MiB", key);
     } else {
         settings_set(all, key, after_bom(text));
