@@ -104,6 +104,8 @@ srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *
     SRL_TRY(srl_sink_lock(sink, err));
     srload_status status = check_usage(sink, &change, err);
     if (status == SRLOAD_OK) {
+        /* A column is widened in the source and the table alike, and a refusal stops a stream. */
+        srl_table_check_periodically(sink);
         status = srl_sink_append(sink, &(srl_given_row){.change = &change}, err);
     }
     pthread_mutex_unlock(&sink->lock);

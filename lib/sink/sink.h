@@ -259,6 +259,9 @@ int64_t srl_table_next_check_ms(const srload_sink *sink);
 void srl_table_want_check(srload_sink *sink, int64_t at_ms);
 void srl_table_want_check_soon(srload_sink *sink);
 
+/* From now on the table is checked at least every ten seconds. */
+void srl_table_check_periodically(srload_sink *sink);
+
 /* When such a check is due, and the check itself, which lets go of the lock meanwhile. */
 int64_t srl_table_idle_check_ms(const srload_sink *sink);
 void srl_table_check_idle(const srl_visit *visit);

@@ -4,8 +4,9 @@
 #include "sink/sink.h"
 
 enum {
-    FRESH_MS = 1000,             /* For how long a check can serve a load that was waiting. */
-    IDLE_PAUSE_MS = 1000,        /* Refused rows cause no more checks than one in this time. */
+    FRESH_MS = 1000,      /* For how long a check can serve a load that was waiting. */
+    IDLE_PAUSE_MS = 1000, /* Refused rows cause no more checks than one in this time. */
+    PERIOD_MS = 10000,
     UNREADABLE_PAUSE_MS = 10000, /* It takes several requests to learn that nothing can be read. */
 };
 
@@ -48,6 +49,14 @@ void srl_table_want_check_soon(srload_sink *sink)
 {
     int64_t last_ms = sink->watch.idle_check_ms;
     srl_table_want_check(sink, last_ms != 0 ? last_ms + IDLE_PAUSE_MS : 0);
+}
+
+void srl_table_check_periodically(srload_sink *sink)
+{
+    if (!sink->watch.is_periodic && sink->first_shape->layout.options.schema == NULL) {
+        sink->watch.is_periodic = true;
+        srl_table_want_check(sink, sink->watch.passed_ms + PERIOD_MS);
+    }
 }
 
 srl_table *srl_table_hold(const srload_sink *sink)
@@ -264,8 +273,8 @@ static bool begin_check(srload_sink *sink, const srl_check_need *need, check *se
     }
     bool is_needed = !is_served(sink, need);
     if (is_needed) {
-        watch->is_running = true;
         watch->is_wanted = false;
+        watch->is_running = true;
         self->number = ++watch->begun_count;
         self->sealed_sequence =
             sink->filling != NULL ? sink->filling->sequence - 1 : sink->last_sequence;
@@ -320,6 +329,9 @@ static void end_check(srload_sink *sink, check *self, const srload_error *proble
     }
     srl_table_release(self->table);
     watch->is_running = false;
+    if (watch->is_periodic) {
+        srl_table_want_check(sink, srl_deadline_after(PERIOD_MS));
+    }
 
     /* It is posted before any load can pass this check, so that no flush misses it. */
     srl_note losses = {.kind = SRLOAD_EVENT_IN_DOUBT,
@@ -366,7 +378,6 @@ void srl_table_check_idle(const srl_visit *visit)
     srload_sink *sink = visit->sink;
     srl_check_need need = {.after_number = sink->watch.begun_count};
     srload_error *problem = NULL;
-    sink->watch.is_wanted = false;
     sink->watch.idle_check_ms = srl_now_ms();
     pthread_mutex_unlock(&sink->lock);
     srl_table_check(visit, need, &problem);

@@ -44,6 +44,7 @@ typedef struct srl_watch {
     bool is_unreadable;      /* Loads go unchecked, as allow_unchecked permits. */
 
     /* A check can be wanted although no load is due. */
+    bool is_periodic;
     bool is_wanted;
     int64_t wanted_ms;
     int64_t idle_check_ms; /* When the last such check began. */

@@ -3,7 +3,9 @@
 import csv
 import gzip
 import io
+import os
 import random
+import urllib.request
 
 from .case import BAD_INPUT, TARGET, USAGE, Case
 
@@ -98,6 +100,20 @@ class Layouts(Table):
         self.assert_stops(",id,item,price\n0,1,a,2\n", "f:2: cell 1 has no name.*--ignore-unknown")
         self.assert_stops("x,__op\n1,0\n", "f:1: found no header", "--ignore-unknown")
         self.assert_loads(",id,x,item,price\n0,1,y,tea,3.50\n", TEA, "--ignore-unknown")
+
+    def test_an_ignored_name_is_told_once(self):
+        ended = self.load("id,x,item,price\n1,y,tea,3.50\n2,z,jam,1\n", "--ignore-unknown")
+        self.assertEqual(ended.err.count('"x" is ignored'), 1, ended.err)
+
+    def test_an_ignored_name_gets_the_column_that_is_added_for_it(self):
+        self.create("id INT NOT NULL, v INT")
+        process = self.start("load", *TARGET, "--ignore-unknown", "--format", "csv", "-")
+        address = f"http://{os.environ['STANDIN_CONTROL']}/requests"
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        self.wait_until(lambda: b"_stream_load" in direct.open(address, timeout=30).read())
+        self.sql("ALTER TABLE shop.t ADD COLUMN x INT")
+        self.finish(process, stdin="id,x,v\n1,2,3\n2,,4\n")
+        self.assertEqual(self.rows(), [[1, 3, 2], [2, 4, None]])
 
     def test_rows_of_the_wrong_shape(self):
         for row, message in (

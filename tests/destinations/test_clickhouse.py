@@ -213,7 +213,7 @@ class Tables(Case):
 
     def test_a_table_that_changes(self):
         self.create()
-        sink = self.open(schema_refresh_ms=0)
+        sink = self.open()
         sink.append(id=1, v="lost")
         sink.append(id=2, v=None)
         self.store.sql(f"ALTER TABLE d.{self.table} DROP COLUMN v, ADD COLUMN w UInt8")
@@ -224,6 +224,19 @@ class Tables(Case):
         sink.append(id=3, w=255)
         self.assert_flushes(sink)
         self.assertEqual(self.read("id", "w"), [(2, 0), (3, 255)])
+
+    def test_a_change_leaves_rows_that_may_have_arrived_in_doubt(self):
+        self.create()
+        relay = self.relay()
+        sink = self.open(retry_backoff_ms=1500, max_retry_backoff_ms=1500)
+        relay.plan += ["hold request"]
+        sink.append(id=1, v="lost")
+        sink.append(id=2, v=None)
+        sink.flush(0)
+        self.until(lambda: relay.held_request)
+        self.store.sql(f"ALTER TABLE d.{self.table} DROP COLUMN v")
+        self.assert_flushes(sink, IN_DOUBT)
+        self.assert_counts(sink, loaded=1, in_doubt=1)
 
     def test_a_failing_view_leaves_the_rows_in_doubt(self):
         self.create()

@@ -29,7 +29,7 @@ static void drop_oldest(feed *self)
     self->newest = next != NULL ? self->newest : NULL;
 }
 
-/* A sink follows an idle table only from its first event on, and ignores a field until it does. */
+/* A sink follows an idle table only from its first event on, and so would miss a wider type. */
 static exit_code begin_to_watch(feed *self)
 {
     static const char heartbeat[] = "{\"ts_ms\":0}";

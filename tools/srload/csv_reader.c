@@ -14,7 +14,9 @@ typedef struct csv_reader {
     cell_rules cell_rules;
     size_t column_count;
     cell_column *columns;
-    srload_value *values;
+    srload_value *values; /* For the sink's columns, and then the header's other names. */
+    char **names;         /* Of those values; NULL where the header has no other name. */
+    size_t other_count;
     csv_header header;
     csv_row row;
 } csv_reader;
@@ -155,6 +157,20 @@ static srload_status explain(csv_reader *self, srload_status status, srload_erro
     return status;
 }
 
+/* The library decides on a name that was no column at open, since the table may have gained it. */
+static srload_status append_with_others(csv_reader *self, srload_error **error)
+{
+    size_t count = self->column_count;
+    cell_column text_column = {.kind = COLUMN_TEXT};
+    for (size_t i = 0; i < self->header.count; i++) {
+        if (self->header.places[i] == PLACE_UNKNOWN) {
+            cell_read(&self->row.cells[i], &text_column, &self->cell_rules, &self->values[count++]);
+        }
+    }
+    return srload_sink_append_named(self->base.sink, (const char *const *)self->names, self->values,
+                                    count, error);
+}
+
 static srload_status append(reader *base)
 {
     csv_reader *self = (csv_reader *)base;
@@ -180,8 +196,10 @@ static srload_status append(reader *base)
         return status;
     }
     srload_error *error = NULL;
-    status = (is_delete ? srload_sink_delete_row : srload_sink_append_row)(
-        base->sink, self->values, self->column_count, &error);
+    status = self->names != NULL && !is_delete
+                 ? append_with_others(self, &error)
+                 : (is_delete ? srload_sink_delete_row : srload_sink_append_row)(
+                       base->sink, self->values, self->column_count, &error);
     return status == SRLOAD_OK ? status : explain(self, status, &error);
 }
 
@@ -193,9 +211,36 @@ static void close_reader(reader *base)
     }
     csv_row_clear(&self->row);
     free(self->header.lines);
+    for (size_t i = 0; self->names != NULL && i < self->column_count + self->other_count; i++) {
+        free(self->names[i]);
+    }
+    free(self->names);
     free(self->columns);
     free(self->values);
     free(self);
+}
+
+/* Right after the header was read, while the row still holds its cells. */
+static void keep_names(csv_reader *self)
+{
+    const csv_header *header = &self->header;
+    for (size_t i = 0; self->has_rows && i < header->count; i++) {
+        self->other_count += header->places[i] == PLACE_UNKNOWN;
+    }
+    if (self->other_count == 0) {
+        return;
+    }
+    self->names = must_have(calloc(self->column_count + self->other_count, sizeof *self->names));
+    size_t count = 0;
+    for (; count < self->column_count; count++) {
+        self->names[count] = must_have(strdup(srload_sink_column_name(self->base.sink, count)));
+    }
+    for (size_t i = 0; i < header->count; i++) {
+        if (header->places[i] == PLACE_UNKNOWN) {
+            span name = span_trim(self->row.cells[i].text);
+            self->names[count++] = must_have(strndup(name.data, name.size));
+        }
+    }
 }
 
 reader *csv_reader_open(reader base)
@@ -216,7 +261,9 @@ reader *csv_reader_open(reader base)
 
     self->column_count = srload_sink_column_count(base.sink);
     self->columns = must_have(calloc(self->column_count + 1, sizeof *self->columns));
-    self->values = must_have(calloc(self->column_count + 1, sizeof *self->values));
+    keep_names(self);
+    self->values =
+        must_have(calloc(self->column_count + self->other_count + 1, sizeof *self->values));
     for (size_t i = 0; i < self->column_count; i++) {
         self->columns[i].kind = column_kind_of(srload_sink_column_type(base.sink, i));
         self->values[i] = srload_absent();

@@ -146,6 +146,7 @@ const srl_driver srl_clickhouse_driver = {
     .close = close_store,
     SRL_WEB_LINK_CALLS,
     .read_schema = srl_clickhouse_read_schema,
+    .has_same_schema = srl_clickhouse_has_same_schema,
     .probe = probe,
     .identify = srl_clickhouse_identify,
     .send = srl_clickhouse_send,

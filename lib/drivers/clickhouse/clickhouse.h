@@ -97,6 +97,8 @@ srload_status srl_clickhouse_parse_type(const char *text, const srl_clickhouse_s
                                         srl_column *column, srload_error **err);
 
 /* table.c */
+srload_status srl_clickhouse_has_same_schema(srl_link *link, const srl_schema_digest *known,
+                                             bool *is_same, srload_error **err);
 srload_status srl_clickhouse_read_schema(srl_link *link, srl_schema *schema,
                                          srload_error **warnings, srload_error **err);
 

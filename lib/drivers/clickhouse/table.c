@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/crc32c.h"
 #include "base/text.h"
 #include "drivers/clickhouse/clickhouse.h"
 #include "row/sql.h"
@@ -40,33 +41,79 @@ const char *srl_clickhouse_setting(const srl_clickhouse_reading *self, const cha
     return NULL;
 }
 
-static srload_status ask_server(srl_clickhouse_reading *self, srload_error **err)
+static void put_server_query(srl_buf *sql)
 {
-    srl_buf sql = {0};
     srl_buf_put_text(
-        &sql,
+        sql,
         "SELECT 'version' AS name, version() AS value UNION ALL SELECT 'zone' AS name, timezone() "
         "AS value UNION ALL "
         "SELECT name, value FROM system.merge_tree_settings WHERE name LIKE "
         "'%deduplication_window' UNION ALL "
         "SELECT name, value FROM system.settings WHERE name IN ('insert_deduplication_token'");
     for (size_t i = 0; i < SRL_COUNT(settings); i++) {
-        srl_buf_printf(&sql, ", '%s'", settings[i][0]);
+        srl_buf_printf(sql, ", '%s'", settings[i][0]);
     }
-    srl_buf_put_char(&sql, ')');
+    srl_buf_put_char(sql, ')');
+}
+
+static srload_status ask_server(srl_clickhouse_reading *self, srload_error **err)
+{
+    srl_buf sql = {0};
+    put_server_query(&sql);
     return srl_clickhouse_select(self->link, NULL, &sql, &self->server, err);
 }
 
 /* `select` ends where the table's name is to be compared. */
+static void put_table_query(srl_buf *sql, const char *select, srl_target_options table)
+{
+    srl_buf_printf(sql, "%s = ", select);
+    srl_clickhouse_put_string(sql, srl_span_of(table.table));
+    srl_buf_put_text(sql, " AND database = ");
+    srl_clickhouse_put_string(sql, srl_span_of(table.database));
+}
+
+/* One query for all that a full read would learn, unless that includes the shards. */
+static srload_status ask_for_digest(srl_link *link, srl_schema_digest *digest, srload_error **err)
+{
+    const srl_clickhouse *store = srl_web_of(link);
+    srl_buf sql = {0};
+    put_server_query(&sql);
+    put_table_query(&sql,
+                    " UNION ALL SELECT name, concat(type, ' ', default_kind) AS value "
+                    "FROM system.columns WHERE table",
+                    store->target);
+    put_table_query(&sql,
+                    " UNION ALL SELECT name, concat(engine, ' ', engine_full, ' ', sorting_key, "
+                    "' ', partition_key) AS value FROM system.tables WHERE name",
+                    store->target);
+    json_t *rows = NULL;
+    srload_status status = srl_clickhouse_select(link, NULL, &sql, &rows, err);
+
+    /* It is a sum, since the parts of a union come in any order. */
+    *digest = (srl_schema_digest){.source = 1};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        uint32_t crc = srl_crc32c(0, srl_span_of(srl_clickhouse_cell(rows, i, 0)));
+        digest->value += srl_crc32c(crc, srl_span_of(srl_clickhouse_cell(rows, i, 1)));
+    }
+    json_decref(rows);
+    return status;
+}
+
+srload_status srl_clickhouse_has_same_schema(srl_link *link, const srl_schema_digest *known,
+                                             bool *is_same, srload_error **err)
+{
+    srl_schema_digest digest;
+    SRL_TRY(ask_for_digest(link, &digest, err));
+    *is_same = digest.value == known->value;
+    return SRLOAD_OK;
+}
+
 static srload_status ask_about(srl_clickhouse_reading *self, const srl_address *server,
                                srl_target_options table, const char *select, json_t **rows,
                                srload_error **err)
 {
     srl_buf sql = {0};
-    srl_buf_printf(&sql, "%s = ", select);
-    srl_clickhouse_put_string(&sql, srl_span_of(table.table));
-    srl_buf_put_text(&sql, " AND database = ");
-    srl_clickhouse_put_string(&sql, srl_span_of(table.database));
+    put_table_query(&sql, select, table);
     json_decref(*rows);
     SRL_TRY(srl_clickhouse_select(self->link, server, &sql, rows, err));
     return json_array_size(*rows) > 0
@@ -261,6 +308,11 @@ static srload_status write_notes(const srl_clickhouse_reading *self, bool has_to
 static srload_status read_table(srl_clickhouse_reading *self, srload_error **err)
 {
     const srl_clickhouse *store = self->store;
+
+    /* The digest comes first, so that a change during this read shows at the next check. */
+    if (!store->split_mode) {
+        SRL_TRY(ask_for_digest(self->link, &self->schema->digest, err));
+    }
     SRL_TRY(ask_server(self, err));
     SRL_TRY(read_columns(self, err));
     SRL_TRY(ask_for_engine(self, NULL, store->target, err));

@@ -2,7 +2,6 @@
 
 import json
 import stat
-import time
 
 from tests.command.case import BAD_INPUT, CLOSED_PORT, FAILED, FILE, UNREACHABLE, USAGE, control
 from tests.support import standin
@@ -47,10 +46,9 @@ class Messages(ConsumeCase):
 
     def test_a_column_added_before_the_first_event_gets_its_value(self):
         self.kafka.create("t")
-        self.start_consumer("t", "--debezium", *options("schema_refresh_ms=100"))
+        self.start_consumer("t", "--debezium")
         self.until(lambda: self.kafka.committed("t") == 0)
         self.sql("ALTER TABLE shop.t ADD COLUMN w INT")
-        time.sleep(2)  # An idle sink reads its table once a second at most.
         self.kafka.send("t", '{"id":1,"w":5}')
         self.until(lambda: self.kafka.committed("t") == 1)
         self.assertEqual(self.rows(), [[1, None, 5]])
