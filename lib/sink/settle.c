@@ -58,7 +58,7 @@ static void announce_loads(settlement *self)
 
     /* Deletes that were left out share the outcome of the rows that replaced them. */
     bool is_all_filtered =
-        progress->load_count > 0 && progress->filtered_count == progress->sent_count;
+        progress->filtered_count > 0 && progress->filtered_count == progress->sent_count;
     self->filtered_count = is_all_filtered ? self->delivered_count : progress->filtered_count;
     if (self->delivered_count == 0 || progress->prepared != NULL) {
         return;

@@ -250,7 +250,8 @@ class Labels(SqlCase):
         self.load([{"id": 2}], label_table=name, dry_run=True)
         self.assert_refused(USAGE, "unknown_table", self.open, table=name)
         self.load([{"id": 3}], label_table=name, label_prefix="mine_")
-        (row,) = self.store.read(name)
+        row, earlier = sorted(self.store.read(name), key=lambda row: row["label"])
+        self.assertEqual(earlier["label"], row["label"] + "-p")
         self.assertEqual(list(row), ["label", "loaded_at_ms"])
         self.assertRegex(row["label"], "^mine_[0-9a-f]{32}_1$")
         self.assertAlmostEqual(row["loaded_at_ms"] / 1000, time.time(), delta=3600)
@@ -271,6 +272,7 @@ class Labels(SqlCase):
         self.create()
         name = f"labels_of_{self.table}"
         sink = self.load([{"id": 1}], label_table=name, max_retries=1)
+        self.store.sql(f"DELETE FROM {name} WHERE label LIKE '%-p'")
         self.store.sql(f"ALTER TABLE {name} ADD COLUMN one INT DEFAULT 1")
         self.store.sql(f"CREATE UNIQUE INDEX one_of_{name} ON {name} (one)")
         sink.append(id=2)
@@ -282,7 +284,7 @@ class Labels(SqlCase):
         make_sample(self.store)
         self.load([{"id": 1}], label_table="labels_1")
         labels = [row["label"] for row in self.store.read("labels_1")]
-        self.assertEqual((len(labels), SAMPLE_LABEL in labels, self.ids()), (2, True, [1]))
+        self.assertEqual((len(labels), SAMPLE_LABEL in labels, self.ids()), (3, True, [1]))
 
     def test_one_that_would_take_a_label_twice_is_refused(self):
         self.create(columns="label VARCHAR(128), loaded_at_ms BIGINT")

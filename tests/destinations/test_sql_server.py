@@ -166,8 +166,8 @@ class Pruning(SqlCase):
         self.store.sql("INSERT INTO srload_labels VALUES ('old', 1700000000000)")
         self.load([{"id": 1}], label_table="srload_labels")
         self.store.sql(prunes[self.store.scheme != "postgresql"])
-        (kept,) = self.store.read("srload_labels")
-        self.assertRegex(kept["label"], "^srload_")
+        kept = [row["label"][:7] for row in self.store.read("srload_labels")]
+        self.assertEqual(kept, ["srload_"] * 2)
 
 
 class WithoutLabels(SqlCase):

@@ -28,13 +28,16 @@ END_TEST
 
 static const char *const wordings[] = {"{}", "{'duplicate_label_as_fail':true}"};
 
-/* A wrong answer about the first attempt brings the second, which finds the label running. */
+/* Wrong answers about the first attempt bring the second, which finds the label running. */
 static srload_sink *meet_a_running_label(const char *wording)
 {
     set_cluster("%s", wording);
     srload_sink *sink = open_sink("events", NO_TIMER, ENDLESS_WAITS, "max_retry_backoff_ms=5");
     script("[{'at':'be_before_commit','do':'drop','keep_prepare':true}]");
-    script_reply("load_state", 200, "{'state':'UNKNOWN','status':'OK'}", 1);
+    for (int i = 0; i < 2; i++) {
+        script_reply("load_state", 200, "{'state':'UNKNOWN','status':'OK'}", 1);
+        script_reply("load_state", 200, "{'state':'ABORTED','status':'OK'}", 1);
+    }
     send_keys(sink, 0, 3);
     await(count_requests("be", "load") == 2);
     int question_count = count_requests("fe", "load_state");

@@ -8,6 +8,7 @@ import socket
 from .relay import Relay
 
 _ROWS = re.compile(rb"(COPY|INSERT INTO|DELETE FROM) [\"`]t")
+_EARLIER_LABEL = re.compile(rb"_\d+-p")
 _END = re.compile(rb"COMMIT|PREPARE TRANSACTION|XA PREPARE")
 
 
@@ -23,11 +24,14 @@ class SqlRelay(Relay):
             for side in client, server:
                 side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             step = "pass"
+            is_load = True
             while side := select.select([client, server], [], [], 120)[0]:
                 if not (data := side[0].recv(1 << 16)):
                     return
                 if side[0] is client:
-                    step = self._step_for(data)
+                    is_load &= not _EARLIER_LABEL.search(data)
+                    step = self._step_for(data) if is_load else "pass"
+                    is_load |= b"COMMIT" in data
                     if step == "hold request":
                         return self._hold(data, client, server)
                     server.sendall(data[:-5] if step == "cut request" else data)
