@@ -108,7 +108,6 @@ const srl_driver srl_kafka_driver = {
                                          {"batch_max_rows", "100000"},
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "100"},
-                                         {"label_window_ms", "0"}, /* See enrol(). */
                                          {NULL}},
     .guarantee = "By [`semantics`](kafka.md#semantics): `at_least_once` by default; `exactly_once` "
                  "for consumers that read only what is committed, with atomic loads; or "
