@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .case import Case
 from .conformance import apply, outcome_of, random_changes
-from .library import FAILED, LOAD, ROW, USAGE, WARNING
+from .library import FAILED, LOAD, ROW, TIMEOUT, USAGE, WARNING
 
 SAMPLE_LABEL = "srload_9f3c41d07be2a86c5d10e4b7a2c98f01_1"
 _DEFAULTS = "id BIGINT NOT NULL {key}, v VARCHAR(9) DEFAULT 'it''s', n INT"
@@ -263,6 +263,19 @@ class Labels(SqlCase):
     def test_spooled_inserts_do_not_become_upserts(self):
         self.create(columns="id INT PRIMARY KEY")
         self.assert_spool_waits({"id": 1}, enable_upsert_delete=True)
+
+    def test_newer_changes_wait_for_spooled_rows_of_other_options(self):
+        self.create(keyed=True)
+        other = {"spool_dir": self.directory, "partial_update": True}
+        dead = self.open(batch_interval_ms=3600000, **other)
+        dead.append(id=1, v="old")
+        dead.free()
+        sink = self.open(spool_dir=self.directory)
+        sink.append(id=1, v="new")
+        self.assertEqual(sink.flush(0.3), TIMEOUT)
+        self.assert_flushes(self.open(**other))
+        self.assert_flushes(sink)
+        self.assertEqual(self.read("id", "v"), [(1, "new")])
 
     def test_one_whose_other_index_could_pass_for_a_label_is_refused(self):
         self.create(columns="label VARCHAR(128) PRIMARY KEY, loaded_at_ms BIGINT UNIQUE")

@@ -1,4 +1,7 @@
 /* Sinks that share a spool at the same time: the older change to a key never wins. */
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "spool_scene.h"
 
 static void put(srload_sink *sink, int k, const char *value)
@@ -188,6 +191,49 @@ START_TEST(living_sinks_that_wait_for_each_other_all_finish_in_order)
 }
 END_TEST
 
+enum {
+    GENERATIONS = 12,
+    ALIVE_MAX = 3
+};
+
+static int generation;
+
+static void change_keys_from_generation(void)
+{
+    srload_sink *sink = open_sink("keyed", SPOOL, "batch_max_rows=3", "load_timeout_ms=1000");
+    for (int k = GENERATIONS; k-- > generation;) {
+        put(sink, k, text_of("%d", generation));
+    }
+}
+
+START_TEST(overlapping_processes_that_are_killed_at_random_keep_the_order)
+{
+    unsigned seed = (unsigned)_i;
+    pid_t hosts[ALIVE_MAX] = {0};
+    script("[{'at':'be_before_commit','do':'delay','ms':20,'times':-1}]");
+    for (generation = 0; generation < GENERATIONS; generation++) {
+        pid_t *host = &hosts[rand_r(&seed) % ALIVE_MAX];
+        pid_t next = start_host(change_keys_from_generation);
+        usleep(rand_r(&seed) % 80000);
+        if (*host != 0) {
+            kill_host(*host);
+        }
+        *host = next;
+    }
+    srload_sink *last = open_sink("keyed", SPOOL, "load_timeout_ms=1000");
+    put(last, GENERATIONS, text_of("%d", GENERATIONS));
+    for (int i = 0; i < ALIVE_MAX; i++) {
+        if (hosts[i] != 0) {
+            kill_host(hosts[i]);
+        }
+    }
+    finish(last);
+    assert_nothing_is_left();
+    assert_rows("SELECT count(*) FROM keyed WHERE v = CAST(k AS VARCHAR)",
+                text_of("[[%d]]", GENERATIONS + 1));
+}
+END_TEST
+
 START_TEST(an_older_sink_puts_the_rows_of_a_newer_one_after_its_own)
 {
     srload_sink *old = open_sink("keyed", SPOOL, "max_retry_backoff_ms=20");
@@ -278,6 +324,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, four_generations_keep_their_order_however_they_end, 0,
                         COUNT(endings));
     tcase_add_test(tests, living_sinks_that_wait_for_each_other_all_finish_in_order);
+    tcase_add_loop_test(tests, overlapping_processes_that_are_killed_at_random_keep_the_order, 0,
+                        4);
     tcase_add_test(tests, an_older_sink_puts_the_rows_of_a_newer_one_after_its_own);
     tcase_add_test(tests, a_change_made_after_a_siblings_death_wins_even_in_an_older_batch);
     tcase_add_test(tests, close_loads_what_a_newer_sink_has_just_left);
