@@ -40,7 +40,7 @@ typedef struct srl_destination_facts {
     const char *identity;       /* Tells the table from all others of its cluster. */
     size_t json_body_max_bytes; /* 0 for no limit. */
     bool remembers_labels;
-    bool requests_may_be_late;  /* A proxy can deliver one after a question has found no trace. */
+    bool requests_may_be_late;  /* One can arrive after a later one, and still take effect. */
     bool filters_rows;          /* The user's settings let the server drop rows. */
     bool drops_repeats;         /* Whatever the table. Otherwise its schema may still say so. */
     bool may_lose_rows;         /* The user prefers that to a repeat. */

@@ -89,6 +89,8 @@ bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply, cons
         status == 408 || status == 429 || (is_busy && reply->retry_after_seconds > 0);
     if (reply->body_sent && !is_declined) {
         srl_load_settle(load, rows, SRL_FATE_UNSURE);
+        verdict->body_sent = true;
+        verdict->has_arrived = status == 500; /* The others are what a proxy answers. */
     }
     verdict->rest_ms = 1000 * SRL_MIN(reply->retry_after_seconds, REST_MAX_SECONDS);
     verdict->is_unlisted =

@@ -137,6 +137,9 @@ static srload_status queue_file(adoption *self, srl_spool_find *find, srload_err
     resume(batch, find);
     if (sink->policy.has_no_labels && batch->delivery.step == SRL_STEP_ASK) {
         batch->delivery.step = SRL_STEP_SEND;
+        if (srl_order_outwaits_late_requests(sink)) {
+            batch->delivery.due_ms = batch->delivery.astray_until_ms;
+        }
     }
     /* Its rows may all have another cause, such as an earlier rejection. */
     if (batch->file->is_damaged) {

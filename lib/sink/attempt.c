@@ -78,6 +78,19 @@ static srl_verdict send_whole(const srl_visit *visit, srl_load *load)
     return (visit->sink->policy.transactional ? driver->prepare : driver->send)(visit->link, load);
 }
 
+/* The retry waits too, since it would go on to the later rows of its own batch. */
+static void outwait_late_request(srload_sink *sink, srl_verdict *verdict)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool must_wait = srl_order_outwaits_late_requests(sink);
+    pthread_mutex_unlock(&sink->lock);
+    if (must_wait) {
+        verdict->rest_ms = SRL_MAX(verdict->rest_ms, srl_commit_horizon_ms(&sink->policy));
+        srl_error_suffix(&verdict->detail, "; the request may yet arrive and overwrite later "
+                                           "changes, so nothing is sent for load_timeout_ms");
+    }
+}
+
 static srl_verdict send_due_rows(const srl_visit *visit, srl_batch *batch, srl_load *load)
 {
     if (!srl_fates_list_due(visit->sink, batch, load)) {
@@ -87,6 +100,9 @@ static srl_verdict send_due_rows(const srl_visit *visit, srl_batch *batch, srl_l
                                               : (srl_verdict){.kind = SRL_VERDICT_COMMITTED};
     srl_free(load->due.items);
     srl_fates_take(batch, &verdict);
+    if (verdict.body_sent && !verdict.has_arrived) {
+        outwait_late_request(visit->sink, &verdict);
+    }
     return verdict;
 }
 

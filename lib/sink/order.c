@@ -33,6 +33,22 @@ void srl_order_follow(srload_sink *sink, srload_error **warnings)
     }
 }
 
+/* Unlike may_have_keys(), this is false for a destination that has no table and was given no key.
+ */
+static bool has_reason_to_expect_keys(const srload_sink *sink)
+{
+    const srl_layout *first = &sink->first_shape->layout;
+    return first->options.enable_upsert_delete || first->key_count > 0 ||
+           (sink->table != NULL ? sink->table->schema.model != SRL_MODEL_DUPLICATE
+                                : sink->driver->read_schema != NULL);
+}
+
+bool srl_order_outwaits_late_requests(const srload_sink *sink)
+{
+    return sink->policy.has_no_labels && sink->facts.requests_may_be_late && sink->keeps_order &&
+           has_reason_to_expect_keys(sink);
+}
+
 bool srl_order_admits(const srload_sink *sink, srl_batch *batch)
 {
     bool is_first = sink->queue == batch;

@@ -396,7 +396,7 @@ static void after_fence_poll(const turn *t)
 
     /* A request that arrives at the last moment has a whole timeout of its own. */
     int64_t until_ms = delivery->commit_possible_until_ms;
-    if (t->policy->requests_may_be_late && delivery->has_body_astray) {
+    if (t->policy->requests_may_be_late && !t->policy->has_no_labels && delivery->has_body_astray) {
         until_ms = SRL_MAX(until_ms, delivery->astray_until_ms + srl_commit_horizon_ms(t->policy));
     }
     bool may_commit = kind == SRL_VERDICT_LABEL_RUNNING || kind == SRL_VERDICT_UNCLEAR

@@ -275,6 +275,12 @@ void srl_table_release(srl_table *table);
 /* Sets how many loads may be under way, for the table as it is now. */
 void srl_order_follow(srload_sink *sink, srload_error **warnings);
 
+/*
+ * Whether nothing may be sent while a request that got no answer could still arrive. Without a
+ * label to keep it out, it would overwrite every later change to its keys.
+ */
+bool srl_order_outwaits_late_requests(const srload_sink *sink);
+
 /* Whether a claimed batch may send a load now. It may have been claimed for another table. */
 bool srl_order_admits(const srload_sink *sink, srl_batch *batch);
 

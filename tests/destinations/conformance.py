@@ -310,7 +310,9 @@ class Trouble(Case):
     def test_the_last_change_wins_through_cut_replies(self):
         self.create(keyed=True)
         relay = self.relay()
-        sink = self.open(batch_max_rows=50)
+        # These wait out each request that got no answer, since it might yet arrive.
+        waits = self.store.destination in ("http", "clickhouse")
+        sink = self.open(batch_max_rows=50, **({"load_timeout_ms": 2000} if waits else {}))
         relay.plan += ["cut reply", "pass"] * 2 + ["pass", "cut reply"]
         changes = random_changes(2, 400)
         apply(sink, changes)

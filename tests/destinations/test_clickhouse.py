@@ -89,7 +89,9 @@ class Tables(Case):
     def test_upserts_on_an_engine_that_keeps_both_rows(self):
         self.create(engine=f"{PLAIN} {self.store.table_settings}")
         relay = self.relay()
-        sink = self.open(enable_upsert_delete=True, primary_key="id", batch_max_rows=100)
+        sink = self.open(
+            enable_upsert_delete=True, primary_key="id", batch_max_rows=100, load_timeout_ms=2000
+        )
         relay.plan += ["pass", "cut reply", "cut reply"]  # An insert, and then a delete.
         changes = random_changes(3, 300)
         apply(sink, changes)

@@ -1,6 +1,7 @@
 """What a receiver is sent, and what its answers mean."""
 
 import os
+import time
 from unittest import mock
 
 from tests.support.processes import free_ports
@@ -127,6 +128,19 @@ class Requests(Case):
         self.assert_counts(sink, loaded=1, in_doubt=1, failed=1)
         self.store.plan(self.table, 502, 422, 422, 200)
         self.assert_counts(self.send(2, IN_DOUBT, body="array"), loaded=1, in_doubt=1)
+
+    def test_rows_with_keys_wait_for_a_request_that_may_yet_arrive(self):
+        for answer, options, waits in (
+            (504, {"primary_key": "id"}, True),
+            (500, {"primary_key": "id"}, False),
+            (504, {}, False),
+        ):
+            with self.subTest(answer=answer, options=options):
+                self.store.plan(self.table, answer)
+                started = time.monotonic()
+                self.send(2, load_timeout_ms=2000 if waits else 60000, schema="id INT", **options)
+                seconds = time.monotonic() - started
+                self.assertTrue(seconds >= 2 if waits else seconds < 60, seconds)
 
     def test_the_next_sink_goes_on_where_a_spooled_load_stopped(self):
         self.store.plan(self.table, 200, 422, 200, "500 60")

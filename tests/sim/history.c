@@ -43,11 +43,6 @@ bool chance(int percent)
     return between(0, 99) < percent;
 }
 
-bool plays(char kind)
-{
-    return getenv("SIM_KINDS") != NULL && strchr(getenv("SIM_KINDS"), kind) != NULL;
-}
-
 /* One statement for each roll, since C leaves the order of an initializer open. */
 static void draw_options(void)
 {
@@ -87,12 +82,6 @@ void draw_plan(void)
     plan.change_count = plan.store == STARROCKS ? ONE_OF(0, 0, 0, 0, 0, 1, 3) : 0;
     plan.change_percent = ONE_OF(2, 10);
     plan.on_repeat = ONE_OF(STORES_REPEATS, STORES_REPEATS, DROPS_REPEATS, REJECTS_REPEATS);
-
-    /* Only the key of a request keeps a late one from overwriting the changes that came after it.
-     */
-    if (plan.store == RECEIVER && plan.has_keys && plan.on_repeat != DROPS_REPEATS && !plays('r')) {
-        plan.late_percent = 0;
-    }
     plan.post_max_rows = ONE_OF(3, ROWS_MAX, ROWS_MAX, ROWS_MAX);
     plan.preemption_percent = ONE_OF(0, 2, 20);
     plan.drops_questions = chance(25);

@@ -55,8 +55,6 @@ typedef struct history_plan {
 
 extern history_plan plan;
 
-bool plays(char kind);
-
 /* Seeds the dice from current_seed. */
 void draw_plan(void);
 

@@ -312,6 +312,9 @@ static bool take_step(void)
         acknowledge();
     } else if (lot < 95) {
         trace("marks %d", row_count);
+        if (counter("rows_appended") == (uint64_t)(row_count - host.first_row)) {
+            host.first_marked_row = host.first_row;
+        }
         srload_status status = srload_sink_mark(host.sink, (uint64_t)row_count, NULL);
         host.mark = status == SRLOAD_OK ? (uint64_t)row_count : host.mark;
     } else {
@@ -360,7 +363,10 @@ static bool end_in_order(void)
     judge_mark();
     bool has_rows_left = counter("rows_pending") > 0;
     promise(has_rows_left || host.settled_mark == host.mark, "mark_settled is stuck");
-    return has_rows_left;
+
+    /* With no failure left to outrank it, close tells of rows that the sink has not adopted yet. */
+    return has_rows_left ||
+           (plan.has_spool && srload_sink_close(host.sink, 0, NULL) == SRLOAD_ERR_TIMEOUT);
 }
 
 static const srload_config *current_config(void)

@@ -17,6 +17,7 @@ typedef struct host_state {
     uint64_t missing_count; /* The undelivered rows that its events did not hold. */
     uint64_t event_rows[IN_DOUBT + 1];
     uint64_t mark, settled_mark;
+    int first_marked_row; /* A mark does not cover rows that the sink adopts after it. */
 } host_state;
 
 extern host_state host;

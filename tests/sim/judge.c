@@ -241,9 +241,9 @@ bool has_unacknowledged_failure(void)
 }
 
 /* Without a poll first: a failure that the host has not seen must not pass either. */
-static void judge_settled(int end, bool must_be_visible)
+static void judge_settled(int first, int end, bool must_be_visible)
 {
-    for (const row *each = rows; each < rows + end; each++) {
+    for (const row *each = rows + first; each < rows + end; each++) {
         if (each->outcome == UNREPORTED && each->may_be_given_up) {
             continue;
         }
@@ -262,7 +262,7 @@ void judge_flush(srload_status status, bool had_failure)
     promise(!had_failure || status == SRLOAD_ERR_LOAD || status == SRLOAD_ERR_IN_DOUBT,
             "a failure was not sticky");
     if (status == SRLOAD_OK && !plan.is_transactional) {
-        judge_settled(row_count, plan.waits_visible && sink_number == 1);
+        judge_settled(0, row_count, plan.waits_visible && sink_number == 1);
     }
 }
 
@@ -278,7 +278,7 @@ void judge_mark(void)
     }
     host.settled_mark = settled;
     catch_up(now_ms);
-    judge_settled((int)settled, false);
+    judge_settled(host.first_marked_row, (int)settled, false);
 }
 
 static void judge_counter(const char *name, uint64_t expected)

@@ -60,7 +60,7 @@ void deliver_next_request(void)
     }
     txn *self = begin_copy(&next->received, next->arrival_ms);
     self->is_late = true;
-    int longest_ms = ONE_OF(0, 30, plan.load_timeout_ms);
+    int longest_ms = plan.store == RECEIVER ? 0 : ONE_OF(0, 30, plan.load_timeout_ms);
     schedule_txn(self, self->bad_count > 0 ? ABORTED : COMMITTED, bad_rows,
                  next->arrival_ms + between(0, longest_ms));
 }

@@ -3,6 +3,7 @@
  *
  * No client could cope with a proxy that holds a request for ever, so this one holds it for less
  * than load_timeout_ms. The load then begins, and has the whole of its own timeout to commit.
+ * A receiver has no timeout, and stores the rows as they arrive.
  */
 #ifndef SIM_PROXY_H
 #define SIM_PROXY_H

@@ -51,14 +51,15 @@ static void decline(exchange *request)
     request->retry_after_seconds = request->status == 503 ? 1 : 0;
 }
 
-/* None of these answers says whether it has. */
-static void give_unclear_answer(exchange *request)
+/* None of these answers says whether it has. Only a 500 is its own, and says that it has finished.
+ */
+static void give_unclear_answer(exchange *request, bool has_finished)
 {
     tally("receiver: unclear answer");
     if (chance(70)) {
         give_no_answer(request);
     } else {
-        answer_status(request, ONE_OF(500, 503, 504));
+        answer_status(request, has_finished && chance(50) ? 500 : ONE_OF(503, 504));
     }
 }
 
@@ -90,7 +91,7 @@ static void take_rows(exchange *request, const txn *received)
                  now_ms + (is_slow ? between(0, plan.load_timeout_ms - 1) : 0));
     catch_up(now_ms);
     if (is_faulty(80)) {
-        give_unclear_answer(request);
+        give_unclear_answer(request, self->state != PREPARE);
     } else if (!wait_until(request, self->state == PREPARE ? self->next_ms : now_ms + 5)) {
         return;
     } else if (self->state == ABORTED) {
@@ -133,10 +134,10 @@ void serve_post(exchange *request, const char *key)
     if (is_faulty(25)) {
         decline(request);
     } else if (is_faulty(15)) {
-        give_unclear_answer(request);
+        give_unclear_answer(request, true);
     } else if (received.row_count <= plan.post_max_rows && is_faulty(plan.late_percent)) {
         hold_request(&received);
-        give_unclear_answer(request);
+        give_unclear_answer(request, false);
     } else if (received.row_count > plan.post_max_rows) {
         tally("receiver: too large");
         answer_status(request, 413);

@@ -92,6 +92,7 @@ static srload_status open_store(srload_config *config, const srl_destination_nee
                                      .addresses = &store->web.routes.endpoints,
                                      .json_body_max_bytes = BLOCK_MAX_BYTES,
                                      .needs_paced_loads = true,
+                                     .requests_may_be_late = true,
                                      .needs_one_row_per_key = store->rows.enable_upsert_delete};
     return store->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }

@@ -126,8 +126,10 @@ static srload_status open_receiver(srload_config *config, const srl_destination_
                    srl_address_show(&self->web.routes.endpoints.items[0]).text,
                    (unsigned)srl_crc32c(0, srl_span_of(self->web.path)));
     self->identity = srl_buf_take(&text);
-    *facts = (srl_destination_facts){
-        .identity = self->identity, .may_reject_repeats = true, .wants_every_change = true};
+    *facts = (srl_destination_facts){.identity = self->identity,
+                                     .requests_may_be_late = true,
+                                     .may_reject_repeats = true,
+                                     .wants_every_change = true};
     return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
