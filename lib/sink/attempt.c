@@ -148,18 +148,25 @@ static void choose_label(srload_sink *sink, srl_batch *batch)
     }
 }
 
-static srload_status screen(const srload_sink *sink, srl_batch *batch, const srl_table *table,
-                            bool *has_found, srload_error **err)
+static srload_status screen(srload_sink *sink, srl_batch *batch, srl_table *table,
+                            srload_error **err)
 {
-    if (table == NULL || batch->screened_version == table->version) {
+    if (table == NULL || batch->table == table) {
         return SRLOAD_OK;
     }
+    bool has_found = false;
     srload_status status = srl_screen(batch, &table->schema, SRL_SCREEN_PENDING,
-                                      sink->options.isolate_max_loads, has_found, err);
-    batch->screened_version = status == SRLOAD_OK ? table->version : 0;
+                                      sink->options.isolate_max_loads, &has_found, err);
+    if (status == SRLOAD_OK) {
+        pthread_mutex_lock(&sink->lock);
+        srl_table_release(batch->table);
+        batch->table = table;
+        table->holders++;
+        pthread_mutex_unlock(&sink->lock);
+    }
 
     /* Other rows, another label; but only the old keeps a delayed request from doubling them. */
-    batch->delivery.needs_new_label |= *has_found && !batch->delivery.has_body_astray;
+    batch->delivery.needs_new_label |= has_found && !batch->delivery.has_body_astray;
     return status;
 }
 
@@ -178,13 +185,14 @@ static srload_status get_ready(const srl_visit *visit, srl_batch *batch, srload_
                : srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, err);
 }
 
-static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, const srl_table *table)
+static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, srl_table *table)
 {
     srl_verdict verdict = {.kind = SRL_VERDICT_RETRY};
-    if (screen(visit->sink, batch, table, &(bool){false}, &verdict.detail) != SRLOAD_OK) {
+    if (screen(visit->sink, batch, table, &verdict.detail) != SRLOAD_OK) {
         return verdict;
     }
     if (batch->sifting != NULL) {
+        batch->sifting->has_unchecked_rows = false;
         srl_sifting_set_lost_aside(batch);
         if (srl_sieve_load_size(&batch->sifting->sieve) == 0) {
             return (srl_verdict){.kind = SRL_VERDICT_NO_ROWS};
@@ -213,7 +221,7 @@ static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
 
 /*
  * A prepared transaction has not committed, so a change of the table leaves no doubt: it is rolled
- * back, and goes again without the rows that do not fit.
+ * back, and goes again as the new table needs it.
  */
 static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdict *verdict)
 {
@@ -221,8 +229,7 @@ static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdi
     srl_check_need need = {.after_number = batch->last_check_number};
     if (srl_table_check(visit, need, &problem) == SRL_CHECK_PASSED) {
         srl_table *table = hold_table(visit->sink);
-        bool has_found = false;
-        if (screen(visit->sink, batch, table, &has_found, &problem) == SRLOAD_OK && has_found) {
+        if (table != batch->table) {
             problem = srl_error_new("table_changed", "the table changed while it was prepared");
         }
         release_table(visit->sink, batch, table);

@@ -6,6 +6,7 @@
 #include "sink/notes.h"
 #include "sink/policy.h"
 #include "sink/sieve.h"
+#include "sink/watch.h"
 
 /* Why a row is not sent. The numbers that follow these have a reason each. */
 enum {
@@ -34,6 +35,7 @@ typedef struct srl_sifting {
     /* For a store without labels, from the first attempt on. */
     uint8_t *fates;
     uint64_t written_count;
+    bool has_unchecked_rows; /* Some were written since the table was last checked. */
     bool has_warned;
 } srl_sifting;
 
@@ -80,8 +82,8 @@ typedef struct srl_batch {
     srl_label label;
     srl_label witness;
     uint64_t adopted_first, adopted_end; /* The load that a dead sink had reached. */
-    uint64_t screened_version;           /* Of the table that its rows were held against. */
-    uint64_t last_check_number;          /* Its next attempt needs a later check of the table. */
+    srl_table *table;           /* The one that its rows were last screened against; or NULL. */
+    uint64_t last_check_number; /* Its next attempt needs a later check of the table. */
     int64_t attempt_started_ms;
     bool is_label_stored;
     bool is_stored_as_sent;

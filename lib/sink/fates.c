@@ -101,6 +101,7 @@ void srl_fates_take(srl_batch *batch, srl_verdict *verdict)
         delivery->has_unlisted_errors = false;
         batch->progress.last_label = batch->label;
     }
+    sifting->has_unchecked_rows = written_count > 0 && written_count != sifting->written_count;
     sifting->written_count = written_count;
     delivery->is_unresolved = count_fates(batch, SRL_FATE_UNSURE) > 0;
     delivery->has_body_astray = delivery->is_unresolved || written_count > 0;

@@ -23,6 +23,7 @@ void srl_batch_free(srload_sink *sink, srl_batch *batch)
     srl_rows_release(&batch->rows, &sink->memory);
     srl_spool_release(batch->file);
     srl_shape_release(batch->shape);
+    srl_table_release(batch->table);
     srl_sifting_free(batch->sifting);
     srl_ledger_free(batch->progress.prepared);
     srl_free(batch->spare_entry);

@@ -36,7 +36,7 @@ static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srl
                    srl_error_new("table_changed",
                                  "it committed beside earlier loads while the table was replaced "
                                  "by one with keys, so an older row may overwrite each of these"));
-    } else if (table != NULL && table->version != batch->screened_version) {
+    } else if (table != NULL && table != batch->table) {
         status = srl_screen(batch, &table->schema, SRL_SCREEN_STORED,
                             sink->options.isolate_max_loads, &(bool){false}, err);
     }
@@ -46,15 +46,23 @@ static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srl
     return status;
 }
 
+static bool may_alter_rows(srload_sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool may_alter = sink->table != NULL ? !sink->table->schema.takes_other_fields
+                                         : sink->watch.needs_verification;
+    pthread_mutex_unlock(&sink->lock);
+    return may_alter;
+}
+
 /* False, with an error, where it must be tried again. */
 static bool try_recheck(const srl_visit *visit, srl_batch *batch, srload_error **err)
 {
     srload_sink *sink = visit->sink;
     pthread_mutex_lock(&sink->lock);
     srl_check_need need = {.after_number = sink->watch.begun_count};
-    bool keeps_any_row = sink->table != NULL && sink->table->schema.takes_other_fields;
     pthread_mutex_unlock(&sink->lock);
-    if (keeps_any_row) {
+    if (!may_alter_rows(sink)) {
         return true;
     }
     srl_check_result result = srl_table_check(visit, need, err);
@@ -72,6 +80,7 @@ static void end_recheck(srl_batch *batch)
 {
     batch->awaits_recheck = false;
     if (batch->sifting != NULL) {
+        batch->sifting->has_unchecked_rows = false;
         batch->delivery.rows_filtered =
             SRL_MIN(batch->delivery.rows_filtered, srl_sieve_load_size(&batch->sifting->sieve));
     }
@@ -89,7 +98,13 @@ static void give_up(srload_sink *sink, srl_batch *batch, const char *cause)
 
 void srl_recheck_stop(srload_sink *sink, srl_batch *batch)
 {
-    give_up(sink, batch, "closed");
+    pthread_mutex_lock(&sink->lock);
+    bool is_due = batch->awaits_recheck || srl_table_next_check_ms(sink) <= srl_now_ms();
+    pthread_mutex_unlock(&sink->lock);
+    if (is_due && may_alter_rows(sink)) {
+        give_up(sink, batch, "closed");
+    }
+    end_recheck(batch);
 }
 
 bool srl_recheck(const srl_visit *visit, srl_batch *batch)
@@ -124,6 +139,9 @@ bool srl_recheck(const srl_visit *visit, srl_batch *batch)
 void srl_recheck_once(const srl_visit *visit, srl_batch *batch)
 {
     srload_error *problem = NULL;
-    try_recheck(visit, batch, &problem);
+    if (!try_recheck(visit, batch, &problem)) {
+        give_up(visit->sink, batch, "retries_exhausted");
+    }
+    end_recheck(batch);
     srload_error_free(problem);
 }

@@ -12,10 +12,11 @@ enum {
     DOUBLE_DIGITS = 15
 };
 
-/* A field whose column is gone, or has another type. */
+/* A field whose column is gone, has another type, or has gained a reader. */
 typedef struct change {
     size_t field;
     const srl_column *column; /* NULL where it is gone. */
+    bool has_new_reader;      /* Since the load's headers were written. */
     bool has_failed_a_row;
 } change;
 
@@ -34,20 +35,50 @@ typedef struct screening {
     uint16_t failure, doubt; /* The two faults. Each is 0 until a row gets it. */
 } screening;
 
+static bool may_read_as_text(const srl_schema *table, const srl_field *field)
+{
+    return table->is_being_altered || srl_schema_generates_from(table, field->name.data);
+}
+
+/*
+ * A load's headers keep views, generated columns and a change under way from spoiling some values.
+ * They cannot do so for one that the sink did not know of.
+ */
+static bool has_new_reader(const screening *self, const srl_field *field)
+{
+    const srl_batch *batch = self->batch;
+    const srl_layout *layout = &batch->shape->layout;
+    if (self->scope != SRL_SCREEN_STORED || batch->shape->format.is_standard ||
+        batch->table == NULL) {
+        return false;
+    }
+    const srl_schema *was = &batch->table->schema;
+    if (field->type->kind == SRL_JSON || srl_type_is_nested(field->type)) {
+        return may_read_as_text(self->table, field) && !may_read_as_text(was, field);
+    }
+    return self->table->has_views && !was->has_views &&
+           (field->type->kind == SRL_VARBINARY ||
+            srl_layout_expression(layout, field->column) != NULL ||
+            (field->absent_expression != NULL &&
+             (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0));
+}
+
 static bool find_changes(screening *self, const srl_schema *table)
 {
     const srl_layout *layout = &self->batch->shape->layout;
     for (size_t i = 0; i < layout->count; i++) {
         const srl_field *field = &layout->fields[i];
         const srl_column *now = srl_schema_find(table, field->name.data);
+        bool is_read_anew = field->column != NULL && now != NULL && has_new_reader(self, field);
         if (field->column != NULL &&
-            (now == NULL || !srl_type_widens_to(field->type, &now->type, &layout->dialect) ||
+            (now == NULL || is_read_anew ||
+             !srl_type_widens_to(field->type, &now->type, &layout->dialect) ||
              (field->type->kind != SRL_ANY && srl_type_narrows(&now->type, field->type)))) {
             change *found = srl_push(&self->changes, &self->change_count, sizeof *found);
             if (found == NULL) {
                 return false;
             }
-            *found = (change){.field = i, .column = now};
+            *found = (change){.field = i, .column = now, .has_new_reader = is_read_anew};
         }
     }
     return true;
@@ -161,6 +192,17 @@ static bool survives(screening *self, const change *changed, srl_span text)
                : may_be_absent(batch, field, text);
 }
 
+static bool is_altered(screening *self, const change *changed)
+{
+    srl_span text = self->decoder.parts[changed->field];
+    if (changed->has_new_reader) {
+        /* The marker for a DEFAULT has no text either. */
+        return text.data != NULL ||
+               self->batch->shape->layout.fields[changed->field].absent_expression != NULL;
+    }
+    return text.data != NULL ? !survives(self, changed, text) : may_lose_null(self, changed);
+}
+
 static bool is_fit(screening *self)
 {
     bool is_fit = !(self->refuses_deletes && self->decoder.is_delete);
@@ -168,8 +210,7 @@ static bool is_fit(screening *self)
     is_fit &= !self->refuses_all;
     for (size_t i = 0; i < self->change_count; i++) {
         change *changed = &self->changes[i];
-        srl_span text = self->decoder.parts[changed->field];
-        if (text.data != NULL ? !survives(self, changed, text) : may_lose_null(self, changed)) {
+        if (is_altered(self, changed)) {
             changed->has_failed_a_row = true;
             is_fit = false;
         }
@@ -233,7 +274,9 @@ static srload_error *explain(const screening *self)
 {
     static const char *const problems[] = {
         "it was dropped or renamed, so the server would discard the row's value",
-        "its type has changed or is narrower than declared, and the row's value does not fit"};
+        "its type has changed or is narrower than declared, and the row's value does not fit",
+        "a view, a generated column or a change under way has begun to read it, which can spoil "
+        "the row's value"};
     if (self->refuses_all) {
         return srl_error_new("table_changed",
                              "the table no longer has a primary key, which merge_condition needs");
@@ -246,7 +289,7 @@ static srload_error *explain(const screening *self)
     for (size_t i = 0; i < self->change_count; i++) {
         const change *changed = &self->changes[i];
         const char *name = self->decoder.layout->fields[changed->field].name.data;
-        const char *problem = problems[changed->column != NULL];
+        const char *problem = problems[changed->has_new_reader ? 2 : changed->column != NULL];
         if (changed->has_failed_a_row && reason == NULL) {
             reason = srl_error_new("table_changed", "%s", problem);
             srl_error_blame(&reason, name);

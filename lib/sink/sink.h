@@ -321,7 +321,7 @@ bool srl_recheck(const srl_visit *visit, srl_batch *batch);
 /* For a load that has ended with only some of its rows stored. */
 void srl_recheck_once(const srl_visit *visit, srl_batch *batch);
 
-/* For a batch that is still waiting when the sink stops. */
+/* When the sink stops: puts in doubt the stored rows that no check has followed. */
 void srl_recheck_stop(srload_sink *sink, srl_batch *batch);
 
 /* packed.c */

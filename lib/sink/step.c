@@ -141,6 +141,11 @@ static bool has_rows_at_hand(srload_sink *sink, srl_batch *batch)
     return status == SRLOAD_OK;
 }
 
+static bool has_unchecked_rows(const srl_batch *batch)
+{
+    return batch->sifting != NULL && batch->sifting->has_unchecked_rows;
+}
+
 /* What is in the spool is not given up, unless it has committed. */
 static void stop(srload_sink *sink, srl_batch *batch)
 {
@@ -156,6 +161,8 @@ static void stop(srload_sink *sink, srl_batch *batch)
             conclude_load(sink, batch, &(srl_verdict){0});
             return;
         }
+    } else if (has_unchecked_rows(batch) && !is_spooled) {
+        srl_recheck_stop(sink, batch);
     }
     if (delivery->step != SRL_STEP_DONE && (!is_spooled || delivery->is_committed)) {
         srl_delivery_give_up(delivery, SRL_REASON_STOPPED);
@@ -206,7 +213,7 @@ void srl_take_step(const srl_visit *visit, srl_batch *batch)
     } else if (delivery->is_committed && !was_committed) {
         recheck(visit, batch);
     } else if (delivery->step == SRL_STEP_DONE) {
-        if (batch->sifting != NULL && batch->sifting->written_count > 0) {
+        if (has_unchecked_rows(batch)) {
             srl_recheck_once(visit, batch);
         }
         conclude_load(sink, batch, &verdict);

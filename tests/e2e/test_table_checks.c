@@ -175,6 +175,31 @@ START_TEST(a_change_between_the_check_and_the_commit_is_in_doubt)
 }
 END_TEST
 
+static const struct {
+    const char *type, *value, *change;
+} new_readers[] = {
+    {"VARBINARY(4)", "'AP8='", "CREATE MATERIALIZED VIEW m AS SELECT k, hex(v) AS h FROM t"},
+    {"JSON", "{'a':1}",
+     "CREATE TABLE u (k INT NOT NULL, v JSON, g STRING AS get_json_string(v, '$.a')) "
+     "DUPLICATE KEY (k); ALTER TABLE t SWAP WITH u"},
+};
+
+START_TEST(a_reader_that_the_headers_did_not_know_leaves_its_values_in_doubt)
+{
+    create_t(new_readers[_i].type);
+    srload_sink *sink = open_sink("t", NO_TIMER);
+    const char *row = text_of("{'k':9,'v':%s}", new_readers[_i].value);
+    assert_ok(put_json(sink, "{'k':0,'v':null}"));
+    assert_ok(put_json(sink, "%s", row));
+    send_and_hold(sink, "be_header");
+    run_sql("%s", new_readers[_i].change);
+
+    assert_in_doubt(sink, double_quoted(row));
+    assert_outcomes(sink, 1, 0, 1);
+    finish(sink);
+}
+END_TEST
+
 START_TEST(a_commit_that_is_learnt_by_its_label_is_checked_too)
 {
     create_t(changes[0].type);
@@ -456,6 +481,8 @@ Suite *test_suite(void)
                         2 * (COUNT(readers) - 1));
     tcase_add_loop_test(tests, a_change_between_the_check_and_the_commit_is_in_doubt, 0,
                         COUNT(changes));
+    tcase_add_loop_test(tests, a_reader_that_the_headers_did_not_know_leaves_its_values_in_doubt, 0,
+                        COUNT(new_readers));
     tcase_add_test(tests, a_commit_that_is_learnt_by_its_label_is_checked_too);
     tcase_add_test(tests, a_load_that_follows_a_rejected_one_is_checked_too);
     tcase_add_test(tests, a_commit_of_a_dead_sink_is_checked_by_the_next);
