@@ -119,6 +119,13 @@ class Documents(Case):
             self.assertEqual(len(self.open(primary_key="id").seen(WARNING)), count)
         self.assertEqual(self.open().seen(WARNING), [])
 
+    def test_an_alias_has_the_mapping_of_its_newest_index(self):
+        self.options = self.store.options_for(self.table)
+        for suffix, dynamic in ("1", "true"), ("10", "strict"), ("09", "true"):
+            self.store.create(f"{self.table}-{suffix}", dynamic=dynamic)
+            self.store.ask("PUT", f"/{self.table}-{suffix}/_alias/{self.table}")
+        self.assert_refused(ROW, "no such column", self.open().append, id=1, w=1)
+
     def test_a_strict_mapping_refuses_other_fields(self):
         self.create(dynamic="strict")
         self.assert_refused(ROW, "no such column", self.open().append, id=1, w=1)

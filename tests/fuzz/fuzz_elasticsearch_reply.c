@@ -36,7 +36,8 @@ void fuzz(srl_span input)
     json_t *mapping;
     if (srl_json_tree(input, &mapping, NULL) == SRLOAD_OK) {
         srl_schema schema = {0};
-        require(srl_elasticsearch_parse_mapping(mapping, &schema, ERR) == SRLOAD_OK);
+        json_t *index = json_object_iter_value(json_object_iter(mapping));
+        require(srl_elasticsearch_parse_mapping(index, &schema, ERR) == SRLOAD_OK);
         require_sound_schema(&schema);
         srl_schema_free(&schema);
         json_decref(mapping);

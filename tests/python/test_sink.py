@@ -128,7 +128,7 @@ class Outcomes(Case):
         sink = self.open(batch_interval_ms=300)
         self.assertIsNone(sink.poll(0.15))
         sink.append((0, "a"))
-        self.assertEqual(sink.poll(PATIENCE).label, control("/labels")[0]["label"])
+        self.assertEqual(sink.poll(PATIENCE).label, control("/labels")[-1]["label"])
         threading.Timer(0.15, sink.close).start()
         self.assertIsNone(sink.poll(None))
 

@@ -159,7 +159,9 @@ class Interrupts(Case):
         hold("txn_prepare")
         sink.extend([(0, 1), (1, 1)])
         self.interrupt(sink.prepare)
-        release()
+        # Only the BEs restart, since a change of leader could undo the retry's prepare.
+        for state in ("down", "up"):
+            control("/nodes", {"be1": state, "be2": state})
         wait_until(lambda: sink.counters()["rows_prepared"] == 2)
         sink.append((1, 2))
         handle = sink.prepare()

@@ -46,7 +46,7 @@ bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_due_rows rows, srl_
 /* mapping.c */
 srload_status srl_elasticsearch_read_schema(srl_link *link, srl_schema *schema,
                                             srload_error **warnings, srload_error **err);
-srload_status srl_elasticsearch_parse_mapping(json_t *reply, srl_schema *schema,
+srload_status srl_elasticsearch_parse_mapping(json_t *index, srl_schema *schema,
                                               srload_error **err);
 
 #endif

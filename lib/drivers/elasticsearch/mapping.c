@@ -60,18 +60,37 @@ static bool has_twin(json_t *properties, const char *name)
     return false;
 }
 
-/* Of an alias's indices the last by name, which is the newest. Up to version 6 a type is between.
- */
-static json_t *find_mapping(json_t *reply)
+static bool sorts_after(const srl_json_token *name, const srl_json_token *other)
 {
-    const char *newest = "";
-    const char *name;
-    json_t *index;
-    json_object_foreach(reply, name, index)
-    {
-        newest = strcmp(name, newest) > 0 ? name : newest;
+    size_t size = SRL_MIN(name->text.size, other->text.size) - 2;
+    int order = memcmp(name->text.data + 1, other->text.data + 1, size);
+    return order != 0 ? order > 0 : name->text.size > other->text.size;
+}
+
+/*
+ * Of an alias's indices the last by name, which is the newest. There may be thousands, so only this
+ * one becomes a tree. The text is empty where the reply is no JSON object.
+ */
+static srl_span find_newest_index(srl_span reply, size_t *index_count)
+{
+    srl_json_reader reader = srl_json_read(reply);
+    srl_json_token newest = {0};
+    srl_span found = srl_span_of("{}");
+    *index_count = 0;
+    srl_json_enter(&reader, '{');
+    for (srl_json_token name, index; srl_json_next(&reader, &name, &index);) {
+        if (++*index_count == 1 || sorts_after(&name, &newest)) {
+            newest = name;
+            found = index.text;
+        }
     }
-    json_t *mapping = json_object_get(json_object_get(reply, newest), "mappings");
+    return srl_json_finish(&reader, NULL) == SRLOAD_OK ? found : srl_span_of("");
+}
+
+/* Up to version 6 a type is between. */
+static json_t *find_mapping(json_t *index)
+{
+    json_t *mapping = json_object_get(index, "mappings");
     json_t *inner = json_object_iter_value(json_object_iter(mapping));
     return json_object_get(mapping, "properties") == NULL &&
                    json_object_get(inner, "properties") != NULL
@@ -79,9 +98,9 @@ static json_t *find_mapping(json_t *reply)
                : mapping;
 }
 
-srload_status srl_elasticsearch_parse_mapping(json_t *reply, srl_schema *schema, srload_error **err)
+srload_status srl_elasticsearch_parse_mapping(json_t *index, srl_schema *schema, srload_error **err)
 {
-    json_t *mapping = find_mapping(reply);
+    json_t *mapping = find_mapping(index);
     json_t *properties = json_object_get(mapping, "properties");
     bool is_strict = strcmp(srl_json_member(mapping, "dynamic"), "strict") == 0;
     const char *name;
@@ -132,14 +151,16 @@ static srload_status read_reply(const srl_elasticsearch *store, srl_reply *reply
         return SRLOAD_OK;
     }
     json_t *object = NULL;
+    size_t index_count = 0;
     if (reply->problem == NULL && reply->status == 200 &&
-        srl_json_tree(srl_buf_span(&reply->body), &object, NULL) == SRLOAD_ERR_NOMEM) {
+        srl_json_tree(find_newest_index(srl_buf_span(&reply->body), &index_count), &object, NULL) ==
+            SRLOAD_ERR_NOMEM) {
         return srl_fail_nomem(err);
     }
     srload_status status = object != NULL ? srl_elasticsearch_parse_mapping(object, schema, err)
                                           : srl_web_fail(&store->web, reply, err);
     keep_keys_as_given(&store->keys, schema);
-    if (store->keys.count > 0 && json_object_size(object) > 1) {
+    if (store->keys.count > 0 && index_count > 1) {
         srl_warn(warnings,
                  srl_error_new("may_repeat",
                                "`%s` has several indices, and a change reaches only the one that "
