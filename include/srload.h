@@ -293,7 +293,8 @@ SRLOAD_API const char *srload_sink_guarantee(srload_sink *sink);
  *
  * @retval SRLOAD_ERR_ROW       A value would not arrive as given; the error names its column.
  * @retval SRLOAD_ERR_FULL      The buffer or the spool had no room within append_timeout_ms. The
- *                              message says whether undelivered rows hold it.
+ *                              message says whether undelivered rows hold it. Or a field was to
+ *                              be ignored, and the table could not be checked in that time.
  * @retval SRLOAD_ERR_IO        The spool cannot be written.
  * @retval SRLOAD_ERR_LOAD,
  *         SRLOAD_ERR_IN_DOUBT  With on_failure=stop: an earlier failure is not acknowledged.

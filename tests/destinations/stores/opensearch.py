@@ -26,7 +26,7 @@ class OpenSearch(Store):
     tells_its_identity = True
     destination = "elasticsearch"
     guarantee = "exactly_once"
-    own_tests = ("test_elasticsearch",)
+    own_tests = ("test_elasticsearch", "test_elasticsearch_checks")
     load_marker = b"_bulk"
 
     def __init__(self, stage, body_limit="1mb", compiler="-XX:TieredStopAtLevel=1"):
