@@ -47,6 +47,12 @@ void srl_siblings_free(srl_siblings *siblings);
 /* When the next survey is due. */
 int64_t srl_siblings_due_ms(const srload_sink *sink);
 
+/* Whether it must begin by asking the cluster what it is. */
+bool srl_siblings_should_identify(const srload_sink *sink);
+
+/* The last batch that takes no more rows. */
+uint64_t srl_siblings_sealed_sequence(const srload_sink *sink);
+
 /* Lets go of the lock meanwhile. */
 void srl_siblings_survey(srload_sink *sink, srl_link *link);
 

@@ -174,7 +174,8 @@ static srload_status read_header(int descriptor, const char *path, srl_spool_hea
 srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_sound,
                              srload_error **err)
 {
-    srl_spool_header header;
+    srl_spool_header header = {0};
+    *state = (srl_spool_state){0};
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     srload_status status = descriptor >= 0 ? read_header(descriptor, path, &header, state, err)
                                            : srl_spool_fail(path, err);
@@ -190,7 +191,7 @@ srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_
 static srload_status read_start(int descriptor, srl_spool_find *find, srload_error **err)
 {
     srl_spool_file *file = find->file;
-    srl_spool_header header;
+    srl_spool_header header = {0};
     struct stat facts;
     if (fstat(descriptor, &facts) != 0) {
         return srl_spool_fail(path_of(file).text, err);

@@ -6,7 +6,7 @@
 
 /* Two addresses of the stand-in, which have nothing in common to a sink. */
 #define HERE text_of("url=%s", getenv("STANDIN_FE1"))
-#define THERE text_of("url=localhost%s", strchr(getenv("STANDIN_FE1"), ':'))
+#define THERE text_of("url=localhost%s", strchr(HERE, ':'))
 #define FOLLOWER text_of("url=%s", getenv("STANDIN_FE2"))
 
 static const char *const accounts[] = {"user=root", "user=loader"};
