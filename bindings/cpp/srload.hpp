@@ -163,21 +163,6 @@ std::size_t call_for_many(Function function, Arguments... arguments)
     return taken;
 }
 
-/* Ends a sink. One that was never closed gets a short close, and has only stderr to tell of it. */
-inline void close_and_free(srload_sink *sink) noexcept
-{
-    constexpr std::int32_t wait_ms = 5000;
-    const srload_status state = srload_sink_append_rows(sink, nullptr, 0, 0, nullptr, nullptr);
-    srload_error *err = nullptr;
-    if (state != SRLOAD_ERR_CLOSED && state != SRLOAD_ERR_FORKED &&
-        srload_sink_close(sink, wait_ms, &err) != SRLOAD_OK) {
-        std::fprintf(stderr, "srload: a sink was destroyed without close(), and %s\n",
-                     srload_error_message(err));
-        srload_error_free(err);
-    }
-    srload_sink_free(sink);
-}
-
 /* The library would see such a text only as far as its first NUL. */
 inline std::string without_nul(std::string_view text)
 {
@@ -410,8 +395,8 @@ private:
 /**
  * One table's buffer, labels, retries and connections. Threads may share it.
  *
- * Call close(), which alone can throw the outcome. Without it, the destructor or an assignment
- * closes the sink, waits up to 5 s, and writes a line to stderr unless every row was delivered.
+ * Call close(): the destructor neither throws nor waits for the server, and so abandons the rows
+ * that are pending, unless they are in a spool.
  */
 class sink {
 public:
@@ -569,7 +554,7 @@ private:
         detail::call(function, get(), detail::without_nul(handle).c_str(), wait.ms());
     }
 
-    detail::owner<srload_sink, detail::close_and_free> sink_;
+    detail::owner<srload_sink, srload_sink_free> sink_;
 };
 
 } // namespace srload

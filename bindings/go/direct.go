@@ -22,7 +22,7 @@ func accessTo(owner reflect.Type, f *field, in scope) access {
 	in.isWallClock = f.isWallClock
 	a, t := access{in: in}, owner
 	for _, index := range f.path {
-		if t.Kind() != reflect.Struct || f.omitsZero || f.omitsEmpty {
+		if t.Kind() != reflect.Struct || f.omitsZero {
 			return access{}
 		}
 		a.offset += t.Field(index).Offset

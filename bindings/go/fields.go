@@ -2,7 +2,6 @@ package srload
 
 import (
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,39 +14,15 @@ type field struct {
 	convert     func() converter
 	omitsZero   bool
 	isWallClock bool
-	omitsEmpty  bool // This and the next are options of a json tag.
-	isQuoted    bool
 }
 
 func (f *field) read(owner reflect.Value, in scope) (value, *Error) {
 	v, err := owner.FieldByIndexErr(f.path)
-	if isBehindNil := err != nil; isBehindNil || f.omits(v) {
+	if isBehindNil := err != nil; isBehindNil || f.omitsZero && isZero(v) {
 		return absent, nil
 	}
 	in.isWallClock = in.isWallClock || f.isWallClock
 	return f.convert().descend(v, in)
-}
-
-func (f *field) omits(v reflect.Value) bool {
-	return f.omitsZero && isZero(v) || f.omitsEmpty && isEmpty(v)
-}
-
-// isEmpty is as encoding/json has it.
-func isEmpty(v reflect.Value) bool {
-	switch v.Kind() {
-	case reflect.Array, reflect.Map, reflect.Slice:
-		return v.Len() == 0
-	case reflect.Struct:
-		return false
-	}
-	return v.IsZero()
-}
-
-// mayBeQuoted says whether encoding/json heeds the option "string" for this type.
-func mayBeQuoted(t reflect.Type) bool {
-	k := t.Kind()
-	isScalar := k >= reflect.Bool && k <= reflect.Float64 || k == reflect.String
-	return isScalar && (ownConverter(t) == nil || t == reflect.TypeFor[json.Number]())
 }
 
 func isZero(v reflect.Value) bool {
@@ -60,8 +35,9 @@ func isZero(v reflect.Value) bool {
 }
 
 // fieldsOf names each field by its srload tag, or else its json tag: a struct that is meant for
-// encoding/json keeps its names, and its secrets. As in Go, a field hides deeper ones of its name;
-// two at one depth are an error, where encoding/json would drop one or both.
+// encoding/json keeps its names, and its secrets. The json tag's options do not count, since
+// omitempty would turn a 0 into the column's DEFAULT. As in Go, a field hides deeper ones of its
+// name; two at one depth are an error, where encoding/json would drop one or both.
 func fieldsOf(t reflect.Type) ([]field, *Error) {
 	var walk fieldWalk
 	if err := walk.enter(t, nil); err != nil {
@@ -113,10 +89,7 @@ func (w *fieldWalk) enter(t reflect.Type, path []int) *Error {
 func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []int) *Error {
 	tag, isOwnTag := given.Tag.Lookup("srload")
 	jsonTag := given.Tag.Get("json")
-	if !isOwnTag {
-		tag = jsonTag
-	}
-	if tag == "-" {
+	if tag == "-" || !isOwnTag && jsonTag == "-" {
 		return nil
 	}
 	inner := given.Type
@@ -134,11 +107,7 @@ func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []
 			f.omitsZero = true
 		case option == "wallclock":
 			f.isWallClock = true
-		case option == "omitempty" && !isOwnTag:
-			f.omitsEmpty = true
-		case option == "string" && !isOwnTag:
-			f.isQuoted = mayBeQuoted(inner)
-		case option != "" && isOwnTag:
+		case option != "":
 			return refuse("invalid_value", "the tag of %v.%s has %q, which is neither omitzero "+
 				"nor wallclock", owner, given.Name, option)
 		}
@@ -148,7 +117,7 @@ func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []
 	isGroup := given.Anonymous && inner.Kind() == reflect.Struct &&
 		(!given.IsExported() || ownConverter(inner) == nil)
 	switch {
-	case isGroup && f.name == "" && isOwnTag && len(words) > 1:
+	case isGroup && f.name == "" && len(words) > 1:
 		return refuse("invalid_value", "%v embeds %v, so tag its fields instead", owner, inner)
 	case isGroup && f.name == "":
 		return w.enter(inner, path)

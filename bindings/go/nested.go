@@ -219,25 +219,9 @@ func structConverter(t reflect.Type) converter {
 		object := newDocument('{', in)
 		for i := 0; i < len(fields) && object.err == nil; i++ {
 			object.putMember(textValue(kindText, fields[i].name), func(in scope) (value, *Error) {
-				converted, err := fields[i].read(v, in)
-				if err == nil && fields[i].isQuoted && in.sqlType.isDocument() {
-					return quoted(converted, in)
-				}
-				return converted, err
+				return fields[i].read(v, in)
 			})
 		}
 		return object.end('}')
 	}
-}
-
-// quoted is for the json tag's option "string": a scalar's JSON, inside a string.
-func quoted(v value, in scope) (value, *Error) {
-	if v.kind == kindNull || v.kind == kindAbsent {
-		return v, nil
-	}
-	text, isString, err := spell(v, in)
-	if isString {
-		text = string(appendQuoted(nil, text))
-	}
-	return textValue(kindText, text), err
 }

@@ -42,11 +42,6 @@ func (t *sqlType) isFloat() bool {
 	return t.is("FLOAT") || t.is("DOUBLE")
 }
 
-// isDocument says that a value is kept as it is spelt, where another type would parse it.
-func (t *sqlType) isDocument() bool {
-	return t == nil || t.is("JSON") || t.is("ANY")
-}
-
 func (t *sqlType) part(of string, index int) *sqlType {
 	if t.is(of) && index < len(t.parts) {
 		return t.parts[index]

@@ -1,8 +1,6 @@
 // The owners, the exceptions, and each call's way through to the library.
 #include "cpp/support.hpp"
 
-#include <unistd.h>
-
 extern "C" {
 #include "input/arrow_abi.h"
 }
@@ -96,48 +94,15 @@ START_TEST(a_move_takes_the_pending_rows_along)
 }
 END_TEST
 
-template <class Function> static std::string stderr_of(Function function)
-{
-    std::FILE *file = std::tmpfile();
-    const int original = dup(STDERR_FILENO);
-    dup2(fileno(file), STDERR_FILENO);
-    function();
-    dup2(original, STDERR_FILENO);
-    close(original);
-    char text[1024] = "";
-    ck_assert_int_ge(pread(fileno(file), text, sizeof text - 1, 0), 0);
-    std::fclose(file);
-    return text;
-}
-
-START_TEST(the_destructor_and_an_assignment_send_what_is_pending)
-{
-    const std::string printed = stderr_of([] {
-        srload::sink sink = open("keyed", {{"batch_interval_ms", "3600000"}});
-        sink.append(1, "assigned over");
-        sink = open("keyed", {{"batch_interval_ms", "3600000"}});
-        sink.append(2, "destroyed");
-    });
-    ck_assert_str_eq(printed.c_str(), "");
-    assert_keyed(R"([[1,"assigned over"],[2,"destroyed"]])");
-}
-END_TEST
-
-// A destructor that waited for this load's end would run into the test's limit of time.
-START_TEST(the_destructor_leaves_a_server_that_hangs_and_says_so)
+// A destructor that waited for this load would run into the test's limit of time.
+START_TEST(the_destructor_leaves_a_server_that_hangs)
 {
     control_post("/faults", "[{'at': 'be_before_commit', 'do': 'hang', 'times': -1}]");
-    const std::string printed = stderr_of([] {
-        srload::sink closed = open("keyed", {{"load_timeout_ms", "3600000"}});
-        closed.append(1, "reported");
-        ck_assert_int_eq(thrown_by([&] { closed.close(0s); }).taken(), 0);
+    {
         srload::sink sink = open("keyed", {{"load_timeout_ms", "3600000"}});
-        sink.append(2, "abandoned");
-        sink.append(3, "abandoned");
-    });
-    ck_assert_msg(printed.find("without close(), and 2 rows") != std::string::npos &&
-                      printed.find('\n') == printed.size() - 1,
-                  "%s", printed.c_str());
+        sink.append(1, "abandoned");
+        assert_throws(sink.flush(300ms), SRLOAD_ERR_TIMEOUT, "timeout");
+    }
     assert_keyed("[]");
 }
 END_TEST
@@ -169,7 +134,7 @@ END_TEST
 START_TEST(checkpoints_commit_roll_back_and_recover)
 {
     std::string stored;
-    const std::string printed = stderr_of([&] {
+    {
         srload::sink sink = open("keyed", {{"transactional", "true"}});
         sink.append(1, "committed");
         sink.commit(sink.prepare(60s), 60s);
@@ -179,8 +144,7 @@ START_TEST(checkpoints_commit_roll_back_and_recover)
         stored = sink.prepare(60s);
         sink.append(4, "in no handle");
         sink.flush(60s);
-    });
-    ck_assert_ptr_nonnull(strstr(printed.c_str(), "in no checkpoint"));
+    }
     assert_keyed(R"([[1,"committed"]])");
 
     open("keyed", {{"transactional", "true"}}).recover(stored, 60s);
@@ -224,8 +188,6 @@ Suite *test_suite(void)
     return suite_of("sink",
                     {each_form_of_row_arrives, a_refusal_carries_the_error_and_outlives_the_sink,
                      a_wrong_call_throws, a_move_takes_the_pending_rows_along,
-                     the_destructor_and_an_assignment_send_what_is_pending,
-                     the_destructor_leaves_a_server_that_hangs_and_says_so,
-                     failed_rows_come_back_in_an_event, checkpoints_commit_roll_back_and_recover,
-                     arrow_says_how_many_rows_it_took});
+                     the_destructor_leaves_a_server_that_hangs, failed_rows_come_back_in_an_event,
+                     checkpoints_commit_roll_back_and_recover, arrow_says_how_many_rows_it_took});
 }

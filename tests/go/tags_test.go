@@ -32,7 +32,7 @@ func TestARowFallsBackToItsJSONTags(t *testing.T) {
 	})
 	ok(t, sink.Close(ctx))
 	wantRows(t, "SELECT * FROM t ORDER BY k",
-		`[1,null,null,2,3,"n",4,"me"]`, `[2,null,null,0,7,"",null,""]`)
+		`[1,null,null,2,3,"n",4,"me"]`, `[2,null,null,0,0,"",null,""]`)
 }
 
 func TestAnEmbeddedStructWithAJSONNameIsOneColumn(t *testing.T) {

@@ -165,7 +165,7 @@ var valueCases = map[string][][2]any{
 			D int    `json:"d,string"`
 			E string `json:"e,string"`
 			F *bool  `json:"-,"`
-		}{E: "x"}, `{"-":null,"c":0,"d":"0","e":"\"x\""}`},
+		}{E: "x"}, `{"-":null,"a":0,"c":0,"d":0,"e":"x"}`},
 		{&node{&node{}}, `{"Next":{"Next":null}}`}, {ring(), refused("too_deep")},
 		{json.RawMessage(`{`), refused("invalid_json")},
 		{[]json.RawMessage{[]byte(`1,2`)}, refused("invalid_json")},
