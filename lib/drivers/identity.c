@@ -1,5 +1,7 @@
 #include "drivers/identity.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 
 enum {
@@ -14,6 +16,19 @@ void srl_identity_add(srl_buf *description, const char *kind, srl_span value)
         description->size < DESCRIPTION_MAX_BYTES &&
         !srl_identity_has(srl_buf_span(description), kind, value)) {
         srl_buf_printf(description, "%s%.*s\n", kind, (int)value.size, value.data);
+    }
+}
+
+void srl_identity_add_addresses(srl_buf *description, const srl_addresses *addresses)
+{
+    for (size_t i = 0; addresses != NULL && i < addresses->count; i++) {
+        const srl_address *address = &addresses->items[i];
+        char text[sizeof address->host + 16];
+        snprintf(text, sizeof text, "%s:%d", address->host, address->port);
+        for (char *at = text; *at != '\0'; at++) {
+            *at = srl_lower(*at);
+        }
+        srl_identity_add(description, SRL_IDENTITY_ADDRESS, srl_span_of(text));
     }
 }
 

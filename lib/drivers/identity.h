@@ -6,6 +6,7 @@
 #define SRL_IDENTITY_H
 
 #include "base/buf.h"
+#include "net/routes.h"
 
 /* Where a sink was told to find it. */
 #define SRL_IDENTITY_ADDRESS "address "
@@ -18,6 +19,9 @@
 
 /* Adds a line, unless the value is empty or no plain name: it may come from a server. */
 void srl_identity_add(srl_buf *description, const char *kind, srl_span value);
+
+/* Adds a line for each address. The list may be NULL. */
+void srl_identity_add_addresses(srl_buf *description, const srl_addresses *addresses);
 
 /* Takes the value of the next line of this kind off a description. False at its end. */
 bool srl_identity_next(srl_span *description, const char *kind, srl_span *value);

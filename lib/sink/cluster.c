@@ -1,29 +1,14 @@
 #include "sink/cluster.h"
 
-#include <stdio.h>
-
 #include "base/text.h"
 #include "drivers/identity.h"
-#include "net/routes.h"
-
-static void add_address(srl_buf *description, const srl_address *address)
-{
-    char text[sizeof address->host + 16];
-    snprintf(text, sizeof text, "%s:%d", address->host, address->port);
-    for (char *at = text; *at != '\0'; at++) {
-        *at = srl_lower(*at);
-    }
-    srl_identity_add(description, SRL_IDENTITY_ADDRESS, srl_span_of(text));
-}
 
 srload_status srl_cluster_init(srl_cluster *cluster, const srl_driver *driver,
                                const srl_destination_facts *facts, const char *take_over,
                                srload_error **err)
 {
     *cluster = (srl_cluster){.is_identified = driver->identify == NULL, .take_over = take_over};
-    for (size_t i = 0; facts->addresses != NULL && i < facts->addresses->count; i++) {
-        add_address(&cluster->description, &facts->addresses->items[i]);
-    }
+    srl_identity_add_addresses(&cluster->description, facts->addresses);
     if (cluster->description.size == 0) {
         const char *place = facts->place != NULL ? facts->place : "";
         srl_buf_printf(&cluster->description, SRL_IDENTITY_ADDRESS "local-%08x\n",

@@ -72,7 +72,7 @@ START_TEST(each_layout_is_read_within_its_buffers)
         {PART("s", 1, NULL, BUFFER(int16_t, -300)), "-300"},
         {PART("l", 1, NULL, LONGS(INT64_MIN)), "-9223372036854775808"},
         {PART("L", 2, NULL, LONGS(1, -1)), "1 18446744073709551615"},
-        {PART("e", 3, NULL, BUFFER(uint16_t, 0xBE00, 0x7C00, 0x7E00)), "-1.5 inf nan"},
+        {PART("e", 3, NULL, BUFFER(uint16_t, 0xBE00, 0x7BFF, 0x8000)), "-1.5 65504.0 -0.0"},
         {PART("f", 1, NULL, BUFFER(float, 0.25F)), "0.25"},
         {PART("g", 1, NULL, (const char *)TEXT("-\0\0\0\0\0\0\xF8\x3F") + 1), "1.5"},
         {PART("d:9,2,32", 2, NULL, INTS(-5, 1234)), "-0.05 12.34"},
