@@ -33,7 +33,7 @@ static srl_delivery resume_sent(const srl_batch *batch, const srl_spool_state *s
     return delivery;
 }
 
-static void resume(srl_batch *batch, const srl_spool_find *find)
+static void resume(const srload_sink *sink, srl_batch *batch, const srl_spool_find *find)
 {
     const srl_spool_state *state = &find->state;
     memccpy(batch->label.text, state->label, '\0', SRL_LABEL_MAX_BYTES);
@@ -48,12 +48,18 @@ static void resume(srl_batch *batch, const srl_spool_find *find)
     } else if (state->phase == SRL_SPOOL_SENT) {
         batch->delivery = resume_sent(batch, state);
         batch->is_label_stored = batch->is_stored_as_sent = true;
+
+        /* Loads for a table without keys go side by side, and it may have gained keys since. */
+        batch->may_overtake = batch->shape->layout.schema.model == SRL_MODEL_DUPLICATE;
         batch->last_error = srl_error_new("no_reply", "its sink ended before it had an answer");
     } else if (state->phase == SRL_SPOOL_UNSENT) {
         batch->delivery.needs_new_label = true;
     } else {
         if (state->undecided_until_unix_ms > srl_unix_ms()) {
             batch->delivery = resume_sent(batch, state);
+
+            /* The time of a doubt includes what a late request would take after it has arrived. */
+            batch->delivery.astray_until_ms -= srl_commit_horizon_ms(&sink->policy);
         }
         srl_delivery_end(&batch->delivery,
                          state->phase == SRL_SPOOL_FAILED ? SRL_FAILED : SRL_IN_DOUBT);
@@ -134,7 +140,7 @@ static srload_status queue_file(adoption *self, srl_spool_find *find, srload_err
     batch->file = find->file;
     batch->file->holders++;
     batch->row_count = batch->file->row_count;
-    resume(batch, find);
+    resume(sink, batch, find);
     if (sink->policy.has_no_labels && batch->delivery.step == SRL_STEP_ASK) {
         batch->delivery.step = SRL_STEP_SEND;
         if (srl_order_outwaits_late_requests(sink)) {

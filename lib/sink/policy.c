@@ -58,6 +58,15 @@ int64_t srl_commit_horizon_ms(const srl_policy *policy)
     return policy->load_timeout_ms + ABORT_GRACE_MS;
 }
 
+/* A request that arrives at the last moment has a whole timeout of its own. */
+int64_t srl_delivery_undecided_until_ms(const srl_delivery *delivery, const srl_policy *policy)
+{
+    return policy->requests_may_be_late && !policy->has_no_labels && delivery->has_body_astray
+               ? SRL_MAX(delivery->commit_possible_until_ms,
+                         delivery->astray_until_ms + srl_commit_horizon_ms(policy))
+               : delivery->commit_possible_until_ms;
+}
+
 srl_delivery srl_delivery_unresolved(int64_t since_ms, int64_t commit_possible_until_ms)
 {
     return (srl_delivery){.step = SRL_STEP_ASK,
@@ -393,12 +402,7 @@ static void after_fence_poll(const turn *t)
 {
     const srl_delivery *delivery = t->delivery;
     srl_verdict_kind kind = t->verdict->kind;
-
-    /* A request that arrives at the last moment has a whole timeout of its own. */
-    int64_t until_ms = delivery->commit_possible_until_ms;
-    if (t->policy->requests_may_be_late && !t->policy->has_no_labels && delivery->has_body_astray) {
-        until_ms = SRL_MAX(until_ms, delivery->astray_until_ms + srl_commit_horizon_ms(t->policy));
-    }
+    int64_t until_ms = srl_delivery_undecided_until_ms(delivery, t->policy);
     bool may_commit = kind == SRL_VERDICT_LABEL_RUNNING || kind == SRL_VERDICT_UNCLEAR
                           ? t->moment->now_ms < until_ms
                           : kind != SRL_VERDICT_LABEL_COMMITTED && is_late_request_possible(t);

@@ -115,6 +115,9 @@ void srl_delivery_advance(srl_delivery *delivery, const srl_policy *policy,
 /* For how long after it has gone out an attempt may still commit. */
 int64_t srl_commit_horizon_ms(const srl_policy *policy);
 
+/* The last moment at which any attempt of an unresolved load may commit. */
+int64_t srl_delivery_undecided_until_ms(const srl_delivery *delivery, const srl_policy *policy);
+
 /* A load whose body an earlier process sent. */
 srl_delivery srl_delivery_unresolved(int64_t since_ms, int64_t commit_possible_until_ms);
 

@@ -124,6 +124,22 @@ static srload_status resume(srload_sink *sink, srl_batch *batch, const unpacked 
     return SRLOAD_OK;
 }
 
+/*
+ * Where the table has gained keys, later batches that were under way now wait for this one. They
+ * keep their rows in memory meanwhile, so it must not wait for their room.
+ */
+static bool is_awaited_in_memory(const srload_sink *sink, const srl_batch *batch)
+{
+    if (!sink->keeps_order || sink->queue != batch) {
+        return false;
+    }
+    const srl_batch *later = batch->next;
+    while (later != NULL && (later->is_claimed || later->rows.first == NULL)) {
+        later = later->next;
+    }
+    return later != NULL;
+}
+
 static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error **err)
 {
     /* A sink with a larger buffer may have left a batch that would never fit. */
@@ -134,7 +150,8 @@ static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error
     do {
         bool is_alone = sink->memory.used <= srl_budget_held_max(sink->member.budget) &&
                         srl_sink_oldest_batch(sink) == batch;
-        bool must_fit = (is_oversized && is_alone) || batch->file->is_lost;
+        bool must_fit =
+            (is_oversized && is_alone) || batch->file->is_lost || is_awaited_in_memory(sink, batch);
         status = srl_rows_extend(&batch->rows, &sink->memory, room,
                                  must_fit ? SRL_FOR_OWED_ROWS : SRL_FOR_ROWS);
     } while (status == SRLOAD_ERR_FULL && srl_sink_free_undelivered(sink));
@@ -291,7 +308,8 @@ srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_s
     }
     if (phase == SRL_SPOOL_IN_DOUBT && batch->delivery.is_unresolved) {
         state.undecided_until_unix_ms =
-            now_unix_ms + batch->delivery.commit_possible_until_ms - srl_now_ms();
+            now_unix_ms + srl_delivery_undecided_until_ms(&batch->delivery, &sink->policy) -
+            srl_now_ms();
     }
     /* After a failure the disk may have either state. */
     batch->is_stored_as_sent |= phase == SRL_SPOOL_SENT;

@@ -225,7 +225,11 @@ srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_sche
         }
         srl_error_replace(&problem, NULL);
         srl_schema_free(schema);
-        srl_sleep_ms(PAUSE_MS);
+
+        /* Only open pauses. A sender has its own backoff, and close could not wake it here. */
+        if (link->starrocks->layout == NULL) {
+            srl_sleep_ms(PAUSE_MS);
+        }
     }
     if (status != SRLOAD_OK) {
         srl_schema_free(schema);
