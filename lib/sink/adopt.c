@@ -106,6 +106,10 @@ static void insert(adoption *self, srl_batch *batch)
         /* A close that has begun waits for the batches that it knew of, and so for this one. */
         sink->last_sequence += sink->phase == SRL_OPEN || sink->last_sequence == 0;
         batch->sequence = sink->last_sequence;
+
+        /* It goes before the batch that is filling, and must not let a mark pass that one's rows.
+         */
+        batch->mark_before = sink->filling != NULL ? sink->filling->mark_before : sink->last_mark;
         srl_sink_enqueue(sink, batch);
     } else {
         /* A flush or a mark that waits for the next batch must wait for this one too. */

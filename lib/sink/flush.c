@@ -31,7 +31,10 @@ static bool has_work_up_to(const srload_sink *sink, uint64_t sequence)
         if (batch == &sink->fence) {
             continue;
         }
-        if (srl_sink_holds_back(sink, batch)) {
+        /* The room that it lacks may be that of a batch which is held back. */
+        bool is_crowded_out =
+            srl_sink_is_halted(sink) && !batch->is_claimed && batch->crowded_out_bytes > 0;
+        if (srl_sink_holds_back(sink, batch) || is_crowded_out) {
             held_count++;
         } else if (batch->is_claimed || held_count < sink->in_flight_max) {
             return !awaits_poll(sink);
