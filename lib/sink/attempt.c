@@ -247,10 +247,21 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
     batch->attempt_started_ms = srl_now_ms();
     choose_label(sink, batch);
     srl_check_need need = {batch->last_check_number, batch->sequence};
-    srl_check_result result = srl_table_check(visit, need, &verdict.detail);
+    srl_delivery *delivery = &batch->delivery;
+
+    /* The check came before the last question. On a slow server, another would outlast its answer.
+     */
+    bool is_checked = delivery->has_asked_again &&
+                      !srl_delivery_has_stale_answer(delivery, &sink->policy, srl_now_ms());
+    srl_check_result result =
+        is_checked ? SRL_CHECK_PASSED : srl_table_check(visit, need, &verdict.detail);
     if (result != SRL_CHECK_PASSED) {
         verdict.kind = result == SRL_CHECK_MISMATCH ? SRL_VERDICT_REFUSED : SRL_VERDICT_RETRY;
         return verdict;
+    }
+    if (srl_delivery_has_stale_answer(delivery, &sink->policy, srl_now_ms())) {
+        srl_delivery_ask_again(delivery);
+        return (srl_verdict){.is_postponed = true};
     }
     pthread_mutex_lock(&sink->lock);
     if (!srl_order_admits(sink, batch)) {

@@ -16,9 +16,11 @@ typedef struct srl_mark_limit {
     uint64_t position;
 } srl_mark_limit;
 
+/* A batch that is adopted late shares the sequence number of another. */
 static inline srl_mark_limit srl_mark_limit_earlier(srl_mark_limit a, srl_mark_limit b)
 {
-    return a.batch != 0 && (b.batch == 0 || a.batch < b.batch) ? a : b;
+    bool is_earlier = a.batch < b.batch || (a.batch == b.batch && a.position < b.position);
+    return a.batch != 0 && (b.batch == 0 || is_earlier) ? a : b;
 }
 
 /* An event as the sink keeps it, its rows still encoded. */

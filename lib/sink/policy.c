@@ -9,6 +9,7 @@ enum {
     POLL_MAX_MS = 2000,       /* Questions are cheap, and the label's window is running. */
     ABORT_GRACE_MS = 1000,    /* The server counts its timeout in whole seconds. */
     CANCEL_GRACE_MS = 2000,   /* The least time that a load gets to commit after a lost reply. */
+    ANSWER_FRESH_MS = 1000,
 };
 
 /* One decision's inputs. */
@@ -80,6 +81,20 @@ srl_delivery srl_delivery_unresolved(int64_t since_ms, int64_t commit_possible_u
                           .cancel_due_ms = since_ms + CANCEL_GRACE_MS,
                           .cancel_grace_ms = CANCEL_GRACE_MS,
                           .commit_possible_until_ms = commit_possible_until_ms};
+}
+
+/* Such a load falls due at the moment of its answer. */
+bool srl_delivery_has_stale_answer(const srl_delivery *delivery, const srl_policy *policy,
+                                   int64_t now_ms)
+{
+    return delivery->is_unresolved && !policy->has_no_labels &&
+           now_ms - delivery->due_ms >= ANSWER_FRESH_MS;
+}
+
+void srl_delivery_ask_again(srl_delivery *delivery)
+{
+    delivery->step = SRL_STEP_ASK;
+    delivery->has_backed_off = delivery->has_asked_again = true;
 }
 
 static void schedule(const turn *t, srl_step step, int64_t wait_ms)
@@ -203,7 +218,7 @@ static void note_attempt(const turn *t)
     delivery->is_label_free = false;
     delivery->has_attempted = true;
     delivery->polls = 0;
-    delivery->has_backed_off = false;
+    delivery->has_backed_off = delivery->has_asked_again = false;
     delivery->has_cancelled = false;
     delivery->commit_possible_until_ms = t->moment->now_ms + srl_commit_horizon_ms(t->policy);
     delivery->has_counts = kind == SRL_VERDICT_COMMITTED;

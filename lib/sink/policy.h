@@ -63,6 +63,8 @@ typedef struct srl_delivery {
     srl_step step;
     srl_outcome outcome;
     srl_reason reason;
+    bool has_witness;     /* Set by the caller. */
+    bool needs_new_label; /* Cleared by the caller. */
     int64_t due_ms;
     int64_t retries;
     int polls;
@@ -76,9 +78,6 @@ typedef struct srl_delivery {
     int64_t cancel_due_ms;
     int64_t cancel_grace_ms;
 
-    bool has_witness;     /* Set by the caller. */
-    bool needs_new_label; /* Cleared by the caller. */
-
     bool has_attempted;
     bool is_only_attempt;     /* So that what the server says of the label is about this one. */
     bool is_label_free;       /* Every earlier attempt has arrived and is aborted. */
@@ -88,6 +87,7 @@ typedef struct srl_delivery {
     bool is_unresolved;
     bool has_body_astray; /* The server has not been seen to receive a request that went out. */
     bool has_backed_off;  /* The current question follows a retry's wait, so no other is due. */
+    bool has_asked_again; /* The current attempt has been put off for a fresher answer. */
     bool has_cancelled;
     bool is_doomed; /* It fails, once its transaction is known to have ended. */
     bool is_committed;
@@ -120,6 +120,14 @@ int64_t srl_delivery_undecided_until_ms(const srl_delivery *delivery, const srl_
 
 /* A load whose body an earlier process sent. */
 srl_delivery srl_delivery_unresolved(int64_t since_ms, int64_t commit_possible_until_ms);
+
+/*
+ * An unresolved load goes again on the server's word that its label is free. That word ages: a late
+ * request may commit meanwhile, and its label be evicted. For a load that is due to be sent.
+ */
+bool srl_delivery_has_stale_answer(const srl_delivery *delivery, const srl_policy *policy,
+                                   int64_t now_ms);
+void srl_delivery_ask_again(srl_delivery *delivery);
 
 /* Ends it now, with the outcome that is true of what is known. */
 void srl_delivery_give_up(srl_delivery *delivery, srl_reason reason);

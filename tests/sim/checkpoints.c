@@ -8,6 +8,7 @@
 static struct {
     char handle[8192];
     int first, end;
+    bool may_commit_late; /* A call that commits it has timed out. */
 } stored;
 
 typedef srload_status ending(srload_sink *, const char *, int32_t, srload_error **);
@@ -27,18 +28,44 @@ static srload_status try_to_end(call *made, const char *name, ending *end, const
 {
     int timeout_ms = draw_timeout_ms();
     *made = begin_call(name, timeout_ms);
-    return end_call(made, end(host.sink, handle, timeout_ms, &made->error));
+    srload_status status = end_call(made, end(host.sink, handle, timeout_ms, &made->error));
+    stored.may_commit_late |= status == SRLOAD_ERR_TIMEOUT && end != srload_sink_rollback;
+    return status;
+}
+
+static srload_status end_patiently(call *made, const char *name, ending *end, const char *handle)
+{
+    srload_status status;
+    while ((status = try_to_end(made, name, end, handle)) == SRLOAD_ERR_TIMEOUT) {
+    }
+    return status;
 }
 
 static void roll_back(const char *handle, int first, int end)
 {
     call made;
-    srload_status status;
-    while ((status = try_to_end(&made, "rollback", srload_sink_rollback, handle)) ==
-           SRLOAD_ERR_TIMEOUT) {
-    }
+    srload_status status = end_patiently(&made, "rollback", srload_sink_rollback, handle);
     promise(status == SRLOAD_OK, "a rollback gave %s", made.cause);
     conclude_rows(first, end, FAILED);
+}
+
+/*
+ * A commit that had no answer can still overtake the rollback. The sink must then say so, and the
+ * host commits the rest, as the error tells it to.
+ */
+static void roll_back_aborted(void)
+{
+    call made;
+    if (end_patiently(&made, "rollback", srload_sink_rollback, stored.handle) == SRLOAD_OK) {
+        conclude_rows(stored.first, stored.end, FAILED);
+        return;
+    }
+    promise(strcmp(made.cause, "already_committed") == 0 && stored.may_commit_late,
+            "a rollback gave %s", made.cause);
+    srload_status status = end_patiently(&made, "commit", srload_sink_commit, stored.handle);
+    promise(status == SRLOAD_ERR_IN_DOUBT || strcmp(made.cause, "partly_committed") == 0,
+            "a checkpoint with an aborted part gave %s", made.cause);
+    conclude_rows(stored.first, stored.end, IN_DOUBT);
 }
 
 static void take_commit_result(srload_status status, const char *cause)
@@ -48,7 +75,7 @@ static void take_commit_result(srload_status status, const char *cause)
         conclude_rows(stored.first, stored.end, LOADED);
     } else if (strcmp(cause, "aborted") == 0) {
         tally("checkpoint: aborted");
-        roll_back(stored.handle, stored.first, stored.end);
+        roll_back_aborted();
     } else {
         promise(status == SRLOAD_ERR_IN_DOUBT || strcmp(cause, "partly_committed") == 0,
                 "a commit gave %s", cause);
@@ -74,6 +101,7 @@ static void store(char *handle, int first)
     promise(strlen(handle) < sizeof stored.handle, "a handle is too long");
     snprintf(stored.handle, sizeof stored.handle, "%s", handle);
     srload_text_free(handle);
+    stored.may_commit_late = false;
     stored.first = first;
     stored.end = row_count;
 }
@@ -82,10 +110,7 @@ void resume_from_checkpoint(void)
 {
     if (stored.handle[0] != '\0') {
         call made;
-        srload_status status;
-        while ((status = try_to_end(&made, "recover", srload_sink_recover, stored.handle)) ==
-               SRLOAD_ERR_TIMEOUT) {
-        }
+        srload_status status = end_patiently(&made, "recover", srload_sink_recover, stored.handle);
         tally("checkpoint: recovered");
         take_commit_result(status, made.cause);
 

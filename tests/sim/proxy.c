@@ -11,6 +11,7 @@ enum {
 typedef struct held_request {
     txn received;
     int64_t arrival_ms;
+    int64_t kept_until_ms;
     bool has_arrived;
 } held_request;
 
@@ -27,7 +28,8 @@ void hold_request(const txn *received)
 {
     if (held_count < HELD_MAX) {
         int longest_ms = ONE_OF(100, plan.load_timeout_ms - 1, plan.load_timeout_ms - 1);
-        held[held_count++] = (held_request){*received, now_ms + between(1, longest_ms), false};
+        held[held_count++] =
+            (held_request){.received = *received, .arrival_ms = now_ms + between(1, longest_ms)};
         tally("proxy: holds a request");
     }
 }
@@ -74,11 +76,36 @@ void hurry_held_requests(void)
     }
 }
 
-bool is_held_lately(const char *label)
+#define FOR_EACH_WITH_LABEL(each, wanted)                                                          \
+    for (held_request * (each) = held; (each) < held + held_count; (each)++)                       \
+        if (strcmp((each)->received.label, wanted) == 0)
+
+bool is_held(const char *label)
 {
-    for (const held_request *each = held; each < held + held_count; each++) {
-        if (now_ms < each->arrival_ms + plan.load_timeout_ms &&
-            strcmp(each->received.label, label) == 0) {
+    FOR_EACH_WITH_LABEL(each, label)
+    {
+        if (!each->has_arrived) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The sink waits a tenth and a second longer than its timeout, and trusts an answer for a second.
+ */
+void note_label_free(const char *label)
+{
+    FOR_EACH_WITH_LABEL(each, label)
+    {
+        each->kept_until_ms = now_ms + plan.load_timeout_ms * 11 / 10 + 2000;
+    }
+}
+
+bool must_keep_label(const char *label)
+{
+    FOR_EACH_WITH_LABEL(each, label)
+    {
+        if (!each->has_arrived || now_ms < each->kept_until_ms) {
             return true;
         }
     }

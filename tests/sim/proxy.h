@@ -20,7 +20,14 @@ void deliver_next_request(void);
 /* By lot, delivers what is held now, just ahead of the request that is being served. */
 void hurry_held_requests(void);
 
-/* Whether a request with this label is held, or has arrived within the last load_timeout_ms. */
-bool is_held_lately(const char *label);
+bool is_held(const char *label);
+
+/*
+ * Only its label keeps a late request and its repeat from both being stored, and no client can ask
+ * and send in one instant. So such a label outlasts the request that is held, and one attempt from
+ * each moment at which the client has sent under it or been told that it is free.
+ */
+void note_label_free(const char *label);
+bool must_keep_label(const char *label);
 
 #endif

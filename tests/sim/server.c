@@ -73,8 +73,11 @@ static void serve_state(exchange *request, const char *label)
     if (found == NULL && was_ever_committed(label)) {
         tally("server: UNKNOWN for a commit");
     }
-    if (found == NULL && is_held_lately(label)) {
+    if (found == NULL && is_held(label)) {
         tally("server: UNKNOWN for a held request");
+    }
+    if (!is_in_use(label)) {
+        note_label_free(label);
     }
     answer(request, "{\"state\":\"%s\"}", found != NULL ? names[found->state] : "UNKNOWN");
 }
@@ -199,6 +202,9 @@ void serve_request(exchange *request)
     char label[sizeof((txn){0}).label];
     read_label(request, label, sizeof label);
     trace("asks node %d: %s %s", request->port, request->path, label);
+    if (strstr(request->path, "/_stream_load") != NULL) {
+        note_label_free(label);
+    }
     if (!wait_until(request, now_ms + between(0, 10))) {
         return;
     }

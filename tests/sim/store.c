@@ -222,8 +222,7 @@ void catch_up(int64_t until_ms)
 /*
  * The FE evicts in the order in which transactions finished, and as soon as other clients have run
  * enough loads, which may be at once. Two things hold it back here. One is label_window_ms, where
- * the user has promised that. The other is a request that a proxy holds: only the label keeps that
- * from being stored again, whatever the client does.
+ * the user has promised that. The other is in proxy.h.
  */
 void evict_labels(void)
 {
@@ -237,7 +236,7 @@ void evict_labels(void)
             }
         }
         if (oldest == NULL || now_ms - oldest->begun_ms < plan.label_window_ms ||
-            (oldest->state == VISIBLE && is_held_lately(oldest->label))) {
+            (oldest->state == VISIBLE && must_keep_label(oldest->label))) {
             return;
         }
         oldest->is_forgotten = true;
