@@ -155,6 +155,34 @@ START_TEST(a_fence_stands_while_a_request_may_arrive)
 }
 END_TEST
 
+START_TEST(a_fence_gives_a_request_that_arrives_late_a_whole_timeout)
+{
+    lose_request();
+    int64_t start_ms = now_ms;
+    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
+    srl_delivery_resume_as_fence(&delivery);
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_ASK; i++) {
+        answer_state(now_ms - start_ms < 25000 ? "UNKNOWN" : "PREPARE");
+    }
+    assert_next(SRL_STEP_DONE);
+    ck_assert_int_ge(now_ms - start_ms, 55000);
+    ck_assert_int_lt(now_ms - start_ms, 65000);
+}
+END_TEST
+
+START_TEST(a_resend_that_was_held_up_needs_a_new_answer)
+{
+    lose_request();
+    answer_never_seen();
+    assert_next(SRL_STEP_SEND);
+    ck_assert(!srl_delivery_has_stale_answer(&delivery, &policy, now_ms + 100));
+    ck_assert(srl_delivery_has_stale_answer(&delivery, &policy, now_ms + 5000));
+    srl_delivery_ask_again(&delivery);
+    answer_state("VISIBLE");
+    assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
+}
+END_TEST
+
 START_TEST(a_load_that_may_commit_is_awaited_without_retries_until_its_timeout)
 {
     lose_reply("max_retries=0;load_timeout_ms=30000");
@@ -451,6 +479,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, the_refusal_of_a_resend_does_not_fail_the_request_before_it);
     tcase_add_test(tests, bad_rows_are_not_taken_out_while_a_request_with_all_rows_may_arrive);
     tcase_add_test(tests, a_fence_stands_while_a_request_may_arrive);
+    tcase_add_test(tests, a_fence_gives_a_request_that_arrives_late_a_whole_timeout);
+    tcase_add_test(tests, a_resend_that_was_held_up_needs_a_new_answer);
     tcase_add_test(tests, a_load_that_may_commit_is_awaited_without_retries_until_its_timeout);
     tcase_add_test(tests, a_label_without_its_body_is_cancelled_once);
     tcase_add_test(tests, max_retries_counts_sends_and_failed_questions);
