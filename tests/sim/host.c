@@ -302,12 +302,10 @@ static bool take_step(void)
         fiber_sleep(ONE_OF(5, 40, 400, 4000));
     } else if (lot < 67 && plan.is_transactional) {
         return take_checkpoint();
-    } else if (lot < 70) {
+    } else if (lot < 70 || (lot < 87 && !plan.acknowledges)) {
         flush();
     } else if (lot < 79 && plan.polls) {
         poll_events(ONE_OF(0, 100, 3000));
-    } else if (lot < 87 && !plan.acknowledges) {
-        flush();
     } else if (lot < 87) {
         acknowledge();
     } else if (lot < 95) {

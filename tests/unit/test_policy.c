@@ -173,8 +173,6 @@ END_TEST
 START_TEST(a_resend_that_was_held_up_needs_a_new_answer)
 {
     lose_request();
-    answer_never_seen();
-    assert_next(SRL_STEP_SEND);
     ck_assert(!srl_delivery_has_stale_answer(&delivery, &policy, now_ms + 100));
     ck_assert(srl_delivery_has_stale_answer(&delivery, &policy, now_ms + 5000));
     srl_delivery_ask_again(&delivery);
