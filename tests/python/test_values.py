@@ -1,7 +1,10 @@
 """Each value arrives exactly, or its row is refused."""
 
+import contextlib
+import ctypes
 import enum
 import math
+import platform
 import random
 import time as clock
 import uuid
@@ -30,6 +33,21 @@ class Level(enum.IntEnum):
 
 class Holiday(enum.Enum):
     NEW_YEAR = date(2026, 1, 1)
+
+
+@contextlib.contextmanager
+def flushing_to_zero():
+    libm = ctypes.CDLL("libm.so.6")
+    modes = (ctypes.c_uint32 * 8)()
+    libm.fegetenv(modes)
+    original = bytes(modes)
+    place, bits = (7, 0x8040) if platform.machine() == "x86_64" else (0, 1 << 24)
+    modes[place] |= bits
+    libm.fesetenv(modes)
+    try:
+        yield
+    finally:
+        libm.fesetenv(original)
 
 
 def disguised(base, *arguments, **keywords):
@@ -216,6 +234,14 @@ class Values(Case):
         self.assertEqual(self.stored(sink, "CAST(v AS VARCHAR)"), [["nan"]])
         # The stand-in's SQL cannot show a nested infinity.
         self.assertIn('"JSON":"-inf"', "".join(r["body"] or "" for r in control("/requests")))
+
+    def test_a_thread_that_flushes_to_zero_keeps_nested_numbers(self):
+        tiny = [5e-324, -2.225073858507201e-308, 1.234e-315, 0.0]
+        sink = self.open("v ARRAY<DOUBLE>")
+        with flushing_to_zero():
+            self.assertEqual(repr(tiny[0]), "0.0")
+            sink.append((0, tiny))
+        self.assertEqual(self.stored(sink, "v"), [[tiny]])
 
     def test_nan_is_null_where_a_column_has_none(self):
         types = ["VARCHAR(9)", "CHAR(9)", "INT", "DECIMAL(9,2)", "BOOLEAN", "DATE", "JSON"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -123,6 +124,8 @@ def _scalar(value: object, part: SqlType) -> str:
 
 
 def _float(value: float, part: SqlType) -> str:
+    if value == 0:
+        return _zero(value)
     if math.isfinite(value):
         # Past 2^53 the shortest spelling is another integer, which an integer element would store.
         return (
@@ -133,3 +136,19 @@ def _float(value: float, part: SqlType) -> str:
     if part.is_parsed and math.isnan(value):
         return "null"
     raise RowError("only FLOAT and DOUBLE have NaN and infinity", "not_representable")
+
+
+def _zero(value: float) -> str:
+    """On a thread that flushes subnormal numbers to zero, they equal it and print as it."""
+    (bits,) = struct.unpack("=Q", struct.pack("=d", value))
+    is_negative, units = divmod(bits, 2**63)
+    if units == 0:
+        return repr(value)
+    # A unit is 2^-1074, or 5^1074 times 10^-1074. The shortest text within half of one reads back.
+    unit = 5**1074
+    exact = units * unit
+    places = len(str(exact))
+    while 2 * abs(round(exact, -places) - exact) >= unit:
+        places -= 1
+    digits = round(exact, -places) // 10**places
+    return f"{Decimal(f'{(-1) ** is_negative * digits}e{places - 1074}'):e}"
