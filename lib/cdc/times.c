@@ -8,12 +8,25 @@ static srload_status refuse_range(const char *advice, srload_error **err)
     return srl_refuse(err, "out_of_range", "the time is outside the years 0000 to 9999%s", advice);
 }
 
+static srload_status allow_cut(const srl_cdc_conversion *how, const char *lost, srload_error **err)
+{
+    return how->rules->rounding
+               ? SRLOAD_OK
+               : srl_refuse(err, "too_precise",
+                            "the column would drop %s; set rounding=true to allow that", lost);
+}
+
 static srload_status take_wall_clock(const srl_cdc_conversion *how, int64_t micros, bool is_date,
                                      srload_value *value, srload_error **err)
 {
     int64_t days = srl_floor_div(micros, SRL_MICROS_PER_DAY);
     *value = is_date || how->type->kind == SRL_DATE ? srload_date(days) : srload_datetime(micros);
-    return srl_day_is_storable(days) ? SRLOAD_OK : refuse_range("", err);
+    if (!srl_day_is_storable(days)) {
+        return refuse_range("", err);
+    }
+    return how->type->kind == SRL_DATE && micros != days * SRL_MICROS_PER_DAY
+               ? allow_cut(how, "the time of day", err)
+               : SRLOAD_OK;
 }
 
 /* MySQL's TIME may be negative, or last for weeks. */
@@ -43,6 +56,9 @@ static srload_status convert_count(const srl_cdc_conversion *how, int64_t count,
     /* In nanoseconds, PostgreSQL's infinities would pass for dates. */
     if (__builtin_mul_overflow(micros, unit, &micros) || count == INT64_MAX || count == INT64_MIN) {
         return refuse_range("", err);
+    }
+    if ((kind == SRL_CDC_NANOS || kind == SRL_CDC_TIME_NANOS) && count % 1000 != 0) {
+        SRL_TRY(allow_cut(how, "the nanoseconds", err));
     }
     if (kind >= SRL_CDC_TIME_MILLIS) {
         *value = spell_time_of_day(how->strings, micros);
@@ -98,18 +114,15 @@ static bool is_beyond_the_calendar(srl_span text)
            (digits >= 5U - has_sign && digits < rest.size && rest.data[digits] == '-');
 }
 
-static bool read_time_of_day(srl_span text, int64_t *micros)
+static bool read_time_of_day(srl_span text, srl_time_text *time)
 {
     char dated[32] = "1970-01-01T";
     size_t start = strlen(dated);
-    srl_time_text time = {0};
     if (text.size > sizeof dated - start) {
         return false;
     }
     memcpy(dated + start, text.data, text.size);
-    bool is_valid = srl_time_parse((srl_span){dated, start + text.size}, &time) && !time.has_offset;
-    *micros = time.micros;
-    return is_valid;
+    return srl_time_parse((srl_span){dated, start + text.size}, time) && !time->has_offset;
 }
 
 static srload_status convert_text(const srl_cdc_conversion *how, srload_value *value,
@@ -124,9 +137,9 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
 
     srl_time_text time;
     if (!srl_time_parse(text, &time)) {
-        if (kind == SRL_CDC_LOCAL && read_time_of_day(text, &time.micros)) {
+        if (kind == SRL_CDC_LOCAL && read_time_of_day(text, &time)) {
             *value = spell_time_of_day(how->strings, time.micros);
-            return SRLOAD_OK;
+            return time.has_surplus ? allow_cut(how, "the nanoseconds", err) : SRLOAD_OK;
         }
         return is_beyond_the_calendar(text) ? refuse_range("", err)
                                             : srl_cdc_refuse_value(how, value, err);
@@ -140,6 +153,9 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
                           "instant or a wall clock; set the column's " SRL_CDC_HINT_PREFIX
                           "NAME to zoned or local",
                           srl_excerpt_of(text).text);
+    }
+    if (time.has_surplus) {
+        SRL_TRY(allow_cut(how, "the nanoseconds", err));
     }
     srl_cell wall_clock = {.integer = time.micros};
     if (time.has_offset) {

@@ -190,14 +190,15 @@ static bool read_non_finite(srl_span text, srload_value *value)
     return false;
 }
 
-/* The source decides how many digits a number has, so a surplus is rounded and not refused. */
+/* Without the option rounding, the column's check refuses what does not fit. */
 static srload_status fit_number(const srl_cdc_conversion *how, srload_value *value,
                                 srload_error **err)
 {
     const srl_type *type = how->type;
     srl_number number;
     if (type->kind == SRL_BOOLEAN && !srl_value_has_span(value)) {
-        *value = value->kind <= SRLOAD_KIND_UINT ? srload_bool(value->as.i64 != 0) : *value;
+        bool is_rounded = how->rules->rounding && value->kind <= SRLOAD_KIND_UINT;
+        *value = is_rounded ? srload_bool(value->as.i64 != 0) : *value;
     } else if (value->kind != SRLOAD_KIND_DECIMAL && value->kind != SRLOAD_KIND_TEXT) {
         return SRLOAD_OK;
     } else if (!srl_number_parse(srl_value_span(value), &number)) {
@@ -208,6 +209,8 @@ static srload_status fit_number(const srl_cdc_conversion *how, srload_value *val
                 "NAME to decimal:SCALE or bits",
                 srl_excerpt_of(srl_value_span(value)).text);
         }
+    } else if (!how->rules->rounding) {
+        value->kind = type->kind == SRL_BOOLEAN ? SRLOAD_KIND_DECIMAL : value->kind;
     } else if (type->kind == SRL_BOOLEAN) {
         *value = srload_bool(number.count > 0);
     } else if (type->kind != SRL_FLOAT && type->kind != SRL_DOUBLE &&

@@ -1,6 +1,6 @@
 /*
- * Each line of debezium_cases.jsonl has a table, a zone, perhaps hints, and events; and then the
- * rows that they leave, as text, or the cause with which the last is refused.
+ * Each line of debezium_cases.jsonl has a table, a zone, perhaps hints or rounding, and events; and
+ * then the rows that they leave, as text, or the cause with which the last is refused.
  */
 #include <stdbool.h>
 #include <stdlib.h>
@@ -51,6 +51,9 @@ static srload_sink *open_for(const json_t *script)
     const char *options[8] = {"enable_upsert_delete=true"};
     options[1] = text_of("timezone=%s", json_string_value(json_object_get(script, "timezone")));
     int count = 2;
+    if (json_is_true(json_object_get(script, "rounding"))) {
+        options[count++] = "rounding=true";
+    }
     const char *column;
     json_t *hint;
     json_object_foreach(json_object_get(script, "hints"), column, hint)

@@ -17,14 +17,12 @@ static const char *const cases[][4] = {
     {"DATE", "", "1.0E1", "1970-01-11"},
     {"DATE", "", "true", "!bad_value"},
     {"DATE", "", "{}", "!bad_value"},
-    {"DATE", "millis", "-1", "1969-12-31"},
     {"DATE", NAMED("time.Year"), "2024", "!wrong_type"},
     {"STRING", "millis", "1500", "1970-01-01 00:00:01.500000"},
     {"STRING", "", "1500", "1500"},
     {"BIGINT", "nanos", "9223372036854775807", "9223372036854775807"},
     {"DATETIME", "nanos", "9223372036854775807", "!out_of_range"},
     {"DATETIME", "nanos", "-9223372036854775808", "!out_of_range"},
-    {"DATETIME", "nanos", "9223372036854775806", "2262-04-11 23:47:16.854775"},
     {"DATETIME", "micros", "18446744073709551616", "!out_of_range"},
     {"DATETIME", "millis", "4611686018427387904", "!out_of_range"},
     {"DATETIME", "millis", "\"2024-01-02\"", "!bad_value"},
@@ -56,9 +54,7 @@ static const char *const cases[][4] = {
     {"DATETIME", "", "\"2024-02-30T00:00:00Z\"", "!bad_value"},
     {"DATETIME", "", "\"\"", "!bad_value"},
     {"DATETIME", "", "\"2024-01-02Z\"", "2024-01-02 00:00:00"},
-    {"DATETIME", "", "\"2024-01-02 03:04:05.9999999\"", "2024-01-02 03:04:05.999999"},
     {"DATE", "", "\"2024-01-02T16:00:00Z\"", "2024-01-03"},
-    {"DATE", "local", "\"2024-01-02T16:00:00Z\"", "2024-01-02"},
     {"STRING", "zoned", "\"2024-01-02T16:00:00Z\"", "2024-01-03 00:00:00"},
     {"STRING", "", "\"2024-01-02T16:00:00Z\"", "2024-01-02T16:00:00Z"},
     {"STRING", "local", "\"2024-01-02Z\"", "2024-01-02"},
@@ -70,14 +66,11 @@ static const char *const cases[][4] = {
     {"STRING", NAMED("time.ZonedTime"), "\"16:00:00Z\"", "16:00:00Z"},
 
     {"STRING", "time_millis", "-35999999", "-09:59:59.999000"},
-    {"STRING", "time_nanos", "36000000001999", "10:00:00.000001"},
-    {"STRING", "time_nanos", "-999", "00:00:00"},
     {"BIGINT", "time_micros", "-5", "-5"},
     {"DATETIME", "time_micros", "5", "!invalid_date"},
 
     {"STRING", "decimal:2", "\"BOI=\"", "12.50"},
     {"INT", "decimal:-2", "\"gA==\"", "-12800"},
-    {"INT", "decimal:1", "\"Dw\"", "2"},
     {"DOUBLE", "decimal:1", "\"Dw==\"", "1.5"},
     {"INT", "decimal:0", "\"-_8=\"", "-1025"},
     {"INT", "decimal:0", "\"+\\/8=\"", "-1025"},
@@ -87,26 +80,18 @@ static const char *const cases[][4] = {
     {"DECIMAL(9,2)", "decimal:2", "true", "!bad_value"},
     {"DECIMAL(9,2)", DECIMAL_OF("\"3\""), "\"BOI=\"", "1.25"},
     {"DECIMAL(9,2)", DECIMAL_OF("\"x\""), "\"BOI=\"", "!bad_event"},
-    {"DECIMAL(9,2)", "decimal:2147483647", "\"BOI=\"", "0"},
     {"DECIMAL(9,2)", "decimal:-2147483648", "\"BOI=\"", "!out_of_range"},
-    {"DECIMAL(9,4)", "",
-     "{\"value\":\"887h5vIoV2NN5ad8y/gITiEqS+nuV44z00+P4PX1VVVVVVVVVVVVVVVW\",\"scale\":100}",
-     "-0.6667"},
     {"STRING", NAMED("data.VariableScaleDecimal"), "{\"scale\":1,\"value\":\"BQ==\"}", "0.5"},
     {"DECIMAL(9,2)", "", "{\"scale\":1}", "!bad_value"},
     {"DECIMAL(9,2)", "", "[1]", "!bad_value"},
-    {"DECIMAL(5,2)", "", "999.995", "!out_of_range"},
-    {"DECIMAL(5,2)", "", "-0.004", "0"},
     {"DECIMAL(5,2)", "", "\"NAN\"", "!out_of_range"},
     {"INT", "", "\"NEGATIVE_INFINITY\"", "!out_of_range"},
-    {"INT", "", "-2.5", "-3"},
-    {"TINYINT", "", "127.5", "!out_of_range"},
     {"INT", "", "true", "1"},
     {"DOUBLE", "", "\"-Infinity\"", "-inf"},
     {"DOUBLE", "", "-0", "-0.0"},
     {"DOUBLE", "", "\"many\"", "!bad_value"},
-    {"BOOLEAN", "", "-7", "1"},
     {"BOOLEAN", "", "0.0", "0"},
+    {"BOOLEAN", "", "\"1.0\"", "1"},
     {"BOOLEAN", "", "\"false\"", "0"},
 
     {"LARGEINT", "uint64", "18446744073709551615", "18446744073709551615"},
@@ -116,7 +101,6 @@ static const char *const cases[][4] = {
     {"LARGEINT", "uint64", "\"1\"", "!bad_value"},
     {"LARGEINT", "bits", "\"//////////8=\"", "18446744073709551615"},
     {"INT", "bits", "\"\"", "0"},
-    {"BOOLEAN", "bits", "\"AAE=\"", "1"},
 
     {"VARBINARY", "", "\"-_8\"", "fbff"},
     {"VARBINARY", "", "\"\"", ""},
@@ -142,16 +126,44 @@ static const char *const cases[][4] = {
     {"ARRAY<STRING>", "", "[\"__debezium_unavailable_value\"]", "!unavailable_value"},
 };
 
+/* The same with rounding=true, and then the refusal without it. */
+static const char *const rounded_cases[][5] = {
+    {"DATE", "millis", "-1", "1969-12-31", "!too_precise"},
+    {"DATETIME", "nanos", "9223372036854775806", "2262-04-11 23:47:16.854775", "!too_precise"},
+    {"DATETIME", "", "\"2024-01-02 03:04:05.9999999\"", "2024-01-02 03:04:05.999999",
+     "!too_precise"},
+    {"DATE", "local", "\"2024-01-02T16:00:00Z\"", "2024-01-02", "!too_precise"},
+    {"STRING", "time_nanos", "36000000001999", "10:00:00.000001", "!too_precise"},
+    {"STRING", "time_nanos", "-999", "00:00:00", "!too_precise"},
+    {"INT", "decimal:1", "\"Dw\"", "2", "!not_an_integer"},
+    {"DECIMAL(9,2)", "decimal:2147483647", "\"BOI=\"", "0", "!too_precise"},
+    {"DECIMAL(9,4)", "",
+     "{\"value\":\"887h5vIoV2NN5ad8y/gITiEqS+nuV44z00+P4PX1VVVVVVVVVVVVVVVW\",\"scale\":100}",
+     "-0.6667", "!too_precise"},
+    {"DECIMAL(5,2)", "", "999.995", "!out_of_range", "!too_precise"},
+    {"DECIMAL(5,2)", "", "-0.004", "0", "!too_precise"},
+    {"INT", "", "-2.5", "-3", "!not_an_integer"},
+    {"TINYINT", "", "127.5", "!out_of_range", "!not_an_integer"},
+    {"BOOLEAN", "", "-7", "1", "!out_of_range"},
+    {"BOOLEAN", "bits", "\"AAE=\"", "1", "!out_of_range"},
+    {"STRING", "local", "\"03:04:05.0000001Z\"", "03:04:05", "!too_precise"},
+};
+
 static srl_cdc_change change;
 
-static srload_status open_change(const char *type, const char *hint)
+static srload_status open_with(const char *type, const char *hint, const char *more)
 {
     char options[256];
     snprintf(options, sizeof options,
-             "schema=v %s, k INT;primary_key=k;format=csv;timezone=+08:00;cdc_hint.v=%s", type,
-             hint);
+             "schema=v %s, k INT;primary_key=k;format=csv;timezone=+08:00;cdc_hint.v=%s%s", type,
+             hint, more);
     open_table(options);
     return srl_cdc_change_init(&change, &table.layout, config_with(""), ERR);
+}
+
+static srload_status open_change(const char *type, const char *hint)
+{
+    return open_with(type, hint, "");
 }
 
 static srload_status encode_change(const char *event)
@@ -171,18 +183,31 @@ static void close_change(void)
     close_table();
 }
 
-START_TEST(a_value_is_sent_or_refused_as_listed)
+static void assert_case(const char *const *given, const char *options, const char *expected)
 {
-    const char *told = cases[_i][1], *expected = cases[_i][3];
+    const char *told = given[1];
     bool has_schema = told[0] == '"';
     char event[512], row[256];
     snprintf(event, sizeof event,
              "{\"schema\":{\"fields\":[{\"field\":\"V\"%s%s}]},\"payload\":{\"v\":%s,\"k\":0}}",
-             has_schema ? "," : "", has_schema ? told : "", cases[_i][2]);
+             has_schema ? "," : "", has_schema ? told : "", given[2]);
     snprintf(row, sizeof row, "%s%s", expected, expected[0] == '!' ? "" : "\0010");
-    assert_ok(open_change(cases[_i][0], has_schema ? "" : told));
+    assert_ok(open_with(given[0], has_schema ? "" : told, options));
 
     assert_encoding(encode_change(event), row);
+}
+
+START_TEST(a_value_is_sent_or_refused_as_listed)
+{
+    assert_case(cases[_i], "", cases[_i][3]);
+}
+END_TEST
+
+START_TEST(a_value_is_rounded_or_cut_only_on_request)
+{
+    assert_case(rounded_cases[_i], "", rounded_cases[_i][4]);
+    close_change();
+    assert_case(rounded_cases[_i], ";rounding=true", rounded_cases[_i][3]);
 }
 END_TEST
 
@@ -259,6 +284,7 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     add_for_each(tests, a_value_is_sent_or_refused_as_listed, cases);
+    add_for_each(tests, a_value_is_rounded_or_cut_only_on_request, rounded_cases);
     tcase_add_test(tests, the_message_names_the_hint_that_may_be_missing);
     add_for_each(tests, earlier_values_decide_a_count_that_fits_two_units, histories);
     tcase_add_test(tests, earlier_values_decide_a_text_that_fits_two_encodings);

@@ -172,10 +172,10 @@ START_TEST(a_null_argument_is_refused)
 END_TEST
 
 static const char *const samples[] = {
-    UPSERT("\"A\":0,\"b\":\"2024-01-01T00:00:00Z\",\"c\":\"x\""),
+    UPSERT("\"A\":0,\"b\":\"2023-12-31T23:00:00Z\",\"c\":\"x\""),
     "{\"schema\":{\"fields\":[{\"field\":\"after\",\"fields\":[{\"field\":\"A\",\"name\":"
     "\"io.debezium.time.MicroTimestamp\"}]}]},\"payload\":{\"op\":\"u\",\"before\":{\"id\":1},"
-    "\"after\":{\"id\":1,\"A\":1,\"b\":\"2024-01-01T00:00:00Z\"}}}",
+    "\"after\":{\"id\":1,\"A\":1,\"b\":\"2023-12-31T23:00:00Z\"}}}",
 };
 
 START_TEST(without_memory_there_is_the_whole_statement_or_none)
