@@ -220,7 +220,10 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         srl_error_replace(problem, NULL);
         srload_status status = try_append(sink, given, problem);
         if (status == SRLOAD_ERR_TIMEOUT) {
-            SRL_TRY(srl_dropped_wait(sink, deadline_ms, problem));
+            status = srl_dropped_wait(sink, deadline_ms, problem);
+            if (status != SRLOAD_OK) {
+                return srl_error_is_nomem(*problem) ? SRLOAD_ERR_NOMEM : status;
+            }
             continue;
         }
         if (status != SRLOAD_ERR_FULL) {

@@ -27,7 +27,7 @@ typedef struct screening {
     size_t change_count;
     bool refuses_deletes;
     bool has_failed_a_delete;
-    bool refuses_all; /* The table would ignore merge_condition. */
+    bool refuses_all; /* The table cannot honour merge_condition. */
     srl_screen_scope scope;
     srl_decoder decoder;
     srl_encoder encoder; /* It only checks, so it needs no srl_encoder_init(). */

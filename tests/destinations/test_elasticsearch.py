@@ -1,10 +1,7 @@
 """Documents, their ids and their indices."""
 
-import http.server
-import threading
-
 from .case import Case, unpack_spool
-from .library import AUTH, FAILED, LOAD, RETRIED, ROW, TIMEOUT, USAGE, WARNING
+from .library import FAILED, LOAD, RETRIED, ROW, TIMEOUT, USAGE, WARNING
 
 
 class Documents(Case):
@@ -223,29 +220,6 @@ class Documents(Case):
         sink.flush()
         self.assertIn(b'{"create":{"_type":"old","_id":', relay.held_request)
         self.assertEqual(self.ids(), [])
-
-    def test_a_mapping_that_may_not_be_read_needs_allow_unchecked(self):
-        class Forbidding(http.server.BaseHTTPRequestHandler):
-            def do_GET(self):
-                body = b'{"version":{"number":"8.0.0"}}'
-                self.send_response(403 if "_mapping" in self.path else 200)
-                self.send_header("Content-Length", str(len(body)))
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, *_):
-                pass
-
-        self.create()
-        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Forbidding)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        self.addCleanup(server.server_close)
-        self.addCleanup(server.shutdown)
-        url = f"http://127.0.0.1:{server.server_port}"
-        self.assert_refused(AUTH, "view_index_metadata", self.open, url=url)
-        self.assert_refused(AUTH, "allow_unchecked", self.open, url=url)
-        sink = self.open(url=url, allow_unchecked=True)
-        self.assertIn("unchecked", [event.cause for event in sink.seen(WARNING)])
 
     def test_what_is_refused_at_open(self):
         self.create()

@@ -418,7 +418,7 @@ START_TEST(loads_run_side_by_side_once_the_table_has_no_keys)
 }
 END_TEST
 
-START_TEST(rows_fail_once_the_table_would_ignore_merge_condition)
+START_TEST(rows_fail_once_the_table_cannot_honour_merge_condition)
 {
     run_sql("CREATE TABLE t (k INT NOT NULL, v INT) PRIMARY KEY (k); "
             "CREATE TABLE u (k INT NOT NULL, v INT) UNIQUE KEY (k)");
@@ -495,7 +495,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, order_holds_for_batches_that_were_retrying, 0, COUNT(replacements));
     tcase_add_test(tests, a_load_that_overtook_another_into_a_table_with_keys_is_in_doubt);
     tcase_add_test(tests, loads_run_side_by_side_once_the_table_has_no_keys);
-    tcase_add_test(tests, rows_fail_once_the_table_would_ignore_merge_condition);
+    tcase_add_test(tests, rows_fail_once_the_table_cannot_honour_merge_condition);
     tcase_add_loop_test(tests, rows_wait_while_the_account_may_not_read_the_table, 0,
                         COUNT(schemas));
     tcase_add_test(tests, allow_unchecked_lets_them_go_with_a_warning);

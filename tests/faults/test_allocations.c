@@ -150,6 +150,16 @@ static void fail_a_batch_and_poll(void)
     host_close(sink, false);
 }
 
+static void ignore_a_field(void)
+{
+    srload_sink *sink = host_open("events", "ignore_unknown_fields=true", "append_timeout_ms=2500");
+    start_failing();
+    host_append_doubtful_json(sink, "{\"k\":1,\"w\":\"dropped\"}");
+    host_flush(sink);
+    stop_failing();
+    host_close(sink, false);
+}
+
 static void change_the_table(void)
 {
     srload_sink *sink = host_open("events", "schema_refresh_ms=0");
@@ -272,6 +282,7 @@ static const scenario scenarios[] = {
     {SCENARIO(lose_a_reply), "events", 0},
     {SCENARIO(isolate_into_dead_letters), "events", 0},
     {SCENARIO(fail_a_batch_and_poll), "varied", 0},
+    {SCENARIO(ignore_a_field), "events", 0},
     {SCENARIO(change_the_table), "events", 0},
     {SCENARIO(spool_and_adopt), "events", 0},
     {SCENARIO(write_a_routine_load), "keyed", 0},
