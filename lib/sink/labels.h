@@ -14,6 +14,7 @@
 typedef struct srl_labels {
     char stem[SRL_LABEL_STEM_MAX_BYTES + 1];
     _Atomic uint64_t last_number;
+    _Atomic uint64_t last_proof_number; /* Of the labels that only serve as earlier ones. */
 } srl_labels;
 
 /* Empty where there is none. */

@@ -3,6 +3,7 @@
  * labels first. So while it knows one that finished before the load was sent, it cannot have
  * forgotten the load's own.
  */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "sink/sink.h"
@@ -17,12 +18,16 @@ void srl_witness_note(srload_sink *sink, const srl_label *label)
     sink->last_label_stale_ms = srl_deadline_after(FRESH_MS);
 }
 
-/* A load goes without it too, and is then in doubt if its label turns out unknown. */
-static void leave_label(const srl_visit *visit, const srl_batch *batch)
+/*
+ * A load goes without it too, and is then in doubt if its label turns out unknown. Each label is
+ * new: one that was begun again would be known once more, to the loads that rely on its first use.
+ */
+static void leave_label(const srl_visit *visit)
 {
     srload_sink *sink = visit->sink;
     srl_label label;
-    snprintf(label.text, sizeof label.text, "%.*s-p", SRL_LABEL_MAX_BYTES - 2, batch->label.text);
+    snprintf(label.text, sizeof label.text, "%s_%" PRIu64 "-p", sink->labels.stem,
+             ++sink->labels.last_proof_number);
     if (sink->driver->leave_label(visit->link, label.text)) {
         pthread_mutex_lock(&sink->lock);
         srl_witness_note(sink, &label);
@@ -42,7 +47,7 @@ void srl_witness_choose(const srl_visit *visit, srl_batch *batch)
     bool is_stale = sink->last_label_stale_ms <= srl_now_ms();
     pthread_mutex_unlock(&sink->lock);
     if (is_stale && !batch->progress.is_last_visible && sink->driver->leave_label != NULL) {
-        leave_label(visit, batch);
+        leave_label(visit);
     }
     pthread_mutex_lock(&sink->lock);
     batch->witness =

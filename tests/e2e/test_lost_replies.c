@@ -292,6 +292,22 @@ START_TEST(only_a_first_load_needs_a_label_of_its_own_before_it)
 }
 END_TEST
 
+/* Another load may rely on the first, which would seem remembered although it was evicted. */
+START_TEST(a_label_that_serves_as_proof_is_never_begun_again)
+{
+    srload_sink *sink = open_sink("events", NO_TIMER);
+    script("[{'at':'txn_rolled_back','do':'reply','status':502,'body':''}]");
+    script_failure("be_header", "FE RPC failure", 1);
+    load_keys(sink, 0, 1);
+
+    const json_t *begun = requests_to("be", "txn_begin");
+    ck_assert_uint_eq(json_array_size(begun), 2);
+    ck_assert_str_ne(text_at(begun, 0, "label"), text_at(begun, 1, "label"));
+    assert_one_label_and_body(0);
+    finish(sink);
+}
+END_TEST
+
 START_TEST(a_request_that_a_proxy_may_still_deliver_is_in_doubt_at_close)
 {
     srload_sink *sink = open_sink("events", NO_TIMER);
@@ -396,6 +412,7 @@ Suite *test_suite(void)
                         2);
     tcase_add_loop_test(tests, without_an_earlier_label_only_the_users_window_is_trusted, 0, 2);
     tcase_add_test(tests, only_a_first_load_needs_a_label_of_its_own_before_it);
+    tcase_add_test(tests, a_label_that_serves_as_proof_is_never_begun_again);
     tcase_add_test(tests, a_request_that_a_proxy_may_still_deliver_is_in_doubt_at_close);
     tcase_add_test(tests, an_earlier_label_that_is_remembered_proves_a_load_missing);
     tcase_add_test(tests, an_earlier_label_that_is_forgotten_too_proves_nothing);
