@@ -106,7 +106,7 @@ bool srl_spool_is_in_place(const srl_spool *spool)
     if (stat(spool->path, &named) != 0) {
         return errno != ENOENT && errno != ENOTDIR; /* Other trouble shows when a file is used. */
     }
-    return !spool->directory.is_open || fstat(spool->directory.file, &held) != 0 ||
+    return fstat(spool->directory.file, &held) != 0 ||
            (named.st_dev == held.st_dev && named.st_ino == held.st_ino);
 }
 
@@ -139,21 +139,23 @@ void srl_spool_remove_if_empty(const char *path)
     closedir(directory);
 }
 
+/* The descriptor stays open, since a poll or a sync may be using it without the sink's lock. */
 void srl_spool_close(srl_spool *spool)
 {
-    if (spool->directory.is_open && spool->path != NULL && srl_spool_is_in_place(spool)) {
+    if (spool->path == NULL) {
+        return;
+    }
+    if (srl_spool_is_in_place(spool)) {
         srl_spool_remove_if_empty(spool->path);
     }
-    srl_own_directory_close(&spool->directory);
+    flock(spool->directory.file, LOCK_UN);
 }
 
 void srl_spool_free(srl_spool *spool)
 {
     /* The host may have collected the last undelivered rows since it closed the sink. */
-    if (!spool->directory.is_open && spool->path != NULL) {
-        srl_spool_remove_if_empty(spool->path);
-    }
     srl_spool_close(spool);
+    srl_own_directory_close(&spool->directory);
     srl_free(spool->path);
     srl_free(spool->table_path);
 }

@@ -25,29 +25,14 @@ static srl_path path_of(const srl_spool_file *file)
     return srl_path_of(file->spool->path, file->name.text, "");
 }
 
-/* What the calls that end in "at" need to find a file. */
-typedef struct location {
-    int directory;
-    srl_path path;
-} location;
-
-static location locate(const srl_spool_file *file)
-{
-    const srl_own_directory *own = &file->spool->directory;
-    return own->is_open ? (location){own->file, srl_path_of(".", file->name.text, "")}
-                        : (location){AT_FDCWD, path_of(file)};
-}
-
 int srl_spool_open_file(const srl_spool_file *file, int flags)
 {
-    location place = locate(file);
-    return openat(place.directory, place.path.text, flags | O_CLOEXEC);
+    return openat(file->spool->directory.file, file->name.text, flags | O_CLOEXEC);
 }
 
 static bool is_deleted(const srl_spool_file *file)
 {
-    location place = locate(file);
-    return faccessat(place.directory, place.path.text, F_OK, 0) != 0 && errno == ENOENT;
+    return faccessat(file->spool->directory.file, file->name.text, F_OK, 0) != 0 && errno == ENOENT;
 }
 
 bool srl_spool_is_safe(const srl_spool_file *file)
@@ -317,12 +302,12 @@ void srl_spool_remove(srl_spool_file *file)
     if (file->is_lost) {
         return; /* It may be in a directory that was moved, with the only copy of its rows. */
     }
-    location place = locate(file);
+    int directory = file->spool->directory.file;
     if (file->is_damaged) {
-        renameat(place.directory, place.path.text, AT_FDCWD,
+        renameat(directory, file->name.text, AT_FDCWD,
                  srl_spool_damaged_path(file->spool, &file->name).text);
     } else {
-        unlinkat(place.directory, place.path.text, 0);
+        unlinkat(directory, file->name.text, 0);
     }
 }
 

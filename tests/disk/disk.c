@@ -16,6 +16,7 @@ enum {
 static atomic_int writes_left, error, durable_count, synced_count;
 static atomic_bool lasts, has_failed;
 static _Atomic off_t spoilt_offset = -1;
+static _Atomic(void (*)(void)) interruption;
 static ino_t synced[SYNCED_MAX];
 
 void break_disk(disk_fault fault)
@@ -35,6 +36,11 @@ bool has_disk_failed(void)
 void spoil_byte(off_t offset)
 {
     spoilt_offset = offset;
+}
+
+void interrupt_next_open(void (*action)(void))
+{
+    interruption = action;
 }
 
 bool was_synced(const char *path)
@@ -125,6 +131,10 @@ WRAP(int, openat, int directory, const char *path, int flags, ...)
     va_start(args, flags);
     mode_t mode = (flags & O_CREAT) != 0 ? va_arg(args, mode_t) : 0;
     va_end(args);
+    void (*action)(void) = atomic_exchange(&interruption, NULL);
+    if (action != NULL) {
+        action();
+    }
     return fails() ? -1 : real_openat(directory, path, flags, mode);
 }
 

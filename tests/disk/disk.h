@@ -17,6 +17,9 @@ bool has_disk_failed(void);
 /* Reads that touch this byte of any file give EIO; -1 for none. */
 void spoil_byte(off_t offset);
 
+/* Runs `action` within the next openat(), as another thread might. */
+void interrupt_next_open(void (*action)(void));
+
 /* These answer for the time since the last call of break_disk(). */
 bool was_synced(const char *path);
 int count_durable_writes(void);

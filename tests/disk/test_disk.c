@@ -213,6 +213,36 @@ START_TEST(a_bad_sector_costs_only_its_own_rows)
 }
 END_TEST
 
+static srload_sink *polled_sink;
+
+static void close_polled_sink(void)
+{
+    srload_sink_close(polled_sink, 0, NULL);
+    polled_sink = NULL;
+}
+
+START_TEST(a_close_does_not_spoil_a_poll_that_is_reading_rows_back)
+{
+    srload_sink *sink = polled_sink = open_sink("events", SPOOL, NO_TIMER, "buffer_max_bytes=4096");
+    for (int i = 0; i < 5; i++) {
+        fail_keys(sink, 3 * i, 3);
+    }
+    interrupt_next_open(close_polled_sink);
+
+    int count = 0;
+    for (srload_event *event;
+         srload_sink_poll(sink, 0, &event, NULL) == SRLOAD_OK && event != NULL;) {
+        count += count_held_rows(event);
+        srload_event_free(event);
+    }
+
+    ck_assert_ptr_null(polled_sink);
+    ck_assert_int_eq(count, 15);
+    srload_sink_free(sink);
+    ck_assert_int_eq(count_in_spool("*/sink-*"), 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("disk");
@@ -223,5 +253,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, sync_reaches_every_file_with_new_rows_and_the_directories_above);
     tcase_add_test(tests, a_failed_sync_stands_until_its_rows_are_loaded);
     tcase_add_test(tests, a_bad_sector_costs_only_its_own_rows);
+    tcase_add_test(tests, a_close_does_not_spoil_a_poll_that_is_reading_rows_back);
     return suite;
 }
