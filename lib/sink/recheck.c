@@ -86,13 +86,14 @@ static void end_recheck(srl_batch *batch)
     }
 }
 
-static void give_up(srload_sink *sink, srl_batch *batch, const char *cause)
+static void give_up(srload_sink *sink, srl_batch *batch, const char *cause,
+                    const srload_error *problem)
 {
     doubt_load(sink, batch,
                srl_error_new(cause,
                              "it committed, but the table could not be checked afterwards for a "
                              "change that would have altered these rows: %s",
-                             srload_error_message(batch->last_error)));
+                             srload_error_message(problem)));
     end_recheck(batch);
 }
 
@@ -102,7 +103,7 @@ void srl_recheck_stop(srload_sink *sink, srl_batch *batch)
     bool is_due = batch->awaits_recheck || srl_table_next_check_ms(sink) <= srl_now_ms();
     pthread_mutex_unlock(&sink->lock);
     if (is_due && may_alter_rows(sink)) {
-        give_up(sink, batch, "closed");
+        give_up(sink, batch, "closed", batch->last_error);
     }
     end_recheck(batch);
 }
@@ -123,7 +124,7 @@ bool srl_recheck(const srl_visit *visit, srl_batch *batch)
     pthread_mutex_unlock(&sink->lock);
     if (!was_interrupted && sink->policy.max_retries >= 0 &&
         delivery->retries >= sink->policy.max_retries) {
-        give_up(sink, batch, "retries_exhausted");
+        give_up(sink, batch, "retries_exhausted", batch->last_error);
         return true;
     }
     batch->awaits_recheck = true;
@@ -140,7 +141,7 @@ void srl_recheck_once(const srl_visit *visit, srl_batch *batch)
 {
     srload_error *problem = NULL;
     if (!try_recheck(visit, batch, &problem)) {
-        give_up(visit->sink, batch, "retries_exhausted");
+        give_up(visit->sink, batch, "retries_exhausted", problem);
     }
     end_recheck(batch);
     srload_error_free(problem);

@@ -30,6 +30,7 @@ class ScriptedIndex(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         self.server.fields.pop("v", None)
+        self.server.mapping_status = self.server.later_mapping_status
         items = [{"create": {"status": status}} for status in self.server.item_statuses]
         self.answer(200, {"errors": max(self.server.item_statuses) > 201, "items": items})
 
@@ -42,7 +43,7 @@ class MappingChecks(Case):
         super().setUp()
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), ScriptedIndex)
         self.server.fields = {"id": {"type": "long"}, "v": {"type": "keyword"}}
-        self.server.mapping_status = 200
+        self.server.mapping_status = self.server.later_mapping_status = 200
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.addCleanup(self.server.server_close)
         self.addCleanup(self.server.shutdown)
@@ -73,6 +74,13 @@ class MappingChecks(Case):
         sink = self.send_two(201, 429, max_retries=0)
         self.assert_flushes(sink, IN_DOUBT)
         self.assert_counts(sink, failed=1, in_doubt=1)
+
+    def test_a_failed_check_after_some_rows_gives_its_own_reason(self):
+        self.server.later_mapping_status = 502
+        sink = self.send_two(201, 429, max_retries=0)
+        self.assert_flushes(sink, IN_DOUBT)
+        (event,) = sink.seen(DOUBTED)
+        self.assertIn("502", event.message)
 
     def test_close_does_not_count_rows_that_no_check_has_followed(self):
         sink = self.send_two(201, 429, retry_backoff_ms=3600000, max_retry_backoff_ms=3600000)
