@@ -98,7 +98,7 @@ static srload_status admit_name(srload_sink *sink, srl_span name, bool needs_che
     srl_dropped *dropped = &sink->dropped;
     srl_dropped_name *known = find(dropped, name);
     if (known == NULL && dropped->name_count == NAMES_MAX) {
-        /* Nothing could be remembered of it, so it never goes without a check. */
+        /* It cannot be remembered, so it waits whenever the last check is stale. */
         *is_unchecked |= dropped->awaits_check;
         return SRLOAD_OK;
     }

@@ -39,14 +39,6 @@ void srl_budget_free(srl_budget *budget)
     pthread_mutex_destroy(&budget->lock);
 }
 
-size_t srl_budget_hold(srl_budget *budget, int64_t more_bytes)
-{
-    pthread_mutex_lock(&budget->lock);
-    size_t held = budget->held += (size_t)more_bytes;
-    pthread_mutex_unlock(&budget->lock);
-    return held;
-}
-
 uint64_t srl_budget_changes(srl_budget *budget)
 {
     pthread_mutex_lock(&budget->lock);

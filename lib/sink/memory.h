@@ -25,7 +25,6 @@ typedef struct srl_budget {
     pthread_cond_t has_changed;
     uint64_t change_count;
     size_t used;
-    size_t held; /* By undelivered rows. */
     size_t scratch_bytes;
     _Atomic size_t reserved; /* The sum of the sinks', each rounded down to a page. */
     srl_block *spares;
@@ -48,14 +47,11 @@ typedef struct srl_memory {
 void srl_budget_init(srl_budget *budget, size_t limit, bool is_shared);
 void srl_budget_free(srl_budget *budget);
 
-/* How much undelivered rows may hold for a host that never polls. */
+/* While undelivered rows hold no more than this, the largest row still fits beside them. */
 static inline size_t srl_budget_held_max(const srl_budget *budget)
 {
     return budget->limit / 4;
 }
-
-/* Changes what is held, and returns the sum. */
-size_t srl_budget_hold(srl_budget *budget, int64_t more_bytes);
 
 /* Read before looking for room, so that a wait misses nothing that happens meanwhile. */
 uint64_t srl_budget_changes(srl_budget *budget);

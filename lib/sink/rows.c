@@ -20,7 +20,9 @@ size_t srl_largest_row(const srl_memory *memory)
 
 srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, srl_purpose purpose)
 {
-    size_t doubled = rows->last != NULL ? 2 * rows->last->capacity : FIRST_BLOCK_BYTES;
+    /* Rows that may overdraw get no spare room, since thousands may each have a block. */
+    size_t first_bytes = purpose == SRL_FOR_OWED_ROWS ? 0 : FIRST_BLOCK_BYTES;
+    size_t doubled = rows->last != NULL ? 2 * rows->last->capacity : first_bytes;
     size_t capacity = SRL_MAX(SRL_MIN(doubled, memory->budget->block_bytes), aligned(room));
     size_t cost = sizeof(srl_block) + capacity + (rows->last == NULL ? SRL_ROWS_OVERHEAD_BYTES : 0);
     srl_block *block;

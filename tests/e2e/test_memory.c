@@ -138,6 +138,20 @@ START_TEST(a_reply_costs_a_small_multiple_of_its_size)
 }
 END_TEST
 
+START_TEST(a_row_with_a_reason_of_its_own_costs_little_more_than_its_event)
+{
+    srload_sink *sink = open_sink("events", "schema=k INT NOT NULL, v VARCHAR", NO_TIMER);
+    for (int k = 0; k < 200; k++) {
+        const char *text = k % 2 == 0 ? "v" : "longer than sixteen bytes";
+        assert_ok(append_row(sink, srload_int(k), srload_cstr(text)));
+    }
+    assert_error(flush(sink), SRLOAD_ERR_LOAD, "bad_rows");
+    assert_outcomes(sink, 100, 100, 0);
+    ck_assert_uint_lt(counter(sink, "bytes_buffered"), 120000);
+    srload_sink_free(sink);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("memory");
@@ -146,5 +160,6 @@ Suite *test_suite(void)
                         COUNT(large_rows));
     tcase_add_test(tests, scratch_gives_way_to_rows);
     tcase_add_loop_test(tests, a_reply_costs_a_small_multiple_of_its_size, 0, COUNT(junk_replies));
+    tcase_add_test(tests, a_row_with_a_reason_of_its_own_costs_little_more_than_its_event);
     return suite;
 }
