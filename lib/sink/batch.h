@@ -31,6 +31,7 @@ typedef struct srl_sifting {
     srl_fault_reason *reasons;
     size_t reason_count;
     bool has_unstored_faults;
+    uint8_t *stored_marks; /* What the spool has for each row; NULL where that is not known. */
 
     /* For a store without labels, from the first attempt on. */
     uint8_t *fates;

@@ -244,6 +244,7 @@ void srl_sifting_free(srl_sifting *sifting)
         srload_error_free(sifting->reasons[i].error);
     }
     srl_free(sifting->reasons);
+    srl_free(sifting->stored_marks);
     srl_free(sifting->heirs);
     srl_free(sifting->fates);
     srl_free(sifting->sieve.faults);

@@ -235,8 +235,12 @@ static uint8_t next_mark(void *context, uint64_t *offset)
     while (srl_rows_next(&self->cursor, &row, &slot)) {
         *offset = self->offset;
         self->offset += sizeof(srl_record_head) + row.size;
-        uint8_t mark = mark_of(self->sifting, self->sifting->sieve.faults[self->index++]);
-        if (mark != 0 && (slot & SRL_SLOT_LOST) == 0) {
+        uint64_t index = self->index++;
+        uint8_t mark = mark_of(self->sifting, self->sifting->sieve.faults[index]);
+        uint8_t *all = self->sifting->stored_marks;
+        uint8_t *stored = all != NULL ? &all[index] : &(uint8_t){0};
+        if (mark != 0 && mark != *stored && (slot & SRL_SLOT_LOST) == 0) {
+            *stored = mark;
             return mark;
         }
     }
@@ -251,8 +255,17 @@ static srload_status store_faults(const srload_sink *sink, srl_batch *batch, srl
         if (sink->facts.may_reject_repeats) {
             srl_fates_doubt_rejections(sifting);
         }
+        if (sifting->stored_marks == NULL) {
+            /* Without memory for it, every mark is written again. */
+            sifting->stored_marks = srl_alloc(batch->row_count, 1);
+        }
         marker marks = {.sifting = sifting, .cursor = {.block = batch->rows.first}};
-        SRL_TRY(srl_spool_mark(batch->file, next_mark, &marks, err));
+        srload_status status = srl_spool_mark(batch->file, next_mark, &marks, err);
+        if (status != SRLOAD_OK) {
+            srl_free(sifting->stored_marks); /* Any of the marks may be lost. */
+            sifting->stored_marks = NULL;
+            return status;
+        }
         sifting->has_unstored_faults = false;
     }
     return SRLOAD_OK;

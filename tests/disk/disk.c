@@ -13,7 +13,7 @@ enum {
     SYNCED_MAX = 64
 };
 
-static atomic_int writes_left, error, durable_count, synced_count;
+static atomic_int writes_left, error, write_count, durable_count, synced_count;
 static atomic_bool lasts, has_failed;
 static _Atomic off_t spoilt_offset = -1;
 static _Atomic(void (*)(void)) interruption;
@@ -25,7 +25,7 @@ void break_disk(disk_fault fault)
     error = fault.error;
     lasts = fault.lasts;
     writes_left = fault.write;
-    durable_count = synced_count = 0;
+    write_count = durable_count = synced_count = 0;
 }
 
 bool has_disk_failed(void)
@@ -52,6 +52,11 @@ bool was_synced(const char *path)
         }
     }
     return false;
+}
+
+int count_writes(void)
+{
+    return write_count;
 }
 
 int count_durable_writes(void)
@@ -155,6 +160,7 @@ WRAP(ssize_t, pread, int file, void *out, size_t size, off_t offset)
 /* A write that gives EIO has still reached the page cache. */
 WRAP(ssize_t, pwritev2, int file, const struct iovec *parts, int count, off_t offset, int flags)
 {
+    write_count++;
     durable_count += flags == RWF_DSYNC;
     if (!fails()) {
         return real_pwritev2(file, parts, count, offset, flags);

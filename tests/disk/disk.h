@@ -22,6 +22,7 @@ void interrupt_next_open(void (*action)(void));
 
 /* These answer for the time since the last call of break_disk(). */
 bool was_synced(const char *path);
+int count_writes(void);
 int count_durable_writes(void);
 
 #endif

@@ -213,6 +213,23 @@ START_TEST(a_bad_sector_costs_only_its_own_rows)
 }
 END_TEST
 
+START_TEST(a_search_marks_each_bad_row_once)
+{
+    srload_sink *sink = open_sink("events", SPOOL, NO_TIMER);
+    for (int k = 0; k < 1000; k++) {
+        append_keys(sink, k, 1);
+        assert_ok(append_bad_key(sink, -1 - k));
+    }
+    break_disk((disk_fault){0});
+
+    assert_error(flush(sink), SRLOAD_ERR_LOAD, "bad_rows");
+
+    assert_outcomes(sink, 1000, 1000, 0);
+    ck_assert_int_lt(count_writes(), 1500);
+    srload_sink_free(sink);
+}
+END_TEST
+
 static srload_sink *polled_sink;
 
 static void close_polled_sink(void)
@@ -254,5 +271,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_failed_sync_stands_until_its_rows_are_loaded);
     tcase_add_test(tests, a_bad_sector_costs_only_its_own_rows);
     tcase_add_test(tests, a_close_does_not_spoil_a_poll_that_is_reading_rows_back);
+    tcase_add_test(tests, a_search_marks_each_bad_row_once);
     return suite;
 }
