@@ -26,8 +26,13 @@ typedef enum srl_cdc_evidence {
 /* A smaller count may as well be one of days, of seconds, or of the microseconds within a day. */
 #define SRL_CDC_MILLIS_LEAST_MAGNITUDE 100000000000
 
-/* A multiple of these is a whole second in the next finer unit. */
-#define SRL_CDC_MILLIS_ROUND 1000000
+/*
+ * A multiple of this is a whole hour in microseconds, as a date in the first weeks of 1970 is. A
+ * finer rule would refuse many of the round times of today, which are far more common.
+ */
+#define SRL_CDC_MILLIS_ROUND 3600000000
+
+/* A multiple of this is a whole second in milliseconds. */
 #define SRL_CDC_DAYS_ROUND 1000
 
 /* Programs write these for "no date": the epoch, the years 1 and 1000, and the end of 9999. */

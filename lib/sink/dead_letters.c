@@ -24,8 +24,15 @@ enum {
 static srload_status fail_io(const char *path, srload_error **err)
 {
     return srl_fail(err, SRLOAD_ERR_IO, "io", "dead_letter_path: cannot write %s: %s", path,
-                    errno == EWOULDBLOCK ? "another writer holds its lock"
-                                         : srl_describe_errno(errno).text);
+                    srl_describe_errno(errno).text);
+}
+
+static srload_status fail_to_lock(const char *path, srload_error **err)
+{
+    return errno != EWOULDBLOCK
+               ? fail_io(path, err)
+               : srl_fail(err, SRLOAD_ERR_IO, "io",
+                          "dead_letter_path: cannot write %s: another writer holds its lock", path);
 }
 
 /* Opened anew for each batch, so that the file can be moved away at any time. */
@@ -180,7 +187,7 @@ srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape 
                                                                      : &letters->skips_lock_wait);
     letters->is_lock_stuck = !is_locked;
     srload_status status =
-        is_locked ? append_notes(&self, notes, err) : fail_io(letters->path, err);
+        is_locked ? append_notes(&self, notes, err) : fail_to_lock(letters->path, err);
     flock(self.file, LOCK_UN); /* A forked child's copy of the descriptor would keep the lock. */
     close(self.file);
     srl_decoder_free(&self.decoder);

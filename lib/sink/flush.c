@@ -153,7 +153,11 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
     }
     srload_status status = srl_notes_show_failures(&sink->notes, err);
     bool is_in_spool = srl_notes_are_in_spool(&sink->notes);
-    srl_spool_close(&sink->spool);
+
+    /* Another sink would report the undelivered rows too, while the host is about to poll them. */
+    if (!is_in_spool || sink->rows_parked > 0) {
+        srl_spool_close(&sink->spool);
+    }
     if (status == SRLOAD_OK) {
         return report_leftovers(sink, err);
     }

@@ -111,7 +111,7 @@ class Transactions(Exact, test_kafka.KafkaCase):
     def test_a_label_is_in_doubt_once_its_records_are_gone(self):
         self.die_in_commit("hold reply")
         kafka_wire.delete_topic(self.store.load_port, self.progress)
-        sink = self.load([], IN_DOUBT, spool_dir=self.directory, label_window_ms=60_000)
+        sink = self.load([], IN_DOUBT, spool_dir=self.directory)
         self.assertEqual([event.cause for event in sink.seen(DOUBTED)], ["label_forgotten"])
         self.assertEqual(self.ids(), [1])
 

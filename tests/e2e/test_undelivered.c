@@ -147,6 +147,22 @@ START_TEST(a_spool_keeps_failed_rows_through_close_until_they_are_polled_or_ackn
 }
 END_TEST
 
+START_TEST(no_other_sink_takes_the_failed_rows_that_a_closed_one_can_still_hand_back)
+{
+    leave_keys(0, 3);
+    refuse_loads(1);
+    srload_sink *closed = close_on_failure();
+
+    srload_sink *other = open_sink("events", SPOOL);
+    load_keys(other, 0, 1);
+    finish(other);
+
+    ck_assert_int_eq(count_collected(closed), 3);
+    srload_sink_free(closed);
+    ck_assert_int_eq(count_in_spool(ROW_FILES), 0);
+}
+END_TEST
+
 /* The wait for that lock would outlast the test's own time limit. */
 START_TEST(close_keeps_its_deadline_while_the_dead_letter_file_is_locked)
 {
@@ -177,6 +193,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_spool_keeps_more_failed_rows_than_memory_can_through_a_crash);
     tcase_add_loop_test(
         tests, a_spool_keeps_failed_rows_through_close_until_they_are_polled_or_acknowledged, 0, 2);
+    tcase_add_test(tests,
+                   no_other_sink_takes_the_failed_rows_that_a_closed_one_can_still_hand_back);
 
     TCase *deadline = standin_case(suite);
     tcase_set_timeout(deadline, 20);

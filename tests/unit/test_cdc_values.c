@@ -33,6 +33,7 @@ static const char *const cases[][4] = {
     {"DATETIME", "millis", "86400000000", "1972-09-27 00:00:00"},
     {"DATETIME", "", "-86400000001", "!ambiguous"},
     {"DATETIME", "", "1209600000000", "!ambiguous"},
+    {"DATETIME", "", "1700000000000", "2023-11-14 22:13:20"},
     {"DATETIME", "", "157766400123456", "!ambiguous"},
     {"DATETIME", "", "-31536000123456", "!ambiguous"},
     {"DATETIME", "", "20035", "!ambiguous"},

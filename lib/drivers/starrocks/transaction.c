@@ -2,6 +2,10 @@
 #include "base/alloc.h"
 #include "drivers/starrocks/starrocks.h"
 
+enum {
+    LEAVE_LABEL_MS = 2000 /* A load is waiting, and can go without the label. */
+};
+
 static void put_names(srl_buf *headers, const srl_starrocks *starrocks)
 {
     srl_buf_printf(headers, "db: %s\ntable: %s\n", starrocks->target.database,
@@ -127,7 +131,8 @@ static bool succeeds(const srl_starrocks_link *link, const char *call, const cha
                      const char *headers)
 {
     srl_reply reply;
-    post(link, call, label, (srl_request){.headers = headers}, &reply);
+    post(link, call, label, (srl_request){.headers = headers, .timeout_ms = LEAVE_LABEL_MS},
+         &reply);
     srl_verdict verdict = judge(link, NULL, &reply);
     srl_verdict_free(&verdict);
     return verdict.kind == SRL_VERDICT_COMMITTED;

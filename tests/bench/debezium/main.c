@@ -25,8 +25,7 @@ static json_t *image_of(uint64_t index, int change)
 {
     srload_value values[COLUMNS_MAX];
     workload_row(&wiki_workload, index, values);
-    /* The first time is a midnight, which without a hint could be microseconds too. */
-    json_t *image = json_pack("{s:I}", columns[0].name, (json_int_t)values[0].as.i64 / 1000 + 1);
+    json_t *image = json_pack("{s:I}", columns[0].name, (json_int_t)values[0].as.i64 / 1000);
     for (size_t i = 1; i < wiki_workload.column_count; i++) {
         json_object_set_new(image, columns[i].name,
                             values[i].kind == SRLOAD_KIND_TEXT
