@@ -223,6 +223,18 @@ static void forbid_commit(srl_buf *headers)
     srl_buf_printf(headers, "%s -1\n", name);
 }
 
+/* The caller frees the reply, and its object, which is returned. */
+static json_t *send_and_judge(const srl_starrocks_link *link, srl_starrocks_put *put,
+                              const srl_load *load, srl_reply *reply, srl_verdict *verdict)
+{
+    srl_request request = {.put_body = load->body,
+                           .timeout_ms = srl_patience_ms(&link->starrocks->web.needs)};
+    send_load(link, put, request, reply);
+    json_t *object = srl_reply_object(reply);
+    *verdict = srl_starrocks_judge_load(link->starrocks, reply, object, load->row_count);
+    return object;
+}
+
 srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_load *load)
 {
     srl_starrocks_put put;
@@ -231,12 +243,7 @@ srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_l
     if (srl_starrocks_put_init(&put, link, load, &verdict)) {
         forbid_commit(&put.headers);
         srl_reply reply;
-        send_load(link, &put,
-                  (srl_request){.put_body = load->body,
-                                .timeout_ms = srl_patience_ms(&link->starrocks->web.needs)},
-                  &reply);
-        json_t *object = srl_reply_object(&reply);
-        verdict = srl_starrocks_judge_load(link->starrocks, &reply, object, load->row_count);
+        json_t *object = send_and_judge(link, &put, load, &reply, &verdict);
 
         /* A load whose rows were all left out by header.where has no share, and stores nothing. */
         bool is_empty =
@@ -260,12 +267,7 @@ srl_verdict srl_starrocks_send(srl_link *opaque, const srl_load *load)
     srl_verdict verdict = {0};
     if (srl_starrocks_put_init(&put, link, load, &verdict)) {
         srl_reply reply;
-        send_load(link, &put,
-                  (srl_request){.put_body = load->body,
-                                .timeout_ms = srl_patience_ms(&link->starrocks->web.needs)},
-                  &reply);
-        json_t *object = srl_reply_object(&reply);
-        verdict = srl_starrocks_judge_load(link->starrocks, &reply, object, load->row_count);
+        json_t *object = send_and_judge(link, &put, load, &reply, &verdict);
         srl_starrocks_explain_bad_rows(link, load, &reply, object, &verdict);
         json_decref(object);
         srl_reply_free(&reply);
