@@ -1,17 +1,19 @@
 """A load's expressions as the server computes them. replay.py checks that.
 
-A value is None, an int, a str, bytes, a date or a datetime. The year 0000 is not modelled.
+A value is None, an int, a float, a str, bytes, a date or a datetime. The year 0000 is not modelled.
 """
 
 import base64
 import operator
 import re
+import struct
 from datetime import date, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo
 
-from tests.standin import json_text, scalars
+from tests.standin import casts, json_text, scalars
 from tests.standin.errors import BadValueError
-from tests.standin.sqltypes import INTEGER_BITS
+from tests.standin.lexer import Tokens
+from tests.standin.sqltypes import INTEGER_BITS, VARCHAR, parse_type
 
 # For a year past 9999, convert_tz() returns a value that is stored and prints as ":000-01-01".
 CORRUPT = datetime(1111, 11, 11)
@@ -27,7 +29,12 @@ def printed(value):
 
 
 def cast(value, kind):
+    if kind in ("FLOAT", "DOUBLE"):
+        real = casts.caster(VARCHAR, parse_type(Tokens(kind)))(str(value))
+        form = kind[0].lower()
+        return None if real is None else struct.unpack(form, struct.pack(form, real))[0]
     if kind in INTEGER_BITS:
+        value = int(value) if isinstance(value, float) else value
         return scalars.parse_integer(str(value), INTEGER_BITS[kind])
     if kind == "VARCHAR":
         return printed(value)
@@ -113,6 +120,7 @@ FUNCTIONS = {
     "right": lambda text, size: text[-size:],
     "substr": lambda text, start, size=None: text[start - 1 :][:size],
     "length": len,
+    "lower": str.lower,
     "instr": lambda text, part: text.find(part) + 1,
     "replace": str.replace,
     "regexp_extract": regexp_extract,

@@ -11,6 +11,8 @@ from tests.standin.sqltypes import INTEGER_BITS, STRINGS, VARCHAR, parse_type
 
 from .evaluate import evaluate, printed
 
+NOT_FINITE = ("NaN", "Infinity", "-Infinity")  # The cast from text gives NULL for these.
+
 
 class Number(str):
     """A JSON number as it was spelt."""
@@ -153,6 +155,8 @@ class Job:
         """Strict mode checks only what is read without an expression."""
         given = fields.get(column.name.lower(), column.default)
         is_text = column.name.lower() in self._read_as_text
+        if not is_text and column.type in ("FLOAT", "DOUBLE") and given in NOT_FINITE:
+            return str(float(given))
         value = column.store(as_text(given) if is_text else as_typed(given, column.type))
         is_strict = self.statement.properties.get("strict_mode") == "true"
         if given is not None and value is None and is_strict:

@@ -55,6 +55,8 @@ SHAPES = {
 def inputs(case):
     options = {f"cdc_hint.{name}": hint for name, hint in case.get("hints", {}).items()}
     options["timezone"] = case["timezone"]
+    if case.get("rounding"):
+        options["rounding"] = "true"
     if case["name"] in SHAPES:
         options["job_shape"] = SHAPES[case["name"]]
     columns = [Column(**column) for column in case["table"]]

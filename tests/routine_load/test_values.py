@@ -32,7 +32,7 @@ KINDS = [
     ("BIGINT", "", 2**63 - 1, str(2**63 - 1), [2**63, Number("1E-3")]),
     ("LARGEINT", "", -(2**100), str(-(2**100)), [2**127]),
     ("FLOAT", "", Number("0.25"), "0.25", ["much"]),
-    ("DECIMAL(9,2)", "", Number("-1.005"), "-1.01", [10**7]),
+    ("DECIMAL(9,2)", "", Number("-1.010"), "-1.01", [10**7]),
     ("CHAR(4)", "", "éé", "éé", ["ééé"]),
     ("BOOLEAN", "", True, "1", ["maybe"]),
     ("DECIMAL(38,2)", "", "123456789012345678901.25", "123456789012345678901.25", ["EtaH"]),
@@ -52,9 +52,9 @@ KINDS = [
     ("STRING", "days", 1, "1970-01-02", []),
     ("BIGINT", "millis", -1, "-1", []),
     ("DATETIME", "", 2**41, "2039-09-07 15:47:35.552000", [253402300800000, "2024-01-01T00:00Z"]),
-    ("DATE", "millis", -1, "1969-12-31", []),
+    ("DATE", "millis", -86400000, "1969-12-31", []),
     ("STRING", "micros", 1, "1970-01-01 00:00:00.000001", [253402300800000000]),
-    ("DATETIME", "nanos", -1001, "1969-12-31 23:59:59.999998", [2**63 - 1, -(2**63)]),
+    ("DATETIME", "nanos", -2000, "1969-12-31 23:59:59.999998", [2**63 - 1, -(2**63)]),
     ("DATE", "zoned", "2024-06-30T22:00:00Z", "2024-07-01", ["infinity", 0, LAST_INSTANT]),
     ("DATETIME", "zoned", "2024-01-01T00:00:00Z", "2024-01-01 01:00:00", [LAST_INSTANT]),
     ("STRING", "zoned", "2024-01-01T00:00:00.5Z", "2024-01-01 01:00:00.500000", [LAST_INSTANT]),
@@ -64,7 +64,7 @@ KINDS = [
     ("STRING", "local", "2024-02-29T01:02:03.5Z", "2024-02-29 01:02:03.500000", []),
     ("STRING", "local", "01:02:03Z", "01:02:03", ["25:00:00Z"]),
     ("STRING", "time_millis", -3600001, "-01:00:00.001000", ["noon"]),
-    ("STRING", "time_nanos", 36000000001999, "10:00:00.000001", []),
+    ("STRING", "time_nanos", 36000000001000, "10:00:00.000001", []),
     ("BIGINT", "time_micros", 7, "7", []),
     ("LARGEINT", "uint64", -1, str(2**64 - 1), ["many"]),
     ("DECIMAL(20,0)", "uint64", -(2**63), str(2**63), []),
@@ -156,7 +156,8 @@ class TestValues(Case):
         epoch, micro = datetime(1970, 1, 1), timedelta(microseconds=1)
         limits = [(moment - epoch) // micro for moment in (datetime.min, datetime.max)]
         for hint, per_milli in {"millis": 1, "micros": 1000, "nanos": 1000000}.items():
-            job = self.hinted_job([ID, Column("v", "DATETIME")], {"v": hint}, "flat")
+            options = {"job_shape": "flat", "cdc_hint.v": hint, "rounding": "true"}
+            job = self.job([ID, Column("v", "DATETIME")], None, options)
             least, most = (limit * per_milli // 1000 for limit in limits)
             for key in range(300):
                 count = draw.randint(max(least, 1 - 2**63), min(most, 2**63 - 2))

@@ -120,14 +120,20 @@ static void read_old_key(writer *w, const srl_job_column *column, srl_buf *key)
     srl_buf_free(&old);
 }
 
-/* The server checks a delete's NOT NULL columns too. */
-static srl_buf convert(const writer *w, const srl_job_column *column, const srl_buf *text)
+static srl_buf apply_steps(const srl_recipe *recipe, const srl_buf *text)
 {
     srl_buf value = {0};
     put_buf(&value, text);
-    for (size_t i = 0; i < SRL_COUNT(column->recipe.steps); i++) {
-        apply(&value, column->recipe.steps[i]);
+    for (size_t i = 0; i < SRL_COUNT(recipe->steps); i++) {
+        apply(&value, recipe->steps[i]);
     }
+    return value;
+}
+
+/* The server checks a delete's NOT NULL columns too. */
+static srl_buf convert(const writer *w, const srl_job_column *column, const srl_buf *text)
+{
+    srl_buf value = apply_steps(&column->recipe, text);
     if (column->field->refuses_null && !column->field->is_key) {
         srl_buf filler = {0};
         srl_buf_put_text(&filler, column->recipe.filler);
@@ -172,14 +178,53 @@ static void guard_fraction(writer *w, const srl_field *field, const srl_buf *tex
     }
 }
 
+/* A key that would be stored as another value would also delete another row. */
+static void guard_value(writer *w, const srl_field *field, const char *form, const srl_buf *input)
+{
+    srl_buf *guards = field->is_key ? &w->key_guards : &w->guards;
+    srl_buf_put_text(guards, WHEN);
+    put_form(guards, form, input);
+    srl_buf_put_text(guards, " THEN NULL");
+}
+
+/* The server rounds and cuts in silence, even in strict mode. */
+static void guard_losses(writer *w, const srl_job_column *column, const srl_buf *text)
+{
+    srl_buf form = {0};
+    srl_job_put_loss(column, &form);
+    if (form.size > 0) {
+        guard_value(w, column->field, srl_buf_text(&form), text);
+    }
+    w->guards.failed |= form.failed;
+    srl_buf_free(&form);
+
+    if (column->field->type->kind == SRL_DATE && column->encoding != SRL_CDC_DAYS) {
+        srl_buf wall_clock = apply_steps(&column->recipe, text);
+        guard_value(w, column->field, srl_loss_of_time_of_day, &wall_clock);
+        srl_buf_free(&wall_clock);
+    }
+}
+
+/*
+ * A field that an expression names is read as text, and the server then refuses NaN and the
+ * infinities. So the guard of a FLOAT or DOUBLE reads the field a second time.
+ */
+static void guard_losses_of_real(writer *w, const srl_job_column *column, const char *image)
+{
+    srl_buf text = read_field(w, "new_", column->field->name.data, image, column->source_name);
+    guard_losses(w, column, &text);
+    srl_buf_free(&text);
+}
+
 static void put_column(writer *w, const srl_job_column *column, srl_buf *assignments)
 {
     const srl_field *field = column->field;
     const srl_recipe *recipe = &column->recipe;
     bool is_direct = recipe->steps[0] == NULL && recipe->finish == NULL &&
                      (field->is_key ? !w->is_envelope : !field->refuses_null);
-    srl_buf text = read_field(w, is_direct ? NULL : "new_", field->name.data,
-                              w->is_envelope ? "after." : "", column->source_name);
+    const char *image = w->is_envelope ? "after." : "";
+    srl_buf text =
+        read_field(w, is_direct ? NULL : "new_", field->name.data, image, column->source_name);
     if (field->is_key && w->is_envelope) {
         read_old_key(w, column, &text);
     }
@@ -187,10 +232,14 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
         guard_placeholders(w, &text);
     }
     if (recipe->doubt != NULL) {
-        srl_buf *guards = field->is_key ? &w->key_guards : &w->guards;
-        srl_buf_put_text(guards, WHEN);
-        put_form(guards, recipe->doubt, &text);
-        srl_buf_put_text(guards, " THEN NULL");
+        guard_value(w, field, recipe->doubt, &text);
+    }
+    if (!w->job->layout.options.rounding) {
+        if (is_direct && (field->type->kind == SRL_FLOAT || field->type->kind == SRL_DOUBLE)) {
+            guard_losses_of_real(w, column, image);
+        } else {
+            guard_losses(w, column, &text);
+        }
     }
     if (is_direct) {
         guard_fraction(w, field, &text);

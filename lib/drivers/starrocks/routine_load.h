@@ -34,6 +34,7 @@ typedef struct srl_recipe {
 typedef struct srl_job_column {
     const srl_field *field;
     const char *source_name; /* As the events spell it. */
+    srl_cdc_kind encoding;
     srl_recipe recipe;
 } srl_job_column;
 
@@ -62,6 +63,14 @@ const char *srl_recipe_choose(srl_recipe *recipe, srl_cdc_kind kind, const srl_t
  */
 const char *srl_doubt_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence);
 extern const char srl_doubt_of_flat_json[];
+
+/*
+ * routine_losses.c: the first writes SQL that is true of a field's text, @, if the column would
+ * round or cut it. It writes nothing if the column cannot. The second is true of a DATETIME, @, if
+ * a DATE would cut it.
+ */
+void srl_job_put_loss(const srl_job_column *column, srl_buf *form);
+extern const char srl_loss_of_time_of_day[];
 
 /* routine_columns.c: writes the items of COLUMNS, and the paths that line up with them. */
 void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths);

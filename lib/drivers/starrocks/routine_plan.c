@@ -138,6 +138,7 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
         return srl_fail(err, SRLOAD_ERR_USAGE, "no_timezone",
                         "it gets instants; set the option timezone to the zone of its wall clock");
     }
+    column->encoding = kind;
     const char *problem =
         srl_recipe_choose(&column->recipe, kind, field->type, job->zone_step.data);
     if (needs_flat_json_guard(layout, field->type)) {
