@@ -30,6 +30,8 @@ static srl_delivery resume_sent(const srl_batch *batch, const srl_spool_state *s
     int64_t left_ms = state->undecided_until_unix_ms - SRL_MAX(now_unix_ms, state->sent_unix_ms);
     srl_delivery delivery = srl_delivery_unresolved(now_ms - age_ms, now_ms + left_ms);
     delivery.has_witness = batch->witness.text[0] != '\0';
+    delivery.is_only_attempt = delivery.had_label_to_itself =
+        strcmp(state->cause, SRL_SPOOL_ONLY_ATTEMPT) == 0;
     return delivery;
 }
 

@@ -179,6 +179,10 @@ static srload_status get_ready(const srl_visit *visit, srl_batch *batch, srload_
         (batch->spare_entry = srl_alloc(1, sizeof *batch->spare_entry)) == NULL) {
         return srl_fail_nomem(err);
     }
+    /* From here on, what the server says of the label may be about this attempt instead. */
+    if (batch->delivery.has_body_astray && batch->delivery.is_only_attempt) {
+        return srl_spooled_store(sink, batch, SRL_SPOOL_SENT, err);
+    }
     /* The file of an adopted batch must go on saying that a body has gone. */
     return batch->is_label_stored || batch->delivery.has_body_astray
                ? SRLOAD_OK

@@ -316,6 +316,9 @@ srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_s
         /* The attempt began before its body was asked for. */
         state.sent_unix_ms = now_unix_ms - (srl_now_ms() - batch->attempt_started_ms);
         state.undecided_until_unix_ms = now_unix_ms + srl_commit_horizon_ms(&sink->policy);
+        if (!sink->policy.has_no_labels && !batch->delivery.has_attempted) {
+            memcpy(state.cause, SRL_SPOOL_ONLY_ATTEMPT, sizeof SRL_SPOOL_ONLY_ATTEMPT);
+        }
     } else if (phase != SRL_SPOOL_UNSENT) {
         put_outcome(&state, batch);
     }

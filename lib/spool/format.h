@@ -32,6 +32,9 @@ typedef enum srl_spool_phase {
 } srl_spool_phase;
 
 /* How far a batch has got. Its rows before `first` are loaded, unless they are marked. */
+/* The `cause` of a body that has gone, where no other attempt has used its label. */
+#define SRL_SPOOL_ONLY_ATTEMPT "only_attempt"
+
 typedef struct srl_spool_state {
     uint32_t checksum;
     uint32_t phase;

@@ -251,6 +251,15 @@ START_TEST(a_kill_in_the_midst_of_isolation_repeats_no_part)
 }
 END_TEST
 
+/* The server has seen that request, so it cannot arrive late, and the search need not wait. */
+START_TEST(bad_rows_of_a_load_that_was_cut_by_a_kill_are_found_at_once)
+{
+    hang_at("be_before_commit", 0);
+    kill_at_fault(isolate);
+    assert_bad_rows_come_back();
+}
+END_TEST
+
 static void fail_unpolled(void)
 {
     assert_status(flush(send_with_bad_rows()), SRLOAD_ERR_LOAD);
@@ -410,6 +419,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_last_label_of_an_earlier_sink_vouches_while_it_is_remembered, 0,
                         2);
     tcase_add_loop_test(tests, a_kill_in_the_midst_of_isolation_repeats_no_part, 0, 7);
+    tcase_add_test(tests, bad_rows_of_a_load_that_was_cut_by_a_kill_are_found_at_once);
     tcase_add_test(tests, undelivered_rows_that_were_not_polled_are_reported_again_and_not_sent);
     tcase_add_loop_test(tests, a_failed_batch_stays_until_the_host_has_it, 0, 5);
     tcase_add_test(tests, the_last_change_to_a_key_wins_across_a_restart);

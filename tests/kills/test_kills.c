@@ -46,7 +46,7 @@ static srload_sink *open_through_faults(void)
                "append_timeout_ms=-1", text_of("dead_letter_path=%s", scratch_path("dead")),
                text_of("enable_upsert_delete=%s", past->has_keys ? "true" : "false"),
                "on_failure=continue", text_of("batch_max_rows=%d", 10 + draw(150)),
-               "batch_interval_ms=10", "max_retry_backoff_ms=20",
+               "batch_interval_ms=10", "max_retry_backoff_ms=20", "load_timeout_ms=1000",
                text_of("label_window_ms=%d", evicts_labels ? 0 : 3600000))) != SRLOAD_ERR_CONNECT);
     assert_ok(status);
     return sink;

@@ -176,7 +176,7 @@ static bool send_piece(writer *self)
     if (self->text.failed || self->values.failed) {
         return srl_db_fail_nomem(session);
     }
-    if (self->text.size > 4 * (size_t)PIECE_BYTES && session->connection != NULL) {
+    if (self->text.size > 4 * (size_t)PIECE_BYTES) {
         session->connection->has_large_buffers = true;
     }
     bool is_sent = self->row_count == 0 ||
