@@ -275,8 +275,7 @@ static srload_error *explain(const screening *self)
     static const char *const problems[] = {
         "it was dropped or renamed, so the server would discard the row's value",
         "its type has changed or is narrower than declared, and the row's value does not fit",
-        "a view, a generated column or a change under way has begun to read it, which can spoil "
-        "the row's value"};
+        "a new view, generated column or change reads it, which can spoil the row's value"};
     if (self->refuses_all) {
         return srl_error_new("table_changed",
                              "the table no longer has a primary key, which merge_condition needs");

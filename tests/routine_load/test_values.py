@@ -22,6 +22,7 @@ IN_STRUCTURES = [
     list(PLACEHOLDER.encode()),
 ]
 
+NOT_LOCAL = ["noon", "2024-02-29T01:02:03+02:00", "2024-02-29T01:02:03,5"]
 AMBIGUOUS_MILLIS = [86400000000, 1209600000000, 31536000000001, 20035]
 
 # A type, a hint, a value, what is stored in Europe/Paris, and values that must stop the job.
@@ -59,7 +60,7 @@ KINDS = [
     ("DATETIME", "zoned", "2024-01-01T00:00:00Z", "2024-01-01 01:00:00", [LAST_INSTANT]),
     ("STRING", "zoned", "2024-01-01T00:00:00.5Z", "2024-01-01 01:00:00.500000", [LAST_INSTANT]),
     ("DATE", "local", "2024-02-29Z", "2024-02-29", ["2023-02-29Z"]),
-    ("DATETIME", "local", "2024-02-29T01:02:03Z", "2024-02-29 01:02:03", ["noon"]),
+    ("DATETIME", "local", "2024-02-29T01:02:03Z", "2024-02-29 01:02:03", NOT_LOCAL),
     ("STRING", "local", "2024-02-29Z", "2024-02-29", ["noon"]),
     ("STRING", "local", "2024-02-29T01:02:03.5Z", "2024-02-29 01:02:03.500000", []),
     ("STRING", "local", "01:02:03Z", "01:02:03", ["25:00:00Z"]),

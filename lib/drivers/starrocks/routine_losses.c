@@ -32,15 +32,21 @@
 
 const char srl_loss_of_time_of_day[] = "substr(concat(@), 12) <> '00:00:00'";
 
-static const char *loss_of_nanoseconds(srl_cdc_kind encoding)
+#define HAS_NANOSECONDS HAS("[.][0-9]{6}0*([1-9])")
+
+/* The server reads a wall clock as far as it can, and passes over the rest. */
+#define HAS_OFFSET_OR_COMMA HAS(":[0-9.]+([-+,])")
+
+static const char *loss_of_time(srl_cdc_kind encoding)
 {
     switch (encoding) {
     case SRL_CDC_NANOS:
     case SRL_CDC_TIME_NANOS:
         return "(concat(@) DIV 1) % 1000 <> 0";
     case SRL_CDC_ZONED:
+        return HAS_NANOSECONDS;
     case SRL_CDC_LOCAL:
-        return HAS("[.][0-9]{6}0*([1-9])");
+        return "(" HAS_NANOSECONDS " OR " HAS_OFFSET_OR_COMMA ")";
     default:
         return "";
     }
@@ -71,7 +77,7 @@ void srl_job_put_loss(const srl_job_column *column, srl_buf *form)
     case SRL_DATETIME:
     case SRL_CHAR:
     case SRL_VARCHAR:
-        srl_buf_put_text(form, loss_of_nanoseconds(column->encoding));
+        srl_buf_put_text(form, loss_of_time(column->encoding));
         break;
     default:
         break;
