@@ -287,7 +287,8 @@ SRLOAD_API const char *srload_sink_guarantee(srload_sink *sink);
 /**
  * Checks a row and copies it into the buffer. OK means no more than that: the row's outcome
  * comes from srload_sink_flush(), srload_sink_close() or srload_sink_poll(). It blocks only
- * while the buffer is full. On any failure the row was not taken.
+ * while the buffer is full, or while the table is checked for a field that is to be ignored. On any
+ * failure the row was not taken.
  *
  * @param values  One for each column, in the order of the option `columns`.
  *
