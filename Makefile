@@ -61,7 +61,10 @@ SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude -Ilib $(DEPS_CFLAGS) $(CPPFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(SANITIZER_FLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
 
-LIB_SOURCES := $(wildcard lib/*/*.c $(DRIVERS:%=lib/drivers/%/*.c))
+# A driver's folder named modules is built apart; see lib/modules.mk.
+LIB_SOURCES := $(filter-out lib/drivers/%,$(wildcard lib/*/*.c lib/*/*/*.c)) \
+    $(wildcard lib/drivers/*.c $(foreach folder,$(addprefix lib/drivers/,common $(DRIVERS)), \
+    $(folder)/*.c $(folder)/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
 
 all: $(BUILD)/libsrload.so $(BUILD)/libsrload.a $(BUILD)/srload modules
@@ -71,7 +74,7 @@ $(BUILD)/%.o: %.c config.mk
 	@echo "CC $<"
 	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d $(BUILD)/lib/*/*/*/*.d)
+-include $(shell find $(addprefix $(BUILD)/,examples lib scripts tests tools) -name '*.d' 2>/dev/null)
 
 # nodelete: a handler for fork() points into the library, so dlclose() must leave it mapped.
 $(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/srload.map
@@ -90,10 +93,12 @@ $(BUILD)/libsrload.a: $(LIB_OBJECTS)
 	@rm -f $@ && $(AR) rcs $@ $(BUILD)/libsrload.o
 
 # The command sees the public header only, and carries the library, so it runs from any prefix.
-$(BUILD)/tools/%.o tidy/tools/%: SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude $(DEPS_CFLAGS) \
-    $(COMMAND_CFLAGS) $(CPPFLAGS)
+$(BUILD)/tools/%.o tidy/tools/%: SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude -Itools/srload \
+    $(DEPS_CFLAGS) $(COMMAND_CFLAGS) $(CPPFLAGS)
 
-$(BUILD)/srload: $(patsubst %.c,$(BUILD)/%.o,$(wildcard tools/srload/*.c)) $(BUILD)/libsrload.a
+COMMAND_SOURCES := $(wildcard tools/srload/*.c tools/srload/*/*.c)
+
+$(BUILD)/srload: $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libsrload.a
 	@echo "LD $@"
 	@$(LINK) -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib:$$ORIGIN/../lib64' $^ $(COMMAND_LIBS) $(DEPS_LIBS) -o $@
 

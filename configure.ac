@@ -38,7 +38,7 @@ DRIVER([hive], [WITHOUT_HIVE])
 DRIVER([hbase], [WITHOUT_HBASE])
 AC_SUBST([DRIVERS])
 
-# MODULE(driver, name, package, default): lib/drivers/DRIVER/NAME, built as OPTIONAL libraries are.
+# MODULE(driver, name, package, default): builds lib/drivers/DRIVER/modules/NAME, if it can.
 AC_DEFUN([MODULE], [
 AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2], [the module $2 of the destination $1 @<:@$4@:>@])],
             [], [with_$2=$4])

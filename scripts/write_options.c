@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "api/options.h"
 #include "drivers/driver.h"
-#include "sink/options.h"
 
 static const char introduction[] =
     "# Options\n\n"

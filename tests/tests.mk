@@ -1,10 +1,10 @@
 # The tests, the linters and the generated page. Each test_*.c is a program of its own:
-# `make run/e2e/test_flush` runs one, and CK_RUN_CASE picks a case within it.
+# `make run/integration/test_flush` runs one, and CK_RUN_CASE picks a case within it.
 
 .PHONY: check check-c check-standin check-docs check-live docs lint
 
 PYTHON = python3
-STANDIN = $(PYTHON) -m tests.standin --port 0
+STANDIN = $(PYTHON) -m tools.standin --port 0
 CHECK_LIBS = $(shell $(PKG_CONFIG) --libs check)
 
 # For the modules: a program with the library's objects has no run path, and sanitizers ignore it.
@@ -28,7 +28,7 @@ $$(addprefix $$(BUILD)/tests/,$$(call programs_in,$(1))): %: %.o $$(call helpers
     $$(call helpers_in,support) $$(BUILD)/libsrload.so
 	@$$(LINK) $$(filter %.o,$$^) $$(USE_LIBRARY) $$(CHECK_LIBS) $$(DEPS_LIBS) -o $$@
 endef
-$(foreach suite,e2e live,$(eval $(call public_suite,$(suite))))
+$(foreach suite,integration live,$(eval $(call public_suite,$(suite))))
 
 $(BUILD)/tests/server.pem:
 	@mkdir -p $(@D)
@@ -43,17 +43,17 @@ $(BUILD)/tests/locales/de_DE.UTF-8:
 run/unit/%: $(BUILD)/tests/unit/% $(BUILD)/tests/locales/de_DE.UTF-8
 	@TEST_LOCALES=$(abspath $(BUILD))/tests/locales $<
 
-run/e2e/%: $(BUILD)/tests/e2e/% $(BUILD)/tests/server.pem
-	@TEST_CERTIFICATE=$(word 2,$^) $(STANDIN) --sql tests/e2e/tables.sql \
+run/integration/%: $(BUILD)/tests/integration/% $(BUILD)/tests/server.pem
+	@TEST_CERTIFICATE=$(word 2,$^) $(STANDIN) --sql tests/integration/tables.sql \
 	    --tls-cert $(word 2,$^) --tls-key $(word 2,$^) -- $<
 
 run/live/%: $(BUILD)/tests/live/%
 	@$(STANDIN) --sql tests/live/tables.sql -- $<
 
-check-c: $(addprefix run/,$(foreach suite,unit e2e live,$(call programs_in,$(suite))))
+check-c: $(addprefix run/,$(foreach suite,unit integration live,$(call programs_in,$(suite))))
 
 check-standin:
-	@$(PYTHON) -m unittest discover -q -s tests/standin_tests -t .
+	@$(PYTHON) -m unittest discover -q -s tests/standin -t .
 
 check-live: $(addprefix $(BUILD)/tests/,$(call programs_in,live))
 	@tests/live/report $^
@@ -102,5 +102,6 @@ tidy/%: %
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -Itests
 
 # The last uses the variables of the bindings' files.
-include $(filter-out tests/edges/%,$(sort $(wildcard tests/*/*.mk))) examples/examples.mk \
-    tests/edges/edges.mk
+include $(sort $(wildcard tests/*/*.mk)) \
+    $(filter-out tests/drivers/% %/edges.mk,$(sort $(wildcard tests/*/*/*.mk))) \
+    examples/examples.mk tests/bindings/edges/edges.mk

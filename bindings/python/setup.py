@@ -58,7 +58,7 @@ def files(*patterns: str) -> "list[str]":
 
 def source_id() -> str:
     """As in lib/modules.mk, so that the modules of `make install` fit this extension too."""
-    headers = files("include/srload.h", "lib/*/*.h", "lib/drivers/*/*.h")
+    headers = files("include/srload.h", "lib/*/*.h", "lib/*/*/*.h")
     return hashlib.sha256(b"".join(Path(header).read_bytes() for header in headers)).hexdigest()
 
 
@@ -75,7 +75,7 @@ class BuildWithLibrary(build_ext):
             f"-I{ROOT / 'include'}",
             f"-I{ROOT / 'lib'}",
         ]
-        objects = self.compile(extension, files("lib/*/*.c", "lib/drivers/*/*.c"), [])
+        objects = self.compile(extension, files("lib/*/*.c", "lib/*/*/*.c", "lib/*/*/*/*.c"), [])
         extension.extra_objects += objects
         extension.extra_link_args += libs
         self.force = True  # It would not notice a changed header or flag.
@@ -91,7 +91,8 @@ class BuildWithLibrary(build_ext):
 
     def build_module(self, extension: Extension, name: str, common_libs: "list[str]") -> None:
         cflags, libs = flags_of(MODULES[name])
-        objects = self.compile(extension, files(f"lib/drivers/{name}/*.c"), cflags)
+        folder = name.replace("/", "/modules/")
+        objects = self.compile(extension, files(f"lib/drivers/{folder}/*.c"), cflags)
         script = f"-Wl,--version-script={ROOT / 'lib/module.map'},--as-needed"
         self.compiler.link_shared_object(
             [*objects, f"{self.build_temp}/libinternals.a"],

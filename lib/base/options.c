@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/number.h"
-#include "base/text.h"
+#include "base/text/number.h"
+#include "base/text/text.h"
 
 static bool find_choice(const char *choices, srl_span word, int *index)
 {

@@ -1,8 +1,8 @@
 #include "base/secrets.h"
 
 #include "base/alloc.h"
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 
 #define WORD_SEPARATORS " \t\r\n;,=\"'"
 

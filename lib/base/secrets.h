@@ -2,8 +2,8 @@
 #ifndef SRL_SECRETS_H
 #define SRL_SECRETS_H
 
-#include "base/blank.h"
 #include "base/options.h"
+#include "base/text/blank.h"
 
 /* The names of secret headers, parameters and attributes, as a list for srl_is_listed(). */
 #define SRL_SECRET_NAMES                                                                           \

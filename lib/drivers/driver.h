@@ -8,8 +8,8 @@
 #ifndef SRL_DRIVER_H
 #define SRL_DRIVER_H
 
-#include "drivers/load.h"
-#include "drivers/verdict.h"
+#include "delivery/load.h"
+#include "delivery/verdict.h"
 
 /* A sink's table and options, shared by its threads; and one thread's connections, to any table. */
 typedef struct srl_destination srl_destination;

@@ -1,6 +1,6 @@
 /* The drivers that are built, and which options each honours. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/driver.h"
 
 extern const srl_driver srl_starrocks_driver, srl_console_driver, srl_http_driver,

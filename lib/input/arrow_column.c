@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
-#include "row/names.h"
-#include "row/type.h"
+#include "base/text/text.h"
+#include "schema/names.h"
+#include "schema/type.h"
 
 static const int64_t length_max = INT64_C(1) << 40;
 

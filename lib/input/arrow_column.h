@@ -3,9 +3,9 @@
 #define SRL_ARROW_COLUMN_H
 
 #include "base/error.h"
-#include "base/scaled.h"
+#include "base/text/scaled.h"
 #include "input/arrow_abi.h"
-#include "row/check.h"
+#include "value/check.h"
 
 typedef enum srl_arrow_kind {
     SRL_ARROW_NULL,

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/json.h"
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "input/arrow_column.h"
 
 /* A scalar's text, in `cell`, and whether JSON wants it in quotes. */

@@ -1,9 +1,9 @@
 #include "input/arrow_rows.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "input/json_row.h"
-#include "row/check.h"
+#include "value/check.h"
 
 enum {
     CHUNK_VALUES = 2048,

@@ -1,10 +1,10 @@
 /* One of Arrow's scalars as a value. What no value holds exactly is spelt out for a check. */
 #include <math.h>
 
-#include "base/digits.h"
-#include "base/real.h"
+#include "base/text/digits.h"
+#include "base/text/real.h"
 #include "input/arrow_column.h"
-#include "row/calendar.h"
+#include "schema/calendar.h"
 
 enum {
     VIEW_INLINE_BYTES = 12,

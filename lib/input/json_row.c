@@ -1,9 +1,9 @@
 #include "input/json_row.h"
 
 #include "base/alloc.h"
-#include "base/codec.h"
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 srload_status srl_json_row_init(srl_json_row *row, const srl_layout *layout, srload_error **err)
 {

@@ -3,8 +3,8 @@
 #define SRL_JSON_ROW_H
 
 #include "row/envelope.h"
-#include "row/json_value.h"
 #include "row/layout.h"
+#include "value/json_value.h"
 
 /* What followed a field's value in the last row, so that most members need no look-up. */
 typedef struct srl_json_guess {

@@ -1,6 +1,6 @@
 #include "input/named_row.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Tries first the field that followed `last` in the row before. */
 static bool find_field(srl_json_row *row, size_t last, const char *name, size_t *place)

@@ -1,7 +1,7 @@
 /* Each reader returns the end of what it read, or NULL to leave the member to the general way. */
-#include "base/digits.h"
-#include "base/scan.h"
-#include "base/text.h"
+#include "base/text/digits.h"
+#include "base/text/scan.h"
+#include "base/text/text.h"
 #include "input/json_row.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include "net/http.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "net/transfer.h"
 
 enum {

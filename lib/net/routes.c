@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 
 static srload_status add_address(srl_addresses *list, const char *option, srl_span text,
                                  srload_error **err)

@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
 
 enum {
     UPLOAD_BUFFER_BYTES = 256 << 10,

@@ -1,7 +1,7 @@
 #include "row/envelope.h"
 
 #include "base/alloc.h"
-#include "base/json.h"
+#include "base/text/json.h"
 
 /* Each name has the bit of its place in `spellings`. */
 enum {

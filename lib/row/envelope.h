@@ -5,7 +5,7 @@
 #ifndef SRL_ENVELOPE_H
 #define SRL_ENVELOPE_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "row/layout.h"
 
 /* A set of the names that the known envelopes give their members. */

@@ -1,6 +1,6 @@
 /* Decides one field's check, and what it sends when it is absent or part of a delete. */
 #include "row/layout.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 static void find_readers(srl_field *field, const srl_layout *layout)
 {

@@ -2,8 +2,8 @@
 #include "row/layout.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
-#include "row/sql.h"
+#include "base/text/text.h"
+#include "schema/sql.h"
 
 static void lift_string_limits(srl_type *type)
 {

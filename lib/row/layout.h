@@ -3,10 +3,10 @@
 #define SRL_LAYOUT_H
 
 #include "base/options.h"
-#include "row/check.h"
 #include "row/dialect.h"
-#include "row/schema.h"
-#include "row/uuid.h"
+#include "schema/schema.h"
+#include "value/check.h"
+#include "value/uuid.h"
 
 typedef struct srl_row_options {
     const char *columns;

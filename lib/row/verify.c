@@ -1,8 +1,8 @@
 /* Holds a layout against a table, to find at once what would fail or spoil every load. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "row/layout.h"
-#include "row/sql.h"
 #include "row/widening.h"
+#include "schema/sql.h"
 
 static srload_status refuse(const char *cause, const char *column, const char *problem,
                             srload_error **err)

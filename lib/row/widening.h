@@ -3,7 +3,7 @@
 #define SRL_WIDENING_H
 
 #include "row/dialect.h"
-#include "row/type.h"
+#include "schema/type.h"
 
 /*
  * Whether every value of `from`, as this dialect writes it, arrives unchanged in a column of `to`.

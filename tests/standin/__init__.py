@@ -1,1 +1,0 @@
-"""A stand-in StarRocks cluster for Stream Load clients. See docs/standin.md."""

@@ -1,6 +1,6 @@
 #include "unit/delivery.h"
 
-#include "sink/options.h"
+#include "api/options.h"
 
 srl_starrocks *starrocks;
 srl_destination_facts facts;

@@ -3,8 +3,8 @@
 #ifndef TEST_DELIVERY_H
 #define TEST_DELIVERY_H
 
+#include "delivery/policy.h"
 #include "drivers/starrocks/starrocks.h"
-#include "sink/policy.h"
 #include "unit/unit.h"
 
 #define ROWS_SENT 10

@@ -2,8 +2,8 @@
 #ifndef TEST_TABLE_H
 #define TEST_TABLE_H
 
-#include "encode/decoder.h"
-#include "encode/encoder.h"
+#include "format/decoder.h"
+#include "format/encoder.h"
 #include "input/json_row.h"
 #include "unit/unit.h"
 

@@ -1,4 +1,4 @@
-#include "row/calendar.h"
+#include "schema/calendar.h"
 #include "unit/unit.h"
 
 static srl_date day_after(srl_date date)

@@ -1,5 +1,5 @@
 /* Each of Debezium's encodings, into each kind of column, as it goes out in CSV. */
-#include "cdc/change.h"
+#include "input/cdc/change.h"
 #include "unit/table.h"
 
 #define NAMED(name) "\"name\":\"io.debezium." name "\""

@@ -1,9 +1,9 @@
 #include <float.h>
 #include <math.h>
 
-#include "row/check.h"
-#include "row/schema.h"
+#include "schema/schema.h"
 #include "unit/unit.h"
+#include "value/check.h"
 
 /* The value as it would be stored, or '!' and the cause of its refusal. */
 typedef struct example {

@@ -1,4 +1,4 @@
-#include "base/codec.h"
+#include "base/text/codec.h"
 #include "unit/unit.h"
 
 static srl_buf text;

@@ -1,6 +1,6 @@
 /* The headers `columns` and `jsonpaths`, for tables with views and generated columns. */
 #include "drivers/starrocks/columns.h"
-#include "encode/format.h"
+#include "format/format.h"
 #include "unit/table.h"
 
 static srl_buf headers;

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "unit/table.h"
 
 static const char *const formats[] = {"format=json", "format=csv",

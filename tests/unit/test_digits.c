@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <math.h>
 
-#include "base/digits.h"
+#include "base/text/digits.h"
 #include "unit/unit.h"
 
 static void check_integer(uint64_t bits)

@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "unit/unit.h"
 
 START_TEST(a_message_spells_out_what_is_not_printable)

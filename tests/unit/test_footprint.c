@@ -1,7 +1,7 @@
 /* What rows and replies cost in allocations, and where the limits on replies lie. */
-#include "base/json_tree.h"
+#include "base/text/json_tree.h"
 #include "drivers/starrocks/starrocks.h"
-#include "row/type_parts.h"
+#include "schema/type_parts.h"
 #include "unit.h"
 
 START_TEST(a_stream_of_large_rows_reuses_its_scratch)

@@ -1,4 +1,4 @@
-#include "encode/format.h"
+#include "format/format.h"
 #include "unit/unit.h"
 
 static srl_format format;

@@ -1,6 +1,6 @@
 #include <jansson.h>
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "unit/unit.h"
 
 static srl_json_token token;

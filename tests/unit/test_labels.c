@@ -1,6 +1,6 @@
 #include <regex.h>
 
-#include "sink/labels.h"
+#include "delivery/labels.h"
 #include "unit/unit.h"
 
 START_TEST(the_longest_label_is_whole_and_of_the_servers_syntax)

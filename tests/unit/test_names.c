@@ -1,4 +1,4 @@
-#include "row/names.h"
+#include "schema/names.h"
 #include "unit/unit.h"
 
 static srl_names names;

@@ -1,4 +1,4 @@
-#include "sink/notes.h"
+#include "report/notes.h"
 #include "unit/unit.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/number.h"
+#include "base/text/number.h"
 #include "unit/unit.h"
 
 static srl_number parsed(const char *text)

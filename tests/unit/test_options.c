@@ -1,5 +1,5 @@
-#include "sink/options.h"
-#include "sink/policy.h"
+#include "api/options.h"
+#include "delivery/policy.h"
 #include "unit/unit.h"
 
 static srl_sink_options sink;

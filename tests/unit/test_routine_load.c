@@ -1,4 +1,5 @@
-/* The statement's wording, and its refusals. tests/routine_load runs statements in a model. */
+/* The statement's wording, and its refusals. tests/integration/routine_load runs statements in a
+ * model. */
 #include "unit.h"
 
 #define TARGET "database=shop;table=t;kafka.bootstrap.servers=k:9092;job_topic=s.t;"

@@ -1,6 +1,6 @@
 /* Rows in blocks, the memory that they count against, and the body that they make. */
-#include "base/text.h"
-#include "sink/rows.h"
+#include "base/text/text.h"
+#include "buffer/rows.h"
 #include "unit/unit.h"
 
 static srl_budget budget;

@@ -1,7 +1,7 @@
 /* Each vector path must equal the portable one, and that the plain rule, at any size and place. */
-#include "base/scan.h"
-#include "base/scan_utf8.h"
-#include "base/utf8.h"
+#include "base/text/scan.h"
+#include "base/text/scan_utf8.h"
+#include "base/text/utf8.h"
 #include "unit/unit.h"
 
 enum {

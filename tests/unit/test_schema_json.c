@@ -1,4 +1,4 @@
-#include "row/schema_json.h"
+#include "schema/schema_json.h"
 #include "unit/unit.h"
 
 static srl_schema original;

@@ -1,4 +1,4 @@
-#include "row/schema.h"
+#include "schema/schema.h"
 #include "unit/unit.h"
 
 static srl_schema schema;

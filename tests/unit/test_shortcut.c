@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "unit/table.h"
 
 static const char *const formats[] = {

@@ -1,6 +1,6 @@
 /* The sieve, against a server that says much or little about the rows that it rejects. */
-#include "sink/batch.h"
-#include "sink/pace.h"
+#include "buffer/batch.h"
+#include "delivery/pace.h"
 #include "unit/unit.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "spool/format.h"
+#include "buffer/spool/format.h"
 #include "unit/unit.h"
 
 enum {

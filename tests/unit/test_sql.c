@@ -1,4 +1,4 @@
-#include "row/sql.h"
+#include "schema/sql.h"
 #include "unit/unit.h"
 
 static srl_buf out;

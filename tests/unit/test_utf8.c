@@ -1,4 +1,4 @@
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "unit/unit.h"
 
 START_TEST(every_code_point_but_a_surrogate_is_valid)

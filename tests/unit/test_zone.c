@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "row/zone.h"
+#include "schema/zone.h"
 #include "unit/unit.h"
 
 #define DAY INT64_C(86400)

@@ -20,7 +20,8 @@ static const char *const step_names[] = {"FE", "login", "table", "privileges", "
 
 typedef struct diagnosis {
     const char *cause;  /* NULL for any. */
-    const char *phrase; /* Of the message. tests/command/test_check.py holds each to its step. */
+    const char *phrase; /* Of the message. tests/integration/command/test_check.py holds each to its
+                           step. */
     step failed;
     step first_unknown; /* From there up to the failed step, nothing has been learned. */
     const char *advice;

@@ -2,7 +2,7 @@
 #include "drivers/clickhouse/clickhouse.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* A larger insert would be stored in several blocks, and a bad row would leave the earlier ones. */
 enum {

@@ -2,8 +2,8 @@
 #ifndef SRL_CLICKHOUSE_H
 #define SRL_CLICKHOUSE_H
 
-#include "base/json_tree.h"
-#include "drivers/web.h"
+#include "base/text/json_tree.h"
+#include "drivers/common/web.h"
 
 /* Below the server's max_query_size. */
 #define SRL_CLICKHOUSE_SQL_MAX_BYTES 200000

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/clickhouse/clickhouse.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 enum {
     REPLICAS_MAX = 10000 /* Each costs about a kilobyte, however short its row in the reply. */

@@ -1,7 +1,7 @@
 /* Deletes keys, by as few statements as the server's limits allow, and waits until they are gone.
  */
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "drivers/clickhouse/clickhouse.h"
 
 enum {

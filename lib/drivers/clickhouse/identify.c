@@ -1,6 +1,6 @@
 /* A ClickHouse cluster has no id, but from version 21 each server and most tables have a UUID. */
 #include "drivers/clickhouse/clickhouse.h"
-#include "drivers/identity.h"
+#include "drivers/common/identity.h"
 
 static srload_status add_uuid(srl_link *link, srl_buf *sql, srl_buf *description,
                               srload_error **err)

@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/crc32c.h"
 #include "drivers/clickhouse/clickhouse.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 enum {
     QUESTION_MAX_VALUES = 10000 /* Below the server's max_ast_elements. */

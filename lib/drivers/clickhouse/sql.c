@@ -1,5 +1,5 @@
 /* Names and values within ClickHouse's SQL. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/clickhouse/clickhouse.h"
 
 static void put_quoted(srl_buf *out, srl_span text, char quote)

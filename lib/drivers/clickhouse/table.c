@@ -3,9 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/clickhouse/clickhouse.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 /* Each is sent where the server has it, since a profile may have changed its default. */
 static const char *const settings[][2] = {

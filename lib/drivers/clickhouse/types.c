@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "drivers/clickhouse/clickhouse.h"
-#include "row/sql.h"
-#include "row/type_parts.h"
+#include "schema/sql.h"
+#include "schema/type_parts.h"
 
 static const struct {
     const char *name;

@@ -1,7 +1,7 @@
 /* Settles a table's keys, and whether its engine can replace a row by itself. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/clickhouse/clickhouse.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 static srload_status mark_keys(const srl_clickhouse_reading *self, const srl_names *keys,
                                srload_error **err)

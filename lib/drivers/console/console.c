@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/output.h"
+#include "base/os/clock.h"
+#include "base/os/output.h"
 #include "drivers/driver.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/elasticsearch/elasticsearch.h"
 
 enum {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "drivers/elasticsearch/elasticsearch.h"
 
 enum {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
-#include "drivers/identity.h"
+#include "base/text/text.h"
+#include "drivers/common/identity.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_elasticsearch, member, type)
 

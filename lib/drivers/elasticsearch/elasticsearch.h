@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "base/json_tree.h"
-#include "drivers/template.h"
-#include "drivers/web.h"
+#include "base/text/json_tree.h"
+#include "drivers/common/template.h"
+#include "drivers/common/web.h"
 
 typedef struct srl_elasticsearch {
     srl_web web;

@@ -3,7 +3,7 @@
  * as 3, so the fields at its top are checked.
  */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/elasticsearch/elasticsearch.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* A Row of the gateway's JSON, where keys, columns and values are all Base64. */
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 #include "drivers/hbase/hbase.h"
 
 void srl_hbase_begin_row(srl_hbase_writer *writer, srl_buf *out)

@@ -1,7 +1,7 @@
 /* Text as GBK, by the C library's tables. */
 #include <errno.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hbase/hbase.h"
 
 static iconv_t open_converter(const char *to, const char *from)

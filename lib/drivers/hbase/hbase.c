@@ -2,7 +2,7 @@
 #include "drivers/hbase/hbase.h"
 
 #include "base/alloc.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_hbase, member, type)
 

@@ -5,7 +5,7 @@
 #include <iconv.h>
 #include <stdatomic.h>
 
-#include "drivers/web.h"
+#include "drivers/common/web.h"
 
 #define SRL_FAMILY_PREFIX "family."
 #define SRL_HBASE_KEY_MAX_BYTES 32767

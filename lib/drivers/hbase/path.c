@@ -5,8 +5,8 @@
  */
 #include <inttypes.h>
 
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 #include "drivers/hbase/hbase.h"
 
 enum {

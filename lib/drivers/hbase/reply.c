@@ -1,5 +1,5 @@
 /* What the gateway's answer to a put or a delete means. A failure comes with Java's exception. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hbase/hbase.h"
 
 static const char *find(const srl_reply *reply, const char *words)

@@ -1,6 +1,6 @@
 /* The table and its column families: as the options name them, and as the gateway has them. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hbase/hbase.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* HBase orders the changes to a row by their timestamps alone, whenever they arrive. */
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "drivers/hbase/hbase.h"
 
 enum {

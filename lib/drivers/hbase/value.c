@@ -1,7 +1,7 @@
 /* A value as the bytes that Java's readers expect, and as a part of a row key. */
-#include "base/number.h"
+#include "base/text/number.h"
 #include "drivers/hbase/hbase.h"
-#include "row/json_value.h"
+#include "value/json_value.h"
 
 enum {
     UNSCALED_BYTES = 32, /* Enough for SRL_DECIMAL_DIGITS_MAX, and a sign. */

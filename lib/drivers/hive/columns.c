@@ -1,6 +1,6 @@
 /* Holds the option `schema` against what a text table can be, and gives it Hive's limits. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hive/hive.h"
 
 enum {

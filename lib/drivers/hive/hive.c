@@ -2,7 +2,7 @@
 #include "drivers/hive/hive.h"
 
 #include "base/alloc.h"
-#include "base/module.h"
+#include "base/os/module.h"
 
 enum {
     NAME_MAX_BYTES = 256 /* The metastore's limit. */

@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "base/json_tree.h"
+#include "base/text/json_tree.h"
+#include "drivers/common/web.h"
 #include "drivers/hive/codec.h"
-#include "drivers/web.h"
 
 #define SRL_HIVE_SERDE_PREFIX "serde."
 

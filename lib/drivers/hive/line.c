@@ -1,6 +1,6 @@
 /* A row as a line: its columns in the table's order, less those that name its partition. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hive/hive.h"
 
 static srl_hive_column column_of(const srl_hive_writer *writer, const srl_column *column)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "drivers/hive/hive.h"
 
 /* Someone can make room, or grant access. Any other error is tried only a few times. */

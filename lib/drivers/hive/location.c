@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
 #include "drivers/hive/hive.h"
 
 enum {

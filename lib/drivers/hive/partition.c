@@ -1,7 +1,7 @@
 /* A partition's directory, and the statement that makes it known to Hive. */
 #include "base/alloc.h"
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 #include "drivers/hive/hive.h"
 
 enum {

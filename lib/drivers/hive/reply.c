@@ -1,5 +1,5 @@
 /* What the answers of WebHDFS mean. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hive/hive.h"
 
 static const char *exception_member(const json_t *answer, const char *name)

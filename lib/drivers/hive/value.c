@@ -4,9 +4,9 @@
  */
 #include <math.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/hive/hive.h"
-#include "row/json_value.h"
+#include "value/json_value.h"
 
 srload_status srl_hive_spell(srl_hive_writer *writer, const srl_type *type,
                              const srl_json_token *token, srl_cell *cell, srload_error **err)

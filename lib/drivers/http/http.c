@@ -4,10 +4,10 @@
 #include "base/alloc.h"
 #include "base/crc32c.h"
 #include "base/secrets.h"
-#include "base/text.h"
-#include "base/utf8.h"
-#include "drivers/part.h"
-#include "drivers/web.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
+#include "drivers/common/part.h"
+#include "drivers/common/web.h"
 
 #define FIELD_PREFIX "field."
 

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
-#include "drivers/identity.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
+#include "drivers/common/identity.h"
+#include "drivers/common/secrets.h"
 #include "drivers/kafka/kafka.h"
-#include "drivers/secrets.h"
 
 srl_kafka_errand srl_kafka_errand_of(const srl_kafka_link *link, int64_t timeout_ms)
 {

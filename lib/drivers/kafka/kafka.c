@@ -2,7 +2,7 @@
 #include "drivers/kafka/kafka.h"
 
 #include "base/alloc.h"
-#include "base/module.h"
+#include "base/os/module.h"
 
 static srload_status open_kafka(srload_config *config, const srl_destination_needs *needs,
                                 srl_destination **out, srl_destination_facts *facts,

@@ -2,9 +2,9 @@
 #ifndef SRL_KAFKA_H
 #define SRL_KAFKA_H
 
+#include "drivers/common/template.h"
 #include "drivers/driver.h"
 #include "drivers/kafka/client.h"
-#include "drivers/template.h"
 #include "net/routes.h"
 
 #define SRL_KAFKA_SEPARATOR ","

@@ -1,7 +1,7 @@
 /* A row as a message: its topic, key, value and partition. */
 #include "base/alloc.h"
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "drivers/kafka/kafka.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Which messages a sink's options ask for. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/kafka/kafka.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_kafka, member, type)

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "drivers/common/reserved.h"
 #include "drivers/kafka/kafka.h"
-#include "drivers/reserved.h"
 
 enum {
     DEFAULT_PORT = 9092,

@@ -3,7 +3,7 @@
  * topic has taken goes on to the next.
  */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/kafka/kafka.h"
 
 typedef struct attempt {

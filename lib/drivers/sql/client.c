@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
 
 static const char *const causes[] = {
     [SRL_DB_BAD_ROW] = "bad_rows",

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/thread.h"
+#include "base/os/thread.h"
 #include "drivers/sql/db.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "base/json.h"
+#include "base/text/json.h"
 #include "drivers/driver.h"
 #include "drivers/sql/client.h"
 

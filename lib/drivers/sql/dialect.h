@@ -2,7 +2,7 @@
 #ifndef SRL_DB_DIALECT_H
 #define SRL_DB_DIALECT_H
 
-#include "row/type.h"
+#include "schema/type.h"
 
 typedef enum srl_db_family {
     SRL_DB_POSTGRESQL = 1,

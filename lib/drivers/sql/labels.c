@@ -3,8 +3,8 @@
  * so the table's key lets one attempt commit at most, and makes a question wait for it.
  */
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/digits.h"
+#include "base/os/clock.h"
+#include "base/text/digits.h"
 #include "drivers/sql/statement.h"
 
 static bool check_label_table(srl_db_link *link)

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/thread.h"
-#include "drivers/secrets.h"
+#include "base/os/clock.h"
+#include "base/os/thread.h"
+#include "drivers/common/secrets.h"
 #include "drivers/sql/db.h"
 
 enum {

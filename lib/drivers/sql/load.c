@@ -1,6 +1,6 @@
 /* One attempt at a load, as one transaction; and what its end means. */
 #include "base/alloc.h"
-#include "drivers/due.h"
+#include "drivers/common/due.h"
 #include "drivers/sql/statement.h"
 
 enum {

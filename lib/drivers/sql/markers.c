@@ -1,5 +1,5 @@
 /* Finds the markers in PostgreSQL's SQL, which the other clients do for themselves. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/sql/dialect.h"
 
 static bool is_in_word(char byte)

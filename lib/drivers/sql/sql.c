@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
-#include "base/text.h"
-#include "base/thread.h"
+#include "base/os/thread.h"
+#include "base/text/text.h"
 #include "drivers/sql/db.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_db, member, type)

@@ -1,7 +1,7 @@
 /* The option url: scheme://host[:port][,host[:port]...][/database], or odbc:ATTRIBUTES. */
-#include "base/module.h"
-#include "base/text.h"
-#include "drivers/reserved.h"
+#include "base/os/module.h"
+#include "base/text/text.h"
+#include "drivers/common/reserved.h"
 #include "drivers/sql/db.h"
 
 static const struct scheme {

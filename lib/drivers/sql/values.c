@@ -1,8 +1,8 @@
 /* A row's JSON values as the text that a database reads. */
-#include "base/codec.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/text.h"
 #include "drivers/sql/statement.h"
-#include "row/json_value.h"
+#include "value/json_value.h"
 
 static srl_db_kind kind_for(const srl_type *type, const srl_json_token *token)
 {

@@ -1,6 +1,6 @@
 /* Gathers each run of rows that suit one statement, and sends it piece by piece. */
 #include "base/alloc.h"
-#include "drivers/due.h"
+#include "drivers/common/due.h"
 #include "drivers/sql/statement.h"
 
 enum {

@@ -6,7 +6,7 @@
 #define SRL_STARROCKS_CLOCK_CALL_H
 
 #include "row/layout.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 typedef struct srl_clock_call {
     size_t function;

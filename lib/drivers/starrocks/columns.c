@@ -15,9 +15,9 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/codec.h"
-#include "base/json.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/clock_call.h"
 
 enum {

@@ -6,8 +6,8 @@
 #ifndef SRL_STARROCKS_COLUMNS_H
 #define SRL_STARROCKS_COLUMNS_H
 
-#include "drivers/load.h"
-#include "drivers/verdict.h"
+#include "delivery/load.h"
+#include "delivery/verdict.h"
 
 typedef struct srl_time_zones {
     const char *load;    /* NULL where the load names none. */

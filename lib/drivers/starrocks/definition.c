@@ -4,9 +4,9 @@
  * with each release, so this looks for those facts and passes over the rest.
  */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/starrocks.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 /*
  * Each column has a line that starts with its name. A comment may have lines too, but its quotes

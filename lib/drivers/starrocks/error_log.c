@@ -4,9 +4,9 @@
  * two rows that differ, the entry names none, and the sink halves the load instead.
  */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/trials.h"
-#include "encode/decoder.h"
+#include "format/decoder.h"
 
 #define OPENING "Error: "
 #define JOINT ". Row: "

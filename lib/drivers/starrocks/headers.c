@@ -1,11 +1,11 @@
 /* The headers of a load. */
 
 #include "base/alloc.h"
-#include "base/codec.h"
-#include "base/number.h"
-#include "base/text.h"
+#include "base/text/codec.h"
+#include "base/text/number.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/starrocks.h"
-#include "row/sql.h"
+#include "schema/sql.h"
 
 const srl_reserved srl_starrocks_reserved_headers[] = {
     {"label", "each batch has a label of its own, which keeps a retry from loading it twice; set "

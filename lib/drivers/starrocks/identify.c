@@ -5,7 +5,7 @@
  */
 #include <stdio.h>
 
-#include "drivers/identity.h"
+#include "drivers/common/identity.h"
 #include "drivers/starrocks/starrocks.h"
 
 /* The names that old releases gave have no time in them, and two clusters may have the same. */

@@ -1,6 +1,6 @@
 /* A plain load, the probe that begins none, and the questions about a label. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/trials.h"
 
 enum {

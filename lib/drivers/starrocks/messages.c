@@ -12,7 +12,7 @@
 #include "drivers/starrocks/messages.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum {
     WRAPPING_MAX_BYTES = 1024 /* No pattern starts later, which bounds the work on a long reply. */

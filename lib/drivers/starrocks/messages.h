@@ -2,7 +2,7 @@
 #ifndef SRL_STARROCKS_MESSAGES_H
 #define SRL_STARROCKS_MESSAGES_H
 
-#include "drivers/verdict.h"
+#include "delivery/verdict.h"
 
 typedef struct srl_meaning {
     srl_verdict_kind kind;

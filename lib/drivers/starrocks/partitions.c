@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "row/sql.h"
+#include "base/text/json.h"
+#include "base/text/text.h"
+#include "schema/sql.h"
 
 enum {
     FIELDS_MAX = 16,

@@ -6,8 +6,8 @@
 #ifndef SRL_STARROCKS_PARTITIONS_H
 #define SRL_STARROCKS_PARTITIONS_H
 
-#include "drivers/load.h"
-#include "encode/decoder.h"
+#include "delivery/load.h"
+#include "format/decoder.h"
 
 typedef enum srl_placement {
     SRL_OUTSIDE_PARTITIONS,

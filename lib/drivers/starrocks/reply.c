@@ -1,7 +1,7 @@
 /* Reads what is common to the server's replies, whose shapes differ by node and by release. */
 #include "base/alloc.h"
-#include "base/text.h"
-#include "base/utf8.h"
+#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "drivers/starrocks/starrocks.h"
 
 json_t *srl_reply_object(srl_reply *reply)

@@ -8,9 +8,9 @@
  */
 #include "drivers/starrocks/schema.h"
 
-#include "base/clock.h"
 #include "base/crc32c.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/starrocks.h"
 
 enum {

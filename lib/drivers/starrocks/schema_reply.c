@@ -1,8 +1,8 @@
 /* The server's three lists of a table's columns, into a schema. */
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/starrocks.h"
-#include "row/type_parts.h"
+#include "schema/type_parts.h"
 
 #include <stdlib.h>
 

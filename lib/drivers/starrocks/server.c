@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/os/clock.h"
+#include "base/text/text.h"
 #include "drivers/starrocks/starrocks.h"
 
 enum {

@@ -3,7 +3,7 @@
  * SELECT, even from information_schema, would need a BE and a warehouse.
  */
 #include "base/alloc.h"
-#include "base/json.h"
+#include "base/text/json.h"
 #include "drivers/starrocks/starrocks.h"
 
 enum {

@@ -2,10 +2,10 @@
 #ifndef SRL_STARROCKS_H
 #define SRL_STARROCKS_H
 
-#include "base/json_tree.h"
+#include "base/text/json_tree.h"
+#include "drivers/common/web.h"
 #include "drivers/starrocks/columns.h"
 #include "drivers/starrocks/server.h"
-#include "drivers/web.h"
 
 extern const srl_driver srl_starrocks_driver;
 extern const srl_option_table srl_routine_load_option_table;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "drivers/part.h"
+#include "drivers/common/part.h"
 #include "drivers/starrocks/partitions.h"
 
 enum {

@@ -9,7 +9,7 @@
 #ifndef SRL_STARROCKS_TRIALS_H
 #define SRL_STARROCKS_TRIALS_H
 
-#include "drivers/due.h"
+#include "drivers/common/due.h"
 #include "drivers/starrocks/starrocks.h"
 
 typedef struct srl_log_summary {

@@ -1,0 +1,110 @@
+/* Chooses a sink's driver, and holds the options against what that can do. */
+#include "api/sink.h"
+#include "base/crc32c.h"
+#include "base/text/text.h"
+
+/* To give an option its default asks for nothing. */
+static bool asks_for_something(const srl_option *option, const char *value)
+{
+    bool truth = true;
+    if (option->type == SRL_OPTION_BOOL) {
+        srl_option_parse(option, value, &truth, NULL);
+        value = truth ? "true" : "false";
+    }
+    return value[0] != '\0' && (option->fallback == NULL || !srl_text_is(value, option->fallback));
+}
+
+static const srl_option *find_option(const char *key, const srl_option_table **table)
+{
+    for (size_t i = 0; (*table = srl_option_table_at(i)) != NULL; i++) {
+        for (size_t j = 0; j < (*table)->count; j++) {
+            if (srl_option_matches(&(*table)->options[j], key)) {
+                return &(*table)->options[j];
+            }
+        }
+    }
+    return NULL;
+}
+
+/* One that asks for nothing is left out, or it would override the driver's own default. */
+static srload_status take_setting(srload_sink *sink, const srl_setting *setting, srload_error **err)
+{
+    const srl_option_table *table;
+    const srl_option *option = find_option(setting->key, &table);
+    if (option == NULL ||
+        srl_driver_honours(sink->driver, table, srl_option_table_is_common(table), option)) {
+        return srl_config_put(&sink->config, setting->key, setting->value, err);
+    }
+    srl_span name = srl_driver_name((size_t)sink->options.destination);
+    return asks_for_something(option, setting->value)
+               ? srl_bad_option(err, "destination=%.*s cannot honour the option %s; unset it",
+                                (int)name.size, name.data, setting->key)
+               : SRLOAD_OK;
+}
+
+/* In one spelling, and not at all where it has its default. */
+static srload_status put_term(const srload_config *config, const srl_spool_term *term, srl_buf *out,
+                              srload_error **err)
+{
+    const srl_option *option = find_option(term->key, &(const srl_option_table *){NULL});
+    const char *value = srl_config_get(config, term->key);
+    if (value == NULL || !asks_for_something(option, value)) {
+        return SRLOAD_OK;
+    }
+    srl_buf_printf(out, "%s%s=", out->size > 0 ? " " : "", term->key);
+    if (!term->is_list) {
+        srl_buf_put_text(out, option->type == SRL_OPTION_BOOL ? "true" : value);
+        return SRLOAD_OK;
+    }
+    srl_names names = {0};
+    srload_status status = srl_names_parse(term->key, value, &names, err);
+    for (size_t i = 0; status == SRLOAD_OK && i < names.count; i++) {
+        srl_buf_printf(out, "%s`%s`", i > 0 ? "," : "", names.items[i]);
+    }
+    srl_names_free(&names);
+    return status;
+}
+
+/* Before the driver opens, which may change them. */
+static srload_status note_spool_terms(srload_sink *sink, srload_error **err)
+{
+    srl_buf text = {0};
+    srload_status status = SRLOAD_OK;
+    for (const srl_spool_term *term = sink->driver->spool_terms;
+         term != NULL && term->key != NULL && status == SRLOAD_OK; term++) {
+        status = put_term(&sink->config, term, &text, err);
+    }
+    sink->spool.terms = srl_crc32c(0, srl_buf_span(&text));
+    status = status == SRLOAD_OK && text.failed ? srl_fail_nomem(err) : status;
+    srl_buf_free(&text);
+    return status;
+}
+
+srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
+                                     srload_error **err)
+{
+    srl_sink_options chosen = {0};
+    SRL_TRY(srl_options_read(&srl_sink_option_table, given, &chosen, err));
+    sink->options.destination = chosen.destination;
+    sink->driver = srl_drivers[sink->options.destination];
+    if (sink->driver == NULL) {
+        srl_span name = srl_driver_name((size_t)sink->options.destination);
+        return srl_bad_option(err, "this libsrload was configured --without-%.*s", (int)name.size,
+                              name.data);
+    }
+    for (size_t i = 0; i < given->count; i++) {
+        SRL_TRY(take_setting(sink, &given->settings[i], err));
+    }
+    SRL_TRY(srl_driver_put_defaults(sink->driver, &sink->config, err));
+    return note_spool_terms(sink, err);
+}
+
+const char *srload_sink_guarantee(srload_sink *sink)
+{
+    if (srl_sink_lock(sink, NULL) != SRLOAD_OK) {
+        return NULL;
+    }
+    bool is_exact = srl_drops_repeats(sink, sink->table != NULL ? &sink->table->schema : NULL);
+    pthread_mutex_unlock(&sink->lock);
+    return sink->facts.may_lose_rows ? "at_most_once" : is_exact ? "exactly_once" : "at_least_once";
+}

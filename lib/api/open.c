@@ -1,0 +1,277 @@
+/* Making a sink, and releasing it. */
+#include "api/scratch.h"
+#include "api/sink.h"
+#include "base/alloc.h"
+#include "base/os/output.h"
+#include "base/text/text.h"
+
+static srload_status join_pool(srload_sink *sink, srload_error **err)
+{
+    const srl_sink_options *options = &sink->options;
+    size_t limit = (size_t)options->buffer_max_bytes;
+    SRL_TRY(srl_pool_join(&sink->member, options->pool, limit, err));
+    sink->memory.budget = sink->member.budget;
+    if (sink->member.budget->limit != limit && srl_config_has(&sink->config, "buffer_max_bytes")) {
+        return srl_bad_option(err, "the pool has a buffer_max_bytes of %zu; give the same, or none",
+                              sink->member.budget->limit);
+    }
+    return SRLOAD_OK;
+}
+
+static srload_status check_options(const srload_sink *sink, srload_error **err)
+{
+    const srl_sink_options *options = &sink->options;
+    if (sink->policy.transactional && srl_sink_has_spool(sink)) {
+        return srl_bad_option(err,
+                              "transactional rules out spool_dir: after a crash the host "
+                              "replays from its checkpoint, and spooled rows would load twice");
+    }
+    if (options->dry_run && (sink->policy.transactional || srl_sink_has_spool(sink))) {
+        return srl_bad_option(err, "dry_run rules out spool_dir and transactional, which act on "
+                                   "the rows of earlier sinks");
+    }
+    if (!srl_compression_is_built((srl_compression)options->compression)) {
+        return srl_bad_option(err, "this libsrload was built without the library for that "
+                                   "compression; install its headers, and build again");
+    }
+    return SRLOAD_OK;
+}
+
+static srload_status open_destination(srload_sink *sink, srload_error **err)
+{
+    srl_sink_options *options = &sink->options;
+    srl_destination_needs needs = {.load_timeout_ms = sink->policy.load_timeout_ms,
+                                   .batch_max_rows = options->batch_max_rows,
+                                   .is_dry_run = options->dry_run,
+                                   .is_transactional = sink->policy.transactional,
+                                   .waits_visible = sink->policy.wait_visible,
+                                   .fails_whole_batches =
+                                       options->on_bad_row == SRL_ON_BAD_ROW_FAIL_BATCH,
+                                   .allows_unchecked = options->allow_unchecked,
+                                   .compression = (srl_compression)options->compression};
+    SRL_TRY(sink->driver->open(&sink->config, &needs, &sink->destination, &sink->facts, err));
+    sink->policy.has_no_labels = !sink->facts.remembers_labels;
+    sink->policy.requests_may_be_late = sink->facts.requests_may_be_late;
+    SRL_TRY(srl_options_read(&srl_sink_option_table, &sink->config, options, err));
+    if (options->name == NULL) {
+        const char *table = srl_config_get(&sink->config, "table");
+        options->name = table != NULL ? table : srl_config_get(&sink->config, "destination");
+    }
+    return srl_span_is_one_line(srl_span_of(options->name))
+               ? SRLOAD_OK
+               : srl_bad_option(err, "name must be one line of UTF-8");
+}
+
+/* Everything that can be judged without the network. */
+static srload_status read_options(srload_sink *sink, const srload_config *given, srload_error **err)
+{
+    const srload_config *config = &sink->config;
+    srl_sink_options *options = &sink->options;
+    SRL_TRY(srl_sink_choose_driver(sink, given, err));
+    SRL_TRY(srl_options_read(&srl_sink_option_table, config, options, err));
+    SRL_TRY(srl_options_read(&srl_policy_option_table, config, &sink->policy, err));
+    SRL_TRY(srl_labels_init(&sink->labels, options->label_prefix, err));
+    SRL_TRY(check_options(sink, err));
+    SRL_TRY(open_destination(sink, err));
+    SRL_TRY(srl_shape_new(config, &sink->first_shape, err));
+    sink->shape = srl_shape_hold(sink->first_shape);
+    if (!srl_config_has(config, "on_failure") && sink->shape->layout.options.enable_upsert_delete) {
+        options->on_failure = SRL_ON_FAILURE_STOP;
+    }
+    SRL_TRY(join_pool(sink, err));
+    sink->notes.discards_rows = options->discard_undelivered;
+    return srl_dead_letters_open(&sink->dead_letters, options->dead_letter_path, options->name,
+                                 err);
+}
+
+/* Where the user allows unchecked rows, the probe will still test the account's password. */
+static srload_status read_schema(srload_sink *sink, srl_link *link, srload_error **warnings,
+                                 srload_error **err)
+{
+    srl_layout *layout = &sink->shape->layout;
+    srload_error *problem = NULL;
+    srload_status status = sink->driver->read_schema(link, &layout->schema, warnings, &problem);
+    if (status == SRLOAD_ERR_AUTH && layout->names.count > 0 && sink->options.allow_unchecked) {
+        srl_warn(warnings,
+                 srl_error_new("unchecked",
+                               "values and column names go unchecked, since this account may not "
+                               "read the schema; grant it SELECT"));
+        srload_error_free(problem);
+        return SRLOAD_OK;
+    }
+    if (status != SRLOAD_OK) {
+        if (status == SRLOAD_ERR_AUTH) {
+            srl_error_suffix(&problem, "; to send rows without reading the table, set "
+                                       "allow_unchecked=true, and columns or schema");
+        }
+        srl_error_give(err, problem);
+        return status;
+    }
+    return srl_table_remember(sink, &layout->schema, err);
+}
+
+/* Returns the size of the largest row. */
+static size_t size_batches(srload_sink *sink)
+{
+    const srl_format *format = &sink->shape->format;
+    const srl_budget *budget = sink->member.budget;
+    sink->memory.copy_room_bytes =
+        sink->options.compression != SRL_COMPRESSION_NONE ? budget->limit / 3 : 0;
+    size_t body_max_bytes = SRL_MIN((size_t)sink->options.batch_max_bytes,
+                                    (budget->limit - sink->memory.copy_room_bytes) / 2);
+    size_t row_max_bytes = srl_largest_row(&sink->memory);
+    if (format->kind == SRL_FORMAT_JSON && sink->facts.json_body_max_bytes != 0) {
+        body_max_bytes = SRL_MIN(body_max_bytes, sink->facts.json_body_max_bytes);
+    }
+    if (srl_sink_has_spool(sink)) {
+        size_t half_spool = (size_t)sink->options.spool_max_bytes / 2;
+        body_max_bytes = SRL_MIN(body_max_bytes, half_spool / 2);
+        row_max_bytes = SRL_MIN(row_max_bytes, half_spool);
+    }
+    sink->batch_max_bytes = body_max_bytes - format->opening.size;
+    sink->memory.spare_max_bytes = 2 * body_max_bytes;
+    return SRL_MIN(SRL_ROW_MAX_BYTES, row_max_bytes - format->row_end.size);
+}
+
+static srload_status prepare_rows(srload_sink *sink, srload_error **warnings, srload_error **err)
+{
+    if (sink->driver->fit_columns != NULL) {
+        SRL_TRY(sink->driver->fit_columns(sink->destination, &sink->shape->layout, err));
+    }
+    SRL_TRY(srl_shape_build(sink->shape, size_batches(sink), warnings, err));
+    return sink->driver->set_layout == NULL
+               ? SRLOAD_OK
+               : sink->driver->set_layout(sink->destination, &sink->shape->layout,
+                                          &sink->shape->format, warnings, err);
+}
+
+static srload_status prepare_from_server(srload_sink *sink, srl_link *link, srload_error **warnings,
+                                         srload_error **err)
+{
+    sink->driver->bind(link, sink->destination, SRL_NEVER);
+    if (sink->driver->read_schema != NULL) {
+        SRL_TRY(read_schema(sink, link, warnings, err));
+    }
+    SRL_TRY(prepare_rows(sink, warnings, err));
+    return sink->driver->probe != NULL ? sink->driver->probe(link, err) : SRLOAD_OK;
+}
+
+static srload_status prepare_table(srload_sink *sink, srload_error **warnings, srload_error **err)
+{
+    const srl_layout *layout = &sink->shape->layout;
+    if (layout->options.schema != NULL) {
+        sink->watch.needs_verification =
+            layout->schema.count > 0 && sink->driver->read_schema != NULL;
+        return prepare_rows(sink, warnings, err);
+    }
+    srl_link *link;
+    SRL_TRY(sink->driver->link(&link, err));
+    srload_status status = prepare_from_server(sink, link, warnings, err);
+    sink->driver->unlink(link);
+    return status;
+}
+
+static srload_status start(srload_sink *sink, const srload_config *config, srload_error **err)
+{
+    srload_error *warnings = NULL;
+    srload_status status = read_options(sink, config, err);
+    if (status == SRLOAD_OK) {
+        status = prepare_table(sink, &warnings, err);
+    }
+    if (status == SRLOAD_OK) {
+        srl_order_follow(sink, &warnings);
+        status = srl_sink_has_spool(sink) ? srl_siblings_open(sink, &warnings, err) : SRLOAD_OK;
+    }
+    if (status != SRLOAD_OK) {
+        srload_error_free(warnings);
+        return status;
+    }
+    srl_report_warnings(sink, warnings);
+    SRL_TRY(srl_pool_start(&sink->member, err));
+    if (sink->last_sequence > 0) {
+        srl_pool_wake(&sink->member, srl_now_ms());
+    }
+    return SRLOAD_OK;
+}
+
+srload_status srload_sink_open(const srload_config *config, srload_sink **out, srload_error **err)
+{
+    if (out != NULL) {
+        *out = NULL;
+    }
+    if (config == NULL || out == NULL) {
+        return srl_bad_argument(err, "the config or out is NULL");
+    }
+    srl_reserve_standard_descriptors();
+    srload_sink *sink = srl_watch_forks() ? srl_alloc(1, sizeof *sink) : NULL;
+    if (sink == NULL) {
+        return srl_fail_nomem(err);
+    }
+    sink->member.visit = srl_sender_visit;
+    sink->fork_generation = srl_fork_generation;
+    pthread_mutex_init(&sink->lock, NULL);
+    pthread_cond_init(&sink->has_progress, NULL);
+    sink->queue_end = &sink->queue;
+    sink->notes.memory = &sink->memory;
+    sink->first_unlisted_label = 1;
+    sink->last_load_ms = srl_now_ms();
+
+    srload_status status = start(sink, config, err);
+    if (status != SRLOAD_OK) {
+        srload_sink_free(sink);
+        return status;
+    }
+    *out = sink;
+    return SRLOAD_OK;
+}
+
+/* What is in the spool stays there, for the next sink. */
+static void abandon_rows(srload_sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_dead_letters_stop_waiting(&sink->dead_letters);
+    srl_sender_stop(sink, SRL_ABANDONED);
+    pthread_mutex_unlock(&sink->lock);
+    srl_pool_end_visits(&sink->member);
+
+    srl_notes_free_room(&sink->notes); /* What the host has given up must leave the spool. */
+    sink->spool.keeps_files = true;
+    srl_sink_seal(sink);
+    while (sink->queue != NULL) {
+        srl_sink_remove_batch(sink, sink->queue);
+    }
+    srl_notes_free(&sink->notes);
+    srl_scratch_release(sink);
+    srl_pool_leave(&sink->member);
+}
+
+void srload_sink_free(srload_sink *sink)
+{
+    /* A forked child leaves it be: it may be half-changed, and its sockets are the parent's. */
+    if (sink == NULL || sink->fork_generation != srl_fork_generation) {
+        return;
+    }
+    if (sink->member.pool != NULL) {
+        abandon_rows(sink);
+    }
+    srl_spool_free(&sink->spool);
+    srl_siblings_free(&sink->siblings);
+    srl_ledger_free(sink->ledger);
+    srload_error_free(sink->default_mismatch);
+    srl_keymap_free(&sink->replaceable);
+    srl_dropped_free(&sink->dropped);
+    srload_error_free(sink->watch.last_error);
+    srl_buf_free(&sink->key);
+    if (sink->destination != NULL) {
+        sink->driver->close(sink->destination);
+    }
+    srl_table_release(sink->table);
+    srl_shape_release(sink->wide_shape);
+    srl_shape_release(sink->shape);
+    srl_shape_release(sink->first_shape);
+    srl_dead_letters_free(&sink->dead_letters);
+    srl_config_clear(&sink->config);
+    pthread_cond_destroy(&sink->has_progress);
+    pthread_mutex_destroy(&sink->lock);
+    srl_free(sink);
+}

@@ -1,0 +1,377 @@
+/* The handle, shared by the files that implement its calls and its sender. */
+#ifndef SRL_SINK_H
+#define SRL_SINK_H
+
+#include "api/dropped.h"
+#include "api/options.h"
+#include "base/os/clock.h"
+#include "base/os/lock.h"
+#include "buffer/batch.h"
+#include "buffer/siblings.h"
+#include "delivery/pace.h"
+#include "delivery/pool.h"
+#include "delivery/watch.h"
+#include "report/dead_letters.h"
+
+typedef struct srl_counters {
+    uint64_t rows_appended, rows_loaded, rows_filtered, rows_failed, rows_in_doubt, rows_pending;
+    uint64_t rows_prepared, rows_refused, rows_discarded, rows_dead_lettered, tombstones_skipped;
+    uint64_t loads, retries, events_dropped, values_ignored;
+    uint64_t bytes_buffered, bytes_spooled, oldest_pending_ms, since_last_load_ms, mark_settled;
+} srl_counters;
+
+typedef enum srl_phase {
+    SRL_OPEN,
+    SRL_CLOSING,   /* No new rows. */
+    SRL_STOPPING,  /* No new requests: the workers hand back what is pending. */
+    SRL_ABANDONED, /* The workers only leave. */
+} srl_phase;
+
+/* A worker's stay with a sink. */
+typedef struct srl_visit {
+    struct srl_visit *next;
+    srload_sink *sink;
+    srl_worker *worker;
+    srl_link *link; /* NULL once the sink is stopping. */
+} srl_visit;
+
+struct srload_sink {
+    srl_member member;
+
+    /* Fixed once it is open. */
+    srload_config config;
+    srl_sink_options options;
+    srl_policy policy;
+    srl_shape *first_shape;
+    const srl_driver *driver;
+    srl_destination *destination;
+    srl_destination_facts facts;
+    size_t batch_max_bytes;
+    unsigned fork_generation;
+
+    srl_labels labels;
+    srl_memory memory;
+    srl_dead_letters dead_letters;
+
+    /* The lock guards everything below it. */
+    pthread_mutex_t lock;
+    pthread_cond_t has_progress; /* For callers: a batch ended, or there is an event. */
+    srl_phase phase;
+    srl_visit *visits;
+
+    srl_shape *shape;
+    srl_shape *wide_shape; /* With the columns that the table has gained; or NULL. */
+    srl_table *table;      /* NULL until it has been read. */
+    srl_watch watch;
+    bool pads_rows; /* All rows take the wide shape, lest each change of it end a batch. */
+    srload_error *default_mismatch; /* Fails the batches that have absent values. */
+
+    /* These follow the table's model. */
+    int64_t in_flight_max;
+    bool may_have_keys;
+    atomic_bool keeps_order;
+
+    srl_batch *filling;
+    srl_buf key;
+    /* Rows of the filling batch that a later change would replace: deletes, or for some stores all.
+     */
+    srl_keymap replaceable; /* Key to 1 + index. */
+    size_t replaceable_count;
+    bool has_keyless_replaceable;
+    srl_dropped dropped;
+
+    srl_batch *queue; /* Sealed batches without an outcome, oldest first. */
+    srl_batch **queue_end;
+    srl_batch fence; /* Heads the queue, with no rows, while a load in doubt could still commit. */
+    uint64_t last_sequence;
+    uint64_t last_mark;
+    srl_pace pace;
+    srl_label last_finished_label;
+    int64_t last_label_stale_ms; /* From then on the server may soon forget it. */
+
+    srl_spool spool;
+    srl_siblings siblings;
+    srl_spool_name newest_file;
+    srl_spool_name unsynced_from;
+    uint64_t unsafe_sequence; /* The last batch that a failed sync may have left off the disk. */
+    uint64_t rows_parked;     /* Left in the spool by close. */
+    srl_mark_limit parked_limit;
+
+    srl_prepared *ledger; /* Oldest first. */
+    uint64_t first_unlisted_label;
+
+    srl_notes notes;
+    srl_counters counters;
+    int64_t last_load_ms;
+    uint64_t rows_not_visible;
+};
+
+/* How every call starts. On success the caller holds the lock. */
+static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
+{
+    if (sink == NULL) {
+        return srl_bad_argument(err, "the sink is NULL");
+    }
+    /* Before the lock, which a thread that the child does not have may hold. */
+    if (sink->fork_generation != srl_fork_generation) {
+        return srl_fail(err, SRLOAD_ERR_FORKED, "forked",
+                        "the sink belongs to the parent process; open a new one");
+    }
+    srl_lock_politely(&sink->lock);
+    return SRLOAD_OK;
+}
+
+static inline srload_status srl_sink_unlock(srload_sink *sink, srload_status status)
+{
+    pthread_mutex_unlock(&sink->lock);
+    return status;
+}
+
+/* Has the sender look for work. */
+static inline void srl_sink_wake_sender(srload_sink *sink)
+{
+    srl_pool_wake(&sink->member, sink->phase == SRL_STOPPING ? SRL_WAKE_URGENTLY : srl_now_ms());
+}
+
+/* Has all callers who wait look again, those who wait for room too. */
+static inline void srl_sink_wake_callers(srload_sink *sink)
+{
+    pthread_cond_broadcast(&sink->has_progress);
+    srl_budget_announce(sink->member.budget);
+}
+
+static inline bool srl_sink_has_spool(const srload_sink *sink)
+{
+    return sink->options.spool_dir != NULL;
+}
+
+static inline bool srl_drops_repeats(const srload_sink *sink, const srl_schema *table)
+{
+    return sink->facts.drops_repeats || (table != NULL && table->drops_repeats);
+}
+
+/* Whether the filling batch must know the key of such a row. */
+static inline bool srl_sink_wants_key(const srload_sink *sink, bool is_delete)
+{
+    return (is_delete && !sink->facts.wants_every_change) || sink->replaceable_count > 0 ||
+           sink->facts.needs_one_row_per_key;
+}
+
+static inline bool srl_sink_is_halted(const srload_sink *sink)
+{
+    return sink->options.on_failure == SRL_ON_FAILURE_STOP && srl_notes_have_failure(&sink->notes);
+}
+
+/* A batch that is being sifted goes on to its end, so that its outcome can be reported. */
+static inline bool srl_sink_holds_back(const srload_sink *sink, const srl_batch *batch)
+{
+    return srl_sink_is_halted(sink) && !batch->is_claimed &&
+           batch->delivery.step == SRL_STEP_SEND && batch->progress.load_count == 0;
+}
+
+static inline uint64_t srl_sink_rows_pending(const srload_sink *sink)
+{
+    const srl_counters *counted = &sink->counters;
+    return counted->rows_appended - counted->rows_loaded - counted->rows_filtered -
+           counted->rows_failed - counted->rows_in_doubt;
+}
+
+static inline srload_status srl_check_timeout(int32_t timeout_ms, srload_error **err)
+{
+    return timeout_ms >= -1 ? SRLOAD_OK : srl_bad_argument(err, "timeout_ms must be -1 or more");
+}
+
+#define srl_fail_closed(err) srl_fail(err, SRLOAD_ERR_CLOSED, "closed", "the sink is closed")
+
+/* ---- With the lock ------------------------------------------------------------------------- */
+
+/* fill.c */
+
+typedef struct srl_row {
+    srl_shape *shape;
+    srl_span bytes;
+    unsigned traits;
+    bool is_delete;
+    const srl_buf *key; /* NULL where it is not known, or not needed. */
+} srl_row;
+
+/* Adds the whole row or nothing. SRLOAD_ERR_FULL has an error only where the disk is full. */
+srload_status srl_sink_add_row(srload_sink *sink, const srl_row *row, srload_error **err);
+
+/* Queues the filling batch, if there is one. */
+void srl_sink_seal(srload_sink *sink);
+
+/* Takes back what room it may from undelivered rows, and returns whether there was any. */
+bool srl_sink_free_undelivered(srload_sink *sink);
+
+/* For an append that has found no room: frees some or starts a load, where that would help. */
+void srl_sink_make_room(srload_sink *sink);
+
+/* queue.c */
+
+/* NULL without memory. */
+srl_batch *srl_batch_new(srload_sink *sink, srl_shape *shape);
+void srl_batch_free(srload_sink *sink, srl_batch *batch);
+void srl_sink_enqueue(srload_sink *sink, srl_batch *batch);
+
+/* Takes a batch off the queue and frees it. */
+void srl_sink_remove_batch(srload_sink *sink, srl_batch *batch);
+
+/* The oldest batch that has rows pending, or NULL. */
+const srl_batch *srl_sink_oldest_batch(const srload_sink *sink);
+
+/* flush.c */
+srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err);
+
+/* Adds to an error what the sink is waiting for. */
+void srl_sink_explain_wait(const srload_sink *sink, srload_error **err);
+
+/* sender.c */
+void srl_sender_visit(srl_member *member, srl_worker *worker); /* Takes the lock itself. */
+void srl_sender_stop(srload_sink *sink, srl_phase phase);
+
+/* Whether a batch sealed now would only join a line, behind a slow or failing server. */
+bool srl_sink_has_waiting_loads(const srload_sink *sink);
+
+/* settle.c: reports a claimed batch's outcome and removes it. Lets go of the lock meanwhile. */
+void srl_settle(srload_sink *sink, srl_batch *batch);
+
+/* witness.c: notes a label that has just finished. */
+void srl_witness_note(srload_sink *sink, const srl_label *label);
+
+/* ledger.c */
+void srl_ledger_add(srload_sink *sink, srl_batch *batch, uint64_t row_count);
+
+/* Counts the rows of a transaction that has ended, if it is this sink's. Takes `detail` over. */
+void srl_ledger_end(srload_sink *sink, const char *label, srl_outcome outcome,
+                    srload_error *detail);
+void srl_ledger_free(srl_prepared *entries);
+
+/* two_phase.c: ends the transactions that no checkpoint lists. Lets go of the lock meanwhile. */
+void srl_roll_back_unlisted(srload_sink *sink, int64_t deadline_ms);
+
+/* watch.c */
+
+/* The earliest time at which the options allow another check; SRL_NEVER where there are none. */
+int64_t srl_table_next_check_ms(const srload_sink *sink);
+
+/* These ask for a check although no load is due: at a time, or once in a second at most. */
+void srl_table_want_check(srload_sink *sink, int64_t at_ms);
+void srl_table_want_check_soon(srload_sink *sink);
+
+/* From now on the table is checked at least every ten seconds. */
+void srl_table_check_periodically(srload_sink *sink);
+
+/* When such a check is due, and the check itself, which lets go of the lock meanwhile. */
+int64_t srl_table_idle_check_ms(const srload_sink *sink);
+void srl_table_check_idle(const srl_visit *visit);
+
+/* NULL where the table has not been read. */
+srl_table *srl_table_hold(const srload_sink *sink);
+void srl_table_release(srl_table *table);
+
+/* order.c */
+
+/* Sets how many loads may be under way, for the table as it is now. */
+void srl_order_follow(srload_sink *sink, srload_error **warnings);
+
+/*
+ * Whether nothing may be sent while a request that got no answer could still arrive. Without a
+ * label to keep it out, it would overwrite every later change to its keys.
+ */
+bool srl_order_outwaits_late_requests(const srload_sink *sink);
+
+/* Whether a claimed batch may send a load now. It may have been claimed for another table. */
+bool srl_order_admits(const srload_sink *sink, srl_batch *batch);
+
+/* A batch in doubt may have to hold back those behind it, so it settles only as the first. */
+bool srl_order_lets_settle(const srload_sink *sink, srl_batch *batch);
+
+/* report.c: takes the note's detail over. */
+void srl_post(srload_sink *sink, srl_note note);
+
+/*
+ * adopt.c: queues files that have been moved into the spool, and takes them off the list. `doubts`
+ * gets an error for each file that cannot be read at all.
+ */
+srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_error **warnings,
+                              srload_error **doubts, srload_error **err);
+
+/* spooled.c: makes the pending rows survive a power cut. Lets go of the lock meanwhile. */
+srload_status srl_spooled_sync(srload_sink *sink, srload_error **err);
+
+/* ---- Without the lock ---------------------------------------------------------------------- */
+
+/* watch.c */
+
+/* Keeps a copy of the table that the first shape was made from. */
+srload_status srl_table_remember(srload_sink *sink, const srl_schema *schema, srload_error **err);
+
+/* Checks the table, unless another check serves the need. `err` must not be NULL. */
+srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, srload_error **err);
+
+/* After a failure to read the table: names the option that does without, where it would help. */
+void srl_table_name_cure(srload_status status, srload_error **err);
+
+/* recheck.c */
+
+/* For a load that has committed. False where the batch must wait, and then try again. */
+bool srl_recheck(const srl_visit *visit, srl_batch *batch);
+
+/* For a load that has ended with only some of its rows stored. */
+void srl_recheck_once(const srl_visit *visit, srl_batch *batch);
+
+/* When the sink stops: puts in doubt the stored rows that no check has followed. */
+void srl_recheck_stop(srload_sink *sink, srl_batch *batch);
+
+/* packed.c */
+
+typedef struct srl_packed {
+    srl_body body;
+    srl_rows pieces;
+} srl_packed;
+
+/* False where the body is to go as it is: without the option, without room, or without gain. */
+bool srl_pack(srload_sink *sink, srl_source *plain, srl_packed *packed);
+void srl_packed_free(srload_sink *sink, srl_packed *packed);
+
+/* destination.c: also fills the config, from the given one and its driver's defaults. */
+srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
+                                     srload_error **err);
+
+/* fates.c: lists the load's rows for its driver. Free them. False without memory. */
+bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_load *load);
+
+/* witness.c: gives a load that is about to go a label that finished before it. */
+void srl_witness_choose(const srl_visit *visit, srl_batch *batch);
+
+/* attempt.c: sends the current load of a claimed batch. */
+srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch);
+
+/* step.c: makes the request that a claimed batch is due, and decides the next. */
+void srl_take_step(const srl_visit *visit, srl_batch *batch);
+void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms);
+
+/* spooled.c */
+
+/* The warning that a file is damaged. */
+srload_error *srl_spooled_damage(const srl_spool_file *file);
+
+/* Brings a batch's rows into memory. SRLOAD_ERR_FULL, with no error, where they must wait. */
+srload_status srl_spooled_read(srload_sink *sink, srl_batch *batch, srload_error **err);
+
+/* At close: whether no later sink would find a batch's file. It then reads what is left of it. */
+bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch);
+
+/* Records how far a batch has got, where there is a spool. */
+srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_spool_phase phase,
+                                srload_error **err);
+
+/* report.c. They take `detail` and `warnings` over. */
+srl_note srl_loaded_note(const srl_label *label, uint64_t row_count, uint64_t filtered_count);
+void srl_log(const srload_sink *sink, const srl_note *note);
+void srl_report(srload_sink *sink, srload_event_type kind, const srl_batch *batch,
+                srload_error *detail);
+void srl_report_warnings(srload_sink *sink, srload_error *warnings);
+
+#endif

@@ -1,0 +1,33 @@
+#include "base/text/real.h"
+
+/* fegetenv() takes a hundred cycles or more, and cannot be asked about flushing. */
+static bool has_default_modes(void)
+{
+#if defined(__x86_64__)
+    uint32_t sse;
+    uint16_t x87; /* The C library takes the direction of its conversions from this one. */
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse), "=m"(x87));
+    return (sse & 0xFFC0) == 0x1F80 && (x87 & 0x0F3F) == 0x033F;
+#elif defined(__aarch64__)
+    uint64_t control;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    return control == 0;
+#else
+    return false;
+#endif
+}
+
+void srl_real_modes_reset(srl_real_modes *host)
+{
+    host->is_saved = !has_default_modes() && fegetenv(&host->saved) == 0;
+    if (host->is_saved) {
+        fesetenv(FE_DFL_ENV);
+    }
+}
+
+void srl_real_modes_restore(const srl_real_modes *host)
+{
+    if (host->is_saved) {
+        fesetenv(&host->saved);
+    }
+}

@@ -1,0 +1,66 @@
+#include "base/text/utf8.h"
+
+#include "base/text/scan_utf8.h"
+
+size_t srl_utf8_char_size(const char *at, const char *end)
+{
+    const unsigned char *bytes = (const unsigned char *)at;
+    unsigned lead = bytes[0];
+    if (lead < 0x80) {
+        return 1;
+    }
+    size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+    if (lead < 0xC2 || lead > 0xF4 || (size_t)(end - at) < size) {
+        return 0;
+    }
+
+    /* The second byte's range is what rules out overlong forms and surrogates. */
+    unsigned low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    unsigned high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (bytes[1] < low || bytes[1] > high) {
+        return 0;
+    }
+    for (size_t i = 2; i < size; i++) {
+        if ((bytes[i] & 0xC0) != 0x80) {
+            return 0;
+        }
+    }
+    return size;
+}
+
+size_t srl_utf8_valid_size(srl_span text)
+{
+    const char *at = text.data;
+    const char *end = at + text.size;
+    while (at < end) {
+        /* Character by character for a while, so that a scan which fails is not tried at each. */
+        at += srl_scan_utf8((srl_span){at, (size_t)(end - at)});
+        for (const char *stop = end - at > 32 ? at + 32 : end; at < stop;) {
+            size_t size = srl_utf8_char_size(at, end);
+            if (size == 0) {
+                return (size_t)(at - text.data);
+            }
+            at += size;
+        }
+    }
+    return text.size;
+}
+
+char *srl_utf8_write(char *out, uint32_t code_point)
+{
+    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int tails = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    *out++ = (char)(leads[tails] | code_point >> (6 * tails));
+    while (tails-- > 0) {
+        *out++ = (char)(0x80 | (code_point >> (6 * tails) & 0x3F));
+    }
+    return out;
+}
+
+void srl_utf8_repair(char *text, size_t size)
+{
+    size_t at = 0;
+    while ((at += srl_utf8_valid_size((srl_span){text + at, size - at})) < size) {
+        text[at] = '?';
+    }
+}

@@ -1,0 +1,127 @@
+/*
+ * Encoded rows in a chain of blocks. Rows grow up from the start of a block's bytes, and their
+ * slots down from its end. A body is sent straight from the blocks.
+ */
+#ifndef SRL_ROWS_H
+#define SRL_ROWS_H
+
+#include "base/source.h"
+#include "buffer/memory.h"
+#include "format/format.h"
+
+/* A row's size with its row_end, and flags. */
+typedef uint32_t srl_slot;
+#define SRL_SLOT_RAW (UINT32_C(1) << 31)
+#define SRL_SLOT_LEFT_OUT (UINT32_C(1) << 30) /* A later change to its key made it needless. */
+#define SRL_SLOT_LOST (UINT32_C(1) << 29)     /* To damage in the spool. Its bytes mean nothing. */
+#define SRL_SLOT_SIZE (SRL_SLOT_LOST - 1)
+
+typedef struct srl_rows {
+    srl_block *first, *last;
+    uint64_t count;
+    uint64_t left_out_count;
+    size_t sent_bytes; /* Of the rows that are not left out. */
+    size_t charged;    /* Their share of srl_memory.used. */
+} srl_rows;
+
+/* What a batch costs besides its blocks. */
+#define SRL_ROWS_OVERHEAD_BYTES 1024
+
+/* The largest row, with its row_end, that fits beside undelivered rows and copies. */
+size_t srl_largest_row(const srl_memory *memory);
+
+/* Adds a block with this much room for rows and slots. SRLOAD_ERR_FULL or SRLOAD_ERR_NOMEM. */
+srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, srl_purpose purpose);
+
+static inline srl_slot *srl_block_slot(const srl_block *block, size_t index)
+{
+    return (srl_slot *)(block->bytes + block->capacity) - 1 - index;
+}
+
+/* The size of the largest row, with its row_end, that fits in the last block. */
+static inline size_t srl_rows_room(const srl_rows *rows)
+{
+    const srl_block *last = rows->last;
+    size_t taken = last != NULL ? last->used + (last->count + 1) * sizeof(srl_slot) : 0;
+    return last != NULL && taken < last->capacity ? last->capacity - taken : 0;
+}
+
+/* Where the next row would go. There must be a block. */
+static inline char *srl_rows_end(const srl_rows *rows)
+{
+    return rows->last->bytes + rows->last->used;
+}
+
+/* There must be room. The row may lie in its place already, or further on in the block. */
+static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, srl_slot flags)
+{
+    srl_block *block = rows->last;
+    size_t size = row.size + row_end.size;
+    char *place = srl_rows_end(rows);
+    if (row.data != place) {
+        memmove(place, row.data, row.size);
+    }
+    if (row_end.size == 1) {
+        place[row.size] = row_end.data[0];
+    } else {
+        memcpy(place + row.size, row_end.data, row_end.size);
+    }
+    *srl_block_slot(block, block->count++) = (srl_slot)size | flags;
+    block->used += size;
+
+    /* A block comes back cold, and the unlock after a row waits for all of its stores. */
+    for (size_t ahead = 0; ahead < 3; ahead++) {
+        __builtin_prefetch(place + 1024 + 64 * ahead, 1);
+    }
+    rows->count++;
+    rows->sent_bytes += size;
+}
+
+void srl_rows_leave_out(srl_rows *rows, uint64_t index);
+
+/* Drops, in place, each row that is lost or whose entry is 0. It cannot fail. */
+void srl_rows_keep(srl_rows *rows, srl_memory *memory, const uint16_t *wanted);
+
+/* Releases the oldest block, and returns how many rows it held. */
+size_t srl_rows_drop_block(srl_rows *rows, srl_memory *memory);
+void srl_rows_release(srl_rows *rows, srl_memory *memory);
+
+typedef struct srl_row_cursor {
+    const srl_block *block;
+    size_t index;
+    size_t offset;
+} srl_row_cursor;
+
+/* Start with {rows->first}. Gives each row with its row_end, and its slot. */
+bool srl_rows_next(srl_row_cursor *cursor, srl_span *row, srl_slot *slot);
+
+/* The rows of one load: from `first` to `end`, less those left out and those with a fault. */
+typedef struct srl_selection {
+    uint64_t first, end;
+    const uint16_t *faults; /* NULL where it is the whole batch. */
+} srl_selection;
+
+/* A selection as a request's body. Every reading gives the same bytes. */
+typedef struct srl_body {
+    srl_source source;
+    const srl_rows *rows;
+    srl_selection selection;
+    const srl_format *format;
+    uint64_t row_count;
+    size_t row_bytes;
+
+    srl_row_cursor cursor;
+    uint64_t next_index;
+    srl_span piece;    /* What is being copied out. */
+    size_t bytes_left; /* Of the rows, before the closing. */
+    bool is_closed;
+} srl_body;
+
+/* The selection must have a row. */
+void srl_body_init(srl_body *body, const srl_rows *rows, srl_selection selection,
+                   const srl_format *format);
+
+/* After a rewind: each row of a body, without its row_end, and its index in the batch. */
+bool srl_body_next_row(srl_source *source, srl_span *row, uint64_t *index);
+
+#endif

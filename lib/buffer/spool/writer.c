@@ -1,0 +1,179 @@
+/*
+ * The file that is filling. Rows go into a mapped window, so that one costs no system call. A
+ * window's blocks are allocated before it is mapped: a full disk would be SIGBUS afterwards.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "buffer/spool/spool.h"
+
+enum {
+    ANCHORS_MAX = 16 /* A process has a limited number of mappings, and may have many sinks. */
+};
+
+static uint64_t round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static void unmap(srl_spool *spool)
+{
+    if (spool->window != NULL) {
+        munmap(spool->window, spool->window_size);
+    }
+    spool->window = spool->at = NULL;
+    spool->window_size = 0;
+}
+
+static char *map_allocated(int descriptor, uint64_t start, size_t size)
+{
+    if (!srl_file_may_reach(start + size) ||
+        (errno = posix_fallocate(descriptor, (off_t)start, (off_t)size)) != 0) {
+        return NULL;
+    }
+    char *window = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)start);
+    if (window == MAP_FAILED) {
+        return NULL;
+    }
+    /* Faults come as an error here, also where copy-on-write makes the allocation a fiction. */
+    if (madvise(window, size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
+        munmap(window, size);
+        errno = ENOSPC;
+        return NULL;
+    }
+    madvise(window, size, MADV_DONTFORK);
+    return window;
+}
+
+/* Windows double with the file, so that a batch of one row costs little. */
+static srload_status move_window(srl_spool_file *file, int descriptor, size_t row_size,
+                                 srload_error **err)
+{
+    srl_spool *spool = file->spool;
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t used = file->records_offset + file->record_bytes;
+    uint64_t start = used / page * page;
+    uint64_t wanted = SRL_MAX(sizeof(srl_record_head) + row_size,
+                              SRL_MIN(file->record_bytes, spool->window_max_bytes));
+    uint64_t end = round_up(used + wanted, page);
+    if (spool->used_bytes - srl_spool_cost(spool, file->size) + srl_spool_cost(spool, end) >
+        spool->max_bytes) {
+        return SRLOAD_ERR_FULL;
+    }
+    char *window = map_allocated(descriptor, start, end - start);
+    if (window == NULL) {
+        return srl_spool_fail(srl_path_of(spool->path, file->name.text, "").text, err);
+    }
+    unmap(spool);
+    spool->window = window;
+    spool->window_size = end - start;
+    spool->at = window + (used - start);
+    srl_spool_resize(file, end);
+    return SRLOAD_OK;
+}
+
+static bool write_start(const srl_spool_file *file, int descriptor, srl_span manifest)
+{
+    srl_spool_header header = srl_spool_header_for(file->salt, manifest);
+    srl_spool_state state = {0};
+    srl_spool_state_sign(&state, file->salt);
+    char start[SRL_SPOOL_MANIFEST_OFFSET] = {0};
+    memcpy(start, &header, sizeof header);
+    memcpy(start + SRL_SPOOL_STATE_OFFSET, &state, sizeof state);
+    return srl_file_write(descriptor, (srl_span){start, sizeof start}, 0, false) &&
+           srl_file_write(descriptor, manifest, sizeof start, false);
+}
+
+/* A mapping keeps a file as a descriptor would, and the host has far fewer of those. */
+static void set_anchor(srl_spool_file *file, int descriptor)
+{
+    void *page = file->spool->anchor_count < ANCHORS_MAX
+                     ? mmap(NULL, 1, PROT_READ, MAP_SHARED, descriptor, 0)
+                     : MAP_FAILED;
+    if (page != MAP_FAILED) {
+        madvise(page, 1, MADV_DONTFORK);
+        file->anchor = page;
+        file->has_anchor_slot = true;
+        file->spool->anchor_count++;
+    }
+}
+
+/* Under another name until it is whole, so that a crash leaves nothing that looks damaged. */
+static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t row_size,
+                               srload_error **err)
+{
+    srl_spool *spool = file->spool;
+    SRL_TRY(srl_spool_check_place(spool, err));
+    srl_path draft = srl_path_of(spool->path, SRL_SPOOL_DRAFT_FILE, "");
+    int descriptor = open(draft.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    srload_status status = descriptor >= 0 && write_start(file, descriptor, manifest)
+                               ? move_window(file, descriptor, row_size, err)
+                               : srl_spool_fail(draft.text, err);
+    if (status == SRLOAD_OK &&
+        rename(draft.text, srl_path_of(spool->path, file->name.text, "").text) != 0) {
+        status = srl_spool_fail(draft.text, err);
+    }
+    if (status != SRLOAD_OK) {
+        unmap(spool);
+        unlink(draft.text);
+    } else {
+        set_anchor(file, descriptor);
+    }
+    srl_file_close(descriptor, true);
+    return status;
+}
+
+srload_status srl_spool_create(srl_spool *spool, const char *manifest, size_t row_size,
+                               srl_spool_file **out, srload_error **err)
+{
+    srl_spool_file *file = srl_alloc(1, sizeof *file);
+    if (file == NULL) {
+        return srl_fail_nomem(err);
+    }
+    /* The time orders the files of several dead sinks; a clock set back must not reorder ours. */
+    spool->last_number = SRL_MAX(spool->last_number + 1, (uint64_t)srl_unix_ms() * 1000);
+    *file = (srl_spool_file){.spool = spool,
+                             .salt = spool->id ^ (uint32_t)spool->last_number,
+                             .records_offset = SRL_SPOOL_MANIFEST_OFFSET + strlen(manifest),
+                             .holders = 1};
+    snprintf(file->name.text, sizeof file->name.text, "%016" PRIx64 "-%08" PRIx32 ".rows",
+             spool->last_number, spool->id);
+    srload_status status = make_file(file, srl_span_of(manifest), row_size, err);
+    if (status != SRLOAD_OK) {
+        srl_spool_release(file);
+        return status;
+    }
+    *out = file;
+    return SRLOAD_OK;
+}
+
+srload_status srl_spool_extend(srl_spool_file *file, size_t row_size, srload_error **err)
+{
+    SRL_TRY(srl_spool_check_place(file->spool, err));
+    int descriptor = srl_spool_open_file(file, O_RDWR);
+    if (descriptor < 0) {
+        return srl_spool_fail(srl_path_of(file->spool->path, file->name.text, "").text, err);
+    }
+    srload_status status = move_window(file, descriptor, row_size, err);
+    close(descriptor);
+    return status;
+}
+
+/* Neither step must succeed: the next sink counts the rows of a file that does not say. */
+void srl_spool_seal(srl_spool_file *file)
+{
+    unmap(file->spool);
+    srl_spool_write_state(file, &(srl_spool_state){.end = file->row_count}, false, NULL);
+    uint64_t size = file->records_offset + file->record_bytes;
+    int descriptor = srl_spool_open_file(file, O_WRONLY);
+    if (srl_file_close(descriptor, descriptor >= 0 && ftruncate(descriptor, (off_t)size) == 0)) {
+        srl_spool_resize(file, size);
+    }
+}

@@ -1,0 +1,290 @@
+/* One attempt at a load, and all that must hold before its body may go. */
+#include "api/sink.h"
+#include "base/alloc.h"
+#include "delivery/isolate.h"
+
+/* A body that tells the spool before its first byte leaves. */
+typedef struct watched_body {
+    srl_source source;
+    srl_source *inner;
+    const srload_sink *sink;
+    srl_batch *batch;
+    bool is_going;
+    srload_error *problem;
+} watched_body;
+
+/* Only at the last moment, so that a crash during an outage leaves nothing in doubt. */
+static bool may_go(watched_body *self)
+{
+    if (!self->is_going && self->problem == NULL) {
+        self->is_going =
+            srl_spooled_store(self->sink, self->batch, SRL_SPOOL_SENT, &self->problem) == SRLOAD_OK;
+    }
+    return self->is_going;
+}
+
+static size_t read_watched(srl_source *source, char *out, size_t max)
+{
+    watched_body *self = (watched_body *)source;
+    return may_go(self) ? self->inner->read(self->inner, out, max) : 0;
+}
+
+static void rewind_watched(srl_source *source)
+{
+    srl_source *inner = ((watched_body *)source)->inner;
+    inner->rewind(inner);
+}
+
+/* A load, and the body of its latest request. */
+typedef struct sending {
+    srl_load load;
+    srload_sink *sink;
+    srl_packed packed;
+    watched_body watched;
+} sending;
+
+static bool announce(const srl_load *load)
+{
+    return may_go(&((sending *)load)->watched);
+}
+
+static void reject(const srl_load *load, uint64_t index, srload_error *reason)
+{
+    srl_batch *batch = ((sending *)load)->watched.batch;
+    srl_sieve_set_aside(&batch->sifting->sieve, index, srl_sifting_add_reason(batch, reason));
+}
+
+static void warn(const srl_load *load, srload_error *warning)
+{
+    sending *self = (sending *)load;
+    srl_report(self->sink, SRLOAD_EVENT_WARNING, self->watched.batch, warning);
+}
+
+static srl_source *make_body(const srl_load *load, srl_source *plain, srl_compression *used)
+{
+    sending *self = (sending *)load;
+    srl_packed_free(self->sink, &self->packed);
+    bool is_packed = srl_pack(self->sink, plain, &self->packed);
+    *used = is_packed ? (srl_compression)self->sink->options.compression : SRL_COMPRESSION_NONE;
+    self->watched.inner = is_packed ? &self->packed.body.source : plain;
+    self->watched.source = (srl_source){self->watched.inner->size, rewind_watched, read_watched};
+    return &self->watched.source;
+}
+
+static srl_verdict send_whole(const srl_visit *visit, srl_load *load)
+{
+    const srl_driver *driver = visit->sink->driver;
+    load->body = make_body(load, load->rows, &load->compression);
+    return (visit->sink->policy.transactional ? driver->prepare : driver->send)(visit->link, load);
+}
+
+/* The retry waits too, since it would go on to the later rows of its own batch. */
+static void outwait_late_request(srload_sink *sink, srl_verdict *verdict)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool must_wait = srl_order_outwaits_late_requests(sink);
+    pthread_mutex_unlock(&sink->lock);
+    if (must_wait) {
+        verdict->rest_ms = SRL_MAX(verdict->rest_ms, srl_commit_horizon_ms(&sink->policy));
+        srl_error_suffix(&verdict->detail, "; the request may yet arrive and overwrite later "
+                                           "changes, so nothing is sent for load_timeout_ms");
+    }
+}
+
+static srl_verdict send_due_rows(const srl_visit *visit, srl_batch *batch, srl_load *load)
+{
+    if (!srl_fates_list_due(visit->sink, batch, load)) {
+        return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
+    }
+    srl_verdict verdict = load->due.count > 0 ? visit->sink->driver->send(visit->link, load)
+                                              : (srl_verdict){.kind = SRL_VERDICT_COMMITTED};
+    srl_free(load->due.items);
+    srl_fates_take(batch, &verdict);
+    if (verdict.body_sent && !verdict.has_arrived) {
+        outwait_late_request(visit->sink, &verdict);
+    }
+    return verdict;
+}
+
+static srl_verdict send_body(const srl_visit *visit, srl_batch *batch, const srl_table *table)
+{
+    srload_sink *sink = visit->sink;
+    const srl_shape *shape = batch->shape;
+    srl_body plain;
+    srl_body_init(&plain, &batch->rows, srl_batch_selection(batch), &shape->format);
+    sending self = {
+        .load = {.label = batch->label.text,
+                 .layout = &shape->layout,
+                 .format = &shape->format,
+                 .table = table != NULL ? &table->schema : NULL,
+                 .has_raw_rows = (batch->traits & SRL_ROW_IS_RAW) != 0,
+                 .rows = &plain.source,
+                 .next_row = srl_body_next_row,
+                 .row_count = plain.row_count,
+                 .has_default_marker = (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
+                 .trials_max = srl_isolate_trials_max(sink, batch),
+                 .reject = reject,
+                 .warn = warn,
+                 .announce = announce,
+                 .make_body = make_body},
+        .sink = sink,
+        .watched = {.sink = sink, .batch = batch}};
+    srl_verdict verdict = sink->policy.has_no_labels ? send_due_rows(visit, batch, &self.load)
+                                                     : send_whole(visit, &self.load);
+    srl_packed_free(sink, &self.packed);
+    if (self.watched.problem != NULL) {
+        srl_verdict_free(&verdict);
+        verdict = (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = self.watched.problem};
+    }
+    return verdict;
+}
+
+static void choose_label(srload_sink *sink, srl_batch *batch)
+{
+    if (batch->label.text[0] == '\0' || batch->delivery.needs_new_label) {
+        batch->label = srl_label_of(sink->labels.stem, ++sink->labels.last_number);
+        batch->delivery.needs_new_label = false;
+        batch->is_label_stored = false;
+    }
+}
+
+static srload_status screen(srload_sink *sink, srl_batch *batch, srl_table *table,
+                            srload_error **err)
+{
+    if (table == NULL || batch->table == table) {
+        return SRLOAD_OK;
+    }
+    bool has_found = false;
+    srload_status status = srl_screen(batch, &table->schema, SRL_SCREEN_PENDING,
+                                      sink->options.isolate_max_loads, &has_found, err);
+    if (status == SRLOAD_OK) {
+        pthread_mutex_lock(&sink->lock);
+        srl_table_release(batch->table);
+        batch->table = table;
+        table->holders++;
+        pthread_mutex_unlock(&sink->lock);
+    }
+
+    /* Other rows, another label; but only the old keeps a delayed request from doubling them. */
+    batch->delivery.needs_new_label |= has_found && !batch->delivery.has_body_astray;
+    return status;
+}
+
+static srload_status get_ready(const srl_visit *visit, srl_batch *batch, srload_error **err)
+{
+    srload_sink *sink = visit->sink;
+    choose_label(sink, batch);
+    srl_witness_choose(visit, batch);
+    if (sink->policy.transactional && batch->spare_entry == NULL &&
+        (batch->spare_entry = srl_alloc(1, sizeof *batch->spare_entry)) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    /* From here on, what the server says of the label may be about this attempt instead. */
+    if (batch->delivery.has_body_astray && batch->delivery.is_only_attempt) {
+        return srl_spooled_store(sink, batch, SRL_SPOOL_SENT, err);
+    }
+    /* The file of an adopted batch must go on saying that a body has gone. */
+    return batch->is_label_stored || batch->delivery.has_body_astray
+               ? SRLOAD_OK
+               : srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, err);
+}
+
+static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, srl_table *table)
+{
+    srl_verdict verdict = {.kind = SRL_VERDICT_RETRY};
+    if (screen(visit->sink, batch, table, &verdict.detail) != SRLOAD_OK) {
+        return verdict;
+    }
+    if (batch->sifting != NULL) {
+        batch->sifting->has_unchecked_rows = false;
+        srl_sifting_set_lost_aside(batch);
+        if (srl_sieve_load_size(&batch->sifting->sieve) == 0) {
+            return (srl_verdict){.kind = SRL_VERDICT_NO_ROWS};
+        }
+    }
+    return get_ready(visit, batch, &verdict.detail) == SRLOAD_OK ? send_body(visit, batch, table)
+                                                                 : verdict;
+}
+
+static srl_table *hold_table(srload_sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_table *table = srl_table_hold(sink);
+    pthread_mutex_unlock(&sink->lock);
+    return table;
+}
+
+/* Whatever follows an attempt needs a check of the table that began after it. */
+static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_table_release(table);
+    batch->last_check_number = sink->watch.begun_count;
+    pthread_mutex_unlock(&sink->lock);
+}
+
+/*
+ * A prepared transaction has not committed, so a change of the table leaves no doubt: it is rolled
+ * back, and goes again as the new table needs it.
+ */
+static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdict *verdict)
+{
+    srload_error *problem = NULL;
+    srl_check_need need = {.after_number = batch->last_check_number};
+    if (srl_table_check(visit, need, &problem) == SRL_CHECK_PASSED) {
+        srl_table *table = hold_table(visit->sink);
+        if (table != batch->table) {
+            problem = srl_error_new("table_changed", "the table changed while it was prepared");
+        }
+        release_table(visit->sink, batch, table);
+    }
+    if (problem != NULL) {
+        srl_verdict_free(verdict);
+        *verdict = (srl_verdict){.kind = SRL_VERDICT_RETRY, .has_begun = true, .detail = problem};
+    }
+}
+
+srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
+{
+    srload_sink *sink = visit->sink;
+    srl_verdict verdict = {.kind = SRL_VERDICT_REFUSED};
+    batch->attempt_started_ms = srl_now_ms();
+    choose_label(sink, batch);
+    srl_check_need need = {batch->last_check_number, batch->sequence};
+    srl_delivery *delivery = &batch->delivery;
+
+    /* The check came before the last question. On a slow server, another would outlast its answer.
+     */
+    bool is_checked = delivery->has_asked_again &&
+                      !srl_delivery_has_stale_answer(delivery, &sink->policy, srl_now_ms());
+    srl_check_result result =
+        is_checked ? SRL_CHECK_PASSED : srl_table_check(visit, need, &verdict.detail);
+    if (result != SRL_CHECK_PASSED) {
+        verdict.kind = result == SRL_CHECK_MISMATCH ? SRL_VERDICT_REFUSED : SRL_VERDICT_RETRY;
+        return verdict;
+    }
+    if (srl_delivery_has_stale_answer(delivery, &sink->policy, srl_now_ms())) {
+        srl_delivery_ask_again(delivery);
+        return (srl_verdict){.is_postponed = true};
+    }
+    pthread_mutex_lock(&sink->lock);
+    if (!srl_order_admits(sink, batch)) {
+        pthread_mutex_unlock(&sink->lock);
+        return (srl_verdict){.is_postponed = true};
+    }
+    srl_table *table = srl_table_hold(sink);
+    if (sink->default_mismatch != NULL && (batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
+        verdict.detail = srl_error_copy(sink->default_mismatch);
+    }
+    pthread_mutex_unlock(&sink->lock);
+
+    if (verdict.detail == NULL) {
+        verdict = screen_and_send(visit, batch, table);
+    }
+    release_table(sink, batch, table);
+    if (sink->policy.transactional && verdict.kind == SRL_VERDICT_COMMITTED &&
+        !verdict.is_visible) {
+        recheck_prepared(visit, batch, &verdict);
+    }
+    return verdict;
+}

@@ -1,0 +1,151 @@
+/* Loads for a store without labels, whose driver says what became of each row. */
+#include <inttypes.h>
+
+#include "api/sink.h"
+#include "base/alloc.h"
+#include "drivers/common/due.h"
+
+static bool is_open(const srl_sifting *sifting, uint64_t index)
+{
+    return sifting->sieve.faults[index] == 0 && sifting->fates[index] != SRL_FATE_WRITTEN;
+}
+
+static uint64_t count_from(const srl_sifting *sifting, uint64_t first, srl_fate fate)
+{
+    uint64_t count = 0;
+    for (uint64_t i = first; i < sifting->sieve.count; i++) {
+        count += sifting->sieve.faults[i] == 0 && sifting->fates[i] == fate;
+    }
+    return count;
+}
+
+/* Among the rows that no finished load accounts for. */
+static uint64_t count_fates(const srl_batch *batch, srl_fate fate)
+{
+    return count_from(batch->sifting, batch->sifting->sieve.first, fate);
+}
+
+bool srl_fates_narrow(const srl_batch *batch, srl_selection *load)
+{
+    const srl_sifting *sifting = batch->sifting;
+    if (sifting == NULL || sifting->fates == NULL) {
+        return false;
+    }
+    uint64_t first = load->first;
+    while (first < load->end && !is_open(sifting, first)) {
+        first++;
+    }
+    /* A request must have the same rows when it goes again, for the store to know it. */
+    if (count_from(sifting, first, SRL_FATE_WRITTEN) > 0) {
+        return true;
+    }
+    load->first = first;
+    return count_from(sifting, first, SRL_FATE_UNSURE) > 0;
+}
+
+/* A dead sink may have sent any of them. */
+static bool begin(srload_sink *sink, srl_batch *batch)
+{
+    if (!srl_sifting_begin(batch, sink->options.isolate_max_loads)) {
+        return false;
+    }
+    srl_sifting *sifting = batch->sifting;
+    if (sifting->fates == NULL && (sifting->fates = srl_alloc(batch->row_count, 1)) != NULL &&
+        batch->delivery.is_unresolved) {
+        memset(sifting->fates, SRL_FATE_UNSURE, batch->row_count);
+    }
+    return sifting->fates != NULL;
+}
+
+static void warn_of_repeats(srload_sink *sink, srl_batch *batch, const srl_load *load)
+{
+    uint64_t count = count_fates(batch, SRL_FATE_UNSURE);
+    if (count > 0 && !batch->sifting->has_warned && !srl_drops_repeats(sink, load->table)) {
+        batch->sifting->has_warned = true;
+        srl_report(
+            sink, SRLOAD_EVENT_WARNING, batch,
+            srl_error_new("may_repeat",
+                          "rows of load %s go again although they may have arrived: %" PRIu64,
+                          batch->label.text, count));
+    }
+}
+
+bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_load *load)
+{
+    srl_due_rows all;
+    if (!begin(sink, batch) || !srl_due_list(load, &all)) {
+        return false;
+    }
+    load->fates = batch->sifting->fates;
+    load->due = (srl_due_rows){all.items, 0};
+    for (size_t i = 0; i < all.count; i++) {
+        if (is_open(batch->sifting, all.items[i].index)) {
+            load->due.items[load->due.count++] = all.items[i];
+        }
+    }
+    warn_of_repeats(sink, batch, load);
+    return true;
+}
+
+void srl_fates_take(srl_batch *batch, srl_verdict *verdict)
+{
+    srl_sifting *sifting = batch->sifting;
+    srl_delivery *delivery = &batch->delivery;
+    if (verdict->kind != SRL_VERDICT_BAD_ROWS) {
+        srl_sifting_set_rejected_aside(batch, verdict);
+    }
+    uint64_t written_count = count_fates(batch, SRL_FATE_WRITTEN);
+    if (written_count > sifting->written_count) {
+        /* The limits on retries are for a server that takes nothing. */
+        delivery->retries = 0;
+        delivery->has_unlisted_errors = false;
+        batch->progress.last_label = batch->label;
+    }
+    sifting->has_unchecked_rows = written_count > 0 && written_count != sifting->written_count;
+    sifting->written_count = written_count;
+    delivery->is_unresolved = count_fates(batch, SRL_FATE_UNSURE) > 0;
+    delivery->has_body_astray = delivery->is_unresolved || written_count > 0;
+}
+
+void srl_fates_doubt_rejections(srl_sifting *sifting)
+{
+    for (uint64_t i = 0; sifting->fates != NULL && i < sifting->sieve.count; i++) {
+        uint16_t fault = sifting->sieve.faults[i];
+        if (fault >= SRL_FAULT_FIRST_REASON && sifting->fates[i] == SRL_FATE_UNSURE) {
+            srl_fault_reason *reason = &sifting->reasons[fault - SRL_FAULT_FIRST_REASON];
+            if (!reason->is_doubt) {
+                sifting->has_unstored_faults = true;
+                srl_error_prefix(&reason->error, "an earlier attempt may have stored it");
+            }
+            reason->is_doubt = true;
+        }
+    }
+}
+
+void srl_fates_conclude(srl_batch *batch, bool may_reject_repeats)
+{
+    srl_delivery *delivery = &batch->delivery;
+    if (batch->sifting == NULL || batch->sifting->fates == NULL) {
+        return;
+    }
+    if (may_reject_repeats) {
+        srl_fates_doubt_rejections(batch->sifting);
+    }
+    if (delivery->outcome != SRL_LOADED) {
+        delivery->is_unresolved = count_fates(batch, SRL_FATE_UNSURE) > 0;
+        delivery->outcome = delivery->is_unresolved ? SRL_IN_DOUBT : SRL_FAILED;
+    }
+}
+
+void srl_fates_end(srl_batch *batch)
+{
+    srl_sifting *sifting = batch->sifting;
+    bool is_doubt = batch->delivery.outcome == SRL_IN_DOUBT;
+    for (uint64_t i = sifting->sieve.first; i < sifting->sieve.count; i++) {
+        if (is_open(sifting, i)) {
+            sifting->sieve.faults[i] = is_doubt && sifting->fates[i] == SRL_FATE_UNSENT
+                                           ? SRL_FAULT_NOT_REACHED
+                                           : SRL_FAULT_LAST_LOAD;
+        }
+    }
+}

@@ -1,0 +1,329 @@
+#include "delivery/pool.h"
+
+#include "base/alloc.h"
+#include "base/os/clock.h"
+#include "base/os/fork.h"
+#include "base/os/thread.h"
+
+/* A visit that has stalled no longer counts as busy, so a slow table costs a thread, not a turn. */
+enum {
+    SHARED_BUSY_MAX = 8,
+    STALLED_AFTER_MS = 1000,
+    THREADS_MAX = 64,
+    SURPLUS_IDLE_MS = 30000,
+};
+
+typedef struct pool_thread {
+    srl_pool *pool;
+    pthread_t id;
+    enum {
+        UNUSED,
+        IDLE,
+        VISITING,
+        ENDED /* But not yet joined. */
+    } state;
+    int64_t since_ms;
+} pool_thread;
+
+struct srl_pool {
+    /* With the process's lock. */
+    srl_pool *next;
+    int member_count;
+
+    char *name;
+    unsigned fork_generation;
+    srl_budget budget;
+
+    pthread_mutex_t lock; /* Taken after a sink's. */
+    pthread_cond_t has_work;
+    pthread_cond_t has_ended_visit;
+    srl_member *members;
+    bool is_ending;
+    int thread_max;
+    pool_thread threads[THREADS_MAX];
+};
+
+static srl_pool *named_pools;
+
+static int count_threads(const srl_pool *pool, unsigned state)
+{
+    int count = 0;
+    for (int i = 0; i < pool->thread_max; i++) {
+        count += pool->threads[i].state == state;
+    }
+    return count;
+}
+
+/* When another visit may start. The last thread is kept for a sink that is closing. */
+static int64_t next_turn_ms(const srl_pool *pool, int64_t now_ms)
+{
+    int busy_count = 0;
+    int64_t first_stall_ms = SRL_NEVER;
+    for (int i = 0; pool->name != NULL && i < THREADS_MAX; i++) {
+        int64_t stall_ms = pool->threads[i].since_ms + STALLED_AFTER_MS;
+        if (pool->threads[i].state == VISITING && stall_ms > now_ms) {
+            busy_count++;
+            first_stall_ms = SRL_MIN(first_stall_ms, stall_ms);
+        }
+    }
+    if (pool->name != NULL && count_threads(pool, VISITING) >= THREADS_MAX - 1) {
+        return SRL_NEVER;
+    }
+    return busy_count < SHARED_BUSY_MAX ? now_ms : first_stall_ms;
+}
+
+/* A member that is due, or else when to look again. */
+static srl_member *find_due(const srl_pool *pool, int64_t now_ms, int64_t *wake_ms)
+{
+    srl_member *first = pool->members;
+    for (srl_member *member = first; member != NULL; member = member->next) {
+        first = member->wake_ms < first->wake_ms ? member : first;
+    }
+    *wake_ms = first != NULL ? first->wake_ms : SRL_NEVER;
+    if (*wake_ms != SRL_WAKE_URGENTLY) {
+        *wake_ms = SRL_MAX(*wake_ms, next_turn_ms(pool, now_ms));
+    }
+    return *wake_ms <= now_ms ? first : NULL;
+}
+
+static int keep_a_thread_idle(srl_pool *pool);
+
+static void visit(pool_thread *thread, srl_member *member, srl_worker *worker)
+{
+    srl_pool *pool = thread->pool;
+    member->wake_ms = SRL_NEVER;
+    member->visitor_count++;
+    thread->state = VISITING;
+    thread->since_ms = srl_now_ms();
+    keep_a_thread_idle(pool);
+    pthread_cond_signal(&pool->has_work); /* Someone else must watch the clock now. */
+    pthread_mutex_unlock(&pool->lock);
+
+    member->visit(member, worker);
+
+    pthread_mutex_lock(&pool->lock);
+    thread->state = IDLE;
+    thread->since_ms = srl_now_ms();
+    member->visitor_count--;
+    pthread_cond_broadcast(&pool->has_ended_visit);
+}
+
+static void serve(pool_thread *thread, srl_worker *worker)
+{
+    srl_pool *pool = thread->pool;
+    while (!pool->is_ending) {
+        int64_t now_ms = srl_now_ms();
+        int64_t wake_ms;
+        srl_member *member = find_due(pool, now_ms, &wake_ms);
+        int64_t retire_ms = count_threads(pool, IDLE) > SHARED_BUSY_MAX + 1
+                                ? thread->since_ms + SURPLUS_IDLE_MS
+                                : SRL_NEVER;
+        if (member != NULL) {
+            visit(thread, member, worker);
+        } else if (retire_ms > now_ms) {
+            srl_wait_until(&pool->has_work, &pool->lock, SRL_MIN(wake_ms, retire_ms));
+        } else {
+            break;
+        }
+    }
+    thread->state = ENDED;
+    pthread_cond_signal(&pool->has_work);
+}
+
+static void *run_thread(void *context)
+{
+    pool_thread *thread = context;
+    srl_worker worker = {.random = (unsigned)((uintptr_t)thread + (uint64_t)srl_unix_ms())};
+    pthread_setname_np(pthread_self(), "srload");
+    pthread_mutex_lock(&thread->pool->lock);
+    serve(thread, &worker);
+    pthread_mutex_unlock(&thread->pool->lock);
+
+    /* Here, since closing a TLS connection writes to it, and this thread takes no SIGPIPE. */
+    for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
+        if (worker.links[i] != NULL) {
+            srl_drivers[i]->unlink(worker.links[i]);
+        }
+    }
+    return NULL;
+}
+
+static int start_thread(srl_pool *pool, pool_thread *thread)
+{
+    if (thread->state == ENDED) {
+        pthread_join(thread->id, NULL);
+    }
+    *thread = (pool_thread){.pool = pool, .since_ms = srl_now_ms()};
+    int error = srl_thread_start(&thread->id, run_thread, thread);
+    thread->state = error == 0 ? IDLE : UNUSED;
+    return error;
+}
+
+/* Returns an errno. */
+static int keep_a_thread_idle(srl_pool *pool)
+{
+    for (int i = 0; i < pool->thread_max && count_threads(pool, IDLE) == 0; i++) {
+        if (pool->threads[i].state != VISITING) {
+            return start_thread(pool, &pool->threads[i]);
+        }
+    }
+    return 0;
+}
+
+static srl_pool *new_pool(const char *name, size_t limit)
+{
+    srl_pool *pool = srl_alloc(1, sizeof *pool);
+    if (pool == NULL || (name != NULL && (pool->name = srl_strdup(name)) == NULL)) {
+        srl_free(pool);
+        return NULL;
+    }
+    pool->fork_generation = srl_fork_generation;
+    pool->thread_max = name != NULL ? THREADS_MAX : 1;
+    srl_budget_init(&pool->budget, limit, name != NULL);
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->has_ended_visit, NULL);
+    if (name != NULL) {
+        pool->next = named_pools;
+        named_pools = pool;
+    }
+    return pool;
+}
+
+/* The pools of a parent process have no threads here. */
+static srl_pool *find_pool(const char *name)
+{
+    srl_pool *pool = name != NULL ? named_pools : NULL;
+    while (pool != NULL &&
+           (pool->fork_generation != srl_fork_generation || strcmp(pool->name, name) != 0)) {
+        pool = pool->next;
+    }
+    return pool;
+}
+
+srload_status srl_pool_join(srl_member *member, const char *name, size_t limit, srload_error **err)
+{
+    pthread_mutex_lock(&srl_process_lock);
+    srl_pool *pool = find_pool(name);
+    pool = pool != NULL ? pool : new_pool(name, limit);
+    if (pool != NULL) {
+        pool->member_count++;
+        member->pool = pool;
+        member->budget = &pool->budget;
+        member->wake_ms = SRL_NEVER;
+    }
+    pthread_mutex_unlock(&srl_process_lock);
+    return pool != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
+void srl_pool_allow_threads(srl_member *member, int thread_count)
+{
+    srl_pool *pool = member->pool;
+    pthread_mutex_lock(&pool->lock);
+    pool->thread_max = SRL_MIN(SRL_MAX(pool->thread_max, thread_count), THREADS_MAX);
+    if (member->visitor_count > 0) {
+        keep_a_thread_idle(pool);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+srload_status srl_pool_start(srl_member *member, srload_error **err)
+{
+    srl_pool *pool = member->pool;
+    pthread_mutex_lock(&pool->lock);
+    int error = keep_a_thread_idle(pool);
+    if (error == 0) {
+        member->next = pool->members;
+        pool->members = member;
+        pthread_cond_signal(&pool->has_work);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return error == 0 ? SRLOAD_OK
+                      : srl_fail(err, SRLOAD_ERR_NOMEM, "out_of_memory",
+                                 "cannot start a thread: %s", srl_describe_errno(error).text);
+}
+
+static void wake(srl_member *member, int64_t at_ms)
+{
+    if (at_ms < member->wake_ms) {
+        member->wake_ms = at_ms;
+        pthread_cond_signal(&member->pool->has_work);
+    }
+}
+
+void srl_pool_wake(srl_member *member, int64_t at_ms)
+{
+    pthread_mutex_lock(&member->pool->lock);
+    wake(member, at_ms);
+    pthread_mutex_unlock(&member->pool->lock);
+}
+
+void srl_pool_hurry(srl_member *member)
+{
+    int64_t now_ms = srl_now_ms();
+    pthread_mutex_lock(&member->pool->lock);
+    for (srl_member *other = member->pool->members; other != NULL; other = other->next) {
+        if (other != member) {
+            other->is_hurried = true;
+            wake(other, now_ms);
+        }
+    }
+    pthread_mutex_unlock(&member->pool->lock);
+}
+
+void srl_pool_end_visits(srl_member *member)
+{
+    srl_pool *pool = member->pool;
+    pthread_mutex_lock(&pool->lock);
+    for (srl_member **link = &pool->members; *link != NULL; link = &(*link)->next) {
+        if (*link == member) {
+            *link = member->next;
+            break;
+        }
+    }
+    while (member->visitor_count > 0) {
+        pthread_cond_wait(&pool->has_ended_visit, &pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void end_pool(srl_pool *pool)
+{
+    bool is_started[THREADS_MAX];
+    pthread_mutex_lock(&pool->lock);
+    pool->is_ending = true;
+    for (int i = 0; i < THREADS_MAX; i++) {
+        is_started[i] = pool->threads[i].state != UNUSED;
+    }
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
+    for (int i = 0; i < THREADS_MAX; i++) {
+        if (is_started[i]) {
+            pthread_join(pool->threads[i].id, NULL);
+        }
+    }
+    pthread_cond_destroy(&pool->has_ended_visit);
+    pthread_cond_destroy(&pool->has_work);
+    pthread_mutex_destroy(&pool->lock);
+    srl_budget_free(&pool->budget);
+    srl_free(pool->name);
+    srl_free(pool);
+}
+
+void srl_pool_leave(srl_member *member)
+{
+    srl_pool *pool = member->pool;
+    srl_budget_announce(&pool->budget);
+    pthread_mutex_lock(&srl_process_lock);
+    bool is_last = --pool->member_count == 0;
+    for (srl_pool **link = &named_pools; is_last && *link != NULL; link = &(*link)->next) {
+        if (*link == pool) {
+            *link = pool->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&srl_process_lock);
+    if (is_last) {
+        end_pool(pool);
+    }
+}

@@ -1,0 +1,148 @@
+/*
+ * Checks the table again after a load has committed. It may have changed since the check before
+ * the load, and the server then alters values and reports success. Nobody can tell whether the
+ * change or the load came first, so the rows that it would have altered are in doubt.
+ */
+#include "api/sink.h"
+#include "base/alloc.h"
+
+enum {
+    PAUSE_MAX_MS = 2000 /* A check is cheap, and a flush is waiting for it. */
+};
+
+/* Puts all the rows of the current load in doubt. Takes the reason over. */
+static void doubt_load(srload_sink *sink, srl_batch *batch, srload_error *reason)
+{
+    if (batch->sifting != NULL) {
+        srl_screen_doubt_load(batch, reason);
+        return;
+    }
+    srl_delivery_end(&batch->delivery, SRL_IN_DOUBT);
+    pthread_mutex_lock(&sink->lock);
+    srl_error_replace(&batch->last_error, reason);
+    pthread_mutex_unlock(&sink->lock);
+}
+
+static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srload_error **err)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_table *table = srl_table_hold(sink);
+    bool is_out_of_order = sink->keeps_order && batch->may_overtake;
+    pthread_mutex_unlock(&sink->lock);
+
+    srload_status status = SRLOAD_OK;
+    if (is_out_of_order) {
+        doubt_load(sink, batch,
+                   srl_error_new("table_changed",
+                                 "it committed beside earlier loads while the table was replaced "
+                                 "by one with keys, so an older row may overwrite each of these"));
+    } else if (table != NULL && table != batch->table) {
+        status = srl_screen(batch, &table->schema, SRL_SCREEN_STORED,
+                            sink->options.isolate_max_loads, &(bool){false}, err);
+    }
+    pthread_mutex_lock(&sink->lock);
+    srl_table_release(table);
+    pthread_mutex_unlock(&sink->lock);
+    return status;
+}
+
+static bool may_alter_rows(srload_sink *sink)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool may_alter = sink->table != NULL ? !sink->table->schema.takes_other_fields
+                                         : sink->watch.needs_verification;
+    pthread_mutex_unlock(&sink->lock);
+    return may_alter;
+}
+
+/* False, with an error, where it must be tried again. */
+static bool try_recheck(const srl_visit *visit, srl_batch *batch, srload_error **err)
+{
+    srload_sink *sink = visit->sink;
+    pthread_mutex_lock(&sink->lock);
+    srl_check_need need = {.after_number = sink->watch.begun_count};
+    pthread_mutex_unlock(&sink->lock);
+    if (!may_alter_rows(sink)) {
+        return true;
+    }
+    srl_check_result result = srl_table_check(visit, need, err);
+    if (result == SRL_CHECK_NO_TABLE || result == SRL_CHECK_MISMATCH) {
+        doubt_load(sink, batch,
+                   srl_error_new("table_changed", "it committed, but the table has changed: %s",
+                                 srload_error_message(*err)));
+        return true;
+    }
+    return result == SRL_CHECK_PASSED && screen_stored_rows(sink, batch, err) == SRLOAD_OK;
+}
+
+/* The server does not say which rows it filtered, so they may be among those in doubt. */
+static void end_recheck(srl_batch *batch)
+{
+    batch->awaits_recheck = false;
+    if (batch->sifting != NULL) {
+        batch->sifting->has_unchecked_rows = false;
+        batch->delivery.rows_filtered =
+            SRL_MIN(batch->delivery.rows_filtered, srl_sieve_load_size(&batch->sifting->sieve));
+    }
+}
+
+static void give_up(srload_sink *sink, srl_batch *batch, const char *cause,
+                    const srload_error *problem)
+{
+    doubt_load(sink, batch,
+               srl_error_new(cause,
+                             "it committed, but the table could not be checked afterwards for a "
+                             "change that would have altered these rows: %s",
+                             srload_error_message(problem)));
+    end_recheck(batch);
+}
+
+void srl_recheck_stop(srload_sink *sink, srl_batch *batch)
+{
+    pthread_mutex_lock(&sink->lock);
+    bool is_due = batch->awaits_recheck || srl_table_next_check_ms(sink) <= srl_now_ms();
+    pthread_mutex_unlock(&sink->lock);
+    if (is_due && may_alter_rows(sink)) {
+        give_up(sink, batch, "closed", batch->last_error);
+    }
+    end_recheck(batch);
+}
+
+bool srl_recheck(const srl_visit *visit, srl_batch *batch)
+{
+    srload_sink *sink = visit->sink;
+    srl_delivery *delivery = &batch->delivery;
+    srload_error *problem = NULL;
+    if (try_recheck(visit, batch, &problem)) {
+        srload_error_free(problem);
+        end_recheck(batch);
+        return true;
+    }
+    bool was_interrupted = strcmp(srload_error_cause(problem), "interrupted") == 0;
+    pthread_mutex_lock(&sink->lock);
+    srl_error_replace(&batch->last_error, problem);
+    pthread_mutex_unlock(&sink->lock);
+    if (!was_interrupted && sink->policy.max_retries >= 0 &&
+        delivery->retries >= sink->policy.max_retries) {
+        give_up(sink, batch, "retries_exhausted", batch->last_error);
+        return true;
+    }
+    batch->awaits_recheck = true;
+    if (!was_interrupted) {
+        int64_t now_ms = srl_now_ms();
+        int64_t pause_ms = srl_backoff_ms(&sink->policy, delivery->retries++, 0);
+        delivery->due_ms = now_ms + SRL_MIN(pause_ms, PAUSE_MAX_MS);
+        srl_report_retry(sink, batch, now_ms);
+    }
+    return false;
+}
+
+void srl_recheck_once(const srl_visit *visit, srl_batch *batch)
+{
+    srload_error *problem = NULL;
+    if (!try_recheck(visit, batch, &problem)) {
+        give_up(visit->sink, batch, "retries_exhausted", problem);
+    }
+    end_recheck(batch);
+    srload_error_free(problem);
+}

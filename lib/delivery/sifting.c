@@ -1,0 +1,252 @@
+/* The sieve of one batch, with the reasons behind its faults. */
+#include "base/alloc.h"
+#include "buffer/batch.h"
+
+static bool find_heirs(const srl_batch *batch, uint32_t *heirs, srl_decoder *decoder,
+                       srl_keymap *waiting, srl_buf *key)
+{
+    srl_row_cursor cursor = {.block = batch->rows.first};
+    srl_span row;
+    srl_slot slot;
+    for (uint32_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
+        bool is_delete;
+        row.size -= batch->shape->format.row_end.size;
+        if ((slot & SRL_SLOT_LOST) != 0 || !srl_decode_key(decoder, row, &is_delete, key)) {
+            if (key->failed || decoder->scratch.failed) {
+                return false;
+            }
+            continue;
+        }
+        bool is_left_out = (slot & SRL_SLOT_LEFT_OUT) != 0;
+        srl_keymap_value *last = is_left_out ? srl_keymap_add(waiting, srl_buf_span(key))
+                                             : srl_keymap_find(waiting, srl_buf_span(key));
+        if (last == NULL && is_left_out) {
+            return false;
+        }
+        if (last != NULL && last->index != 0) {
+            heirs[last->index - 1] = i;
+        }
+        if (last != NULL) {
+            last->index = is_left_out ? i + 1 : 0;
+        }
+    }
+    return true;
+}
+
+/* By their keys, so that the batches that never need to know pay nothing. */
+static bool add_heirs(const srl_batch *batch, srl_sifting *sifting)
+{
+    if (batch->rows.left_out_count == 0) {
+        return true;
+    }
+    srl_decoder decoder;
+    srl_keymap waiting = {0};
+    srl_buf key = {0};
+    sifting->heirs = srl_alloc(batch->row_count, sizeof *sifting->heirs);
+    bool is_whole = srl_decoder_init(&decoder, &batch->shape->layout, &batch->shape->format,
+                                     NULL) == SRLOAD_OK &&
+                    sifting->heirs != NULL &&
+                    find_heirs(batch, sifting->heirs, &decoder, &waiting, &key);
+    srl_buf_free(&key);
+    srl_keymap_free(&waiting);
+    srl_decoder_free(&decoder);
+    return is_whole;
+}
+
+static void set_flagged_aside(const srl_batch *batch, uint64_t first, srl_slot flag, uint16_t fault)
+{
+    srl_row_cursor cursor = {.block = batch->rows.first};
+    srl_span row;
+    srl_slot slot;
+    for (uint64_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
+        if (i >= first && (slot & flag) != 0) {
+            srl_sieve_set_aside(&batch->sifting->sieve, i, fault);
+        }
+    }
+}
+
+bool srl_sifting_begin(srl_batch *batch, int64_t max_loads)
+{
+    if (batch->sifting != NULL) {
+        return true;
+    }
+    srl_sifting *sifting = srl_alloc(1, sizeof *sifting);
+    if (sifting == NULL) {
+        return false;
+    }
+    sifting->sieve = (srl_sieve){.count = batch->row_count,
+                                 .faults = srl_alloc(batch->row_count, sizeof(uint16_t)),
+                                 .end = batch->row_count,
+                                 .loads_left = max_loads > 0 ? max_loads : INT64_MAX};
+    if (sifting->sieve.faults == NULL || !add_heirs(batch, sifting)) {
+        srl_sifting_free(sifting);
+        return false;
+    }
+    batch->sifting = sifting;
+    set_flagged_aside(batch, 0, SRL_SLOT_LEFT_OUT, SRL_FAULT_LEFT_OUT);
+    return true;
+}
+
+void srl_sifting_set_lost_aside(srl_batch *batch)
+{
+    if (batch->file != NULL && batch->file->is_damaged) {
+        set_flagged_aside(batch, batch->sifting->sieve.first, SRL_SLOT_LOST, SRL_FAULT_LOST);
+    }
+}
+
+uint16_t srl_sifting_add_reason(srl_batch *batch, srload_error *reason)
+{
+    enum {
+        REASONS_MAX = UINT16_MAX - SRL_FAULT_FIRST_REASON + 1
+    };
+    srl_sifting *sifting = batch->sifting;
+    sifting->has_unstored_faults = true;
+    if (sifting->reason_count == REASONS_MAX) {
+        srload_error_free(reason);
+        return UINT16_MAX;
+    }
+    srl_fault_reason *added = srl_push(&sifting->reasons, &sifting->reason_count, sizeof *added);
+    if (added == NULL) {
+        srload_error_free(reason);
+        return SRL_FAULT_UNEXPLAINED;
+    }
+    *added = (srl_fault_reason){.error = reason, .label = batch->label};
+    if (sifting->reason_count == REASONS_MAX) {
+        srl_error_prefix(&added->error, "the batch has too many reasons to keep, so this one "
+                                        "stands for those of its remaining rows");
+    }
+    return (uint16_t)(SRL_FAULT_FIRST_REASON + sifting->reason_count - 1);
+}
+
+uint64_t srl_sifting_set_rejected_aside(srl_batch *batch, srl_verdict *verdict)
+{
+    srl_sieve *sieve = &batch->sifting->sieve;
+    uint64_t named_count = 0;
+    uint16_t fault = SRL_FAULT_UNEXPLAINED;
+    for (size_t i = 0; i < verdict->rejection_count; i++) {
+        srl_rejection *rejection = &verdict->rejections[i];
+        if (rejection->reason != NULL) {
+            fault = srl_sifting_add_reason(batch, rejection->reason);
+            rejection->reason = NULL;
+        }
+        named_count += srl_sieve_set_aside(sieve, rejection->index, fault);
+    }
+    return named_count;
+}
+
+void srl_sifting_reject(srl_batch *batch, srl_verdict *verdict)
+{
+    srl_sieve *sieve = &batch->sifting->sieve;
+    uint64_t named_count = srl_sifting_set_rejected_aside(batch, verdict);
+    uint16_t fault = srl_sieve_is_all_bad(sieve, verdict->rows_rejected, named_count)
+                         ? srl_sifting_add_reason(batch, srl_error_copy(verdict->detail))
+                         : SRL_FAULT_UNEXPLAINED;
+    srl_sieve_reject(sieve, verdict->rows_rejected, named_count, fault);
+}
+
+static srl_fate fate_of(const srl_sifting *sifting, uint64_t index)
+{
+    return sifting->fates != NULL ? (srl_fate)sifting->fates[index] : SRL_FATE_UNSENT;
+}
+
+/*
+ * A row that is too large by itself shows that each later row of at least its size is. Without
+ * this, a server that refuses every size would be asked about every row.
+ */
+static void set_large_rows_aside(srl_batch *batch, uint64_t refused_index, uint16_t fault,
+                                 bool is_compressed)
+{
+    enum {
+        /* A longer row may compress better. But no limit is so low that it would matter here. */
+        TINY_ROW_BYTES = 1024
+    };
+    srl_row_cursor cursor = {.block = batch->rows.first};
+    size_t refused_size = SIZE_MAX;
+    srl_span row;
+    srl_slot slot;
+    for (uint64_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
+        if (i == refused_index && (!is_compressed || row.size <= TINY_ROW_BYTES)) {
+            refused_size = row.size;
+        }
+        if (i == refused_index ||
+            (row.size >= refused_size && fate_of(batch->sifting, i) == SRL_FATE_UNSENT)) {
+            srl_sieve_set_aside(&batch->sifting->sieve, i, fault);
+        }
+    }
+}
+
+bool srl_sifting_shrink(srl_batch *batch, const srl_verdict *verdict, bool is_compressed)
+{
+    srl_sieve *sieve = &batch->sifting->sieve;
+    if (srl_sieve_load_size(sieve) == 1) {
+        uint64_t index = sieve->first;
+        while (sieve->faults[index] != 0) {
+            index++;
+        }
+        if (fate_of(batch->sifting, index) != SRL_FATE_UNSENT) {
+            return false;
+        }
+        uint16_t fault = srl_sifting_add_reason(batch, srl_error_copy(verdict->detail));
+        set_large_rows_aside(batch, index, fault, is_compressed);
+    }
+    srl_sieve_shrink(sieve);
+    return true;
+}
+
+bool srl_sifting_skip(srl_batch *batch)
+{
+    srl_sifting *sifting = batch->sifting;
+    srl_sieve *sieve = &sifting->sieve;
+    uint16_t failed = srl_sifting_add_reason(batch, srl_describe_last_load(batch));
+    uint16_t doubted = srl_sifting_add_reason(batch, srl_describe_last_load(batch));
+    if (failed < SRL_FAULT_FIRST_REASON || doubted < SRL_FAULT_FIRST_REASON ||
+        doubted == UINT16_MAX) {
+        return false;
+    }
+    sifting->reasons[doubted - SRL_FAULT_FIRST_REASON].is_doubt = true;
+    bool is_all_in_doubt = sifting->fates == NULL && batch->delivery.outcome == SRL_IN_DOUBT;
+    for (uint64_t i = sieve->first; i < sieve->end; i++) {
+        srl_fate fate = is_all_in_doubt ? SRL_FATE_UNSURE : fate_of(sifting, i);
+        if (fate != SRL_FATE_WRITTEN) {
+            srl_sieve_set_aside(sieve, i, fate == SRL_FATE_UNSURE ? doubted : failed);
+        }
+    }
+    srl_sieve_skip(sieve);
+    return true;
+}
+
+void srl_sifting_end(srl_batch *batch)
+{
+    srl_sifting *sifting = batch->sifting;
+    srl_sieve *sieve = &sifting->sieve;
+    bool is_doubt = batch->delivery.outcome == SRL_IN_DOUBT;
+    if (sifting->fates != NULL) {
+        srl_fates_end(batch);
+    } else {
+        srl_sieve_fail(sieve, sieve->first, is_doubt ? sieve->end : sieve->count,
+                       SRL_FAULT_LAST_LOAD);
+        srl_sieve_fail(sieve, sieve->first, sieve->count, SRL_FAULT_NOT_REACHED);
+    }
+    for (uint64_t i = sieve->count; i-- > 0;) {
+        if (sieve->faults[i] == SRL_FAULT_LEFT_OUT) {
+            sieve->faults[i] =
+                sifting->heirs[i] > i ? sieve->faults[sifting->heirs[i]] : SRL_FAULT_UNEXPLAINED;
+        }
+    }
+}
+
+void srl_sifting_free(srl_sifting *sifting)
+{
+    if (sifting == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < sifting->reason_count; i++) {
+        srload_error_free(sifting->reasons[i].error);
+    }
+    srl_free(sifting->reasons);
+    srl_free(sifting->stored_marks);
+    srl_free(sifting->heirs);
+    srl_free(sifting->fates);
+    srl_free(sifting->sieve.faults);
+    srl_free(sifting);
+}

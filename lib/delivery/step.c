@@ -1,0 +1,224 @@
+/* The shell around the policy: makes one request for a batch, and feeds the verdict back. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "api/sink.h"
+#include "delivery/isolate.h"
+
+enum {
+    ROOM_PAUSE_MS = 20
+};
+
+static void set_last_error(srload_sink *sink, srl_batch *batch, srload_error *error)
+{
+    pthread_mutex_lock(&sink->lock);
+    srl_error_replace(&batch->last_error, error);
+    pthread_mutex_unlock(&sink->lock);
+}
+
+static srl_verdict make_request(const srl_visit *visit, srl_batch *batch)
+{
+    const srl_driver *driver = visit->sink->driver;
+    switch (batch->delivery.step) {
+    case SRL_STEP_SEND:
+        return srl_attempt(visit, batch);
+    case SRL_STEP_CANCEL:
+        driver->cancel(visit->link, batch->label.text);
+        return (srl_verdict){0};
+    case SRL_STEP_ASK_WITNESS:
+        return driver->ask(visit->link, batch->witness.text);
+    default:
+        return visit->sink->facts.remembers_labels ? driver->ask(visit->link, batch->label.text)
+                                                   : (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
+    }
+}
+
+void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms)
+{
+    const srl_delivery *delivery = &batch->delivery;
+    srload_error *detail = batch->last_error != NULL
+                               ? srl_error_copy(batch->last_error)
+                               : srl_error_new("server_error", "the server gave no reason");
+    srl_error_prefix(&detail, "retry %" PRId64 " of load %s in %" PRId64 " ms", delivery->retries,
+                     batch->label.text, delivery->due_ms - now_ms);
+    pthread_mutex_lock(&sink->lock);
+    sink->counters.retries++;
+    pthread_mutex_unlock(&sink->lock);
+    srl_report(sink, SRLOAD_EVENT_RETRY, batch, detail);
+}
+
+static void report_late_answer(srload_sink *sink, srl_verdict_kind kind)
+{
+    srl_report(sink, SRLOAD_EVENT_WARNING, &sink->fence,
+               srl_error_new("late_answer", "load %s was reported in doubt; %s",
+                             sink->fence.label.text,
+                             kind == SRL_VERDICT_LABEL_COMMITTED ? "it did commit"
+                             : kind == SRL_VERDICT_LABEL_ABORTED ? "it did not commit"
+                                                                 : "it can no longer commit"));
+}
+
+static srl_verdict advance(const srl_visit *visit, srl_batch *batch)
+{
+    srload_sink *sink = visit->sink;
+    srl_delivery *delivery = &batch->delivery;
+    srl_moment moment = {.step_started_ms = srl_now_ms(),
+                         .random = rand_r(&visit->worker->random) / (double)RAND_MAX};
+    srl_verdict verdict = make_request(visit, batch);
+    if (verdict.is_postponed) {
+        return verdict;
+    }
+    moment.now_ms = srl_now_ms();
+
+    /* A request that close cut short is no failed attempt, and must not hide the real error. */
+    bool was_interrupted = strcmp(srload_error_cause(verdict.detail), "interrupted") == 0;
+    srl_policy policy = sink->policy;
+    policy.max_retries = was_interrupted ? -1 : policy.max_retries;
+    int64_t retries = delivery->retries;
+    bool has_real_error = delivery->is_doomed || (was_interrupted && batch->last_error != NULL);
+    srl_delivery_advance(delivery, &policy, &verdict, &moment);
+
+    if (verdict.detail != NULL && !has_real_error) {
+        set_last_error(sink, batch, srl_error_copy(verdict.detail));
+    }
+    if (delivery->retries > retries && !was_interrupted) {
+        srl_report_retry(sink, batch, moment.now_ms);
+    }
+    return verdict;
+}
+
+static void count_load(srload_sink *sink, srl_batch *batch)
+{
+    const srl_delivery *delivery = &batch->delivery;
+    srl_progress *progress = &batch->progress;
+    uint64_t size = batch->sifting != NULL ? srl_sieve_load_size(&batch->sifting->sieve)
+                                           : batch->rows.count - batch->rows.left_out_count;
+    progress->load_count++;
+    progress->sent_count += size;
+    progress->filtered_count += delivery->rows_filtered;
+    progress->invisible_count += sink->policy.wait_visible && !delivery->is_visible ? size : 0;
+    progress->last_label = batch->label;
+    progress->is_last_visible = delivery->is_visible;
+    /* A transaction whose rows were all filtered has ended already. */
+    if (batch->spare_entry != NULL && !delivery->is_visible) {
+        srl_prepared **end = &progress->prepared;
+        while (*end != NULL) {
+            end = &(*end)->next;
+        }
+        *end = batch->spare_entry;
+        **end = (srl_prepared){
+            .label = batch->label, .row_count = size, .filtered_count = delivery->rows_filtered};
+        batch->spare_entry = NULL;
+    }
+    if (!delivery->has_counts && sink->facts.filters_rows) {
+        srl_report(
+            sink, SRLOAD_EVENT_WARNING, batch,
+            srl_error_new("counts_unknown",
+                          "a load's reply was lost, so any rows that it filtered count as loaded"));
+    }
+}
+
+static void conclude_load(srload_sink *sink, srl_batch *batch, srl_verdict *verdict)
+{
+    if (batch->delivery.outcome == SRL_LOADED) {
+        count_load(sink, batch);
+    }
+    srl_isolate_advance(sink, batch, verdict);
+}
+
+static bool has_rows_at_hand(srload_sink *sink, srl_batch *batch)
+{
+    if (batch->row_count == 0 || batch->rows.first != NULL) {
+        return true;
+    }
+    srload_error *problem = NULL;
+    srload_status status = srl_spooled_read(sink, batch, &problem);
+    if (problem != NULL) {
+        set_last_error(sink, batch, problem);
+    }
+    if (status != SRLOAD_OK) {
+        batch->delivery.due_ms = srl_deadline_after(problem != NULL ? 1000 : ROOM_PAUSE_MS);
+    }
+    return status == SRLOAD_OK;
+}
+
+static bool has_unchecked_rows(const srl_batch *batch)
+{
+    return batch->sifting != NULL && batch->sifting->has_unchecked_rows;
+}
+
+/* What is in the spool is not given up, unless it has committed. */
+static void stop(srload_sink *sink, srl_batch *batch)
+{
+    srl_delivery *delivery = &batch->delivery;
+    bool is_spooled = batch->file != NULL && !srl_spooled_withdraw(sink, batch);
+    if (batch->awaits_recheck) {
+        /* The next sink on the spool learns of the commit by its label, and checks the table. */
+        if (is_spooled && sink->facts.remembers_labels) {
+            return;
+        }
+        srl_recheck_stop(sink, batch);
+        if (delivery->step == SRL_STEP_DONE) {
+            conclude_load(sink, batch, &(srl_verdict){0});
+            return;
+        }
+    } else if (has_unchecked_rows(batch) && !is_spooled) {
+        srl_recheck_stop(sink, batch);
+    }
+    if (delivery->step != SRL_STEP_DONE && (!is_spooled || delivery->is_committed)) {
+        srl_delivery_give_up(delivery, SRL_REASON_STOPPED);
+        conclude_load(sink, batch, &(srl_verdict){0});
+    }
+}
+
+/* Than that the whole load may have arrived. */
+static bool knows_better_than_spool(const srl_batch *batch)
+{
+    const srl_delivery *delivery = &batch->delivery;
+    return (batch->sifting != NULL && batch->sifting->fates != NULL) ||
+           (!delivery->has_body_astray && !delivery->is_unresolved && !delivery->is_committed);
+}
+
+/* A load is counted only once the table has been checked after its commit. */
+static void recheck(const srl_visit *visit, srl_batch *batch)
+{
+    if (srl_recheck(visit, batch) && batch->delivery.step == SRL_STEP_DONE) {
+        conclude_load(visit->sink, batch, &(srl_verdict){0});
+    }
+}
+
+void srl_take_step(const srl_visit *visit, srl_batch *batch)
+{
+    srload_sink *sink = visit->sink;
+    srl_delivery *delivery = &batch->delivery;
+    if (visit->link == NULL) {
+        stop(sink, batch);
+        return;
+    }
+    if (batch->awaits_recheck) {
+        recheck(visit, batch);
+        return;
+    }
+    if (!has_rows_at_hand(sink, batch) || delivery->step == SRL_STEP_DONE) {
+        return;
+    }
+    bool was_committed = delivery->is_committed;
+    srl_verdict verdict = advance(visit, batch);
+    if (batch == &sink->fence) {
+        if (delivery->step == SRL_STEP_DONE && batch->file != NULL) {
+            srl_spool_end_doubt(batch->file);
+        }
+        if (delivery->step == SRL_STEP_DONE && verdict.kind >= SRL_VERDICT_LABEL_COMMITTED) {
+            report_late_answer(sink, verdict.kind);
+        }
+    } else if (delivery->is_committed && !was_committed) {
+        recheck(visit, batch);
+    } else if (delivery->step == SRL_STEP_DONE) {
+        if (has_unchecked_rows(batch)) {
+            srl_recheck_once(visit, batch);
+        }
+        conclude_load(sink, batch, &verdict);
+    } else if (batch->is_stored_as_sent && knows_better_than_spool(batch)) {
+        srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, NULL);
+    }
+    srl_verdict_free(&verdict);
+}

@@ -1,0 +1,57 @@
+/*
+ * The earlier label by which a load can trust the answer "unknown". A server forgets its oldest
+ * labels first. So while it knows one that finished before the load was sent, it cannot have
+ * forgotten the load's own.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "api/sink.h"
+
+enum {
+    FRESH_MS = 60000 /* An idle sink's last label is soon evicted by those of busier sinks. */
+};
+
+void srl_witness_note(srload_sink *sink, const srl_label *label)
+{
+    sink->last_finished_label = *label;
+    sink->last_label_stale_ms = srl_deadline_after(FRESH_MS);
+}
+
+/*
+ * A load goes without it too, and is then in doubt if its label turns out unknown. Each label is
+ * new: one that was begun again would be known once more, to the loads that rely on its first use.
+ */
+static void leave_label(const srl_visit *visit)
+{
+    srload_sink *sink = visit->sink;
+    srl_label label;
+    snprintf(label.text, sizeof label.text, "%s_%" PRIu64 "-p", sink->labels.stem,
+             ++sink->labels.last_proof_number);
+    if (sink->driver->leave_label(visit->link, label.text)) {
+        pthread_mutex_lock(&sink->lock);
+        srl_witness_note(sink, &label);
+        pthread_mutex_unlock(&sink->lock);
+    }
+}
+
+void srl_witness_choose(const srl_visit *visit, srl_batch *batch)
+{
+    srload_sink *sink = visit->sink;
+
+    /* A later label would prove nothing about the attempt that is still unresolved. */
+    if (sink->policy.has_no_labels || sink->policy.transactional || batch->delivery.is_unresolved) {
+        return;
+    }
+    pthread_mutex_lock(&sink->lock);
+    bool is_stale = sink->last_label_stale_ms <= srl_now_ms();
+    pthread_mutex_unlock(&sink->lock);
+    if (is_stale && !batch->progress.is_last_visible && sink->driver->leave_label != NULL) {
+        leave_label(visit);
+    }
+    pthread_mutex_lock(&sink->lock);
+    batch->witness =
+        batch->progress.is_last_visible ? batch->progress.last_label : sink->last_finished_label;
+    pthread_mutex_unlock(&sink->lock);
+    batch->delivery.has_witness = batch->witness.text[0] != '\0';
+}

@@ -1,0 +1,29 @@
+/* A name that takes parts from each row: logs-${day}. */
+#ifndef SRL_TEMPLATE_H
+#define SRL_TEMPLATE_H
+
+#include "drivers/common/due.h"
+
+typedef struct srl_template {
+    srl_span text;
+    srl_names fields; /* In order. */
+} srl_template;
+
+/* The text must outlast it. `sample` gets it with an x for each field, for the caller to judge. */
+srload_status srl_template_init(srl_template *self, srl_span text, srl_buf *sample,
+                                srload_error **err);
+void srl_template_free(srl_template *self);
+
+/* Adds the name that this row gives. */
+srload_status srl_template_put(const srl_template *self, const srl_load *load,
+                               const srl_due_row *row, srl_buf *out, srload_error **err);
+
+/* Adds srl_due_key() as bare text. */
+srload_status srl_due_put_plain(const srl_load *load, const srl_due_row *row, const char *name,
+                                srl_buf *out, srload_error **err);
+
+/* At open: refuses a field of this option that no row could have. */
+srload_status srl_require_fields(const srl_layout *layout, const char *option,
+                                 const srl_names *fields, srload_error **err);
+
+#endif

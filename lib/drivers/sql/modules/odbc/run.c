@@ -1,0 +1,189 @@
+/* Runs statements row by row: drivers disagree on what becomes of an array with a bad row. */
+#include "base/alloc.h"
+#include "base/os/clock.h"
+#include "base/text/number.h"
+#include "drivers/sql/modules/odbc/odbc.h"
+
+enum {
+    SHORT_MAX_BYTES = 4000, /* A longer value is a LONG one to some databases. */
+    DATE_BYTES = 10,
+    SECOND_BYTES = 19, /* Of a time without a fraction. */
+};
+
+/* Its driver gives every error one SQLSTATE. */
+static srl_db_trouble trouble_of_sqlite(SQLINTEGER number, const char *message)
+{
+    static const srl_db_trouble troubles[] = {
+        [1] = SRL_DB_BAD_REQUEST, [5] = SRL_DB_LOCKED,      [6] = SRL_DB_LOCKED,
+        [8] = SRL_DB_DENIED,      [13] = SRL_DB_OVERLOADED, [18] = SRL_DB_BAD_ROW,
+        [19] = SRL_DB_BAD_ROW,    [20] = SRL_DB_BAD_ROW};
+    srl_db_trouble trouble = (size_t)number < SRL_COUNT(troubles) ? troubles[number] : 0;
+    return strstr(message, "UNIQUE constraint") != NULL ? SRL_DB_DUPLICATE
+           : strstr(message, "no such table") != NULL   ? SRL_DB_NO_TABLE
+           : trouble != SRL_DB_NO_TROUBLE               ? trouble
+                                                        : SRL_DB_UNLISTED;
+}
+
+bool srl_odbc_check(srl_db_session *session, SQLSMALLINT type, SQLHANDLE handle, SQLRETURN code)
+{
+    if (SQL_SUCCEEDED(code) || code == SQL_NO_DATA) {
+        return true;
+    }
+    char state[6] = "HY000";
+    char message[SQL_MAX_MESSAGE_LENGTH] = "the driver gives no reason";
+    SQLINTEGER number = 0;
+    SQLGetDiagRec(type, handle, 1, (SQLCHAR *)state, &number, (SQLCHAR *)message, sizeof message,
+                  &(SQLSMALLINT){0});
+    const srl_db_dialect *dialect = session->connection->dialect;
+    srl_db_trouble trouble = srl_db_trouble_of(state);
+    if (dialect == NULL) {
+        trouble = strncmp(state, "01", 2) == 0 ? SRL_DB_BAD_REQUEST /* No such driver. */
+                  : trouble >= SRL_DB_UNLISTED ? SRL_DB_UNREACHABLE
+                                               : trouble;
+    } else if (dialect->family == SRL_DB_SQLITE && trouble == SRL_DB_UNLISTED) {
+        trouble = trouble_of_sqlite(number, message);
+    } else if (strcmp(state, "23000") == 0) {
+        trouble = SRL_DB_DUPLICATE; /* Or another constraint, of which a label has none. */
+    }
+    return srl_db_fail(session, trouble, "%s (SQLSTATE %s)", message, state);
+}
+
+SQLHSTMT srl_odbc_new_statement(srl_db_session *session)
+{
+    SQLHDBC handle = ((srl_odbc *)session->connection)->handle;
+    SQLHSTMT statement = NULL;
+    if (!srl_db_may_go_on(session) ||
+        !srl_odbc_check(session, SQL_HANDLE_DBC, handle,
+                        SQLAllocHandle(SQL_HANDLE_STMT, handle, &statement))) {
+        return NULL;
+    }
+    int64_t left_ms = SRL_MIN(session->end_ms, session->request_end_ms) - srl_now_ms();
+    SQLSetStmtAttr(statement, SQL_ATTR_QUERY_TIMEOUT,
+                   srl_odbc_number(SRL_MAX(left_ms, 0) / 1000 + 1), 0);
+    return statement;
+}
+
+static bool take_cell(srl_db_session *session, SQLHSTMT statement, size_t place,
+                      srl_db_result *result)
+{
+    char text[256];
+    SQLLEN size;
+    SQLRETURN code;
+    do {
+        text[0] = '\0';
+        size = 0;
+        code =
+            SQLGetData(statement, (SQLUSMALLINT)(place + 1), SQL_C_CHAR, text, sizeof text, &size);
+        srl_buf_put_text(&result->cells, SQL_SUCCEEDED(code) && size != SQL_NULL_DATA ? text : "");
+    } while (code == SQL_SUCCESS_WITH_INFO);
+    srl_buf_put_char(&result->cells, '\0');
+    return srl_odbc_check(session, SQL_HANDLE_STMT, statement, code);
+}
+
+bool srl_odbc_take_result(srl_db_session *session, SQLHSTMT statement, SQLRETURN code,
+                          srl_db_result *result)
+{
+    SQLSMALLINT width = 0;
+    SQLLEN count = 0;
+    if (SQL_SUCCEEDED(code) && SQL_SUCCEEDED(code = SQLNumResultCols(statement, &width)) &&
+        width == 0) {
+        code = SQLRowCount(statement, &count);
+        result->count += count != 0; /* -1 is for a count that is not known. */
+    }
+    result->width = (size_t)width;
+    for (; width > 0 && SQL_SUCCEEDED(code = SQLFetch(statement)); result->count++) {
+        for (size_t i = 0; i < result->width; i++) {
+            if (!take_cell(session, statement, i, result)) {
+                return false;
+            }
+        }
+    }
+    bool is_taken = srl_odbc_check(session, SQL_HANDLE_STMT, statement, code);
+    SQLFreeStmt(statement, SQL_CLOSE);
+    return is_taken;
+}
+
+/* What a bound value points to. */
+typedef struct slot {
+    SQLLEN size;
+    double real;
+    unsigned char bit;
+} slot;
+
+static SQLRETURN bind_text(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value,
+                           slot *kept)
+{
+    srl_span text = value->text;
+    bool is_long = text.size > SHORT_MAX_BYTES;
+    SQLSMALLINT type = is_long ? SQL_LONGVARCHAR : SQL_VARCHAR;
+    size_t digits = 0;
+    if (value->kind == SRL_DB_BYTES) {
+        type = is_long ? SQL_LONGVARBINARY : SQL_VARBINARY;
+    } else if (value->kind == SRL_DB_NUMBER) {
+        const char *point = memchr(text.data, '.', text.size);
+        type = SQL_DECIMAL;
+        digits = point != NULL ? text.size - (size_t)(point + 1 - text.data) : 0;
+    } else if (value->kind == SRL_DB_DATE || value->kind == SRL_DB_DATETIME) {
+        type = text.size == DATE_BYTES ? SQL_TYPE_DATE : SQL_TYPE_TIMESTAMP;
+        digits = text.size > SECOND_BYTES ? text.size - SECOND_BYTES - 1 : 0;
+    }
+    kept->size = value->kind == SRL_DB_NULL ? SQL_NULL_DATA : (SQLLEN)text.size;
+    return SQLBindParameter(statement, place, SQL_PARAM_INPUT,
+                            value->kind == SRL_DB_BYTES ? SQL_C_BINARY : SQL_C_CHAR, type,
+                            SRL_MAX(text.size, 1), (SQLSMALLINT)digits, (void *)text.data,
+                            (SQLLEN)text.size, &kept->size);
+}
+
+/* A real goes as one, since not every database reads text to the nearest. */
+static SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value, slot *kept)
+{
+    srl_number number;
+    if (value->kind == SRL_DB_REAL && srl_number_parse(value->text, &number)) {
+        kept->real = srl_number_to_double(&number);
+        return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_DOUBLE, SQL_DOUBLE, 0, 0,
+                                &kept->real, 0, NULL);
+    }
+    if (value->kind == SRL_DB_BOOLEAN) {
+        kept->bit = value->text.data[0] == 't';
+        return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_BIT, SQL_BIT, 1, 0,
+                                &kept->bit, 0, NULL);
+    }
+    return bind_text(statement, place, value, kept);
+}
+
+static bool run_prepared(srl_db_session *session, SQLHSTMT handle, slot *slots,
+                         const srl_db_statement *statement, srl_db_result *result)
+{
+    SQLSMALLINT marker_count = 0;
+    SQLRETURN code = SQLPrepare(handle, (SQLCHAR *)statement->sql, SQL_NTS);
+    if (SQL_SUCCEEDED(code)) {
+        code = SQLNumParams(handle, &marker_count);
+    }
+    bool goes_on = srl_odbc_check(session, SQL_HANDLE_STMT, handle, code) &&
+                   srl_db_check_markers(session, statement, (size_t)marker_count);
+    for (size_t time = 0; goes_on && time < statement->times; time++) {
+        for (size_t i = 0; SQL_SUCCEEDED(code) && i < statement->width; i++) {
+            code = bind(handle, (SQLUSMALLINT)(i + 1),
+                        &statement->values[time * statement->width + i], &slots[i]);
+        }
+        goes_on = srl_db_may_go_on(session) &&
+                  srl_odbc_take_result(session, handle,
+                                       SQL_SUCCEEDED(code) ? SQLExecute(handle) : code, result);
+    }
+    return goes_on;
+}
+
+bool srl_odbc_run(srl_db_session *session, const srl_db_statement *statement, srl_db_result *result)
+{
+    slot *slots = srl_alloc(statement->width, sizeof *slots);
+    if (slots == NULL) {
+        return srl_db_fail_nomem(session);
+    }
+    SQLHSTMT handle = srl_odbc_new_statement(session);
+    bool has_run = handle != NULL && run_prepared(session, handle, slots, statement, result);
+    if (handle != NULL) {
+        SQLFreeHandle(SQL_HANDLE_STMT, handle);
+    }
+    srl_free(slots);
+    return has_run;
+}

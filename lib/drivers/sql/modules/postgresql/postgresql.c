@@ -1,0 +1,291 @@
+/* PostgreSQL through libpq, which here never blocks but to look a host up; see connect.c. */
+#include <inttypes.h>
+#include <libpq-fe.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/os/module.h"
+#include "base/text/text.h"
+#include "drivers/driver.h"
+#include "drivers/sql/client.h"
+
+typedef struct connection {
+    srl_db_connection common;
+    PGconn *handle;
+} connection;
+
+static PGconn *handle_of(const srl_db_session *session)
+{
+    return ((connection *)session->connection)->handle;
+}
+
+static bool lose(srl_db_session *session)
+{
+    return srl_db_fail(session, SRL_DB_LOST, "%s", PQerrorMessage(handle_of(session)));
+}
+
+/* It reads meanwhile, since a server whose replies pile up stops reading. */
+static bool flush(srl_db_session *session)
+{
+    PGconn *handle = handle_of(session);
+    int left;
+    while ((left = PQflush(handle)) == 1) {
+        if (srl_db_wait(session, PQsocket(handle), POLLIN | POLLOUT) == 0 ||
+            !PQconsumeInput(handle)) {
+            return lose(session);
+        }
+    }
+    return left == 0 || lose(session);
+}
+
+static bool await_reply(srl_db_session *session)
+{
+    PGconn *handle = handle_of(session);
+    while (PQisBusy(handle)) {
+        if (srl_db_wait(session, PQsocket(handle), POLLIN) == 0 || !PQconsumeInput(handle)) {
+            return lose(session);
+        }
+    }
+    return true;
+}
+
+/* A row policy, a value's syntax and a trigger's own code are not told apart by their SQLSTATE. */
+static srl_db_trouble trouble_of(const PGresult *reply, const char *state)
+{
+    const char *source = PQresultErrorField(reply, PG_DIAG_SOURCE_FUNCTION);
+    source = source != NULL ? source : "";
+    srl_db_trouble trouble = srl_db_trouble_of(state);
+    bool is_of_row = strcmp(source, "ExecWithCheckOptions") == 0 ||
+                     (trouble == SRL_DB_UNLISTED && strcmp(source, "exec_stmt_raise") == 0) ||
+                     (strcmp(state, "42601") == 0 &&
+                      PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION) == NULL &&
+                      PQresultErrorField(reply, PG_DIAG_INTERNAL_POSITION) == NULL &&
+                      PQresultErrorField(reply, PG_DIAG_CONTEXT) != NULL);
+    return is_of_row ? SRL_DB_BAD_ROW : trouble;
+}
+
+static void take_error(srl_db_session *session, const PGresult *reply)
+{
+    const char *state = PQresultErrorField(reply, PG_DIAG_SQLSTATE);
+    const char *detail = PQresultErrorField(reply, PG_DIAG_MESSAGE_DETAIL);
+    if (state == NULL) {
+        lose(session);
+    } else {
+        srl_db_fail(session, trouble_of(reply, state), "%s%s%s (SQLSTATE %s)",
+                    PQresultErrorField(reply, PG_DIAG_MESSAGE_PRIMARY), detail ? ": " : "",
+                    detail ? detail : "", state);
+    }
+}
+
+static void take_rows(const PGresult *reply, srl_db_result *result)
+{
+    result->width = (size_t)PQnfields(reply);
+    result->count += (uint64_t)PQntuples(reply);
+    for (int row = 0; row < PQntuples(reply); row++) {
+        for (int column = 0; column < PQnfields(reply); column++) {
+            srl_db_put_cell(result, srl_span_of(PQgetvalue(reply, row, column)));
+        }
+    }
+}
+
+/* To the end of a pipeline or a statement, or to the start of a COPY. */
+static bool read_replies(srl_db_session *session, srl_db_result *result)
+{
+    PGconn *handle = handle_of(session);
+    bool is_pipeline = PQpipelineStatus(handle) != PQ_PIPELINE_OFF;
+    bool is_over = !flush(session);
+    while (!is_over && session->trouble < SRL_DB_LOST && await_reply(session)) {
+        PGresult *reply = PQgetResult(handle);
+        ExecStatusType status = reply != NULL ? PQresultStatus(reply) : PGRES_COMMAND_OK;
+        if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) {
+            take_error(session, reply);
+        } else if (status == PGRES_TUPLES_OK) {
+            take_rows(reply, result);
+        } else if (status == PGRES_COMMAND_OK) {
+            result->count += strtoull(PQcmdTuples(reply), NULL, 10);
+        } else if (PQstatus(handle) == CONNECTION_BAD || status == PGRES_COPY_OUT) {
+            lose(session);
+        }
+        is_over =
+            is_pipeline ? status == PGRES_PIPELINE_SYNC : reply == NULL || status == PGRES_COPY_IN;
+        PQclear(reply);
+    }
+    return session->trouble == SRL_DB_NO_TROUBLE;
+}
+
+static bool send_values(srl_db_session *session, const srl_db_statement *statement)
+{
+    size_t width = statement->width;
+    const char **texts = srl_alloc(width, sizeof *texts + 2 * sizeof(int));
+    if (texts == NULL) {
+        return srl_db_fail_nomem(session);
+    }
+    int *sizes = (int *)(texts + width);
+    int *is_binary = sizes + width;
+    bool is_sent = true;
+    for (size_t time = 0; is_sent && time < statement->times; time++) {
+        for (size_t i = 0; i < width; i++) {
+            const srl_db_value *value = &statement->values[time * width + i];
+            texts[i] = value->kind != SRL_DB_NULL ? value->text.data : NULL;
+            sizes[i] = (int)value->text.size;
+            is_binary[i] = value->kind == SRL_DB_BYTES;
+        }
+        is_sent =
+            PQsendQueryPrepared(handle_of(session), "", (int)width, texts, sizes, is_binary, 0);
+    }
+    srl_free((void *)texts);
+    return is_sent || lose(session);
+}
+
+/* One round trip, however many times it runs. */
+static bool run_pipeline(srl_db_session *session, const char *sql,
+                         const srl_db_statement *statement, srl_db_result *result)
+{
+    PGconn *handle = handle_of(session);
+    if (!PQenterPipelineMode(handle) || !PQsendPrepare(handle, "", sql, 0, NULL) ||
+        !send_values(session, statement) || !PQpipelineSync(handle)) {
+        return lose(session);
+    }
+    bool has_run = read_replies(session, result);
+    return (PQexitPipelineMode(handle) || lose(session)) && has_run;
+}
+
+static bool run(srl_db_session *session, const srl_db_statement *statement, srl_db_result *result)
+{
+    if (statement->width == 0 && statement->times == 1) {
+        return (PQsendQuery(handle_of(session), statement->sql) || lose(session)) &&
+               read_replies(session, result);
+    }
+    srl_buf numbered = {0};
+    size_t marker_count = srl_db_number_markers(&numbered, statement->sql);
+    const char *sql = srl_buf_text(&numbered);
+    bool has_run = numbered.failed ? srl_db_fail_nomem(session)
+                                   : srl_db_check_markers(session, statement, marker_count) &&
+                                         run_pipeline(session, sql, statement, result);
+    srl_buf_free(&numbered);
+    return has_run;
+}
+
+static bool copy(srl_db_session *session, srl_span text)
+{
+    PGconn *handle = handle_of(session);
+    if (text.size == 0) {
+        return (PQputCopyEnd(handle, NULL) == 1 || lose(session)) &&
+               read_replies(session, &(srl_db_result){0});
+    }
+    return (PQputCopyData(handle, text.data, (int)text.size) == 1 || lose(session)) &&
+           flush(session) && srl_db_may_go_on(session);
+}
+
+static void put_parameter(srl_buf *out, const char *key, const char *value)
+{
+    if (value != NULL) {
+        srl_buf_printf(out, " %s='", key);
+        for (; *value != '\0'; value++) {
+            srl_buf_put(out, "\\", *value == '\'' || *value == '\\');
+            srl_buf_put_char(out, *value);
+        }
+        srl_buf_put_char(out, '\'');
+    }
+}
+
+/* Of two with one key, the later holds. */
+static char *write_parameters(const srl_db_settings *settings, const srl_address *address)
+{
+    const srl_net_options *net = &settings->net;
+    srl_buf out = {0};
+    srl_buf_printf(&out, "host=%s port=%d application_name=srload", srl_db_host(address).text,
+                   address->port);
+    put_parameter(&out, "hostaddr", "");               /* Or PGHOSTADDR would outrank the URL. */
+    put_parameter(&out, "passfile", "/dev/null/none"); /* libpq prints what it dislikes in one. */
+    put_parameter(&out, "sslpassword", "none");        /* OpenSSL would prompt on the terminal. */
+    put_parameter(&out, "dbname", settings->database);
+    put_parameter(&out, "user", net->user);
+    put_parameter(&out, "sslrootcert", net->tls_verify ? net->tls_ca_file : "/dev/null/none");
+    put_parameter(&out, "sslcert", net->tls_cert_file);
+    put_parameter(&out, "sslkey", net->tls_key_file);
+    if (settings->needs_tls) {
+        put_parameter(&out, "sslmode", net->tls_verify ? "verify-full" : "require");
+    }
+    srl_setting property;
+    for (size_t i = 0; srl_config_next(settings->config, SRL_QUERY_PREFIX, &i, &property);) {
+        put_parameter(&out, property.key, property.value);
+    }
+    put_parameter(&out, "client_encoding", "UTF8");
+    put_parameter(&out, "password", net->password);
+    return srl_buf_take(&out);
+}
+
+/* There is no SQLSTATE for a connection that failed, but in a verbose message. */
+static bool fail_to_connect(srl_db_session *session)
+{
+    const char *message = PQerrorMessage(handle_of(session));
+    const char *fatal = strstr(message, "FATAL:  ");
+    srl_db_trouble trouble = SRL_DB_UNREACHABLE;
+    if (fatal != NULL) {
+        trouble = srl_db_trouble_of(fatal + strlen("FATAL:  "));
+    } else if (PQconnectionNeedsPassword(handle_of(session))) {
+        trouble = SRL_DB_DENIED;
+    } else if (strstr(message, "SSL") != NULL || strstr(message, "certificate") != NULL) {
+        trouble = SRL_DB_TLS;
+    } else if (strncmp(message, "invalid ", strlen("invalid ")) == 0) {
+        trouble = SRL_DB_BAD_REQUEST;
+    }
+    return srl_db_fail(session, trouble, "%s", message);
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+/* So that the server too gives up on a load, and on a client that has vanished within one. */
+static bool set_timeouts(srl_db_session *session)
+{
+    const srl_db_settings *settings = session->settings;
+    char sql[256];
+    snprintf(
+        sql, sizeof sql,
+        "SET statement_timeout = %" PRId64 "; SET idle_in_transaction_session_timeout = %" PRId64
+        "; SET lock_timeout = %" PRId64 "; SET standard_conforming_strings = on",
+        settings->load_timeout_ms, settings->load_timeout_ms, settings->net.connect_timeout_ms);
+    return run(session, &(srl_db_statement){sql, .times = 1}, &(srl_db_result){0});
+}
+
+static bool connect_to(srl_db_session *session, const srl_address *address)
+{
+    connection *self = srl_alloc(1, sizeof *self);
+    char *parameters = write_parameters(session->settings, address);
+    if ((session->connection = (srl_db_connection *)self) != NULL && parameters != NULL) {
+        *self = (connection){{&srl_db_postgresql, .quote = '"'}, PQconnectStart(parameters)};
+    }
+    srl_wipe_free(parameters);
+    if (self == NULL || self->handle == NULL) {
+        return srl_db_fail_nomem(session);
+    }
+    PQsetNoticeProcessor(self->handle, ignore_notice, NULL);
+    PQsetErrorVerbosity(self->handle, PQERRORS_VERBOSE);
+    PostgresPollingStatusType status =
+        PQstatus(self->handle) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+    for (; status != PGRES_POLLING_OK; status = PQconnectPoll(self->handle)) {
+        if (status == PGRES_POLLING_FAILED) {
+            return fail_to_connect(session);
+        }
+        if (srl_db_wait(session, PQsocket(self->handle),
+                        status == PGRES_POLLING_READING ? POLLIN : POLLOUT) == 0) {
+            return false;
+        }
+    }
+    return (PQsetnonblocking(self->handle, 1) == 0 || lose(session)) && set_timeouts(session);
+}
+
+static void close_connection(srl_db_connection *common)
+{
+    PQfinish(((connection *)common)->handle);
+    srl_free(common);
+}
+
+static const srl_db_client client = {connect_to, close_connection, run, .copy = copy};
+
+SRL_MODULE(client);

@@ -1,0 +1,168 @@
+#include "input/cdc/change.h"
+
+#include "base/alloc.h"
+#include "base/text/text.h"
+#include "input/cdc/value.h"
+
+srload_status srl_cdc_change_init(srl_cdc_change *change, const srl_layout *layout,
+                                  const srload_config *config, srload_error **err)
+{
+    change->layout = layout;
+    change->values = srl_alloc(layout->count, sizeof *change->values);
+    change->old_key = srl_alloc(layout->count, sizeof *change->old_key);
+    change->hints = srl_alloc(layout->count, sizeof *change->hints);
+    change->evidence = srl_alloc(layout->count, sizeof *change->evidence);
+    return change->values != NULL && change->old_key != NULL && change->hints != NULL &&
+                   change->evidence != NULL
+               ? srl_cdc_read_hints(layout, config, change->hints, err)
+               : srl_fail_nomem(err);
+}
+
+void srl_cdc_change_free(srl_cdc_change *change)
+{
+    srl_free(change->values);
+    srl_free(change->old_key);
+    srl_free(change->hints);
+    srl_free(change->evidence);
+    srl_cdc_event_free(&change->event);
+    srl_cdc_event_free(&change->key);
+    srl_buf_free(&change->strings);
+    srl_buf_free(&change->spelt_keys[0]);
+    srl_buf_free(&change->spelt_keys[1]);
+}
+
+/* The first key column for which the image has no value, or NULL. */
+static const srl_field *find_missing_key(const srl_layout *layout, const srload_value *values)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->fields[i].is_key && values[i].kind <= SRLOAD_KIND_ABSENT) {
+            return &layout->fields[i];
+        }
+    }
+    return NULL;
+}
+
+static bool has_isostring_date(const srl_layout *layout, const srl_cdc_members *members)
+{
+    const size_t size = strlen("\"1970-01-01Z\"");
+    for (size_t i = 0; i < members->count; i++) {
+        const srl_cdc_member *member = &members->items[i];
+        if (member->value.text.size == size && member->value.text.data[size - 2] == 'Z' &&
+            member->place != SIZE_MAX && layout->fields[member->place].type->kind == SRL_DATE) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static srload_status convert_image(srl_cdc_change *change, srl_cdc_image image, bool is_whole,
+                                   srload_value *values, srload_error **err)
+{
+    const srl_layout *layout = change->layout;
+    for (size_t i = 0; i < layout->count; i++) {
+        values[i] = srload_absent();
+    }
+    change->is_isostring |= has_isostring_date(layout, image.members);
+    for (size_t i = 0; i < image.members->count; i++) {
+        const srl_cdc_member *member = &image.members->items[i];
+        size_t place = member->place;
+        if (place == SIZE_MAX || (!is_whole && !layout->fields[place].is_key)) {
+            continue;
+        }
+        bool is_named = image.named != NULL && image.named[place].kind != SRL_CDC_UNKNOWN;
+        srl_cdc_conversion how = {layout->fields[place].type,
+                                  &layout->rules,
+                                  is_named ? image.named[place] : change->hints[place],
+                                  &change->strings,
+                                  &change->evidence[place],
+                                  change->is_isostring};
+        srload_status status = values[place].kind == SRLOAD_KIND_ABSENT
+                                   ? srl_cdc_convert(&how, &member->value, &values[place], err)
+                                   : srl_refuse(err, "bad_event", "the row has two fields for it");
+        if (status != SRLOAD_OK) {
+            srl_error_blame(err, layout->fields[place].name.data);
+            return status;
+        }
+    }
+    return SRLOAD_OK;
+}
+
+/* An upsert replaces the whole row. Where NULL cannot, a value stays absent, for its DEFAULT. */
+static void fill_gaps(const srl_layout *layout, srload_value *values)
+{
+    for (size_t i = 0; i < layout->count && !layout->options.partial_update; i++) {
+        if (values[i].kind == SRLOAD_KIND_ABSENT && !layout->fields[i].refuses_null) {
+            values[i] = srload_null();
+        }
+    }
+}
+
+static srload_status read_old_key(srl_cdc_change *change, srload_error **err)
+{
+    const srl_layout *layout = change->layout;
+    srl_buf *spelt = change->spelt_keys;
+    SRL_TRY(convert_image(change, change->event.earlier, false, change->old_key, err));
+
+    /* A key that cannot be spelt is refused when it is encoded. */
+    change->moves_key = find_missing_key(layout, change->old_key) == NULL &&
+                        !(srl_spell_key(layout, change->old_key, &spelt[0]) &&
+                          srl_spell_key(layout, change->values, &spelt[1]) &&
+                          srl_span_equals(srl_buf_span(&spelt[0]), srl_buf_span(&spelt[1])));
+    return spelt[0].failed || spelt[1].failed ? srl_fail_nomem(err) : SRLOAD_OK;
+}
+
+/* After an envelope or a marked row, a tombstone only repeats a delete that has been applied. */
+static srload_status skip_tombstone(srl_cdc_change *change, srload_error **err)
+{
+    change->action = SRL_CDC_TOMBSTONE;
+    return !change->has_unmarked_rows
+               ? SRLOAD_OK
+               : srl_refuse(err, "missing_key",
+                            "the rows have no __deleted, so this tombstone is the only sign of a "
+                            "delete, and it has no JSON key with every key column; give the "
+                            "message's key, or set delete.tombstone.handling.mode=rewrite");
+}
+
+static bool marks_deletes(const srl_cdc_event *event)
+{
+    return event->is_envelope || event->top.by_role[SRL_ROLE_DELETED_MARKER] != NULL ||
+           event->top.by_role[SRL_ROLE_OP_MARKER] != NULL;
+}
+
+srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span event,
+                                  srload_error **err)
+{
+    const srl_layout *layout = change->layout;
+    srl_cdc_event *read = &change->event;
+    SRL_TRY(srl_cdc_event_read(read, layout, event, err));
+    if (read->action == SRL_CDC_TOMBSTONE) {
+        read = &change->key;
+        SRL_TRY(srl_cdc_key_read(read, layout, event = key, err));
+    }
+    change->action = read->action;
+    change->moves_key = false;
+    if (read->row.members == NULL) {
+        return read == &change->key ? skip_tombstone(change, err) : SRLOAD_OK;
+    }
+
+    srl_buf_reset(&change->strings);
+    if (srl_buf_room(&change->strings, SRL_CDC_ROOM(event.size, 2 * layout->count)) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    SRL_TRY(convert_image(change, read->row, read->action == SRL_CDC_UPSERT, change->values, err));
+    const srl_field *missing = find_missing_key(layout, change->values);
+    if (missing != NULL && read == &change->key) {
+        return skip_tombstone(change, err);
+    }
+    if (missing != NULL) {
+        srload_status status =
+            srl_refuse(err, "missing_key", "the event has no value for this key");
+        srl_error_blame(err, missing->name.data);
+        return status;
+    }
+    if (read == &change->event) {
+        change->has_unmarked_rows = !marks_deletes(read);
+    }
+    fill_gaps(layout, change->values);
+    return read->earlier.members != NULL ? read_old_key(change, err) : SRLOAD_OK;
+}

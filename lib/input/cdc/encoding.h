@@ -1,0 +1,63 @@
+/* How Debezium has written a column's values, as a schema name or a hint tells. */
+#ifndef SRL_CDC_ENCODING_H
+#define SRL_CDC_ENCODING_H
+
+#include "base/text/json.h"
+#include "row/layout.h"
+
+typedef enum srl_cdc_kind {
+    SRL_CDC_UNKNOWN, /* Nothing has told. */
+    SRL_CDC_PLAIN,   /* The value means what it says. */
+    SRL_CDC_BOOLEAN, /* The same, for true and false, which a Routine Load job reads as 1 and 0. */
+    SRL_CDC_DAYS,
+    SRL_CDC_MILLIS,
+    SRL_CDC_MICROS,
+    SRL_CDC_NANOS,
+    SRL_CDC_ZONED,
+    SRL_CDC_LOCAL,
+    SRL_CDC_TIME_MILLIS,
+    SRL_CDC_TIME_MICROS,
+    SRL_CDC_TIME_NANOS,
+    SRL_CDC_DECIMAL,
+    SRL_CDC_VARIABLE_DECIMAL,
+    SRL_CDC_UINT64,
+    SRL_CDC_BITS,
+    SRL_CDC_BASE64,
+    SRL_CDC_HEX,
+    SRL_CDC_ENCODED_ITEMS, /* An array of strings that its elements' type would misread. */
+} srl_cdc_kind;
+
+typedef struct srl_cdc_encoding {
+    srl_cdc_kind kind;
+    int32_t scale; /* Of a decimal, at the source. */
+} srl_cdc_encoding;
+
+/* The word for it in the option cdc_hint, or "". */
+const char *srl_cdc_hint_word(srl_cdc_kind kind);
+
+bool srl_cdc_parse_scale(srl_span text, int32_t *scale);
+
+/* Fills one for each field from the options cdc_hint.COLUMN. */
+srload_status srl_cdc_read_hints(const srl_layout *layout, const srload_config *config,
+                                 srl_cdc_encoding *hints, srload_error **err);
+
+/* The part of an event that holds a row. */
+typedef enum srl_cdc_part {
+    SRL_CDC_FLAT,
+    SRL_CDC_BEFORE,
+    SRL_CDC_AFTER,
+    SRL_CDC_PART_COUNT
+} srl_cdc_part;
+
+/* What a Kafka Connect schema says. It is kept, since the next event mostly has the same. */
+typedef struct srl_cdc_schema {
+    srl_buf text;
+    srl_cdc_encoding *encodings; /* For each part, one for each field. */
+} srl_cdc_schema;
+
+/* `text` is valid JSON. What is no schema in it tells nothing. */
+srload_status srl_cdc_schema_read(srl_cdc_schema *schema, const srl_layout *layout, srl_span text,
+                                  srload_error **err);
+void srl_cdc_schema_free(srl_cdc_schema *schema);
+
+#endif

@@ -1,0 +1,146 @@
+#include "input/cdc/members.h"
+
+#include "base/alloc.h"
+#include "base/text/text.h"
+
+enum {
+    MEMBERS_MAX = 2 * SRL_COLUMNS_MAX
+};
+
+static srl_cdc_role role_of(srl_span name)
+{
+    static const char *const names[] = {[SRL_ROLE_SCHEMA] = "schema",
+                                        [SRL_ROLE_PAYLOAD] = "payload",
+                                        [SRL_ROLE_OP] = "op",
+                                        [SRL_ROLE_SOURCE] = "source",
+                                        [SRL_ROLE_BEFORE] = "before",
+                                        [SRL_ROLE_AFTER] = "after",
+                                        [SRL_ROLE_TS_MS] = "ts_ms",
+                                        [SRL_ROLE_DDL] = "ddl",
+                                        [SRL_ROLE_STATUS] = "status",
+                                        [SRL_ROLE_EVENT_COUNT] = "event_count",
+                                        [SRL_ROLE_DATA_COLLECTIONS] = "data_collections"};
+    for (srl_cdc_role role = SRL_ROLE_SCHEMA; role < SRL_COUNT(names); role++) {
+        if (srl_span_equals(name, srl_span_of(names[role]))) {
+            return role;
+        }
+    }
+    /* In any case, like a field: to pass one over would turn a delete into an upsert. */
+    return srl_span_is(name, "__deleted")   ? SRL_ROLE_DELETED_MARKER
+           : srl_span_is(name, SRL_OP_NAME) ? SRL_ROLE_OP_MARKER
+                                            : SRL_ROLE_NONE;
+}
+
+static srload_status grow(srl_cdc_members *members, srload_error **err)
+{
+    if (members->count == MEMBERS_MAX) {
+        return srl_refuse(err, "bad_event", "an object has more than %d members", MEMBERS_MAX);
+    }
+    size_t capacity = SRL_MIN(2 * members->capacity + 16, MEMBERS_MAX);
+    srl_cdc_member *items = srl_realloc(members->items, capacity * sizeof *items);
+    if (items == NULL) {
+        return srl_fail_nomem(err);
+    }
+    memset(items + members->capacity, 0, (capacity - members->capacity) * sizeof *items);
+    members->items = items;
+    members->capacity = capacity;
+    return SRLOAD_OK;
+}
+
+SRL_RARE static srload_status learn(srl_cdc_members *members, const srl_layout *layout,
+                                    const char *lead, const srl_json_token *key,
+                                    const srl_json_token *value, srload_error **err)
+{
+    if (members->count == members->capacity) {
+        SRL_TRY(grow(members, err));
+    }
+    srl_cdc_member *member = &members->items[members->count];
+    srl_buf_reset(&member->lead);
+    srl_buf_reset(&member->name);
+    srl_span name = srl_json_string(key, &member->name);
+    if (!key->has_escapes) {
+        srl_buf_put_span(&member->name, name);
+    }
+    if (member->name.failed) {
+        return srl_fail_nomem(err);
+    }
+    size_t lead_size = (size_t)(value->text.data - lead);
+    srl_buf_put(&member->lead, lead, lead_size <= SRL_NAME_MAX_BYTES ? lead_size : 0);
+    if (!srl_index_find(&layout->index, name, &member->place)) {
+        member->place = SIZE_MAX;
+    }
+    member->role = role_of(name);
+    member->envelope_name = srl_envelope_name(name);
+    member->value = *value;
+    return SRLOAD_OK;
+}
+
+/* Leads are too short to pay for a call of memcmp(). */
+static bool starts_with(const char *text, const srl_buf *lead)
+{
+    enum {
+        WORD_BYTES = 8
+    };
+    if (lead->size < WORD_BYTES) {
+        return lead->size > 0 && memcmp(text, lead->data, lead->size) == 0;
+    }
+    size_t last = lead->size - WORD_BYTES;
+    bool is_same = memcmp(text + last, lead->data + last, WORD_BYTES) == 0;
+    for (size_t at = 0; at < last; at += WORD_BYTES) {
+        is_same &= memcmp(text + at, lead->data + at, WORD_BYTES) == 0;
+    }
+    return is_same;
+}
+
+static bool has_known_lead(const srl_cdc_members *members, const srl_json_reader *reader)
+{
+    if (members->count == members->capacity) {
+        return false;
+    }
+    const srl_buf *lead = &members->items[members->count].lead;
+    return lead->size <= (size_t)(reader->end - reader->at) && starts_with(reader->at, lead);
+}
+
+static void find_roles(srl_cdc_members *members)
+{
+    memset(members->by_role, 0, sizeof members->by_role);
+    members->repeats_role = false;
+    for (size_t i = 0; i < members->count; i++) {
+        const srl_cdc_member *member = &members->items[i];
+        if (member->role != SRL_ROLE_NONE) {
+            members->repeats_role |= members->by_role[member->role] != NULL;
+            members->by_role[member->role] = &member->value;
+        }
+    }
+}
+
+srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *layout,
+                                   srl_span object, srload_error **err)
+{
+    srl_json_reader reader = srl_json_read_row(object);
+    members->text = object;
+    for (members->count = 0; reader.problem == NULL; members->count++) {
+        const char *lead = reader.at;
+        srl_json_token key;
+        srl_json_token value;
+        if (has_known_lead(members, &reader)) {
+            srl_cdc_member *member = &members->items[members->count];
+            srl_json_value_after(&reader, member->lead.size, &member->value);
+        } else if (srl_json_next(&reader, &key, &value)) {
+            SRL_TRY(learn(members, layout, lead, &key, &value, err));
+        } else {
+            break;
+        }
+    }
+    find_roles(members);
+    return srl_json_finish(&reader, err);
+}
+
+void srl_cdc_members_free(srl_cdc_members *members)
+{
+    for (size_t i = 0; i < members->capacity; i++) {
+        srl_buf_free(&members->items[i].name);
+        srl_buf_free(&members->items[i].lead);
+    }
+    srl_free(members->items);
+}

@@ -1,0 +1,48 @@
+/* The members of one JSON object. What each name means is remembered from the last object. */
+#ifndef SRL_CDC_MEMBERS_H
+#define SRL_CDC_MEMBERS_H
+
+#include "base/text/json.h"
+#include "row/envelope.h"
+
+/* The names that tell what kind of event an object is. */
+typedef enum srl_cdc_role {
+    SRL_ROLE_NONE,
+    SRL_ROLE_SCHEMA,
+    SRL_ROLE_PAYLOAD,
+    SRL_ROLE_OP,
+    SRL_ROLE_SOURCE,
+    SRL_ROLE_BEFORE,
+    SRL_ROLE_AFTER,
+    SRL_ROLE_TS_MS,
+    SRL_ROLE_DDL,
+    SRL_ROLE_STATUS,
+    SRL_ROLE_EVENT_COUNT,
+    SRL_ROLE_DATA_COLLECTIONS,
+    SRL_ROLE_DELETED_MARKER,
+    SRL_ROLE_OP_MARKER,
+    SRL_ROLE_COUNT
+} srl_cdc_role;
+
+typedef struct srl_cdc_member {
+    srl_json_token value;
+    size_t place; /* Of its field, or SIZE_MAX. */
+    srl_cdc_role role;
+    srl_envelope_names envelope_name;
+    srl_buf name;
+    srl_buf lead; /* The text that led to its value, as in `, "name": `. */
+} srl_cdc_member;
+
+typedef struct srl_cdc_members {
+    srl_cdc_member *items;
+    size_t count, capacity;
+    srl_span text;                                 /* The whole object. */
+    const srl_json_token *by_role[SRL_ROLE_COUNT]; /* NULL where no member has that role. */
+    bool repeats_role;
+} srl_cdc_members;
+
+srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *layout,
+                                   srl_span object, srload_error **err);
+void srl_cdc_members_free(srl_cdc_members *members);
+
+#endif

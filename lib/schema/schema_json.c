@@ -1,0 +1,163 @@
+#include "schema/schema_json.h"
+
+#include "base/alloc.h"
+#include "base/text/json.h"
+#include "base/text/json_tree.h"
+
+static const char *const models[] = {"unknown", "duplicate", "primary", "merging", NULL};
+static const char *const nullabilities[] = {"unknown", "yes", "no", NULL};
+static const char *const default_kinds[] = {"unknown",        "none",     "constant", "expression",
+                                            "auto_increment", "by_store", NULL};
+
+/* Each is written only where it is true. */
+#define FLAG(name) #name, offsetof(srl_schema, name)
+static const struct {
+    const char *name;
+    size_t offset;
+} flags[] = {
+    {FLAG(takes_other_fields)}, {FLAG(drops_repeats)}, {FLAG(has_views)}, {FLAG(is_being_altered)}};
+
+static void put_optional(srl_buf *out, const char *name, const char *text)
+{
+    if (text != NULL) {
+        srl_buf_printf(out, ",\"%s\":", name);
+        srl_json_put_string(out, srl_span_of(text));
+    }
+}
+
+/* Of the type and then of each part, depth first. */
+static void put_limits(srl_buf *out, const srl_type *type)
+{
+    srl_limits_put_json(out, &type->limits);
+    for (size_t i = 0; i < type->child_count; i++) {
+        srl_buf_put_char(out, ',');
+        put_limits(out, &type->children[i]);
+    }
+}
+
+static void put_column(srl_buf *out, const srl_column *column)
+{
+    srl_buf type = {0};
+    srl_type_put_sql(&type, &column->type);
+    srl_buf_printf(out, "{\"key\":%s", column->is_key ? "true" : "false");
+    put_optional(out, "name", column->name);
+    put_optional(out, "type", srl_buf_text(&type));
+    put_optional(out, "nullable", nullabilities[column->nullability]);
+    put_optional(out, "default_kind", default_kinds[column->default_kind]);
+    put_optional(out, "default", column->default_text);
+    put_optional(out, "generated_from", column->generated_from);
+    if (column->type.limits.may_repeat || srl_type_narrows(&column->type, &(srl_type){0})) {
+        srl_buf_put_text(out, ",\"limits\":[");
+        put_limits(out, &column->type);
+        srl_buf_put_char(out, ']');
+    }
+    srl_buf_put_char(out, '}');
+    out->failed |= type.failed;
+    srl_buf_free(&type);
+}
+
+void srl_schema_put_json(srl_buf *out, const srl_schema *schema)
+{
+    srl_buf_printf(out, "{\"model\":\"%s\",\"knows_generated\":%s,\"columns\":[",
+                   models[schema->model], schema->knows_generated ? "true" : "false");
+    for (size_t i = 0; i < schema->count; i++) {
+        srl_buf_put_text(out, i > 0 ? "," : "");
+        put_column(out, &schema->columns[i]);
+    }
+    srl_buf_put_char(out, ']');
+    for (size_t i = 0; i < SRL_COUNT(flags); i++) {
+        if (*(const bool *)((const char *)schema + flags[i].offset)) {
+            srl_buf_printf(out, ",\"%s\":true", flags[i].name);
+        }
+    }
+    put_optional(out, "notes", schema->notes);
+    srl_buf_put_char(out, '}');
+}
+
+/* A word that is not listed counts as the first, "unknown". */
+static int place_of(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i] != NULL; i++) {
+        if (strcmp(words[i], word) == 0) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+static bool copy_optional(char **copy, const char *text)
+{
+    return text == NULL || (*copy = srl_strdup(text)) != NULL;
+}
+
+static srload_status read_limits(const json_t *list, size_t *place, srl_type *type,
+                                 srload_error **err)
+{
+    SRL_TRY(srl_limits_from_json(json_array_get(list, (*place)++), &type->limits, err));
+    for (size_t i = 0; i < type->child_count; i++) {
+        SRL_TRY(read_limits(list, place, &type->children[i], err));
+    }
+    return SRLOAD_OK;
+}
+
+static srload_status read_column(json_t *object, srl_schema *schema, srload_error **err)
+{
+    const char *name = srl_json_member(object, "name");
+    const char *type = srl_json_member(object, "type");
+    const char *default_text = json_string_value(json_object_get(object, "default"));
+    const char *generated_from = json_string_value(json_object_get(object, "generated_from"));
+    if (!json_is_string(json_object_get(object, "name")) || type[0] == '\0') {
+        return srl_bad_option(err, "a column's description is not whole");
+    }
+    srl_column *column;
+    SRL_TRY(srl_schema_add(schema, srl_span_of(name), &column, err));
+    column->is_key = json_is_true(json_object_get(object, "key"));
+    column->nullability = place_of(nullabilities, srl_json_member(object, "nullable"));
+    column->default_kind = place_of(default_kinds, srl_json_member(object, "default_kind"));
+    if (default_text == NULL && (column->default_kind == SRL_DEFAULT_CONSTANT ||
+                                 column->default_kind == SRL_DEFAULT_EXPRESSION)) {
+        column->default_kind = SRL_DEFAULT_UNKNOWN;
+    }
+    if (!copy_optional(&column->default_text, default_text) ||
+        !copy_optional(&column->generated_from, generated_from)) {
+        return srl_fail_nomem(err);
+    }
+    SRL_TRY(srl_type_parse(type, &column->type, err));
+    return read_limits(json_object_get(object, "limits"), &(size_t){0}, &column->type, err);
+}
+
+srload_status srl_schema_from_json(json_t *object, srl_schema *schema, srload_error **err)
+{
+    json_t *columns = json_object_get(object, "columns");
+    if (!json_is_array(columns)) {
+        return srl_bad_option(err, "the table's description is not whole");
+    }
+    schema->model = place_of(models, srl_json_member(object, "model"));
+    schema->knows_generated = json_is_true(json_object_get(object, "knows_generated"));
+    for (size_t i = 0; i < SRL_COUNT(flags); i++) {
+        *(bool *)((char *)schema + flags[i].offset) =
+            json_is_true(json_object_get(object, flags[i].name));
+    }
+    if (!copy_optional(&schema->notes, json_string_value(json_object_get(object, "notes")))) {
+        return srl_fail_nomem(err);
+    }
+    for (size_t i = 0; i < json_array_size(columns); i++) {
+        SRL_TRY(read_column(json_array_get(columns, i), schema, err));
+    }
+    return SRLOAD_OK;
+}
+
+srload_status srl_schema_copy(srl_schema *copy, const srl_schema *schema, srload_error **err)
+{
+    srl_buf text = {0};
+    srl_schema_put_json(&text, schema);
+    json_t *object = NULL;
+    srload_status status =
+        text.failed ? srl_fail_nomem(err) : srl_json_tree(srl_buf_span(&text), &object, err);
+    if (status == SRLOAD_OK) {
+        status = srl_schema_from_json(object, copy, err);
+    }
+    json_decref(object);
+    srl_buf_free(&text);
+    return status;
+}

@@ -1,0 +1,104 @@
+#include "txn/resolver.h"
+
+#include "base/alloc.h"
+
+enum {
+    PAUSE_MAX_MS = 2000
+};
+
+srload_status srl_resolver_begin(srl_resolver *resolver, srload_sink *sink, int64_t deadline_ms,
+                                 srload_error **err)
+{
+    *resolver = (srl_resolver){.sink = sink, .deadline_ms = deadline_ms};
+    SRL_TRY(sink->driver->link(&resolver->link, err));
+    sink->driver->bind(resolver->link, sink->destination, deadline_ms);
+    return SRLOAD_OK;
+}
+
+void srl_resolver_end(srl_resolver *resolver)
+{
+    if (resolver->link != NULL) {
+        resolver->sink->driver->unlink(resolver->link);
+    }
+}
+
+static bool is_granted(const srl_policy *policy, srl_wish wish, const srl_verdict *verdict)
+{
+    switch (verdict->kind) {
+    case SRL_VERDICT_UNCLEAR:
+        return false;
+    case SRL_VERDICT_LABEL_RUNNING:
+        /* One that is not prepared has unknown contents, and must never be committed. */
+        return wish == SRL_WISH_TO_KNOW || (wish == SRL_WISH_TO_COMMIT && !verdict->is_prepared);
+    case SRL_VERDICT_LABEL_COMMITTED:
+        return wish != SRL_WISH_TO_COMMIT || verdict->is_visible || !policy->wait_visible;
+    default:
+        return true;
+    }
+}
+
+static srl_verdict act(const srl_resolver *resolver, const char *label, srl_wish wish)
+{
+    const srl_driver *driver = resolver->sink->driver;
+    if (wish == SRL_WISH_TO_COMMIT) {
+        return driver->commit(resolver->link, label);
+    }
+    driver->cancel(resolver->link, label);
+    return (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
+}
+
+srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_wish wish,
+                          srl_verdict *state, srload_error **err)
+{
+    const srload_sink *sink = resolver->sink;
+    srload_error *last = NULL;
+    bool has_committed = false;
+    bool is_refused = false;
+    for (int64_t round = 0; srl_now_ms() < resolver->deadline_ms; round++) {
+        srl_verdict verdict = sink->driver->ask(resolver->link, label);
+        if (has_committed && verdict.kind == SRL_VERDICT_LABEL_UNKNOWN) {
+            /* It became visible, and was evicted before the question. */
+            verdict = (srl_verdict){.kind = SRL_VERDICT_LABEL_COMMITTED, .is_visible = true};
+        }
+        if (is_granted(&sink->policy, wish, &verdict)) {
+            *state = verdict;
+            srload_error_free(last);
+            return SRLOAD_OK;
+        }
+        bool is_open = verdict.kind == SRL_VERDICT_LABEL_RUNNING;
+        if (is_open && is_refused) {
+            srl_error_give(err, srl_error_new("aborted",
+                                              "%s is prepared, but the server can no "
+                                              "longer commit it: %s",
+                                              label, srload_error_message(last)));
+            srload_error_free(last);
+            return SRLOAD_ERR_LOAD;
+        }
+        srl_verdict result = is_open ? act(resolver, label, wish) : verdict;
+        srload_error *problem = result.detail;
+        is_refused = result.kind == SRL_VERDICT_REFUSED;
+        if (srl_error_is_nomem(problem)) {
+            srload_error_free(problem);
+            srload_error_free(last);
+            return srl_fail_nomem(err);
+        }
+        has_committed |= verdict.kind == SRL_VERDICT_LABEL_COMMITTED ||
+                         (is_open && wish == SRL_WISH_TO_COMMIT && problem == NULL);
+        if (problem != NULL && (last == NULL || srl_now_ms() < resolver->deadline_ms)) {
+            srl_error_replace(&last, problem);
+        } else {
+            srload_error_free(problem);
+        }
+        if (round > 0 || !is_open) {
+            int64_t pause_ms = SRL_MIN(srl_backoff_ms(&sink->policy, round, 0), PAUSE_MAX_MS);
+            srl_sleep_ms(SRL_MIN(SRL_MAX(pause_ms, 1), resolver->deadline_ms - srl_now_ms()));
+        }
+    }
+    srl_error_give(
+        err,
+        srl_error_new("timeout", "transaction %s %s; call again%s%s", label,
+                      has_committed ? "is not known to be visible yet" : "has not ended yet",
+                      last != NULL ? ". The last error was: " : "", srload_error_message(last)));
+    srload_error_free(last);
+    return SRLOAD_ERR_TIMEOUT;
+}

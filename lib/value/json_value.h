@@ -1,0 +1,16 @@
+/* A JSON token as a value. */
+#ifndef SRL_JSON_VALUE_H
+#define SRL_JSON_VALUE_H
+
+#include "base/text/json.h"
+#include "value/check.h"
+
+/* What it means for a type. Text that had to be unescaped is added to `strings`. */
+srload_value srl_json_value(const srl_json_token *token, const srl_type *type, srl_buf *strings);
+
+/* That value, checked; for VARBINARY a string is Base64. It empties `scratch`, and may use it. */
+srload_status srl_json_cell(const srl_json_token *token, const srl_type *type,
+                            const srl_rules *rules, srl_buf *scratch, srl_cell *cell,
+                            srload_error **err);
+
+#endif

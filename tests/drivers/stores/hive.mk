@@ -1,0 +1,33 @@
+# Hive's SerDe and a small HDFS. They need Java 17 and Maven.
+
+STORES += hive webhdfs
+HIVE_CHECKS := check-destination/hive check-destination/webhdfs
+HADOOP := $(SERVERS)/hadoop
+
+$(HADOOP)/jars/installed: tests/drivers/servers/hadoop/pom.xml
+	@rm -rf $(@D)
+	mvn --quiet --batch-mode --file $< -Dmaven.repo.local=$(abspath $(HADOOP))/maven \
+	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
+	    -DincludeScope=runtime -DoutputDirectory=$(abspath $(@D))
+	@touch $@
+
+$(HADOOP)/Reader.class: $(wildcard tests/drivers/servers/hadoop/*.java) $(HADOOP)/jars/installed
+	javac -proc:none -Xlint:all,-path,-classfile -Werror -cp '$(HADOOP)/jars/*' -d $(@D) \
+	    $(filter %.java,$^)
+
+$(SERVERS)/lzo-installed:
+	scripts/deps lzop liblzo2-dev
+	@mkdir -p $(@D) && touch $@
+
+$(HIVE_CHECKS): $(HADOOP)/Reader.class $(SERVERS)/lzo-installed
+
+# Without --with-lzo, the tests get a module of their own, where nothing installs or finds it.
+ifeq ($(filter hive/lzo:%,$(MODULES)),)
+TEST_LZO := $(BUILD)/tests/drivers/libsrload-lzo-$(VERSION).so
+$(eval $(subst MODULE_FILES,TEST_MODULES,$(subst $(BUILD)/$(notdir $(TEST_LZO)),$(TEST_LZO),\
+    $(call module,hive/lzo,lzo2))))
+$(TEST_LZO): | $(BUILD)/tests/drivers/starve
+$(BUILD)/lib/drivers/hive/modules/lzo/lzo.o aarch64/lib/drivers/hive/modules/lzo/lzo.c: | $(SERVERS)/lzo-installed
+$(HIVE_CHECKS): $(TEST_LZO)
+$(HIVE_CHECKS): private export LD_LIBRARY_PATH := $(abspath $(dir $(TEST_LZO)))
+endif

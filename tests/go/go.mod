@@ -1,7 +1,0 @@
-module libsrload.invalid/tests
-
-go 1.22
-
-require libsrload.invalid/srload v0.0.0
-
-replace libsrload.invalid/srload => ../../bindings/go

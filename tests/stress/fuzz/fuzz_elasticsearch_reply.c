@@ -1,0 +1,45 @@
+/* A reply of Elasticsearch, taken both as a mapping and as the answer to a bulk of three rows. */
+#include "drivers/elasticsearch/elasticsearch.h"
+#include "stress/fuzz/fuzz.h"
+#include "stress/fuzz/schemas.h"
+
+static void try_as_items(srl_span input)
+{
+    srl_due_row rows[] = {{"{}", 2, 0}, {"{}", 2, 1}, {"{}", 2, 2}};
+    uint8_t fates[SRL_COUNT(rows)] = {0};
+    srl_elasticsearch store = {.web.config = &(srload_config){0}};
+    srl_bulk bulk = {&store, &(srl_load){.fates = fates}, .text = &(srl_buf){0}};
+    srl_reply reply = {.status = 200, .from = {"http", "es", 9200}};
+    srl_buf_put_span(&reply.body, input);
+    srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
+    bool goes_on = srl_elasticsearch_judge_items(&bulk, (srl_due_rows){rows, SRL_COUNT(rows)},
+                                                 &reply, &verdict);
+
+    /* No row may pass for stored unless it is marked so. */
+    size_t settled_count = verdict.rejection_count;
+    for (size_t i = 0; i < SRL_COUNT(rows); i++) {
+        settled_count += fates[i] == SRL_FATE_WRITTEN;
+    }
+    require(goes_on == (verdict.kind == SRL_VERDICT_COMMITTED) &&
+            goes_on == (settled_count == SRL_COUNT(rows)));
+    for (size_t i = 0; i < verdict.rejection_count; i++) {
+        require_legible(verdict.rejections[i].reason);
+    }
+    srl_verdict_free(&verdict);
+    srl_reply_free(&reply);
+    srl_buf_free(bulk.text);
+}
+
+void fuzz(srl_span input)
+{
+    try_as_items(input);
+    json_t *mapping;
+    if (srl_json_tree(input, &mapping, NULL) == SRLOAD_OK) {
+        srl_schema schema = {0};
+        json_t *index = json_object_iter_value(json_object_iter(mapping));
+        require(srl_elasticsearch_parse_mapping(index, &schema, ERR) == SRLOAD_OK);
+        require_sound_schema(&schema);
+        srl_schema_free(&schema);
+        json_decref(mapping);
+    }
+}

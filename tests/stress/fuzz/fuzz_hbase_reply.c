@@ -1,0 +1,58 @@
+/* A status, a space and a body from HBase's gateway: as a table, and as the answer to a change. */
+#include <stdlib.h>
+
+#include "drivers/hbase/hbase.h"
+#include "stress/fuzz/fuzz.h"
+
+static srl_reply reply_of(srl_span input)
+{
+    srl_reply reply = {.status = strtol(text_of(take_until(&input, ' ')), NULL, 10),
+                       .body_sent = true,
+                       .from = {"http", "hbase", 8080}};
+    srl_buf_put_span(&reply.body, input);
+    return reply;
+}
+
+static void try_as_table(const srl_hbase *store, srl_span input)
+{
+    srl_reply reply = reply_of(input);
+    srload_error *warnings = NULL;
+    if (srl_hbase_check_table(store, &reply, &warnings, ERR) == SRLOAD_OK) {
+        require(reply.status == 200 || warnings != NULL);
+    } else {
+        require_legible(last_error);
+    }
+    srload_error_free(warnings);
+    srl_reply_free(&reply);
+}
+
+static void try_as_answer(const srl_hbase *store, const char *row, srl_span input)
+{
+    uint8_t fate = SRL_FATE_UNSENT;
+    srl_layout layout = {.options.enable_upsert_delete = true};
+    srl_hbase_writer writer = {store, .load = &(srl_load){.layout = &layout, .fates = &fate}};
+    srl_due_row due = {row, (uint32_t)strlen(row), 0};
+    srl_reply reply = reply_of(input);
+    bool is_success = reply.status == 200 && reply.body.size == 0;
+    srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
+    bool goes_on = srl_hbase_judge(&writer, (srl_due_rows){&due, 1}, &reply, &verdict);
+
+    require((fate == SRL_FATE_WRITTEN) == is_success);
+    require(goes_on == (verdict.kind == SRL_VERDICT_COMMITTED) &&
+            goes_on == (is_success + verdict.rejection_count == 1));
+    if (!is_success) {
+        require_legible(goes_on ? verdict.rejections[0].reason : verdict.detail);
+    }
+    srl_verdict_free(&verdict);
+    srl_reply_free(&reply);
+}
+
+void fuzz(srl_span input)
+{
+    srl_hbase store = {.web.config = &(srload_config){0},
+                       .target.table = "t",
+                       .families = {(char *[]){(char[]){"d"}}, 1}};
+    try_as_table(&store, input);
+    try_as_answer(&store, "{}", input);
+    try_as_answer(&store, "{\"__op\":1}", input);
+}

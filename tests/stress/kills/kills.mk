@@ -1,0 +1,13 @@
+# A writer with a spool, killed KILLS times. KILLS_SEED chooses other rows, faults and moments.
+
+.PHONY: check-kills
+
+KILLS = 50
+KILLS_SEED = 1
+
+$(BUILD)/tests/stress/kills/test_kills: %: %.o $(call helpers_in,stress/kills) $(call helpers_in,integration) \
+    $(call helpers_in,support) $(BUILD)/libsrload.so
+	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
+
+check-kills: $(BUILD)/tests/stress/kills/test_kills
+	@KILLS=$(KILLS) KILLS_SEED=$(KILLS_SEED) $(STANDIN) --sql tests/integration/tables.sql -- $<

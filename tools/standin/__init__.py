@@ -1,0 +1,1 @@
+"""A stand-in StarRocks cluster for Stream Load clients. See docs/standin.md."""
