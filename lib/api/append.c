@@ -162,7 +162,7 @@ srload_status srl_sink_check_accepting(srload_sink *sink, srload_error **err)
     if (!srl_sink_is_halted(sink)) {
         return SRLOAD_OK;
     }
-    srload_status status = srl_notes_show_failures(&sink->notes, err);
+    srload_status status = srl_event_queue_show_failures(&sink->reporter.events, err);
     srl_error_prefix(err, "the sink takes no row until you acknowledge (on_failure=stop)");
     return status;
 }
@@ -188,7 +188,7 @@ static srload_status try_append(srload_sink *sink, const srl_given_row *given, s
 static srload_error *describe_lack(const srload_sink *sink)
 {
     bool has_spool = srl_sink_has_spool(sink);
-    uint64_t held_bytes = has_spool ? sink->spool.pinned_bytes : sink->notes.held_bytes;
+    uint64_t held_bytes = has_spool ? sink->spool.pinned_bytes : sink->reporter.events.held_bytes;
     srload_error *lack =
         has_spool ? srl_error_new("spool_full",
                                   "%" PRIu64 " of %" PRIu64 " bytes (spool_max_bytes) are in use",
@@ -236,9 +236,9 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         }
         /* Nobody announces that a disk has room again. */
         int64_t until_ms = *problem != NULL ? srl_deadline_after(200) : SRL_NEVER;
-        pthread_mutex_unlock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
         srl_budget_await_change(budget, seen, until_ms < deadline_ms ? until_ms : deadline_ms);
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_lock(&sink->monitor);
         has_time = srl_now_ms() < deadline_ms;
     }
     *problem = *problem != NULL ? *problem : describe_lack(sink);
@@ -250,7 +250,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
 /* Without this, a sink whose rows all have a new field would never load, nor read the table. */
 void srl_sink_count_refusal(srload_sink *sink)
 {
-    sink->counters.rows_refused++;
+    sink->reporter.counters.rows_refused++;
     if (sink->first_shape->layout.options.schema == NULL) {
         srl_table_want_check_soon(sink);
     }

@@ -47,7 +47,7 @@ srload_status srl_sink_try_change(srload_sink *sink, srl_given_change *given, sr
     }
     SRL_TRY(srl_cdc_change_read(change, given->key, given->event, err));
     if (change->action == SRL_CDC_SKIP || change->action == SRL_CDC_TOMBSTONE) {
-        sink->counters.tombstones_skipped += change->action == SRL_CDC_TOMBSTONE;
+        sink->reporter.counters.tombstones_skipped += change->action == SRL_CDC_TOMBSTONE;
         return SRLOAD_OK;
     }
     SRL_TRY(admit_fields(sink, shape, err));
@@ -108,7 +108,7 @@ srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *
         srl_table_check_periodically(sink);
         status = srl_sink_append(sink, &(srl_given_row){.change = &change}, err);
     }
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (status == SRLOAD_ERR_ROW && err != NULL) {
         name_cause(*err);
     }

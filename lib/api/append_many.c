@@ -71,9 +71,9 @@ static srload_status hold_shape(srload_sink *sink, srl_shape **shape, srload_err
 static srload_status counting_refusal(srload_sink *sink, srload_status status)
 {
     if (status == SRLOAD_ERR_ROW) {
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_lock(&sink->monitor);
         srl_sink_count_refusal(sink);
-        pthread_mutex_unlock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
     }
     return status;
 }
@@ -129,9 +129,9 @@ static void count_dropped(const arrow_pass *self, size_t row_count)
         upsert_count += !self->rows.deletes[i];
     }
     if (self->dropped.size > 0 && upsert_count > 0) {
-        pthread_mutex_lock(&self->sink->lock);
+        srl_monitor_lock(&self->sink->monitor);
         srl_dropped_count(self->sink, names_dropped(self), upsert_count);
-        pthread_mutex_unlock(&self->sink->lock);
+        srl_monitor_unlock(&self->sink->monitor);
     }
 }
 
@@ -143,7 +143,7 @@ static srload_status take_rows(arrow_pass *self, int64_t *first, size_t *taken, 
     while (*first < rows->batch.array->length) {
         bool is_outdated = false;
         if (self->dropped.size > 0) {
-            pthread_mutex_lock(&sink->lock);
+            srl_monitor_lock(&sink->monitor);
             srload_status status = srl_sink_unlock(sink, admit_dropped(self, &is_outdated, err));
             SRL_TRY(counting_refusal(sink, status));
         }
@@ -184,7 +184,7 @@ static srload_status make_pass(srload_sink *sink, const struct ArrowSchema *sche
     }
     srl_buf_free(&self.dropped);
     srl_arrow_rows_free(&self.rows);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_shape_release(self.shape);
     return srl_sink_unlock(sink, status);
 }

@@ -105,6 +105,6 @@ const char *srload_sink_guarantee(srload_sink *sink)
         return NULL;
     }
     bool is_exact = srl_drops_repeats(sink, sink->table != NULL ? &sink->table->schema : NULL);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return sink->facts.may_lose_rows ? "at_most_once" : is_exact ? "exactly_once" : "at_least_once";
 }

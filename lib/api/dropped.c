@@ -158,7 +158,7 @@ srload_status srl_dropped_wait(srload_sink *sink, int64_t deadline_ms, srload_er
     }
     int64_t until_ms = sink->dropped.patient_until_ms;
     until_ms = until_ms >= now_ms ? until_ms : now_ms + INTERVAL_MS;
-    srl_wait_until(&sink->has_progress, &sink->lock, SRL_MIN(until_ms, deadline_ms));
+    srl_monitor_wait(&sink->monitor, SRL_MIN(until_ms, deadline_ms));
     return SRLOAD_OK;
 }
 
@@ -192,7 +192,7 @@ static void note_name(srl_dropped *dropped, srl_span name, uint64_t row_count,
 void srl_dropped_count(srload_sink *sink, srl_field_names names, uint64_t row_count)
 {
     srl_dropped *dropped = &sink->dropped;
-    sink->counters.values_ignored += names.count * row_count;
+    sink->reporter.counters.values_ignored += names.count * row_count;
     if (dropped->filling_sequence != sink->last_sequence && may_gain_columns(sink)) {
         dropped->filling_sequence = sink->last_sequence;
         ask_for_check(sink, sink->watch.passed_ms + INTERVAL_MS);
@@ -204,9 +204,9 @@ void srl_dropped_count(srload_sink *sink, srl_field_names names, uint64_t row_co
         note_name(dropped, names.items[i], row_count, &warnings);
     }
     if (warnings != NULL) {
-        pthread_mutex_unlock(&sink->lock);
-        srl_report_warnings(sink, warnings);
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
+        srl_report_warnings(&sink->reporter, warnings);
+        srl_monitor_lock(&sink->monitor);
     }
 }
 

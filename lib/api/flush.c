@@ -12,10 +12,10 @@ enum {
 static bool awaits_poll(const srload_sink *sink)
 {
     const srl_batch *oldest = srl_sink_oldest_batch(sink);
-    size_t held = sink->notes.held_bytes;
+    size_t held = sink->reporter.events.held_bytes;
     return held > srl_budget_held_max(sink->member.budget) && held == sink->memory.used &&
-           !sink->notes.can_free_room && oldest != NULL && oldest->crowded_out_bytes > 0 &&
-           oldest->crowded_out_bytes <= held;
+           !sink->reporter.events.can_free_room && oldest != NULL &&
+           oldest->crowded_out_bytes > 0 && oldest->crowded_out_bytes <= held;
 }
 
 /*
@@ -55,8 +55,7 @@ static uint64_t drain(srload_sink *sink, int64_t deadline_ms)
     srl_siblings_await_decision(sink, deadline_ms);
     uint64_t sequence = sink->last_sequence;
     srl_sink_seal(sink);
-    while (has_work_up_to(sink, sequence) &&
-           srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
+    while (has_work_up_to(sink, sequence) && srl_monitor_wait(&sink->monitor, deadline_ms)) {
     }
     return sequence;
 }
@@ -87,16 +86,16 @@ static srload_status report_leftovers(const srload_sink *sink, srload_error **er
                         sink->rows_parked);
     }
     SRL_TRY(srl_siblings_check_decided(sink, err));
-    if (sink->phase >= SRL_STOPPING && sink->counters.rows_prepared > 0) {
+    if (sink->phase >= SRL_STOPPING && sink->reporter.counters.rows_prepared > 0) {
         return srl_fail(err, SRLOAD_ERR_TIMEOUT, "not_committed",
                         "%" PRIu64 " rows are prepared, and wait for their checkpoint's commit",
-                        sink->counters.rows_prepared);
+                        sink->reporter.counters.rows_prepared);
     }
-    return sink->rows_not_visible == 0
+    return sink->reporter.rows_not_visible == 0
                ? SRLOAD_OK
                : srl_fail(err, SRLOAD_ERR_TIMEOUT, "not_visible",
                           "%" PRIu64 " rows are committed, but were not yet visible at close",
-                          sink->rows_not_visible);
+                          sink->reporter.rows_not_visible);
 }
 
 srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err)
@@ -104,7 +103,7 @@ srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error
     SRL_TRY(srl_check_timeout(timeout_ms, err));
     bool was_closed = sink->phase >= SRL_STOPPING;
     uint64_t sequence = drain(sink, srl_deadline_after(timeout_ms));
-    SRL_TRY(srl_notes_show_failures(&sink->notes, err));
+    SRL_TRY(srl_event_queue_show_failures(&sink->reporter.events, err));
     if (was_closed) {
         return srl_fail_closed(err);
     }
@@ -112,7 +111,7 @@ srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error
         return report_leftovers(sink, err);
     }
     srl_error_give(err, srl_error_new("timeout", "%" PRIu64 " rows are still pending after %d ms",
-                                      srl_sink_rows_pending(sink), (int)timeout_ms));
+                                      srl_rows_pending(&sink->reporter.counters), (int)timeout_ms));
     srl_sink_explain_wait(sink, err);
     return SRLOAD_ERR_TIMEOUT;
 }
@@ -130,8 +129,8 @@ static void stop_sending(srload_sink *sink, int64_t deadline_ms)
     srl_sender_stop(sink, SRL_STOPPING);
     deadline_ms = SRL_MAX(deadline_ms, srl_deadline_after(LOCK_GRACE_MS));
     while (sink->queue != NULL || sink->siblings.is_surveying) {
-        if (!srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
-            srl_dead_letters_stop_waiting(&sink->dead_letters);
+        if (!srl_monitor_wait(&sink->monitor, deadline_ms)) {
+            srl_dead_letters_stop_waiting(&sink->reporter.dead_letters);
             deadline_ms = SRL_NEVER;
         }
     }
@@ -151,8 +150,8 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
         drain(sink, deadline_ms);
         stop_sending(sink, deadline_ms);
     }
-    srload_status status = srl_notes_show_failures(&sink->notes, err);
-    bool is_in_spool = srl_notes_are_in_spool(&sink->notes);
+    srload_status status = srl_event_queue_show_failures(&sink->reporter.events, err);
+    bool is_in_spool = srl_event_queue_is_in_spool(&sink->reporter.events);
 
     /* Another sink would report the undelivered rows too, while the host is about to poll them. */
     if (!is_in_spool || sink->rows_parked > 0) {
@@ -182,7 +181,7 @@ srload_status srload_sink_close(srload_sink *sink, int32_t timeout_ms, srload_er
 srload_status srload_sink_acknowledge(srload_sink *sink, srload_error **err)
 {
     SRL_TRY(srl_sink_lock(sink, err));
-    srl_notes_acknowledge(&sink->notes);
+    srl_event_queue_acknowledge(&sink->reporter.events);
     srl_sink_wake_sender(sink);
     srl_sink_wake_callers(sink);
     return srl_sink_unlock(sink, SRLOAD_OK);

@@ -79,9 +79,11 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
         options->on_failure = SRL_ON_FAILURE_STOP;
     }
     SRL_TRY(join_pool(sink, err));
-    sink->notes.discards_rows = options->discard_undelivered;
-    return srl_dead_letters_open(&sink->dead_letters, options->dead_letter_path, options->name,
-                                 err);
+    srl_reporter_settings reporting = {.sink_name = options->name,
+                                       .log_level = (srl_log_level)options->log_level,
+                                       .dead_letter_path = options->dead_letter_path,
+                                       .discard_undelivered = options->discard_undelivered};
+    return srl_reporter_init(&sink->reporter, &reporting, &sink->monitor, &sink->memory, err);
 }
 
 /* Where the user allows unchecked rows, the probe will still test the account's password. */
@@ -186,7 +188,7 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
         srload_error_free(warnings);
         return status;
     }
-    srl_report_warnings(sink, warnings);
+    srl_report_warnings(&sink->reporter, warnings);
     SRL_TRY(srl_pool_start(&sink->member, err));
     if (sink->last_sequence > 0) {
         srl_pool_wake(&sink->member, srl_now_ms());
@@ -209,12 +211,9 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
     }
     sink->member.visit = srl_sender_visit;
     sink->fork_generation = srl_fork_generation;
-    pthread_mutex_init(&sink->lock, NULL);
-    pthread_cond_init(&sink->has_progress, NULL);
+    srl_monitor_init(&sink->monitor);
     sink->queue_end = &sink->queue;
-    sink->notes.memory = &sink->memory;
     sink->first_unlisted_label = 1;
-    sink->last_load_ms = srl_now_ms();
 
     srload_status status = start(sink, config, err);
     if (status != SRLOAD_OK) {
@@ -228,19 +227,20 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
 /* What is in the spool stays there, for the next sink. */
 static void abandon_rows(srload_sink *sink)
 {
-    pthread_mutex_lock(&sink->lock);
-    srl_dead_letters_stop_waiting(&sink->dead_letters);
+    srl_monitor_lock(&sink->monitor);
+    srl_dead_letters_stop_waiting(&sink->reporter.dead_letters);
     srl_sender_stop(sink, SRL_ABANDONED);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srl_pool_end_visits(&sink->member);
 
-    srl_notes_free_room(&sink->notes); /* What the host has given up must leave the spool. */
+    srl_event_queue_free_room(
+        &sink->reporter.events); /* What the host has given up must leave the spool. */
     sink->spool.keeps_files = true;
     srl_sink_seal(sink);
     while (sink->queue != NULL) {
         srl_sink_remove_batch(sink, sink->queue);
     }
-    srl_notes_free(&sink->notes);
+    srl_reporter_free(&sink->reporter);
     srl_scratch_release(sink);
     srl_pool_leave(&sink->member);
 }
@@ -269,9 +269,7 @@ void srload_sink_free(srload_sink *sink)
     srl_shape_release(sink->wide_shape);
     srl_shape_release(sink->shape);
     srl_shape_release(sink->first_shape);
-    srl_dead_letters_free(&sink->dead_letters);
     srl_config_clear(&sink->config);
-    pthread_cond_destroy(&sink->has_progress);
-    pthread_mutex_destroy(&sink->lock);
+    srl_monitor_destroy(&sink->monitor);
     srl_free(sink);
 }

@@ -14,12 +14,6 @@ enum {
     SRL_ON_BAD_ROW_FAIL_BATCH
 };
 
-enum {
-    SRL_LOG_OFF,
-    SRL_LOG_WARNING,
-    SRL_LOG_INFO
-};
-
 typedef struct srl_sink_options {
     int destination;
     const char *name;

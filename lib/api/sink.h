@@ -5,20 +5,13 @@
 #include "api/dropped.h"
 #include "api/options.h"
 #include "base/os/clock.h"
-#include "base/os/lock.h"
+#include "base/os/monitor.h"
 #include "buffer/batch.h"
 #include "buffer/siblings.h"
 #include "delivery/pace.h"
 #include "delivery/pool.h"
 #include "delivery/watch.h"
-#include "report/dead_letters.h"
-
-typedef struct srl_counters {
-    uint64_t rows_appended, rows_loaded, rows_filtered, rows_failed, rows_in_doubt, rows_pending;
-    uint64_t rows_prepared, rows_refused, rows_discarded, rows_dead_lettered, tombstones_skipped;
-    uint64_t loads, retries, events_dropped, values_ignored;
-    uint64_t bytes_buffered, bytes_spooled, oldest_pending_ms, since_last_load_ms, mark_settled;
-} srl_counters;
+#include "report/reporter.h"
 
 typedef enum srl_phase {
     SRL_OPEN,
@@ -51,11 +44,9 @@ struct srload_sink {
 
     srl_labels labels;
     srl_memory memory;
-    srl_dead_letters dead_letters;
 
     /* The lock guards everything below it. */
-    pthread_mutex_t lock;
-    pthread_cond_t has_progress; /* For callers: a batch ended, or there is an event. */
+    srl_monitor monitor;
     srl_phase phase;
     srl_visit *visits;
 
@@ -100,10 +91,7 @@ struct srload_sink {
     srl_prepared *ledger; /* Oldest first. */
     uint64_t first_unlisted_label;
 
-    srl_notes notes;
-    srl_counters counters;
-    int64_t last_load_ms;
-    uint64_t rows_not_visible;
+    srl_reporter reporter;
 };
 
 /* How every call starts. On success the caller holds the lock. */
@@ -117,13 +105,13 @@ static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
         return srl_fail(err, SRLOAD_ERR_FORKED, "forked",
                         "the sink belongs to the parent process; open a new one");
     }
-    srl_lock_politely(&sink->lock);
+    srl_monitor_lock_with_backoff(&sink->monitor);
     return SRLOAD_OK;
 }
 
 static inline srload_status srl_sink_unlock(srload_sink *sink, srload_status status)
 {
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return status;
 }
 
@@ -136,7 +124,7 @@ static inline void srl_sink_wake_sender(srload_sink *sink)
 /* Has all callers who wait look again, those who wait for room too. */
 static inline void srl_sink_wake_callers(srload_sink *sink)
 {
-    pthread_cond_broadcast(&sink->has_progress);
+    srl_monitor_notify(&sink->monitor);
     srl_budget_announce(sink->member.budget);
 }
 
@@ -159,7 +147,8 @@ static inline bool srl_sink_wants_key(const srload_sink *sink, bool is_delete)
 
 static inline bool srl_sink_is_halted(const srload_sink *sink)
 {
-    return sink->options.on_failure == SRL_ON_FAILURE_STOP && srl_notes_have_failure(&sink->notes);
+    return sink->options.on_failure == SRL_ON_FAILURE_STOP &&
+           srl_event_queue_has_failure(&sink->reporter.events);
 }
 
 /* A batch that is being sifted goes on to its end, so that its outcome can be reported. */
@@ -167,13 +156,6 @@ static inline bool srl_sink_holds_back(const srload_sink *sink, const srl_batch 
 {
     return srl_sink_is_halted(sink) && !batch->is_claimed &&
            batch->delivery.step == SRL_STEP_SEND && batch->progress.load_count == 0;
-}
-
-static inline uint64_t srl_sink_rows_pending(const srload_sink *sink)
-{
-    const srl_counters *counted = &sink->counters;
-    return counted->rows_appended - counted->rows_loaded - counted->rows_filtered -
-           counted->rows_failed - counted->rows_in_doubt;
 }
 
 static inline srload_status srl_check_timeout(int32_t timeout_ms, srload_error **err)
@@ -287,9 +269,6 @@ bool srl_order_admits(const srload_sink *sink, srl_batch *batch);
 /* A batch in doubt may have to hold back those behind it, so it settles only as the first. */
 bool srl_order_lets_settle(const srload_sink *sink, srl_batch *batch);
 
-/* report.c: takes the note's detail over. */
-void srl_post(srload_sink *sink, srl_note note);
-
 /*
  * adopt.c: queues files that have been moved into the spool, and takes them off the list. `doubts`
  * gets an error for each file that cannot be read at all.
@@ -366,12 +345,5 @@ bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch);
 /* Records how far a batch has got, where there is a spool. */
 srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_spool_phase phase,
                                 srload_error **err);
-
-/* report.c. They take `detail` and `warnings` over. */
-srl_note srl_loaded_note(const srl_label *label, uint64_t row_count, uint64_t filtered_count);
-void srl_log(const srload_sink *sink, const srl_note *note);
-void srl_report(srload_sink *sink, srload_event_type kind, const srl_batch *batch,
-                srload_error *detail);
-void srl_report_warnings(srload_sink *sink, srload_error *warnings);
 
 #endif

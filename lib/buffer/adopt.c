@@ -157,7 +157,7 @@ static srload_status queue_file(adoption *self, srl_spool_find *find, srload_err
     if (batch->file->is_damaged) {
         srl_warn(self->warnings, srl_spooled_damage(batch->file));
     }
-    sink->counters.rows_appended += batch->row_count;
+    sink->reporter.counters.rows_appended += batch->row_count;
     insert(self, batch);
     return SRLOAD_OK;
 }

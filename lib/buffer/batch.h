@@ -2,11 +2,11 @@
 #ifndef SRL_BATCH_H
 #define SRL_BATCH_H
 
-#include "delivery/labels.h"
+#include "base/label.h"
 #include "delivery/policy.h"
 #include "delivery/sieve.h"
 #include "delivery/watch.h"
-#include "report/notes.h"
+#include "report/event_queue.h"
 
 /* Why a row is not sent. The numbers that follow these have a reason each. */
 enum {
@@ -73,7 +73,7 @@ typedef struct srl_batch {
     bool is_claimed;
     unsigned traits;      /* Those of all its rows. */
     srl_spool_file *file; /* With one, `rows` is empty until a worker reads it. */
-    srl_note *note; /* Set aside at the start, so that no failure is lost for want of memory. */
+    srl_event *note; /* Set aside at the start, so that no failure is lost for want of memory. */
     const char *activity;     /* What it is waiting for, in words. */
     size_t crowded_out_bytes; /* What the sink held when there was no room to read it; or 0. */
 
@@ -178,6 +178,6 @@ void srl_screen_doubt_load(srl_batch *batch, srload_error *reason);
 srload_error *srl_describe_last_load(const srl_batch *batch);
 
 /* The undelivered rows of a finished batch, as a list of notes. It cannot fail. */
-srl_note *srl_hand_back(srl_batch *batch, srl_memory *memory);
+srl_event *srl_hand_back(srl_batch *batch, srl_memory *memory);
 
 #endif

@@ -103,7 +103,7 @@ static size_t size_of(const srl_batch *batch)
 
 bool srl_sink_free_undelivered(srload_sink *sink)
 {
-    bool has_freed = srl_notes_free_room(&sink->notes);
+    bool has_freed = srl_event_queue_free_room(&sink->reporter.events);
     if (has_freed) {
         srl_sink_wake_callers(sink);
     }
@@ -174,7 +174,7 @@ static void put_row(srload_sink *sink, srl_batch *batch, const srl_row *row)
     }
     batch->traits |= row->traits;
     batch->row_count++;
-    sink->counters.rows_appended++;
+    sink->reporter.counters.rows_appended++;
 }
 
 static bool is_complete(const srload_sink *sink, const srl_batch *batch)
@@ -193,8 +193,8 @@ static bool has_room(const srload_sink *sink, const srl_batch *batch, size_t siz
 srload_status srl_sink_add_row(srload_sink *sink, const srl_row *row, srload_error **err)
 {
     if (sink->options.dry_run) {
-        sink->counters.rows_appended++;
-        sink->counters.rows_filtered++;
+        sink->reporter.counters.rows_appended++;
+        sink->reporter.counters.rows_filtered++;
         return SRLOAD_OK;
     }
     size_t size = row->bytes.size + row->shape->format.row_end.size;

@@ -2,7 +2,7 @@
 #include "api/sink.h"
 #include "base/alloc.h"
 
-_Static_assert(sizeof(srl_batch) + sizeof(srl_note) <= SRL_ROWS_OVERHEAD_BYTES,
+_Static_assert(sizeof(srl_batch) + sizeof(srl_event) <= SRL_ROWS_OVERHEAD_BYTES,
                "a batch must cost no more than it is charged");
 
 srl_batch *srl_batch_new(srload_sink *sink, srl_shape *shape)

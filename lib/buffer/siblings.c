@@ -56,7 +56,7 @@ static int64_t identify_due_ms(const srload_sink *sink)
     }
     bool is_first = !self->cluster.is_identified && self->identify_tries == 0;
     bool is_wanted = self->last.is_undecided || (is_first && sink->last_sequence > 0) ||
-                     sink->counters.loads != self->identified_at_load;
+                     sink->reporter.counters.loads != self->identified_at_load;
     return is_wanted ? self->identify_after_ms : SRL_NEVER;
 }
 
@@ -109,8 +109,7 @@ void srl_siblings_await_decision(srload_sink *sink, int64_t deadline_ms)
 
     /* The survey that decides may still have to report a file that cannot be read. */
     while ((count_undecided(sink) > 0 || sink->siblings.is_surveying) &&
-           sink->phase < SRL_STOPPING &&
-           srl_wait_until(&sink->has_progress, &sink->lock, deadline_ms)) {
+           sink->phase < SRL_STOPPING && srl_monitor_wait(&sink->monitor, deadline_ms)) {
     }
 }
 

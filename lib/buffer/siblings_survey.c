@@ -36,7 +36,7 @@ static void note_identify_try(srload_sink *sink, bool has_worked)
         has_worked ? IDENTITY_FRESH_MS : srl_backoff_ms(&sink->policy, self->identify_tries, 0);
     self->identify_tries = has_worked ? 0 : self->identify_tries + 1;
     self->identify_after_ms = srl_deadline_after(pause_ms);
-    self->identified_at_load = sink->counters.loads;
+    self->identified_at_load = sink->reporter.counters.loads;
 }
 
 static srload_error *describe_mismatch(const srload_sink *sink, size_t count)
@@ -129,7 +129,7 @@ static void report_doubts(srload_sink *sink, srload_error *doubts)
         srload_error *doubt = doubts;
         doubts = doubt->next;
         doubt->next = NULL;
-        srl_report(sink, SRLOAD_EVENT_IN_DOUBT, NULL, doubt);
+        srl_report(&sink->reporter, SRLOAD_EVENT_IN_DOUBT, doubt);
     }
 }
 
@@ -137,10 +137,10 @@ static void identify(srload_sink *sink, srl_link *link)
 {
     srl_siblings *self = &sink->siblings;
     srload_error *problem = NULL;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srload_status status = srl_cluster_identify(&self->cluster, sink->driver, link, &problem);
     status = status == SRLOAD_OK ? store_cluster(sink, &problem) : status;
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     note_identify_try(sink, status == SRLOAD_OK);
     if (strcmp(srload_error_cause(problem), "interrupted") != 0) {
         srl_error_replace(&self->identify_problem, problem);
@@ -159,9 +159,9 @@ void srl_siblings_survey(srload_sink *sink, srl_link *link)
     uint64_t sequence = srl_siblings_sealed_sequence(sink);
     findings found = {0};
     srload_error *problem = NULL;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srload_status status = look(sink, false, &found, &problem);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     status = take_findings(sink, status, &found, &problem);
     self->surveyed_ms = srl_now_ms();
     self->surveyed_sequence = status == SRLOAD_OK ? sequence : self->surveyed_sequence;
@@ -170,13 +170,13 @@ void srl_siblings_survey(srload_sink *sink, srl_link *link)
                                                     : FAILED_PAUSE_MS;
     srl_error_replace(&self->problem, problem);
     if (found.warnings != NULL || found.doubts != NULL) {
-        pthread_mutex_unlock(&sink->lock);
-        srl_report_warnings(sink, found.warnings);
+        srl_monitor_unlock(&sink->monitor);
+        srl_report_warnings(&sink->reporter, found.warnings);
         report_doubts(sink, found.doubts);
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_lock(&sink->monitor);
     }
     self->is_surveying = false;
-    pthread_cond_broadcast(&sink->has_progress);
+    srl_monitor_notify(&sink->monitor);
 }
 
 /* A cluster that cannot say now is asked again by the sender. */
@@ -240,9 +240,9 @@ static srload_status survey_at_open(srload_sink *sink, srload_error **warnings, 
     srl_siblings *self = &sink->siblings;
     findings found = {0};
     srload_status status = look(sink, true, &found, err);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     status = take_findings(sink, status, &found, err);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srl_warn(warnings, found.warnings);
     report_doubts(sink, found.doubts);
     SRL_TRY(status);

@@ -112,7 +112,8 @@ static srload_status resume(srload_sink *sink, srl_batch *batch, const unpacked 
     }
     if (has_lost_rows) {
         batch->file->is_damaged = true;
-        srl_report(sink, SRLOAD_EVENT_WARNING, batch, srl_spooled_damage(batch->file));
+        srl_report_load(&sink->reporter, SRLOAD_EVENT_WARNING, &batch->label, batch->row_count,
+                        srl_spooled_damage(batch->file));
     }
     srl_sieve *sieve = &batch->sifting->sieve;
     if (batch->file->first_lost != 0) {
@@ -146,7 +147,7 @@ static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error
     size_t room = batch->file->record_bytes + batch->row_count * sizeof(srl_slot);
     bool is_oversized = room > (sink->member.budget->limit - sink->memory.copy_room_bytes) / 2;
     srload_status status;
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     do {
         bool is_alone = sink->memory.used <= srl_budget_held_max(sink->member.budget) &&
                         srl_sink_oldest_batch(sink) == batch;
@@ -155,7 +156,7 @@ static srload_status take_room(srload_sink *sink, srl_batch *batch, srload_error
         status = srl_rows_extend(&batch->rows, &sink->memory, room,
                                  must_fit ? SRL_FOR_OWED_ROWS : SRL_FOR_ROWS);
     } while (status == SRLOAD_ERR_FULL && srl_sink_free_undelivered(sink));
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (status == SRLOAD_ERR_FULL) {
         srl_pool_hurry(&sink->member);
     }
@@ -201,12 +202,12 @@ bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch)
     if (batch->sifting != NULL && delivery->step == SRL_STEP_SEND && !delivery->has_body_astray) {
         srl_sifting_set_lost_aside(batch);
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     if (delivery->step != SRL_STEP_DONE) {
         srl_error_replace(&batch->last_error,
                           srl_error_new("io", "their file was removed from the spool"));
     }
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return true;
 }
 
@@ -383,10 +384,10 @@ srload_status srl_spooled_sync(srload_sink *sink, srload_error **err)
     srl_spool_name newest = sink->newest_file;
     uint64_t sequence = sink->last_sequence;
     uint64_t adopted_count = sink->siblings.adopted_count;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srl_spool_names listed;
     srload_status status = srl_spool_sync(&sink->spool, &from, &listed, err);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     if (status == SRLOAD_OK) {
         /* A file that was adopted meanwhile has an older name, and may have been missed. */
         sink->unsynced_from =

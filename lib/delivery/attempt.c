@@ -57,7 +57,8 @@ static void reject(const srl_load *load, uint64_t index, srload_error *reason)
 static void warn(const srl_load *load, srload_error *warning)
 {
     sending *self = (sending *)load;
-    srl_report(self->sink, SRLOAD_EVENT_WARNING, self->watched.batch, warning);
+    srl_report_load(&self->sink->reporter, SRLOAD_EVENT_WARNING, &self->watched.batch->label,
+                    self->watched.batch->row_count, warning);
 }
 
 static srl_source *make_body(const srl_load *load, srl_source *plain, srl_compression *used)
@@ -81,9 +82,9 @@ static srl_verdict send_whole(const srl_visit *visit, srl_load *load)
 /* The retry waits too, since it would go on to the later rows of its own batch. */
 static void outwait_late_request(srload_sink *sink, srl_verdict *verdict)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     bool must_wait = srl_order_outwaits_late_requests(sink);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (must_wait) {
         verdict->rest_ms = SRL_MAX(verdict->rest_ms, srl_commit_horizon_ms(&sink->policy));
         srl_error_suffix(&verdict->detail, "; the request may yet arrive and overwrite later "
@@ -158,11 +159,11 @@ static srload_status screen(srload_sink *sink, srl_batch *batch, srl_table *tabl
     srload_status status = srl_screen(batch, &table->schema, SRL_SCREEN_PENDING,
                                       sink->options.isolate_max_loads, &has_found, err);
     if (status == SRLOAD_OK) {
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_lock(&sink->monitor);
         srl_table_release(batch->table);
         batch->table = table;
         table->holders++;
-        pthread_mutex_unlock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
     }
 
     /* Other rows, another label; but only the old keeps a delayed request from doubling them. */
@@ -208,19 +209,19 @@ static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, srl
 
 static srl_table *hold_table(srload_sink *sink)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_table *table = srl_table_hold(sink);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return table;
 }
 
 /* Whatever follows an attempt needs a check of the table that began after it. */
 static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_table_release(table);
     batch->last_check_number = sink->watch.begun_count;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 }
 
 /*
@@ -267,16 +268,16 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
         srl_delivery_ask_again(delivery);
         return (srl_verdict){.is_postponed = true};
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     if (!srl_order_admits(sink, batch)) {
-        pthread_mutex_unlock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
         return (srl_verdict){.is_postponed = true};
     }
     srl_table *table = srl_table_hold(sink);
     if (sink->default_mismatch != NULL && (batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
         verdict.detail = srl_error_copy(sink->default_mismatch);
     }
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 
     if (verdict.detail == NULL) {
         verdict = screen_and_send(visit, batch, table);

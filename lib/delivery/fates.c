@@ -62,8 +62,8 @@ static void warn_of_repeats(srload_sink *sink, srl_batch *batch, const srl_load 
     uint64_t count = count_fates(batch, SRL_FATE_UNSURE);
     if (count > 0 && !batch->sifting->has_warned && !srl_drops_repeats(sink, load->table)) {
         batch->sifting->has_warned = true;
-        srl_report(
-            sink, SRLOAD_EVENT_WARNING, batch,
+        srl_report_load(
+            &sink->reporter, SRLOAD_EVENT_WARNING, &batch->label, batch->row_count,
             srl_error_new("may_repeat",
                           "rows of load %s go again although they may have arrived: %" PRIu64,
                           batch->label.text, count));

@@ -1,4 +1,4 @@
-/* A finished batch's undelivered rows become notes: one for each run that shares a reason. */
+/* A finished batch's undelivered rows become events: one for each run that shares a reason. */
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -66,14 +66,14 @@ static bool is_doubt(const srl_batch *batch, uint16_t fault)
                : fault == SRL_FAULT_LAST_LOAD && batch->delivery.outcome == SRL_IN_DOUBT;
 }
 
-static void write_note(srl_note *note, const srl_batch *batch, uint16_t fault)
+static void write_event(srl_event *event, const srl_batch *batch, uint16_t fault)
 {
-    note->kind = is_doubt(batch, fault) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
-    note->detail = describe(batch, fault);
+    event->kind = is_doubt(batch, fault) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
+    event->detail = describe(batch, fault);
     if (fault >= SRL_FAULT_FIRST_REASON) {
-        note->label = batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].label;
+        event->label = batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].label;
     } else if (fault == SRL_FAULT_LAST_LOAD) {
-        note->label = batch->label;
+        event->label = batch->label;
     }
 }
 
@@ -133,35 +133,35 @@ static bool copy_rows(copier *self, const run *wanted, srl_rows *copies)
 }
 
 /* NULL without memory. */
-static srl_note *copy_run(copier *self, const run *wanted)
+static srl_event *copy_run(copier *self, const run *wanted)
 {
     srl_rows copies = {0};
-    srl_note *note = copy_rows(self, wanted, &copies) ? srl_alloc(1, sizeof *note) : NULL;
-    if (note == NULL) {
+    srl_event *event = copy_rows(self, wanted, &copies) ? srl_alloc(1, sizeof *event) : NULL;
+    if (event == NULL) {
         srl_rows_release(&copies, self->memory);
         return NULL;
     }
-    write_note(note, self->batch, wanted->fault);
-    note->rows = copies;
-    note->row_count = wanted->count;
+    write_event(event, self->batch, wanted->fault);
+    event->rows = copies;
+    event->row_count = wanted->count;
     memset(self->batch->sifting->sieve.faults + wanted->first, 0,
            (wanted->end - wanted->first) * sizeof(uint16_t));
-    return note;
+    return event;
 }
 
-/* One run inherits the batch's note and blocks, so that most rows are never copied. */
-static srl_note *inherit(srl_batch *batch, uint16_t fault, uint64_t row_count)
+/* One run inherits the batch's event and blocks, so that most rows are never copied. */
+static srl_event *inherit(srl_batch *batch, uint16_t fault, uint64_t row_count)
 {
-    srl_note *note = batch->note;
-    write_note(note, batch, fault);
-    note->row_count = row_count;
-    note->rows = batch->rows;
+    srl_event *event = batch->note;
+    write_event(event, batch, fault);
+    event->row_count = row_count;
+    event->rows = batch->rows;
     batch->rows = (srl_rows){0};
     batch->note = NULL;
-    return note;
+    return event;
 }
 
-static srl_note *hand_back_runs(srl_batch *batch, srl_memory *memory)
+static srl_event *hand_back_runs(srl_batch *batch, srl_memory *memory)
 {
     const srl_sieve *sieve = &batch->sifting->sieve;
     uint64_t left_count = 0;
@@ -170,8 +170,8 @@ static srl_note *hand_back_runs(srl_batch *batch, srl_memory *memory)
         return NULL;
     }
     copier self = {batch, memory, {.block = batch->rows.first}, 0};
-    srl_note *notes = NULL;
-    srl_note **end = &notes;
+    srl_event *events = NULL;
+    srl_event **end = &events;
     for (run each = {0}; next_run(sieve, &each);) {
         *end = each.first == heir.first ? batch->note : copy_run(&self, &each);
         if (*end != NULL) {
@@ -181,10 +181,10 @@ static srl_note *hand_back_runs(srl_batch *batch, srl_memory *memory)
     }
     srl_rows_keep(&batch->rows, memory, sieve->faults);
     inherit(batch, heir.fault, left_count);
-    return notes;
+    return events;
 }
 
-srl_note *srl_hand_back(srl_batch *batch, srl_memory *memory)
+srl_event *srl_hand_back(srl_batch *batch, srl_memory *memory)
 {
     if (batch->sifting != NULL) {
         srl_sifting_end(batch);

@@ -21,9 +21,9 @@ static int64_t next_due_ms(srload_sink *sink, int64_t load_count, bool has_commi
     if (!sink->facts.needs_paced_loads) {
         return 0;
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     int64_t due_ms = srl_pace_count(&sink->pace, load_count, has_committed, srl_now_ms());
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return due_ms;
 }
 

@@ -10,9 +10,9 @@ typedef struct packer {
 
 static bool is_stopping(srload_sink *sink)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     bool is_stopping = sink->phase >= SRL_STOPPING;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return is_stopping;
 }
 

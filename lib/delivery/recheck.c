@@ -18,17 +18,17 @@ static void doubt_load(srload_sink *sink, srl_batch *batch, srload_error *reason
         return;
     }
     srl_delivery_end(&batch->delivery, SRL_IN_DOUBT);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_error_replace(&batch->last_error, reason);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 }
 
 static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srload_error **err)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_table *table = srl_table_hold(sink);
     bool is_out_of_order = sink->keeps_order && batch->may_overtake;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 
     srload_status status = SRLOAD_OK;
     if (is_out_of_order) {
@@ -40,18 +40,18 @@ static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srl
         status = srl_screen(batch, &table->schema, SRL_SCREEN_STORED,
                             sink->options.isolate_max_loads, &(bool){false}, err);
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_table_release(table);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return status;
 }
 
 static bool may_alter_rows(srload_sink *sink)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     bool may_alter = sink->table != NULL ? !sink->table->schema.takes_other_fields
                                          : sink->watch.needs_verification;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return may_alter;
 }
 
@@ -59,9 +59,9 @@ static bool may_alter_rows(srload_sink *sink)
 static bool try_recheck(const srl_visit *visit, srl_batch *batch, srload_error **err)
 {
     srload_sink *sink = visit->sink;
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_check_need need = {.after_number = sink->watch.begun_count};
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (!may_alter_rows(sink)) {
         return true;
     }
@@ -99,9 +99,9 @@ static void give_up(srload_sink *sink, srl_batch *batch, const char *cause,
 
 void srl_recheck_stop(srload_sink *sink, srl_batch *batch)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     bool is_due = batch->awaits_recheck || srl_table_next_check_ms(sink) <= srl_now_ms();
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (is_due && may_alter_rows(sink)) {
         give_up(sink, batch, "closed", batch->last_error);
     }
@@ -119,9 +119,9 @@ bool srl_recheck(const srl_visit *visit, srl_batch *batch)
         return true;
     }
     bool was_interrupted = strcmp(srload_error_cause(problem), "interrupted") == 0;
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_error_replace(&batch->last_error, problem);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (!was_interrupted && sink->policy.max_retries >= 0 &&
         delivery->retries >= sink->policy.max_retries) {
         give_up(sink, batch, "retries_exhausted", batch->last_error);

@@ -80,7 +80,7 @@ static void unclaim(srload_sink *sink, srl_batch *batch)
                       : delivery->is_committed          ? "for a committed load to become visible"
                       : delivery->step == SRL_STEP_SEND ? "to retry a load"
                                                         : "to learn what became of a load";
-    pthread_cond_broadcast(&sink->has_progress);
+    srl_monitor_notify(&sink->monitor);
 }
 
 /* Its rows stay pending here, and its file waits for the next sink. */
@@ -102,9 +102,9 @@ static void work_on(const srl_visit *visit, srl_batch *batch)
     srload_sink *sink = visit->sink;
     size_t used_bytes = sink->memory.used;
     claim(sink, batch);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srl_take_step(visit, batch);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     if (batch->delivery.step == SRL_STEP_DONE && !is_unread(batch) && !batch->awaits_recheck &&
         sink->phase != SRL_ABANDONED && srl_order_lets_settle(sink, batch)) {
         srl_settle(sink, batch);
@@ -164,7 +164,7 @@ void srl_sender_visit(srl_member *member, srl_worker *worker)
     if (*link == NULL) {
         sink->driver->link(link, NULL);
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_visit visit = {.sink = sink, .worker = worker};
     visit.link = sink->phase < SRL_STOPPING ? *link : NULL;
     if (visit.link != NULL || sink->phase == SRL_STOPPING) {
@@ -172,7 +172,7 @@ void srl_sender_visit(srl_member *member, srl_worker *worker)
     } else {
         srl_pool_wake(member, srl_deadline_after(NO_MEMORY_PAUSE_MS));
     }
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 }
 
 void srl_sender_stop(srload_sink *sink, srl_phase phase)

@@ -6,26 +6,27 @@
 typedef struct settlement {
     srload_sink *sink;
     srl_batch *batch;
-    srl_note *failures;
+    srl_event *failures;
     bool is_in_file;  /* The dead-letter file has their rows. */
     bool is_recorded; /* The next sink would report them again, and not send them. */
     uint64_t delivered_count;
     uint64_t filtered_count;
-    srl_note loaded;
+    srl_event loaded;
 } settlement;
 
 static bool write_dead_letters(const settlement *self)
 {
     srload_error *problem = NULL;
-    if (self->sink->dead_letters.path == NULL || self->failures == NULL) {
+    if (self->sink->reporter.dead_letters.path == NULL || self->failures == NULL) {
         return false;
     }
-    if (srl_dead_letters_write(&self->sink->dead_letters, self->batch->shape, self->failures,
-                               &problem) == SRLOAD_OK) {
+    if (srl_dead_letters_write(&self->sink->reporter.dead_letters, self->batch->shape,
+                               self->failures, &problem) == SRLOAD_OK) {
         return true;
     }
     srl_error_prefix(&problem, "the undelivered rows wait for poll instead");
-    srl_report(self->sink, SRLOAD_EVENT_WARNING, self->batch, problem);
+    srl_report_load(&self->sink->reporter, SRLOAD_EVENT_WARNING, &self->batch->label,
+                    self->batch->row_count, problem);
     return false;
 }
 
@@ -43,12 +44,12 @@ static void announce_failures(settlement *self)
     self->failures = srl_hand_back(batch, &self->sink->memory);
     self->is_in_file = write_dead_letters(self);
     self->delivered_count = batch->row_count;
-    for (srl_note *note = self->failures; note != NULL; note = note->next) {
-        if (note->label.text[0] != '\0') {
-            srl_error_prefix(&note->detail, "load %s", note->label.text);
+    for (srl_event *event = self->failures; event != NULL; event = event->next) {
+        if (event->label.text[0] != '\0') {
+            srl_error_prefix(&event->detail, "load %s", event->label.text);
         }
-        srl_log(self->sink, note);
-        self->delivered_count -= note->row_count;
+        srl_reporter_log(&self->sink->reporter, event);
+        self->delivered_count -= event->row_count;
     }
 }
 
@@ -64,8 +65,8 @@ static void announce_loads(settlement *self)
         return;
     }
     self->loaded =
-        srl_loaded_note(&progress->last_label, self->delivered_count, self->filtered_count);
-    srl_log(self->sink, &self->loaded);
+        srl_loaded_event(&progress->last_label, self->delivered_count, self->filtered_count);
+    srl_reporter_log(&self->sink->reporter, &self->loaded);
     if (self->batch->file != NULL && progress->is_last_visible) {
         srl_spool_write_last_label(&self->sink->spool, progress->last_label.text);
     }
@@ -97,36 +98,31 @@ static void count_delivered(const settlement *self)
         srl_ledger_add(sink, self->batch, self->delivered_count);
         return;
     }
-    sink->counters.rows_filtered += self->filtered_count;
-    sink->counters.rows_loaded += self->delivered_count - self->filtered_count;
-    sink->rows_not_visible += progress->invisible_count;
+    sink->reporter.rows_not_visible += progress->invisible_count;
     if (progress->is_last_visible) {
         srl_witness_note(sink, &progress->last_label);
     }
     if (self->delivered_count > 0) { /* Perhaps all by a dead sink, which could not say so. */
-        sink->counters.loads += progress->load_count;
-        sink->last_load_ms = srl_now_ms();
-        srl_post(sink, self->loaded);
+        srl_reporter_post_loaded(&sink->reporter, self->loaded, self->filtered_count,
+                                 progress->load_count);
     }
 }
 
-static void post_failure(const settlement *self, srl_note *note)
+static void post_failure(const settlement *self, srl_event *event)
 {
     srload_sink *sink = self->sink;
     const srl_batch *batch = self->batch;
-    srl_counters *counters = &sink->counters;
-    *(note->kind == SRLOAD_EVENT_FAILED ? &counters->rows_failed : &counters->rows_in_doubt) +=
-        note->row_count;
+    srl_reporter_count_undelivered(&sink->reporter, event);
     if (self->is_in_file) {
-        counters->rows_dead_lettered += note->rows.count;
-        srl_rows_release(&note->rows, &sink->memory);
+        sink->reporter.counters.rows_dead_lettered += event->rows.count;
+        srl_rows_release(&event->rows, &sink->memory);
     } else {
-        note->limit = (srl_mark_limit){batch->sequence, batch->mark_before};
-        note->shape = srl_shape_hold(batch->shape);
-        bool is_on_disk = batch->file != NULL && !batch->file->is_removed && note->rows.count > 0;
-        note->file = is_on_disk ? srl_spool_pin(batch->file) : NULL;
+        event->limit = (srl_mark_limit){batch->sequence, batch->mark_before};
+        event->shape = srl_shape_hold(batch->shape);
+        bool is_on_disk = batch->file != NULL && !batch->file->is_removed && event->rows.count > 0;
+        event->file = is_on_disk ? srl_spool_pin(batch->file) : NULL;
     }
-    srl_notes_post(&sink->notes, note);
+    srl_event_queue_post(&sink->reporter.events, event);
 }
 
 /* The batch heads the queue, since only one is under way where order matters. */
@@ -145,13 +141,13 @@ void srl_settle(srload_sink *sink, srl_batch *batch)
 {
     if (batch != &sink->fence) {
         settlement self = {.sink = sink, .batch = batch};
-        pthread_mutex_unlock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
         announce(&self);
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_lock(&sink->monitor);
         count_delivered(&self);
-        for (srl_note *note = self.failures, *next; note != NULL; note = next) {
-            next = note->next;
-            post_failure(&self, note);
+        for (srl_event *event = self.failures, *next; event != NULL; event = next) {
+            next = event->next;
+            post_failure(&self, event);
         }
         if (needs_fence(&self)) {
             raise_fence(sink, batch);

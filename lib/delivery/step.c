@@ -11,9 +11,9 @@ enum {
 
 static void set_last_error(srload_sink *sink, srl_batch *batch, srload_error *error)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_error_replace(&batch->last_error, error);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 }
 
 static srl_verdict make_request(const srl_visit *visit, srl_batch *batch)
@@ -41,20 +41,20 @@ void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms)
                                : srl_error_new("server_error", "the server gave no reason");
     srl_error_prefix(&detail, "retry %" PRId64 " of load %s in %" PRId64 " ms", delivery->retries,
                      batch->label.text, delivery->due_ms - now_ms);
-    pthread_mutex_lock(&sink->lock);
-    sink->counters.retries++;
-    pthread_mutex_unlock(&sink->lock);
-    srl_report(sink, SRLOAD_EVENT_RETRY, batch, detail);
+    srl_monitor_lock(&sink->monitor);
+    sink->reporter.counters.retries++;
+    srl_monitor_unlock(&sink->monitor);
+    srl_report_load(&sink->reporter, SRLOAD_EVENT_RETRY, &batch->label, batch->row_count, detail);
 }
 
 static void report_late_answer(srload_sink *sink, srl_verdict_kind kind)
 {
-    srl_report(sink, SRLOAD_EVENT_WARNING, &sink->fence,
-               srl_error_new("late_answer", "load %s was reported in doubt; %s",
-                             sink->fence.label.text,
-                             kind == SRL_VERDICT_LABEL_COMMITTED ? "it did commit"
-                             : kind == SRL_VERDICT_LABEL_ABORTED ? "it did not commit"
-                                                                 : "it can no longer commit"));
+    srl_report_load(&sink->reporter, SRLOAD_EVENT_WARNING, &sink->fence.label, 0,
+                    srl_error_new("late_answer", "load %s was reported in doubt; %s",
+                                  sink->fence.label.text,
+                                  kind == SRL_VERDICT_LABEL_COMMITTED ? "it did commit"
+                                  : kind == SRL_VERDICT_LABEL_ABORTED ? "it did not commit"
+                                                                      : "it can no longer commit"));
 }
 
 static srl_verdict advance(const srl_visit *visit, srl_batch *batch)
@@ -110,8 +110,8 @@ static void count_load(srload_sink *sink, srl_batch *batch)
         batch->spare_entry = NULL;
     }
     if (!delivery->has_counts && sink->facts.filters_rows) {
-        srl_report(
-            sink, SRLOAD_EVENT_WARNING, batch,
+        srl_report_load(
+            &sink->reporter, SRLOAD_EVENT_WARNING, &batch->label, batch->row_count,
             srl_error_new("counts_unknown",
                           "a load's reply was lost, so any rows that it filtered count as loaded"));
     }

@@ -165,9 +165,9 @@ static srload_status verify(srload_sink *sink, const srl_schema *table, srload_e
     SRL_TRY(srl_layout_verify(layout, table, err));
     srl_layout_warn_of_table(layout, table, warnings);
     srl_layout_verify_defaults(layout, table, &default_mismatch);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_error_replace(&sink->default_mismatch, default_mismatch);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return SRLOAD_OK;
 }
 
@@ -188,7 +188,7 @@ static srload_status follow(srload_sink *sink, const srl_schema *table, srload_e
             shapes[i] = NULL;
         }
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     if (shapes[0] != NULL) {
         srl_shape_release(sink->shape);
         sink->shape = shapes[0];
@@ -196,7 +196,7 @@ static srload_status follow(srload_sink *sink, const srl_schema *table, srload_e
     srl_shape_release(sink->wide_shape);
     sink->wide_shape = shapes[1];
     sink->pads_rows = false;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
@@ -232,13 +232,13 @@ static srload_status take_table(srload_sink *sink, srl_table *table, srload_erro
     } else if (sink->first_shape->layout.options.schema == NULL) {
         SRL_TRY(follow(sink, &table->schema, warnings, err));
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     table->version += last != NULL ? last->version : 0;
     table->holders++;
     srl_table_release(sink->table);
     sink->table = table;
     srl_order_follow(sink, warnings);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return SRLOAD_OK;
 }
 
@@ -267,9 +267,9 @@ static bool is_served(const srload_sink *sink, const srl_check_need *need)
 static bool begin_check(srload_sink *sink, const srl_check_need *need, check *self)
 {
     srl_watch *watch = &sink->watch;
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     while (watch->is_running) {
-        srl_wait_until(&sink->has_progress, &sink->lock, SRL_NEVER);
+        srl_monitor_wait(&sink->monitor, SRL_NEVER);
     }
     bool is_needed = !is_served(sink, need);
     if (is_needed) {
@@ -279,7 +279,7 @@ static bool begin_check(srload_sink *sink, const srl_check_need *need, check *se
         self->sealed_sequence =
             sink->filling != NULL ? sink->filling->sequence - 1 : sink->last_sequence;
     }
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     return is_needed;
 }
 
@@ -317,7 +317,7 @@ static void end_check(srload_sink *sink, check *self, const srload_error *proble
 {
     srl_watch *watch = &sink->watch;
     bool has_passed = problem == NULL;
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_error_replace(&watch->last_error, has_passed ? NULL : srl_error_copy(problem));
     if (has_passed) {
         watch->needs_verification = false;
@@ -334,16 +334,17 @@ static void end_check(srload_sink *sink, check *self, const srload_error *proble
     }
 
     /* It is posted before any load can pass this check, so that no flush misses it. */
-    srl_note losses = {.kind = SRLOAD_EVENT_IN_DOUBT,
-                       .detail = srl_dropped_follow_check(sink, has_passed)};
+    srl_event losses = {.kind = SRLOAD_EVENT_IN_DOUBT,
+                        .detail = srl_dropped_follow_check(sink, has_passed)};
     if (losses.detail != NULL) {
-        srl_post(sink, (srl_note){.kind = losses.kind, .detail = srl_error_copy(losses.detail)});
+        srl_reporter_post(&sink->reporter, (srl_event){.kind = losses.kind,
+                                                       .detail = srl_error_copy(losses.detail)});
     }
     srl_pool_wake(&sink->member, srl_table_idle_check_ms(sink));
-    pthread_cond_broadcast(&sink->has_progress);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_notify(&sink->monitor);
+    srl_monitor_unlock(&sink->monitor);
     if (losses.detail != NULL) {
-        srl_log(sink, &losses);
+        srl_reporter_log(&sink->reporter, &losses);
         srload_error_free(losses.detail);
     }
 }
@@ -369,7 +370,7 @@ srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, sr
     }
     end_check(sink, &self, status == SRLOAD_OK ? NULL : *err);
     srload_error_free(self.unreadable);
-    srl_report_warnings(sink, self.warnings);
+    srl_report_warnings(&sink->reporter, self.warnings);
     return status == SRLOAD_OK ? SRL_CHECK_PASSED : failure;
 }
 
@@ -379,8 +380,8 @@ void srl_table_check_idle(const srl_visit *visit)
     srl_check_need need = {.after_number = sink->watch.begun_count};
     srload_error *problem = NULL;
     sink->watch.idle_check_ms = srl_now_ms();
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srl_table_check(visit, need, &problem);
     srload_error_free(problem);
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
 }

@@ -29,9 +29,9 @@ static void leave_label(const srl_visit *visit)
     snprintf(label.text, sizeof label.text, "%s_%" PRIu64 "-p", sink->labels.stem,
              ++sink->labels.last_proof_number);
     if (sink->driver->leave_label(visit->link, label.text)) {
-        pthread_mutex_lock(&sink->lock);
+        srl_monitor_lock(&sink->monitor);
         srl_witness_note(sink, &label);
-        pthread_mutex_unlock(&sink->lock);
+        srl_monitor_unlock(&sink->monitor);
     }
 }
 
@@ -43,15 +43,15 @@ void srl_witness_choose(const srl_visit *visit, srl_batch *batch)
     if (sink->policy.has_no_labels || sink->policy.transactional || batch->delivery.is_unresolved) {
         return;
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     bool is_stale = sink->last_label_stale_ms <= srl_now_ms();
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     if (is_stale && !batch->progress.is_last_visible && sink->driver->leave_label != NULL) {
         leave_label(visit);
     }
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     batch->witness =
         batch->progress.is_last_visible ? batch->progress.last_label : sink->last_finished_label;
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     batch->delivery.has_witness = batch->witness.text[0] != '\0';
 }

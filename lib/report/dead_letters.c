@@ -69,21 +69,21 @@ static void put_member(srl_buf *out, const char *name, const char *text)
     srl_buf_put_char(out, ',');
 }
 
-/* What all lines of one note start with. */
-static void put_envelope(srl_buf *out, const char *sink_name, const srl_note *note)
+/* What all lines of one event start with. */
+static void put_envelope(srl_buf *out, const char *sink_name, const srl_event *event)
 {
     char now[32] = "";
     memcpy(srl_write_datetime(now, time(NULL) * SRL_MICROS_PER_SECOND), "Z", 2);
     now[10] = 'T';
     char reason[REASON_MAX_BYTES];
-    srl_printable(reason, sizeof reason, srl_span_of(note->detail->message));
+    srl_printable(reason, sizeof reason, srl_span_of(event->detail->message));
 
     srl_buf_put_text(out, "{\"version\":1,");
     put_member(out, "time", now);
     put_member(out, "sink", sink_name);
-    put_member(out, "label", note->label.text);
-    put_member(out, "outcome", note->kind == SRLOAD_EVENT_FAILED ? "failed" : "in_doubt");
-    put_member(out, "cause", note->detail->cause);
+    put_member(out, "label", event->label.text);
+    put_member(out, "outcome", event->kind == SRLOAD_EVENT_FAILED ? "failed" : "in_doubt");
+    put_member(out, "cause", event->detail->cause);
     put_member(out, "reason", reason);
 }
 
@@ -106,14 +106,14 @@ typedef struct writer {
     srl_buf lines;
 } writer;
 
-static void write_note(writer *self, const srl_note *note)
+static void write_event(writer *self, const srl_event *event)
 {
     srl_buf *lines = &self->lines;
     self->envelope.size = 0;
-    put_envelope(&self->envelope, self->letters->sink_name, note);
+    put_envelope(&self->envelope, self->letters->sink_name, event);
     lines->failed |= self->envelope.failed;
 
-    srl_row_cursor cursor = {.block = note->rows.first};
+    srl_row_cursor cursor = {.block = event->rows.first};
     srl_span row;
     srl_slot slot;
     while (!lines->failed && srl_rows_next(&cursor, &row, &slot)) {
@@ -133,12 +133,12 @@ static void write_note(writer *self, const srl_note *note)
     }
 }
 
-static bool write_lines(writer *self, const srl_note *notes, bool follows_torn_line)
+static bool write_lines(writer *self, const srl_event *events, bool follows_torn_line)
 {
     errno = ENOMEM;
     srl_buf_put_text(&self->lines, follows_torn_line ? "\n" : "");
-    for (const srl_note *note = notes; note != NULL; note = note->next) {
-        write_note(self, note);
+    for (const srl_event *event = events; event != NULL; event = event->next) {
+        write_event(self, event);
     }
     return !self->lines.failed && write_out(self->file, &self->lines);
 }
@@ -151,7 +151,7 @@ static bool sync_directory(const char *path)
 }
 
 /* All of the rows or none: the caller keeps them after a failure. */
-static srload_status append_notes(writer *self, const srl_note *notes, srload_error **err)
+static srload_status append_events(writer *self, const srl_event *events, srload_error **err)
 {
     const char *path = self->letters->path;
     int file = self->file;
@@ -161,7 +161,7 @@ static srload_status append_notes(writer *self, const srl_note *notes, srload_er
         (before.st_size > 0 && pread(file, &last, 1, before.st_size - 1) < 0)) {
         return fail_io(path, err);
     }
-    if (write_lines(self, notes, last != '\n') && fsync(file) == 0 &&
+    if (write_lines(self, events, last != '\n') && fsync(file) == 0 &&
         (before.st_size > 0 || sync_directory(path))) {
         return SRLOAD_OK;
     }
@@ -173,7 +173,7 @@ static srload_status append_notes(writer *self, const srl_note *notes, srload_er
 }
 
 srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape *shape,
-                                     const srl_note *notes, srload_error **err)
+                                     const srl_event *events, srload_error **err)
 {
     writer self = {.file = open_file(letters->path), .letters = letters};
     if (self.file < 0) {
@@ -187,7 +187,7 @@ srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape 
                                                                      : &letters->skips_lock_wait);
     letters->is_lock_stuck = !is_locked;
     srload_status status =
-        is_locked ? append_notes(&self, notes, err) : fail_to_lock(letters->path, err);
+        is_locked ? append_events(&self, events, err) : fail_to_lock(letters->path, err);
     flock(self.file, LOCK_UN); /* A forked child's copy of the descriptor would keep the lock. */
     close(self.file);
     srl_decoder_free(&self.decoder);

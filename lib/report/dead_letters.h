@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "report/notes.h"
+#include "report/event_queue.h"
 
 typedef struct srl_dead_letters {
     char *path; /* It is absolute, or NULL where there is no file. */
@@ -21,9 +21,9 @@ srload_status srl_dead_letters_open(srl_dead_letters *letters, const char *path,
                                     const char *sink_name, srload_error **err);
 void srl_dead_letters_free(srl_dead_letters *letters);
 
-/* Writes the rows of a list of notes: all, or none. */
+/* Writes the rows of a list of events: all, or none. */
 srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape *shape,
-                                     const srl_note *notes, srload_error **err);
+                                     const srl_event *events, srload_error **err);
 
 /* From now on a write fails at once if another writer has the lock. */
 static inline void srl_dead_letters_stop_waiting(srl_dead_letters *letters)

@@ -2,7 +2,7 @@
 #ifndef SRL_CHECKPOINT_H
 #define SRL_CHECKPOINT_H
 
-#include "delivery/labels.h"
+#include "base/label.h"
 
 typedef struct srl_checkpoint {
     srl_label *labels; /* In the order of their rows. */

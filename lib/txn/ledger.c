@@ -12,7 +12,7 @@ void srl_ledger_add(srload_sink *sink, srl_batch *batch, uint64_t row_count)
     srl_prepared *later = *link;
     *link = batch->progress.prepared;
     batch->progress.prepared = NULL;
-    sink->counters.rows_prepared += row_count;
+    sink->reporter.counters.rows_prepared += row_count;
     uint64_t filtered_count = batch->progress.filtered_count;
     for (; *link != NULL; link = &(*link)->next) {
         srl_prepared *entry = *link;
@@ -29,29 +29,25 @@ void srl_ledger_add(srload_sink *sink, srl_batch *batch, uint64_t row_count)
     *link = later;
 }
 
-static void count(srload_sink *sink, const srl_prepared *entry, srl_outcome outcome,
+static void count(srl_reporter *reporter, const srl_prepared *entry, srl_outcome outcome,
                   srload_error *detail)
 {
-    srl_counters *counters = &sink->counters;
-    counters->rows_prepared -= entry->row_count;
-    srl_note note = {.kind = outcome == SRL_FAILED ? SRLOAD_EVENT_FAILED : SRLOAD_EVENT_IN_DOUBT,
-                     .detail = detail,
-                     .label = entry->label,
-                     .row_count = entry->row_count,
-                     .limit = entry->limit};
+    reporter->counters.rows_prepared -= entry->row_count;
     if (outcome == SRL_LOADED) {
-        counters->rows_loaded += entry->row_count - entry->filtered_count;
-        counters->rows_filtered += entry->filtered_count;
-        counters->loads++;
-        sink->last_load_ms = srl_now_ms();
-        note = srl_loaded_note(&entry->label, entry->row_count, entry->filtered_count);
-    } else {
-        *(outcome == SRL_FAILED ? &counters->rows_failed : &counters->rows_in_doubt) +=
-            entry->row_count;
+        srl_event loaded = srl_loaded_event(&entry->label, entry->row_count, entry->filtered_count);
+        srl_reporter_log(reporter, &loaded);
+        srl_reporter_post_loaded(reporter, loaded, entry->filtered_count, 1);
+        return;
     }
-    if (note.detail != NULL) {
-        srl_log(sink, &note);
-        srl_post(sink, note);
+    srl_event event = {.kind = outcome == SRL_FAILED ? SRLOAD_EVENT_FAILED : SRLOAD_EVENT_IN_DOUBT,
+                       .detail = detail,
+                       .label = entry->label,
+                       .row_count = entry->row_count,
+                       .limit = entry->limit};
+    srl_reporter_count_undelivered(reporter, &event);
+    if (detail != NULL) {
+        srl_reporter_log(reporter, &event);
+        srl_reporter_post(reporter, event);
     }
 }
 
@@ -67,7 +63,7 @@ void srl_ledger_end(srload_sink *sink, const char *label, srl_outcome outcome, s
         return;
     }
     *link = entry->next;
-    count(sink, entry, outcome, detail);
+    count(&sink->reporter, entry, outcome, detail);
     srl_free(entry);
     srl_sink_wake_callers(sink);
 }

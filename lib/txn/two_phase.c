@@ -95,9 +95,9 @@ typedef struct misses {
 static void end_in_ledger(srload_sink *sink, const char *label, srl_outcome outcome,
                           srload_error *detail)
 {
-    pthread_mutex_lock(&sink->lock);
+    srl_monitor_lock(&sink->monitor);
     srl_ledger_end(sink, label, outcome, detail);
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
 }
 
 static void note_commit(srload_sink *sink, const char *label, srl_verdict_kind state,
@@ -150,7 +150,7 @@ static srload_status commit_label(const srl_resolver *resolver, const char *labe
     srload_status status = srl_resolve(resolver, label, SRL_WISH_TO_COMMIT, &state, &problem);
     bool is_refused = status == SRLOAD_ERR_LOAD;
     if (is_refused && !is_first) {
-        srl_report(resolver->sink, SRLOAD_EVENT_WARNING, NULL, problem);
+        srl_report(&resolver->sink->reporter, SRLOAD_EVENT_WARNING, problem);
         SRL_TRY(srl_resolve(resolver, label, SRL_WISH_TO_ABORT, &state, err));
     } else if (status != SRLOAD_OK) {
         if (is_refused) {
@@ -253,7 +253,7 @@ static srload_status end_checkpoint(srload_sink *sink, const char *handle, int32
                                     ending *end, srload_error **err)
 {
     SRL_TRY(enter(sink, handle, timeout_ms, err));
-    pthread_mutex_unlock(&sink->lock);
+    srl_monitor_unlock(&sink->monitor);
     srl_checkpoint checkpoint;
     srl_resolver resolver = {0};
     srload_status status = srl_checkpoint_read(handle, sink->facts.identity, &checkpoint, err);
@@ -313,9 +313,9 @@ void srl_roll_back_unlisted(srload_sink *sink, int64_t deadline_ms)
         srl_label label = srl_label_of(sink->labels.stem, number);
         if (!is_listed(sink, &label)) {
             srl_verdict state;
-            pthread_mutex_unlock(&sink->lock);
+            srl_monitor_unlock(&sink->monitor);
             status = srl_resolve(&resolver, label.text, SRL_WISH_TO_ABORT, &state, NULL);
-            pthread_mutex_lock(&sink->lock);
+            srl_monitor_lock(&sink->monitor);
         }
         sink->first_unlisted_label =
             SRL_MAX(sink->first_unlisted_label, number + (status == SRLOAD_OK));

@@ -1,6 +1,6 @@
 #include <regex.h>
 
-#include "delivery/labels.h"
+#include "base/label.h"
 #include "unit/unit.h"
 
 START_TEST(the_longest_label_is_whole_and_of_the_servers_syntax)

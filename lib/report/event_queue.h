@@ -1,14 +1,14 @@
 /* What the host has yet to hear: events until it polls, and failures until it acknowledges. */
-#ifndef SRL_NOTES_H
-#define SRL_NOTES_H
+#ifndef SRL_EVENT_QUEUE_H
+#define SRL_EVENT_QUEUE_H
 
+#include "base/label.h"
 #include "buffer/rows.h"
 #include "buffer/spool/spool.h"
-#include "delivery/labels.h"
 #include "format/shape.h"
 
-/* How many notes without rows each queue keeps. */
-#define SRL_NOTES_MAX 1024
+/* How many events without rows each queue keeps. */
+#define SRL_EVENT_LIST_MAX 1024
 
 /* The last mark before a batch, which is as far as mark_settled goes while the batch is open. */
 typedef struct srl_mark_limit {
@@ -24,8 +24,8 @@ static inline srl_mark_limit srl_mark_limit_earlier(srl_mark_limit a, srl_mark_l
 }
 
 /* An event as the sink keeps it, its rows still encoded. */
-typedef struct srl_note {
-    struct srl_note *next;
+typedef struct srl_event {
+    struct srl_event *next;
     uint64_t serial;
     srload_event_type kind;
     srload_error *detail;
@@ -38,80 +38,80 @@ typedef struct srl_note {
     bool is_shown;
     bool is_given_up;  /* The host does not need the rows, so they go when their room is wanted. */
     bool is_discarded; /* That has happened. */
-} srl_note;
+} srl_event;
 
 /* Failures, summed up. Each array has the failed, then those in doubt. */
-typedef struct srl_tally {
+typedef struct srl_failure_summary {
     uint64_t rows[2];
     srload_error *first[2];
     uint64_t serial[2]; /* Of the first. */
     srl_mark_limit limit;
-} srl_tally;
+} srl_failure_summary;
 
 /* Apart, so that a flood of one kind pushes out only its own. */
-typedef enum srl_note_queue {
-    SRL_QUEUE_ROUTINE,
-    SRL_QUEUE_WARNINGS,
-    SRL_QUEUE_FAILURES,
-    SRL_QUEUE_HELD, /* Failures with rows. The buffer and the spool bound it. */
-    SRL_QUEUE_COUNT
-} srl_note_queue;
+typedef enum srl_event_list {
+    SRL_EVENTS_ROUTINE,
+    SRL_EVENTS_WARNINGS,
+    SRL_EVENTS_FAILURES,
+    SRL_EVENTS_WITH_ROWS, /* Failures with rows. The buffer and the spool bound it. */
+    SRL_EVENT_LIST_COUNT
+} srl_event_list;
 
-typedef struct srl_notes {
+typedef struct srl_event_queue {
     srl_memory *memory;
     struct {
-        srl_note *first, *last;
+        srl_event *first, *last;
         size_t count;
-    } queues[SRL_QUEUE_COUNT];
+    } lists[SRL_EVENT_LIST_COUNT];
     uint64_t last_serial;
     size_t held_bytes;
     bool discards_rows; /* The host has given up all undelivered rows in advance. */
-    bool can_free_room; /* srl_notes_free_room() may find something to do. */
+    bool can_free_room; /* srl_event_queue_free_room() may find something to do. */
 
     /* A failure that is not acknowledged is in a tally, or else in a queue and not shown. */
-    srl_tally shown;
-    srl_tally dropped_unshown;
+    srl_failure_summary shown;
+    srl_failure_summary dropped_unshown;
     uint64_t unshown_count;
 
     uint64_t events_dropped;
     uint64_t rows_discarded;
-} srl_notes;
+} srl_event_queue;
 
-/* Takes the note over. */
-void srl_notes_post(srl_notes *notes, srl_note *note);
+/* Takes the event over. */
+void srl_event_queue_post(srl_event_queue *queue, srl_event *event);
 
 /*
  * Discards the rows that the host has given up, and lets go of the memory of those that can be
  * read back from the spool. Returns whether there were any.
  */
-bool srl_notes_free_room(srl_notes *notes);
+bool srl_event_queue_free_room(srl_event_queue *queue);
 
 /* Whether there are undelivered rows, and a later sink would find them all. */
-bool srl_notes_are_in_spool(const srl_notes *notes);
+bool srl_event_queue_is_in_spool(const srl_event_queue *queue);
 
-/* In place of a post, where there is no memory to keep the note. A failure still sticks. */
-void srl_notes_drop(srl_notes *notes, srl_note *note);
+/* In place of a post, where there is no memory to keep the event. A failure still sticks. */
+void srl_event_queue_drop(srl_event_queue *queue, srl_event *event);
 
-/* The oldest note, which counts as shown from now on; or NULL. */
-srl_note *srl_notes_take(srl_notes *notes);
-void srl_notes_put_back(srl_notes *notes, srl_note *note);
-void srl_notes_release(srl_notes *notes, srl_note *note);
+/* The oldest event, which counts as shown from now on; or NULL. */
+srl_event *srl_event_queue_take(srl_event_queue *queue);
+void srl_event_queue_put_back(srl_event_queue *queue, srl_event *event);
+void srl_event_queue_release(srl_event_queue *queue, srl_event *event);
 
-static inline bool srl_notes_have_failure(const srl_notes *notes)
+static inline bool srl_event_queue_has_failure(const srl_event_queue *queue)
 {
-    return notes->unshown_count > 0 || notes->shown.first[0] != NULL ||
-           notes->shown.first[1] != NULL;
+    return queue->unshown_count > 0 || queue->shown.first[0] != NULL ||
+           queue->shown.first[1] != NULL;
 }
 
 /* Reports all failures that are not acknowledged, which then count as shown. OK without any. */
-srload_status srl_notes_show_failures(srl_notes *notes, srload_error **err);
+srload_status srl_event_queue_show_failures(srl_event_queue *queue, srload_error **err);
 
 /* Clears the failures that were shown, and gives up their rows. */
-void srl_notes_acknowledge(srl_notes *notes);
+void srl_event_queue_acknowledge(srl_event_queue *queue);
 
 /* The earliest of `limit` and the limits of failures that are not acknowledged. */
-srl_mark_limit srl_notes_mark_limit(const srl_notes *notes, srl_mark_limit limit);
+srl_mark_limit srl_event_queue_mark_limit(const srl_event_queue *queue, srl_mark_limit limit);
 
-void srl_notes_free(srl_notes *notes);
+void srl_event_queue_free(srl_event_queue *queue);
 
 #endif

@@ -1,4 +1,4 @@
-#include "delivery/labels.h"
+#include "base/label.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,20 +1,32 @@
-#include "base/os/lock.h"
+#include "base/os/monitor.h"
 
 #include <time.h>
 
 enum {
     SPINS = 3,
-    SPIN_STEPS = 300, /* About the time of a row. */
+    SPIN_STEPS = 300, /* This many steps take about as long as one row. */
     NAPS = 32,
     NAP_NS = 50000,
 };
+
+void srl_monitor_init(srl_monitor *monitor)
+{
+    pthread_mutex_init(&monitor->lock, NULL);
+    pthread_cond_init(&monitor->has_progress, NULL);
+}
+
+void srl_monitor_destroy(srl_monitor *monitor)
+{
+    pthread_cond_destroy(&monitor->has_progress);
+    pthread_mutex_destroy(&monitor->lock);
+}
 
 /*
  * A thread that queues for a mutex makes its holder call the kernel at each unlock, which costs
  * many rows. So this one waits out a row or two, then leaves a busy holder alone for a while, and
  * queues only after some milliseconds.
  */
-void srl_lock_contended(pthread_mutex_t *lock)
+void srl_monitor_lock_contended(srl_monitor *monitor)
 {
     for (int tries = 0; tries < SPINS + NAPS; tries++) {
         if (tries < SPINS) {
@@ -23,9 +35,9 @@ void srl_lock_contended(pthread_mutex_t *lock)
         } else {
             nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
         }
-        if (pthread_mutex_trylock(lock) == 0) {
+        if (pthread_mutex_trylock(&monitor->lock) == 0) {
             return;
         }
     }
-    pthread_mutex_lock(lock);
+    srl_monitor_lock(monitor);
 }
