@@ -121,7 +121,8 @@ static srload_status prepare_raw(srload_sink *sink, srl_span text, srl_row *row,
     srl_shape *shape = sink->shape;
     SRL_TRY(srl_check_raw_row(&shape->encoder, text, err));
     *row = (srl_row){.shape = shape, .bytes = text, .traits = SRL_ROW_IS_RAW};
-    if ((shape->layout.options.enable_upsert_delete || sink->facts.needs_one_row_per_key) &&
+    if ((shape->layout.options.enable_upsert_delete ||
+         sink->store.capabilities.needs_one_row_per_key) &&
         srl_decode_key(&shape->raw_decoder, text, &row->is_delete, &sink->key)) {
         row->key = &sink->key;
     }

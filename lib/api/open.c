@@ -40,19 +40,26 @@ static srload_status check_options(const srload_sink *sink, srload_error **err)
 static srload_status open_destination(srload_sink *sink, srload_error **err)
 {
     srl_sink_options *options = &sink->options;
-    srl_destination_needs needs = {.load_timeout_ms = sink->policy.load_timeout_ms,
-                                   .batch_max_rows = options->batch_max_rows,
-                                   .is_dry_run = options->dry_run,
-                                   .is_transactional = sink->policy.transactional,
-                                   .waits_visible = sink->policy.wait_visible,
-                                   .fails_whole_batches =
-                                       options->on_bad_row == SRL_ON_BAD_ROW_FAIL_BATCH,
-                                   .allows_unchecked = options->allow_unchecked,
-                                   .compression = (srl_compression)options->compression};
-    SRL_TRY(sink->driver->open(&sink->config, &needs, &sink->destination, &sink->facts, err));
-    sink->policy.has_no_labels = !sink->facts.remembers_labels;
-    sink->policy.requests_may_be_late = sink->facts.requests_may_be_late;
-    SRL_TRY(srl_options_read(&srl_sink_option_table, &sink->config, options, err));
+    srl_driver_settings settings = {.load_timeout_ms = sink->policy.load_timeout_ms,
+                                    .batch_max_rows = options->batch_max_rows,
+                                    .is_dry_run = options->dry_run,
+                                    .is_transactional = sink->policy.transactional,
+                                    .waits_visible = sink->policy.wait_visible,
+                                    .fails_whole_batches =
+                                        options->on_bad_row == SRL_ON_BAD_ROW_FAIL_BATCH,
+                                    .allows_unchecked = options->allow_unchecked,
+                                    .compression = (srl_compression)options->compression};
+    SRL_TRY(sink->driver->open(&sink->config, &settings, &sink->store, err));
+    const srl_capabilities *capabilities = &sink->store.capabilities;
+    sink->policy.has_no_labels = sink->store.by_label == NULL;
+    sink->policy.requests_may_be_late = capabilities->requests_may_be_late;
+    if (capabilities->compresses_itself) {
+        options->compression = SRL_COMPRESSION_NONE;
+    }
+    if (capabilities->ignores_batch_interval) {
+        options->batch_interval_ms = INT32_MAX;
+    }
+    SRL_TRY(srl_sink_add_extra_keys(sink, err));
     if (options->name == NULL) {
         const char *table = srl_config_get(&sink->config, "table");
         options->name = table != NULL ? table : srl_config_get(&sink->config, "destination");
@@ -87,12 +94,13 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
 }
 
 /* Where the user allows unchecked rows, the probe will still test the account's password. */
-static srload_status read_schema(srload_sink *sink, srl_link *link, srload_error **warnings,
-                                 srload_error **err)
+static srload_status read_schema(srload_sink *sink, srl_connection *connection,
+                                 srload_error **warnings, srload_error **err)
 {
     srl_layout *layout = &sink->shape->layout;
     srload_error *problem = NULL;
-    srload_status status = sink->driver->read_schema(link, &layout->schema, warnings, &problem);
+    srload_status status =
+        sink->store.table.read_schema(connection, &layout->schema, warnings, &problem);
     if (status == SRLOAD_ERR_AUTH && layout->names.count > 0 && sink->options.allow_unchecked) {
         srl_warn(warnings,
                  srl_error_new("unchecked",
@@ -122,8 +130,8 @@ static size_t size_batches(srload_sink *sink)
     size_t body_max_bytes = SRL_MIN((size_t)sink->options.batch_max_bytes,
                                     (budget->limit - sink->memory.copy_room_bytes) / 2);
     size_t row_max_bytes = srl_largest_row(&sink->memory);
-    if (format->kind == SRL_FORMAT_JSON && sink->facts.json_body_max_bytes != 0) {
-        body_max_bytes = SRL_MIN(body_max_bytes, sink->facts.json_body_max_bytes);
+    if (format->kind == SRL_FORMAT_JSON && sink->store.capabilities.json_body_max_bytes != 0) {
+        body_max_bytes = SRL_MIN(body_max_bytes, sink->store.capabilities.json_body_max_bytes);
     }
     if (srl_sink_has_spool(sink)) {
         size_t half_spool = (size_t)sink->options.spool_max_bytes / 2;
@@ -138,24 +146,23 @@ static size_t size_batches(srload_sink *sink)
 static srload_status prepare_rows(srload_sink *sink, srload_error **warnings, srload_error **err)
 {
     if (sink->driver->fit_columns != NULL) {
-        SRL_TRY(sink->driver->fit_columns(sink->destination, &sink->shape->layout, err));
+        SRL_TRY(sink->driver->fit_columns(sink->store.destination, &sink->shape->layout, err));
     }
     SRL_TRY(srl_shape_build(sink->shape, size_batches(sink), warnings, err));
     return sink->driver->set_layout == NULL
                ? SRLOAD_OK
-               : sink->driver->set_layout(sink->destination, &sink->shape->layout,
+               : sink->driver->set_layout(sink->store.destination, &sink->shape->layout,
                                           &sink->shape->format, warnings, err);
 }
 
-static srload_status prepare_from_server(srload_sink *sink, srl_link *link, srload_error **warnings,
-                                         srload_error **err)
+static srload_status prepare_from_server(srload_sink *sink, srl_connection *connection,
+                                         srload_error **warnings, srload_error **err)
 {
-    sink->driver->bind(link, sink->destination, SRL_NEVER);
-    if (sink->driver->read_schema != NULL) {
-        SRL_TRY(read_schema(sink, link, warnings, err));
+    if (sink->store.table.read_schema != NULL) {
+        SRL_TRY(read_schema(sink, connection, warnings, err));
     }
     SRL_TRY(prepare_rows(sink, warnings, err));
-    return sink->driver->probe != NULL ? sink->driver->probe(link, err) : SRLOAD_OK;
+    return sink->store.table.probe != NULL ? sink->store.table.probe(connection, err) : SRLOAD_OK;
 }
 
 static srload_status prepare_table(srload_sink *sink, srload_error **warnings, srload_error **err)
@@ -163,13 +170,13 @@ static srload_status prepare_table(srload_sink *sink, srload_error **warnings, s
     const srl_layout *layout = &sink->shape->layout;
     if (layout->options.schema != NULL) {
         sink->watch.needs_verification =
-            layout->schema.count > 0 && sink->driver->read_schema != NULL;
+            layout->schema.count > 0 && sink->store.table.read_schema != NULL;
         return prepare_rows(sink, warnings, err);
     }
-    srl_link *link;
-    SRL_TRY(sink->driver->link(&link, err));
-    srload_status status = prepare_from_server(sink, link, warnings, err);
-    sink->driver->unlink(link);
+    srl_connection *connection;
+    SRL_TRY(srl_store_connect(&sink->store, SRL_NEVER, &connection, err));
+    srload_status status = prepare_from_server(sink, connection, warnings, err);
+    srl_store_disconnect(&sink->store, connection);
     return status;
 }
 
@@ -262,8 +269,8 @@ void srload_sink_free(srload_sink *sink)
     srl_dropped_free(&sink->dropped);
     srload_error_free(sink->watch.last_error);
     srl_buf_free(&sink->key);
-    if (sink->destination != NULL) {
-        sink->driver->close(sink->destination);
+    if (sink->store.destination != NULL) {
+        sink->driver->close(sink->store.destination);
     }
     srl_table_release(sink->table);
     srl_shape_release(sink->wide_shape);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "delivery/policy.h"
+#include "drivers/driver.h"
 
 #define TEBIBYTE (INT64_C(1) << 40)
 #define OPTION(member, type) SRL_OPTION(srl_sink_options, member, type)

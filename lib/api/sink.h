@@ -11,6 +11,7 @@
 #include "delivery/pace.h"
 #include "delivery/pool.h"
 #include "delivery/watch.h"
+#include "drivers/driver.h"
 #include "report/reporter.h"
 
 typedef enum srl_phase {
@@ -25,7 +26,7 @@ typedef struct srl_visit {
     struct srl_visit *next;
     srload_sink *sink;
     srl_worker *worker;
-    srl_link *link; /* NULL once the sink is stopping. */
+    srl_connection *connection; /* NULL once the sink is stopping. */
 } srl_visit;
 
 struct srload_sink {
@@ -37,8 +38,7 @@ struct srload_sink {
     srl_policy policy;
     srl_shape *first_shape;
     const srl_driver *driver;
-    srl_destination *destination;
-    srl_destination_facts facts;
+    srl_store store;
     size_t batch_max_bytes;
     unsigned fork_generation;
 
@@ -135,14 +135,14 @@ static inline bool srl_sink_has_spool(const srload_sink *sink)
 
 static inline bool srl_drops_repeats(const srload_sink *sink, const srl_schema *table)
 {
-    return sink->facts.drops_repeats || (table != NULL && table->drops_repeats);
+    return sink->store.capabilities.drops_repeats || (table != NULL && table->drops_repeats);
 }
 
 /* Whether the filling batch must know the key of such a row. */
 static inline bool srl_sink_wants_key(const srload_sink *sink, bool is_delete)
 {
-    return (is_delete && !sink->facts.wants_every_change) || sink->replaceable_count > 0 ||
-           sink->facts.needs_one_row_per_key;
+    return (is_delete && !sink->store.capabilities.wants_every_change) ||
+           sink->replaceable_count > 0 || sink->store.capabilities.needs_one_row_per_key;
 }
 
 static inline bool srl_sink_is_halted(const srload_sink *sink)
@@ -315,11 +315,12 @@ bool srl_pack(srload_sink *sink, srl_source *plain, srl_packed *packed);
 void srl_packed_free(srload_sink *sink, srl_packed *packed);
 
 /* destination.c: also fills the config, from the given one and its driver's defaults. */
+srload_status srl_sink_add_extra_keys(srload_sink *sink, srload_error **err);
 srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
                                      srload_error **err);
 
 /* fates.c: lists the load's rows for its driver. Free them. False without memory. */
-bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_load *load);
+bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_body *body, srl_row_load *load);
 
 /* witness.c: gives a load that is about to go a label that finished before it. */
 void srl_witness_choose(const srl_visit *visit, srl_batch *batch);

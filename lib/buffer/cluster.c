@@ -3,14 +3,14 @@
 #include "base/text/text.h"
 #include "drivers/common/identity.h"
 
-srload_status srl_cluster_init(srl_cluster *cluster, const srl_driver *driver,
-                               const srl_destination_facts *facts, const char *take_over,
+srload_status srl_cluster_init(srl_cluster *cluster, const srl_store *store, const char *take_over,
                                srload_error **err)
 {
-    *cluster = (srl_cluster){.is_identified = driver->identify == NULL, .take_over = take_over};
-    srl_identity_add_addresses(&cluster->description, facts->addresses);
+    *cluster =
+        (srl_cluster){.is_identified = store->table.identify == NULL, .take_over = take_over};
+    srl_identity_add_addresses(&cluster->description, store->addresses);
     if (cluster->description.size == 0) {
-        const char *place = facts->place != NULL ? facts->place : "";
+        const char *place = store->place != NULL ? store->place : "";
         srl_buf_printf(&cluster->description, SRL_IDENTITY_ADDRESS "local-%08x\n",
                        (unsigned)srl_crc32c(0, srl_span_of(place)));
     }
@@ -23,12 +23,12 @@ void srl_cluster_free(srl_cluster *cluster)
     srl_buf_free(&cluster->description);
 }
 
-srload_status srl_cluster_identify(srl_cluster *cluster, const srl_driver *driver, srl_link *link,
-                                   srload_error **err)
+srload_status srl_cluster_identify(srl_cluster *cluster, const srl_store *store,
+                                   srl_connection *connection, srload_error **err)
 {
     srl_buf description = {0};
     srl_buf_put(&description, cluster->description.data, cluster->addresses_size);
-    srload_status status = driver->identify(link, &description, err);
+    srload_status status = store->table.identify(connection, &description, err);
     status = status == SRLOAD_OK && description.failed ? srl_fail_nomem(err) : status;
     if (status != SRLOAD_OK) {
         srl_buf_free(&description);

@@ -3,7 +3,7 @@
 #define SRL_SINK_CLUSTER_H
 
 #include "buffer/spool/survey.h"
-#include "drivers/driver.h"
+#include "delivery/store.h"
 
 typedef struct srl_cluster {
     srl_buf description;   /* See drivers/identity.h. */
@@ -13,14 +13,13 @@ typedef struct srl_cluster {
 } srl_cluster;
 
 /* Describes it by its addresses alone. Free it even after a failure. */
-srload_status srl_cluster_init(srl_cluster *cluster, const srl_driver *driver,
-                               const srl_destination_facts *facts, const char *take_over,
+srload_status srl_cluster_init(srl_cluster *cluster, const srl_store *store, const char *take_over,
                                srload_error **err);
 void srl_cluster_free(srl_cluster *cluster);
 
 /* Asks the cluster what it is. The description stays as it was after a failure. */
-srload_status srl_cluster_identify(srl_cluster *cluster, const srl_driver *driver, srl_link *link,
-                                   srload_error **err);
+srload_status srl_cluster_identify(srl_cluster *cluster, const srl_store *store,
+                                   srl_connection *connection, srload_error **err);
 
 srl_cluster_match srl_cluster_compare(const srl_cluster *cluster, const char *directory,
                                       srl_span description);

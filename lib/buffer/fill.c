@@ -89,7 +89,8 @@ static bool must_follow_its_key(const srload_sink *sink, const srl_row *row)
     if (row->is_delete || sink->replaceable_count == 0) {
         return false;
     }
-    bool replaces_row = !row->shape->layout.options.partial_update && !sink->facts.filters_rows;
+    bool replaces_row =
+        !row->shape->layout.options.partial_update && !sink->store.capabilities.filters_rows;
     return row->key == NULL || sink->has_keyless_replaceable ||
            (!replaces_row && find_earlier(sink, row) != NULL);
 }
@@ -145,7 +146,7 @@ static uint32_t track_key(srload_sink *sink, const srl_row *row)
         earlier->index = 0;
         sink->replaceable_count--;
     }
-    if (row->is_delete || sink->facts.needs_one_row_per_key) {
+    if (row->is_delete || sink->store.capabilities.needs_one_row_per_key) {
         srl_keymap_value *entry =
             row->key != NULL ? srl_keymap_add(&sink->replaceable, srl_buf_span(row->key)) : NULL;
         if (entry != NULL) {

@@ -51,7 +51,7 @@ uint64_t srl_siblings_sealed_sequence(const srload_sink *sink)
 static int64_t identify_due_ms(const srload_sink *sink)
 {
     const srl_siblings *self = &sink->siblings;
-    if (sink->driver->identify == NULL) {
+    if (sink->store.table.identify == NULL) {
         return SRL_NEVER;
     }
     bool is_first = !self->cluster.is_identified && self->identify_tries == 0;

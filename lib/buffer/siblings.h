@@ -54,7 +54,7 @@ bool srl_siblings_should_identify(const srload_sink *sink);
 uint64_t srl_siblings_sealed_sequence(const srload_sink *sink);
 
 /* Lets go of the lock meanwhile. */
-void srl_siblings_survey(srload_sink *sink, srl_link *link);
+void srl_siblings_survey(srload_sink *sink, srl_connection *connection);
 
 /* Whether a batch must wait for a survey, or for the rows of other sinks. */
 bool srl_siblings_hold_back(const srload_sink *sink, const srl_batch *batch);

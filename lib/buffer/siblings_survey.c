@@ -133,12 +133,12 @@ static void report_doubts(srload_sink *sink, srload_error *doubts)
     }
 }
 
-static void identify(srload_sink *sink, srl_link *link)
+static void identify(srload_sink *sink, srl_connection *connection)
 {
     srl_siblings *self = &sink->siblings;
     srload_error *problem = NULL;
     srl_monitor_unlock(&sink->monitor);
-    srload_status status = srl_cluster_identify(&self->cluster, sink->driver, link, &problem);
+    srload_status status = srl_cluster_identify(&self->cluster, &sink->store, connection, &problem);
     status = status == SRLOAD_OK ? store_cluster(sink, &problem) : status;
     srl_monitor_lock(&sink->monitor);
     note_identify_try(sink, status == SRLOAD_OK);
@@ -149,12 +149,12 @@ static void identify(srload_sink *sink, srl_link *link)
     }
 }
 
-void srl_siblings_survey(srload_sink *sink, srl_link *link)
+void srl_siblings_survey(srload_sink *sink, srl_connection *connection)
 {
     srl_siblings *self = &sink->siblings;
     self->is_surveying = true;
     if (srl_siblings_should_identify(sink)) {
-        identify(sink, link);
+        identify(sink, connection);
     }
     uint64_t sequence = srl_siblings_sealed_sequence(sink);
     findings found = {0};
@@ -183,11 +183,10 @@ void srl_siblings_survey(srload_sink *sink, srl_link *link)
 static srload_status identify_at_open(srload_sink *sink, srload_error **err)
 {
     srl_siblings *self = &sink->siblings;
-    srl_link *link;
-    SRL_TRY(sink->driver->link(&link, err));
-    sink->driver->bind(link, sink->destination, SRL_NEVER);
-    srload_status status = srl_cluster_identify(&self->cluster, sink->driver, link, NULL);
-    sink->driver->unlink(link);
+    srl_connection *connection;
+    SRL_TRY(srl_store_connect(&sink->store, SRL_NEVER, &connection, err));
+    srload_status status = srl_cluster_identify(&self->cluster, &sink->store, connection, NULL);
+    srl_store_disconnect(&sink->store, connection);
     note_identify_try(sink, status == SRLOAD_OK);
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
 }
@@ -207,8 +206,7 @@ static srload_status recall_cluster(srload_sink *sink, srload_error **err)
 static srload_status open_spool(srload_sink *sink, srload_error **err)
 {
     srl_cluster *cluster = &sink->siblings.cluster;
-    SRL_TRY(
-        srl_cluster_init(cluster, sink->driver, &sink->facts, sink->options.spool_take_over, err));
+    SRL_TRY(srl_cluster_init(cluster, &sink->store, sink->options.spool_take_over, err));
     srl_spool *spool = &sink->spool;
     spool->addresses = srl_crc32c(0, srl_buf_span(&cluster->description));
     spool->max_bytes = (uint64_t)sink->options.spool_max_bytes;
@@ -224,12 +222,12 @@ static srload_status open_spool(srload_sink *sink, srload_error **err)
     bool has_id = srl_identity_next(&(srl_span){description.data, description.size},
                                     SRL_IDENTITY_CLUSTER, &id);
     spool->label_owner = has_id ? srl_crc32c(0, id) : spool->addresses;
-    SRL_TRY(srl_spool_open(spool, sink->options.spool_dir, sink->facts.identity, description, err));
+    SRL_TRY(srl_spool_open(spool, sink->options.spool_dir, sink->store.identity, description, err));
     srl_spool_read_last_label(spool, sink->last_finished_label.text, sizeof(srl_label));
     if (!cluster->is_identified) {
         return recall_cluster(sink, err);
     }
-    if (sink->driver->identify != NULL) {
+    if (sink->store.table.identify != NULL) {
         srl_spool_write_last_cluster(spool, description);
     }
     return SRLOAD_OK;

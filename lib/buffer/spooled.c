@@ -253,7 +253,7 @@ static srload_status store_faults(const srload_sink *sink, srl_batch *batch, srl
 {
     srl_sifting *sifting = batch->sifting;
     if (sifting != NULL && sifting->has_unstored_faults) {
-        if (sink->facts.may_reject_repeats) {
+        if (sink->store.capabilities.may_reject_repeats) {
             srl_fates_doubt_rejections(sifting);
         }
         if (sifting->stored_marks == NULL) {

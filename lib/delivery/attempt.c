@@ -37,18 +37,22 @@ static void rewind_watched(srl_source *source)
 
 /* A load, and the body of its latest request. */
 typedef struct sending {
-    srl_load load;
+    union {
+        srl_load base;
+        srl_whole_load whole;
+        srl_row_load rows;
+    } load;
     srload_sink *sink;
     srl_packed packed;
     watched_body watched;
 } sending;
 
-static bool announce(const srl_load *load)
+static bool before_send(const srl_load *load)
 {
     return may_go(&((sending *)load)->watched);
 }
 
-static void reject(const srl_load *load, uint64_t index, srload_error *reason)
+static void reject(const srl_row_load *load, uint64_t index, srload_error *reason)
 {
     srl_batch *batch = ((sending *)load)->watched.batch;
     srl_sieve_set_aside(&batch->sifting->sieve, index, srl_sifting_add_reason(batch, reason));
@@ -72,11 +76,20 @@ static srl_source *make_body(const srl_load *load, srl_source *plain, srl_compre
     return &self->watched.source;
 }
 
-static srl_verdict send_whole(const srl_visit *visit, srl_load *load)
+static srl_verdict send_whole(const srl_visit *visit, srl_batch *batch, srl_body *plain,
+                              srl_whole_load *load)
 {
-    const srl_driver *driver = visit->sink->driver;
-    load->body = make_body(load, load->rows, &load->compression);
-    return (visit->sink->policy.transactional ? driver->prepare : driver->send)(visit->link, load);
+    const srl_label_ops *store = visit->sink->store.by_label;
+    *load =
+        (srl_whole_load){.base = load->base,
+                         .rows = &plain->source,
+                         .next_row = srl_body_next_row,
+                         .row_count = plain->row_count,
+                         .has_default_marker = (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
+                         .trials_max = srl_isolate_trials_max(visit->sink, batch)};
+    load->body = make_body(&load->base, load->rows, &load->compression);
+    return (visit->sink->policy.transactional ? store->prepare : store->send)(visit->connection,
+                                                                              load);
 }
 
 /* The retry waits too, since it would go on to the later rows of its own batch. */
@@ -92,14 +105,17 @@ static void outwait_late_request(srload_sink *sink, srl_verdict *verdict)
     }
 }
 
-static srl_verdict send_due_rows(const srl_visit *visit, srl_batch *batch, srl_load *load)
+static srl_verdict send_due_rows(const srl_visit *visit, srl_batch *batch, srl_body *plain,
+                                 srl_row_load *load)
 {
-    if (!srl_fates_list_due(visit->sink, batch, load)) {
+    *load = (srl_row_load){.base = load->base, .reject = reject};
+    if (!srl_fates_list_due(visit->sink, batch, plain, load)) {
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
-    srl_verdict verdict = load->due.count > 0 ? visit->sink->driver->send(visit->link, load)
-                                              : (srl_verdict){.kind = SRL_VERDICT_COMMITTED};
-    srl_free(load->due.items);
+    srl_verdict verdict = load->pending.count > 0
+                              ? visit->sink->store.by_row->send(visit->connection, load)
+                              : (srl_verdict){.kind = SRL_VERDICT_COMMITTED};
+    srl_free(load->pending.items);
     srl_fates_take(batch, &verdict);
     if (verdict.body_sent && !verdict.has_arrived) {
         outwait_late_request(visit->sink, &verdict);
@@ -113,25 +129,20 @@ static srl_verdict send_body(const srl_visit *visit, srl_batch *batch, const srl
     const srl_shape *shape = batch->shape;
     srl_body plain;
     srl_body_init(&plain, &batch->rows, srl_batch_selection(batch), &shape->format);
-    sending self = {
-        .load = {.label = batch->label.text,
-                 .layout = &shape->layout,
-                 .format = &shape->format,
-                 .table = table != NULL ? &table->schema : NULL,
-                 .has_raw_rows = (batch->traits & SRL_ROW_IS_RAW) != 0,
-                 .rows = &plain.source,
-                 .next_row = srl_body_next_row,
-                 .row_count = plain.row_count,
-                 .has_default_marker = (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
-                 .trials_max = srl_isolate_trials_max(sink, batch),
-                 .reject = reject,
-                 .warn = warn,
-                 .announce = announce,
-                 .make_body = make_body},
-        .sink = sink,
-        .watched = {.sink = sink, .batch = batch}};
-    srl_verdict verdict = sink->policy.has_no_labels ? send_due_rows(visit, batch, &self.load)
-                                                     : send_whole(visit, &self.load);
+    sending self = {.load.base = {.label = batch->label.text,
+                                  .layout = &shape->layout,
+                                  .format = &shape->format,
+                                  .table = table != NULL ? &table->schema : NULL,
+                                  .has_raw_rows = (batch->traits & SRL_ROW_IS_RAW) != 0,
+
+                                  .warn = warn,
+                                  .before_send = before_send,
+                                  .make_body = make_body},
+                    .sink = sink,
+                    .watched = {.sink = sink, .batch = batch}};
+    srl_verdict verdict = sink->policy.has_no_labels
+                              ? send_due_rows(visit, batch, &plain, &self.load.rows)
+                              : send_whole(visit, batch, &plain, &self.load.whole);
     srl_packed_free(sink, &self.packed);
     if (self.watched.problem != NULL) {
         srl_verdict_free(&verdict);

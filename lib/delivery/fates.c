@@ -3,14 +3,13 @@
 
 #include "api/sink.h"
 #include "base/alloc.h"
-#include "drivers/common/due.h"
 
 static bool is_open(const srl_sifting *sifting, uint64_t index)
 {
-    return sifting->sieve.faults[index] == 0 && sifting->fates[index] != SRL_FATE_WRITTEN;
+    return sifting->sieve.faults[index] == 0 && sifting->fates[index] != SRL_ROW_WRITTEN;
 }
 
-static uint64_t count_from(const srl_sifting *sifting, uint64_t first, srl_fate fate)
+static uint64_t count_from(const srl_sifting *sifting, uint64_t first, srl_row_state fate)
 {
     uint64_t count = 0;
     for (uint64_t i = first; i < sifting->sieve.count; i++) {
@@ -20,7 +19,7 @@ static uint64_t count_from(const srl_sifting *sifting, uint64_t first, srl_fate 
 }
 
 /* Among the rows that no finished load accounts for. */
-static uint64_t count_fates(const srl_batch *batch, srl_fate fate)
+static uint64_t count_fates(const srl_batch *batch, srl_row_state fate)
 {
     return count_from(batch->sifting, batch->sifting->sieve.first, fate);
 }
@@ -36,11 +35,11 @@ bool srl_fates_narrow(const srl_batch *batch, srl_selection *load)
         first++;
     }
     /* A request must have the same rows when it goes again, for the store to know it. */
-    if (count_from(sifting, first, SRL_FATE_WRITTEN) > 0) {
+    if (count_from(sifting, first, SRL_ROW_WRITTEN) > 0) {
         return true;
     }
     load->first = first;
-    return count_from(sifting, first, SRL_FATE_UNSURE) > 0;
+    return count_from(sifting, first, SRL_ROW_MAYBE_WRITTEN) > 0;
 }
 
 /* A dead sink may have sent any of them. */
@@ -52,15 +51,15 @@ static bool begin(srload_sink *sink, srl_batch *batch)
     srl_sifting *sifting = batch->sifting;
     if (sifting->fates == NULL && (sifting->fates = srl_alloc(batch->row_count, 1)) != NULL &&
         batch->delivery.is_unresolved) {
-        memset(sifting->fates, SRL_FATE_UNSURE, batch->row_count);
+        memset(sifting->fates, SRL_ROW_MAYBE_WRITTEN, batch->row_count);
     }
     return sifting->fates != NULL;
 }
 
-static void warn_of_repeats(srload_sink *sink, srl_batch *batch, const srl_load *load)
+static void warn_of_repeats(srload_sink *sink, srl_batch *batch, const srl_row_load *load)
 {
-    uint64_t count = count_fates(batch, SRL_FATE_UNSURE);
-    if (count > 0 && !batch->sifting->has_warned && !srl_drops_repeats(sink, load->table)) {
+    uint64_t count = count_fates(batch, SRL_ROW_MAYBE_WRITTEN);
+    if (count > 0 && !batch->sifting->has_warned && !srl_drops_repeats(sink, load->base.table)) {
         batch->sifting->has_warned = true;
         srl_report_load(
             &sink->reporter, SRLOAD_EVENT_WARNING, &batch->label, batch->row_count,
@@ -70,17 +69,19 @@ static void warn_of_repeats(srload_sink *sink, srl_batch *batch, const srl_load 
     }
 }
 
-bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_load *load)
+bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_body *body, srl_row_load *load)
 {
-    srl_due_rows all;
-    if (!begin(sink, batch) || !srl_due_list(load, &all)) {
+    if (!begin(sink, batch) ||
+        (load->pending.items = srl_alloc(body->row_count, sizeof(srl_row_ref))) == NULL) {
         return false;
     }
-    load->fates = batch->sifting->fates;
-    load->due = (srl_due_rows){all.items, 0};
-    for (size_t i = 0; i < all.count; i++) {
-        if (is_open(batch->sifting, all.items[i].index)) {
-            load->due.items[load->due.count++] = all.items[i];
+    load->states = batch->sifting->fates;
+    body->source.rewind(&body->source);
+    srl_span row;
+    for (uint64_t index; srl_body_next_row(&body->source, &row, &index);) {
+        if (is_open(batch->sifting, index)) {
+            load->pending.items[load->pending.count++] =
+                (srl_row_ref){row.data, (uint32_t)row.size, (uint32_t)index};
         }
     }
     warn_of_repeats(sink, batch, load);
@@ -94,7 +95,7 @@ void srl_fates_take(srl_batch *batch, srl_verdict *verdict)
     if (verdict->kind != SRL_VERDICT_BAD_ROWS) {
         srl_sifting_set_rejected_aside(batch, verdict);
     }
-    uint64_t written_count = count_fates(batch, SRL_FATE_WRITTEN);
+    uint64_t written_count = count_fates(batch, SRL_ROW_WRITTEN);
     if (written_count > sifting->written_count) {
         /* The limits on retries are for a server that takes nothing. */
         delivery->retries = 0;
@@ -103,7 +104,7 @@ void srl_fates_take(srl_batch *batch, srl_verdict *verdict)
     }
     sifting->has_unchecked_rows = written_count > 0 && written_count != sifting->written_count;
     sifting->written_count = written_count;
-    delivery->is_unresolved = count_fates(batch, SRL_FATE_UNSURE) > 0;
+    delivery->is_unresolved = count_fates(batch, SRL_ROW_MAYBE_WRITTEN) > 0;
     delivery->has_body_astray = delivery->is_unresolved || written_count > 0;
 }
 
@@ -111,7 +112,7 @@ void srl_fates_doubt_rejections(srl_sifting *sifting)
 {
     for (uint64_t i = 0; sifting->fates != NULL && i < sifting->sieve.count; i++) {
         uint16_t fault = sifting->sieve.faults[i];
-        if (fault >= SRL_FAULT_FIRST_REASON && sifting->fates[i] == SRL_FATE_UNSURE) {
+        if (fault >= SRL_FAULT_FIRST_REASON && sifting->fates[i] == SRL_ROW_MAYBE_WRITTEN) {
             srl_fault_reason *reason = &sifting->reasons[fault - SRL_FAULT_FIRST_REASON];
             if (!reason->is_doubt) {
                 sifting->has_unstored_faults = true;
@@ -132,7 +133,7 @@ void srl_fates_conclude(srl_batch *batch, bool may_reject_repeats)
         srl_fates_doubt_rejections(batch->sifting);
     }
     if (delivery->outcome != SRL_LOADED) {
-        delivery->is_unresolved = count_fates(batch, SRL_FATE_UNSURE) > 0;
+        delivery->is_unresolved = count_fates(batch, SRL_ROW_MAYBE_WRITTEN) > 0;
         delivery->outcome = delivery->is_unresolved ? SRL_IN_DOUBT : SRL_FAILED;
     }
 }
@@ -143,7 +144,7 @@ void srl_fates_end(srl_batch *batch)
     bool is_doubt = batch->delivery.outcome == SRL_IN_DOUBT;
     for (uint64_t i = sifting->sieve.first; i < sifting->sieve.count; i++) {
         if (is_open(sifting, i)) {
-            sifting->sieve.faults[i] = is_doubt && sifting->fates[i] == SRL_FATE_UNSENT
+            sifting->sieve.faults[i] = is_doubt && sifting->fates[i] == SRL_ROW_UNSENT
                                            ? SRL_FAULT_NOT_REACHED
                                            : SRL_FAULT_LAST_LOAD;
         }

@@ -18,7 +18,7 @@ int64_t srl_isolate_trials_max(const srload_sink *sink, const srl_batch *batch)
 
 static int64_t next_due_ms(srload_sink *sink, int64_t load_count, bool has_committed)
 {
-    if (!sink->facts.needs_paced_loads) {
+    if (!sink->store.capabilities.needs_paced_loads) {
         return 0;
     }
     srl_monitor_lock(&sink->monitor);

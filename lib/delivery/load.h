@@ -1,4 +1,10 @@
-/* What a driver is given to send. */
+/*
+ * What delivery gives a store to send, in one attempt. There is a struct for each of the two
+ * interfaces in store.h, and both begin with srl_load.
+ *
+ * A load belongs to the sender thread that makes the attempt, so no lock guards it. Nothing in it
+ * outlasts the call to which it is passed.
+ */
 #ifndef SRL_LOAD_H
 #define SRL_LOAD_H
 
@@ -6,67 +12,95 @@
 #include "format/format.h"
 #include "row/layout.h"
 
-typedef enum srl_fate {
-    SRL_FATE_UNSENT,
-    SRL_FATE_UNSURE, /* An attempt may have stored it. */
-    SRL_FATE_WRITTEN,
-} srl_fate;
-
-typedef struct srl_due_row {
-    const char *data; /* Without its row_end. */
-    uint32_t size;
-    uint32_t index; /* In its batch: with the label, it names the row for ever. */
-} srl_due_row;
-
-typedef struct srl_due_rows {
-    srl_due_row *items;
-    size_t count;
-} srl_due_rows;
-
+/* What every store is told about a load. */
 typedef struct srl_load {
     const char *label;
     const srl_layout *layout;
     const srl_format *format;
-    const srl_schema *table; /* As it was last read; or NULL. */
-    bool has_raw_rows;       /* Whose values nobody has checked. */
+    const srl_schema *table; /* The table as it was last read, or NULL if it never was. */
+    bool has_raw_rows;       /* Some rows were appended raw, so their values are unchecked. */
 
-    /* For a store that remembers labels. */
-    srl_source *body;
-    srl_compression compression;
-    uint64_t row_count;
-    bool has_default_marker;
-    int64_t trials_max; /* To find its bad rows, the driver may make so many that cannot commit. */
-
-    /* The plain body; after a rewind, each of its rows and the index by which to name it. */
-    srl_source *rows;
-    bool (*next_row)(srl_source *rows, srl_span *row, uint64_t *index);
-
-    /* For any other: the rows that are not written yet, in order. It may rearrange them. */
-    srl_due_rows due;
-    uint8_t *fates; /* By a row's index. */
-
-    /* Behind srl_due_refuse(): the spool knows of it before any row leaves. */
-    void (*reject)(const struct srl_load *load, uint64_t index, srload_error *reason);
-
-    /* Tells the host, as an event of this load. Both take the error over. */
+    /* Reports a warning to the host as an event of this load, and takes the error over. */
     void (*warn)(const struct srl_load *load, srload_error *warning);
 
-    /* Before rows leave other than by such a body. False ends the attempt, whatever its verdict. */
-    bool (*announce)(const struct srl_load *load);
+    /*
+     * Records in the spool that rows are about to leave. A driver must call it before it sends rows
+     * other than through make_body. If it returns false, the driver must send nothing, and its
+     * verdict is ignored.
+     */
+    bool (*before_send)(const struct srl_load *load);
 
-    /* A request's body, which lasts until the next: compressed as the user wants, where it can. */
+    /*
+     * Makes a request body from `plain`, compressed if the user asked for that and there is room.
+     * The body is valid until the next call, and calls before_send when it is first read.
+     */
     srl_source *(*make_body)(const struct srl_load *load, srl_source *plain, srl_compression *used);
 } srl_load;
 
-static inline srl_span srl_due_text(const srl_due_row *row)
+/* A load for a store that commits all of it under its label, or none of it. */
+typedef struct srl_whole_load {
+    srl_load base;
+    srl_source *body; /* All the rows, ready to be sent. */
+    srl_compression compression;
+    uint64_t row_count;
+    bool has_default_marker;
+    int64_t trials_max; /* The most trial loads that the driver may make to find bad rows. */
+
+    /* The uncompressed body. After a rewind, next_row gives each row and its index in the batch. */
+    srl_source *rows;
+    bool (*next_row)(srl_source *rows, srl_span *row, uint64_t *index);
+} srl_whole_load;
+
+/* One encoded row, which stays in its batch's memory. */
+typedef struct srl_row_ref {
+    const char *data; /* The size leaves out the format's row_end. */
+    uint32_t size;
+    uint32_t index; /* The row's place in its batch, which is the same in every attempt. */
+} srl_row_ref;
+
+typedef struct srl_row_list {
+    srl_row_ref *items;
+    size_t count;
+} srl_row_list;
+
+static inline srl_span srl_row_text(const srl_row_ref *row)
 {
     return (srl_span){row->data, row->size};
 }
 
-static inline void srl_load_settle(const srl_load *load, srl_due_rows rows, srl_fate fate)
+/* What a store that answers row by row is known to have done with a row. */
+typedef enum srl_row_state {
+    SRL_ROW_UNSENT,
+    SRL_ROW_MAYBE_WRITTEN, /* An attempt may have stored it, but no reply said so. */
+    SRL_ROW_WRITTEN,
+} srl_row_state;
+
+/* A load for a store that answers row by row. The rows' states last from one attempt to the next.
+ */
+typedef struct srl_row_load {
+    srl_load base;
+    srl_row_list pending; /* The rows not yet written, in order. The driver may rearrange them. */
+    uint8_t *states;      /* Drivers use the three functions below. */
+
+    /* Sets aside a row that the driver cannot send, and takes the reason over. */
+    void (*reject)(const struct srl_row_load *load, uint64_t index, srload_error *reason);
+} srl_row_load;
+
+static inline srl_row_state srl_row_state_of(const srl_row_load *load, const srl_row_ref *row)
+{
+    return (srl_row_state)load->states[row->index];
+}
+
+static inline void srl_mark_row(const srl_row_load *load, const srl_row_ref *row,
+                                srl_row_state state)
+{
+    load->states[row->index] = (uint8_t)state;
+}
+
+static inline void srl_mark_rows(const srl_row_load *load, srl_row_list rows, srl_row_state state)
 {
     for (size_t i = 0; i < rows.count; i++) {
-        load->fates[rows.items[i].index] = (uint8_t)fate;
+        srl_mark_row(load, &rows.items[i], state);
     }
 }
 

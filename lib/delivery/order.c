@@ -40,13 +40,13 @@ static bool has_reason_to_expect_keys(const srload_sink *sink)
     const srl_layout *first = &sink->first_shape->layout;
     return first->options.enable_upsert_delete || first->key_count > 0 ||
            (sink->table != NULL ? sink->table->schema.model != SRL_MODEL_DUPLICATE
-                                : sink->driver->read_schema != NULL);
+                                : sink->store.table.read_schema != NULL);
 }
 
 bool srl_order_outwaits_late_requests(const srload_sink *sink)
 {
-    return sink->policy.has_no_labels && sink->facts.requests_may_be_late && sink->keeps_order &&
-           has_reason_to_expect_keys(sink);
+    return sink->policy.has_no_labels && sink->store.capabilities.requests_may_be_late &&
+           sink->keeps_order && has_reason_to_expect_keys(sink);
 }
 
 bool srl_order_admits(const srload_sink *sink, srl_batch *batch)

@@ -17,7 +17,7 @@
 #ifndef SRL_POLICY_H
 #define SRL_POLICY_H
 
-#include "drivers/driver.h"
+#include "delivery/store.h"
 
 typedef struct srl_policy {
     int64_t max_retries;

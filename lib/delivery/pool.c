@@ -130,6 +130,32 @@ static void serve(pool_thread *thread, srl_worker *worker)
     pthread_cond_signal(&pool->has_work);
 }
 
+typedef struct srl_kept_connection {
+    const srl_connection_ops *ops;
+    srl_connection *connection;
+} srl_kept_connection;
+
+srl_connection *srl_worker_connection(srl_worker *worker, const srl_connection_ops *ops)
+{
+    for (size_t i = 0; i < worker->connection_count; i++) {
+        if (worker->connections[i].ops == ops) {
+            return worker->connections[i].connection;
+        }
+    }
+    srl_connection *connection = NULL;
+    if (ops->create(&connection, NULL) != SRLOAD_OK) {
+        return NULL;
+    }
+    srl_kept_connection *kept =
+        srl_push(&worker->connections, &worker->connection_count, sizeof *kept);
+    if (kept == NULL) {
+        ops->destroy(connection);
+        return NULL;
+    }
+    *kept = (srl_kept_connection){ops, connection};
+    return connection;
+}
+
 static void *run_thread(void *context)
 {
     pool_thread *thread = context;
@@ -140,11 +166,10 @@ static void *run_thread(void *context)
     pthread_mutex_unlock(&thread->pool->lock);
 
     /* Here, since closing a TLS connection writes to it, and this thread takes no SIGPIPE. */
-    for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
-        if (worker.links[i] != NULL) {
-            srl_drivers[i]->unlink(worker.links[i]);
-        }
+    for (size_t i = 0; i < worker.connection_count; i++) {
+        worker.connections[i].ops->destroy(worker.connections[i].connection);
     }
+    srl_free(worker.connections);
     return NULL;
 }
 

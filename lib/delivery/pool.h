@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #include "buffer/memory.h"
-#include "drivers/driver.h"
+#include "delivery/store.h"
 
 /* A time to wake at that also passes the members who wait for a thread. */
 #define SRL_WAKE_URGENTLY INT64_MIN
@@ -17,9 +17,13 @@ typedef struct srl_pool srl_pool;
 
 /* What a thread brings to its visits. Connections are its own, so that idle sinks hold none. */
 typedef struct srl_worker {
-    srl_link *links[SRL_DRIVER_COUNT];
+    struct srl_kept_connection *connections; /* One for each kind of connection. */
+    size_t connection_count;
     unsigned random; /* For jitter. */
 } srl_worker;
+
+/* The worker's connection of this kind, which it makes at the first use. NULL without memory. */
+srl_connection *srl_worker_connection(srl_worker *worker, const srl_connection_ops *ops);
 
 typedef struct srl_member {
     void (*visit)(struct srl_member *member, srl_worker *worker);

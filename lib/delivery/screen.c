@@ -226,7 +226,7 @@ static bool may_be_stored(const srl_batch *batch, uint64_t index)
         return false;
     }
     return delivery->is_committed || (batch->sifting != NULL && batch->sifting->fates != NULL
-                                          ? batch->sifting->fates[index] != SRL_FATE_UNSENT
+                                          ? batch->sifting->fates[index] != SRL_ROW_UNSENT
                                           : delivery->has_body_astray);
 }
 

@@ -108,7 +108,7 @@ static void work_on(const srl_visit *visit, srl_batch *batch)
     if (batch->delivery.step == SRL_STEP_DONE && !is_unread(batch) && !batch->awaits_recheck &&
         sink->phase != SRL_ABANDONED && srl_order_lets_settle(sink, batch)) {
         srl_settle(sink, batch);
-    } else if (visit->link == NULL && batch->file != NULL) {
+    } else if (visit->connection == NULL && batch->file != NULL) {
         park(sink, batch);
     } else {
         batch->crowded_out_bytes = is_unread(batch) ? SRL_MAX(used_bytes, sink->memory.used) : 0;
@@ -122,7 +122,7 @@ static int64_t do_what_is_due(const srl_visit *visit)
     srload_sink *sink = visit->sink;
     int64_t wake_ms = SRL_NEVER;
     if (srl_siblings_due_ms(sink) <= srl_now_ms()) {
-        srl_siblings_survey(sink, visit->link);
+        srl_siblings_survey(sink, visit->connection);
         srl_sink_wake_sender(sink);
         return SRL_NEVER;
     }
@@ -143,8 +143,8 @@ static int64_t do_what_is_due(const srl_visit *visit)
 static int64_t stay(srl_visit *visit)
 {
     srload_sink *sink = visit->sink;
-    if (visit->link != NULL) {
-        sink->driver->bind(visit->link, sink->destination, SRL_NEVER);
+    if (visit->connection != NULL) {
+        sink->store.connections->bind(visit->connection, sink->store.destination, SRL_NEVER);
     }
     visit->next = sink->visits;
     sink->visits = visit;
@@ -160,14 +160,11 @@ static int64_t stay(srl_visit *visit)
 void srl_sender_visit(srl_member *member, srl_worker *worker)
 {
     srload_sink *sink = (srload_sink *)member;
-    srl_link **link = &worker->links[sink->options.destination];
-    if (*link == NULL) {
-        sink->driver->link(link, NULL);
-    }
+    srl_connection *connection = srl_worker_connection(worker, sink->store.connections);
     srl_monitor_lock(&sink->monitor);
     srl_visit visit = {.sink = sink, .worker = worker};
-    visit.link = sink->phase < SRL_STOPPING ? *link : NULL;
-    if (visit.link != NULL || sink->phase == SRL_STOPPING) {
+    visit.connection = sink->phase < SRL_STOPPING ? connection : NULL;
+    if (visit.connection != NULL || sink->phase == SRL_STOPPING) {
         srl_pool_wake(member, stay(&visit));
     } else {
         srl_pool_wake(member, srl_deadline_after(NO_MEMORY_PAUSE_MS));
@@ -179,8 +176,8 @@ void srl_sender_stop(srload_sink *sink, srl_phase phase)
 {
     sink->phase = phase;
     for (const srl_visit *visit = sink->visits; visit != NULL; visit = visit->next) {
-        if (visit->link != NULL) {
-            sink->driver->interrupt(visit->link);
+        if (visit->connection != NULL) {
+            sink->store.connections->interrupt(visit->connection);
         }
     }
     srl_sink_wake_sender(sink);

@@ -33,7 +33,7 @@ static bool write_dead_letters(const settlement *self)
 static void announce_failures(settlement *self)
 {
     srl_batch *batch = self->batch;
-    srl_fates_conclude(batch, self->sink->facts.may_reject_repeats);
+    srl_fates_conclude(batch, self->sink->store.capabilities.may_reject_repeats);
     srl_outcome outcome = batch->delivery.outcome;
     if (outcome != SRL_LOADED || batch->sifting != NULL) {
         srl_spool_phase phase = outcome == SRL_LOADED   ? SRL_SPOOL_UNSENT

@@ -144,9 +144,9 @@ void srl_sifting_reject(srl_batch *batch, srl_verdict *verdict)
     srl_sieve_reject(sieve, verdict->rows_rejected, named_count, fault);
 }
 
-static srl_fate fate_of(const srl_sifting *sifting, uint64_t index)
+static srl_row_state fate_of(const srl_sifting *sifting, uint64_t index)
 {
-    return sifting->fates != NULL ? (srl_fate)sifting->fates[index] : SRL_FATE_UNSENT;
+    return sifting->fates != NULL ? (srl_row_state)sifting->fates[index] : SRL_ROW_UNSENT;
 }
 
 /*
@@ -169,7 +169,7 @@ static void set_large_rows_aside(srl_batch *batch, uint64_t refused_index, uint1
             refused_size = row.size;
         }
         if (i == refused_index ||
-            (row.size >= refused_size && fate_of(batch->sifting, i) == SRL_FATE_UNSENT)) {
+            (row.size >= refused_size && fate_of(batch->sifting, i) == SRL_ROW_UNSENT)) {
             srl_sieve_set_aside(&batch->sifting->sieve, i, fault);
         }
     }
@@ -183,7 +183,7 @@ bool srl_sifting_shrink(srl_batch *batch, const srl_verdict *verdict, bool is_co
         while (sieve->faults[index] != 0) {
             index++;
         }
-        if (fate_of(batch->sifting, index) != SRL_FATE_UNSENT) {
+        if (fate_of(batch->sifting, index) != SRL_ROW_UNSENT) {
             return false;
         }
         uint16_t fault = srl_sifting_add_reason(batch, srl_error_copy(verdict->detail));
@@ -206,9 +206,9 @@ bool srl_sifting_skip(srl_batch *batch)
     sifting->reasons[doubted - SRL_FAULT_FIRST_REASON].is_doubt = true;
     bool is_all_in_doubt = sifting->fates == NULL && batch->delivery.outcome == SRL_IN_DOUBT;
     for (uint64_t i = sieve->first; i < sieve->end; i++) {
-        srl_fate fate = is_all_in_doubt ? SRL_FATE_UNSURE : fate_of(sifting, i);
-        if (fate != SRL_FATE_WRITTEN) {
-            srl_sieve_set_aside(sieve, i, fate == SRL_FATE_UNSURE ? doubted : failed);
+        srl_row_state fate = is_all_in_doubt ? SRL_ROW_MAYBE_WRITTEN : fate_of(sifting, i);
+        if (fate != SRL_ROW_WRITTEN) {
+            srl_sieve_set_aside(sieve, i, fate == SRL_ROW_MAYBE_WRITTEN ? doubted : failed);
         }
     }
     srl_sieve_skip(sieve);

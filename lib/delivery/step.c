@@ -18,18 +18,18 @@ static void set_last_error(srload_sink *sink, srl_batch *batch, srload_error *er
 
 static srl_verdict make_request(const srl_visit *visit, srl_batch *batch)
 {
-    const srl_driver *driver = visit->sink->driver;
+    const srl_label_ops *store = visit->sink->store.by_label;
     switch (batch->delivery.step) {
     case SRL_STEP_SEND:
         return srl_attempt(visit, batch);
     case SRL_STEP_CANCEL:
-        driver->cancel(visit->link, batch->label.text);
+        store->cancel(visit->connection, batch->label.text);
         return (srl_verdict){0};
     case SRL_STEP_ASK_WITNESS:
-        return driver->ask(visit->link, batch->witness.text);
+        return store->ask(visit->connection, batch->witness.text);
     default:
-        return visit->sink->facts.remembers_labels ? driver->ask(visit->link, batch->label.text)
-                                                   : (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
+        return store != NULL ? store->ask(visit->connection, batch->label.text)
+                             : (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
     }
 }
 
@@ -109,7 +109,7 @@ static void count_load(srload_sink *sink, srl_batch *batch)
             .label = batch->label, .row_count = size, .filtered_count = delivery->rows_filtered};
         batch->spare_entry = NULL;
     }
-    if (!delivery->has_counts && sink->facts.filters_rows) {
+    if (!delivery->has_counts && sink->store.capabilities.filters_rows) {
         srl_report_load(
             &sink->reporter, SRLOAD_EVENT_WARNING, &batch->label, batch->row_count,
             srl_error_new("counts_unknown",
@@ -153,7 +153,7 @@ static void stop(srload_sink *sink, srl_batch *batch)
     bool is_spooled = batch->file != NULL && !srl_spooled_withdraw(sink, batch);
     if (batch->awaits_recheck) {
         /* The next sink on the spool learns of the commit by its label, and checks the table. */
-        if (is_spooled && sink->facts.remembers_labels) {
+        if (is_spooled && sink->store.by_label != NULL) {
             return;
         }
         srl_recheck_stop(sink, batch);
@@ -190,7 +190,7 @@ void srl_take_step(const srl_visit *visit, srl_batch *batch)
 {
     srload_sink *sink = visit->sink;
     srl_delivery *delivery = &batch->delivery;
-    if (visit->link == NULL) {
+    if (visit->connection == NULL) {
         stop(sink, batch);
         return;
     }

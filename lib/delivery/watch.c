@@ -109,7 +109,8 @@ static srload_status read_schema(const srl_visit *visit, srl_schema *schema, srl
 {
     srload_error *ignored = NULL;
     srl_schema_free(schema);
-    srload_status status = visit->sink->driver->read_schema(visit->link, schema, &ignored, problem);
+    srload_status status =
+        visit->sink->store.table.read_schema(visit->connection, schema, &ignored, problem);
     srload_error_free(ignored);
     return status;
 }
@@ -125,8 +126,9 @@ static srload_status read_if_changed(const srl_visit *visit, srl_schema *schema,
                                      srload_error **err)
 {
     const srload_sink *sink = visit->sink;
-    if (sink->driver->has_same_schema != NULL && sink->watch.digest.source != 0) {
-        SRL_TRY(sink->driver->has_same_schema(visit->link, &sink->watch.digest, is_same, err));
+    if (sink->store.table.has_same_schema != NULL && sink->watch.digest.source != 0) {
+        SRL_TRY(sink->store.table.has_same_schema(visit->connection, &sink->watch.digest, is_same,
+                                                  err));
     }
     return *is_same ? SRLOAD_OK : read_schema(visit, schema, err);
 }
@@ -140,7 +142,7 @@ static srload_status read_again(const srl_visit *visit, srl_schema *schema,
 {
     *unreadable = *err;
     *err = NULL;
-    srload_status status = visit->sink->driver->probe(visit->link, err);
+    srload_status status = visit->sink->store.table.probe(visit->connection, err);
     if (strcmp(srload_error_cause(*err), "bad_request") == 0) {
         srl_error_replace(err, NULL);
         return SRLOAD_OK; /* The load itself will fail of it. */

@@ -28,7 +28,7 @@ static void leave_label(const srl_visit *visit)
     srl_label label;
     snprintf(label.text, sizeof label.text, "%s_%" PRIu64 "-p", sink->labels.stem,
              ++sink->labels.last_proof_number);
-    if (sink->driver->leave_label(visit->link, label.text)) {
+    if (sink->store.by_label->leave_label(visit->connection, label.text)) {
         srl_monitor_lock(&sink->monitor);
         srl_witness_note(sink, &label);
         srl_monitor_unlock(&sink->monitor);
@@ -46,7 +46,7 @@ void srl_witness_choose(const srl_visit *visit, srl_batch *batch)
     srl_monitor_lock(&sink->monitor);
     bool is_stale = sink->last_label_stale_ms <= srl_now_ms();
     srl_monitor_unlock(&sink->monitor);
-    if (is_stale && !batch->progress.is_last_visible && sink->driver->leave_label != NULL) {
+    if (is_stale && !batch->progress.is_last_visible && sink->store.by_label->leave_label != NULL) {
         leave_label(visit);
     }
     srl_monitor_lock(&sink->monitor);

@@ -123,12 +123,11 @@ static srload_status check_proxy(const char *proxy, srload_error **err)
     return is_known ? SRLOAD_OK : srl_bad_option(err, "proxy is not an http, https or socks URL");
 }
 
-srload_status srl_routes_init(srl_routes *routes, const srload_config *config, int default_port,
-                              srload_error **err)
+srload_status srl_routes_init(srl_routes *routes, const srl_net_options *options,
+                              const char *servers, int default_port, srload_error **err)
 {
-    srl_net_options *options = &routes->options;
-    SRL_TRY(srl_options_read(&srl_net_option_table, config, options, err));
-    SRL_TRY(read_list(routes, &routes->endpoints, "url", options->url, err));
+    routes->options = *options;
+    SRL_TRY(read_list(routes, &routes->endpoints, "url", servers, err));
     SRL_TRY(complete_endpoints(routes, default_port, err));
     SRL_TRY(read_list(routes, &routes->map_from, "redirect_map", options->redirect_map, err));
     SRL_TRY(read_list(routes, &routes->allowed, "redirect_hosts", options->redirect_hosts, err));

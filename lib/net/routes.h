@@ -44,9 +44,9 @@ typedef struct srl_routes {
     char *credentials; /* user:password in base64; NULL where both are empty. */
 } srl_routes;
 
-/* Free the routes even after a failure. */
-srload_status srl_routes_init(srl_routes *routes, const srload_config *config, int default_port,
-                              srload_error **err);
+/* `servers` is the list of addresses in the option url. Free the routes even after a failure. */
+srload_status srl_routes_init(srl_routes *routes, const srl_net_options *options,
+                              const char *servers, int default_port, srload_error **err);
 void srl_routes_free(srl_routes *routes);
 
 bool srl_routes_has_endpoint(const srl_routes *routes, const srl_address *address);

@@ -10,15 +10,13 @@ srload_status srl_resolver_begin(srl_resolver *resolver, srload_sink *sink, int6
                                  srload_error **err)
 {
     *resolver = (srl_resolver){.sink = sink, .deadline_ms = deadline_ms};
-    SRL_TRY(sink->driver->link(&resolver->link, err));
-    sink->driver->bind(resolver->link, sink->destination, deadline_ms);
-    return SRLOAD_OK;
+    return srl_store_connect(&sink->store, deadline_ms, &resolver->connection, err);
 }
 
 void srl_resolver_end(srl_resolver *resolver)
 {
-    if (resolver->link != NULL) {
-        resolver->sink->driver->unlink(resolver->link);
+    if (resolver->connection != NULL) {
+        srl_store_disconnect(&resolver->sink->store, resolver->connection);
     }
 }
 
@@ -39,11 +37,11 @@ static bool is_granted(const srl_policy *policy, srl_wish wish, const srl_verdic
 
 static srl_verdict act(const srl_resolver *resolver, const char *label, srl_wish wish)
 {
-    const srl_driver *driver = resolver->sink->driver;
+    const srl_label_ops *store = resolver->sink->store.by_label;
     if (wish == SRL_WISH_TO_COMMIT) {
-        return driver->commit(resolver->link, label);
+        return store->commit(resolver->connection, label);
     }
-    driver->cancel(resolver->link, label);
+    store->cancel(resolver->connection, label);
     return (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
 }
 
@@ -55,7 +53,7 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_w
     bool has_committed = false;
     bool is_refused = false;
     for (int64_t round = 0; srl_now_ms() < resolver->deadline_ms; round++) {
-        srl_verdict verdict = sink->driver->ask(resolver->link, label);
+        srl_verdict verdict = sink->store.by_label->ask(resolver->connection, label);
         if (has_committed && verdict.kind == SRL_VERDICT_LABEL_UNKNOWN) {
             /* It became visible, and was evicted before the question. */
             verdict = (srl_verdict){.kind = SRL_VERDICT_LABEL_COMMITTED, .is_visible = true};

@@ -15,7 +15,7 @@ typedef enum srl_wish {
 
 typedef struct srl_resolver {
     srload_sink *sink;
-    srl_link *link;
+    srl_connection *connection;
     int64_t deadline_ms;
 } srl_resolver;
 

@@ -42,7 +42,7 @@ static char *write_handle(const srload_sink *sink, uint64_t sequence, uint64_t n
             is_whole = srl_checkpoint_add(&checkpoint, &entry->label, NULL) == SRLOAD_OK;
         }
     }
-    char *handle = is_whole ? srl_checkpoint_write(&checkpoint, sink->facts.identity) : NULL;
+    char *handle = is_whole ? srl_checkpoint_write(&checkpoint, sink->store.identity) : NULL;
     srl_free(checkpoint.labels);
     return handle;
 }
@@ -256,7 +256,7 @@ static srload_status end_checkpoint(srload_sink *sink, const char *handle, int32
     srl_monitor_unlock(&sink->monitor);
     srl_checkpoint checkpoint;
     srl_resolver resolver = {0};
-    srload_status status = srl_checkpoint_read(handle, sink->facts.identity, &checkpoint, err);
+    srload_status status = srl_checkpoint_read(handle, sink->store.identity, &checkpoint, err);
     if (status == SRLOAD_OK) {
         status = srl_resolver_begin(&resolver, sink, srl_deadline_after(timeout_ms), err);
     }

@@ -3,7 +3,7 @@
 #include "api/options.h"
 
 srl_starrocks *starrocks;
-srl_destination_facts facts;
+srl_capabilities capabilities;
 srl_policy policy;
 srl_delivery delivery;
 srl_verdict verdict;
@@ -18,14 +18,15 @@ srload_status try_delivery(const char *options)
     delivery = (srl_delivery){0};
     now_ms = 5000000;
 
-    srl_destination *destination = NULL;
+    srl_store store = {0};
     srload_status status =
         srl_drivers[0]->open(config,
-                             &(srl_destination_needs){.load_timeout_ms = policy.load_timeout_ms,
-                                                      .is_transactional = policy.transactional},
-                             &destination, &facts, ERR);
-    starrocks = (srl_starrocks *)destination;
-    policy.requests_may_be_late = facts.requests_may_be_late;
+                             &(srl_driver_settings){.load_timeout_ms = policy.load_timeout_ms,
+                                                    .is_transactional = policy.transactional},
+                             &store, ERR);
+    starrocks = (srl_starrocks *)store.destination;
+    capabilities = store.capabilities;
+    policy.requests_may_be_late = capabilities.requests_may_be_late;
     return status;
 }
 

@@ -18,7 +18,7 @@
 #define DUPLICATE(job) "{\"Status\":\"Label Already Exists\",\"ExistingJobStatus\":\"" job "\"}"
 
 extern srl_starrocks *starrocks;
-extern srl_destination_facts facts;
+extern srl_capabilities capabilities;
 extern srl_policy policy;
 extern srl_delivery delivery;
 extern srl_verdict verdict; /* The last. Its detail is in last_error. */

@@ -13,7 +13,8 @@ static void free_all(void)
 
 static srload_status put_columns(srl_time_zones zones)
 {
-    srl_load load = {.layout = &table.layout, .format = &table.format, .has_default_marker = true};
+    srl_whole_load load = {
+        .base.layout = &table.layout, .base.format = &table.format, .has_default_marker = true};
     return srl_starrocks_put_columns(&headers, &load, zones, ERR);
 }
 

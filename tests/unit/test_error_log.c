@@ -44,11 +44,11 @@ static const char *read_log(const char *rows, const char *log, const srl_schema 
 {
     static char named[16];
     listed_rows body = {.source.rewind = rewind_rows, .all = rows};
-    srl_load load = {.layout = &table.layout,
-                     .format = &table.format,
-                     .table = schema,
-                     .rows = &body.source,
-                     .next_row = next_row};
+    srl_whole_load load = {.base.layout = &table.layout,
+                           .base.format = &table.format,
+                           .base.table = schema,
+                           .rows = &body.source,
+                           .next_row = next_row};
     char *exact = exact_copy(srl_span_of(log));
     srl_verdict_free(&found);
     found = (srl_verdict){.detail = srl_error_new("bad_rows", "too many filtered rows")};

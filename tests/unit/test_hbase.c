@@ -16,32 +16,33 @@ END_TEST
 static const struct {
     long status;
     const char *body;
-    srl_fate fate;
+    srl_row_state fate;
     const char *cause;
     bool is_unlisted;
 } failures[] = {
-    {200, "<title>Log in</title>", SRL_FATE_UNSURE, "bad_reply", true},
-    {302, "", SRL_FATE_UNSENT, "bad_reply", true},
-    {400, "Missing Required Header for CSRF", SRL_FATE_UNSENT, "bad_reply", true},
-    {401, "", SRL_FATE_UNSENT, "access_denied", false},
-    {403, "Forbidden\r\n", SRL_FATE_UNSENT, "access_denied", false},
-    {403, "Forbidden\r\nAccessDeniedException\n\tat a.b", SRL_FATE_UNSURE, "access_denied", false},
-    {404, "<title>Not Found</title>", SRL_FATE_UNSENT, "bad_reply", true},
-    {503, "Unavailable\r\nRegionTooBusyException", SRL_FATE_UNSURE, "overloaded", false},
+    {200, "<title>Log in</title>", SRL_ROW_MAYBE_WRITTEN, "bad_reply", true},
+    {302, "", SRL_ROW_UNSENT, "bad_reply", true},
+    {400, "Missing Required Header for CSRF", SRL_ROW_UNSENT, "bad_reply", true},
+    {401, "", SRL_ROW_UNSENT, "access_denied", false},
+    {403, "Forbidden\r\n", SRL_ROW_UNSENT, "access_denied", false},
+    {403, "Forbidden\r\nAccessDeniedException\n\tat a.b", SRL_ROW_MAYBE_WRITTEN, "access_denied",
+     false},
+    {404, "<title>Not Found</title>", SRL_ROW_UNSENT, "bad_reply", true},
+    {503, "Unavailable\r\nRegionTooBusyException", SRL_ROW_MAYBE_WRITTEN, "overloaded", false},
 };
 
 START_TEST(only_an_empty_200_passes_for_success)
 {
-    uint8_t fate = SRL_FATE_UNSENT;
+    uint8_t fate = SRL_ROW_UNSENT;
     srl_hbase_writer writer = {
         &(srl_hbase){.web.config = &(srload_config){0}},
-        .load = &(srl_load){.layout = &(srl_layout){.count = 0}, .fates = &fate}};
+        .load = &(srl_row_load){.base.layout = &(srl_layout){.count = 0}, .states = &fate}};
     srl_reply reply = {.status = failures[_i].status, .body_sent = true};
     srl_buf_put_text(&reply.body, failures[_i].body);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
 
     ck_assert(
-        !srl_hbase_judge(&writer, (srl_due_rows){&(srl_due_row){"{}", 2, 0}, 1}, &reply, &verdict));
+        !srl_hbase_judge(&writer, (srl_row_list){&(srl_row_ref){"{}", 2, 0}, 1}, &reply, &verdict));
 
     ck_assert_int_eq(fate, failures[_i].fate);
     ck_assert_str_eq(srload_error_cause(verdict.detail), failures[_i].cause);

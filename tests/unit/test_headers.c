@@ -12,10 +12,10 @@ static void close_both(void)
 
 static const char *headers_of(bool has_default_marker)
 {
-    srl_load load = {.label = "l",
-                     .layout = &table.layout,
-                     .format = &table.format,
-                     .has_default_marker = has_default_marker};
+    srl_whole_load load = {.base.label = "l",
+                           .base.layout = &table.layout,
+                           .base.format = &table.format,
+                           .has_default_marker = has_default_marker};
     headers.size = 0;
     srl_server server = {.time_zone = "Europe/Berlin"};
     assert_ok(srl_starrocks_put_load_headers(&headers, starrocks, &server, &load, ERR));
@@ -40,7 +40,7 @@ START_TEST(a_json_load_is_one_strict_array)
     assert_has(headers_of(false), "max_filter_ratio: 0\n");
     assert_has(headers_of(false), "timeout: 120\n");
     ck_assert_ptr_null(strstr(headers_of(false), "partial_update"));
-    ck_assert(!facts.filters_rows);
+    ck_assert(!capabilities.filters_rows);
 }
 END_TEST
 
@@ -81,7 +81,7 @@ START_TEST(a_header_of_the_users_replaces_the_default)
     ck_assert_ptr_null(strstr(headers_of(false), "strict_mode"));
     ck_assert_ptr_null(strstr(headers_of(false), "max_filter_ratio: 0\n"));
     ck_assert_str_eq(srload_error_cause(table.warnings), "unchecked");
-    ck_assert(facts.filters_rows);
+    ck_assert(capabilities.filters_rows);
 }
 END_TEST
 

@@ -57,7 +57,7 @@ static const struct {
 /* The caller frees it. */
 static srl_buf key_of(const char *definition, const char *chosen, const char *row)
 {
-    srl_load load = {.layout = &table.layout, .format = &table.format};
+    srl_whole_load load = {.base.layout = &table.layout, .base.format = &table.format};
     srl_partitions partitions;
     srl_buf key = {0};
     ck_assert(srl_partitions_init(&partitions, &load, definition, chosen));

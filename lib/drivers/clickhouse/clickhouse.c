@@ -51,14 +51,14 @@ static srload_status check_options(const srl_clickhouse *store, srload_error **e
     const char *problem = NULL;
     if (!srl_compression_is_built(SRL_COMPRESSION_GZIP)) {
         problem = "ClickHouse needs a libsrload that was built with zlib";
-    } else if (store->web.needs.batch_max_rows > BLOCK_MAX_ROWS) {
+    } else if (store->web.settings.batch_max_rows > BLOCK_MAX_ROWS) {
         problem = "ClickHouse stores an insert whole only up to batch_max_rows=1000000";
     } else if (rows->schema != NULL &&
                srl_span_is(srl_span_trim(srl_span_of(rows->schema)), "none")) {
         problem = "ClickHouse would change unchecked values in silence, so schema cannot be none";
     } else if (store->sharding_key != NULL && !store->split_mode) {
         problem = "sharding_key needs split_mode";
-    } else if (store->split_mode && store->web.needs.fails_whole_batches) {
+    } else if (store->split_mode && store->web.settings.fails_whole_batches) {
         problem = "split_mode rules out on_bad_row=fail_batch, since each shard answers for itself";
     } else if (!rows->enable_upsert_delete &&
                (store->lightweight_delete || rows->primary_key != NULL)) {
@@ -67,34 +67,6 @@ static srload_status check_options(const srl_clickhouse *store, srload_error **e
         problem = "with the option schema, enable_upsert_delete needs primary_key";
     }
     return problem == NULL ? SRLOAD_OK : srl_bad_option(err, "%s", problem);
-}
-
-static srload_status open_store(srload_config *config, const srl_destination_needs *needs,
-                                srl_destination **out, srl_destination_facts *facts,
-                                srload_error **err)
-{
-    srl_clickhouse *store = srl_alloc(1, sizeof *store);
-    if ((*out = (srl_destination *)store) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    SRL_TRY(srl_web_init(&store->web, config, needs,
-                         &(srl_web_rules){8123, reserved_headers, reserved_parameters}, err));
-    store->web.always_gzips = true; /* It would store a plain body that was cut between rows. */
-    SRL_TRY(srl_web_check_compression(&store->web, err));
-    SRL_TRY(srl_target_read(config, true, &store->target, err));
-    SRL_TRY(srl_options_read(&option_table, config, store, err));
-    SRL_TRY(srl_options_read(&srl_row_option_table, config, &store->rows, err));
-    SRL_TRY(check_options(store, err));
-    srl_buf identity = {0};
-    srl_buf_printf(&identity, "/clickhouse/%s/%s", store->target.database, store->target.table);
-    store->identity = srl_buf_take(&identity);
-    *facts = (srl_destination_facts){.identity = store->identity,
-                                     .addresses = &store->web.routes.endpoints,
-                                     .json_body_max_bytes = BLOCK_MAX_BYTES,
-                                     .needs_paced_loads = true,
-                                     .requests_may_be_late = true,
-                                     .needs_one_row_per_key = store->rows.enable_upsert_delete};
-    return store->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 static void close_store(srl_destination *destination)
@@ -106,7 +78,7 @@ static void close_store(srl_destination *destination)
 }
 
 /* An insert of nothing, with the user's settings. */
-static srload_status probe(srl_link *link, srload_error **err)
+static srload_status probe(srl_connection *link, srload_error **err)
 {
     enum {
         NO_DATA_TO_INSERT = 108
@@ -128,6 +100,46 @@ static srload_status probe(srl_link *link, srload_error **err)
     return status;
 }
 
+static const srl_row_ops by_row = {.send = srl_clickhouse_send};
+
+static srload_status open_store(const srload_config *config, const srl_driver_settings *settings,
+                                srl_store *out, srload_error **err)
+{
+    srl_clickhouse *store = srl_alloc(1, sizeof *store);
+    if ((out->destination = (srl_destination *)store) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    SRL_TRY(srl_web_init(
+        &store->web, config, settings,
+        &(srl_web_rules){8123, .headers = reserved_headers, .parameters = reserved_parameters},
+        err));
+    store->web.always_gzips = true; /* It would store a plain body that was cut between rows. */
+    SRL_TRY(srl_web_check_compression(&store->web, err));
+    SRL_TRY(srl_target_read(config, true, &store->target, err));
+    SRL_TRY(srl_options_read(&option_table, config, store, err));
+    SRL_TRY(srl_options_read(&srl_row_option_table, config, &store->rows, err));
+    SRL_TRY(check_options(store, err));
+    srl_buf identity = {0};
+    srl_buf_printf(&identity, "/clickhouse/%s/%s", store->target.database, store->target.table);
+    store->identity = srl_buf_take(&identity);
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &srl_web_connections,
+        .table = {.read_schema = srl_clickhouse_read_schema,
+                  .has_same_schema = srl_clickhouse_has_same_schema,
+                  .probe = probe,
+                  .identify = srl_clickhouse_identify},
+        .by_row = &by_row,
+        .capabilities = {.json_body_max_bytes = BLOCK_MAX_BYTES,
+                         .needs_paced_loads = true,
+                         .requests_may_be_late = true,
+                         .needs_one_row_per_key = store->rows.enable_upsert_delete},
+        .identity = store->identity,
+        .addresses = &store->web.routes.endpoints,
+    };
+    return store->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
 const srl_driver srl_clickhouse_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
@@ -145,10 +157,4 @@ const srl_driver srl_clickhouse_driver = {
     .spool_terms = (const srl_spool_term[]){{"split_mode", false}, {"sharding_key", false}, {0}},
     .open = open_store,
     .close = close_store,
-    SRL_WEB_LINK_CALLS,
-    .read_schema = srl_clickhouse_read_schema,
-    .has_same_schema = srl_clickhouse_has_same_schema,
-    .probe = probe,
-    .identify = srl_clickhouse_identify,
-    .send = srl_clickhouse_send,
 };

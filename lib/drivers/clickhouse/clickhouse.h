@@ -33,9 +33,9 @@ typedef struct srl_clickhouse {
 
 /* Where one part of a load goes. */
 typedef struct srl_clickhouse_job {
-    srl_link *link;
+    srl_connection *link;
     const srl_clickhouse *store;
-    const srl_load *load;
+    const srl_row_load *load;
     const json_t *notes;
     srl_verdict *verdict;
     const srl_address *server; /* NULL for the option url. */
@@ -49,7 +49,7 @@ void srl_clickhouse_put_name(srl_buf *out, const char *name);
 void srl_clickhouse_put_table(srl_buf *out, const char *database, const char *table);
 
 /* Adds a row's value as the text that the next function's SQL reads. SRLOAD_ERR_ROW for none. */
-srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_due_row *row,
+srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_row_ref *row,
                                       const srl_column *column, srl_buf *out, srload_error **err);
 void srl_clickhouse_put_cast(const srl_clickhouse_job *job, const srl_column *column,
                              srl_span operand, srl_buf *out);
@@ -57,12 +57,12 @@ void srl_clickhouse_put_cast(const srl_clickhouse_job *job, const srl_column *co
 /* request.c */
 
 /* Frees the SQL, whose results must all be strings. Release `*rows`, a list of lists. */
-srload_status srl_clickhouse_select(srl_link *link, const srl_address *server, srl_buf *sql,
+srload_status srl_clickhouse_select(srl_connection *link, const srl_address *server, srl_buf *sql,
                                     json_t **rows, srload_error **err);
 
 /* Frees the path. An error in reply is the statement's own, so no other address is tried. */
-void srl_clickhouse_run(srl_link *link, srl_request request, const srl_buf *sql, srl_buf *path,
-                        srl_reply *reply);
+void srl_clickhouse_run(srl_connection *link, srl_request request, const srl_buf *sql,
+                        srl_buf *path, srl_reply *reply);
 
 /* A cell of such a list, or "". */
 const char *srl_clickhouse_cell(const json_t *rows, size_t row, size_t column);
@@ -76,7 +76,7 @@ srl_buf srl_clickhouse_path(const srl_clickhouse_job *job, const char *step);
 bool srl_clickhouse_stop(srl_verdict *verdict, srload_error *problem);
 
 /* Whether the reply to a statement about these rows is a success. Else it stops the verdict. */
-bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply, srl_due_rows rows,
+bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply, srl_row_list rows,
                           const char *harm);
 
 /* The status for a reply that is no success, to a question. */
@@ -97,14 +97,14 @@ srload_status srl_clickhouse_parse_type(const char *text, const srl_clickhouse_s
                                         srl_column *column, srload_error **err);
 
 /* table.c */
-srload_status srl_clickhouse_has_same_schema(srl_link *link, const srl_schema_digest *known,
+srload_status srl_clickhouse_has_same_schema(srl_connection *link, const srl_schema_digest *known,
                                              bool *is_same, srload_error **err);
-srload_status srl_clickhouse_read_schema(srl_link *link, srl_schema *schema,
+srload_status srl_clickhouse_read_schema(srl_connection *link, srl_schema *schema,
                                          srload_error **warnings, srload_error **err);
 
 /* What has been read so far. */
 typedef struct srl_clickhouse_reading {
-    srl_link *link;
+    srl_connection *link;
     const srl_clickhouse *store;
     srl_schema *schema;
     json_t *notes;
@@ -123,7 +123,7 @@ srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_reading *self, bo
 /* cluster.c */
 
 /* Adds what split mode needs to the notes, from the definition of a Distributed table. */
-srload_status srl_clickhouse_read_cluster(srl_link *link, const char *engine,
+srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engine,
                                           const srl_schema *schema, json_t *notes,
                                           srload_error **err);
 
@@ -136,12 +136,13 @@ srload_status srl_clickhouse_address(const srl_clickhouse *store, const json_t *
 bool srl_clickhouse_place(const srl_clickhouse_job *job, uint32_t *shards);
 
 /* delete.c: deletes the rows' keys, and drops from the list those that have none. */
-bool srl_clickhouse_delete(const srl_clickhouse_job *job, srl_due_rows *rows);
+bool srl_clickhouse_delete(const srl_clickhouse_job *job, srl_row_list *rows);
 
 /* insert.c */
-srl_verdict srl_clickhouse_send(srl_link *link, const srl_load *load);
+srl_verdict srl_clickhouse_send(srl_connection *link, const srl_row_load *load);
 
 /* identify.c: the driver's. */
-srload_status srl_clickhouse_identify(srl_link *link, srl_buf *description, srload_error **err);
+srload_status srl_clickhouse_identify(srl_connection *link, srl_buf *description,
+                                      srload_error **err);
 
 #endif

@@ -112,8 +112,8 @@ static bool list_shards(const json_t *rows, const char *database, json_t *shards
     return true;
 }
 
-static srload_status read_cluster(srl_link *link, srl_buf arguments[ARGUMENT_COUNT], json_t *notes,
-                                  srload_error **err)
+static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUMENT_COUNT],
+                                  json_t *notes, srload_error **err)
 {
     /* A cluster's name may be a macro, such as {cluster}. */
     srl_buf sql = {0};
@@ -152,7 +152,7 @@ static srload_status read_cluster(srl_link *link, srl_buf arguments[ARGUMENT_COU
                         : srl_bad_option(err, "the table's cluster has no shard that takes rows");
 }
 
-srload_status srl_clickhouse_read_cluster(srl_link *link, const char *engine,
+srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engine,
                                           const srl_schema *schema, json_t *notes,
                                           srload_error **err)
 {

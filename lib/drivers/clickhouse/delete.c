@@ -20,7 +20,7 @@ typedef struct statement {
 static void begin(statement *self)
 {
     const srl_clickhouse_job *job = self->job;
-    const srl_schema *table = job->load->table;
+    const srl_schema *table = job->load->base.table;
     bool is_light = job->store->lightweight_delete;
     self->sql.size = self->node_count = 0;
     srl_buf_put_text(&self->sql, is_light ? "DELETE FROM " : "ALTER TABLE ");
@@ -54,10 +54,10 @@ static void put_literal(statement *self, const srl_column *column)
     }
 }
 
-static srload_status put_key(statement *self, const srl_due_row *row, bool is_first,
+static srload_status put_key(statement *self, const srl_row_ref *row, bool is_first,
                              srload_error **err)
 {
-    const srl_schema *table = self->job->load->table;
+    const srl_schema *table = self->job->load->base.table;
     for (size_t i = 0, count = 0; i < table->count; i++) {
         if (table->columns[i].is_key) {
             self->text.size = 0;
@@ -71,18 +71,18 @@ static srload_status put_key(statement *self, const srl_due_row *row, bool is_fi
     return SRLOAD_OK;
 }
 
-static bool run(statement *self, srl_due_rows rows)
+static bool run(statement *self, srl_row_list rows)
 {
     const srl_clickhouse_job *job = self->job;
     srl_buf_put_char(&self->sql, ')');
     srl_buf path = srl_clickhouse_path(job, "-delete");
     srl_request request = {.server = job->server,
-                           .timeout_ms = srl_patience_ms(&job->store->web.needs)};
+                           .timeout_ms = srl_reply_timeout_ms(&job->store->web.settings)};
     srl_reply reply;
     srl_clickhouse_run(job->link, request, &self->sql, &path, &reply);
     bool is_done = srl_clickhouse_judge(job, &reply, rows, "");
     if (is_done) {
-        srl_load_settle(job->load, rows, SRL_FATE_UNSURE); /* Until it is known to have run. */
+        srl_mark_rows(job->load, rows, SRL_ROW_MAYBE_WRITTEN); /* Until it is known to have run. */
     }
     srl_reply_free(&reply);
     return is_done;
@@ -90,7 +90,7 @@ static bool run(statement *self, srl_due_rows rows)
 
 static bool await_mutations(const srl_clickhouse_job *job)
 {
-    int64_t deadline_ms = srl_deadline_after(job->store->web.needs.load_timeout_ms);
+    int64_t deadline_ms = srl_deadline_after(job->store->web.settings.load_timeout_ms);
     for (int64_t pause_ms = POLL_MS; srl_now_ms() < deadline_ms;
          pause_ms = SRL_MIN(2 * pause_ms, POLL_MAX_MS)) {
         srl_sleep_ms(pause_ms);
@@ -115,7 +115,7 @@ static bool await_mutations(const srl_clickhouse_job *job)
         srl_error_new("overloaded", "the table's mutations have not ended; see system.mutations"));
 }
 
-static bool delete_keys(statement *self, srl_due_rows *rows)
+static bool delete_keys(statement *self, srl_row_list *rows)
 {
     size_t count = 0;
     for (size_t next = 0; next < rows->count;) {
@@ -127,14 +127,14 @@ static bool delete_keys(statement *self, srl_due_rows *rows)
             srload_error *reason = NULL;
             if (put_key(self, &rows->items[next], count == first, &reason) == SRLOAD_OK) {
                 rows->items[count++] = rows->items[next];
-            } else if (srl_due_refuse(self->job->load, &rows->items[next], reason,
+            } else if (srl_reject_row(self->job->load, &rows->items[next], reason,
                                       self->job->verdict)) {
                 self->sql.size = size;
             } else {
                 return false;
             }
         }
-        if (count > first && !run(self, (srl_due_rows){rows->items + first, count - first})) {
+        if (count > first && !run(self, (srl_row_list){rows->items + first, count - first})) {
             return false;
         }
     }
@@ -143,7 +143,7 @@ static bool delete_keys(statement *self, srl_due_rows *rows)
            await_mutations(self->job);
 }
 
-bool srl_clickhouse_delete(const srl_clickhouse_job *job, srl_due_rows *rows)
+bool srl_clickhouse_delete(const srl_clickhouse_job *job, srl_row_list *rows)
 {
     statement self = {.job = job};
     bool is_done = delete_keys(&self, rows);

@@ -2,7 +2,7 @@
 #include "drivers/clickhouse/clickhouse.h"
 #include "drivers/common/identity.h"
 
-static srload_status add_uuid(srl_link *link, srl_buf *sql, srl_buf *description,
+static srload_status add_uuid(srl_connection *link, srl_buf *sql, srl_buf *description,
                               srload_error **err)
 {
     json_t *rows = NULL;
@@ -15,7 +15,8 @@ static srload_status add_uuid(srl_link *link, srl_buf *sql, srl_buf *description
     return status;
 }
 
-srload_status srl_clickhouse_identify(srl_link *link, srl_buf *description, srload_error **err)
+srload_status srl_clickhouse_identify(srl_connection *link, srl_buf *description,
+                                      srload_error **err)
 {
     /* Once the server has answered this, a failure of the others means that it has no UUIDs. */
     srl_buf sql = {0};

@@ -6,22 +6,23 @@
 #include "drivers/clickhouse/clickhouse.h"
 
 /* Returns whether the table has them all. Rows with a value for a dropped one are set aside. */
-static bool put_columns(const srl_load *load, srl_buf *sql)
+static bool put_columns(const srl_row_load *load, srl_buf *sql)
 {
     size_t count = 0;
-    for (size_t i = 0; i < load->layout->count; i++) {
-        const srl_column *column = srl_schema_find(load->table, load->layout->fields[i].name.data);
+    for (size_t i = 0; i < load->base.layout->count; i++) {
+        const srl_column *column =
+            srl_schema_find(load->base.table, load->base.layout->fields[i].name.data);
         if (column != NULL) {
             srl_buf_put_char(sql, count++ == 0 ? '(' : ',');
             srl_clickhouse_put_name(sql, column->name);
         }
     }
     srl_buf_put_text(sql, count > 0 ? ")" : "");
-    return count == load->layout->count;
+    return count == load->base.layout->count;
 }
 
 /* `harm` is what the user must know of a row that is rejected. */
-static bool insert(const srl_clickhouse_job *job, srl_due_rows rows, const char *harm)
+static bool insert(const srl_clickhouse_job *job, srl_row_list rows, const char *harm)
 {
     srl_buf sql = {0};
     srl_buf_put_text(&sql, "INSERT INTO ");
@@ -37,11 +38,12 @@ static bool insert(const srl_clickhouse_job *job, srl_due_rows rows, const char 
                    has_token ? job->id : "");
     path.failed |= sql.failed;
     srl_reply reply;
-    srl_web_post(job->link, job->load, &(srl_part){.rows = rows, .opening = srl_buf_span(&sql)},
+    srl_web_post(job->link, &job->load->base,
+                 &(srl_part){.rows = rows, .opening = srl_buf_span(&sql)},
                  (srl_request){.server = job->server}, &path, &reply);
     bool is_stored = srl_clickhouse_judge(job, &reply, rows, harm);
     if (is_stored) {
-        srl_load_settle(job->load, rows, SRL_FATE_WRITTEN);
+        srl_mark_rows(job->load, rows, SRL_ROW_WRITTEN);
     }
     srl_reply_free(&reply);
     srl_buf_free(&sql);
@@ -49,46 +51,47 @@ static bool insert(const srl_clickhouse_job *job, srl_due_rows rows, const char 
 }
 
 /* Copies the deletes, or the others, in their order. */
-static srl_due_rows pick(const srl_load *load, srl_due_rows rows, bool deletes, srl_due_row *out)
+static srl_row_list pick(const srl_row_load *load, srl_row_list rows, bool deletes,
+                         srl_row_ref *out)
 {
     size_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
-        if (srl_due_is_delete(load, &rows.items[i]) == deletes) {
+        if (srl_row_is_delete(&load->base, &rows.items[i]) == deletes) {
             out[count++] = rows.items[i];
         }
     }
-    return (srl_due_rows){out, count};
+    return (srl_row_list){out, count};
 }
 
 /* A load has one row for each key. */
-static bool apply_changes(const srl_clickhouse_job *job, srl_due_rows rows, srl_due_row *spare)
+static bool apply_changes(const srl_clickhouse_job *job, srl_row_list rows, srl_row_ref *spare)
 {
-    const srl_load *load = job->load;
+    const srl_row_load *load = job->load;
     bool deletes_all = json_is_true(json_object_get(job->notes, "deletes_first"));
-    srl_due_rows doomed =
+    srl_row_list doomed =
         deletes_all
-            ? (srl_due_rows){memcpy(spare, rows.items, rows.count * sizeof *spare), rows.count}
+            ? (srl_row_list){memcpy(spare, rows.items, rows.count * sizeof *spare), rows.count}
             : pick(load, rows, true, spare);
-    if (!load->announce(load) || !srl_clickhouse_delete(job, &doomed)) {
+    if (!load->base.before_send(&load->base) || !srl_clickhouse_delete(job, &doomed)) {
         return false;
     }
     for (size_t i = 0; i < doomed.count; i++) {
-        if (srl_due_is_delete(load, &doomed.items[i])) {
-            load->fates[doomed.items[i].index] = SRL_FATE_WRITTEN;
+        if (srl_row_is_delete(&load->base, &doomed.items[i])) {
+            srl_mark_row(load, &doomed.items[i], SRL_ROW_WRITTEN);
         }
     }
-    srl_due_rows upserts = pick(load, deletes_all ? doomed : rows, false, spare);
+    srl_row_list upserts = pick(load, deletes_all ? doomed : rows, false, spare);
     return upserts.count == 0 ||
            insert(job, upserts, deletes_all ? "; its key's earlier row is deleted" : "");
 }
 
-static bool write_rows(const srl_clickhouse_job *job, srl_due_rows rows)
+static bool write_rows(const srl_clickhouse_job *job, srl_row_list rows)
 {
     if (!job->store->rows.enable_upsert_delete) {
 
         return insert(job, rows, "");
     }
-    srl_due_row *spare = srl_alloc(rows.count, sizeof *spare);
+    srl_row_ref *spare = srl_alloc(rows.count, sizeof *spare);
     bool is_written = spare != NULL
                           ? apply_changes(job, rows, spare)
                           : srl_verdict_stop(job->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
@@ -97,7 +100,7 @@ static bool write_rows(const srl_clickhouse_job *job, srl_due_rows rows)
 }
 
 /* Its id is of its rows, so that a change of the cluster cannot give one token to others. */
-static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_due_rows rows)
+static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_row_list rows)
 {
     uint32_t checksum = 0;
     for (size_t i = 0; i < rows.count; i++) {
@@ -106,7 +109,7 @@ static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_d
     }
     char id[192];
     srl_address address;
-    snprintf(id, sizeof id, "%s-%zu-%08x", job.load->label, rows.count, (unsigned)checksum);
+    snprintf(id, sizeof id, "%s-%zu-%08x", job.load->base.label, rows.count, (unsigned)checksum);
     job.id = id;
     job.server = &address;
     job.table = srl_json_member(job.notes, "local_table");
@@ -128,13 +131,13 @@ static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_d
     return false;
 }
 
-static void write_to_shards(const srl_clickhouse_job *job, uint32_t *places, srl_due_row *spare)
+static void write_to_shards(const srl_clickhouse_job *job, uint32_t *places, srl_row_ref *spare)
 {
     const json_t *shards = json_object_get(job->notes, "shards");
-    srl_due_rows due = job->load->due;
+    srl_row_list due = job->load->pending;
     bool goes_on = srl_clickhouse_place(job, places);
     for (size_t shard = 0; shard < json_array_size(shards) && goes_on; shard++) {
-        srl_due_rows rows = {spare, 0};
+        srl_row_list rows = {spare, 0};
         for (size_t i = 0; i < due.count; i++) {
             if (places[i] == shard) {
                 rows.items[rows.count++] = due.items[i];
@@ -149,11 +152,11 @@ static void write_to_shards(const srl_clickhouse_job *job, uint32_t *places, srl
 static void send_rows(const srl_clickhouse_job *job)
 {
     if (!job->store->split_mode) {
-        write_rows(job, job->load->due);
+        write_rows(job, job->load->pending);
         return;
     }
-    uint32_t *places = srl_alloc(job->load->due.count, sizeof *places);
-    srl_due_row *spare = srl_alloc(job->load->due.count, sizeof *spare);
+    uint32_t *places = srl_alloc(job->load->pending.count, sizeof *places);
+    srl_row_ref *spare = srl_alloc(job->load->pending.count, sizeof *spare);
     if (places != NULL && spare != NULL) {
         write_to_shards(job, places, spare);
     } else {
@@ -163,22 +166,23 @@ static void send_rows(const srl_clickhouse_job *job)
     srl_free(spare);
 }
 
-srl_verdict srl_clickhouse_send(srl_link *link, const srl_load *load)
+srl_verdict srl_clickhouse_send(srl_connection *link, const srl_row_load *load)
 {
     const srl_clickhouse *store = srl_web_of(link);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     json_t *notes = NULL;
-    if (load->table == NULL) {
+    if (load->base.table == NULL) {
         srl_verdict_stop(
             &verdict, SRL_VERDICT_RETRY,
             srl_error_new("access_denied",
                           "the sink has not been able to read the table's definition"));
-    } else if (srl_json_tree(srl_span_of(load->table->notes), &notes, &verdict.detail) !=
+    } else if (srl_json_tree(srl_span_of(load->base.table->notes), &notes, &verdict.detail) !=
                SRLOAD_OK) {
         verdict.kind = SRL_VERDICT_RETRY;
     } else {
         send_rows(&(srl_clickhouse_job){link, store, load, notes, &verdict, NULL,
-                                        store->target.database, store->target.table, load->label});
+                                        store->target.database, store->target.table,
+                                        load->base.label});
     }
     json_decref(notes);
     return verdict;

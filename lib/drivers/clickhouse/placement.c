@@ -46,20 +46,20 @@ static const srl_column *column_at(const placer *self, size_t index)
 /* Leaves the value in `text`, or rejects the row. */
 static srload_status read_value(placer *self, size_t place, const srl_column *column)
 {
-    const srl_due_row *row = &self->job->load->due.items[place];
+    const srl_row_ref *row = &self->job->load->pending.items[place];
     srload_error *reason = NULL;
     self->text.size = 0;
     if (srl_clickhouse_put_text(self->job, row, column, &self->text, &reason) == SRLOAD_OK) {
         return SRLOAD_OK;
     }
     self->out[place] = SRL_CLICKHOUSE_NOWHERE;
-    return srl_due_refuse(self->job->load, row, reason, self->job->verdict) ? SRLOAD_ERR_ROW
+    return srl_reject_row(self->job->load, row, reason, self->job->verdict) ? SRLOAD_ERR_ROW
                                                                             : SRLOAD_ERR_NOMEM;
 }
 
 static bool place_by_integer(placer *self, const srl_column *column)
 {
-    for (size_t i = 0; i < self->job->load->due.count; i++) {
+    for (size_t i = 0; i < self->job->load->pending.count; i++) {
         srload_status status = read_value(self, i, column);
         if (status == SRLOAD_ERR_NOMEM) {
             return false;
@@ -116,7 +116,7 @@ static bool place_by_asking(placer *self, size_t *next)
     srl_buf sql = {0};
     srload_status status = SRLOAD_OK;
     begin_question(self, &sql);
-    for (; *next < job->load->due.count && count < max_count &&
+    for (; *next < job->load->pending.count && count < max_count &&
            sql.size < SRL_CLICKHOUSE_SQL_MAX_BYTES && status != SRLOAD_ERR_NOMEM;
          ++*next) {
         count += (status = put_values(self, *next, count == 0, &sql)) == SRLOAD_OK;
@@ -152,14 +152,15 @@ static bool is_bare_integer(const char *sharding, const srl_column *column)
 
 static bool place_rows(placer *self)
 {
-    const srl_load *load = self->job->load;
+    const srl_row_load *load = self->job->load;
     if (self->columns.failed) {
         return srl_verdict_stop(self->job->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
     }
     if (self->columns.size == 0) {
-        uint64_t start = srl_crc32c(0, srl_span_of(load->label)); /* The same in each attempt. */
-        for (size_t i = 0; i < load->due.count; i++) {
-            self->out[i] = shard_of(self, start + load->due.items[i].index, false);
+        uint64_t start =
+            srl_crc32c(0, srl_span_of(load->base.label)); /* The same in each attempt. */
+        for (size_t i = 0; i < load->pending.count; i++) {
+            self->out[i] = shard_of(self, start + load->pending.items[i].index, false);
         }
         return true;
     }
@@ -167,7 +168,7 @@ static bool place_rows(placer *self)
         return place_by_integer(self, column_at(self, 0));
     }
     bool goes_on = true;
-    for (size_t next = 0; next < load->due.count && goes_on;) {
+    for (size_t next = 0; next < load->pending.count && goes_on;) {
         goes_on = place_by_asking(self, &next);
     }
     return goes_on;
@@ -180,7 +181,7 @@ bool srl_clickhouse_place(const srl_clickhouse_job *job, uint32_t *shards)
     for (size_t i = 0; i < json_array_size(self.shards); i++) {
         self.total_weight += weight_of(self.shards, i);
     }
-    const srl_schema *table = job->load->table;
+    const srl_schema *table = job->load->base.table;
     for (const srl_column *column = table->columns; column < table->columns + table->count;
          column++) {
         if (srl_sql_refers_to(self.sharding, column->name)) {

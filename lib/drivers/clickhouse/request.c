@@ -9,7 +9,7 @@ enum {
     ANSWER_MAX_BYTES = 16 << 20
 };
 
-srload_status srl_clickhouse_select(srl_link *link, const srl_address *server, srl_buf *sql,
+srload_status srl_clickhouse_select(srl_connection *link, const srl_address *server, srl_buf *sql,
                                     json_t **rows, srload_error **err)
 {
     srl_buf path = {0};
@@ -36,8 +36,8 @@ srload_status srl_clickhouse_select(srl_link *link, const srl_address *server, s
     return status;
 }
 
-void srl_clickhouse_run(srl_link *link, srl_request request, const srl_buf *sql, srl_buf *path,
-                        srl_reply *reply)
+void srl_clickhouse_run(srl_connection *link, srl_request request, const srl_buf *sql,
+                        srl_buf *path, srl_reply *reply)
 {
     srl_part body = {.opening = srl_buf_span(sql)};
     path->failed |= sql->failed || !srl_part_init(&body);
@@ -58,7 +58,7 @@ srl_buf srl_clickhouse_path(const srl_clickhouse_job *job, const char *step)
     const srl_web *web = &job->store->web;
     srl_buf path = {0};
     srl_buf_printf(&path, "/?wait_end_of_query=1&query_id=%s%s&max_execution_time=%" PRId64 "%s%s",
-                   job->id, step, (web->needs.load_timeout_ms + 999) / 1000,
+                   job->id, step, (web->settings.load_timeout_ms + 999) / 1000,
                    srl_json_member(job->notes, "settings"), web->query);
     return path;
 }

@@ -31,10 +31,10 @@ void srl_clickhouse_put_table(srl_buf *out, const char *database, const char *ta
 }
 
 /* Checked again, since a raw row may hold anything, and a declared column knows no zone. */
-srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_due_row *row,
+srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_row_ref *row,
                                       const srl_column *column, srl_buf *out, srload_error **err)
 {
-    srl_json_token token = srl_due_value(job->load, row, column->name);
+    srl_json_token token = srl_row_value(&job->load->base, row, column->name);
     if (token.kind == SRL_JSON_NULL || token.kind >= SRL_JSON_ARRAY) {
         return srl_refuse(err, "bad_rows",
                           "`%s` places or names the row, so it needs a plain value", column->name);

@@ -73,7 +73,8 @@ static void put_table_query(srl_buf *sql, const char *select, srl_target_options
 }
 
 /* One query for all that a full read would learn, unless that includes the shards. */
-static srload_status ask_for_digest(srl_link *link, srl_schema_digest *digest, srload_error **err)
+static srload_status ask_for_digest(srl_connection *link, srl_schema_digest *digest,
+                                    srload_error **err)
 {
     const srl_clickhouse *store = srl_web_of(link);
     srl_buf sql = {0};
@@ -99,7 +100,7 @@ static srload_status ask_for_digest(srl_link *link, srl_schema_digest *digest, s
     return status;
 }
 
-srload_status srl_clickhouse_has_same_schema(srl_link *link, const srl_schema_digest *known,
+srload_status srl_clickhouse_has_same_schema(srl_connection *link, const srl_schema_digest *known,
                                              bool *is_same, srload_error **err)
 {
     srl_schema_digest digest;
@@ -334,7 +335,7 @@ static srload_status read_table(srl_clickhouse_reading *self, srload_error **err
     return write_notes(self, has_token, deletes_first, err);
 }
 
-srload_status srl_clickhouse_read_schema(srl_link *link, srl_schema *schema,
+srload_status srl_clickhouse_read_schema(srl_connection *link, srl_schema *schema,
                                          srload_error **warnings, srload_error **err)
 {
     (void)warnings;

@@ -112,7 +112,7 @@ static size_t find_row_number(const srl_reply *reply)
     return number;
 }
 
-bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply, srl_due_rows rows,
+bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply, srl_row_list rows,
                           const char *harm)
 {
     const srl_web *web = &job->store->web;
@@ -142,7 +142,7 @@ bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply,
         says(reply, "while pushing to view") || says(reply, "Exception: Received from ");
     found = is_midway && found->kind == SRL_VERDICT_BAD_ROWS ? &failed_midway : found;
     if (found->may_have_stored || is_midway) {
-        srl_load_settle(job->load, rows, SRL_FATE_UNSURE);
+        srl_mark_rows(job->load, rows, SRL_ROW_MAYBE_WRITTEN);
     }
     verdict->is_unlisted = found == &unlisted;
     srl_verdict_stop(verdict, found->kind, srl_web_complaint(web, reply, found->cause));

@@ -5,7 +5,7 @@
 /* In a batch, a line feed follows each row. */
 static srl_span piece_at(srl_part *part, size_t place)
 {
-    const srl_due_row *row = &part->rows.items[place];
+    const srl_row_ref *row = &part->rows.items[place];
     if (part->write == NULL) {
         return (srl_span){row->data, row->size + 1};
     }

@@ -2,16 +2,16 @@
 #ifndef SRL_PART_H
 #define SRL_PART_H
 
-#include "drivers/common/due.h"
+#include "drivers/common/rows.h"
 
 typedef struct srl_part srl_part;
 
 /* Adds the bytes for one row; the same each time. */
-typedef void srl_part_writer(const srl_part *part, const srl_due_row *row, srl_buf *out);
+typedef void srl_part_writer(const srl_part *part, const srl_row_ref *row, srl_buf *out);
 
 struct srl_part {
     srl_source source;
-    srl_due_rows rows;
+    srl_row_list rows;
     srl_span opening;
     srl_part_writer *write; /* NULL for each row as it is, on a line. */
     const void *context;

@@ -10,14 +10,14 @@ enum {
 
 srload_status srl_web_check_compression(const srl_web *web, srload_error **err)
 {
-    return web->needs.compression == SRL_COMPRESSION_NONE ||
-                   web->needs.compression == SRL_COMPRESSION_GZIP
+    return web->settings.compression == SRL_COMPRESSION_NONE ||
+                   web->settings.compression == SRL_COMPRESSION_GZIP
                ? SRLOAD_OK
                : srl_bad_option(err, "for this destination, compression is none or gzip");
 }
 
-void srl_web_send(srl_link *link, srl_request request, srl_compression compression, srl_buf *path,
-                  srl_reply *reply)
+void srl_web_send(srl_connection *link, srl_request request, srl_compression compression,
+                  srl_buf *path, srl_reply *reply)
 {
     const srl_web *web = srl_web_of(link);
     srl_buf headers = {0};
@@ -37,7 +37,7 @@ void srl_web_send(srl_link *link, srl_request request, srl_compression compressi
     srl_wipe_free(srl_buf_take(path));
 }
 
-void srl_web_post(srl_link *link, const srl_load *load, srl_part *part, srl_request request,
+void srl_web_post(srl_connection *link, const srl_load *load, srl_part *part, srl_request request,
                   srl_buf *path, srl_reply *reply)
 {
     const srl_web *web = srl_web_of(link);
@@ -49,7 +49,7 @@ void srl_web_post(srl_link *link, const srl_load *load, srl_part *part, srl_requ
         request.post_body = srl_gzip_frame_init(&frame, request.post_body);
         compression = SRL_COMPRESSION_GZIP;
     }
-    request.timeout_ms = srl_patience_ms(&web->needs);
+    request.timeout_ms = srl_reply_timeout_ms(&web->settings);
     srl_web_send(link, request, compression, path, reply);
     srl_part_free(part);
 }
@@ -75,8 +75,8 @@ srload_status srl_web_fail(const srl_web *web, const srl_reply *reply, srload_er
     return status;
 }
 
-bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply, const srl_load *load,
-                                srl_due_rows rows, srl_verdict *verdict)
+bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply,
+                                const srl_row_load *load, srl_row_list rows, srl_verdict *verdict)
 {
     long status = reply->problem == NULL ? reply->status : 0;
     bool is_cut = status / 100 == 2 && !reply->body_sent; /* It cannot have read it all. */
@@ -88,7 +88,7 @@ bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply, cons
     bool is_declined =
         status == 408 || status == 429 || (is_busy && reply->retry_after_seconds > 0);
     if (reply->body_sent && !is_declined) {
-        srl_load_settle(load, rows, SRL_FATE_UNSURE);
+        srl_mark_rows(load, rows, SRL_ROW_MAYBE_WRITTEN);
         verdict->body_sent = true;
         verdict->has_arrived = status == 500; /* The others are what a proxy answers. */
     }

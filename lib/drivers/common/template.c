@@ -36,22 +36,22 @@ void srl_template_free(srl_template *self)
     srl_names_free(&self->fields);
 }
 
-srload_status srl_due_put_plain(const srl_load *load, const srl_due_row *row, const char *name,
-                                srl_buf *out, srload_error **err)
+srload_status srl_row_put_key_value(const srl_load *load, const srl_row_ref *row, const char *name,
+                                    srl_buf *out, srload_error **err)
 {
     srl_json_token value;
-    SRL_TRY(srl_due_key(load, row, name, &value, err));
+    SRL_TRY(srl_row_key_value(load, row, name, &value, err));
     srl_json_put_bare(out, &value);
     return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
 srload_status srl_template_put(const srl_template *self, const srl_load *load,
-                               const srl_due_row *row, srl_buf *out, srload_error **err)
+                               const srl_row_ref *row, srl_buf *out, srload_error **err)
 {
     srl_span rest = self->text;
     srl_span field;
     for (size_t i = 0; take_literal(&rest, out, &field); i++) {
-        SRL_TRY(srl_due_put_plain(load, row, self->fields.items[i], out, err));
+        SRL_TRY(srl_row_put_key_value(load, row, self->fields.items[i], out, err));
     }
     return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }

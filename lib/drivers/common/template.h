@@ -2,7 +2,7 @@
 #ifndef SRL_TEMPLATE_H
 #define SRL_TEMPLATE_H
 
-#include "drivers/common/due.h"
+#include "drivers/common/rows.h"
 
 typedef struct srl_template {
     srl_span text;
@@ -16,11 +16,11 @@ void srl_template_free(srl_template *self);
 
 /* Adds the name that this row gives. */
 srload_status srl_template_put(const srl_template *self, const srl_load *load,
-                               const srl_due_row *row, srl_buf *out, srload_error **err);
+                               const srl_row_ref *row, srl_buf *out, srload_error **err);
 
-/* Adds srl_due_key() as bare text. */
-srload_status srl_due_put_plain(const srl_load *load, const srl_due_row *row, const char *name,
-                                srl_buf *out, srload_error **err);
+/* Adds srl_row_key_value() as bare text. */
+srload_status srl_row_put_key_value(const srl_load *load, const srl_row_ref *row, const char *name,
+                                    srl_buf *out, srload_error **err);
 
 /* At open: refuses a field of this option that no row could have. */
 srload_status srl_require_fields(const srl_layout *layout, const char *option,

@@ -14,15 +14,15 @@ static srload_status check_key(const char *prefix, const char *name, const srl_r
     return srl_reserved_check(reserved, prefix, name, err);
 }
 
-static srload_status put_headers(srl_web *web, const srl_reserved *reserved, srl_buf *out,
+static srload_status put_headers(srl_web *web, const srl_web_rules *rules, srl_buf *out,
                                  srload_error **err)
 {
     static const srl_reserved of_transport[] = {
         {"expect,host,connection,transfer-encoding,content-*", "the transport sets it"}, {0}};
     srl_setting header;
     for (size_t i = 0; srl_config_next(web->config, SRL_HEADER_PREFIX, &i, &header);) {
-        SRL_TRY(check_key(SRL_HEADER_PREFIX, header.key, reserved, err));
-        if (web->takes_content_type && srl_text_is(header.key, "content-type")) {
+        SRL_TRY(check_key(SRL_HEADER_PREFIX, header.key, rules->headers, err));
+        if (rules->takes_content_type && srl_text_is(header.key, "content-type")) {
             web->has_content_type = true;
         } else {
             SRL_TRY(check_key(SRL_HEADER_PREFIX, header.key, of_transport, err));
@@ -41,30 +41,50 @@ static srload_status put_headers(srl_web *web, const srl_reserved *reserved, srl
     return SRLOAD_OK;
 }
 
-static srload_status put_query(const srl_web *web, const srl_reserved *reserved, srl_buf *out,
-                               srload_error **err)
+static void put_parameter(srl_buf *out, const char *name, const char *value)
+{
+    srl_buf_printf(out, "&%s=", name);
+    srl_put_url_part(out, value);
+}
+
+/* `user` is NULL unless it goes in a parameter, which then overrides the user's own of that name.
+ */
+static srload_status put_query(const srl_web *web, const srl_web_rules *rules, const char *user,
+                               srl_buf *out, srload_error **err)
 {
     srl_setting parameter;
     for (size_t i = 0; srl_config_next(web->config, SRL_QUERY_PREFIX, &i, &parameter);) {
-        SRL_TRY(check_key(SRL_QUERY_PREFIX, parameter.key, reserved, err));
-        srl_buf_printf(out, "&%s=", parameter.key);
-        srl_put_url_part(out, parameter.value);
+        SRL_TRY(check_key(SRL_QUERY_PREFIX, parameter.key, rules->parameters, err));
+        if (user == NULL || !srl_text_is(parameter.key, rules->user_parameter)) {
+            put_parameter(out, parameter.key, parameter.value);
+        }
+    }
+    if (user != NULL) {
+        put_parameter(out, rules->user_parameter, user);
     }
     return SRLOAD_OK;
 }
 
 srload_status srl_web_init(srl_web *web, const srload_config *config,
-                           const srl_destination_needs *needs, const srl_web_rules *rules,
+                           const srl_driver_settings *settings, const srl_web_rules *rules,
                            srload_error **err)
 {
     web->config = config;
-    web->needs = *needs;
-    SRL_TRY(srl_routes_init(&web->routes, config, rules->default_port, err));
+    web->settings = *settings;
+    srl_net_options net = {0};
+    SRL_TRY(srl_options_read(&srl_net_option_table, config, &net, err));
+    const char *user_in_query = NULL;
+    if (rules->user_parameter != NULL) {
+        user_in_query = net.user;
+        net.user = NULL;
+    }
+    const char *servers = rules->servers != NULL ? rules->servers : net.url;
+    SRL_TRY(srl_routes_init(&web->routes, &net, servers, rules->default_port, err));
     srl_buf text = {0};
-    srload_status status = put_headers(web, rules->headers, &text, err);
+    srload_status status = put_headers(web, rules, &text, err);
     web->headers = srl_buf_take(&text);
     SRL_TRY(status);
-    status = put_query(web, rules->parameters, &text, err);
+    status = put_query(web, rules, user_in_query, &text, err);
     web->query = srl_buf_take(&text);
     SRL_TRY(status);
     return web->headers != NULL && web->query != NULL ? SRLOAD_OK : srl_fail_nomem(err);
@@ -78,30 +98,37 @@ void srl_web_free(srl_web *web)
     srl_wipe_free(web->path);
 }
 
-srload_status srl_web_link(srl_link **out, srload_error **err)
+static srload_status create_connection(srl_connection **out, srload_error **err)
 {
     srl_http *http;
     SRL_TRY(srl_http_new(&http, err));
-    *out = (srl_link *)http;
+    *out = (srl_connection *)http;
     return SRLOAD_OK;
 }
 
-void srl_web_unlink(srl_link *link)
+static void destroy_connection(srl_connection *link)
 {
     srl_http_free((srl_http *)link);
 }
 
-void srl_web_bind(srl_link *link, srl_destination *destination, int64_t deadline_ms)
+static void bind_connection(srl_connection *link, srl_destination *destination, int64_t deadline_ms)
 {
     srl_http_bind((srl_http *)link, &((srl_web *)destination)->routes, deadline_ms);
 }
 
-void srl_web_interrupt(srl_link *link)
+static void interrupt(srl_connection *link)
 {
     srl_http_interrupt((srl_http *)link);
 }
 
-void *srl_web_of(srl_link *link)
+const srl_connection_ops srl_web_connections = {
+    .create = create_connection,
+    .destroy = destroy_connection,
+    .bind = bind_connection,
+    .interrupt = interrupt,
+};
+
+void *srl_web_of(srl_connection *link)
 {
     return srl_http_routes((srl_http *)link);
 }

@@ -11,9 +11,9 @@
 typedef struct srl_web {
     srl_routes routes;
     const srload_config *config;
-    srl_destination_needs needs;
-    bool always_gzips;       /* Uncompressed too, for the checksum at its end. */
-    bool takes_content_type; /* From the user. Set it before srl_web_init. */
+    srl_driver_settings settings;
+    bool always_gzips; /* Uncompressed too, for the checksum at its end. */
+
     bool has_content_type;
     char *headers; /* The user's, as lines. */
     char *query;   /* The user's, with & before each. */
@@ -23,26 +23,21 @@ typedef struct srl_web {
 typedef struct srl_web_rules {
     int default_port;
     const srl_reserved *headers, *parameters; /* Each ends in NULL, or is NULL. */
+    bool takes_content_type;                  /* The user may set header.content-type. */
+    const char *servers; /* In place of the option url, where that holds more than servers. */
+    const char *user_parameter; /* The user's name goes in this parameter, and not in a header. */
 } srl_web_rules;
 
 /* Free it even after a failure. */
 srload_status srl_web_init(srl_web *web, const srload_config *config,
-                           const srl_destination_needs *needs, const srl_web_rules *rules,
+                           const srl_driver_settings *settings, const srl_web_rules *rules,
                            srload_error **err);
 void srl_web_free(srl_web *web);
 
-/* For a driver's table of calls. */
-srload_status srl_web_link(srl_link **out, srload_error **err);
-void srl_web_unlink(srl_link *link);
-void srl_web_bind(srl_link *link, srl_destination *destination, int64_t deadline_ms);
-void srl_web_interrupt(srl_link *link);
-
-#define SRL_WEB_LINK_CALLS                                                                         \
-    .link = srl_web_link, .unlink = srl_web_unlink, .bind = srl_web_bind,                          \
-    .interrupt = srl_web_interrupt
+extern const srl_connection_ops srl_web_connections;
 
 /* The destination to which the link is bound. */
-void *srl_web_of(srl_link *link);
+void *srl_web_of(srl_connection *link);
 
 /* quote.c */
 
@@ -62,11 +57,11 @@ srl_span srl_reply_gist(const srl_reply *reply);
 srload_status srl_web_check_compression(const srl_web *web, srload_error **err);
 
 /* Adds the user's headers, and sends to the path, which it frees. A body makes it a POST. */
-void srl_web_send(srl_link *link, srl_request request, srl_compression compression, srl_buf *path,
-                  srl_reply *reply);
+void srl_web_send(srl_connection *link, srl_request request, srl_compression compression,
+                  srl_buf *path, srl_reply *reply);
 
 /* The same with a part of a load as its body, which it measures and frees. */
-void srl_web_post(srl_link *link, const srl_load *load, srl_part *part, srl_request request,
+void srl_web_post(srl_connection *link, const srl_load *load, srl_part *part, srl_request request,
                   srl_buf *path, srl_reply *reply);
 
 /* Why the reply is not the one hoped for, in the server's words. */
@@ -76,7 +71,7 @@ srload_error *srl_web_complaint(const srl_web *web, const srl_reply *reply, cons
 srload_status srl_web_fail(const srl_web *web, const srl_reply *reply, srload_error **err);
 
 /* Stops the verdict if the reply, or its lack, means the same from any server: try again. */
-bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply, const srl_load *load,
-                                srl_due_rows rows, srl_verdict *verdict);
+bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply,
+                                const srl_row_load *load, srl_row_list rows, srl_verdict *verdict);
 
 #endif

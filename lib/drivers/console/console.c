@@ -60,37 +60,6 @@ static bool ends_within_line(const char *path, off_t size)
     return is_read && last != '\n';
 }
 
-static srload_status open_console(srload_config *config, const srl_destination_needs *needs,
-                                  srl_destination **out, srl_destination_facts *facts,
-                                  srload_error **err)
-{
-    console *self = srl_alloc(1, sizeof *self);
-    if ((*out = (srl_destination *)self) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    *self = (console){.output.file = -1, .timeout_ms = needs->load_timeout_ms};
-    SRL_TRY(srl_options_read(&option_table, config, self, err));
-    bool is_open = self->path != NULL ? srl_output_open(&self->output, self->path)
-                                      : srl_output_open_standard(&self->output, STDOUT_FILENO);
-    struct stat about;
-    if (!is_open || fstat(self->output.file, &about) != 0) {
-        return srl_fail(err, SRLOAD_ERR_IO, "io", "cannot write %s: %s",
-                        self->path != NULL ? self->path : "standard output",
-                        srl_describe_errno(errno).text);
-    }
-    self->is_within_line =
-        is_file(self) && self->path != NULL && ends_within_line(self->path, about.st_size);
-    if (!is_file(self) || self->path == NULL || realpath(self->path, self->place) == NULL) {
-        self->place[0] = '\0';
-    }
-    srl_buf identity = {0};
-    srl_buf_printf(&identity, "/console/%s", self->path != NULL ? self->path : "");
-    self->identity = srl_buf_take(&identity);
-    *facts = (srl_destination_facts){
-        .identity = self->identity, .place = self->place, .wants_every_change = true};
-    return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
-}
-
 static void close_console(srl_destination *destination)
 {
     console *self = (console *)destination;
@@ -101,25 +70,25 @@ static void close_console(srl_destination *destination)
     srl_free(self);
 }
 
-static srload_status open_link(srl_link **out, srload_error **err)
+static srload_status open_link(srl_connection **out, srload_error **err)
 {
     *out = srl_alloc(1, sizeof(console_link));
     return *out != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static void close_link(srl_link *link)
+static void close_link(srl_connection *link)
 {
     srl_free(link);
 }
 
-static void bind_link(srl_link *link, srl_destination *destination, int64_t deadline_ms)
+static void bind_link(srl_connection *link, srl_destination *destination, int64_t deadline_ms)
 {
     (void)deadline_ms;
     ((console_link *)link)->console = (console *)destination;
     ((console_link *)link)->is_interrupted = false;
 }
 
-static void interrupt(srl_link *link)
+static void interrupt(srl_connection *link)
 {
     ((console_link *)link)->is_interrupted = true;
 }
@@ -158,7 +127,7 @@ static bool write_bytes(console_link *link, srl_span bytes, size_t *written, srl
 }
 
 /* Neighbours in memory that one write takes whole, so that no other writer comes between. */
-static size_t count_run(const console *self, srl_due_rows rows, srl_span *bytes)
+static size_t count_run(const console *self, srl_row_list rows, srl_span *bytes)
 {
     size_t max_size = is_file(self) ? FILE_WRITE_BYTES : PIPE_BUF;
     *bytes = (srl_span){rows.items[0].data, 0};
@@ -171,12 +140,12 @@ static size_t count_run(const console *self, srl_due_rows rows, srl_span *bytes)
 }
 
 /* A line is never written twice: a torn one is finished if its row comes again, and else ended. */
-static bool write_run(console_link *link, const srl_load *load, srl_due_rows *rows,
+static bool write_run(console_link *link, const srl_row_load *load, srl_row_list *rows,
                       srl_verdict *verdict)
 {
     console *self = link->console;
     char name[sizeof self->torn_row];
-    snprintf(name, sizeof name, "%s %u", load->label, (unsigned)rows->items[0].index);
+    snprintf(name, sizeof name, "%s %u", load->base.label, (unsigned)rows->items[0].index);
     size_t written =
         self->is_within_line && strcmp(name, self->torn_row) == 0 ? self->torn_size : 0;
     if (self->is_within_line && written == 0 &&
@@ -188,22 +157,22 @@ static bool write_run(console_link *link, const srl_load *load, srl_due_rows *ro
     bool is_whole = write_bytes(link, bytes, &written, verdict);
     for (; count > 0 && written > rows->items[0].size; count--, rows->items++, rows->count--) {
         written -= rows->items[0].size + 1;
-        load->fates[rows->items[0].index] = SRL_FATE_WRITTEN;
+        srl_mark_row(load, &rows->items[0], SRL_ROW_WRITTEN);
     }
     if (written > 0) {
-        snprintf(self->torn_row, sizeof self->torn_row, "%s %u", load->label,
+        snprintf(self->torn_row, sizeof self->torn_row, "%s %u", load->base.label,
                  (unsigned)rows->items[0].index);
         self->torn_size = written;
     }
     return is_whole;
 }
 
-static srl_verdict send_rows(srl_link *opaque, const srl_load *load)
+static srl_verdict send_rows(srl_connection *opaque, const srl_row_load *load)
 {
     console_link *link = (console_link *)opaque;
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    srl_due_rows rest = load->due;
-    if (!load->announce(load)) {
+    srl_row_list rest = load->pending;
+    if (!load->base.before_send(&load->base)) {
         return verdict;
     }
     while (rest.count > 0 && write_run(link, load, &rest, &verdict)) {
@@ -212,10 +181,55 @@ static srl_verdict send_rows(srl_link *opaque, const srl_load *load)
         fdatasync(link->console->output.file) != 0) {
         stop_at_errno(&verdict);
         verdict.kind = SRL_VERDICT_REFUSED; /* The kernel tells of a lost write only once. */
-        srl_load_settle(load, (srl_due_rows){load->due.items, load->due.count - rest.count},
-                        SRL_FATE_UNSURE);
+        srl_mark_rows(load, (srl_row_list){load->pending.items, load->pending.count - rest.count},
+                      SRL_ROW_MAYBE_WRITTEN);
     }
     return verdict;
+}
+
+static const srl_connection_ops connections = {
+    .create = open_link,
+    .destroy = close_link,
+    .bind = bind_link,
+    .interrupt = interrupt,
+};
+
+static const srl_row_ops by_row = {.send = send_rows};
+
+static srload_status open_console(const srload_config *config, const srl_driver_settings *settings,
+                                  srl_store *out, srload_error **err)
+{
+    console *self = srl_alloc(1, sizeof *self);
+    if ((out->destination = (srl_destination *)self) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    *self = (console){.output.file = -1, .timeout_ms = settings->load_timeout_ms};
+    SRL_TRY(srl_options_read(&option_table, config, self, err));
+    bool is_open = self->path != NULL ? srl_output_open(&self->output, self->path)
+                                      : srl_output_open_standard(&self->output, STDOUT_FILENO);
+    struct stat about;
+    if (!is_open || fstat(self->output.file, &about) != 0) {
+        return srl_fail(err, SRLOAD_ERR_IO, "io", "cannot write %s: %s",
+                        self->path != NULL ? self->path : "standard output",
+                        srl_describe_errno(errno).text);
+    }
+    self->is_within_line =
+        is_file(self) && self->path != NULL && ends_within_line(self->path, about.st_size);
+    if (!is_file(self) || self->path == NULL || realpath(self->path, self->place) == NULL) {
+        self->place[0] = '\0';
+    }
+    srl_buf identity = {0};
+    srl_buf_printf(&identity, "/console/%s", self->path != NULL ? self->path : "");
+    self->identity = srl_buf_take(&identity);
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &connections,
+        .by_row = &by_row,
+        .capabilities = {.wants_every_change = true},
+        .identity = self->identity,
+        .place = self->place,
+    };
+    return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 const srl_driver srl_console_driver = {
@@ -229,9 +243,4 @@ const srl_driver srl_console_driver = {
                  "written and, for `path`, synced",
     .open = open_console,
     .close = close_console,
-    .link = open_link,
-    .unlink = close_link,
-    .bind = bind_link,
-    .interrupt = interrupt,
-    .send = send_rows,
 };

@@ -39,10 +39,10 @@ srload_status srl_elasticsearch_read_index(srl_elasticsearch *store, srload_erro
     return status;
 }
 
-static srload_status name_index(const srl_bulk *bulk, const srl_due_row *row, srload_error **err)
+static srload_status name_index(const srl_bulk *bulk, const srl_row_ref *row, srload_error **err)
 {
     bulk->name->size = 0;
-    SRL_TRY(srl_template_put(&bulk->store->index, bulk->load, row, bulk->name, err));
+    SRL_TRY(srl_template_put(&bulk->store->index, &bulk->load->base, row, bulk->name, err));
     for (size_t i = 0; i < bulk->name->size; i++) {
         bulk->name->data[i] = srl_lower(bulk->name->data[i]);
     }
@@ -52,12 +52,13 @@ static srload_status name_index(const srl_bulk *bulk, const srl_due_row *row, sr
                : srl_refuse(err, "bad_rows", "\"%s\": " INDEX_RULE, srl_excerpt_of(name).text);
 }
 
-static srload_status join_keys(const srl_bulk *bulk, const srl_due_row *row, srload_error **err)
+static srload_status join_keys(const srl_bulk *bulk, const srl_row_ref *row, srload_error **err)
 {
     const srl_elasticsearch *store = bulk->store;
     for (size_t i = 0; i < store->keys.count; i++) {
         bulk->text->size = 0;
-        SRL_TRY(srl_due_put_plain(bulk->load, row, store->keys.items[i], bulk->text, err));
+        SRL_TRY(
+            srl_row_put_key_value(&bulk->load->base, row, store->keys.items[i], bulk->text, err));
         srl_span text = srl_buf_span(bulk->text);
         bool is_last = i + 1 == store->keys.count;
         if (!is_last && srl_clashes_with(text, srl_span_of(store->target.key_delimiter))) {
@@ -72,14 +73,14 @@ static srload_status join_keys(const srl_bulk *bulk, const srl_due_row *row, srl
     return SRLOAD_OK;
 }
 
-static srload_status name_document(const srl_bulk *bulk, const srl_due_row *row, srload_error **err)
+static srload_status name_document(const srl_bulk *bulk, const srl_row_ref *row, srload_error **err)
 {
     srl_buf *id = bulk->name;
     id->size = 0;
     SRL_TRY(join_keys(bulk, row, err));
     if (bulk->store->keys.count == 0) {
         char number[SRL_DIGITS_MAX];
-        srl_buf_put_text(id, bulk->load->label);
+        srl_buf_put_text(id, bulk->load->base.label);
         srl_buf_put_char(id, '-');
         srl_buf_put(id, number, (size_t)(srl_write_uint(number, row->index) - number));
     }
@@ -90,13 +91,13 @@ static srload_status name_document(const srl_bulk *bulk, const srl_due_row *row,
                             id->size);
 }
 
-srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_due_row *row,
+srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_ref *row,
                                            srl_buf *out, srload_error **err)
 {
     const srl_elasticsearch *store = bulk->store;
     bool has_keys = store->keys.count > 0;
-    bool is_partial = bulk->load->layout->options.partial_update;
-    bool is_delete = srl_due_is_delete(bulk->load, row);
+    bool is_partial = bulk->load->base.layout->options.partial_update;
+    bool is_delete = srl_row_is_delete(&bulk->load->base, row);
     srl_buf_put_text(out, is_delete    ? "{\"delete\":{"
                           : is_partial ? "{\"update\":{\"retry_on_conflict\":3,"
                           : has_keys   ? "{\"index\":{"
@@ -123,7 +124,7 @@ srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_due_r
     srl_buf_put_text(out, "}}\n");
     if (!is_delete) {
         srl_buf_put_text(out, is_partial ? "{\"doc_as_upsert\":true,\"doc\":" : "");
-        srl_buf_put_span(out, srl_due_text(row));
+        srl_buf_put_span(out, srl_row_text(row));
         srl_buf_put_text(out, is_partial ? "}\n" : "\n");
     }
     return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;

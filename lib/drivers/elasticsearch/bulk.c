@@ -33,16 +33,15 @@ static srload_error *describe(const srl_bulk *bulk, long status, srl_span error,
                          srl_web_quote(&bulk->store->web, words).text);
 }
 
-static void judge_item(const srl_bulk *bulk, const srl_due_row *row, srl_span action, srl_span item,
+static void judge_item(const srl_bulk *bulk, const srl_row_ref *row, srl_span action, srl_span item,
                        srl_verdict *verdict)
 {
     long status = strtol(srl_json_find(item, "status").text.data, NULL, 10);
     srl_span error = srl_json_find(item, "error").text;
     srl_span type = srl_json_find(error, "type").text;
-    uint8_t *fate = &bulk->load->fates[row->index];
     if (status / 100 == 2 || (status == 404 && srl_span_is(action, "\"delete\"")) ||
         (status == 409 && srl_span_is(action, "\"create\""))) {
-        *fate = SRL_FATE_WRITTEN;
+        srl_mark_row(bulk->load, row, SRL_ROW_WRITTEN);
         return;
     }
     bool is_of_index = status == 404 || srl_span_is(type, "\"index_closed_exception\"");
@@ -54,7 +53,8 @@ static void judge_item(const srl_bulk *bulk, const srl_due_row *row, srl_span ac
     bool is_busy = status == 429 || status == 503;
     bool is_denied = status == 401 || status == 403;
     if (status / 100 != 4) {
-        *fate = SRL_FATE_UNSURE; /* The primary may have it, and not its replicas. */
+        /* The primary may have it, and not its replicas. */
+        srl_mark_row(bulk->load, row, SRL_ROW_MAYBE_WRITTEN);
     }
     if (verdict->kind == SRL_VERDICT_COMMITTED) {
         verdict->is_unlisted = !is_busy && !is_denied && !is_of_index;
@@ -77,20 +77,20 @@ static size_t count_items(srl_span items)
     return count;
 }
 
-bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_due_rows rows, srl_reply *reply,
+bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply,
                                    srl_verdict *verdict)
 {
     srl_utf8_repair(reply->body.data, reply->body.size);
     srl_span body = srl_span_of(srl_buf_text(&reply->body));
     srl_span items = srl_json_find(body, "items").text;
     if (count_items(items) != rows.count) {
-        srl_load_settle(bulk->load, rows, SRL_FATE_UNSURE);
+        srl_mark_rows(bulk->load, rows, SRL_ROW_MAYBE_WRITTEN);
         verdict->is_unlisted = true;
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
                                 srl_web_complaint(&bulk->store->web, reply, "bad_reply"));
     }
     if (srl_span_is(srl_json_find(body, "errors").text, "false")) {
-        srl_load_settle(bulk->load, rows, SRL_FATE_WRITTEN);
+        srl_mark_rows(bulk->load, rows, SRL_ROW_WRITTEN);
         return true;
     }
     srl_json_reader reader = srl_json_read(items);
@@ -106,12 +106,12 @@ bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_due_rows rows, srl_
     return verdict->kind == SRL_VERDICT_COMMITTED;
 }
 
-static void put_action(const srl_part *part, const srl_due_row *row, srl_buf *out)
+static void put_action(const srl_part *part, const srl_row_ref *row, srl_buf *out)
 {
     out->failed |= srl_elasticsearch_put_action(part->context, row, out, NULL) != SRLOAD_OK;
 }
 
-static void post(srl_link *link, const srl_bulk *bulk, srl_due_rows rows, srl_reply *reply)
+static void post(srl_connection *link, const srl_bulk *bulk, srl_row_list rows, srl_reply *reply)
 {
     const srl_elasticsearch *store = bulk->store;
     srl_buf path = {0};
@@ -121,14 +121,15 @@ static void post(srl_link *link, const srl_bulk *bulk, srl_due_rows rows, srl_re
     }
     srl_buf_printf(
         &path, "/_bulk?filter_path=errors,items.*.status,items.*.error&timeout=%" PRId64 "ms%s%s",
-        store->web.needs.load_timeout_ms, store->web.needs.waits_visible ? "&refresh=wait_for" : "",
-        store->web.query);
+        store->web.settings.load_timeout_ms,
+        store->web.settings.waits_visible ? "&refresh=wait_for" : "", store->web.query);
     srl_request request = {.headers = "Content-Type: application/x-ndjson\n"};
     for (size_t i = 0; i < rows.count; i++) {
         request.reply_max_bytes += ITEM_MAX_BYTES + 4 * (size_t)rows.items[i].size;
     }
-    srl_web_post(link, bulk->load, &(srl_part){.rows = rows, .write = put_action, .context = bulk},
-                 request, &path, reply);
+    srl_web_post(link, &bulk->load->base,
+                 &(srl_part){.rows = rows, .write = put_action, .context = bulk}, request, &path,
+                 reply);
 }
 
 /* The server parses an update's document with the request, and refuses all for one. */
@@ -140,7 +141,7 @@ static bool blames_some_row(const srl_reply *reply)
            (reply->status == 400 && memmem(body.data, body.size, words, strlen(words)) != NULL);
 }
 
-static bool judge(const srl_bulk *bulk, srl_due_rows rows, srl_reply *reply, srl_verdict *verdict)
+static bool judge(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply, srl_verdict *verdict)
 {
     const srl_web *web = &bulk->store->web;
     if (srl_web_is_passing_trouble(web, reply, bulk->load, rows, verdict)) {
@@ -163,12 +164,12 @@ static bool judge(const srl_bulk *bulk, srl_due_rows rows, srl_reply *reply, srl
     }
 }
 
-static void send_in_parts(srl_link *link, const srl_bulk *bulk, srl_due_rows rest,
+static void send_in_parts(srl_connection *link, const srl_bulk *bulk, srl_row_list rest,
                           srl_verdict *verdict)
 {
     bool goes_on = true;
     for (srl_halving parts = {.rest = rest}; parts.rest.count > 0 && goes_on;) {
-        srl_due_rows rows = srl_halving_part(&parts);
+        srl_row_list rows = srl_halving_part(&parts);
         srl_reply reply;
         post(link, bulk, rows, &reply);
         if (srl_halving_advance(&parts, blames_some_row(&reply))) {
@@ -179,9 +180,10 @@ static void send_in_parts(srl_link *link, const srl_bulk *bulk, srl_due_rows res
 }
 
 /* Leaves the rows that have an index and an _id. */
-static bool sort_out(const srl_bulk *bulk, srl_due_rows *rows, srl_verdict *verdict)
+static bool sort_out(const srl_bulk *bulk, srl_row_list *rows, srl_verdict *verdict)
 {
-    if (bulk->store->keys.count + bulk->store->index.fields.count + bulk->load->layout->key_count ==
+    if (bulk->store->keys.count + bulk->store->index.fields.count +
+            bulk->load->base.layout->key_count ==
         0) {
         return true;
     }
@@ -194,7 +196,7 @@ static bool sort_out(const srl_bulk *bulk, srl_due_rows *rows, srl_verdict *verd
         if (srl_elasticsearch_put_action(bulk, &rows->items[i], &lines, &reason) == SRLOAD_OK) {
             rows->items[count++] = rows->items[i];
         } else {
-            goes_on = srl_due_refuse(bulk->load, &rows->items[i], reason, verdict);
+            goes_on = srl_reject_row(bulk->load, &rows->items[i], reason, verdict);
         }
     }
     rows->count = count;
@@ -202,12 +204,12 @@ static bool sort_out(const srl_bulk *bulk, srl_due_rows *rows, srl_verdict *verd
     return goes_on;
 }
 
-srl_verdict srl_elasticsearch_send(srl_link *link, const srl_load *load)
+srl_verdict srl_elasticsearch_send(srl_connection *link, const srl_row_load *load)
 {
     srl_elasticsearch *store = srl_web_of(link);
     srl_bulk bulk = {store, load, next_version(store), &(srl_buf){0}, &(srl_buf){0}};
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    srl_due_rows rows = load->due;
+    srl_row_list rows = load->pending;
     if (sort_out(&bulk, &rows, &verdict)) {
         send_in_parts(link, &bulk, rows, &verdict);
     }

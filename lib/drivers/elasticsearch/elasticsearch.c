@@ -23,63 +23,16 @@ static const srl_reserved reserved_parameters[] = {
     {0},
 };
 
-static void put_names(srl_buf *out, const srl_names *names)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        srl_buf_printf(out, "%s`%s`", out->size > 0 ? "," : "", names->items[i]);
-    }
-}
-
-/* One _id names another document in each index, so to the sink the index's fields are keys too. */
-static srload_status read_keys(srl_elasticsearch *store, srload_config *config, srload_error **err)
+static srload_status read_keys(srl_elasticsearch *store, const srload_config *config,
+                               srload_error **err)
 {
     srl_row_options rows = {0};
     SRL_TRY(srl_options_read(&srl_row_option_table, config, &rows, err));
     SRL_TRY(srl_names_parse("primary_key", rows.primary_key, &store->keys, err));
-    if (store->keys.count == 0) {
-        return rows.enable_upsert_delete || rows.partial_update
-                   ? srl_bad_option(err,
-                                    "to change a document, the sink needs its _id; set primary_key")
-                   : SRLOAD_OK;
-    }
-    srl_buf all = {0};
-    put_names(&all, &store->keys);
-    put_names(&all, &store->index.fields);
-    const char *names = srl_buf_text(&all);
-    srload_status status =
-        all.failed ? srl_fail_nomem(err) : srl_config_put(config, "primary_key", names, err);
-    srl_buf_free(&all);
-    return status;
-}
-
-static srload_status open_store(srload_config *config, const srl_destination_needs *needs,
-                                srl_destination **out, srl_destination_facts *facts,
-                                srload_error **err)
-{
-    srl_elasticsearch *store = srl_alloc(1, sizeof *store);
-    if ((*out = (srl_destination *)store) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    SRL_TRY(srl_web_init(&store->web, config, needs,
-                         &(srl_web_rules){9200, .parameters = reserved_parameters}, err));
-    SRL_TRY(srl_web_check_compression(&store->web, err));
-    SRL_TRY(srl_target_read(config, false, &store->target, err));
-    SRL_TRY(srl_options_read(&option_table, config, store, err));
-    if (store->target.key_delimiter == NULL ||
-        !srl_span_is_one_line(srl_span_of(store->target.key_delimiter)) ||
-        (store->index_type != NULL && !srl_span_is_one_line(srl_span_of(store->index_type)))) {
-        return srl_bad_option(err, "key_delimiter and index_type must each be one line of UTF-8");
-    }
-    SRL_TRY(srl_elasticsearch_read_index(store, err));
-    SRL_TRY(read_keys(store, config, err));
-    srl_buf identity = {0};
-    srl_buf_printf(&identity, "/elasticsearch/%s", store->target.table);
-    store->identity = srl_buf_take(&identity);
-    *facts = (srl_destination_facts){.identity = store->identity,
-                                     .addresses = &store->web.routes.endpoints,
-                                     .drops_repeats = true,
-                                     .needs_one_row_per_key = store->keys.count > 0};
-    return store->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+    return store->keys.count == 0 && (rows.enable_upsert_delete || rows.partial_update)
+               ? srl_bad_option(err,
+                                "to change a document, the sink needs its _id; set primary_key")
+               : SRLOAD_OK;
 }
 
 static void close_store(srl_destination *destination)
@@ -120,7 +73,7 @@ static srload_status check_version(const srl_elasticsearch *store, srl_span repl
 }
 
 /* An account that may only write gets 403 here, which at least shows that its password is right. */
-static srload_status probe(srl_link *link, srload_error **err)
+static srload_status probe(srl_connection *link, srload_error **err)
 {
     const srl_elasticsearch *store = srl_web_of(link);
     srl_buf path = {0};
@@ -136,7 +89,7 @@ static srload_status probe(srl_link *link, srload_error **err)
 }
 
 /* An account that may only write is not told, and nor is anyone before a master is elected. */
-static srload_status identify(srl_link *link, srl_buf *description, srload_error **err)
+static srload_status identify(srl_connection *link, srl_buf *description, srload_error **err)
 {
     const srl_elasticsearch *store = srl_web_of(link);
     srl_buf path = {0};
@@ -154,6 +107,46 @@ static srload_status identify(srl_link *link, srl_buf *description, srload_error
                                : srl_web_fail(&store->web, &reply, err);
     srl_reply_free(&reply);
     return status;
+}
+
+static const srl_row_ops by_row = {.send = srl_elasticsearch_send};
+
+static srload_status open_store(const srload_config *config, const srl_driver_settings *settings,
+                                srl_store *out, srload_error **err)
+{
+    srl_elasticsearch *store = srl_alloc(1, sizeof *store);
+    if ((out->destination = (srl_destination *)store) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    SRL_TRY(srl_web_init(&store->web, config, settings,
+                         &(srl_web_rules){9200, .parameters = reserved_parameters}, err));
+    SRL_TRY(srl_web_check_compression(&store->web, err));
+    SRL_TRY(srl_target_read(config, false, &store->target, err));
+    SRL_TRY(srl_options_read(&option_table, config, store, err));
+    if (store->target.key_delimiter == NULL ||
+        !srl_span_is_one_line(srl_span_of(store->target.key_delimiter)) ||
+        (store->index_type != NULL && !srl_span_is_one_line(srl_span_of(store->index_type)))) {
+        return srl_bad_option(err, "key_delimiter and index_type must each be one line of UTF-8");
+    }
+    SRL_TRY(srl_elasticsearch_read_index(store, err));
+    SRL_TRY(read_keys(store, config, err));
+    srl_buf identity = {0};
+    srl_buf_printf(&identity, "/elasticsearch/%s", store->target.table);
+    store->identity = srl_buf_take(&identity);
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &srl_web_connections,
+        .table = {.read_schema = srl_elasticsearch_read_schema,
+                  .probe = probe,
+                  .identify = identify},
+        .by_row = &by_row,
+        .capabilities = {.drops_repeats = true, .needs_one_row_per_key = store->keys.count > 0},
+        .identity = store->identity,
+        .addresses = &store->web.routes.endpoints,
+        /* One _id names another document in each index, so the index's fields are keys too. */
+        .extra_keys = store->keys.count > 0 ? &store->index.fields : NULL,
+    };
+    return store->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 const srl_driver srl_elasticsearch_driver = {
@@ -175,9 +168,4 @@ const srl_driver srl_elasticsearch_driver = {
     .open = open_store,
     .close = close_store,
     .set_layout = set_layout,
-    SRL_WEB_LINK_CALLS,
-    .read_schema = srl_elasticsearch_read_schema,
-    .probe = probe,
-    .identify = identify,
-    .send = srl_elasticsearch_send,
 };

@@ -21,7 +21,7 @@ typedef struct srl_elasticsearch {
 /* One attempt at a load. */
 typedef struct srl_bulk {
     const srl_elasticsearch *store;
-    const srl_load *load;
+    const srl_row_load *load;
     int64_t version;
     srl_buf *name; /* Scratch. */
     srl_buf *text;
@@ -33,18 +33,18 @@ typedef struct srl_bulk {
 srload_status srl_elasticsearch_read_index(srl_elasticsearch *store, srload_error **err);
 
 /* Adds the lines for one row. SRLOAD_ERR_ROW where it has no sound index or _id. */
-srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_due_row *row,
+srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_ref *row,
                                            srl_buf *out, srload_error **err);
 
 /* bulk.c */
-srl_verdict srl_elasticsearch_send(srl_link *link, const srl_load *load);
+srl_verdict srl_elasticsearch_send(srl_connection *link, const srl_row_load *load);
 
 /* Settles or rejects each row by its item in a reply of 200. Returns whether more may be sent. */
-bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_due_rows rows, srl_reply *reply,
+bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply,
                                    srl_verdict *verdict);
 
 /* mapping.c */
-srload_status srl_elasticsearch_read_schema(srl_link *link, srl_schema *schema,
+srload_status srl_elasticsearch_read_schema(srl_connection *link, srl_schema *schema,
                                             srload_error **warnings, srload_error **err);
 srload_status srl_elasticsearch_parse_mapping(json_t *index, srl_schema *schema,
                                               srload_error **err);

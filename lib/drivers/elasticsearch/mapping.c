@@ -138,7 +138,7 @@ static srload_status read_reply(const srl_elasticsearch *store, srl_reply *reply
 {
     bool is_missing =
         reply->status == 404 && strstr(srl_buf_text(&reply->body), "index_not_found") != NULL;
-    if (reply->problem == NULL && reply->status == 403 && !store->web.needs.allows_unchecked) {
+    if (reply->problem == NULL && reply->status == 403 && !store->web.settings.allows_unchecked) {
         return srl_fail(err, SRLOAD_ERR_AUTH, "access_denied",
                         "this account may not read the mapping of `%s`; grant it "
                         "view_index_metadata",
@@ -171,7 +171,7 @@ static srload_status read_reply(const srl_elasticsearch *store, srl_reply *reply
     return status;
 }
 
-srload_status srl_elasticsearch_read_schema(srl_link *link, srl_schema *schema,
+srload_status srl_elasticsearch_read_schema(srl_connection *link, srl_schema *schema,
                                             srload_error **warnings, srload_error **err)
 {
     const srl_elasticsearch *store = srl_web_of(link);

@@ -47,13 +47,13 @@ static srload_status put_cell(srl_hbase_writer *writer, srl_span name, const srl
     return bytes->failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
-static srload_status take_value(srl_hbase_writer *writer, const srl_due_row *row, srl_span name,
+static srload_status take_value(srl_hbase_writer *writer, const srl_row_ref *row, srl_span name,
                                 srl_json_token value, srl_buf *out, srload_error **err)
 {
     if (value.kind == SRL_JSON_NULL && writer->store->null_mode == SRL_NULL_SKIP) {
         return SRLOAD_OK;
     }
-    const srl_field *field = srl_hbase_field(writer->load->layout, name);
+    const srl_field *field = srl_hbase_field(writer->load->base.layout, name);
     name = field != NULL ? field->name : name;
     srl_keymap_value *giver = srl_keymap_add(&writer->columns, name);
     if (giver == NULL) {
@@ -72,11 +72,11 @@ static srload_status take_value(srl_hbase_writer *writer, const srl_due_row *row
     return status;
 }
 
-static srload_status take_members(srl_hbase_writer *writer, const srl_due_row *row, srl_buf *out,
+static srload_status take_members(srl_hbase_writer *writer, const srl_row_ref *row, srl_buf *out,
                                   srload_error **err)
 {
-    const srl_layout *layout = writer->load->layout;
-    srl_json_reader reader = srl_json_read_row(srl_due_text(row));
+    const srl_layout *layout = writer->load->base.layout;
+    srl_json_reader reader = srl_json_read_row(srl_row_text(row));
     for (srl_json_token key, value; srl_json_next(&reader, &key, &value);) {
         writer->name.size = 0;
         srl_span name = srl_json_string(&key, &writer->name);
@@ -92,11 +92,11 @@ static srload_status take_members(srl_hbase_writer *writer, const srl_due_row *r
     return srl_json_finish(&reader, err);
 }
 
-srload_status srl_hbase_put_cells(srl_hbase_writer *writer, const srl_due_row *row, srl_buf *out,
+srload_status srl_hbase_put_cells(srl_hbase_writer *writer, const srl_row_ref *row, srl_buf *out,
                                   srload_error **err)
 {
     static const srl_json_token absent = {.kind = SRL_JSON_NULL, .text = {"", 0}};
-    const srl_layout *layout = writer->load->layout;
+    const srl_layout *layout = writer->load->base.layout;
     SRL_TRY(take_members(writer, row, out, err));
     for (size_t i = 0; i < layout->count; i++) {
         SRL_TRY(take_value(writer, row, layout->fields[i].name, absent, out, err));

@@ -52,28 +52,6 @@ static srload_status check_encoding(const srl_hbase *store, srload_error **err)
     return status;
 }
 
-static srload_status open_store(srload_config *config, const srl_destination_needs *needs,
-                                srl_destination **out, srl_destination_facts *facts,
-                                srload_error **err)
-{
-    srl_hbase *store = srl_alloc(1, sizeof *store);
-    if ((*out = (srl_destination *)store) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    SRL_TRY(srl_web_init(&store->web, config, needs, &rules, err));
-    SRL_TRY(srl_web_check_compression(&store->web, err));
-    SRL_TRY(srl_target_read(config, false, &store->target, err));
-    SRL_TRY(srl_options_read(&option_table, config, store, err));
-    SRL_TRY(read_keys(store, config, err));
-    SRL_TRY(srl_hbase_read_table(store, err));
-
-    /* A put replaces only its own cells, so it makes no earlier change needless. */
-    *facts = (srl_destination_facts){.identity = store->identity,
-                                     .addresses = &store->web.routes.endpoints,
-                                     .wants_every_change = true};
-    return check_encoding(store, err);
-}
-
 static void close_store(srl_destination *destination)
 {
     srl_hbase *store = (srl_hbase *)destination;
@@ -106,6 +84,35 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
     return srl_hbase_check_keys(store, layout, err);
 }
 
+static const srl_row_ops by_row = {.send = srl_hbase_send};
+
+static srload_status open_store(const srload_config *config, const srl_driver_settings *settings,
+                                srl_store *out, srload_error **err)
+{
+    srl_hbase *store = srl_alloc(1, sizeof *store);
+    if ((out->destination = (srl_destination *)store) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    SRL_TRY(srl_web_init(&store->web, config, settings, &rules, err));
+    SRL_TRY(srl_web_check_compression(&store->web, err));
+    SRL_TRY(srl_target_read(config, false, &store->target, err));
+    SRL_TRY(srl_options_read(&option_table, config, store, err));
+    SRL_TRY(read_keys(store, config, err));
+    SRL_TRY(srl_hbase_read_table(store, err));
+
+    /* A put replaces only its own cells, so it makes no earlier change needless. */
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &srl_web_connections,
+        .table = {.read_schema = srl_hbase_read_schema, .probe = srl_hbase_probe},
+        .by_row = &by_row,
+        .capabilities = {.wants_every_change = true},
+        .identity = store->identity,
+        .addresses = &store->web.routes.endpoints,
+    };
+    return check_encoding(store, err);
+}
+
 const srl_driver srl_hbase_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
@@ -123,8 +130,4 @@ const srl_driver srl_hbase_driver = {
     .open = open_store,
     .close = close_store,
     .set_layout = set_layout,
-    SRL_WEB_LINK_CALLS,
-    .read_schema = srl_hbase_read_schema,
-    .probe = srl_hbase_probe,
-    .send = srl_hbase_send,
 };

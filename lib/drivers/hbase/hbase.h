@@ -50,7 +50,7 @@ srload_status srl_gbk_put(srl_gbk *gbk, srl_span text, srl_buf *out, srload_erro
 /* What one attempt needs to convert its rows. */
 typedef struct srl_hbase_writer {
     const srl_hbase *store;
-    const srl_load *load;
+    const srl_row_load *load;
     int64_t timestamp;
     srl_gbk gbk;
     srl_buf key;        /* The last that was joined. */
@@ -78,7 +78,7 @@ srload_status srl_hbase_check_keys(const srl_hbase *store, const srl_layout *lay
                                    srload_error **err);
 
 /* Sets the writer's key. */
-srload_status srl_hbase_join_key(srl_hbase_writer *writer, const srl_due_row *row,
+srload_status srl_hbase_join_key(srl_hbase_writer *writer, const srl_row_ref *row,
                                  srload_error **err);
 
 /* path.c */
@@ -95,7 +95,7 @@ bool srl_hbase_lacks_base64(const srl_hbase *store, srl_span key, const srl_repl
 void srl_hbase_begin_row(srl_hbase_writer *writer, srl_buf *out);
 
 /* Adds a cell for each of this row's values whose column has none yet. */
-srload_status srl_hbase_put_cells(srl_hbase_writer *writer, const srl_due_row *row, srl_buf *out,
+srload_status srl_hbase_put_cells(srl_hbase_writer *writer, const srl_row_ref *row, srl_buf *out,
                                   srload_error **err);
 
 /* Refuses one without a cell. */
@@ -110,9 +110,9 @@ srload_status srl_hbase_read_table(srl_hbase *store, srload_error **err);
 const char *srl_hbase_family_of(const srl_hbase *store, srl_span name, const srl_field *field);
 
 /* A table has no columns to tell of, so this only checks it and its families. */
-srload_status srl_hbase_read_schema(srl_link *link, srl_schema *schema, srload_error **warnings,
-                                    srload_error **err);
-srload_status srl_hbase_probe(srl_link *link, srload_error **err);
+srload_status srl_hbase_read_schema(srl_connection *link, srl_schema *schema,
+                                    srload_error **warnings, srload_error **err);
+srload_status srl_hbase_probe(srl_connection *link, srload_error **err);
 srload_status srl_hbase_check_table(const srl_hbase *store, srl_reply *reply,
                                     srload_error **warnings, srload_error **err);
 
@@ -127,7 +127,7 @@ void srl_hbase_trim_reply(srl_reply *reply);
 bool srl_hbase_blames_some_row(const srl_reply *reply);
 
 /* Settles the puts or the one delete, or rejects the only row. Returns whether more may be sent. */
-bool srl_hbase_judge(const srl_hbase_writer *writer, srl_due_rows rows, srl_reply *reply,
+bool srl_hbase_judge(const srl_hbase_writer *writer, srl_row_list rows, srl_reply *reply,
                      srl_verdict *verdict);
 
 /* timestamp.c */
@@ -139,6 +139,6 @@ int64_t srl_hbase_next_timestamp(void);
 int64_t srl_hbase_steady_time(_Atomic int64_t *lead_ms, int64_t unix_ms, int64_t monotonic_ms);
 
 /* send.c */
-srl_verdict srl_hbase_send(srl_link *link, const srl_load *load);
+srl_verdict srl_hbase_send(srl_connection *link, const srl_row_load *load);
 
 #endif

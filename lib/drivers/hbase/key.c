@@ -67,14 +67,14 @@ static srload_status check_end(const char *delimiter, const srl_field *field, sr
     return SRLOAD_OK;
 }
 
-static srload_status add_part(srl_hbase_writer *writer, const srl_due_row *row, size_t place,
+static srload_status add_part(srl_hbase_writer *writer, const srl_row_ref *row, size_t place,
                               srload_error **err)
 {
     const srl_hbase *store = writer->store;
     const char *name = store->keys.items[place];
-    const srl_field *field = srl_hbase_field(writer->load->layout, srl_span_of(name));
+    const srl_field *field = srl_hbase_field(writer->load->base.layout, srl_span_of(name));
     srl_json_token value;
-    SRL_TRY(srl_due_key(writer->load, row, name, &value, err));
+    SRL_TRY(srl_row_key_value(&writer->load->base, row, name, &value, err));
     srl_buf *part = &writer->bytes;
     part->size = 0;
     SRL_TRY(srl_hbase_put_key_part(writer, field, value, part, err));
@@ -87,7 +87,7 @@ static srload_status add_part(srl_hbase_writer *writer, const srl_due_row *row, 
     return SRLOAD_OK;
 }
 
-srload_status srl_hbase_join_key(srl_hbase_writer *writer, const srl_due_row *row,
+srload_status srl_hbase_join_key(srl_hbase_writer *writer, const srl_row_ref *row,
                                  srload_error **err)
 {
     const srl_names *keys = &writer->store->keys;

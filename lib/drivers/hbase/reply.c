@@ -58,12 +58,12 @@ static bool try_again(const srl_web *web, const srl_reply *reply, srl_verdict *v
     return srl_verdict_stop(verdict, SRL_VERDICT_RETRY, srl_web_complaint(web, reply, cause));
 }
 
-bool srl_hbase_judge(const srl_hbase_writer *writer, srl_due_rows rows, srl_reply *reply,
+bool srl_hbase_judge(const srl_hbase_writer *writer, srl_row_list rows, srl_reply *reply,
                      srl_verdict *verdict)
 {
     const srl_web *web = &writer->store->web;
     bool is_success = reply->status == 200 && reply->body.size == 0; /* A page is some proxy's. */
-    bool is_delete = srl_due_is_delete(writer->load, rows.items);
+    bool is_delete = srl_row_is_delete(&writer->load->base, rows.items);
     bool is_blamed = rows.count == 1 &&
                      (srl_hbase_blames_some_row(reply) || (is_delete && reply->status == 405));
     srl_hbase_trim_reply(reply);
@@ -81,11 +81,11 @@ bool srl_hbase_judge(const srl_hbase_writer *writer, srl_due_rows rows, srl_repl
         return false;
     }
     if (is_success) {
-        srl_load_settle(writer->load, rows, SRL_FATE_WRITTEN);
+        srl_mark_rows(writer->load, rows, SRL_ROW_WRITTEN);
         return true;
     }
     if (may_have_stored(reply)) {
-        srl_load_settle(writer->load, rows, SRL_FATE_UNSURE);
+        srl_mark_rows(writer->load, rows, SRL_ROW_MAYBE_WRITTEN);
     }
     return try_again(web, reply, verdict);
 }

@@ -7,13 +7,13 @@
 
 /* Where a row stands among the puts of its key. */
 typedef struct change {
-    srl_due_row row;
+    srl_row_ref row;
     bool is_delete;
     struct change *earlier, *later;
 } change;
 
 typedef struct attempt {
-    srl_link *link;
+    srl_connection *link;
     srl_hbase_writer *writer;
     change *changes; /* By a row's index. */
     srl_verdict verdict;
@@ -21,15 +21,15 @@ typedef struct attempt {
 
 static bool is_open(const attempt *self, const change *put)
 {
-    return put != NULL && self->writer->load->fates[put->row.index] != SRL_FATE_WRITTEN;
+    return put != NULL && srl_row_state_of(self->writer->load, &put->row) != SRL_ROW_WRITTEN;
 }
 
 /* Converts the row once, since the writing of a body can refuse nothing. */
-static srload_status admit(attempt *self, const srl_due_row *row, srl_keymap *last_puts,
+static srload_status admit(attempt *self, const srl_row_ref *row, srl_keymap *last_puts,
                            srl_buf *scratch, srload_error **err)
 {
     srl_hbase_writer *writer = self->writer;
-    bool is_delete = srl_due_is_delete(writer->load, row);
+    bool is_delete = srl_row_is_delete(&writer->load->base, row);
     SRL_TRY(srl_hbase_join_key(writer, row, err));
     if (!is_delete) {
         scratch->size = 0;
@@ -53,9 +53,9 @@ static srload_status admit(attempt *self, const srl_due_row *row, srl_keymap *la
 }
 
 /* Leaves the rows that can be sent. */
-static bool sort_out(attempt *self, srl_due_rows *rows)
+static bool sort_out(attempt *self, srl_row_list *rows)
 {
-    const srl_load *load = self->writer->load;
+    const srl_row_load *load = self->writer->load;
     srl_keymap last_puts = {0};
     srl_buf scratch = {0};
     size_t count = 0;
@@ -65,7 +65,7 @@ static bool sort_out(attempt *self, srl_due_rows *rows)
         if (admit(self, &rows->items[i], &last_puts, &scratch, &reason) == SRLOAD_OK) {
             rows->items[count++] = rows->items[i];
         } else {
-            goes_on = srl_due_refuse(load, &rows->items[i], reason, &self->verdict);
+            goes_on = srl_reject_row(load, &rows->items[i], reason, &self->verdict);
         }
     }
     rows->count = count;
@@ -77,28 +77,28 @@ static bool sort_out(attempt *self, srl_due_rows *rows)
 static bool send_delete(attempt *self, change *delete)
 {
     srl_hbase_writer *writer = self->writer;
-    const srl_load *load = writer->load;
-    if (!load->announce(load)) {
+    const srl_row_load *load = writer->load;
+    if (!load->base.before_send(&load->base)) {
         return false;
     }
     srl_buf path = {.failed = srl_hbase_join_key(writer, &delete->row, NULL) != SRLOAD_OK};
     srl_hbase_put_delete_path(&path, writer->store, srl_buf_span(&writer->key), writer->timestamp);
     srl_request request = {.method = "DELETE",
-                           .timeout_ms = srl_patience_ms(&writer->store->web.needs)};
+                           .timeout_ms = srl_reply_timeout_ms(&writer->store->web.settings)};
     srl_reply reply;
     srl_web_send(self->link, request, SRL_COMPRESSION_NONE, &path, &reply);
-    bool goes_on = srl_hbase_judge(writer, (srl_due_rows){&delete->row, 1}, &reply, &self->verdict);
+    bool goes_on = srl_hbase_judge(writer, (srl_row_list){&delete->row, 1}, &reply, &self->verdict);
     srl_reply_free(&reply);
     if (!is_open(self, delete)) {
         for (const change *put = delete->earlier; is_open(self, put); put = put->earlier) {
-            load->fates[put->row.index] = SRL_FATE_WRITTEN;
+            srl_mark_row(load, &put->row, SRL_ROW_WRITTEN);
         }
     }
     return goes_on;
 }
 
 /* Leaves the puts that no delete has overtaken. */
-static bool send_deletes(attempt *self, srl_due_rows *rows)
+static bool send_deletes(attempt *self, srl_row_list *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
         change *next = &self->changes[rows->items[i].index];
@@ -121,7 +121,7 @@ static bool send_deletes(attempt *self, srl_due_rows *rows)
 }
 
 /* The last put of a key in the part writes for all of them, from the newest back. */
-static void write_row(const srl_part *part, const srl_due_row *row, srl_buf *out)
+static void write_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
 {
     const attempt *self = part->context;
     const change *first = &self->changes[part->rows.items[0].index];
@@ -141,30 +141,30 @@ static void write_row(const srl_part *part, const srl_due_row *row, srl_buf *out
 }
 
 /* The path must name some row, which the keys in the body override. */
-static void post(const attempt *self, srl_due_rows rows, srl_reply *reply)
+static void post(const attempt *self, srl_row_list rows, srl_reply *reply)
 {
     const srl_hbase *store = self->writer->store;
     srl_buf path = {0};
     srl_buf_printf(&path, "%s/rows?%s", store->table_path, store->web.query);
     srl_part part = {
         .rows = rows, .opening = srl_span_of("{\"Row\":["), .write = write_row, .context = self};
-    srl_web_post(self->link, self->writer->load, &part,
+    srl_web_post(self->link, &self->writer->load->base, &part,
                  (srl_request){.headers = "Content-Type: application/json\n"}, &path, reply);
 }
 
 /* All parts have one timestamp, so that a row which goes again in a half adds no version. */
-static void send_puts(attempt *self, srl_due_rows rest)
+static void send_puts(attempt *self, srl_row_list rest)
 {
     self->writer->timestamp = srl_hbase_next_timestamp();
     bool goes_on = true;
     for (srl_halving parts = {.rest = rest}; parts.rest.count > 0 && goes_on;) {
-        srl_due_rows rows = srl_halving_part(&parts);
+        srl_row_list rows = srl_halving_part(&parts);
         srl_reply reply;
         post(self, rows, &reply);
         if (srl_halving_advance(&parts, srl_hbase_blames_some_row(&reply))) {
             goes_on = srl_hbase_judge(self->writer, rows, &reply, &self->verdict);
         } else if (reply.status == 503) { /* The others may be stored. */
-            srl_load_settle(self->writer->load, rows, SRL_FATE_UNSURE);
+            srl_mark_rows(self->writer->load, rows, SRL_ROW_MAYBE_WRITTEN);
         }
         srl_reply_free(&reply);
     }
@@ -180,7 +180,7 @@ static void free_writer(srl_hbase_writer *writer)
     srl_buf_free(&writer->bytes);
 }
 
-static srload_status begin(attempt *self, srl_due_rows rows, srload_error **err)
+static srload_status begin(attempt *self, srl_row_list rows, srload_error **err)
 {
     self->changes = srl_alloc((size_t)rows.items[rows.count - 1].index + 1, sizeof(change));
     return self->changes == NULL ? srl_fail_nomem(err)
@@ -189,11 +189,11 @@ static srload_status begin(attempt *self, srl_due_rows rows, srload_error **err)
                : SRLOAD_OK;
 }
 
-srl_verdict srl_hbase_send(srl_link *link, const srl_load *load)
+srl_verdict srl_hbase_send(srl_connection *link, const srl_row_load *load)
 {
     srl_hbase_writer writer = {.store = srl_web_of(link), .load = load};
     attempt self = {link, &writer, .verdict.kind = SRL_VERDICT_COMMITTED};
-    srl_due_rows rows = load->due;
+    srl_row_list rows = load->pending;
     if (begin(&self, rows, &self.verdict.detail) != SRLOAD_OK) {
         self.verdict.kind = SRL_VERDICT_RETRY;
     } else if (sort_out(&self, &rows) && send_deletes(&self, &rows)) {

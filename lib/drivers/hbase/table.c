@@ -144,7 +144,8 @@ srload_status srl_hbase_check_table(const srl_hbase *store, srl_reply *reply,
     return srl_web_fail(&store->web, reply, err);
 }
 
-static srload_status look_at_table(srl_link *link, srload_error **warnings, srload_error **err)
+static srload_status look_at_table(srl_connection *link, srload_error **warnings,
+                                   srload_error **err)
 {
     const srl_hbase *store = srl_web_of(link);
     srl_buf path = {0};
@@ -157,14 +158,14 @@ static srload_status look_at_table(srl_link *link, srload_error **warnings, srlo
     return status;
 }
 
-srload_status srl_hbase_read_schema(srl_link *link, srl_schema *schema, srload_error **warnings,
-                                    srload_error **err)
+srload_status srl_hbase_read_schema(srl_connection *link, srl_schema *schema,
+                                    srload_error **warnings, srload_error **err)
 {
     schema->takes_other_fields = schema->knows_generated = true;
     return look_at_table(link, warnings, err);
 }
 
-srload_status srl_hbase_probe(srl_link *link, srload_error **err)
+srload_status srl_hbase_probe(srl_connection *link, srload_error **err)
 {
     srload_error *warnings = NULL;
     srload_status status = look_at_table(link, &warnings, err);

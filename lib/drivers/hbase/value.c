@@ -24,7 +24,7 @@ static const srl_type *type_of(const srl_field *field)
 static srload_status read_cell(srl_hbase_writer *writer, const srl_type *type, srl_json_token token,
                                srl_cell *cell, srload_error **err)
 {
-    return srl_json_cell(&token, type, &writer->load->layout->rules, &writer->text, cell, err);
+    return srl_json_cell(&token, type, &writer->load->base.layout->rules, &writer->text, cell, err);
 }
 
 static void put_big_endian(srl_buf *out, uint64_t bits, int size)

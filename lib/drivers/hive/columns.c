@@ -148,7 +148,7 @@ srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *lay
     }
     if (schema->count == 0) {
         /* `srload check` gives only the names, so that open goes to the store. */
-        return hive->web.needs.is_dry_run && layout->names.count > 0
+        return hive->web.settings.is_dry_run && layout->names.count > 0
                    ? SRLOAD_OK
                    : srl_bad_option(err, "the sink asks no metastore, so the option schema must "
                                          "have the table's columns, in their order");

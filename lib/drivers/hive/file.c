@@ -17,7 +17,7 @@ static srl_span next_block(srl_hive_file *file)
         }
         lines->size = file->plain.size;
         while (lines->size < SRL_HIVE_BLOCK_BYTES && file->next_row < file->rows.count) {
-            srl_span row = srl_due_text(&file->rows.items[file->next_row++]);
+            srl_span row = srl_row_text(&file->rows.items[file->next_row++]);
             lines->failed |= srl_hive_put_line(file->writer, row, lines, NULL) != SRLOAD_OK;
         }
         file->plain = srl_buf_span(lines);
@@ -66,7 +66,7 @@ static void rewind_file(srl_source *source)
     srl_hive_file_init(file, file->writer, file->rows);
 }
 
-void srl_hive_file_init(srl_hive_file *file, srl_hive_writer *writer, srl_due_rows rows)
+void srl_hive_file_init(srl_hive_file *file, srl_hive_writer *writer, srl_row_list rows)
 {
     *file = (srl_hive_file){
         .source = {SRL_HTTP_SIZE_UNKNOWN, rewind_file, read_file}, .writer = writer, .rows = rows};

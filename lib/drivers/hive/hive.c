@@ -56,31 +56,6 @@ static srload_status read_options(srl_hive *self, const srload_config *config, s
     return load_codec(self, err);
 }
 
-static srload_status open_table(srload_config *config, const srl_destination_needs *needs,
-                                srl_destination **out, srl_destination_facts *facts,
-                                srload_error **err)
-{
-    srl_hive *self = srl_alloc(1, sizeof *self);
-    if ((*out = (srl_destination *)self) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    pthread_mutex_init(&self->lock, NULL);
-    SRL_TRY(srl_hive_locate(self, config, needs, err));
-    SRL_TRY(read_options(self, config, err));
-
-    srl_buf identity = {0};
-    srl_buf_printf(&identity, "/hive/%s%s", self->store == &srl_hive_local ? "local" : "webhdfs",
-                   self->root);
-    self->identity = srl_buf_take(&identity);
-
-    /* Under other options, a sink may reject a row that a dead one has written. */
-    *facts = (srl_destination_facts){.identity = self->identity,
-                                     .addresses = &self->web.routes.endpoints,
-                                     .drops_repeats = true,
-                                     .may_reject_repeats = true};
-    return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
-}
-
 static void close_table(srl_destination *destination)
 {
     srl_hive *self = (srl_hive *)destination;
@@ -91,6 +66,37 @@ static void close_table(srl_destination *destination)
     srl_free(self->root);
     srl_free(self->identity);
     srl_free(self);
+}
+
+static const srl_row_ops by_row = {.send = srl_hive_send};
+
+static srload_status open_table(const srload_config *config, const srl_driver_settings *settings,
+                                srl_store *out, srload_error **err)
+{
+    srl_hive *self = srl_alloc(1, sizeof *self);
+    if ((out->destination = (srl_destination *)self) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    pthread_mutex_init(&self->lock, NULL);
+    SRL_TRY(srl_hive_locate(self, config, settings, err));
+    SRL_TRY(read_options(self, config, err));
+
+    srl_buf identity = {0};
+    srl_buf_printf(&identity, "/hive/%s%s", self->store == &srl_hive_local ? "local" : "webhdfs",
+                   self->root);
+    self->identity = srl_buf_take(&identity);
+
+    /* Under other options, a sink may reject a row that a dead one has written. */
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &srl_web_connections,
+        .table = {.probe = srl_hive_probe},
+        .by_row = &by_row,
+        .capabilities = {.drops_repeats = true, .may_reject_repeats = true},
+        .identity = self->identity,
+        .addresses = &self->web.routes.endpoints,
+    };
+    return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 const srl_driver srl_hive_driver = {
@@ -111,7 +117,4 @@ const srl_driver srl_hive_driver = {
     .open = open_table,
     .close = close_table,
     .fit_columns = srl_hive_fit_columns,
-    SRL_WEB_LINK_CALLS,
-    .probe = srl_hive_probe,
-    .send = srl_hive_send,
 };

@@ -61,22 +61,23 @@ typedef struct srl_hive_entry {
 
 /* Paths are absolute. A call that fails stops the verdict. */
 typedef struct srl_hive_store {
-    bool (*look)(srl_link *link, const char *path, srl_hive_entry *entry, srl_verdict *verdict);
+    bool (*look)(srl_connection *link, const char *path, srl_hive_entry *entry,
+                 srl_verdict *verdict);
 
     /* With its parents. What it holds then outlasts a power cut. */
-    bool (*make_directory)(srl_link *link, const char *path, srl_verdict *verdict);
+    bool (*make_directory)(srl_connection *link, const char *path, srl_verdict *verdict);
 
     /* A new file in a stage, which is made if need be. It is synced. */
-    bool (*write)(srl_link *link, const char *path, srl_source *bytes, srl_verdict *verdict);
+    bool (*write)(srl_connection *link, const char *path, srl_source *bytes, srl_verdict *verdict);
 
     /* Never replaces a file. After a failure it may have happened all the same. */
-    bool (*rename)(srl_link *link, const char *from, const char *to, srl_verdict *verdict);
+    bool (*rename)(srl_connection *link, const char *from, const char *to, srl_verdict *verdict);
 
     /* With its files, if it is there. */
-    bool (*remove_stage)(srl_link *link, const char *path, srl_verdict *verdict);
+    bool (*remove_stage)(srl_connection *link, const char *path, srl_verdict *verdict);
 
     /* Adds the names in the table's directory that srl_hive_is_stale(), each with a slash. */
-    bool (*list_stale)(srl_link *link, srl_buf *names, srl_verdict *verdict);
+    bool (*list_stale)(srl_connection *link, srl_buf *names, srl_verdict *verdict);
 } srl_hive_store;
 
 extern const srl_hive_store srl_hive_local, srl_hive_webhdfs;
@@ -94,8 +95,8 @@ void srl_webhdfs_read_stale(const json_t *answer, srl_buf *names);
 /* ---- location.c ---- */
 
 /* Chooses the store by `url`, and reads the options of its connection. */
-srload_status srl_hive_locate(srl_hive *hive, srload_config *config,
-                              const srl_destination_needs *needs, srload_error **err);
+srload_status srl_hive_locate(srl_hive *hive, const srload_config *config,
+                              const srl_driver_settings *settings, srload_error **err);
 
 typedef struct srl_hive_path {
     char text[PATH_MAX];
@@ -163,14 +164,14 @@ srload_status srl_hive_put_value(srl_hive_writer *writer, const srl_type *type,
 srload_status srl_hive_put_partition(srl_hive_writer *writer, srl_buf *out, srload_error **err);
 
 /* Tells the host of a partition, unless this sink has. False without memory. */
-bool srl_hive_report_partition(srl_hive *hive, const srl_load *load, const char *partition);
+bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const char *partition);
 
 /* ---- file.c: lines as the bytes of a file ---- */
 
 typedef struct srl_hive_file {
     srl_source source; /* It ends early without memory, so ask srl_hive_file_is_whole(). */
     srl_hive_writer *writer;
-    srl_due_rows rows;
+    srl_row_list rows;
 
     size_t next_row;
     size_t size; /* Read so far. */
@@ -179,7 +180,7 @@ typedef struct srl_hive_file {
     srl_span plain, piece; /* What is left of those. */
 } srl_hive_file;
 
-void srl_hive_file_init(srl_hive_file *file, srl_hive_writer *writer, srl_due_rows rows);
+void srl_hive_file_init(srl_hive_file *file, srl_hive_writer *writer, srl_row_list rows);
 bool srl_hive_file_is_whole(const srl_hive_file *file);
 void srl_hive_file_free(srl_hive_file *file);
 
@@ -187,22 +188,22 @@ void srl_hive_file_free(srl_hive_file *file);
 
 typedef struct srl_hive_part {
     char *partition;
-    srl_due_rows rows;
+    srl_row_list rows;
     int64_t size; /* Of its file, once this attempt has written one. */
 } srl_hive_part;
 
 typedef struct srl_hive_parts {
     srl_hive_part *items;
     size_t count;
-    srl_due_row *rows;
+    srl_row_ref *rows;
 } srl_hive_parts;
 
 /* Rejects the rows that cannot be written, and groups the rest. False without memory. */
-bool srl_hive_divide(srl_hive_writer *writer, const srl_load *load, srl_hive_parts *parts,
+bool srl_hive_divide(srl_hive_writer *writer, const srl_row_load *load, srl_hive_parts *parts,
                      srl_verdict *verdict);
 void srl_hive_parts_free(srl_hive_parts *parts);
 
-srload_status srl_hive_probe(srl_link *link, srload_error **err);
-srl_verdict srl_hive_send(srl_link *link, const srl_load *load);
+srload_status srl_hive_probe(srl_connection *link, srload_error **err);
+srl_verdict srl_hive_send(srl_connection *link, const srl_row_load *load);
 
 #endif

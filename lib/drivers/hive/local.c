@@ -23,7 +23,8 @@ static bool stop_at_errno(const char *action, const char *path, srl_verdict *ver
         srl_error_new(cause, "cannot %s %s: %s", action, path, srl_describe_errno(number).text));
 }
 
-static bool look(srl_link *link, const char *path, srl_hive_entry *entry, srl_verdict *verdict)
+static bool look(srl_connection *link, const char *path, srl_hive_entry *entry,
+                 srl_verdict *verdict)
 {
     (void)link;
     struct stat about;
@@ -42,7 +43,7 @@ static bool make_one_directory(const char *path)
 }
 
 /* One that is there may have been made by a sink that died before it could sync. */
-static bool make_directory(srl_link *link, const char *path, srl_verdict *verdict)
+static bool make_directory(srl_connection *link, const char *path, srl_verdict *verdict)
 {
     const srl_hive *hive = srl_web_of(link);
     bool is_root = strcmp(path, hive->root) == 0;
@@ -55,7 +56,7 @@ static bool make_directory(srl_link *link, const char *path, srl_verdict *verdic
            stop_at_errno("make", path, verdict);
 }
 
-static bool copy_to(srl_link *link, int file, srl_source *bytes, char *block)
+static bool copy_to(srl_connection *link, int file, srl_source *bytes, char *block)
 {
     for (uint64_t offset = 0; !srl_http_is_interrupted((srl_http *)link);) {
         size_t size = bytes->read(bytes, block, SRL_HIVE_BLOCK_BYTES);
@@ -71,7 +72,8 @@ static bool copy_to(srl_link *link, int file, srl_source *bytes, char *block)
     return false;
 }
 
-static bool write_file(srl_link *link, const char *path, srl_source *bytes, srl_verdict *verdict)
+static bool write_file(srl_connection *link, const char *path, srl_source *bytes,
+                       srl_verdict *verdict)
 {
     char *block = srl_realloc(NULL, SRL_HIVE_BLOCK_BYTES);
     if (block == NULL) {
@@ -93,7 +95,8 @@ static bool write_file(srl_link *link, const char *path, srl_source *bytes, srl_
 
 /* NFS has no such rename, but a link replaces nothing either. The stage takes the old name along.
  */
-static bool rename_file(srl_link *unused, const char *from, const char *to, srl_verdict *verdict)
+static bool rename_file(srl_connection *unused, const char *from, const char *to,
+                        srl_verdict *verdict)
 {
     (void)unused;
     bool is_there = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
@@ -112,7 +115,7 @@ static DIR *open_directory(const char *path)
     return directory;
 }
 
-static bool remove_stage(srl_link *link, const char *path, srl_verdict *verdict)
+static bool remove_stage(srl_connection *link, const char *path, srl_verdict *verdict)
 {
     (void)link;
     DIR *stage = open_directory(path);
@@ -126,7 +129,7 @@ static bool remove_stage(srl_link *link, const char *path, srl_verdict *verdict)
            stop_at_errno("remove", path, verdict);
 }
 
-static bool list_stale(srl_link *link, srl_buf *names, srl_verdict *verdict)
+static bool list_stale(srl_connection *link, srl_buf *names, srl_verdict *verdict)
 {
     const srl_hive *hive = srl_web_of(link);
     DIR *table = open_directory(hive->root);

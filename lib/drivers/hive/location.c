@@ -64,45 +64,43 @@ static srload_status locate_local(srl_hive *hive, const srload_config *config, c
     return keep_root(hive, srl_span_of(whole.text), err);
 }
 
-/* Leaves the name nodes in the option, as the transport reads them. */
-static srload_status keep_name_nodes(srload_config *config, srl_span list, bool is_secure,
-                                     srload_error **err)
+/* Lists the name nodes as the transport reads them. */
+static srload_status put_name_nodes(srl_span list, bool is_secure, srl_buf *urls,
+                                    srload_error **err)
 {
-    srl_buf urls = {0};
     bool is_valid = true;
     for (srl_span item; is_valid && srl_next_item(&list, ',', &item);) {
         srl_address node;
         is_valid = srl_address_parse(item, &node) && node.host[0] != '\0';
         int usual_port = is_secure ? SECURE_NAME_NODE_PORT : NAME_NODE_PORT;
-        srl_buf_printf(&urls, "%s://%s:%d,", is_secure ? "https" : "http", node.host,
+        srl_buf_printf(urls, "%s://%s:%d,", is_secure ? "https" : "http", node.host,
                        node.port != 0 ? node.port : usual_port);
     }
-    const char *text = srl_buf_text(&urls);
-    srload_status status =
-        urls.failed ? srl_fail_nomem(err)
-        : is_valid && urls.size > 0
-            ? srl_config_put(config, "url", text, err)
-            : srl_bad_option(err, "url names its name nodes as host[:port], comma-separated, and "
-                                  "without credentials");
-    srl_buf_free(&urls);
-    return status;
+    if (urls->failed) {
+        return srl_fail_nomem(err);
+    }
+    return is_valid && urls->size > 0
+               ? SRLOAD_OK
+               : srl_bad_option(err,
+                                "url names its name nodes as host[:port], comma-separated, and "
+                                "without credentials");
 }
 
 /* WebHDFS takes the user's name as a parameter, and has no password. */
-static srload_status move_login(srload_config *config, srload_error **err)
+static srload_status init_web(srl_hive *hive, const srload_config *config, srl_buf *urls,
+                              srload_error **err)
 {
     if (srl_config_get(config, "password") != NULL) {
         return srl_bad_option(err, "WebHDFS takes no password; set user, or query.delegation");
     }
-    const char *user = srl_config_get(config, "user");
-    if (user == NULL) {
-        return SRLOAD_OK;
-    }
-    SRL_TRY(srl_config_put(config, SRL_QUERY_PREFIX "user.name", user, err));
-    return srl_config_put(config, "user", "", err);
+    srl_web_rules rules = {.parameters = reserved_parameters,
+                           .servers = srl_buf_text(urls),
+                           .user_parameter = "user.name"};
+    return urls->failed ? srl_fail_nomem(err)
+                        : srl_web_init(&hive->web, config, &hive->web.settings, &rules, err);
 }
 
-static srload_status locate_webhdfs(srl_hive *hive, srload_config *config, const char *nodes,
+static srload_status locate_webhdfs(srl_hive *hive, const srload_config *config, const char *nodes,
                                     bool is_secure, srload_error **err)
 {
     hive->store = &srl_hive_webhdfs;
@@ -115,18 +113,22 @@ static srload_status locate_webhdfs(srl_hive *hive, srload_config *config, const
         return srl_bad_option(err, "the path in url is one line of UTF-8 without ':' or '?', and "
                                    "no step of it is empty, '.' or '..'");
     }
-    SRL_TRY(keep_name_nodes(config, (srl_span){nodes, (size_t)(path - nodes)}, is_secure, err));
-    SRL_TRY(move_login(config, err));
-    return srl_web_init(&hive->web, config, &hive->web.needs,
-                        &(srl_web_rules){.parameters = reserved_parameters}, err);
+    srl_buf urls = {0};
+    srload_status status =
+        put_name_nodes((srl_span){nodes, (size_t)(path - nodes)}, is_secure, &urls, err);
+    if (status == SRLOAD_OK) {
+        status = init_web(hive, config, &urls, err);
+    }
+    srl_buf_free(&urls);
+    return status;
 }
 
-srload_status srl_hive_locate(srl_hive *hive, srload_config *config,
-                              const srl_destination_needs *needs, srload_error **err)
+srload_status srl_hive_locate(srl_hive *hive, const srload_config *config,
+                              const srl_driver_settings *settings, srload_error **err)
 {
     srl_net_options given = {0};
     SRL_TRY(srl_options_read(&srl_net_option_table, config, &given, err));
-    hive->web.needs = *needs;
+    hive->web.settings = *settings;
     const char *mark = strstr(given.url, "://");
     if (mark == NULL || srl_text_starts(given.url, "file:///")) {
         return locate_local(hive, config, mark != NULL ? mark + 3 : given.url, err);

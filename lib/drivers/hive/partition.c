@@ -96,7 +96,7 @@ static bool is_news(srl_hive *hive, srl_span partition)
 }
 
 /* That its directory is there does not say that Hive knows it, so each sink tells of each. */
-bool srl_hive_report_partition(srl_hive *hive, const srl_load *load, const char *partition)
+bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const char *partition)
 {
     if (partition[0] == '\0') {
         return true;
@@ -107,7 +107,7 @@ bool srl_hive_report_partition(srl_hive *hive, const srl_load *load, const char 
     bool is_whole = !statement.failed && !srl_error_is_nomem(notice);
     srl_buf_free(&statement);
     if (is_whole && is_news(hive, srl_span_of(partition))) {
-        load->warn(load, notice);
+        load->base.warn(&load->base, notice);
     } else {
         srload_error_free(notice);
     }

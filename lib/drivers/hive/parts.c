@@ -4,7 +4,7 @@
 
 typedef struct division {
     srl_hive_writer *writer;
-    const srl_load *load;
+    const srl_row_load *load;
     srl_hive_parts *parts;
     srl_verdict *verdict;
     srl_keymap numbers; /* Of the parts, from 1, by their partition. */
@@ -31,11 +31,11 @@ static bool find_part(division *self, srl_span partition, uint32_t *number)
 }
 
 /* Its line is only tried. A rejected row keeps the number 0. */
-static bool place_row(division *self, const srl_due_row *row, uint32_t *number)
+static bool place_row(division *self, const srl_row_ref *row, uint32_t *number)
 {
     srload_error *reason = NULL;
     srl_buf_reset(&self->text);
-    if (srl_hive_put_line(self->writer, srl_due_text(row), &self->text, &reason) == SRLOAD_OK) {
+    if (srl_hive_put_line(self->writer, srl_row_text(row), &self->text, &reason) == SRLOAD_OK) {
         srl_buf_reset(&self->text);
         if (srl_hive_put_partition(self->writer, &self->text, &reason) == SRLOAD_OK) {
             return find_part(self, srl_buf_span(&self->text), number);
@@ -44,37 +44,37 @@ static bool place_row(division *self, const srl_due_row *row, uint32_t *number)
     if (!srl_error_is_nomem(reason)) {
         reason->cause = "bad_rows";
     }
-    return srl_due_refuse(self->load, row, reason, self->verdict);
+    return srl_reject_row(self->load, row, reason, self->verdict);
 }
 
-static void gather(srl_hive_parts *parts, srl_due_rows due, const uint32_t *numbers)
+static void gather(srl_hive_parts *parts, srl_row_list due, const uint32_t *numbers)
 {
-    srl_due_row *room = parts->rows;
+    srl_row_ref *room = parts->rows;
     for (size_t i = 0; i < parts->count; i++) {
         size_t count = parts->items[i].rows.count;
-        parts->items[i].rows = (srl_due_rows){room, 0};
+        parts->items[i].rows = (srl_row_list){room, 0};
         room += count;
     }
     for (size_t i = 0; i < due.count; i++) {
         if (numbers[i] != 0) {
-            srl_due_rows *rows = &parts->items[numbers[i] - 1].rows;
+            srl_row_list *rows = &parts->items[numbers[i] - 1].rows;
             rows->items[rows->count++] = due.items[i];
         }
     }
 }
 
-bool srl_hive_divide(srl_hive_writer *writer, const srl_load *load, srl_hive_parts *parts,
+bool srl_hive_divide(srl_hive_writer *writer, const srl_row_load *load, srl_hive_parts *parts,
                      srl_verdict *verdict)
 {
     division self = {.writer = writer, .load = load, .parts = parts, .verdict = verdict};
-    uint32_t *numbers = srl_alloc(load->due.count, sizeof *numbers);
-    parts->rows = srl_alloc(load->due.count, sizeof *parts->rows);
+    uint32_t *numbers = srl_alloc(load->pending.count, sizeof *numbers);
+    parts->rows = srl_alloc(load->pending.count, sizeof *parts->rows);
     bool is_whole = numbers != NULL && parts->rows != NULL;
-    for (size_t i = 0; i < load->due.count && is_whole; i++) {
-        is_whole = place_row(&self, &load->due.items[i], &numbers[i]);
+    for (size_t i = 0; i < load->pending.count && is_whole; i++) {
+        is_whole = place_row(&self, &load->pending.items[i], &numbers[i]);
     }
     if (is_whole) {
-        gather(parts, load->due, numbers);
+        gather(parts, load->pending, numbers);
     }
     srl_free(numbers);
     srl_keymap_free(&self.numbers);

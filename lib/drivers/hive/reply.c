@@ -37,7 +37,7 @@ static const char *cause_of(long status, const char *exception, const char *mess
 static bool stop_at_failure(const srl_web *web, const srl_reply *reply, const json_t *answer,
                             srl_verdict *verdict)
 {
-    if (srl_web_is_passing_trouble(web, reply, NULL, (srl_due_rows){0}, verdict)) {
+    if (srl_web_is_passing_trouble(web, reply, NULL, (srl_row_list){0}, verdict)) {
         return false;
     }
     const char *exception = exception_member(answer, "exception");

@@ -11,9 +11,9 @@
 #include "drivers/hive/hive.h"
 
 typedef struct attempt {
-    srl_link *link;
+    srl_connection *link;
     srl_hive *hive;
-    const srl_load *load;
+    const srl_row_load *load;
     srl_hive_writer writer;
     srl_hive_parts parts;
 } attempt;
@@ -23,14 +23,14 @@ static bool stop_for_memory(srl_verdict *verdict)
     return srl_verdict_stop(verdict, SRL_VERDICT_RETRY, srl_error_nomem());
 }
 
-static srl_fate fate_of(const attempt *self, const srl_hive_part *part)
+static srl_row_state fate_of(const attempt *self, const srl_hive_part *part)
 {
-    return self->load->fates[part->rows.items[0].index];
+    return srl_row_state_of(self->load, &part->rows.items[0]);
 }
 
 static srl_hive_path stage_of(const attempt *self)
 {
-    return srl_hive_path_of(self->hive, "/" SRL_HIVE_STAGE_PREFIX "%s", self->load->label);
+    return srl_hive_path_of(self->hive, "/" SRL_HIVE_STAGE_PREFIX "%s", self->load->base.label);
 }
 
 static srl_hive_path directory_of(const attempt *self, const srl_hive_part *part)
@@ -42,12 +42,12 @@ static srl_hive_path directory_of(const attempt *self, const srl_hive_part *part
 static srl_hive_path file_of(const attempt *self, const srl_hive_part *part, int codec)
 {
     static const char *const suffixes[SRL_HIVE_CODEC_COUNT] = {"", ".snappy", ".lzo"};
-    return srl_hive_path_of(self->hive, "%s/part-%s%s", part->partition, self->load->label,
+    return srl_hive_path_of(self->hive, "%s/part-%s%s", part->partition, self->load->base.label,
                             suffixes[codec]);
 }
 
 /* Writing would make the directory, and the rows would be where nobody looks. */
-static bool find_table(srl_link *link, srl_verdict *verdict)
+static bool find_table(srl_connection *link, srl_verdict *verdict)
 {
     const srl_hive *hive = srl_web_of(link);
     srl_hive_entry entry;
@@ -63,7 +63,7 @@ static bool note_written(const attempt *self, const srl_hive_part *part, srl_ver
     if (!srl_hive_report_partition(self->hive, self->load, part->partition)) {
         return stop_for_memory(verdict);
     }
-    srl_load_settle(self->load, part->rows, SRL_FATE_WRITTEN);
+    srl_mark_rows(self->load, part->rows, SRL_ROW_WRITTEN);
     return true;
 }
 
@@ -81,7 +81,7 @@ static bool settle_part(const attempt *self, const srl_hive_part *part, srl_verd
                    note_written(self, part, verdict);
         }
     }
-    srl_load_settle(self->load, part->rows, SRL_FATE_UNSENT);
+    srl_mark_rows(self->load, part->rows, SRL_ROW_UNSENT);
     return true;
 }
 
@@ -91,7 +91,7 @@ static bool settle(const attempt *self, srl_verdict *verdict)
     bool goes_on = self->hive->store->remove_stage(self->link, stage_of(self).text, verdict);
     for (size_t i = 0; i < self->parts.count && goes_on; i++) {
         const srl_hive_part *part = &self->parts.items[i];
-        goes_on = fate_of(self, part) != SRL_FATE_UNSURE || settle_part(self, part, verdict);
+        goes_on = fate_of(self, part) != SRL_ROW_MAYBE_WRITTEN || settle_part(self, part, verdict);
     }
     return goes_on;
 }
@@ -128,18 +128,18 @@ static bool publish(attempt *self, srl_hive_part *part, srl_verdict *verdict)
             srl_error_new("io", "no random bytes: %s", srl_describe_errno(errno).text));
     }
     srl_hive_path staged = srl_hive_path_of(hive, "/" SRL_HIVE_STAGE_PREFIX "%s/.%016" PRIx64,
-                                            self->load->label, random);
+                                            self->load->base.label, random);
     if (!write_part(self, part, staged.text, verdict) ||
         !hive->store->make_directory(self->link, directory_of(self, part).text, verdict)) {
         return false;
     }
-    srl_load_settle(self->load, part->rows, SRL_FATE_UNSURE);
+    srl_mark_rows(self->load, part->rows, SRL_ROW_MAYBE_WRITTEN);
     return hive->store->rename(self->link, staged.text,
                                file_of(self, part, hive->compress_codec).text, verdict) &&
            note_written(self, part, verdict);
 }
 
-static size_t count_parts(const attempt *self, srl_fate fate)
+static size_t count_parts(const attempt *self, srl_row_state fate)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->parts.count; i++) {
@@ -165,18 +165,18 @@ static void sweep(const attempt *self, srl_verdict *ignored)
 static void write_parts(attempt *self, srl_verdict *verdict)
 {
     if (!find_table(self->link, verdict) ||
-        (count_parts(self, SRL_FATE_UNSURE) > 0 && !settle(self, verdict)) ||
-        !self->load->announce(self->load)) {
+        (count_parts(self, SRL_ROW_MAYBE_WRITTEN) > 0 && !settle(self, verdict)) ||
+        !self->load->base.before_send(&self->load->base)) {
         return;
     }
     bool goes_on = true;
     for (size_t i = 0; i < self->parts.count && goes_on; i++) {
         srl_hive_part *part = &self->parts.items[i];
-        goes_on = fate_of(self, part) == SRL_FATE_WRITTEN || publish(self, part, verdict);
+        goes_on = fate_of(self, part) == SRL_ROW_WRITTEN || publish(self, part, verdict);
     }
     srl_verdict ignored = {0};
     settle(self, &ignored);
-    if (count_parts(self, SRL_FATE_WRITTEN) == self->parts.count) {
+    if (count_parts(self, SRL_ROW_WRITTEN) == self->parts.count) {
         srl_verdict_stop(verdict, SRL_VERDICT_COMMITTED, NULL);
         if (!atomic_exchange(&self->hive->has_swept, true)) {
             sweep(self, &ignored);
@@ -185,11 +185,11 @@ static void write_parts(attempt *self, srl_verdict *verdict)
     srl_verdict_free(&ignored);
 }
 
-srl_verdict srl_hive_send(srl_link *link, const srl_load *load)
+srl_verdict srl_hive_send(srl_connection *link, const srl_row_load *load)
 {
     attempt self = {.link = link, .hive = srl_web_of(link), .load = load};
     srl_verdict verdict = {.kind = SRL_VERDICT_RETRY};
-    if (srl_hive_writer_init(&self.writer, self.hive, load->layout, NULL) != SRLOAD_OK ||
+    if (srl_hive_writer_init(&self.writer, self.hive, load->base.layout, NULL) != SRLOAD_OK ||
         !srl_hive_divide(&self.writer, load, &self.parts, &verdict)) {
         stop_for_memory(&verdict);
     } else if (self.parts.count == 0) {
@@ -202,7 +202,7 @@ srl_verdict srl_hive_send(srl_link *link, const srl_load *load)
     return verdict;
 }
 
-srload_status srl_hive_probe(srl_link *link, srload_error **err)
+srload_status srl_hive_probe(srl_connection *link, srload_error **err)
 {
     srl_verdict verdict = {0};
     if (find_table(link, &verdict)) {

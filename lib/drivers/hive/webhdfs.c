@@ -25,7 +25,7 @@ static bool is_standby(const srl_reply *reply)
 }
 
 /* Frees the URL. */
-static void send_request(srl_link *link, srl_request request, srl_buf *url, srl_reply *reply)
+static void send_request(srl_connection *link, srl_request request, srl_buf *url, srl_reply *reply)
 {
     const srl_web *web = srl_web_of(link);
     srl_buf headers = {0};
@@ -46,7 +46,7 @@ static void send_request(srl_link *link, srl_request request, srl_buf *url, srl_
     srl_wipe_free(srl_buf_take(url));
 }
 
-static bool ask(srl_link *link, srl_request request, srl_buf url, json_t **answer,
+static bool ask(srl_connection *link, srl_request request, srl_buf url, json_t **answer,
                 srl_verdict *verdict)
 {
     srl_reply reply;
@@ -57,7 +57,7 @@ static bool ask(srl_link *link, srl_request request, srl_buf url, json_t **answe
 }
 
 /* A change that fails may still be answered with 200. Without `refusal`, that is no error. */
-static bool change(srl_link *link, const char *method, srl_buf url, const char *refusal,
+static bool change(srl_connection *link, const char *method, srl_buf url, const char *refusal,
                    srl_verdict *verdict)
 {
     json_t *answer;
@@ -79,7 +79,8 @@ static bool change(srl_link *link, const char *method, srl_buf url, const char *
                             srl_error_new("server_error", "%s", refusal));
 }
 
-static bool look(srl_link *link, const char *path, srl_hive_entry *entry, srl_verdict *verdict)
+static bool look(srl_connection *link, const char *path, srl_hive_entry *entry,
+                 srl_verdict *verdict)
 {
     srl_buf url = url_of(path, "GETFILESTATUS");
     srl_reply reply;
@@ -90,7 +91,7 @@ static bool look(srl_link *link, const char *path, srl_hive_entry *entry, srl_ve
 }
 
 /* A name node answers only once its journal is synced. */
-static bool make_directory(srl_link *link, const char *path, srl_verdict *verdict)
+static bool make_directory(srl_connection *link, const char *path, srl_verdict *verdict)
 {
     const srl_hive *hive = srl_web_of(link);
     return strcmp(path, hive->root) == 0 ||
@@ -99,10 +100,12 @@ static bool make_directory(srl_link *link, const char *path, srl_verdict *verdic
 }
 
 /* The name node redirects to a data node, which alone asks for the body. */
-static bool write_file(srl_link *link, const char *path, srl_source *bytes, srl_verdict *verdict)
+static bool write_file(srl_connection *link, const char *path, srl_source *bytes,
+                       srl_verdict *verdict)
 {
     const srl_hive *hive = srl_web_of(link);
-    srl_request request = {.put_body = bytes, .timeout_ms = srl_patience_ms(&hive->web.needs)};
+    srl_request request = {.put_body = bytes,
+                           .timeout_ms = srl_reply_timeout_ms(&hive->web.settings)};
     json_t *answer;
     bool is_written =
         ask(link, request, url_of(path, "CREATE&overwrite=false&createflag=create,sync_block"),
@@ -111,20 +114,21 @@ static bool write_file(srl_link *link, const char *path, srl_source *bytes, srl_
     return is_written;
 }
 
-static bool rename_file(srl_link *link, const char *from, const char *to, srl_verdict *verdict)
+static bool rename_file(srl_connection *link, const char *from, const char *to,
+                        srl_verdict *verdict)
 {
     srl_buf url = url_of(from, "RENAME&destination=");
     srl_put_url_part(&url, to);
     return change(link, "PUT", url, "HDFS would not rename a file into its place", verdict);
 }
 
-static bool remove_stage(srl_link *link, const char *path, srl_verdict *verdict)
+static bool remove_stage(srl_connection *link, const char *path, srl_verdict *verdict)
 {
     return change(link, "DELETE", url_of(path, "DELETE&recursive=true"), NULL, verdict);
 }
 
 /* A listing is in the order of names, so one page from there on has them. */
-static bool list_stale(srl_link *link, srl_buf *names, srl_verdict *verdict)
+static bool list_stale(srl_connection *link, srl_buf *names, srl_verdict *verdict)
 {
     const srl_hive *hive = srl_web_of(link);
     json_t *answer;

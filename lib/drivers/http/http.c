@@ -25,7 +25,7 @@ typedef struct receiver {
 
 typedef struct posting {
     const receiver *receiver;
-    const srl_load *load;
+    const srl_row_load *load;
 } posting;
 
 static const srl_option options[] = {
@@ -42,8 +42,9 @@ static const srl_option_table option_table = {"HTTP", options, SRL_COUNT(options
 static const srl_reserved reserved_headers[] = {{"idempotency-key", "each request has its own"},
                                                 {0}};
 
-/* Leaves the server alone in the option, and moves the rest to `path`. */
-static srload_status split_url(srload_config *config, srl_buf *path, srload_error **err)
+/* Splits the option url into its server, which the caller frees, and the rest. */
+static srload_status split_url(const srload_config *config, char **server, srl_buf *path,
+                               srload_error **err)
 {
     srl_net_options given = {0};
     SRL_TRY(srl_options_read(&srl_net_option_table, config, &given, err));
@@ -65,11 +66,8 @@ static srload_status split_url(srload_config *config, srl_buf *path, srload_erro
         }
         srl_buf_put_char(path, *at);
     }
-    char *server = srl_strndup(given_server.data, given_server.size);
-    srload_status status =
-        server != NULL ? srl_config_put(config, "url", server, err) : srl_fail_nomem(err);
-    srl_wipe_free(server);
-    return status;
+    *server = srl_strndup(given_server.data, given_server.size);
+    return *server != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 static srload_status check_fields(const srload_config *config, srload_error **err)
@@ -84,53 +82,25 @@ static srload_status check_fields(const srload_config *config, srload_error **er
     return SRLOAD_OK;
 }
 
-static srload_status read_options(receiver *self, srload_config *config,
-                                  const srl_destination_needs *needs, srl_buf *path,
+static srload_status read_options(receiver *self, const srload_config *config,
+                                  const srl_driver_settings *settings, srl_buf *path,
                                   srload_error **err)
 {
-    SRL_TRY(split_url(config, path, err));
-    self->web.takes_content_type = true;
-    SRL_TRY(srl_web_init(&self->web, config, needs, &(srl_web_rules){.headers = reserved_headers},
-                         err));
+    char *server = NULL;
+    SRL_TRY(split_url(config, &server, path, err));
+    srl_web_rules rules = {
+        .headers = reserved_headers, .takes_content_type = true, .servers = server};
+    srload_status status = srl_web_init(&self->web, config, settings, &rules, err);
+    srl_wipe_free(server);
+    SRL_TRY(status);
     SRL_TRY(srl_web_check_compression(&self->web, err));
     SRL_TRY(srl_options_read(&option_table, config, self, err));
     if (self->body == BODY_ROW &&
-        (needs->fails_whole_batches || srl_config_has(config, "isolate_max_loads"))) {
+        (settings->fails_whole_batches || srl_config_has(config, "isolate_max_loads"))) {
         return srl_bad_option(err,
                               "on_bad_row and isolate_max_loads need body=array or body=lines");
     }
     return check_fields(config, err);
-}
-
-static srload_status open_receiver(srload_config *config, const srl_destination_needs *needs,
-                                   srl_destination **out, srl_destination_facts *facts,
-                                   srload_error **err)
-{
-    receiver *self = srl_alloc(1, sizeof *self);
-    if ((*out = (srl_destination *)self) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    srl_buf text = {0};
-    srload_status status = read_options(self, config, needs, &text, err);
-    if (status == SRLOAD_OK && self->web.query[0] != '\0') {
-        srl_buf_printf(&text, "%c%s", strchr(srl_buf_text(&text), '?') != NULL ? '&' : '?',
-                       self->web.query + 1);
-    }
-    self->web.path = srl_buf_take(&text);
-    SRL_TRY(status);
-    if (self->web.path == NULL) {
-        return srl_fail_nomem(err);
-    }
-    /* A webhook's path can be its secret, and the spool shows the start of this. */
-    srl_buf_printf(&text, "/http/%s/%08x",
-                   srl_address_show(&self->web.routes.endpoints.items[0]).text,
-                   (unsigned)srl_crc32c(0, srl_span_of(self->web.path)));
-    self->identity = srl_buf_take(&text);
-    *facts = (srl_destination_facts){.identity = self->identity,
-                                     .requests_may_be_late = true,
-                                     .may_reject_repeats = true,
-                                     .wants_every_change = true};
-    return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 static void close_receiver(srl_destination *destination)
@@ -142,7 +112,7 @@ static void close_receiver(srl_destination *destination)
 }
 
 /* Any request might have an effect. */
-static srload_status probe(srl_link *link, srload_error **err)
+static srload_status probe(srl_connection *link, srload_error **err)
 {
     srl_reply reply;
     srl_web_send(link, (srl_request){.only_connects = true}, SRL_COMPRESSION_NONE, &(srl_buf){0},
@@ -153,11 +123,11 @@ static srload_status probe(srl_link *link, srload_error **err)
     return status;
 }
 
-static void put_row(const srl_part *part, const srl_due_row *row, srl_buf *out)
+static void put_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
 {
     const posting *self = part->context;
     int body = self->receiver->body;
-    srl_span object = srl_span_trim(srl_due_text(row));
+    srl_span object = srl_span_trim(srl_row_text(row));
     srl_span members =
         srl_span_trim((srl_span){object.data + 1, object.size - SRL_MIN(object.size, 2)});
     srl_buf_put_text(out, body != BODY_ARRAY ? "{" : row == part->rows.items ? "[{" : ",{");
@@ -165,7 +135,7 @@ static void put_row(const srl_part *part, const srl_due_row *row, srl_buf *out)
     bool has_member = members.size > 0;
     srl_setting field;
     for (size_t i = 0; srl_config_next(self->receiver->web.config, FIELD_PREFIX, &i, &field);) {
-        if (srl_due_value(self->load, row, field.key).text.size == 0) {
+        if (srl_row_value(&self->load->base, row, field.key).text.size == 0) {
             srl_buf_put_text(out, has_member ? "," : "");
             srl_json_put_string(out, srl_span_of(field.key));
             srl_buf_put_char(out, ':');
@@ -177,7 +147,8 @@ static void put_row(const srl_part *part, const srl_due_row *row, srl_buf *out)
     srl_buf_put_text(out, body == BODY_LINES ? "}\n" : body == BODY_ARRAY && is_last ? "}]" : "}");
 }
 
-static void post(srl_link *link, const srl_load *load, srl_due_rows rows, srl_reply *reply)
+static void post(srl_connection *link, const srl_row_load *load, srl_row_list rows,
+                 srl_reply *reply)
 {
     const receiver *self = srl_web_of(link);
     srl_part part = {.rows = rows, .write = put_row, .context = &(posting){self, load}};
@@ -185,19 +156,19 @@ static void post(srl_link *link, const srl_load *load, srl_due_rows rows, srl_re
     const char *type = self->web.has_content_type ? ""
                        : self->body == BODY_LINES ? "Content-Type: application/x-ndjson\n"
                                                   : "Content-Type: application/json\n";
-    snprintf(headers, sizeof headers, "%sIdempotency-Key: %s-%u\n", type, load->label,
+    snprintf(headers, sizeof headers, "%sIdempotency-Key: %s-%u\n", type, load->base.label,
              (unsigned)rows.items[0].index);
     srl_buf path = {0};
     srl_buf_put_text(&path, self->web.path);
-    srl_web_post(link, load, &part, (srl_request){.headers = headers}, &path, reply);
+    srl_web_post(link, &load->base, &part, (srl_request){.headers = headers}, &path, reply);
     if (reply->status != 0) { /* It stands, whatever became of the body that followed. */
         srl_error_replace(&reply->problem, NULL);
     }
 }
 
 /* Returns whether the next request may go. */
-static bool judge(const receiver *self, const srl_reply *reply, const srl_load *load,
-                  srl_due_rows rows, srl_verdict *verdict)
+static bool judge(const receiver *self, const srl_reply *reply, const srl_row_load *load,
+                  srl_row_list rows, srl_verdict *verdict)
 {
     const srl_web *web = &self->web;
     long status = reply->status;
@@ -205,10 +176,10 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_load *
         return false;
     }
     if (status / 100 == 2) {
-        srl_load_settle(load, rows, SRL_FATE_WRITTEN);
+        srl_mark_rows(load, rows, SRL_ROW_WRITTEN);
         return true;
     }
-    if (status == 409 && load->fates[rows.items[0].index] == SRL_FATE_UNSURE) {
+    if (status == 409 && srl_row_state_of(load, &rows.items[0]) == SRL_ROW_MAYBE_WRITTEN) {
         verdict->is_unlisted = true; /* The receiver may still be at work on this key. */
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
                                 srl_web_complaint(web, reply, "unavailable"));
@@ -223,20 +194,58 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_load *
                                   : srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS, reason);
 }
 
-static srl_verdict send_rows(srl_link *link, const srl_load *load)
+static srl_verdict send_rows(srl_connection *link, const srl_row_load *load)
 {
     const receiver *self = srl_web_of(link);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    size_t step = self->body == BODY_ROW ? 1 : load->due.count;
+    size_t step = self->body == BODY_ROW ? 1 : load->pending.count;
     bool goes_on = true;
-    for (size_t i = 0; i < load->due.count && goes_on; i += step) {
-        srl_due_rows rows = {load->due.items + i, step};
+    for (size_t i = 0; i < load->pending.count && goes_on; i += step) {
+        srl_row_list rows = {load->pending.items + i, step};
         srl_reply reply;
         post(link, load, rows, &reply);
         goes_on = judge(self, &reply, load, rows, &verdict);
         srl_reply_free(&reply);
     }
     return verdict;
+}
+
+static const srl_row_ops by_row = {.send = send_rows};
+
+static srload_status open_receiver(const srload_config *config, const srl_driver_settings *settings,
+                                   srl_store *out, srload_error **err)
+{
+    receiver *self = srl_alloc(1, sizeof *self);
+    if ((out->destination = (srl_destination *)self) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    srl_buf text = {0};
+    srload_status status = read_options(self, config, settings, &text, err);
+    if (status == SRLOAD_OK && self->web.query[0] != '\0') {
+        srl_buf_printf(&text, "%c%s", strchr(srl_buf_text(&text), '?') != NULL ? '&' : '?',
+                       self->web.query + 1);
+    }
+    self->web.path = srl_buf_take(&text);
+    SRL_TRY(status);
+    if (self->web.path == NULL) {
+        return srl_fail_nomem(err);
+    }
+    /* A webhook's path can be its secret, and the spool shows the start of this. */
+    srl_buf_printf(&text, "/http/%s/%08x",
+                   srl_address_show(&self->web.routes.endpoints.items[0]).text,
+                   (unsigned)srl_crc32c(0, srl_span_of(self->web.path)));
+    self->identity = srl_buf_take(&text);
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &srl_web_connections,
+        .table = {.probe = probe},
+        .by_row = &by_row,
+        .capabilities = {.requests_may_be_late = true,
+                         .may_reject_repeats = true,
+                         .wants_every_change = true},
+        .identity = self->identity,
+    };
+    return self->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 const srl_driver srl_http_driver = {
@@ -254,7 +263,4 @@ const srl_driver srl_http_driver = {
                  "which the receiver can drop it",
     .open = open_receiver,
     .close = close_receiver,
-    SRL_WEB_LINK_CALLS,
-    .probe = probe,
-    .send = send_rows,
 };

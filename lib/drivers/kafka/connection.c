@@ -95,7 +95,7 @@ static srload_status probe_topic(srl_kafka_link *link, const srl_template *topic
     return SRLOAD_OK;
 }
 
-srload_status srl_kafka_probe(srl_link *opaque, srload_error **err)
+srload_status srl_kafka_probe(srl_connection *opaque, srload_error **err)
 {
     srl_kafka_link *link = (srl_kafka_link *)opaque;
     for (size_t i = 0; i < link->kafka->topic_count; i++) {
@@ -104,7 +104,7 @@ srload_status srl_kafka_probe(srl_link *opaque, srload_error **err)
     return SRLOAD_OK;
 }
 
-srload_status srl_kafka_identify(srl_link *opaque, srl_buf *description, srload_error **err)
+srload_status srl_kafka_identify(srl_connection *opaque, srl_buf *description, srload_error **err)
 {
     srl_kafka_link *link = (srl_kafka_link *)opaque;
     srl_kafka *kafka = link->kafka;

@@ -4,42 +4,6 @@
 #include "base/alloc.h"
 #include "base/os/module.h"
 
-static srload_status open_kafka(srload_config *config, const srl_destination_needs *needs,
-                                srl_destination **out, srl_destination_facts *facts,
-                                srload_error **err)
-{
-    srl_kafka *kafka = srl_alloc(1, sizeof *kafka);
-    if ((*out = (srl_destination *)kafka) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    kafka->config = config;
-    kafka->needs = *needs;
-    srl_target_options target = {0};
-    SRL_TRY(srl_target_read(config, false, &target, err));
-    SRL_TRY(srl_kafka_read_options(kafka, config, target.table, err));
-    SRL_TRY(srl_kafka_choose_properties(kafka, config, err));
-    SRL_TRY(srl_config_put(config, "compression", "none", err)); /* The client does that. */
-    const void *calls;
-    SRL_TRY(srl_module_load("rdkafka", "librdkafka-dev", &calls, err));
-    kafka->calls = calls;
-    SRL_TRY(srl_kafka_check_setup(kafka, err));
-
-    srl_buf identity = {0};
-    for (size_t i = 0; i < kafka->topic_count; i++) {
-        srl_buf_put_text(&identity, i == 0 ? "/kafka/" : ",");
-        srl_buf_put_span(&identity, kafka->topics[i].text);
-    }
-    kafka->identity = srl_buf_take(&identity);
-    *facts = (srl_destination_facts){.identity = kafka->identity,
-                                     .addresses = &kafka->routes.endpoints,
-                                     .remembers_labels = kafka->semantics == SRL_KAFKA_EXACTLY_ONCE,
-                                     .drops_repeats = kafka->semantics != SRL_KAFKA_AT_LEAST_ONCE,
-                                     .may_lose_rows = kafka->semantics == SRL_KAFKA_AT_MOST_ONCE,
-                                     .may_reject_repeats = true, /* One topic, and not the next. */
-                                     .wants_every_change = true};
-    return kafka->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
-}
-
 static void close_kafka(srl_destination *destination)
 {
     srl_kafka *kafka = (srl_kafka *)destination;
@@ -64,18 +28,18 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
     return srl_kafka_check_layout((srl_kafka *)destination, layout, err);
 }
 
-static srload_status open_link(srl_link **out, srload_error **err)
+static srload_status open_link(srl_connection **out, srload_error **err)
 {
     *out = srl_alloc(1, sizeof(srl_kafka_link));
     return *out != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static void close_link(srl_link *link)
+static void close_link(srl_connection *link)
 {
     srl_free(link);
 }
 
-static void bind_link(srl_link *opaque, srl_destination *destination, int64_t deadline_ms)
+static void bind_link(srl_connection *opaque, srl_destination *destination, int64_t deadline_ms)
 {
     srl_kafka_link *link = (srl_kafka_link *)opaque;
     link->kafka = (srl_kafka *)destination;
@@ -83,17 +47,65 @@ static void bind_link(srl_link *opaque, srl_destination *destination, int64_t de
     link->is_interrupted = false;
 }
 
-static void interrupt(srl_link *link)
+static void interrupt(srl_connection *link)
 {
     ((srl_kafka_link *)link)->is_interrupted = true;
 }
 
-static srl_verdict send_load(srl_link *opaque, const srl_load *load)
+static const srl_connection_ops connections = {
+    .create = open_link,
+    .destroy = close_link,
+    .bind = bind_link,
+    .interrupt = interrupt,
+};
+
+static const srl_label_ops by_label = {
+    .send = srl_kafka_send_atomically,
+    .ask = srl_kafka_ask,
+};
+
+static const srl_row_ops by_row = {.send = srl_kafka_send_rows};
+
+static srload_status open_kafka(const srload_config *config, const srl_driver_settings *needs,
+                                srl_store *out, srload_error **err)
 {
-    srl_kafka_link *link = (srl_kafka_link *)opaque;
-    return link->kafka->semantics == SRL_KAFKA_EXACTLY_ONCE
-               ? srl_kafka_send_atomically(link, load)
-               : srl_kafka_send_rows(link, load, load->due);
+    srl_kafka *kafka = srl_alloc(1, sizeof *kafka);
+    if ((out->destination = (srl_destination *)kafka) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    kafka->config = config;
+    kafka->needs = *needs;
+    srl_target_options target = {0};
+    SRL_TRY(srl_target_read(config, false, &target, err));
+    SRL_TRY(srl_kafka_read_options(kafka, config, target.table, err));
+    SRL_TRY(srl_kafka_choose_properties(kafka, config, err));
+    const void *calls;
+    SRL_TRY(srl_module_load("rdkafka", "librdkafka-dev", &calls, err));
+    kafka->calls = calls;
+    SRL_TRY(srl_kafka_check_setup(kafka, err));
+
+    srl_buf identity = {0};
+    for (size_t i = 0; i < kafka->topic_count; i++) {
+        srl_buf_put_text(&identity, i == 0 ? "/kafka/" : ",");
+        srl_buf_put_span(&identity, kafka->topics[i].text);
+    }
+    kafka->identity = srl_buf_take(&identity);
+    bool has_labels = kafka->semantics == SRL_KAFKA_EXACTLY_ONCE;
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &connections,
+        .table = {.probe = srl_kafka_probe, .identify = srl_kafka_identify},
+        .by_label = has_labels ? &by_label : NULL,
+        .by_row = has_labels ? NULL : &by_row,
+        .capabilities = {.drops_repeats = kafka->semantics != SRL_KAFKA_AT_LEAST_ONCE,
+                         .may_lose_rows = kafka->semantics == SRL_KAFKA_AT_MOST_ONCE,
+                         .may_reject_repeats = true, /* One topic, and not the next. */
+                         .wants_every_change = true,
+                         .compresses_itself = true},
+        .identity = kafka->identity,
+        .addresses = &kafka->routes.endpoints,
+    };
+    return kafka->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 const srl_driver srl_kafka_driver = {
@@ -121,12 +133,4 @@ const srl_driver srl_kafka_driver = {
     .open = open_kafka,
     .close = close_kafka,
     .set_layout = set_layout,
-    .link = open_link,
-    .unlink = close_link,
-    .bind = bind_link,
-    .interrupt = interrupt,
-    .probe = srl_kafka_probe,
-    .identify = srl_kafka_identify,
-    .send = send_load,
-    .ask = srl_kafka_ask,
 };

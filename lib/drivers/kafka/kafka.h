@@ -23,7 +23,7 @@ typedef struct srl_kafka {
     const char *progress_topic;
 
     const srload_config *config;
-    srl_destination_needs needs;
+    srl_driver_settings needs;
     srl_routes routes;
     srl_template *topics;
     size_t topic_count;
@@ -72,8 +72,8 @@ void srl_kafka_retry(const srl_kafka *kafka, const srl_kafka_errand *errand, srl
 
 /* The first needs no network. */
 srload_status srl_kafka_check_setup(const srl_kafka *kafka, srload_error **err);
-srload_status srl_kafka_identify(srl_link *link, srl_buf *description, srload_error **err);
-srload_status srl_kafka_probe(srl_link *link, srload_error **err);
+srload_status srl_kafka_identify(srl_connection *link, srl_buf *description, srload_error **err);
+srload_status srl_kafka_probe(srl_connection *link, srload_error **err);
 
 /* message.c */
 
@@ -95,21 +95,25 @@ bool srl_kafka_is_topic(srl_span name);
 const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name);
 
 /* Leaves it in the writer's `key`. False without memory. */
-bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_due_row *row);
+bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_row_ref *row);
 
 /* SRLOAD_ERR_ROW where no message can carry the row. */
 srload_status srl_kafka_write(srl_kafka_writer *writer, const srl_template *topic,
-                              const srl_due_row *row, srl_kafka_message *message, uint32_t *hash,
+                              const srl_row_ref *row, srl_kafka_message *message, uint32_t *hash,
                               srload_error **err);
 
 /* send.c */
 
 /* Sends each row to each topic, and marks its fate if the load has those. */
-srl_verdict srl_kafka_send_rows(srl_kafka_link *link, const srl_load *load, srl_due_rows rows);
+srl_verdict srl_kafka_send_rows(srl_connection *link, const srl_row_load *load);
+
+/* Sends the rows within a transaction that the caller has begun. */
+srl_verdict srl_kafka_send_in_transaction(srl_kafka_link *link, const srl_load *load,
+                                          srl_row_list rows);
 
 /* transaction.c */
-srl_verdict srl_kafka_send_atomically(srl_kafka_link *link, const srl_load *load);
-srl_verdict srl_kafka_ask(srl_link *link, const char *label);
+srl_verdict srl_kafka_send_atomically(srl_connection *link, const srl_whole_load *load);
+srl_verdict srl_kafka_ask(srl_connection *link, const char *label);
 
 /* progress.c */
 

@@ -39,7 +39,7 @@ const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name)
 }
 
 static srload_status write_topic(srl_kafka_writer *writer, const srl_template *topic,
-                                 const srl_due_row *row, srload_error **err)
+                                 const srl_row_ref *row, srload_error **err)
 {
     writer->topic.size = 0;
     SRL_TRY(srl_template_put(topic, writer->load, row, &writer->topic, err));
@@ -62,7 +62,7 @@ static void put_key_value(srl_kafka_writer *writer, srl_json_token value)
     }
 }
 
-bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_due_row *row)
+bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_row_ref *row)
 {
     const srl_names *fields = &writer->kafka->key_fields;
     writer->key.size = 0;
@@ -70,7 +70,7 @@ bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_due_row *row)
         srl_buf_put_char(&writer->key, i == 0 ? '{' : ',');
         srl_json_put_string(&writer->key, srl_span_of(fields->items[i]));
         srl_buf_put_char(&writer->key, ':');
-        put_key_value(writer, srl_due_value(writer->load, row, fields->items[i]));
+        put_key_value(writer, srl_row_value(writer->load, row, fields->items[i]));
     }
     srl_buf_put_char(&writer->key, '}');
     return !writer->key.failed && !writer->scratch.failed;
@@ -108,7 +108,7 @@ static srload_status put_cell(srl_kafka_writer *writer, size_t place, srload_err
     return SRLOAD_OK;
 }
 
-static srload_status write_text(srl_kafka_writer *writer, const srl_due_row *row,
+static srload_status write_text(srl_kafka_writer *writer, const srl_row_ref *row,
                                 srload_error **err)
 {
     const srl_layout *layout = writer->load->layout;
@@ -120,7 +120,7 @@ static srload_status write_text(srl_kafka_writer *writer, const srl_due_row *row
         (writer->values = srl_alloc(layout->count, sizeof *writer->values)) == NULL) {
         return srl_fail_nomem(err);
     }
-    SRL_TRY(srl_row_values(layout, srl_due_text(row), writer->values, &(bool){false}, err));
+    SRL_TRY(srl_row_values(layout, srl_row_text(row), writer->values, &(bool){false}, err));
     writer->value.size = 0;
     for (size_t i = 0; i < layout->count; i++) {
         SRL_TRY(put_cell(writer, i, err));
@@ -128,16 +128,16 @@ static srload_status write_text(srl_kafka_writer *writer, const srl_due_row *row
     return writer->value.failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
-static srload_status write_value(srl_kafka_writer *writer, const srl_due_row *row, srl_span *value,
+static srload_status write_value(srl_kafka_writer *writer, const srl_row_ref *row, srl_span *value,
                                  srload_error **err)
 {
     const srl_kafka *kafka = writer->kafka;
-    if (srl_due_is_delete(writer->load, row)) {
+    if (srl_row_is_delete(writer->load, row)) {
         *value = (srl_span){0};
         return SRLOAD_OK;
     }
     if (kafka->separator.size == 0) {
-        *value = srl_due_text(row);
+        *value = srl_row_text(row);
         return SRLOAD_OK;
     }
     SRL_TRY(write_text(writer, row, err));
@@ -177,19 +177,19 @@ static int32_t choose_partition(const srl_kafka *kafka, srl_span value, uint32_t
 }
 
 /* A delete must find the messages that it is for. */
-static srload_status check_key(const srl_kafka_writer *writer, const srl_due_row *row,
+static srload_status check_key(const srl_kafka_writer *writer, const srl_row_ref *row,
                                srload_error **err)
 {
     const srl_names *fields = &writer->kafka->key_fields;
     for (size_t i = 0; writer->load->layout->options.enable_upsert_delete && i < fields->count;
          i++) {
-        SRL_TRY(srl_due_key(writer->load, row, fields->items[i], &(srl_json_token){0}, err));
+        SRL_TRY(srl_row_key_value(writer->load, row, fields->items[i], &(srl_json_token){0}, err));
     }
     return SRLOAD_OK;
 }
 
 srload_status srl_kafka_write(srl_kafka_writer *writer, const srl_template *topic,
-                              const srl_due_row *row, srl_kafka_message *message, uint32_t *hash,
+                              const srl_row_ref *row, srl_kafka_message *message, uint32_t *hash,
                               srload_error **err)
 {
     *message = (srl_kafka_message){0};

@@ -169,7 +169,7 @@ static srload_status read_routes(srl_routes *routes, const srload_config *config
         return srl_bad_option(err, "url takes brokers as host:port, without a scheme; for TLS, set "
                                    "tls_ca_file or kafka.security.protocol");
     }
-    return srl_routes_init(routes, config, DEFAULT_PORT, err);
+    return srl_routes_init(routes, &net, net.url, DEFAULT_PORT, err);
 }
 
 srload_status srl_kafka_choose_properties(srl_kafka *kafka, const srload_config *config,

@@ -8,10 +8,10 @@
 
 typedef struct attempt {
     srl_kafka *kafka;
-    const srl_load *load;
+    const srl_row_load *load; /* NULL in a transaction, whose rows have no states of their own. */
     srl_kafka_writer writer;
     srl_verdict verdict;
-    srl_due_rows rows;           /* Those that are still in the running. */
+    srl_row_list rows;           /* Those that are still in the running. */
     srl_kafka_receipt *receipts; /* One for each. */
 } attempt;
 
@@ -25,10 +25,10 @@ typedef struct turn {
     bool has_lost_keys;   /* For want of memory. */
 } turn;
 
-static void mark(const attempt *self, const srl_due_row *row, srl_fate fate)
+static void mark(const attempt *self, const srl_row_ref *row, srl_row_state state)
 {
-    if (self->load->fates != NULL) {
-        self->load->fates[row->index] = (uint8_t)fate;
+    if (self->load != NULL) {
+        srl_mark_row(self->load, row, state);
     }
 }
 
@@ -39,14 +39,15 @@ static void produce(attempt *self, turn *now)
     size_t count = 0;
     bool goes_on = true;
     for (size_t i = 0; i < self->rows.count && goes_on; i++) {
-        srl_due_row row = self->rows.items[i];
+        srl_row_ref row = self->rows.items[i];
         srl_kafka_receipt *receipt = &self->receipts[count];
         *receipt = (srl_kafka_receipt){0};
         srl_kafka_message message;
         srload_error *reason = NULL;
         if (srl_kafka_write(&self->writer, now->topic, &row, &message, &receipt->hash, &reason) !=
             SRLOAD_OK) {
-            goes_on = srl_due_refuse(self->load, &row, reason, &self->verdict);
+            goes_on = self->load != NULL ? srl_reject_row(self->load, &row, reason, &self->verdict)
+                                         : srl_verdict_reject(&self->verdict, row.index, reason);
         } else {
             self->rows.items[count++] = row;
             goes_on = kafka->calls->produce(kafka->client, &message, receipt, &now->errand);
@@ -62,14 +63,14 @@ static bool is_at_fault(const turn *now, srl_kafka_outcome outcome)
            (outcome == SRL_KAFKA_HOMELESS && now->topic->fields.count > 0);
 }
 
-static bool reject(attempt *self, const turn *now, const srl_due_row *row, const char *reason)
+static bool reject(attempt *self, const turn *now, const srl_row_ref *row, const char *reason)
 {
     return srl_verdict_reject(
         &self->verdict, row->index,
         srl_error_new("bad_rows", "topic %s: %s", srl_excerpt_of(now->topic->text).text, reason));
 }
 
-static void leave_open(attempt *self, turn *now, const srl_due_row *row)
+static void leave_open(attempt *self, turn *now, const srl_row_ref *row)
 {
     now->is_unfinished = true;
     if (self->kafka->key_fields.count > 0) {
@@ -80,7 +81,7 @@ static void leave_open(attempt *self, turn *now, const srl_due_row *row)
 }
 
 /* An earlier row of its key will go again, so it must too, to stay the last. */
-static bool has_overtaken(attempt *self, const turn *now, const srl_due_row *row)
+static bool has_overtaken(attempt *self, const turn *now, const srl_row_ref *row)
 {
     return now->has_lost_keys ||
            (now->open_keys.count > 0 &&
@@ -109,10 +110,10 @@ static void read_receipts(attempt *self, turn *now)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->rows.count; i++) {
-        const srl_due_row *row = &self->rows.items[i];
+        const srl_row_ref *row = &self->rows.items[i];
         const srl_kafka_receipt *receipt = &self->receipts[i];
         if (may_have_left(receipt->outcome)) {
-            mark(self, row, SRL_FATE_UNSURE);
+            mark(self, row, SRL_ROW_MAYBE_WRITTEN);
         }
         if (receipt->outcome == SRL_KAFKA_DELIVERED && !has_overtaken(self, now, row)) {
             self->rows.items[count++] = *row;
@@ -167,8 +168,8 @@ static void write_off_repeats(attempt *self)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->rows.count; i++) {
-        if (self->load->fates[self->rows.items[i].index] == SRL_FATE_UNSURE) {
-            mark(self, &self->rows.items[i], SRL_FATE_WRITTEN);
+        if (srl_row_state_of(self->load, &self->rows.items[i]) == SRL_ROW_MAYBE_WRITTEN) {
+            mark(self, &self->rows.items[i], SRL_ROW_WRITTEN);
         } else {
             self->rows.items[count++] = self->rows.items[i];
         }
@@ -184,16 +185,17 @@ static bool may_go_on(const attempt *self)
             (self->verdict.kind == SRL_VERDICT_COMMITTED && self->verdict.rejection_count == 0));
 }
 
-srl_verdict srl_kafka_send_rows(srl_kafka_link *link, const srl_load *load, srl_due_rows rows)
+static srl_verdict send_to_topics(srl_kafka_link *link, const srl_load *load,
+                                  const srl_row_load *row_load, srl_row_list rows)
 {
     srl_kafka *kafka = link->kafka;
     attempt self = {.kafka = kafka,
-                    .load = load,
+                    .load = row_load,
                     .writer = {.kafka = kafka, .load = load},
                     .verdict = {.kind = SRL_VERDICT_COMMITTED},
                     .rows = rows,
                     .receipts = srl_alloc(rows.count, sizeof(srl_kafka_receipt))};
-    if (self.receipts == NULL || !load->announce(load)) {
+    if (self.receipts == NULL || !load->before_send(load)) {
         srl_free(self.receipts);
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
@@ -207,9 +209,20 @@ srl_verdict srl_kafka_send_rows(srl_kafka_link *link, const srl_load *load, srl_
                           .errand = srl_kafka_errand_of(link, kafka->needs.load_timeout_ms)});
     }
     for (size_t i = 0; i < self.rows.count; i++) {
-        mark(&self, &self.rows.items[i], SRL_FATE_WRITTEN);
+        mark(&self, &self.rows.items[i], SRL_ROW_WRITTEN);
     }
     srl_kafka_writer_free(&self.writer);
     srl_free(self.receipts);
     return self.verdict;
+}
+
+srl_verdict srl_kafka_send_rows(srl_connection *link, const srl_row_load *load)
+{
+    return send_to_topics((srl_kafka_link *)link, &load->base, load, load->pending);
+}
+
+srl_verdict srl_kafka_send_in_transaction(srl_kafka_link *link, const srl_load *load,
+                                          srl_row_list rows)
+{
+    return send_to_topics(link, load, NULL, rows);
 }

@@ -112,13 +112,13 @@ static srl_verdict commit(transaction *self)
     return verdict;
 }
 
-static srl_verdict transact(srl_kafka_link *link, const srl_load *load, srl_due_rows rows)
+static srl_verdict transact(srl_kafka_link *link, const srl_load *load, srl_row_list rows)
 {
     transaction self = transaction_for(link, load->label);
     if (!enrol(&self) || !self.kafka->calls->begin(self.kafka->client, &self.errand)) {
         return give_up(&self, SRL_VERDICT_RETRY);
     }
-    srl_verdict verdict = srl_kafka_send_rows(link, load, rows);
+    srl_verdict verdict = srl_kafka_send_in_transaction(link, load, rows);
     self.errand = srl_kafka_errand_of(link, self.kafka->needs.load_timeout_ms);
     if (verdict.kind == SRL_VERDICT_COMMITTED && verdict.rejection_count == 0) {
         return commit(&self);
@@ -131,18 +131,18 @@ static srl_verdict transact(srl_kafka_link *link, const srl_load *load, srl_due_
     return verdict;
 }
 
-srl_verdict srl_kafka_send_atomically(srl_kafka_link *link, const srl_load *load)
+srl_verdict srl_kafka_send_atomically(srl_connection *link, const srl_whole_load *load)
 {
-    srl_due_rows rows;
-    if (!srl_due_list(load, &rows)) {
+    srl_row_list rows;
+    if (!srl_list_rows(load, &rows)) {
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
-    srl_verdict verdict = transact(link, load, rows);
+    srl_verdict verdict = transact((srl_kafka_link *)link, &load->base, rows);
     srl_free(rows.items);
     return verdict;
 }
 
-srl_verdict srl_kafka_ask(srl_link *link, const char *label)
+srl_verdict srl_kafka_ask(srl_connection *link, const char *label)
 {
     transaction self = transaction_for((srl_kafka_link *)link, label);
     const srl_kafka *kafka = self.kafka;

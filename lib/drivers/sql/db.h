@@ -15,7 +15,7 @@ typedef struct srl_db {
     const char *label_table;
 
     srl_db_settings settings;
-    srl_destination_needs needs;
+    srl_driver_settings needs;
     const srl_db_client *client;
     srl_addresses addresses;
     atomic_size_t preferred; /* The address to try first. */
@@ -43,10 +43,10 @@ srload_status srl_db_read_url(srl_db *db, srload_error **err);
 bool srl_db_connect(srl_db_link *link, const srl_address *address);
 
 /* link.c */
-srload_status srl_db_link_new(srl_link **out, srload_error **err);
-void srl_db_link_free(srl_link *link);
-void srl_db_bind(srl_link *link, srl_destination *destination, int64_t deadline_ms);
-void srl_db_interrupt(srl_link *link);
+srload_status srl_db_link_new(srl_connection **out, srload_error **err);
+void srl_db_link_free(srl_connection *link);
+void srl_db_bind(srl_connection *link, srl_destination *destination, int64_t deadline_ms);
+void srl_db_interrupt(srl_connection *link);
 
 /* Takes a connection that answers, for a load or a shorter request. Leave even after a failure. */
 bool srl_db_enter(srl_db_link *link, bool is_load);
@@ -89,7 +89,7 @@ srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_re
                                   srl_schema *schema, srload_error **err);
 bool srl_db_describe(srl_db_link *link, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema);
-srload_status srl_db_read_schema(srl_link *link, srl_schema *schema, srload_error **warnings,
+srload_status srl_db_read_schema(srl_connection *link, srl_schema *schema, srload_error **warnings,
                                  srload_error **err);
 bool srl_db_has_note(const srl_schema *schema, const char *note);
 
@@ -105,15 +105,16 @@ bool srl_db_say_for_label(srl_db_link *link, const char *pattern, const char *la
 /* Waits, as for a lock, until no transaction is prepared by the sink that made this label. */
 bool srl_db_await_prepared(srl_db_link *link, const char *label);
 
-bool srl_db_leave_label(srl_link *link, const char *label);
-srl_verdict srl_db_ask(srl_link *link, const char *label);
-void srl_db_cancel(srl_link *link, const char *label);
-srl_verdict srl_db_commit(srl_link *link, const char *label);
+bool srl_db_leave_label(srl_connection *link, const char *label);
+srl_verdict srl_db_ask(srl_connection *link, const char *label);
+void srl_db_cancel(srl_connection *link, const char *label);
+srl_verdict srl_db_commit(srl_connection *link, const char *label);
 
 /* identify.c: the driver's. */
-srload_status srl_db_identify(srl_link *link, srl_buf *description, srload_error **err);
+srload_status srl_db_identify(srl_connection *link, srl_buf *description, srload_error **err);
 
 /* load.c: as one transaction, which with `transactional` it only prepares. */
-srl_verdict srl_db_send(srl_link *link, const srl_load *load);
+srl_verdict srl_db_send_whole(srl_connection *link, const srl_whole_load *load);
+srl_verdict srl_db_send_rows(srl_connection *link, const srl_row_load *load);
 
 #endif

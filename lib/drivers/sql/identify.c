@@ -11,7 +11,7 @@ static void add_last_cell(srl_buf *description, const char *kind, const srl_buf 
     srl_identity_add(description, kind, srl_span_of(last));
 }
 
-srload_status srl_db_identify(srl_link *opaque, srl_buf *description, srload_error **err)
+srload_status srl_db_identify(srl_connection *opaque, srl_buf *description, srload_error **err)
 {
     srl_db_link *link = (srl_db_link *)opaque;
     if (!srl_db_enter(link, false)) {

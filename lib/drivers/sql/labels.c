@@ -148,7 +148,7 @@ bool srl_db_await_prepared(srl_db_link *link, const char *label)
     return goes_on;
 }
 
-srl_verdict srl_db_ask(srl_link *link, const char *label)
+srl_verdict srl_db_ask(srl_connection *link, const char *label)
 {
     srl_db_link *self = (srl_db_link *)link;
     srl_verdict verdict = {.kind = SRL_VERDICT_UNCLEAR};
@@ -162,7 +162,7 @@ srl_verdict srl_db_ask(srl_link *link, const char *label)
     return verdict;
 }
 
-bool srl_db_leave_label(srl_link *link, const char *label)
+bool srl_db_leave_label(srl_connection *link, const char *label)
 {
     srl_db_link *self = (srl_db_link *)link;
     bool is_left = srl_db_enter(self, false) && srl_db_find_label_table(self, true) &&
@@ -172,7 +172,7 @@ bool srl_db_leave_label(srl_link *link, const char *label)
     return is_left;
 }
 
-static srload_error *end_prepared(srl_link *link, const char *label, bool commits)
+static srload_error *end_prepared(srl_connection *link, const char *label, bool commits)
 {
     srl_db_link *self = (srl_db_link *)link;
     if (srl_db_enter(self, false)) {
@@ -182,12 +182,12 @@ static srload_error *end_prepared(srl_link *link, const char *label, bool commit
     return srl_db_leave(self);
 }
 
-void srl_db_cancel(srl_link *link, const char *label)
+void srl_db_cancel(srl_connection *link, const char *label)
 {
     srload_error_free(end_prepared(link, label, false));
 }
 
-srl_verdict srl_db_commit(srl_link *link, const char *label)
+srl_verdict srl_db_commit(srl_connection *link, const char *label)
 {
     return (srl_verdict){.kind = SRL_VERDICT_UNCLEAR, .detail = end_prepared(link, label, true)};
 }

@@ -13,7 +13,7 @@ enum {
     GRACE_MS = 1000 /* So that the server's own timeout comes first. */
 };
 
-srload_status srl_db_link_new(srl_link **out, srload_error **err)
+srload_status srl_db_link_new(srl_connection **out, srload_error **err)
 {
     srl_db_link *self = srl_alloc(1, sizeof *self);
     if (self == NULL) {
@@ -24,17 +24,17 @@ srload_status srl_db_link_new(srl_link **out, srload_error **err)
         srl_free(self);
         return srl_fail(err, SRLOAD_ERR_IO, "io", "eventfd: %s", reason.text);
     }
-    *out = (srl_link *)self;
+    *out = (srl_connection *)self;
     return SRLOAD_OK;
 }
 
-void srl_db_link_free(srl_link *link)
+void srl_db_link_free(srl_connection *link)
 {
     close(((srl_db_link *)link)->session.wake_fd);
     srl_free(link);
 }
 
-void srl_db_bind(srl_link *link, srl_destination *destination, int64_t deadline_ms)
+void srl_db_bind(srl_connection *link, srl_destination *destination, int64_t deadline_ms)
 {
     srl_db_link *self = (srl_db_link *)link;
     self->db = (srl_db *)destination;
@@ -43,7 +43,7 @@ void srl_db_bind(srl_link *link, srl_destination *destination, int64_t deadline_
     eventfd_read(self->session.wake_fd, &(eventfd_t){0});
 }
 
-void srl_db_interrupt(srl_link *link)
+void srl_db_interrupt(srl_connection *link)
 {
     eventfd_write(((srl_db_link *)link)->session.wake_fd, 1);
 }
@@ -114,7 +114,7 @@ bool srl_db_enter(srl_db_link *link, bool is_load)
         return false;
     }
     link->session.request_end_ms =
-        srl_deadline_after(is_load ? srl_patience_ms(&link->db->needs)
+        srl_deadline_after(is_load ? srl_reply_timeout_ms(&link->db->needs)
                                    : 2 * settings->net.connect_timeout_ms + GRACE_MS);
     return true;
 }

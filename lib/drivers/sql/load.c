@@ -1,6 +1,6 @@
 /* One attempt at a load, as one transaction; and what its end means. */
 #include "base/alloc.h"
-#include "drivers/common/due.h"
+#include "drivers/common/rows.h"
 #include "drivers/sql/statement.h"
 
 enum {
@@ -10,7 +10,7 @@ enum {
 typedef struct attempt {
     srl_db_link *link;
     const srl_load *load;
-    srl_due_rows rows;
+    srl_row_list rows;
     srl_db_plan plan;
     srl_verdict verdict;
 } attempt;
@@ -19,16 +19,6 @@ static bool has_bad_row(const attempt *self)
 {
     srl_db_trouble trouble = self->link->session.trouble;
     return trouble == SRL_DB_BAD_ROW || trouble == SRL_DB_DUPLICATE;
-}
-
-static bool list_rows(attempt *self)
-{
-    const srl_load *load = self->load;
-    if (load->fates != NULL) {
-        self->rows = load->due;
-        return true;
-    }
-    return srl_due_list(load, &self->rows) || srl_db_fail_nomem(&self->link->session);
 }
 
 static const srl_db_two_phases *phases_of(const attempt *self)
@@ -93,7 +83,7 @@ static bool prepare(attempt *self)
 }
 
 /* Writes the rows; or gives the reason why one is bad, and undoes them where it can. */
-static bool try_rows(attempt *self, srl_due_rows rows, srload_error **reason)
+static bool try_rows(attempt *self, srl_row_list rows, srload_error **reason)
 {
     srl_db_link *link = self->link;
     bool can_undo = srl_db_dialect_of(link)->has_savepoints;
@@ -108,7 +98,7 @@ static bool try_rows(attempt *self, srl_due_rows rows, srload_error **reason)
 }
 
 /* Names the bad ones among the rows, and writes the others, since later rows may depend on them. */
-static bool sift(attempt *self, srl_due_rows rows)
+static bool sift(attempt *self, srl_row_list rows)
 {
     if (rows.count == 1 || srl_db_dialect_of(self->link)->has_savepoints) {
         srload_error *reason = NULL;
@@ -127,8 +117,8 @@ static bool sift(attempt *self, srl_due_rows rows)
         }
     }
     size_t half = rows.count / 2;
-    return sift(self, (srl_due_rows){rows.items, half}) &&
-           sift(self, (srl_due_rows){rows.items + half, rows.count - half});
+    return sift(self, (srl_row_list){rows.items, half}) &&
+           sift(self, (srl_row_list){rows.items + half, rows.count - half});
 }
 
 /* In a transaction of its own, which is undone. What it does not find, the sink does by halving. */
@@ -173,14 +163,17 @@ static void judge_failure(attempt *self)
     }
 }
 
-srl_verdict srl_db_send(srl_link *link, const srl_load *load)
+static srl_verdict transact(srl_connection *link, const srl_load *load, srl_row_list rows)
 {
-    attempt self = {.link = (srl_db_link *)link, .load = load, .verdict.kind = SRL_VERDICT_UNCLEAR};
+    attempt self = {.link = (srl_db_link *)link,
+                    .load = load,
+                    .rows = rows,
+                    .verdict.kind = SRL_VERDICT_UNCLEAR};
     const srl_db *db = self.link->db;
     bool is_written = srl_db_enter(self.link, true) && srl_db_find_label_table(self.link, true) &&
-                      list_rows(&self) && srl_db_plan_load(&self.plan, self.link, load) &&
-                      await_turn(&self) && begin(&self) && srl_db_write(&self.plan, self.rows);
-    if (is_written && !load->announce(load)) {
+                      srl_db_plan_load(&self.plan, self.link, load) && await_turn(&self) &&
+                      begin(&self) && srl_db_write(&self.plan, self.rows);
+    if (is_written && !load->before_send(load)) {
         srl_db_disconnect(self.link);
     } else if (!is_written || !(db->needs.is_transactional ? prepare : commit)(&self)) {
         judge_failure(&self);
@@ -189,12 +182,27 @@ srl_verdict srl_db_send(srl_link *link, const srl_load *load)
     if (self.verdict.kind == SRL_VERDICT_BAD_ROWS && !db->needs.fails_whole_batches) {
         find_bad_rows(&self);
     }
-    if (load->fates == NULL) {
-        srl_free(self.rows.items);
-    } else if (self.verdict.body_sent) {
-        srl_load_settle(load, self.rows,
-                        self.verdict.detail == NULL ? SRL_FATE_WRITTEN : SRL_FATE_UNSURE);
-    }
     srl_free(self.plan.fields);
     return self.verdict;
+}
+
+srl_verdict srl_db_send_whole(srl_connection *link, const srl_whole_load *load)
+{
+    srl_row_list rows;
+    if (!srl_list_rows(load, &rows)) {
+        return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
+    }
+    srl_verdict verdict = transact(link, &load->base, rows);
+    srl_free(rows.items);
+    return verdict;
+}
+
+srl_verdict srl_db_send_rows(srl_connection *link, const srl_row_load *load)
+{
+    srl_verdict verdict = transact(link, &load->base, load->pending);
+    if (verdict.body_sent) {
+        srl_mark_rows(load, load->pending,
+                      verdict.detail == NULL ? SRL_ROW_WRITTEN : SRL_ROW_MAYBE_WRITTEN);
+    }
+    return verdict;
 }

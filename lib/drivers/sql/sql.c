@@ -122,32 +122,6 @@ static char *write_identity(const srl_db *db)
     return srl_buf_take(&out);
 }
 
-static srload_status open_db(srload_config *config, const srl_destination_needs *needs,
-                             srl_destination **out, srl_destination_facts *facts,
-                             srload_error **err)
-{
-    srl_db *db = srl_alloc(1, sizeof *db);
-    if ((*out = (srl_destination *)db) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    pthread_mutex_init(&db->lock, NULL);
-    db->needs = *needs;
-    db->settings = (srl_db_settings){.config = config, .load_timeout_ms = needs->load_timeout_ms};
-    SRL_TRY(read_options(db, config, err));
-    if (needs->is_transactional) {
-        /* A prepared batch locks its keys, so the fewer there are in a checkpoint the better. */
-        SRL_TRY(srl_config_put(config, "batch_interval_ms", "2147483647", err));
-    }
-    db->identity = write_identity(db);
-    *facts = (srl_destination_facts){.identity = db->identity,
-                                     .addresses = &db->addresses,
-                                     .remembers_labels = db->label_table != NULL,
-                                     .drops_repeats = db->label_table != NULL,
-                                     .may_reject_repeats = true,
-                                     .wants_every_change = true};
-    return db->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
-}
-
 static void close_db(srl_destination *destination)
 {
     srl_db *db = (srl_db *)destination;
@@ -196,7 +170,7 @@ static bool check_room_to_prepare(srl_db_link *link)
                     : is_read;
 }
 
-static srload_status probe(srl_link *link, srload_error **err)
+static srload_status probe(srl_connection *link, srload_error **err)
 {
     srl_db_link *self = (srl_db_link *)link;
     const srl_db *db = self->db;
@@ -206,6 +180,56 @@ static srload_status probe(srl_link *link, srload_error **err)
         srl_error_prefix(&self->session.error, "statement");
     }
     return srl_db_leave_with_status(self, err);
+}
+
+static const srl_connection_ops connections = {
+    .create = srl_db_link_new,
+    .destroy = srl_db_link_free,
+    .bind = srl_db_bind,
+    .interrupt = srl_db_interrupt,
+};
+
+static const srl_label_ops by_label = {
+    .send = srl_db_send_whole,
+    .ask = srl_db_ask,
+    .cancel = srl_db_cancel,
+    .leave_label = srl_db_leave_label,
+    .prepare = srl_db_send_whole,
+    .commit = srl_db_commit,
+};
+
+static const srl_row_ops by_row = {.send = srl_db_send_rows};
+
+static srload_status open_db(const srload_config *config, const srl_driver_settings *needs,
+                             srl_store *out, srload_error **err)
+{
+    srl_db *db = srl_alloc(1, sizeof *db);
+    if ((out->destination = (srl_destination *)db) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    pthread_mutex_init(&db->lock, NULL);
+    db->needs = *needs;
+    db->settings = (srl_db_settings){.config = config, .load_timeout_ms = needs->load_timeout_ms};
+    SRL_TRY(read_options(db, config, err));
+
+    db->identity = write_identity(db);
+    bool has_labels = db->label_table != NULL;
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &connections,
+        .table = {.read_schema = srl_db_read_schema, .probe = probe, .identify = srl_db_identify},
+        .by_label = has_labels ? &by_label : NULL,
+        .by_row = has_labels ? NULL : &by_row,
+        .capabilities =
+            {.drops_repeats = db->label_table != NULL,
+             .may_reject_repeats = true,
+             .wants_every_change = true,
+             /* A prepared batch locks its keys, so a checkpoint should have few batches. */
+             .ignores_batch_interval = needs->is_transactional},
+        .identity = db->identity,
+        .addresses = &db->addresses,
+    };
+    return db->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 const srl_driver srl_sql_driver = {
@@ -231,17 +255,4 @@ const srl_driver srl_sql_driver = {
     .open = open_db,
     .close = close_db,
     .set_layout = set_layout,
-    .link = srl_db_link_new,
-    .unlink = srl_db_link_free,
-    .bind = srl_db_bind,
-    .interrupt = srl_db_interrupt,
-    .read_schema = srl_db_read_schema,
-    .probe = probe,
-    .identify = srl_db_identify,
-    .send = srl_db_send,
-    .ask = srl_db_ask,
-    .leave_label = srl_db_leave_label,
-    .cancel = srl_db_cancel,
-    .prepare = srl_db_send,
-    .commit = srl_db_commit,
 };

@@ -57,6 +57,6 @@ bool srl_db_plan_load(srl_db_plan *plan, srl_db_link *link, const srl_load *load
 bool srl_db_reads_rows(const srl_db_plan *plan);
 
 /* In order, within a transaction. After a failure, any of them may have been written. */
-bool srl_db_write(srl_db_plan *plan, srl_due_rows rows);
+bool srl_db_write(srl_db_plan *plan, srl_row_list rows);
 
 #endif

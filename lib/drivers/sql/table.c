@@ -151,7 +151,7 @@ bool srl_db_describe(srl_db_link *link, const srl_db_table_name *name, const srl
     return is_read;
 }
 
-srload_status srl_db_read_schema(srl_link *link, srl_schema *schema, srload_error **warnings,
+srload_status srl_db_read_schema(srl_connection *link, srl_schema *schema, srload_error **warnings,
                                  srload_error **err)
 {
     (void)warnings;

@@ -1,6 +1,6 @@
 /* Gathers each run of rows that suit one statement, and sends it piece by piece. */
 #include "base/alloc.h"
-#include "drivers/common/due.h"
+#include "drivers/common/rows.h"
 #include "drivers/sql/statement.h"
 
 enum {
@@ -269,11 +269,11 @@ static srload_status add_value(writer *self, size_t place, srload_error **err)
     return SRLOAD_OK;
 }
 
-static bool add_row(writer *self, const srl_due_row *row)
+static bool add_row(writer *self, const srl_row_ref *row)
 {
     bool is_delete;
     srload_error *error = NULL;
-    if (srl_row_values(self->plan->load->layout, srl_due_text(row), self->tokens, &is_delete,
+    if (srl_row_values(self->plan->load->layout, srl_row_text(row), self->tokens, &is_delete,
                        &error) != SRLOAD_OK) {
         return srl_db_give_error(self->link, SRL_DB_BAD_ROW, error);
     }
@@ -294,7 +294,7 @@ static bool add_row(writer *self, const srl_due_row *row)
     return !is_full || send_piece(self);
 }
 
-bool srl_db_write(srl_db_plan *plan, srl_due_rows rows)
+bool srl_db_write(srl_db_plan *plan, srl_row_list rows)
 {
     writer self = {plan, plan->link, srl_alloc(plan->count, sizeof *self.tokens),
                    .reordered = srl_alloc(plan->count, sizeof *self.reordered)};

@@ -26,17 +26,18 @@ enum {
 
 typedef struct writer {
     srl_buf *out;
-    const srl_load *load;
+    const srl_whole_load *load;
     const srl_layout *layout;
     const srl_schema *table;
     srl_time_zones zones;
 } writer;
 
-static writer writer_for(const srl_load *load)
+static writer writer_for(const srl_whole_load *load)
 {
     return (writer){.load = load,
-                    .layout = load->layout,
-                    .table = load->table != NULL ? load->table : &load->layout->schema};
+                    .layout = load->base.layout,
+                    .table =
+                        load->base.table != NULL ? load->base.table : &load->base.layout->schema};
 }
 
 /* The server passes over the name of a dropped column, but not over its expression. */
@@ -79,7 +80,7 @@ static bool has_alias(const writer *w, const srl_field *field)
 
 static bool needs_paths(const writer *w)
 {
-    for (size_t i = 0; w->load->format->kind == SRL_FORMAT_JSON && i < w->layout->count; i++) {
+    for (size_t i = 0; w->load->base.format->kind == SRL_FORMAT_JSON && i < w->layout->count; i++) {
         if (has_alias(w, &w->layout->fields[i])) {
             return true;
         }
@@ -279,7 +280,8 @@ srload_status srl_starrocks_put_left_out(srl_buf *out, const srl_layout *layout,
 {
     srl_default_kind kind = column->default_kind;
     if (kind == SRL_DEFAULT_CONSTANT || kind == SRL_DEFAULT_EXPRESSION) {
-        const writer w = {out, &(srl_load){.layout = layout}, layout, &layout->schema, zones};
+        const writer w = {out, &(srl_whole_load){.base.layout = layout}, layout, &layout->schema,
+                          zones};
         return put_default(&w, column, zones.cluster, err);
     }
     if (kind == SRL_DEFAULT_NONE && column->nullability == SRL_NULLABLE) {
@@ -362,10 +364,10 @@ static srload_status put_paths(const writer *w, srload_error **err)
     return SRLOAD_OK;
 }
 
-srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_time_zones zones,
-                                        srload_error **err)
+srload_status srl_starrocks_put_columns(srl_buf *out, const srl_whole_load *load,
+                                        srl_time_zones zones, srload_error **err)
 {
-    const srl_layout *layout = load->layout;
+    const srl_layout *layout = load->base.layout;
     writer w = writer_for(load);
     w.out = out;
     w.zones = zones;
@@ -412,10 +414,10 @@ static bool has_escaped_name(srl_span row)
     return false;
 }
 
-bool srl_starrocks_check_raw_rows(const srl_load *load, srl_verdict *verdict)
+bool srl_starrocks_check_raw_rows(const srl_whole_load *load, srl_verdict *verdict)
 {
     writer w = writer_for(load);
-    if (!load->has_raw_rows || !needs_paths(&w)) {
+    if (!load->base.has_raw_rows || !needs_paths(&w)) {
         return true;
     }
     srl_span row;

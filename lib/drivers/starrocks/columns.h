@@ -15,8 +15,8 @@ typedef struct srl_time_zones {
 } srl_time_zones;
 
 /* Adds the lines. It fails where no headers could bring this layout into the table unchanged. */
-srload_status srl_starrocks_put_columns(srl_buf *out, const srl_load *load, srl_time_zones zones,
-                                        srload_error **err);
+srload_status srl_starrocks_put_columns(srl_buf *out, const srl_whole_load *load,
+                                        srl_time_zones zones, srload_error **err);
 
 /* Adds what the server would give a column that is left out, as SQL. Nothing where it has no value.
  */
@@ -25,6 +25,6 @@ srload_status srl_starrocks_put_left_out(srl_buf *out, const srl_layout *layout,
                                          srload_error **err);
 
 /* Rejects the raw rows that those headers would misread. False if there are any. */
-bool srl_starrocks_check_raw_rows(const srl_load *load, srl_verdict *verdict);
+bool srl_starrocks_check_raw_rows(const srl_whole_load *load, srl_verdict *verdict);
 
 #endif

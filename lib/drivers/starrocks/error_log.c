@@ -221,14 +221,14 @@ static bool match_verbatim(error_log *log, srl_span row, uint64_t index)
  * The log escapes nothing, so a value can pose as an entry. It was split rightly if each entry has
  * a JOINT and no row has one. False where it was not, and without memory.
  */
-static bool match_rows(error_log *log, const srl_load *load, srl_decoder *decoder)
+static bool match_rows(error_log *log, const srl_whole_load *load, srl_decoder *decoder)
 {
     bool has_lists = false;
     for (const entry *each = log->entries; each < log->entries + log->count; each++) {
         if (each->row.data == NULL) {
             return false;
         }
-        has_lists |= each->lists_values && load->table != NULL && load->layout->count > 0;
+        has_lists |= each->lists_values && load->base.table != NULL && load->base.layout->count > 0;
     }
     srl_span row;
     uint64_t index;
@@ -243,7 +243,7 @@ static bool match_rows(error_log *log, const srl_load *load, srl_decoder *decode
         if (!srl_decode_texts(decoder, row)) {
             return false;
         }
-        match_lists(log, decoder, load->table, index);
+        match_lists(log, decoder, load->base.table, index);
     }
     return true;
 }
@@ -263,7 +263,7 @@ static srl_quotation quote_entry(const srl_starrocks *starrocks, const entry *lo
 }
 
 void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
-                                  const srl_load *load, srl_verdict *verdict)
+                                  const srl_whole_load *load, srl_verdict *verdict)
 {
     error_log log;
     split_entries(text, &log);
@@ -274,8 +274,9 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
     srl_error_prefix(&verdict->detail, "the server rejected rows, the first with \"%s\"",
                      quote_entry(starrocks, &log.entries[0]).text);
     srl_decoder decoder;
-    bool is_matched = srl_decoder_init(&decoder, load->layout, load->format, NULL) == SRLOAD_OK &&
-                      match_rows(&log, load, &decoder);
+    bool is_matched =
+        srl_decoder_init(&decoder, load->base.layout, load->base.format, NULL) == SRLOAD_OK &&
+        match_rows(&log, load, &decoder);
     srl_decoder_free(&decoder);
     for (const entry *each = log.entries; is_matched && each < log.entries + log.count; each++) {
         srl_rejection *rejection =

@@ -136,7 +136,8 @@ srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const s
     }
     warn_of_headers(starrocks, layout, warnings);
     srl_buf columns = {0};
-    srl_load load = {.layout = layout, .format = format, .has_default_marker = true};
+    srl_whole_load load = {
+        .base.layout = layout, .base.format = format, .has_default_marker = true};
     srload_status status = srl_starrocks_put_columns(&columns, &load, (srl_time_zones){0}, err);
     srl_buf_free(&columns);
     return status;
@@ -160,17 +161,17 @@ static srl_time_zones zones_of(const srl_starrocks *starrocks, const srl_server 
 }
 
 srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks,
-                                             const srl_server *server, const srl_load *load,
+                                             const srl_server *server, const srl_whole_load *load,
                                              srload_error **err)
 {
-    srl_time_zones zones = zones_of(starrocks, server, load->layout);
-    const srl_layout *layout = load->layout;
-    const srl_format *format = load->format;
+    srl_time_zones zones = zones_of(starrocks, server, load->base.layout);
+    const srl_layout *layout = load->base.layout;
+    const srl_format *format = load->base.format;
     bool is_csv = format->kind == SRL_FORMAT_CSV;
-    if (load->label == NULL) {
+    if (load->base.label == NULL) {
         srl_buf_put_text(out, "format: probe\n"); /* It would stop a BE before it began anything. */
     } else {
-        srl_buf_printf(out, "label: %s\n%s\n", load->label,
+        srl_buf_printf(out, "label: %s\n%s\n", load->base.label,
                        format_headers[load->compression][is_csv]);
     }
     if (is_csv) {

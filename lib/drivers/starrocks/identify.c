@@ -67,7 +67,8 @@ static void ask(inquiry *self, const char *statement, void (*take)(srl_buf *, co
     json_decref(rows);
 }
 
-srload_status srl_starrocks_identify(srl_link *opaque, srl_buf *description, srload_error **err)
+srload_status srl_starrocks_identify(srl_connection *opaque, srl_buf *description,
+                                     srload_error **err)
 {
     inquiry self = {.link = SRL_STARROCKS_LINK(opaque), .description = description};
     const srl_target_options *target = &self.link->starrocks->target;

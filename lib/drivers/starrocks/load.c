@@ -13,20 +13,20 @@ enum {
 };
 
 static void warn_of_unknown_zone(const srl_starrocks *starrocks, const srl_server *server,
-                                 const srl_load *load)
+                                 const srl_whole_load *load)
 {
-    bool may_need_zone = load->has_default_marker || load->layout->mapping_count > 0;
+    bool may_need_zone = load->has_default_marker || load->base.layout->mapping_count > 0;
     if (may_need_zone && server->time_zone[0] == '\0' &&
-        srl_starrocks_users_zone(starrocks, load->layout) == NULL) {
+        srl_starrocks_users_zone(starrocks, load->base.layout) == NULL) {
         srload_error *warning = srl_server_warn_of_zone(starrocks->server_cache);
         if (warning != NULL) {
-            load->warn(load, warning);
+            load->base.warn(&load->base, warning);
         }
     }
 }
 
 bool srl_starrocks_put_init(srl_starrocks_put *put, const srl_starrocks_link *link,
-                            const srl_load *load, srl_verdict *verdict)
+                            const srl_whole_load *load, srl_verdict *verdict)
 {
     *put = (srl_starrocks_put){0};
     srload_error *problem = NULL;
@@ -118,7 +118,7 @@ static srload_status judge_probe(const srl_starrocks *starrocks, srl_reply *repl
 
 /* The first failure is the one to report: a later one of the same BE says less. */
 static srload_status find_be(const srl_starrocks_link *link, srl_starrocks_put *put,
-                             const srl_load *load, srload_error **err)
+                             const srl_whole_load *load, srload_error **err)
 {
     srl_addresses failures = {0};
     srload_error *reported = NULL;
@@ -151,15 +151,15 @@ static srload_status find_be(const srl_starrocks_link *link, srl_starrocks_put *
     return status;
 }
 
-srload_status srl_starrocks_probe(srl_link *opaque, srload_error **err)
+srload_status srl_starrocks_probe(srl_connection *opaque, srload_error **err)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     const srl_starrocks *starrocks = link->starrocks;
     srl_source nothing = {0};
-    srl_load load = {.layout = starrocks->layout,
-                     .format = starrocks->format,
-                     .body = &nothing,
-                     .has_default_marker = true};
+    srl_whole_load load = {.base.layout = starrocks->layout,
+                           .base.format = starrocks->format,
+                           .body = &nothing,
+                           .has_default_marker = true};
 
     /* The probe begins no load, so it needs neither the cluster's zone nor its release. */
     srl_starrocks_put put = {0};
@@ -172,7 +172,7 @@ srload_status srl_starrocks_probe(srl_link *opaque, srload_error **err)
     return status;
 }
 
-void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_load *load,
+void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_whole_load *load,
                                     const srl_reply *reply, const json_t *object,
                                     srl_verdict *verdict)
 {
@@ -225,17 +225,17 @@ static void forbid_commit(srl_buf *headers)
 
 /* The caller frees the reply, and its object, which is returned. */
 static json_t *send_and_judge(const srl_starrocks_link *link, srl_starrocks_put *put,
-                              const srl_load *load, srl_reply *reply, srl_verdict *verdict)
+                              const srl_whole_load *load, srl_reply *reply, srl_verdict *verdict)
 {
     srl_request request = {.put_body = load->body,
-                           .timeout_ms = srl_patience_ms(&link->starrocks->web.needs)};
+                           .timeout_ms = srl_reply_timeout_ms(&link->starrocks->web.settings)};
     send_load(link, put, request, reply);
     json_t *object = srl_reply_object(reply);
     *verdict = srl_starrocks_judge_load(link->starrocks, reply, object, load->row_count);
     return object;
 }
 
-srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_load *load)
+srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_whole_load *load)
 {
     srl_starrocks_put put;
     srl_verdict verdict = {0};
@@ -260,7 +260,7 @@ srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_l
     return verdict;
 }
 
-srl_verdict srl_starrocks_send(srl_link *opaque, const srl_load *load)
+srl_verdict srl_starrocks_send(srl_connection *opaque, const srl_whole_load *load)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_starrocks_put put;
@@ -276,7 +276,7 @@ srl_verdict srl_starrocks_send(srl_link *opaque, const srl_load *load)
     return verdict;
 }
 
-srl_verdict srl_starrocks_ask(srl_link *opaque, const char *label)
+srl_verdict srl_starrocks_ask(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
@@ -290,7 +290,7 @@ srl_verdict srl_starrocks_ask(srl_link *opaque, const char *label)
 }
 
 /* First the one that needs no BE. Whatever is prepared by then is the FE's alone to roll back. */
-void srl_starrocks_cancel(srl_link *opaque, const char *label)
+void srl_starrocks_cancel(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
@@ -298,7 +298,7 @@ void srl_starrocks_cancel(srl_link *opaque, const char *label)
                           "/api/%s/%s/_cancel?label=%s", link->starrocks->database_part,
                           link->starrocks->table_part, label);
     srl_reply_free(&reply);
-    if (link->starrocks->web.needs.is_transactional) {
+    if (link->starrocks->web.settings.is_transactional) {
         srl_starrocks_roll_back(link, label);
     }
 }

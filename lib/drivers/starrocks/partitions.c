@@ -89,8 +89,9 @@ static bool add_fields_of(srl_partitions *self, srl_span expression, int depth, 
 /* Returns whether the column's value is simply that of one field. */
 static bool add_column(srl_partitions *self, srl_span name, int depth, bool is_field)
 {
-    const srl_layout *layout = self->load->layout;
-    const srl_schema *table = self->load->table != NULL ? self->load->table : &layout->schema;
+    const srl_layout *layout = self->load->base.layout;
+    const srl_schema *table =
+        self->load->base.table != NULL ? self->load->base.table : &layout->schema;
     size_t place;
     const srl_column *column =
         srl_index_find(&table->index, name, &place) ? &table->columns[place] : NULL;
@@ -108,7 +109,7 @@ static bool add_column(srl_partitions *self, srl_span name, int depth, bool is_f
         add_fields_of(self, srl_span_of(column->generated_from), depth + 1, false);
         return false;
     }
-    if (layout->count == 0 && self->load->format->kind != SRL_FORMAT_CSV) {
+    if (layout->count == 0 && self->load->base.format->kind != SRL_FORMAT_CSV) {
         char *copy = srl_strndup(name.data, name.size);
         self->bounds.failed |= copy == NULL;
         if (copy != NULL && self->field_count < FIELDS_MAX) {
@@ -255,12 +256,12 @@ static bool read_ranges(srl_partitions *self, const char *text, const char *chos
     return true;
 }
 
-bool srl_partitions_init(srl_partitions *partitions, const srl_load *load, const char *definition,
-                         const char *chosen)
+bool srl_partitions_init(srl_partitions *partitions, const srl_whole_load *load,
+                         const char *definition, const char *chosen)
 {
     *partitions = (srl_partitions){.load = load, .fields = srl_alloc(FIELDS_MAX, sizeof(field))};
-    if (partitions->fields == NULL ||
-        srl_decoder_init(&partitions->decoder, load->layout, load->format, NULL) != SRLOAD_OK) {
+    if (partitions->fields == NULL || srl_decoder_init(&partitions->decoder, load->base.layout,
+                                                       load->base.format, NULL) != SRLOAD_OK) {
         return false;
     }
     const char *clause = strstr(definition, "\nPARTITION BY ");

@@ -16,7 +16,7 @@ typedef enum srl_placement {
 } srl_placement;
 
 typedef struct srl_partitions {
-    const srl_load *load;
+    const srl_whole_load *load;
     srl_decoder decoder;
 
     /* The fields of a row that its partition depends on. */
@@ -35,8 +35,8 @@ typedef struct srl_partitions {
  * `chosen` is the value of header.partitions, or NULL. The definition must outlast the result.
  * False without memory. Free it either way.
  */
-bool srl_partitions_init(srl_partitions *partitions, const srl_load *load, const char *definition,
-                         const char *chosen);
+bool srl_partitions_init(srl_partitions *partitions, const srl_whole_load *load,
+                         const char *definition, const char *chosen);
 void srl_partitions_free(srl_partitions *partitions);
 
 /*

@@ -283,7 +283,7 @@ static srload_status digest_again(const srl_starrocks_link *link, int source, ui
     return SRLOAD_OK;
 }
 
-srload_status srl_starrocks_has_same_schema(srl_link *link, const srl_schema_digest *known,
+srload_status srl_starrocks_has_same_schema(srl_connection *link, const srl_schema_digest *known,
                                             bool *is_same, srload_error **err)
 {
     uint32_t digest = 0;

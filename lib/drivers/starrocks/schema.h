@@ -5,7 +5,7 @@
 #include "drivers/driver.h"
 
 /* The driver's has_same_schema. */
-srload_status srl_starrocks_has_same_schema(srl_link *link, const srl_schema_digest *known,
+srload_status srl_starrocks_has_same_schema(srl_connection *link, const srl_schema_digest *known,
                                             bool *is_same, srload_error **err);
 
 #endif

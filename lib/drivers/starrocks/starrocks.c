@@ -41,40 +41,6 @@ static srload_status name_table(srl_starrocks *starrocks, srload_error **err)
     return starrocks->identity != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static srload_status open_destination(srload_config *config, const srl_destination_needs *needs,
-                                      srl_destination **out, srl_destination_facts *facts,
-                                      srload_error **err)
-{
-    srl_starrocks *starrocks = srl_alloc(1, sizeof *starrocks);
-    if (starrocks == NULL) {
-        return srl_fail_nomem(err);
-    }
-    *out = (srl_destination *)starrocks;
-    if ((starrocks->server_cache = srl_server_cache_new()) == NULL) {
-        return srl_fail_nomem(err);
-    }
-
-    snprintf(starrocks->timeout_header, sizeof starrocks->timeout_header, "timeout: %" PRId64 "\n",
-             (needs->load_timeout_ms + 999) / 1000);
-
-    SRL_TRY(srl_web_init(&starrocks->web, config, needs,
-                         &(srl_web_rules){FE_PORT, .headers = srl_starrocks_reserved_headers},
-                         err));
-    SRL_TRY(srl_target_read(config, true, &starrocks->target, err));
-    SRL_TRY(name_table(starrocks, err));
-    SRL_TRY(srl_starrocks_read_user_headers(starrocks, err));
-    *facts = (srl_destination_facts){.remembers_labels = true,
-                                     .requests_may_be_late = true,
-                                     .identity = starrocks->identity,
-                                     .addresses = &starrocks->web.routes.endpoints,
-                                     .json_body_max_bytes = JSON_BODY_MAX_BYTES,
-                                     .drops_repeats = true,
-                                     .needs_paced_loads = true,
-                                     .filters_rows =
-                                         starrocks->has_where || starrocks->has_filter_ratio};
-    return SRLOAD_OK;
-}
-
 static srload_status set_layout(srl_destination *destination, const srl_layout *layout,
                                 const srl_format *format, srload_error **warnings,
                                 srload_error **err)
@@ -97,7 +63,7 @@ static void close_destination(srl_destination *destination)
     srl_free(starrocks);
 }
 
-static srload_status read_schema(srl_link *link, srl_schema *schema, srload_error **warnings,
+static srload_status read_schema(srl_connection *link, srl_schema *schema, srload_error **warnings,
                                  srload_error **err)
 {
     return srl_starrocks_read_schema(SRL_STARROCKS_LINK(link), schema, warnings, err);
@@ -120,6 +86,56 @@ void srl_starrocks_request(const srl_starrocks_link *link, srl_request request, 
         srl_http_send(link->http, &request, reply);
     }
     srl_buf_free(&path);
+}
+
+static const srl_label_ops by_label = {
+    .send = srl_starrocks_send,
+    .ask = srl_starrocks_ask,
+    .cancel = srl_starrocks_cancel,
+    .leave_label = srl_starrocks_leave_label,
+    .prepare = srl_starrocks_prepare,
+    .commit = srl_starrocks_commit,
+};
+
+static srload_status open_destination(const srload_config *config,
+                                      const srl_driver_settings *settings, srl_store *out,
+                                      srload_error **err)
+{
+    srl_starrocks *starrocks = srl_alloc(1, sizeof *starrocks);
+    if (starrocks == NULL) {
+        return srl_fail_nomem(err);
+    }
+    out->destination = (srl_destination *)starrocks;
+    if ((starrocks->server_cache = srl_server_cache_new()) == NULL) {
+        return srl_fail_nomem(err);
+    }
+
+    snprintf(starrocks->timeout_header, sizeof starrocks->timeout_header, "timeout: %" PRId64 "\n",
+             (settings->load_timeout_ms + 999) / 1000);
+
+    SRL_TRY(srl_web_init(&starrocks->web, config, settings,
+                         &(srl_web_rules){FE_PORT, .headers = srl_starrocks_reserved_headers},
+                         err));
+    SRL_TRY(srl_target_read(config, true, &starrocks->target, err));
+    SRL_TRY(name_table(starrocks, err));
+    SRL_TRY(srl_starrocks_read_user_headers(starrocks, err));
+    *out = (srl_store){
+        .destination = out->destination,
+        .connections = &srl_web_connections,
+        .table = {.read_schema = read_schema,
+                  .has_same_schema = srl_starrocks_has_same_schema,
+                  .probe = srl_starrocks_probe,
+                  .identify = srl_starrocks_identify},
+        .by_label = &by_label,
+        .capabilities = {.requests_may_be_late = true,
+                         .json_body_max_bytes = JSON_BODY_MAX_BYTES,
+                         .drops_repeats = true,
+                         .needs_paced_loads = true,
+                         .filters_rows = starrocks->has_where || starrocks->has_filter_ratio},
+        .identity = starrocks->identity,
+        .addresses = &starrocks->web.routes.endpoints,
+    };
+    return SRLOAD_OK;
 }
 
 const srl_driver srl_starrocks_driver = {
@@ -155,15 +171,4 @@ const srl_driver srl_starrocks_driver = {
     .open = open_destination,
     .set_layout = set_layout,
     .close = close_destination,
-    SRL_WEB_LINK_CALLS,
-    .read_schema = read_schema,
-    .has_same_schema = srl_starrocks_has_same_schema,
-    .probe = srl_starrocks_probe,
-    .identify = srl_starrocks_identify,
-    .send = srl_starrocks_send,
-    .ask = srl_starrocks_ask,
-    .leave_label = srl_starrocks_leave_label,
-    .cancel = srl_starrocks_cancel,
-    .prepare = srl_starrocks_prepare,
-    .commit = srl_starrocks_commit,
 };

@@ -37,10 +37,10 @@ typedef struct srl_starrocks_link {
 #define SRL_STARROCKS_LINK(opaque) (&(srl_starrocks_link){srl_web_of(opaque), (srl_http *)(opaque)})
 
 /* load.c. The first four are the driver's. */
-srload_status srl_starrocks_probe(srl_link *link, srload_error **err);
-srl_verdict srl_starrocks_send(srl_link *link, const srl_load *load);
-srl_verdict srl_starrocks_ask(srl_link *link, const char *label);
-void srl_starrocks_cancel(srl_link *link, const char *label);
+srload_status srl_starrocks_probe(srl_connection *link, srload_error **err);
+srl_verdict srl_starrocks_send(srl_connection *link, const srl_whole_load *load);
+srl_verdict srl_starrocks_ask(srl_connection *link, const char *label);
+void srl_starrocks_cancel(srl_connection *link, const char *label);
 
 /* A load that is ready to be sent. */
 typedef struct srl_starrocks_put {
@@ -50,26 +50,27 @@ typedef struct srl_starrocks_put {
 
 /* False where the load cannot go, with the reason in the verdict. Free it either way. */
 bool srl_starrocks_put_init(srl_starrocks_put *put, const srl_starrocks_link *link,
-                            const srl_load *load, srl_verdict *verdict);
+                            const srl_whole_load *load, srl_verdict *verdict);
 void srl_starrocks_put_free(srl_starrocks_put *put);
 
 /* Completes a verdict of bad rows from the error log that the reply names. */
-void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_load *load,
+void srl_starrocks_explain_bad_rows(const srl_starrocks_link *link, const srl_whole_load *load,
                                     const srl_reply *reply, const json_t *object,
                                     srl_verdict *verdict);
 
 /* error_log.c: pure, but for allocation. */
 void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
-                                  const srl_load *load, srl_verdict *verdict);
+                                  const srl_whole_load *load, srl_verdict *verdict);
 
 /* transaction.c. The first two are the driver's. */
-srl_verdict srl_starrocks_prepare(srl_link *link, const srl_load *load);
-srl_verdict srl_starrocks_commit(srl_link *link, const char *label);
-bool srl_starrocks_leave_label(srl_link *link, const char *label);
+srl_verdict srl_starrocks_prepare(srl_connection *link, const srl_whole_load *load);
+srl_verdict srl_starrocks_commit(srl_connection *link, const char *label);
+bool srl_starrocks_leave_label(srl_connection *link, const char *label);
 void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label);
 
 /* identify.c: the driver's. */
-srload_status srl_starrocks_identify(srl_link *link, srl_buf *description, srload_error **err);
+srload_status srl_starrocks_identify(srl_connection *link, srl_buf *description,
+                                     srload_error **err);
 
 /* headers.c */
 extern const srl_reserved srl_starrocks_reserved_headers[];
@@ -78,7 +79,7 @@ srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const s
                                          const srl_format *format, srload_error **warnings,
                                          srload_error **err);
 srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *starrocks,
-                                             const srl_server *server, const srl_load *load,
+                                             const srl_server *server, const srl_whole_load *load,
                                              srload_error **err);
 
 /* The value of the option header.NAME, or NULL. */

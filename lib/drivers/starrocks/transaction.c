@@ -31,7 +31,8 @@ static void post(const srl_starrocks_link *link, const char *call, const char *l
 }
 
 /* Frees the reply. SRL_VERDICT_COMMITTED stands for OK. */
-static srl_verdict judge(const srl_starrocks_link *link, const srl_load *load, srl_reply *reply)
+static srl_verdict judge(const srl_starrocks_link *link, const srl_whole_load *load,
+                         srl_reply *reply)
 {
     json_t *object = srl_reply_object(reply);
     srl_verdict verdict = srl_starrocks_judge_transaction(link->starrocks, reply, object,
@@ -44,14 +45,14 @@ static srl_verdict judge(const srl_starrocks_link *link, const srl_load *load, s
     return verdict;
 }
 
-static bool is_running(srl_link *link, const char *label)
+static bool is_running(srl_connection *link, const char *label)
 {
     srl_verdict state = srl_starrocks_ask(link, label);
     srl_verdict_free(&state);
     return state.kind == SRL_VERDICT_LABEL_RUNNING;
 }
 
-static srl_verdict begin(srl_link *opaque, const char *label)
+static srl_verdict begin(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
@@ -68,9 +69,9 @@ static srl_verdict begin(srl_link *opaque, const char *label)
 }
 
 static srl_verdict load_and_prepare(const srl_starrocks_link *link, srl_buf *headers,
-                                    const srl_load *load)
+                                    const srl_whole_load *load)
 {
-    int64_t patience_ms = srl_patience_ms(&link->starrocks->web.needs);
+    int64_t patience_ms = srl_reply_timeout_ms(&link->starrocks->web.settings);
     put_names(headers, link->starrocks);
     srl_request request = {
         .headers = srl_buf_text(headers), .put_body = load->body, .timeout_ms = patience_ms};
@@ -83,17 +84,17 @@ static srl_verdict load_and_prepare(const srl_starrocks_link *link, srl_buf *hea
     if (verdict.kind != SRL_VERDICT_COMMITTED) {
         return verdict;
     }
-    post(link, "prepare", load->label, (srl_request){.timeout_ms = patience_ms}, &reply);
+    post(link, "prepare", load->base.label, (srl_request){.timeout_ms = patience_ms}, &reply);
     return judge(link, load, &reply);
 }
 
-srl_verdict srl_starrocks_prepare(srl_link *opaque, const srl_load *load)
+srl_verdict srl_starrocks_prepare(srl_connection *opaque, const srl_whole_load *load)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_starrocks_put put;
     srl_verdict verdict = {0};
     if (srl_starrocks_put_init(&put, link, load, &verdict)) {
-        verdict = begin(opaque, load->label);
+        verdict = begin(opaque, load->base.label);
     }
     if (verdict.kind == SRL_VERDICT_COMMITTED) {
         verdict = load_and_prepare(link, &put.headers, load);
@@ -101,13 +102,13 @@ srl_verdict srl_starrocks_prepare(srl_link *opaque, const srl_load *load)
     }
     if (verdict.is_too_large) {
         /* A BE aborts a transaction that has bad rows, but not one whose body it never took. */
-        srl_starrocks_roll_back(link, load->label);
+        srl_starrocks_roll_back(link, load->base.label);
     }
     srl_starrocks_put_free(&put);
     return verdict;
 }
 
-srl_verdict srl_starrocks_commit(srl_link *opaque, const char *label)
+srl_verdict srl_starrocks_commit(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
@@ -139,7 +140,7 @@ static bool succeeds(const srl_starrocks_link *link, const char *call, const cha
 }
 
 /* An aborted transaction makes no version. Its timeout ends it where the rollback is lost. */
-bool srl_starrocks_leave_label(srl_link *opaque, const char *label)
+bool srl_starrocks_leave_label(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     return succeeds(link, "begin", label, "timeout: 10\n") &&

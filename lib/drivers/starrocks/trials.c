@@ -16,12 +16,12 @@ enum {
 
 typedef struct search {
     const srl_starrocks_link *link;
-    const srl_load *load;
+    const srl_whole_load *load;
     srl_verdict *verdict;
     bool may_bisect; /* Missing partitions are the only trouble, so bad rows lie together. */
     bool has_stopped;
 
-    srl_due_rows rows; /* Those that the log has not named. */
+    srl_row_list rows; /* Those that the log has not named. */
     srl_span bad_row;  /* One that it has named; or no data. */
 
     srl_buf keys;
@@ -32,11 +32,11 @@ typedef struct search {
     bool needs_confirmation;
 } search;
 
-static void put_row(const srl_part *part, const srl_due_row *row, srl_buf *out)
+static void put_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
 {
     const search *self = part->context;
-    const srl_format *format = self->load->format;
-    srl_buf_put_span(out, srl_due_text(row));
+    const srl_format *format = self->load->base.format;
+    srl_buf_put_span(out, srl_row_text(row));
     bool is_last = row == &part->rows.items[part->rows.count - 1];
 
     /* Should a proxy drop the header that keeps a trial from committing, this row still does. */
@@ -47,19 +47,23 @@ static void put_row(const srl_part *part, const srl_due_row *row, srl_buf *out)
     srl_buf_put_span(out, is_last ? format->closing : format->row_end);
 }
 
-static srl_verdict send_trial(search *self, srl_due_rows rows)
+static srl_verdict send_trial(search *self, srl_row_list rows)
 {
     char label[160];
-    snprintf(label, sizeof label, "%s_t%d", self->load->label, (int)++self->verdict->trial_count);
-    srl_part part = {
-        .rows = rows, .opening = self->load->format->opening, .write = put_row, .context = self};
+    snprintf(label, sizeof label, "%s_t%d", self->load->base.label,
+             (int)++self->verdict->trial_count);
+    srl_part part = {.rows = rows,
+                     .opening = self->load->base.format->opening,
+                     .write = put_row,
+                     .context = self};
     srl_verdict verdict = {.rows_rejected = UINT64_MAX};
     if (srl_part_init(&part)) {
-        srl_load trial = *self->load;
-        trial.label = label;
+        srl_whole_load trial = *self->load;
+        trial.base.label = label;
         trial.row_count = rows.count + (self->bad_row.data != NULL);
-        trial.has_raw_rows = false; /* They were checked for the load itself. */
-        trial.body = self->load->make_body(self->load, &part.source, &trial.compression);
+        trial.base.has_raw_rows = false; /* They were checked for the load itself. */
+        trial.body =
+            self->load->base.make_body(&self->load->base, &part.source, &trial.compression);
         verdict = srl_starrocks_send_trial(self->link, &trial);
     }
     srl_part_free(&part);
@@ -67,7 +71,7 @@ static srl_verdict send_trial(search *self, srl_due_rows rows)
 }
 
 /* Any trouble ends the search. The sink goes on with what was found, and has its own retries. */
-static bool count_bad_rows(search *self, srl_due_rows rows, uint64_t *count)
+static bool count_bad_rows(search *self, srl_row_list rows, uint64_t *count)
 {
     if (self->has_stopped) {
         return false;
@@ -91,7 +95,7 @@ static bool has_trials_left(const search *self)
     return self->verdict->trial_count + 1 < self->load->trials_max;
 }
 
-static srl_span key_of(const search *self, const srl_due_row *row)
+static srl_span key_of(const search *self, const srl_row_ref *row)
 {
     const size_t *start = &self->key_starts[row->index];
     return (srl_span){self->keys.data + start[0], start[1] - start[0]};
@@ -102,13 +106,13 @@ static int compare_rows(const void *a, const void *b, void *self)
     return srl_partition_key_compare(key_of(self, a), key_of(self, b));
 }
 
-static srl_placement placement_of(const search *self, const srl_due_row *row)
+static srl_placement placement_of(const search *self, const srl_row_ref *row)
 {
     return (srl_placement)key_of(self, row).data[0];
 }
 
 /* Where the placement changes; or 0. */
-static size_t find_placement_split(const search *self, srl_due_rows rows)
+static size_t find_placement_split(const search *self, srl_row_list rows)
 {
     for (size_t i = 1; i < rows.count; i++) {
         if (placement_of(self, &rows.items[i]) != placement_of(self, rows.items)) {
@@ -119,13 +123,13 @@ static size_t find_placement_split(const search *self, srl_due_rows rows)
 }
 
 /* Where the key changes, nearest to the middle; or 0. */
-static size_t find_key_split(search *self, srl_due_rows rows)
+static size_t find_key_split(search *self, srl_row_list rows)
 {
     size_t middle = rows.count / 2;
     for (size_t distance = 0; distance <= middle; distance++) {
         size_t places[] = {middle - distance, middle + distance};
         for (size_t i = 0; i < SRL_COUNT(places); i++) {
-            const srl_due_row *row = &rows.items[places[i]];
+            const srl_row_ref *row = &rows.items[places[i]];
             if (places[i] > 0 && places[i] < rows.count && compare_rows(row - 1, row, self) != 0) {
                 return places[i];
             }
@@ -135,7 +139,7 @@ static size_t find_key_split(search *self, srl_due_rows rows)
 }
 
 /* `is_counted` where a trial of just these rows gave the count, and not a subtraction. */
-static void find_suspects(search *self, srl_due_rows rows, uint64_t bad_count, bool is_counted)
+static void find_suspects(search *self, srl_row_list rows, uint64_t bad_count, bool is_counted)
 {
     if (bad_count >= rows.count) {
         memmove(self->rows.items + self->suspect_count, rows.items,
@@ -148,8 +152,8 @@ static void find_suspects(search *self, srl_due_rows rows, uint64_t bad_count, b
     if (split == 0 && bad_count > 0 && self->may_bisect) {
         split = find_key_split(self, rows);
     }
-    srl_due_rows left = {rows.items, split};
-    srl_due_rows right = {rows.items + split, rows.count - split};
+    srl_row_list left = {rows.items, split};
+    srl_row_list right = {rows.items + split, rows.count - split};
     bool tries_left = left.count <= right.count;
     uint64_t count;
     if (split > 0 && has_trials_left(self) &&
@@ -162,7 +166,7 @@ static void find_suspects(search *self, srl_due_rows rows, uint64_t bad_count, b
 
 static void reject_suspects(search *self)
 {
-    srl_due_rows suspects = {self->rows.items, self->suspect_count};
+    srl_row_list suspects = {self->rows.items, self->suspect_count};
     uint64_t count = suspects.count;
     if (suspects.count == 0 ||
         (self->needs_confirmation && !count_bad_rows(self, suspects, &count)) ||
@@ -183,18 +187,18 @@ static void reject_suspects(search *self)
 
 static bool list_unnamed_rows(search *self)
 {
-    if (!srl_due_list(self->load, &self->rows)) {
+    if (!srl_list_rows(self->load, &self->rows)) {
         return false;
     }
     size_t count = 0;
     for (size_t i = 0; i < self->rows.count; i++) {
-        srl_due_row row = self->rows.items[i];
+        srl_row_ref row = self->rows.items[i];
         bool is_named = false;
         for (size_t j = 0; j < self->verdict->rejection_count; j++) {
             is_named |= self->verdict->rejections[j].index == row.index;
         }
         if (is_named) {
-            self->bad_row = srl_due_text(&row);
+            self->bad_row = srl_row_text(&row);
         } else {
             self->rows.items[count++] = row;
         }
@@ -205,12 +209,12 @@ static bool list_unnamed_rows(search *self)
 
 static bool make_keys(search *self, srl_partitions *partitions)
 {
-    srl_due_rows rows = self->rows;
+    srl_row_list rows = self->rows;
     self->key_starts = srl_alloc((size_t)rows.items[rows.count - 1].index + 2, sizeof(size_t));
     for (size_t i = 0; self->key_starts != NULL && i < rows.count; i++) {
         size_t *start = &self->key_starts[rows.items[i].index];
         start[0] = self->keys.size;
-        srl_partitions_put_key(partitions, srl_due_text(&rows.items[i]), &self->keys);
+        srl_partitions_put_key(partitions, srl_row_text(&rows.items[i]), &self->keys);
         start[1] = self->keys.size;
     }
     return self->key_starts != NULL && !self->keys.failed;
@@ -233,7 +237,7 @@ static bool sort_rows(search *self)
                                          srl_starrocks_user_header(starrocks, "partitions")) &&
                      partitions.field_count > 0 && make_keys(self, &partitions);
     if (is_sorted) {
-        qsort_r(self->rows.items, self->rows.count, sizeof(srl_due_row), compare_rows, self);
+        qsort_r(self->rows.items, self->rows.count, sizeof(srl_row_ref), compare_rows, self);
     }
     srl_partitions_free(&partitions);
     json_decref(reply);
@@ -262,13 +266,13 @@ static void run(search *self, srl_log_summary log)
     }
 }
 
-void srl_starrocks_run_trials(const srl_starrocks_link *link, const srl_load *load,
+void srl_starrocks_run_trials(const srl_starrocks_link *link, const srl_whole_load *load,
                               srl_log_summary log, srl_verdict *verdict)
 {
     /* A transaction's reply has no count, but a short log without such rows has named them all. */
     bool has_unnamed_rows = verdict->rows_rejected > 0
                                 ? verdict->rows_rejected > verdict->rejection_count + 1
-                                : link->starrocks->web.needs.is_transactional &&
+                                : link->starrocks->web.settings.is_transactional &&
                                       (log.no_partition_count > 0 || log.entry_count == 0 ||
                                        log.entry_count >= LOG_ENTRIES_MAX);
     search self = {.link = link, .load = load, .verdict = verdict};

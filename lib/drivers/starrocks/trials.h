@@ -9,7 +9,7 @@
 #ifndef SRL_STARROCKS_TRIALS_H
 #define SRL_STARROCKS_TRIALS_H
 
-#include "drivers/common/due.h"
+#include "drivers/common/rows.h"
 #include "drivers/starrocks/starrocks.h"
 
 typedef struct srl_log_summary {
@@ -22,10 +22,10 @@ typedef struct srl_log_summary {
 srl_log_summary srl_starrocks_summarize_error_log(srl_span text);
 
 /* Adds to a verdict of bad rows, where trials would find them sooner than more loads. */
-void srl_starrocks_run_trials(const srl_starrocks_link *link, const srl_load *load,
+void srl_starrocks_run_trials(const srl_starrocks_link *link, const srl_whole_load *load,
                               srl_log_summary log, srl_verdict *verdict);
 
 /* load.c: sends a load that cannot commit. `rows_rejected` is UINT64_MAX without a count. */
-srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_load *load);
+srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_whole_load *load);
 
 #endif

@@ -2,15 +2,13 @@
 
 srl_starrocks *destination_open(const srload_config *config)
 {
-    srl_destination *destination = NULL;
-    srl_destination_facts facts;
-    srload_status status = srl_drivers[0]->open((srload_config *)config,
-                                                &(srl_destination_needs){.load_timeout_ms = 1000},
-                                                &destination, &facts, ERR);
+    srl_store store = {0};
+    srload_status status =
+        srl_drivers[0]->open(config, &(srl_driver_settings){.load_timeout_ms = 1000}, &store, ERR);
     if (is_accepted(status, status == SRLOAD_ERR_IO ? SRLOAD_ERR_IO : SRLOAD_ERR_USAGE)) {
-        return (srl_starrocks *)destination;
+        return (srl_starrocks *)store.destination;
     }
-    destination_close((srl_starrocks *)destination);
+    destination_close((srl_starrocks *)store.destination);
     return NULL;
 }
 
@@ -55,8 +53,8 @@ void require_whole_headers(srl_starrocks *starrocks, fuzz_table *table)
     size_t counts[2];
     for (int i = 0; i < 2; i++) {
         srl_buf headers = {0};
-        srl_load probe = {
-            .layout = &table->layout, .format = &table->format, .has_default_marker = i};
+        srl_whole_load probe = {
+            .base.layout = &table->layout, .base.format = &table->format, .has_default_marker = i};
         require(srl_starrocks_put_load_headers(&headers, starrocks, &(srl_server){0}, &probe,
                                                ERR) == SRLOAD_OK);
         const char *lines = srl_buf_text(&headers);

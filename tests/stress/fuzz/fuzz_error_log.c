@@ -59,11 +59,11 @@ static bool has(srl_span text, srl_span part)
 
 static srl_verdict read_log(const fuzz_table *table, sent_rows *sent, srl_span log)
 {
-    srl_load load = {.layout = &table->layout,
-                     .format = &table->format,
-                     .table = &table->layout.schema,
-                     .rows = &sent->source,
-                     .next_row = next_row};
+    srl_whole_load load = {.base.layout = &table->layout,
+                           .base.format = &table->format,
+                           .base.table = &table->layout.schema,
+                           .rows = &sent->source,
+                           .next_row = next_row};
     srl_verdict verdict = {.detail = srl_error_new("bad_rows", "too many filtered rows")};
     srl_starrocks_read_error_log(destination(), log, &load, &verdict);
     require_explained(verdict.detail);

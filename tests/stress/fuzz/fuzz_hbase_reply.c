@@ -28,16 +28,17 @@ static void try_as_table(const srl_hbase *store, srl_span input)
 
 static void try_as_answer(const srl_hbase *store, const char *row, srl_span input)
 {
-    uint8_t fate = SRL_FATE_UNSENT;
+    uint8_t fate = SRL_ROW_UNSENT;
     srl_layout layout = {.options.enable_upsert_delete = true};
-    srl_hbase_writer writer = {store, .load = &(srl_load){.layout = &layout, .fates = &fate}};
-    srl_due_row due = {row, (uint32_t)strlen(row), 0};
+    srl_hbase_writer writer = {store,
+                               .load = &(srl_row_load){.base.layout = &layout, .states = &fate}};
+    srl_row_ref due = {row, (uint32_t)strlen(row), 0};
     srl_reply reply = reply_of(input);
     bool is_success = reply.status == 200 && reply.body.size == 0;
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    bool goes_on = srl_hbase_judge(&writer, (srl_due_rows){&due, 1}, &reply, &verdict);
+    bool goes_on = srl_hbase_judge(&writer, (srl_row_list){&due, 1}, &reply, &verdict);
 
-    require((fate == SRL_FATE_WRITTEN) == is_success);
+    require((fate == SRL_ROW_WRITTEN) == is_success);
     require(goes_on == (verdict.kind == SRL_VERDICT_COMMITTED) &&
             goes_on == (is_success + verdict.rejection_count == 1));
     if (!is_success) {

@@ -67,22 +67,21 @@ static srload_status read_options(srl_job *job, srload_error **err)
 static srload_status ask_for_schema(srl_job *job, srload_error **warnings, srload_error **err)
 {
     const srl_driver *driver = &srl_starrocks_driver;
-    srl_destination *destination = NULL;
-    srl_link *link = NULL;
+    srl_store store = {0};
+    srl_connection *connection = NULL;
     srload_config config = {0};
     srload_status status = srl_config_copy(&config, job->config, err);
     if (status == SRLOAD_OK &&
         (status = srl_driver_put_defaults(driver, &config, err)) == SRLOAD_OK) {
-        status = driver->open(&config, &(srl_destination_needs){0}, &destination,
-                              &(srl_destination_facts){0}, err);
+        status = driver->open(&config, &(srl_driver_settings){0}, &store, err);
     }
-    if (status == SRLOAD_OK && (status = driver->link(&link, err)) == SRLOAD_OK) {
-        driver->bind(link, destination, SRL_NEVER);
-        status = driver->read_schema(link, &job->layout.schema, warnings, err);
-        driver->unlink(link);
+    if (status == SRLOAD_OK &&
+        (status = srl_store_connect(&store, SRL_NEVER, &connection, err)) == SRLOAD_OK) {
+        status = store.table.read_schema(connection, &job->layout.schema, warnings, err);
+        srl_store_disconnect(&store, connection);
     }
-    if (destination != NULL) {
-        driver->close(destination);
+    if (store.destination != NULL) {
+        driver->close(store.destination);
     }
     srl_config_clear(&config);
     return status;

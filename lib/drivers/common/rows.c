@@ -1,33 +1,33 @@
-#include "drivers/common/due.h"
+#include "drivers/common/rows.h"
 
 #include "base/alloc.h"
 #include "base/text/text.h"
 
-bool srl_due_list(const srl_load *load, srl_due_rows *rows)
+bool srl_list_rows(const srl_whole_load *load, srl_row_list *rows)
 {
-    *rows = (srl_due_rows){srl_alloc(load->row_count, sizeof(srl_due_row)), 0};
+    *rows = (srl_row_list){srl_alloc(load->row_count, sizeof(srl_row_ref)), 0};
     load->rows->rewind(load->rows);
     srl_span row;
     for (uint64_t index; rows->items != NULL && load->next_row(load->rows, &row, &index);) {
-        rows->items[rows->count++] = (srl_due_row){row.data, (uint32_t)row.size, (uint32_t)index};
+        rows->items[rows->count++] = (srl_row_ref){row.data, (uint32_t)row.size, (uint32_t)index};
     }
     return rows->items != NULL;
 }
 
-bool srl_due_refuse(const srl_load *load, const srl_due_row *row, srload_error *reason,
+bool srl_reject_row(const srl_row_load *load, const srl_row_ref *row, srload_error *reason,
                     srl_verdict *verdict)
 {
-    if (load->fates == NULL || srl_error_is_nomem(reason)) {
+    if (srl_error_is_nomem(reason)) {
         return srl_verdict_reject(verdict, row->index, reason);
     }
     load->reject(load, row->index, reason);
     return true;
 }
 
-srl_due_rows srl_halving_part(const srl_halving *self)
+srl_row_list srl_halving_part(const srl_halving *self)
 {
     size_t count = self->part_count > 0 ? self->part_count : self->rest.count;
-    return (srl_due_rows){self->rest.items, SRL_MIN(count, self->rest.count)};
+    return (srl_row_list){self->rest.items, SRL_MIN(count, self->rest.count)};
 }
 
 bool srl_halving_advance(srl_halving *self, bool is_blamed)
@@ -37,23 +37,23 @@ bool srl_halving_advance(srl_halving *self, bool is_blamed)
         self->part_count = (count + 1) / 2;
         return false;
     }
-    self->rest = (srl_due_rows){self->rest.items + count, self->rest.count - count};
+    self->rest = (srl_row_list){self->rest.items + count, self->rest.count - count};
     self->part_count = is_blamed ? 0 : count; /* It was that row, and not their number. */
     return true;
 }
 
-bool srl_due_is_delete(const srl_load *load, const srl_due_row *row)
+bool srl_row_is_delete(const srl_load *load, const srl_row_ref *row)
 {
     return load->layout->options.enable_upsert_delete &&
-           srl_json_find(srl_due_text(row), SRL_OP_NAME).text.size > 0;
+           srl_json_find(srl_row_text(row), SRL_OP_NAME).text.size > 0;
 }
 
-srl_json_token srl_due_value(const srl_load *load, const srl_due_row *row, const char *name)
+srl_json_token srl_row_value(const srl_load *load, const srl_row_ref *row, const char *name)
 {
     size_t place;
     bool is_column = srl_index_find(&load->layout->index, srl_span_of(name), &place);
     srl_span wanted = is_column ? load->layout->fields[place].name : srl_span_of(name);
-    srl_json_reader reader = srl_json_read_row(srl_due_text(row));
+    srl_json_reader reader = srl_json_read_row(srl_row_text(row));
     srl_buf scratch = {0};
     srl_json_token key;
     srl_json_token value;
@@ -82,10 +82,10 @@ static bool is_integer(srl_span number)
     return is_so;
 }
 
-srload_status srl_due_key(const srl_load *load, const srl_due_row *row, const char *name,
-                          srl_json_token *value, srload_error **err)
+srload_status srl_row_key_value(const srl_load *load, const srl_row_ref *row, const char *name,
+                                srl_json_token *value, srload_error **err)
 {
-    *value = srl_due_value(load, row, name);
+    *value = srl_row_value(load, row, name);
     if (value->kind == SRL_JSON_NULL || value->kind >= SRL_JSON_ARRAY) {
         return srl_refuse(err, "bad_rows", "its place depends on `%s`, which needs one plain value",
                           name);

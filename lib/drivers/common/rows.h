@@ -1,38 +1,38 @@
 /* A load's rows, for a driver that takes them one by one. */
-#ifndef SRL_DUE_H
-#define SRL_DUE_H
+#ifndef SRL_DRIVER_ROWS_H
+#define SRL_DRIVER_ROWS_H
 
 #include "base/text/json.h"
 #include "delivery/load.h"
 #include "delivery/verdict.h"
 
 /* All of them; the caller frees the items. False without memory. */
-bool srl_due_list(const srl_load *load, srl_due_rows *rows);
+bool srl_list_rows(const srl_whole_load *load, srl_row_list *rows);
 
 /* For a row that the driver itself cannot send. Otherwise it is as srl_verdict_reject(). */
-bool srl_due_refuse(const srl_load *load, const srl_due_row *row, srload_error *reason,
+bool srl_reject_row(const srl_row_load *load, const srl_row_ref *row, srload_error *reason,
                     srl_verdict *verdict);
 
 /* Sends rows in parts, which halve while the server blames some row that it does not name. */
 typedef struct srl_halving {
-    srl_due_rows rest;
+    srl_row_list rest;
     size_t part_count; /* 0 for all the rest. */
 } srl_halving;
 
 /* Empty at the end. */
-srl_due_rows srl_halving_part(const srl_halving *self);
+srl_row_list srl_halving_part(const srl_halving *self);
 
 /* After the reply to that part. Returns whether the reply stands, or a smaller part follows. */
 bool srl_halving_advance(srl_halving *self, bool is_blamed);
 
-bool srl_due_is_delete(const srl_load *load, const srl_due_row *row);
+bool srl_row_is_delete(const srl_load *load, const srl_row_ref *row);
 
 /* A row's value for a column, or for a field that is none. A null where it has no such member. */
-srl_json_token srl_due_value(const srl_load *load, const srl_due_row *row, const char *name);
+srl_json_token srl_row_value(const srl_load *load, const srl_row_ref *row, const char *name);
 
 /* The same where the row's place depends on it. Refuses a value that has no one text. */
-srload_status srl_due_key(const srl_load *load, const srl_due_row *row, const char *name,
-                          srl_json_token *value, srload_error **err);
+srload_status srl_row_key_value(const srl_load *load, const srl_row_ref *row, const char *name,
+                                srl_json_token *value, srload_error **err);
 
 /*
  * A row's values for all the layout's fields, in one pass. An absent value is a null without text.
