@@ -1,4 +1,4 @@
-/* The one seam through which the library allocates, so that tests can make any call fail. */
+/* The library allocates only through these functions, so that tests can make any call fail. */
 #ifndef SRL_ALLOC_H
 #define SRL_ALLOC_H
 
@@ -7,17 +7,17 @@
 #include <sys/mman.h>
 
 #ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23 /* Linux 5.14. Earlier ones answer EINVAL. */
+#define MADV_POPULATE_WRITE 23 /* Linux has it since 5.14. Earlier ones answer EINVAL. */
 #endif
 
 #define SRL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define SRL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SRL_MAX(a, b) ((a) > (b) ? (a) : (b))
 
-/* Asked before each allocation when set. For tests only. */
+/* A test may set this, and it is then asked before each allocation. */
 extern bool (*srl_alloc_should_fail)(void);
 
-/* Zeroed memory for `count` items; never NULL for a count of 0. */
+/* Returns zeroed memory for `count` items. A count of 0 is no failure. */
 void *srl_alloc(size_t count, size_t size);
 void *srl_realloc(void *memory, size_t size);
 void srl_free(void *memory);

@@ -1,4 +1,7 @@
-/* A growing run of bytes. Running out of memory is sticky, so a writer checks once, at the end. */
+/*
+ * A buffer is a run of bytes that grows. It remembers that memory has run out, so a writer checks
+ * once, at the end.
+ */
 #ifndef SRL_BUF_H
 #define SRL_BUF_H
 
@@ -10,12 +13,12 @@
 
 #define SRL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-/* For the way that every row takes: inline all that a function calls, but what is rare. */
+/* SRL_FLAT inlines all that a function of the hot path calls, except what is marked SRL_RARE. */
 #define SRL_FLAT __attribute__((flatten))
 #define SRL_RARE __attribute__((cold, noinline))
 #define SRL_OUT_OF_LINE __attribute__((noinline))
 
-/* Bytes that belong to someone else. */
+/* A span points at bytes that belong to someone else. */
 typedef struct srl_span {
     const char *data;
     size_t size;
@@ -40,7 +43,9 @@ static inline srl_span srl_buf_span(const srl_buf *buf)
 
 char *srl_buf_grow(srl_buf *buf, size_t extra);
 
-/* How often any buffer has grown. While it stands still, nobody need measure theirs again. */
+/*
+ * This counts how often any buffer has grown. While it is unchanged, no owner need measure again.
+ */
 extern atomic_size_t srl_buf_growths;
 
 static inline size_t srl_buf_growth_count(void)
@@ -53,7 +58,7 @@ static inline void srl_buf_count_growth(void)
     atomic_fetch_add_explicit(&srl_buf_growths, 1, memory_order_relaxed);
 }
 
-/* Where up to `extra` bytes may be written before srl_buf_end_at(), or NULL. */
+/* Returns room for `extra` bytes, or NULL. srl_buf_end_at() then says how many were written. */
 static inline char *srl_buf_room(srl_buf *buf, size_t extra)
 {
     return buf->capacity - buf->size > extra ? buf->data + buf->size : srl_buf_grow(buf, extra);
@@ -92,10 +97,10 @@ SRL_PRINTF(2) void srl_buf_printf(srl_buf *buf, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void srl_buf_vprintf(srl_buf *buf, const char *format,
                                                            va_list args);
 
-/* The contents followed by a NUL, or "" after a failure. */
+/* Returns the contents followed by a NUL, or "" after a failure. */
 const char *srl_buf_text(srl_buf *buf);
 
-/* Gives the contents away as text and empties the buffer. NULL after a failure. */
+/* Gives the contents away as text and empties the buffer. Returns NULL after a failure. */
 char *srl_buf_take(srl_buf *buf);
 
 void srl_buf_free(srl_buf *buf);

@@ -1,4 +1,7 @@
-/* CRC-32C (Castagnoli), which processors compute fast enough for every row. */
+/*
+ * Computes CRC-32C (Castagnoli), for which processors have an instruction that is fast enough for
+ * every row.
+ */
 #ifndef SRL_CRC32C_H
 #define SRL_CRC32C_H
 
@@ -9,7 +12,7 @@
 /* Continues `crc`, which is 0 at the start. */
 uint32_t srl_crc32c(uint32_t crc, srl_span bytes);
 
-/* The same, for a processor without the instruction. */
+/* Computes the same checksum on a processor without the instruction. */
 uint32_t srl_crc32c_by_table(uint32_t crc, srl_span bytes);
 
 #endif

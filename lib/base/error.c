@@ -106,7 +106,7 @@ void srl_warn(srload_error **warnings, srload_error *warning)
     while (*warnings != NULL) {
         warnings = &(*warnings)->next;
     }
-    /* The shared error has no link of its own to lend. */
+    /* The shared out-of-memory error cannot be part of a list. */
     *warnings = warning != NULL && !warning->is_static ? warning : NULL;
 }
 

@@ -1,4 +1,6 @@
-/* Making errors. Every `err` may be NULL, and is written only on failure. */
+/*
+ * These functions make and extend errors. Every `err` may be NULL, and is written only on failure.
+ */
 #ifndef SRL_ERROR_H
 #define SRL_ERROR_H
 
@@ -18,11 +20,16 @@ struct srload_error {
     const char *cause;
     const char *message;
     const char *column;
-    srload_error *next; /* In a list of warnings. */
-    bool is_static;     /* The one for want of memory, of which each module has its own. */
+    srload_error *next; /* This links the warnings of a list. */
+
+    /* It is the out-of-memory error, of which each loaded module has its own. */
+    bool is_static;
 };
 
-/* Never NULL: without memory it is a shared error that says so. The message is made printable. */
+/*
+ * Makes an error with a printable message. Without memory it returns a shared error that says so,
+ * and never NULL.
+ */
 SRL_PRINTF(2) srload_error *srl_error_new(const char *cause, const char *format, ...);
 srload_error *srl_error_copy(const srload_error *error);
 srload_error *srl_error_nomem(void);
@@ -37,7 +44,7 @@ static inline void srl_error_give(srload_error **err, srload_error *error)
     }
 }
 
-/* A macro, so that the compiler and the analyser can see which status comes back. */
+/* This is a macro, so that the compiler and the analyser can see which status comes back. */
 #define srl_fail(err, status, cause, ...)                                                          \
     (srl_error_give(err, srl_error_new(cause, __VA_ARGS__)), status)
 #define srl_refuse(err, cause, ...) srl_fail(err, SRLOAD_ERR_ROW, cause, __VA_ARGS__)
@@ -45,13 +52,13 @@ static inline void srl_error_give(srload_error **err, srload_error *error)
 #define srl_bad_argument(err, ...) srl_fail(err, SRLOAD_ERR_USAGE, "bad_argument", __VA_ARGS__)
 #define srl_fail_nomem(err) (srl_error_give(err, srl_error_nomem()), SRLOAD_ERR_NOMEM)
 
-/* After a failure: says where it happened, ahead of the message. */
+/* Puts text, such as where the failure happened, ahead of an error's message. */
 SRL_PRINTF(2) void srl_error_prefix(srload_error **err, const char *format, ...);
 
-/* After a failure: adds to the end of the message. */
+/* Adds text to the end of an error's message. */
 SRL_PRINTF(2) void srl_error_suffix(srload_error **err, const char *format, ...);
 
-/* After a failure: names the column, in the message too. */
+/* Records the column that an error is about, and names it in the message too. */
 void srl_error_blame(srload_error **err, const char *column);
 
 /* Frees what `*slot` holds and stores `error` there. */
@@ -60,7 +67,7 @@ void srl_error_replace(srload_error **slot, srload_error *error);
 /* Adds to the end of a list, which srload_error_free() releases whole. */
 void srl_warn(srload_error **warnings, srload_error *warning);
 
-/* strerror(), for any thread. */
+/* This holds the text of strerror(), which is not itself safe in threads. */
 typedef struct srl_errno_text {
     char text[96];
 } srl_errno_text;

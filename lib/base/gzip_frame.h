@@ -1,4 +1,7 @@
-/* A source as gzip without compression: a reader can then tell a cut body from a whole one. */
+/*
+ * Wraps a source in gzip's framing without compressing it, so that a reader can tell a truncated
+ * body from a whole one.
+ */
 #ifndef SRL_GZIP_FRAME_H
 #define SRL_GZIP_FRAME_H
 
@@ -13,11 +16,11 @@ typedef struct srl_gzip_frame {
     size_t bytes_left, block_bytes_left;
     uint32_t checksum;
     bool is_ended;
-    srl_span framing; /* What is left to give of `scratch`. */
+    srl_span framing; /* This part of `scratch` has not been read yet. */
     unsigned char scratch[10];
 } srl_gzip_frame;
 
-/* For a source that is not empty, in a build with zlib. */
+/* The inner source must not be empty, and the build must have zlib. */
 srl_source *srl_gzip_frame_init(srl_gzip_frame *frame, srl_source *inner);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 
 typedef struct srl_keymap_entry {
-    uint64_t live_in; /* The epoch plus one, so that zeroed memory is free. */
+    uint64_t live_in; /* It is the epoch plus one, so that a zeroed entry is free. */
     srl_keymap_value value;
     size_t offset;
     uint32_t size;
@@ -31,7 +31,7 @@ static bool is_live(const srl_keymap *map, const entry *slot)
     return slot->live_in == map->epoch + 1;
 }
 
-/* The key's entry, or the free one where it belongs. */
+/* Returns the key's entry, or the free one where it belongs. */
 static entry *locate(const srl_keymap *map, srl_span key, uint32_t hash)
 {
     for (size_t i = hash;; i++) {

@@ -1,4 +1,4 @@
-/* A hash map with bytes as keys. It copies its keys, and is emptied in constant time. */
+/* This hash map has bytes as keys. It copies its keys, and is emptied in constant time. */
 #ifndef SRL_KEYMAP_H
 #define SRL_KEYMAP_H
 
@@ -13,22 +13,22 @@ typedef union srl_keymap_value {
 
 typedef struct srl_keymap {
     struct srl_keymap_entry *entries;
-    size_t capacity; /* 0 or a power of two. */
+    size_t capacity; /* It is 0 or a power of two. */
     size_t count;
     uint64_t epoch; /* Entries of earlier epochs are free. */
     srl_buf keys;
 } srl_keymap;
 
-/* The key's value, or NULL for an unknown key. */
+/* Returns the key's value, or NULL for an unknown key. */
 srl_keymap_value *srl_keymap_find(const srl_keymap *map, srl_span key);
 
-/* The key's value, which is zero for a new key; or NULL without memory. */
+/* Returns the key's value, which is zero for a new key. Returns NULL without memory. */
 srl_keymap_value *srl_keymap_add(srl_keymap *map, srl_span key);
 
-/* Memory in use, not counting the slack that doubling leaves. */
+/* Returns the memory in use, without the slack that doubling leaves. */
 size_t srl_keymap_bytes(const srl_keymap *map);
 
-/* The same with that slack, which an emptied map still has. */
+/* Returns the memory with that slack, which an emptied map still has. */
 size_t srl_keymap_allocated_bytes(const srl_keymap *map);
 
 void srl_keymap_clear(srl_keymap *map);

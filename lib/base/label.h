@@ -1,4 +1,7 @@
-/* Labels: the prefix, 128 random bits drawn at open, and a number. */
+/*
+ * A label names one load. It is made of the user's prefix, 128 random bits that are drawn at open,
+ * and a number. The counters are atomic, so no lock is needed.
+ */
 #ifndef SRL_LABELS_H
 #define SRL_LABELS_H
 
@@ -14,10 +17,12 @@
 typedef struct srl_labels {
     char stem[SRL_LABEL_STEM_MAX_BYTES + 1];
     _Atomic uint64_t last_number;
-    _Atomic uint64_t last_proof_number; /* Of the labels that only serve as earlier ones. */
+
+    /* This numbers the labels that load nothing. One serves as a sink's first previous label. */
+    _Atomic uint64_t last_proof_number;
 } srl_labels;
 
-/* Empty where there is none. */
+/* The text is empty where there is no label. */
 typedef struct srl_label {
     char text[SRL_LABEL_MAX_BYTES + 1];
 } srl_label;

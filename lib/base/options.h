@@ -1,4 +1,7 @@
-/* Options: tables that describe them, a config that holds their text, and the step between. */
+/*
+ * Each module describes its options in a table. A config holds the user's text for them, and these
+ * functions read that text into the module's struct.
+ */
 #ifndef SRL_OPTIONS_H
 #define SRL_OPTIONS_H
 
@@ -6,33 +9,33 @@
 
 /* Each type names the C type of the member that it fills. */
 typedef enum srl_option_type {
-    SRL_OPTION_TEXT,    /* const char *, NULL where empty or unset. */
-    SRL_OPTION_BOOL,    /* bool */
-    SRL_OPTION_INTEGER, /* int64_t */
-    SRL_OPTION_SIZE,    /* int64_t, with KiB, MiB or GiB. */
-    SRL_OPTION_REAL,    /* double */
-    SRL_OPTION_CHOICE,  /* int: the word's place in `choices`. */
-    SRL_OPTION_FAMILY,  /* None: the key is a prefix, read by srl_config_next(). */
+    SRL_OPTION_TEXT,    /* It fills a const char *, with NULL if empty or unset. */
+    SRL_OPTION_BOOL,    /* It fills a bool. */
+    SRL_OPTION_INTEGER, /* It fills an int64_t. */
+    SRL_OPTION_SIZE,    /* It fills an int64_t, and takes KiB, MiB or GiB. */
+    SRL_OPTION_REAL,    /* It fills a double. */
+    SRL_OPTION_CHOICE,  /* It fills an int with the word's place in `choices`. */
+    SRL_OPTION_FAMILY,  /* It fills nothing. The key is a prefix for srl_config_next(). */
 } srl_option_type;
 
 typedef struct srl_option {
     const char *key;
     srl_option_type type;
     bool is_required;
-    bool is_special; /* Only for the drivers that name it. */
+    bool is_special; /* Only the drivers that name this option accept it. */
 
     /* These keep a secret out of messages and off the command line; see secrets.h. */
     bool is_secret;
     bool is_url;              /* It may hold a login, or a secret parameter. */
-    const char *secret_names; /* The secret members of a family, as a list for srl_is_listed(). */
+    const char *secret_names; /* This lists a family's secret members, for srl_span_is_listed(). */
 
     size_t offset;
-    const char *fallback; /* The default, as a user would write it. */
-    const char *unset;    /* For the manual: what holds where there is no fallback. */
+    const char *fallback; /* This is the default, as a user would write it. */
+    const char *unset;    /* This tells the manual what holds if there is no fallback. */
 
     int64_t min, max;
-    const char *choices; /* Separated by '|'. */
-    const char *help;    /* For the manual, in Markdown. */
+    const char *choices; /* The words are separated by '|'. */
+    const char *help;    /* This is the manual's text, in Markdown. */
 } srl_option;
 
 /* Begins the entry for the member of `settings` that has the option's name. */
@@ -70,14 +73,14 @@ srload_status srl_config_put(srload_config *config, const char *key, const char 
 
 bool srl_config_has(const srload_config *config, const char *key);
 
-/* NULL where it is empty or unset. */
+/* Returns NULL for an option that is empty or unset. */
 const char *srl_config_get(const srload_config *config, const char *key);
 
 /* Copies into an empty config, which must be cleared even after a failure. */
 srload_status srl_config_copy(srload_config *copy, const srload_config *config, srload_error **err);
 void srl_config_clear(srload_config *config);
 
-/* The next setting of a family that is not empty, with the prefix cut from its key. */
+/* Finds the next setting of a family that is not empty, and cuts the prefix from its key. */
 bool srl_config_next(const srload_config *config, const char *prefix, size_t *cursor,
                      srl_setting *setting);
 

@@ -34,7 +34,7 @@ static bool is_switch(srl_span value)
     return false;
 }
 
-/* In user:password; or all of it, since a token may stand alone. */
+/* Finds the password of user:password. Without a colon all of it is secret, as a token would be. */
 static bool find_password(srl_blanker *blanker, srl_span login)
 {
     const char *colon = memchr(login.data, ':', login.size);
@@ -81,7 +81,7 @@ static srl_span braced_value(const char *opening)
     return between(opening + 1, end);
 }
 
-/* Among the name=value pairs of a query or a connection string. */
+/* Finds secrets among the name=value pairs of a query or a connection string. */
 static bool find_parameters(srl_blanker *blanker, const char *text, const char *separators)
 {
     bool has_any = false;

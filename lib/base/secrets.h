@@ -1,11 +1,11 @@
-/* What is secret in an option's value, by its entry in its table. */
+/* Finds what is secret in an option's value, as the option's entry in its table describes it. */
 #ifndef SRL_SECRETS_H
 #define SRL_SECRETS_H
 
 #include "base/options.h"
 #include "base/text/blank.h"
 
-/* The names of secret headers, parameters and attributes, as a list for srl_is_listed(). */
+/* These are the names of secret headers, parameters and attributes, for srl_span_is_listed(). */
 #define SRL_SECRET_NAMES                                                                           \
     "!default_auth,!require_auth,!passfile,!*public_key,!quota_key,*auth*,*key*,*token*,*secret*," \
     "*pass*,*pwd*,*cookie*,*credential*,*signature*,*jwt*,*delegation*,sig,code"
@@ -15,14 +15,19 @@
     "*password,*passphrase,*secret,*key.pem,*ssl_key,*jaas.config,*oauthbearer.config,"            \
     "*auth.user.info,*token"
 
-/* Whether the value is or holds a secret. `key` is the whole key, which matches the option. */
+/*
+ * Returns whether the value is or holds a secret. `key` is the whole key, which matches the option.
+ */
 bool srl_option_holds_secret(const srl_option *option, const char *key, const char *value);
 
-/* Blanks those secrets, and the long steps of an HTTP URL's path: a webhook has no other. */
+/*
+ * Blanks those secrets. It also blanks the long segments of an HTTP URL's path, which are a
+ * webhook's only secret.
+ */
 void srl_option_blank(const srl_option *option, const char *key, const char *value,
                       srl_blanker *blanker);
 
-/* The same for what follows the server in an HTTP URL. */
+/* Blanks the secrets in the part of an HTTP URL that follows the server. */
 void srl_blank_url_path(srl_blanker *blanker, const char *path);
 
 #endif

@@ -1,4 +1,4 @@
-/* Bytes that can be read in pieces, and again from the start: a request's body. */
+/* A source gives bytes in pieces, and can start again from the first. A request's body is one. */
 #ifndef SRL_SOURCE_H
 #define SRL_SOURCE_H
 
@@ -7,7 +7,7 @@
 typedef struct srl_source {
     size_t size;
     void (*rewind)(struct srl_source *source);
-    /* 0 at the end; before it, that ends the request. */
+    /* It returns 0 at the end. Returning 0 any earlier aborts the request. */
     size_t (*read)(struct srl_source *source, char *out, size_t max);
 } srl_source;
 

@@ -1,4 +1,4 @@
-/* [scheme://]host[:port], as an address or as a pattern for one. */
+/* Reads [scheme://]host[:port], which serves as an address or as a pattern for one. */
 #ifndef SRL_ADDRESS_H
 #define SRL_ADDRESS_H
 
@@ -17,7 +17,7 @@ typedef struct srl_address_text {
 
 bool srl_address_parse(srl_span text, srl_address *address);
 
-/* Whether every part that the pattern has is the address's. */
+/* Returns whether the address has every part that the pattern gives. */
 bool srl_address_matches(const srl_address *address, const srl_address *pattern);
 
 /* Replaces the parts that `parts` has. */
@@ -25,7 +25,7 @@ void srl_address_overlay(srl_address *address, const srl_address *parts);
 
 bool srl_address_is_secure(const srl_address *address);
 
-/* scheme://host:port, of a whole address. */
+/* Writes a complete address as scheme://host:port. */
 srl_address_text srl_address_show(const srl_address *address);
 
 #endif

@@ -1,4 +1,4 @@
-/* libcurl drops the credentials when a redirect changes the port, so they are followed here. */
+/* Redirects are followed here, because libcurl drops the credentials when the port changes. */
 #include "net/http.h"
 
 #include "base/alloc.h"
@@ -48,8 +48,9 @@ void srl_put_url_path(srl_buf *out, const char *path)
 }
 
 /*
- * A proxy may have added a prefix or a query, and those stay. But what follows a name with escapes
- * may be the rest of that name, since an FE writes a '?' for each character that is not ASCII.
+ * Writes the path of a redirect. A proxy may have added a prefix or a query, and those stay. But
+ * what follows a name with escapes may be the rest of that name, since a server may write a '?' for
+ * each character that is not ASCII.
  */
 static void put_path(srl_buf *out, const char *named, const char *query, const srl_request *request)
 {
@@ -110,7 +111,7 @@ static srload_status aim(const srl_http *http, const srl_request *request, const
     }
     target->address = *named;
     target->path = srl_buf_text(path);
-    return srl_routes_admit(http->routes, from, request->stays_with_fe, &target->address, err);
+    return srl_routes_admit(http->routes, from, request->needs_leader, &target->address, err);
 }
 
 static void suggest_map(const srl_address *from, const srl_address *named, srl_reply *reply)
@@ -211,9 +212,11 @@ void srl_http_send(srl_http *http, const srl_request *request, srl_reply *reply)
         }
         follow_redirects(http, request, reply);
 
-        /* A BE's trouble is no reason to leave the FE, but a question needs one that reaches the
-         * leader. */
-        blames_endpoint |= request->stays_with_fe && is_trouble(reply);
+        /*
+         * Trouble at a redirect's target is no reason to leave the endpoint, unless the request
+         * needs an endpoint that reaches the leader.
+         */
+        blames_endpoint |= request->needs_leader && is_trouble(reply);
         atomic_store(&routes->preferred, (index + blames_endpoint) % count);
         if (!blames_endpoint || !may_fail_over || srl_http_is_interrupted(http)) {
             break;

@@ -1,45 +1,53 @@
-/* HTTP requests with failover between endpoints, and redirects that keep the credentials. */
+/*
+ * This module sends HTTP requests, with failover between endpoints and with redirects that keep the
+ * credentials. An srl_http owns one thread's connections, and needs no lock. Other threads may only
+ * interrupt it.
+ */
 #ifndef SRL_HTTP_H
 #define SRL_HTTP_H
 
 #include "base/source.h"
 #include "net/routes.h"
 
-/* One thread's connections. */
 typedef struct srl_http srl_http;
 
-/* The size of a put_body that is sent in chunks, until it has no more. */
+/* A put_body of this size is sent in chunks, until it has no more. */
 #define SRL_HTTP_SIZE_UNKNOWN SIZE_MAX
 
 struct srl_reply;
 
 typedef struct srl_request {
-    const char *path;    /* Percent-encoded, with its query. */
-    const char *headers; /* Lines of "name: value\n", or NULL. */
+    const char *path;    /* It is percent-encoded, and includes the query. */
+    const char *headers; /* These are lines of "name: value\n", or NULL. */
 
-    /* With none, a GET. A PUT waits for 100 Continue, so a redirect costs no body. */
+    /*
+     * A request without a body is a GET. A PUT waits for 100 Continue, so that no body is wasted on
+     * a redirect.
+     */
     srl_source *put_body;
     srl_source *post_body;
     const char *post_text;
-    const char *method; /* In place of the one that those imply; or NULL. */
+    const char *method; /* If set, this replaces the method that the bodies imply. */
 
-    const srl_address *server; /* In place of the endpoints; or NULL. */
+    const srl_address *server; /* If set, the request goes here and to no endpoint. */
     bool takes_no_redirect;
     bool only_connects;
     bool closes_connection;
 
-    /* Whether an endpoint's reply only says that another is in charge; or NULL. */
+    /* If set, this tells whether an endpoint's reply only says that another is in charge. */
     bool (*is_for_another)(const struct srl_reply *reply);
 
-    /* For each server asked. The default is twice connect_timeout_ms. */
+    /* This limit holds for each server that is asked. The default is twice connect_timeout_ms. */
     int64_t timeout_ms;
     size_t reply_max_bytes;
 
-    /* An FE garbles names in a Location. From this text on, the request keeps its own path. */
+    /*
+     * A server may garble names in a Location, so from this text on the request keeps its own path.
+     */
     const char *own_path_start;
 
-    /* Only an FE can answer it, so a redirect leads to the leader. */
-    bool stays_with_fe;
+    /* Only the cluster's leader can answer this request, so a redirect leads to the leader. */
+    bool needs_leader;
 
     /*
      * Makes the request a probe, which asks nothing of a server outside `url`: it only connects,
@@ -49,11 +57,11 @@ typedef struct srl_request {
 } srl_request;
 
 typedef struct srl_reply {
-    srload_error *problem; /* Why there is no whole answer, or NULL. */
+    srload_error *problem; /* This says why there is no whole answer, or is NULL. */
     long status;
-    srl_buf body;     /* What arrived, also after a problem. */
+    srl_buf body;     /* This is what arrived, also after a problem. */
     bool body_sent;   /* The last server asked may have the whole request. */
-    srl_address from; /* That server. */
+    srl_address from; /* This is the last server that was asked. */
     int64_t retry_after_seconds;
 } srl_reply;
 
@@ -65,7 +73,7 @@ void srl_http_bind(srl_http *http, srl_routes *routes, int64_t deadline_ms);
 
 srl_routes *srl_http_routes(const srl_http *http);
 
-/* From any thread: ends the request under way, and all until the next bind, at once. */
+/* Ends the request under way, and all others until the next bind. Any thread may call it. */
 void srl_http_interrupt(srl_http *http);
 bool srl_http_is_interrupted(const srl_http *http);
 
@@ -81,10 +89,11 @@ void srl_http_fetch(srl_http *http, const srl_address *named_by, const char *url
 
 void srl_reply_free(srl_reply *reply);
 
-/* Adds text percent-encoded. Only unreserved bytes stay: an FE reads a bare '+' as a space. */
+/* Adds text percent-encoded. Only unreserved bytes stay: a server may read a bare '+' as a space.
+ */
 void srl_put_url_part(srl_buf *out, const char *text);
 
-/* The same for each step of a path. */
+/* Encodes each segment of a path in the same way. */
 void srl_put_url_path(srl_buf *out, const char *path);
 
 #endif

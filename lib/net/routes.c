@@ -40,7 +40,7 @@ static srload_status read_list(srl_routes *routes, srl_addresses *list, const ch
 {
     srl_span rest = srl_span_of(text != NULL ? text : "");
 
-    /* Said before any part of the text can be quoted in a message. */
+    /* This is refused first, before any part of the text can be quoted in a message. */
     if (memchr(rest.data, '@', rest.size) != NULL) {
         return srl_bad_option(err, "%s cannot hold credentials; set user and password", option);
     }
@@ -162,23 +162,26 @@ bool srl_routes_has_endpoint(const srl_routes *routes, const srl_address *addres
     return srl_addresses_have(&routes->endpoints, address);
 }
 
-/* A bare * means every BE: a question sent there would never reach the leader. */
-void srl_routes_map(const srl_routes *routes, bool is_fe, srl_address *address)
+/*
+ * A bare * does not apply to the leader: it stands for the nodes that take loads, and a question
+ * sent there would never reach the leader.
+ */
+void srl_routes_map(const srl_routes *routes, bool is_leader, srl_address *address)
 {
     for (size_t i = 0; i < routes->map_from.count; i++) {
         const srl_address *from = &routes->map_from.items[i];
         bool is_bare = from->host[0] == '\0' && from->port == 0;
-        if (!(is_fe && is_bare) && srl_address_matches(address, from)) {
+        if (!(is_leader && is_bare) && srl_address_matches(address, from)) {
             srl_address_overlay(address, &routes->map_to.items[i]);
             return;
         }
     }
 }
 
-srload_status srl_routes_admit(const srl_routes *routes, const srl_address *from, bool is_to_fe,
+srload_status srl_routes_admit(const srl_routes *routes, const srl_address *from, bool is_leader,
                                srl_address *to, srload_error **err)
 {
-    srl_routes_map(routes, is_to_fe, to);
+    srl_routes_map(routes, is_leader, to);
     return srl_routes_allow(routes, from, to, err);
 }
 

@@ -1,4 +1,7 @@
-/* Where requests may go, and with what credentials. Shared by all of a sink's threads. */
+/*
+ * The routes say where requests may go, and with what credentials. All of a sink's threads share
+ * them. Only the preferred endpoint changes after open, and that is atomic.
+ */
 #ifndef SRL_ROUTES_H
 #define SRL_ROUTES_H
 
@@ -24,7 +27,7 @@ typedef struct srl_net_options {
 
 extern const srl_option_table srl_net_option_table;
 
-/* For a store whose URL has no scheme for it: any tls_ option asks for TLS. */
+/* Returns whether any tls_ option is set, which asks for TLS where a URL has no scheme for it. */
 bool srl_net_wants_tls(const srload_config *config);
 
 typedef struct srl_addresses {
@@ -32,16 +35,16 @@ typedef struct srl_addresses {
     size_t count;
 } srl_addresses;
 
-/* Whether the address matches any in the list. */
+/* Returns whether the address matches any pattern in the list. */
 bool srl_addresses_have(const srl_addresses *patterns, const srl_address *address);
 
 typedef struct srl_routes {
     srl_net_options options;
     srl_addresses endpoints;
-    atomic_size_t preferred; /* The endpoint to try first. */
+    atomic_size_t preferred; /* This endpoint is tried first. */
     srl_addresses map_from, map_to;
     srl_addresses allowed;
-    char *credentials; /* user:password in base64; NULL where both are empty. */
+    char *credentials; /* This is user:password in base64, or NULL if both are empty. */
 } srl_routes;
 
 /* `servers` is the list of addresses in the option url. Free the routes even after a failure. */
@@ -52,11 +55,11 @@ void srl_routes_free(srl_routes *routes);
 bool srl_routes_has_endpoint(const srl_routes *routes, const srl_address *address);
 
 /* Applies redirect_map to an address that `from` named, and refuses one that is not allowed. */
-srload_status srl_routes_admit(const srl_routes *routes, const srl_address *from, bool is_to_fe,
+srload_status srl_routes_admit(const srl_routes *routes, const srl_address *from, bool is_leader,
                                srl_address *to, srload_error **err);
 
-/* Its two steps. */
-void srl_routes_map(const srl_routes *routes, bool is_fe, srl_address *address);
+/* These are the two steps of srl_routes_admit(). */
+void srl_routes_map(const srl_routes *routes, bool is_leader, srl_address *address);
 srload_status srl_routes_allow(const srl_routes *routes, const srl_address *from,
                                const srl_address *to, srload_error **err);
 

@@ -20,17 +20,17 @@ typedef struct transfer {
     const srl_request *request;
     srl_reply *reply;
     size_t sent_bytes;
-    size_t received_bytes; /* Headers too. */
+    size_t received_bytes; /* This counts the headers too. */
     bool has_go_ahead;
     bool is_too_large;
     bool is_late;
-    int64_t limit_ms; /* The limit that applies now. */
+    int64_t limit_ms; /* This is the limit that applies now. */
     char curl_error[CURL_ERROR_SIZE];
 } transfer;
 
 static void start_curl(void)
 {
-    /* Never undone, since the host may use libcurl too. A failure shows in the handles. */
+    /* This is never undone, since the host may use libcurl too. A failure shows in the handles. */
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
@@ -46,7 +46,7 @@ srload_status srl_http_new(srl_http **out, srload_error **err)
         return srl_fail_nomem(err);
     }
 
-    /* The default keeps four connections, fewer than most clusters have BEs. */
+    /* The default keeps four connections, which is fewer than most clusters have nodes. */
     curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, 16L);
     *out = http;
     return SRLOAD_OK;
@@ -143,7 +143,9 @@ static void set_connection_options(CURL *easy, const srl_net_options *options)
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)options->connect_timeout_ms);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* Never wait for a stuck name look-up. */
+
+    /* A stuck name look-up must not hold up a close. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 #endif
 
     /* Empty texts keep the environment's settings out. */
@@ -258,7 +260,8 @@ static CURLcode run(transfer *self)
         }
         if (self->request->put_body != NULL && is_body_unsent(self) && self->reply->status == 200 &&
             has_whole_reply(self)) {
-            return CURLE_OK; /* A BE refused early, and libcurl may still be waiting to send. */
+            /* The server refused early, and libcurl may still be waiting to send. */
+            return CURLE_OK;
         }
         self->limit_ms = SRL_MIN(current_limit_ms(self), SRL_MAX(http->deadline_ms - start_ms, 0));
         int64_t left_ms = start_ms + self->limit_ms - srl_now_ms();

@@ -1,4 +1,4 @@
-/* One request to one server, on libcurl. It follows no redirect. */
+/* Makes one request to one server, on libcurl, and follows no redirect. */
 #ifndef SRL_TRANSFER_H
 #define SRL_TRANSFER_H
 
@@ -9,7 +9,7 @@
 struct srl_http {
     srl_routes *routes;
     int64_t deadline_ms;
-    CURLM *multi; /* Keeps the connections, and can be woken from another thread. */
+    CURLM *multi; /* It keeps the connections, and another thread can wake it. */
     CURL *easy;
     atomic_bool is_interrupted;
 };
@@ -25,7 +25,10 @@ typedef struct srl_target {
 bool srl_transfer(srl_http *http, const srl_target *target, const srl_request *request,
                   srl_reply *reply);
 
-/* The absolute URL that the last reply redirected to, or NULL. Lasts until the next transfer. */
+/*
+ * Returns the absolute URL that the last reply redirected to, or NULL. It lasts until the next
+ * transfer.
+ */
 const char *srl_transfer_location(const srl_http *http);
 
 #endif

@@ -1,4 +1,4 @@
-/* Monotonic time in milliseconds, and waits that end by it. */
+/* Gives monotonic time in milliseconds, and waits that end at a deadline. */
 #ifndef SRL_CLOCK_H
 #define SRL_CLOCK_H
 
@@ -10,15 +10,15 @@
 
 int64_t srl_now_ms(void);
 
-/* The wall clock, only for what must outlast the process. */
+/* Reads the wall clock, which serves only for times that must outlast the process. */
 int64_t srl_unix_ms(void);
 
 void srl_sleep_ms(int64_t duration_ms);
 
-/* When a wait of `timeout_ms` that starts now is over. A negative one never is. */
+/* Returns when a wait of `timeout_ms` that starts now is over. A negative one never is. */
 int64_t srl_deadline_after(int64_t timeout_ms);
 
-/* Waits for a signal or the deadline. False, without waiting, once the deadline has passed. */
+/* Waits for a signal or the deadline. Returns false, without waiting, after the deadline. */
 bool srl_wait_until(pthread_cond_t *signal, pthread_mutex_t *lock, int64_t deadline_ms);
 
 #endif

@@ -1,4 +1,7 @@
-/* What files need that POSIX leaves to its callers. False comes with errno. */
+/*
+ * These functions add to file calls what POSIX leaves to its callers. When one returns false, errno
+ * says why.
+ */
 #ifndef SRL_FILE_H
 #define SRL_FILE_H
 
@@ -13,13 +16,13 @@ bool srl_file_read(int file, void *out, size_t size, uint64_t offset);
 /* A durable write is on the disk when it returns, without waiting for the rest of the file. */
 bool srl_file_write(int file, srl_span bytes, uint64_t offset, bool is_durable);
 
-/* Whether a file may have this size. Growing past RLIMIT_FSIZE would raise SIGXFSZ. */
+/* Returns whether a file may have this size. Growing past RLIMIT_FSIZE would raise SIGXFSZ. */
 bool srl_file_may_reach(uint64_t size);
 
-/* Closes it and keeps errno. Returns `result`, for the end of a chain of calls. */
+/* Closes the file and keeps errno. It returns `result`, so that it can end a chain of calls. */
 bool srl_file_close(int file, bool result);
 
-/* Of a file or a directory. A new file survives a power cut only once both are synced. */
+/* Syncs a file or a directory. A new file survives a power cut only once both are synced. */
 bool srl_file_sync(const char *path);
 
 /* Waits up to 30 s for flock(), or until `gives_up`, which may be NULL, is true. */

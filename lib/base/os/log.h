@@ -1,4 +1,4 @@
-/* Lines on the host's standard error, whose reader may have stalled or gone. */
+/* Writes lines to the host's standard error, whose reader may have stalled or gone. */
 #ifndef SRL_LOG_H
 #define SRL_LOG_H
 

@@ -16,14 +16,14 @@ typedef struct srl_module {
     const void *calls;
 } srl_module;
 
-/* Changes with any header under lib/. */
+/* This hash changes with any header under lib/. */
 extern const char srl_source_id[];
 
-/* A module's one export. Its driver knows the type of the calls. */
+/* Defines a module's one export. Its driver knows the type of the calls. */
 #define SRL_MODULE(table)                                                                          \
     SRLOAD_API const srl_module srload_module = {srl_source_id, &srl_alloc_should_fail, &(table)}
 
-/* It stays loaded. `package` is what Debian calls the development files of its library. */
+/* Loads a module for good. `package` is Debian's name for the development files of its library. */
 srload_status srl_module_load(const char *name, const char *package, const void **calls,
                               srload_error **err);
 

@@ -18,7 +18,7 @@
 
 #define OPEN_FLAGS (O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
-/* What the standard descriptors were before the library had opened anything. */
+/* These are the standard descriptors as they were before the library had opened anything. */
 static struct stat first_seen[STDERR_FILENO + 1];
 
 static void remember_standard_descriptors(void)
@@ -51,7 +51,10 @@ static bool is_hosts_own(int descriptor, int copy, const struct stat *about)
             fcntl(descriptor, F_GETFD) == 0);
 }
 
-/* A description of our own may be nonblocking. Its file may be another user's, and refuse that. */
+/*
+ * Opens the file again, so that it can be nonblocking without changing the host's flags. That may
+ * be refused if the file is another user's.
+ */
 static int open_again(int file)
 {
     if (ioctl(file, TIOCGPTN, &(unsigned){0}) == 0) {
@@ -116,7 +119,9 @@ static ssize_t write_when_ready(const srl_output *output, srl_span bytes)
     case SRL_OUTPUT_SHARED_PIPE:
         return write_to_shared_pipe(output->file, bytes);
     case SRL_OUTPUT_SHARED_TERMINAL:
-        return write(output->file, bytes.data, 1); /* A ready terminal promises no more. */
+
+        /* A terminal that is ready promises room for only one byte. */
+        return write(output->file, bytes.data, 1);
     default:
         return write(output->file, bytes.data, bytes.size);
     }

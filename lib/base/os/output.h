@@ -11,13 +11,16 @@ typedef enum srl_output_kind {
     SRL_OUTPUT_NONBLOCKING,
     SRL_OUTPUT_SOCKET,
 
-    /* These block, and their flags are the host's, so they get only what they surely take. */
+    /*
+     * These kinds block, and their flags are the host's, so they are given only as much as they
+     * surely take.
+     */
     SRL_OUTPUT_SHARED_PIPE,
     SRL_OUTPUT_SHARED_TERMINAL,
 } srl_output_kind;
 
 typedef struct srl_output {
-    int file; /* Close it when done. -1 after a failure. */
+    int file; /* The caller closes it. It is -1 after a failure. */
     srl_output_kind kind;
 } srl_output;
 
@@ -27,7 +30,7 @@ typedef struct srl_output {
  */
 void srl_reserve_standard_descriptors(void);
 
-/* False comes with errno. The first appends to a file, which it makes if need be. */
+/* When these return false, errno says why. The first appends to a file, which it may create. */
 bool srl_output_open(srl_output *output, const char *path);
 bool srl_output_open_standard(srl_output *output, int descriptor);
 

@@ -4,7 +4,10 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* With all signals blocked, so that the host's handlers never run on it. Returns an errno. */
+/*
+ * Starts a thread with all signals blocked, so that the host's handlers never run on it. Returns an
+ * errno.
+ */
 int srl_thread_start(pthread_t *id, void *(*run)(void *), void *argument);
 
 /* Joins a thread that ends in time. One that is stuck in another library goes on by itself. */

@@ -5,12 +5,13 @@
 #include "base/text/text.h"
 #include "base/text/unescape.h"
 
-/* Anything shorter would blank common words, or letters within them. */
+/* A secret must have this many bytes to be blanked. A shorter one would blank common words. */
 enum {
-    INSIDE_WORD_MIN_BYTES = 4, /* For a whole secret, or one whose echo was visibly cut. */
+    /* This applies to a whole secret, or to one whose echo was visibly cut. */
+    INSIDE_WORD_MIN_BYTES = 4,
     BASE64_MIN_BYTES = 6,
     PART_MIN_BYTES = 8,
-    CUT_ESCAPE_MAX_BYTES = 11, /* What may be left of a pair of \u escapes. */
+    CUT_ESCAPE_MAX_BYTES = 11, /* This much may be left of a pair of \u escapes that was cut. */
 };
 
 /* ---- Undoing escapes ----------------------------------------------------------------------- */
@@ -59,7 +60,7 @@ static bool make_layers(srl_blanker *self)
     return true;
 }
 
-/* Works in place, and returns the new size. */
+/* Removes one level of escapes in place, and returns the new size. */
 static size_t unescape(char *text, size_t size)
 {
     char *end = text;
@@ -109,8 +110,8 @@ static bool is_known_by_ascii(srl_span secret)
 }
 
 typedef struct match {
-    size_t text_size;  /* The bytes of the text that it covers. */
-    size_t same_count; /* Those of them that are the secret's own. */
+    size_t text_size;  /* The match covers this many bytes of the text. */
+    size_t same_count; /* This many of them are the secret's own. */
     bool is_whole;
 } match;
 
@@ -156,7 +157,7 @@ static bool is_echo(const srl_blank_layer *layer, size_t start, match found)
            looks_cut((srl_span){layer->bytes + end, layer->size - end});
 }
 
-/* Whole characters go, so that valid text stays valid. */
+/* Replaces whole characters, so that valid text stays valid. */
 static void put_stars(const srl_blanker *self, size_t start, size_t end)
 {
     const char *original = self->layers[0].bytes;
@@ -169,7 +170,7 @@ static void put_stars(const srl_blanker *self, size_t start, size_t end)
     memset(self->text + start, '*', end - start);
 }
 
-/* Also blanks `margin` bytes on each side. */
+/* Blanks each match of one form of a secret, and `margin` bytes on each side of it. */
 static void blank_form(srl_blanker *self, srl_span secret, size_t margin)
 {
     if (self->layer_count == 0 && !self->has_failed) {

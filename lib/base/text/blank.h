@@ -1,19 +1,22 @@
-/* Stars in place of secrets, in text that may have echoed them with escapes, in base64 or cut. */
+/*
+ * Replaces secrets with stars in text that may have echoed them with escapes, in base64 or cut
+ * short. A blanker belongs to the thread that made it.
+ */
 #ifndef SRL_BLANK_H
 #define SRL_BLANK_H
 
 #include "base/buf.h"
 
-/* The text as it was given, and with up to three levels of escapes undone. */
+/* A secret is sought in the text as it was given, and with up to three levels of escapes undone. */
 #define SRL_BLANK_LAYERS 4
 
 typedef struct srl_blank_layer {
     char *bytes;
-    size_t *origins; /* Where in the text each byte began, and after the last, where it ends. */
+    size_t *origins; /* These say where in the text each byte began, and where the last ends. */
     size_t size;
 } srl_blank_layer;
 
-/* Set only `text`. Each secret is sought in the text as it was, so secrets may overlap. */
+/* Initialise only `text`. Each secret is sought in the original text, so secrets may overlap. */
 typedef struct srl_blanker {
     char *text;
     srl_blank_layer layers[SRL_BLANK_LAYERS];

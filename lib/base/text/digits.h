@@ -1,4 +1,4 @@
-/* Numbers as text, whatever the locale. Each writer returns the end of what it wrote. */
+/* Writes numbers as text, whatever the locale. Each writer returns the end of what it wrote. */
 #ifndef SRL_DIGITS_H
 #define SRL_DIGITS_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Room for any integer or double. A writer may use all of it, whatever it writes. */
+/* This is room for any integer or double. A writer may use all of it, whatever it writes. */
 #define SRL_DIGITS_MAX 32
 
 extern const char srl_digit_pairs[200];
@@ -17,7 +17,7 @@ static inline char *srl_write_two_digits(char *out, unsigned number)
     return out + 2;
 }
 
-/* For a number below 10^8: a digit in each byte, the first in the lowest. Halves thrice. */
+/* Splits a number below 10^8 into a digit for each byte, with the first in the lowest byte. */
 static inline uint64_t srl_eight_digits(uint32_t number)
 {
     uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
@@ -31,7 +31,7 @@ static inline uint64_t srl_eight_digits(uint32_t number)
 
 char *srl_write_long_uint(char *out, uint64_t number);
 
-/* The same for a number below 10^4. */
+/* Splits a number below 10^4 in the same way. */
 static inline uint32_t srl_four_digits(uint32_t number)
 {
     uint32_t hundreds = number * 5243 >> 19;
@@ -40,7 +40,7 @@ static inline uint32_t srl_four_digits(uint32_t number)
     return tens | (twos - 10 * tens) << 8;
 }
 
-/* With few branches on the number of digits, which a processor could not predict. */
+/* Writes an integer with few branches on its length, which a processor could not predict. */
 static inline char *srl_write_uint(char *out, uint64_t number)
 {
     if (number < 10000) {
@@ -68,8 +68,8 @@ static inline char *srl_write_int(char *out, int64_t number)
 }
 
 /*
- * The fewest digits that read back as the same double, or nan, inf or -inf. There is always a
- * point or an exponent: the server takes "-0" for an integer and loses the sign.
+ * Writes the fewest digits that read back as the same double, or nan, inf or -inf. There is always
+ * a point or an exponent, since a reader may take "-0" for an integer and lose the sign.
  */
 char *srl_write_double(char *out, double number);
 

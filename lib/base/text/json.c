@@ -71,7 +71,7 @@ static bool take_word(srl_json_reader *reader, srl_span word)
     return true;
 }
 
-/* The value of a \uXXXX at `at`, or -1. */
+/* Returns the value of the \uXXXX at `at`, or -1 if there is none. */
 static int32_t code_unit(const char *at, const char *end)
 {
     if (end - at < 6 || at[0] != '\\' || at[1] != 'u') {

@@ -1,6 +1,6 @@
 /*
- * A strict JSON reader that allocates nothing and converts nothing: a token points into the
- * text, so a number keeps every digit.
+ * This strict JSON reader allocates nothing and converts nothing. A token points into the text, so
+ * a number keeps every digit.
  */
 #ifndef SRL_JSON_H
 #define SRL_JSON_H
@@ -16,20 +16,20 @@ typedef enum srl_json_kind {
     SRL_JSON_STRING,
     SRL_JSON_ARRAY,
     SRL_JSON_OBJECT,
-    SRL_JSON_PUNCTUATION, /* From srl_json_lex() alone. */
+    SRL_JSON_PUNCTUATION, /* Only srl_json_lex() gives this kind. */
 } srl_json_kind;
 
 typedef struct srl_json_token {
     srl_json_kind kind;
     bool has_escapes;
-    srl_span text; /* With its quotes or brackets. */
+    srl_span text; /* The text includes its quotes or brackets. */
 } srl_json_token;
 
 typedef struct srl_json_reader {
     const char *start;
     const char *at;
     const char *end;
-    const char *problem; /* Why reading stopped at `at`. */
+    const char *problem; /* This says why reading stopped at `at`. */
     int depth;
     bool has_item;
 } srl_json_reader;
@@ -45,22 +45,31 @@ srload_status srl_json_parse(srl_span text, srl_json_token *value, srload_error 
 /* Steps into the array ('[') or object ('{') that comes next. */
 bool srl_json_enter(srl_json_reader *reader, char bracket);
 
-/* The next element or, with `key`, member, checked whole. False at the end or at a problem. */
+/*
+ * Reads and checks the next element or, with `key`, the next member. Returns false at the end or at
+ * a problem.
+ */
 bool srl_json_next(srl_json_reader *reader, srl_json_token *key, srl_json_token *value);
 
-/* The same where the caller knows the next `lead_size` bytes to be the member's comma and name. */
+/*
+ * Reads a member's value, where the caller knows that the next `lead_size` bytes are its comma and
+ * name.
+ */
 bool srl_json_value_after(srl_json_reader *reader, size_t lead_size, srl_json_token *value);
 
-/* An object's first member of that name, as it is spelt; or else a null with no text. */
+/*
+ * Finds an object's first member whose name is spelt like this. Without one, it returns a null that
+ * has no text.
+ */
 srl_json_token srl_json_find(srl_span object, const char *name);
 
 /* Refuses the row unless the text was read to its end without a problem. */
 srload_status srl_json_finish(srl_json_reader *reader, srload_error **err);
 
-/* The next scalar or punctuation mark of text that is known to be valid. */
+/* Reads the next scalar or punctuation mark of text that is known to be valid. */
 bool srl_json_lex(srl_json_reader *reader, srl_json_token *token);
 
-/* A string's characters: in the token where it has no escapes, else added to `scratch`. */
+/* Returns a string's characters. They lie in the token, or in `scratch` if it has escapes. */
 srl_span srl_json_string(const srl_json_token *string, srl_buf *scratch);
 
 /* Adds a string's characters, or any other value as it is spelt. */

@@ -35,7 +35,9 @@ typedef struct builder {
     size_t allowance_bytes;
     bool is_too_large;
     srl_buf scratch;
-    shared_value shared[SHARED_COUNT]; /* Recent short values, by the hash of their text. */
+
+    /* These are recent short values, by the hash of their text. */
+    shared_value shared[SHARED_COUNT];
 } builder;
 
 static bool afford(builder *self, size_t bytes)
@@ -45,7 +47,7 @@ static bool afford(builder *self, size_t bytes)
     return !self->is_too_large;
 }
 
-/* Each is NULL without memory or allowance. The reader's limit bounds the depth. */
+/* These return NULL when memory or the allowance runs out. The reader bounds the depth. */
 static json_t *share_or_make(builder *self, const srl_json_token *token);
 
 static json_t *make_number(srl_span text)

@@ -10,7 +10,10 @@
 #include "base/text/real.h"
 #include "base/text/text.h"
 
-/* Far beyond any type's range and any text's length, so that clamping changes no verdict. */
+/*
+ * An exponent is clamped to this. It is far beyond any type's range and any text's length, so
+ * clamping changes no result.
+ */
 static const int64_t exponent_max = (int64_t)1 << 40;
 
 static bool take_sign(const char **at, const char *end)
@@ -23,7 +26,8 @@ static void add_digit(srl_number *number, char digit)
     if (number->count < SRL_NUMBER_DIGITS) {
         number->digits[number->count++] = digit;
     } else if (digit != '0') {
-        number->digits[SRL_NUMBER_DIGITS - 1] = '1'; /* Only "there is more" still matters. */
+        /* Only the fact that more digits follow still matters. */
+        number->digits[SRL_NUMBER_DIGITS - 1] = '1';
     }
 }
 
@@ -196,7 +200,7 @@ bool srl_number_survives(const srl_number *number, double value)
         return true;
     }
 
-    /* Others print more than the shortest form: %.17g, or all the digits of 2^70. */
+    /* Other programs print more than the shortest form, such as %.17g or all the digits of 2^70. */
     char text[SRL_NUMBER_DIGITS + SRL_DIGITS_MAX];
     srl_real_modes host;
     srl_real_modes_reset(&host);
@@ -206,7 +210,7 @@ bool srl_number_survives(const srl_number *number, double value)
     printed.count = 0;
     printed.point = strtol(exponent + 1, NULL, 10) + 1;
     for (const char *at = text; at < exponent; at++) {
-        if (srl_is_digit(*at)) { /* Passes over the locale's decimal point. */
+        if (srl_is_digit(*at)) { /* This skips the locale's decimal point. */
             add_digit(&printed, *at);
         }
     }

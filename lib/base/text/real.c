@@ -1,11 +1,13 @@
 #include "base/text/real.h"
 
-/* fegetenv() takes a hundred cycles or more, and cannot be asked about flushing. */
+/* Reads the registers itself, since fegetenv() is slow and cannot be asked about flushing. */
 static bool has_default_modes(void)
 {
 #if defined(__x86_64__)
     uint32_t sse;
-    uint16_t x87; /* The C library takes the direction of its conversions from this one. */
+
+    /* The C library takes the rounding direction of its conversions from the x87 register. */
+    uint16_t x87;
     __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse), "=m"(x87));
     return (sse & 0xFFC0) == 0x1F80 && (x87 & 0x0F3F) == 0x033F;
 #elif defined(__aarch64__)

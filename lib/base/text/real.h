@@ -1,7 +1,8 @@
 /*
- * Floating point that does not depend on the calling thread's modes. A host may flush subnormal
- * numbers to zero, as any library built with -ffast-math makes it do, round in another direction,
- * or trap on overflow. Hot paths work on a number's bits, and the others switch the modes.
+ * These functions make floating point independent of the calling thread's modes. A host may flush
+ * subnormal numbers to zero, as any library built with -ffast-math makes it do, round in another
+ * direction, or trap on overflow. Hot paths work on a number's bits, and the others switch the
+ * modes.
  */
 #ifndef SRL_REAL_H
 #define SRL_REAL_H
@@ -20,13 +21,15 @@ static inline uint64_t srl_real_bits(double real)
     return bits;
 }
 
-/* The bits without the sign. They are in the order of the magnitudes, with NaN above infinity. */
+/* Returns the bits without the sign. They sort as the magnitudes do, with NaN above infinity. */
 static inline uint64_t srl_real_magnitude(double real)
 {
     return srl_real_bits(real) & INT64_MAX;
 }
 
-/* Rounds to the nearest float. False, with no change, unless that is a normal number or is exact 0.
+/*
+ * Rounds to the nearest float. Returns false, with no change, unless that is a normal number or
+ * exactly 0.
  */
 static inline bool srl_real_round_to_float(double *real)
 {
@@ -41,7 +44,7 @@ static inline bool srl_real_round_to_float(double *real)
     return true;
 }
 
-/* The float that has these bits. */
+/* Returns the float that has these bits. */
 static inline double srl_real_of_float_bits(uint32_t bits)
 {
     if ((bits & 0x7F800000) == 0) {

@@ -4,10 +4,10 @@
 #include "base/text/shortest.h"
 
 enum {
-    PLAIN_SCALE_MAX = 76 /* Beyond it, an exponent is shorter than the zeros. */
+    PLAIN_SCALE_MAX = 76 /* Beyond this scale, an exponent is shorter than the zeros. */
 };
 
-/* Destroys the limbs, of which the lowest is first. */
+/* Writes an integer whose lowest limb is first, and overwrites the limbs as it goes. */
 static char *write_magnitude(char *out, uint64_t *limbs, size_t count)
 {
     static const uint64_t group = 100000000;

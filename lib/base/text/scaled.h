@@ -1,4 +1,6 @@
-/* A binary integer of any size with a decimal scale, as Arrow and Kafka Connect hold decimals. */
+/*
+ * Writes a binary integer with a decimal scale as text. Arrow and change events hold decimals so.
+ */
 #ifndef SRL_SCALED_H
 #define SRL_SCALED_H
 
@@ -8,7 +10,7 @@
 
 #define SRL_SCALED_BYTES_MAX 512
 
-/* Room for the text of an integer of that many bytes. */
+/* This is room for the text of an integer of that many bytes. */
 #define SRL_SCALED_TEXT_MAX(bytes) (5 * (bytes) / 2 + 96)
 
 /* Writes integer / 10^scale, from at least one little-endian byte of two's complement. */

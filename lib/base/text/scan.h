@@ -1,4 +1,4 @@
-/* Looking through text sixteen bytes at a time with SSE2, and eight elsewhere. */
+/* Searches text sixteen bytes at a time with SSE2, and eight at a time elsewhere. */
 #ifndef SRL_SCAN_H
 #define SRL_SCAN_H
 
@@ -10,22 +10,22 @@
 #include <emmintrin.h>
 #endif
 
-/* The bytes at which a scan stops: always these two. */
+/* This says at which bytes a scan stops. It always stops at the two that are named. */
 typedef struct srl_stops {
     char one, other;
-    bool at_controls;  /* Below 0x20. */
-    bool at_non_ascii; /* From 0x80. */
+    bool at_controls;  /* It also stops below 0x20. */
+    bool at_non_ascii; /* It also stops from 0x80 on. */
 } srl_stops;
 
 #define SRL_JSON_ESCAPES ((srl_stops){'"', '\\', .at_controls = true})
 #define SRL_JSON_ESCAPES_AND_NON_ASCII ((srl_stops){'"', '\\', true, true})
 
-/* How many leading bytes are no stop. */
+/* Returns how many bytes come before the first stop. */
 size_t srl_scan_portably(srl_span text, srl_stops stops);
 
 #ifdef __SSE2__
 
-/* A bit for each byte that is a stop. */
+/* Returns a bit for each byte that is a stop. */
 static inline unsigned srl_stops_among(__m128i bytes, srl_stops stops)
 {
     __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(stops.one)),

@@ -31,7 +31,7 @@ static __m128i each(int byte)
     return _mm_set1_epi8((char)byte);
 }
 
-/* Not 0 where a byte is at least `bound`, without a sign. */
+/* The result is nonzero in each byte that is at least `bound`, compared without a sign. */
 static __m128i excess(__m128i bytes, int bound)
 {
     return _mm_subs_epu8(bytes, each(bound - 1));
@@ -74,13 +74,16 @@ size_t srl_scan_utf8_sse2(srl_span text)
     return before_last_character(text, at);
 }
 
-/* What can be wrong with a lead byte and the next. A flaw holds if all three nibbles allow it. */
+/*
+ * These are the ways in which a lead byte and the next can be invalid. One of them applies if all
+ * three nibbles allow it.
+ */
 enum {
-    C0_C1 = 1,    /* Overlong, like the next two. */
-    E0_LOW = 2,   /* E0 80 to E0 9F. */
-    F0_LOW = 4,   /* F0 80 to F0 8F. */
-    ED_HIGH = 8,  /* ED A0 to ED BF: a surrogate. */
-    F4_HIGH = 16, /* F4 90 to F4 BF: past U+10FFFF, like the next. */
+    C0_C1 = 1,    /* This and the next two are overlong forms. */
+    E0_LOW = 2,   /* It covers E0 80 to E0 9F. */
+    F0_LOW = 4,   /* It covers F0 80 to F0 8F. */
+    ED_HIGH = 8,  /* ED A0 to ED BF are surrogates. */
+    F4_HIGH = 16, /* F4 90 to F4 BF, and the next, lie past U+10FFFF. */
     F5_TO_FF = 32,
     WITH_ANY_TAIL = C0_C1 | F5_TO_FF,
 };

@@ -1,4 +1,4 @@
-/* Checking UTF-8 by the vector. */
+/* Validates UTF-8 with vector instructions. */
 #ifndef SRL_SCAN_UTF8_H
 #define SRL_SCAN_UTF8_H
 
@@ -6,10 +6,10 @@
 
 #include "base/buf.h"
 
-/* The size of a start of the text that is surely valid UTF-8. It may fall short of the longest. */
+/* Returns the size of a prefix that is surely valid UTF-8. It may be short of the longest one. */
 size_t srl_scan_utf8(srl_span text);
 
-/* The ways among which it chooses. The last two exist on x86-64 only. */
+/* srl_scan_utf8() chooses among these. The last two exist on x86-64 only. */
 size_t srl_scan_utf8_portably(srl_span text);
 size_t srl_scan_utf8_sse2(srl_span text);
 size_t srl_scan_utf8_avx2(srl_span text);

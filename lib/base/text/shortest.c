@@ -1,7 +1,7 @@
 /*
- * Raffaello Giulietti's Schubfach method: scale the interval of reals that round to the double
- * by a power of ten, chosen so that it holds at least one integer and at most one multiple of
- * ten. That multiple, or else the nearest integer, is the answer.
+ * This is Raffaello Giulietti's Schubfach method. It scales the interval of reals that round to the
+ * double by a power of ten, chosen so that it holds at least one integer and at most one multiple
+ * of ten. That multiple, or else the nearest integer, is the answer.
  */
 #include "base/text/shortest.h"
 
@@ -12,10 +12,10 @@
 enum {
     LOWEST_POWER = -292,
     HIGHEST_POWER = 324,
-    LIMBS = 40, /* 1280 bits: 10^324 fits, and 2^1279 / 10^292 keeps over 128. */
+    LIMBS = 40, /* In 1280 bits 10^324 fits, and 2^1279 / 10^292 keeps over 128. */
 };
 
-/* The leading 128 bits of each power of ten, rounded up. */
+/* These are the leading 128 bits of each power of ten, rounded up. */
 static srl_uint128 powers[HIGHEST_POWER - LOWEST_POWER + 1];
 
 static srl_uint128 leading_bits_rounded_up(const uint32_t *limbs, bool is_inexact)
@@ -54,7 +54,10 @@ static void compute_powers(void)
     }
 }
 
-/* power * number / 2^128, made odd where inexact, so that comparisons with even numbers hold. */
+/*
+ * Returns power * number / 2^128, made odd if it is inexact, so that comparisons with even numbers
+ * still hold.
+ */
 static uint64_t scale(srl_uint128 power, uint64_t number)
 {
     srl_uint128 product = (power >> 64) * number + ((srl_uint128)(uint64_t)power * number >> 64);
@@ -104,7 +107,7 @@ srl_shortest srl_shortest_of(double number)
     bool is_lopsided = fraction == 0 && biased > 1;
     uint64_t loses_ties = significand % 2;
 
-    /* Fixed-point forms of floor(log10(2^binary [* 3/4])) and floor(log2(10^-decimal)). */
+    /* These are floor(log10(2^binary [* 3/4])) and floor(log2(10^-decimal)) in fixed point. */
     int decimal = (binary * 1262611 - (is_lopsided ? 524031 : 0)) >> 22;
     int shift = binary + ((-decimal * 1741647) >> 19) + 1;
 

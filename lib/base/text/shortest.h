@@ -1,4 +1,4 @@
-/* The shortest decimal that reads back as a given double. */
+/* Finds the shortest decimal that reads back as a given double. */
 #ifndef SRL_SHORTEST_H
 #define SRL_SHORTEST_H
 
@@ -6,13 +6,13 @@
 
 __extension__ typedef unsigned __int128 srl_uint128;
 
-/* digits * 10^exponent, where digits does not end in 0. */
+/* The value is digits * 10^exponent, where digits does not end in 0. */
 typedef struct srl_shortest {
     uint64_t digits;
     int exponent;
 } srl_shortest;
 
-/* For a finite number above zero. */
+/* The number must be finite and above zero. */
 srl_shortest srl_shortest_of(double number);
 
 #endif

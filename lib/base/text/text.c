@@ -154,7 +154,10 @@ void srl_nearest_consider(srl_nearest *nearest, const char *candidate)
     }
 }
 
-/* C1, the line and paragraph separators, and the characters that reverse the text after them. */
+/*
+ * Finds C1 controls, the line and paragraph separators, and the characters that reverse the text
+ * after them.
+ */
 static bool is_wide_control(const char *at, size_t size)
 {
     unsigned char last = (unsigned char)at[size - 1];

@@ -1,4 +1,6 @@
-/* ASCII helpers. <ctype.h> and strcasecmp() follow the host's locale; these do not. */
+/*
+ * These helpers treat text as ASCII, whereas <ctype.h> and strcasecmp() follow the host's locale.
+ */
 #ifndef SRL_TEXT_H
 #define SRL_TEXT_H
 
@@ -40,16 +42,16 @@ bool srl_text_is(const char *text, const char *word);
 bool srl_text_starts(const char *text, const char *prefix);
 bool srl_text_has(const char *text, const char *part);
 
-/* Whether the text is made of ASCII letters, digits and bytes of `others` alone. */
+/* Returns whether the text is made of ASCII letters, digits and bytes of `others` alone. */
 bool srl_text_is_made_of(const char *text, const char *others);
 
-/* Whether the text can stand in a header: UTF-8 without control characters. */
+/* Returns whether the text can stand in a header, as UTF-8 without control characters can. */
 bool srl_span_is_one_line(srl_span text);
 
 srl_span srl_span_trim(srl_span text);
 srl_span srl_span_without_bom(srl_span text);
 
-/* Takes the next trimmed item off a list, passing over empty ones. False at its end. */
+/* Takes the next trimmed item off a list, and skips empty ones. Returns false at its end. */
 bool srl_next_item(srl_span *list, char separator, srl_span *item);
 
 /*
@@ -71,7 +73,7 @@ void srl_nearest_consider(srl_nearest *nearest, const char *candidate);
 /* Copies text for a message, with \xNN for control and invalid bytes and "..." where cut. */
 void srl_printable(char *out, size_t capacity, srl_span text);
 
-/* The start of a user's value, fit for a message. */
+/* This holds the start of a user's value, made safe for a message. */
 typedef struct srl_excerpt {
     char text[72];
 } srl_excerpt;

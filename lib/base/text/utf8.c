@@ -33,7 +33,10 @@ size_t srl_utf8_valid_size(srl_span text)
     const char *at = text.data;
     const char *end = at + text.size;
     while (at < end) {
-        /* Character by character for a while, so that a scan which fails is not tried at each. */
+        /*
+         * After a scan has stopped, some characters are read one by one, so that the scan is not
+         * tried and failed at each of them.
+         */
         at += srl_scan_utf8((srl_span){at, (size_t)(end - at)});
         for (const char *stop = end - at > 32 ? at + 32 : end; at < stop;) {
             size_t size = srl_utf8_char_size(at, end);

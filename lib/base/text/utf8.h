@@ -1,4 +1,7 @@
-/* Strict UTF-8: no overlong forms, no surrogates, nothing above U+10FFFF. */
+/*
+ * Reads and writes strict UTF-8, which has no overlong forms, no surrogates and nothing above
+ * U+10FFFF.
+ */
 #ifndef SRL_UTF8_H
 #define SRL_UTF8_H
 
@@ -6,10 +9,10 @@
 
 #include "base/buf.h"
 
-/* The size of the character at `at`, or 0 where none starts. */
+/* Returns the size of the character at `at`, or 0 if none starts there. */
 size_t srl_utf8_char_size(const char *at, const char *end);
 
-/* How many leading bytes are valid: all of them, for valid text. */
+/* Returns how many leading bytes are valid, which for valid text is all of them. */
 size_t srl_utf8_valid_size(srl_span text);
 
 /* Writes up to 4 bytes and returns their end. */

@@ -28,8 +28,8 @@ const srl_option *srl_secret_option(const char *key)
 
 void srl_blank_config(srl_blanker *blanker, const srload_config *config)
 {
-    for (const srl_setting *each = config->settings; each != config->settings + config->count;
-         each++) {
+    for (size_t i = 0; i < config->count; i++) {
+        const srl_setting *each = &config->settings[i];
         const srl_option *option = srl_secret_option(each->key);
         if (option != NULL) {
             srl_option_blank(option, each->key, each->value, blanker);

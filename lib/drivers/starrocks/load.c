@@ -280,7 +280,7 @@ srl_verdict srl_starrocks_ask(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
-    srl_starrocks_request(link, (srl_request){.stays_with_fe = true}, &reply,
+    srl_starrocks_request(link, (srl_request){.needs_leader = true}, &reply,
                           "/api/%s/get_load_state?label=%s", link->starrocks->database_part, label);
     json_t *object = srl_reply_object(&reply);
     srl_verdict verdict = srl_starrocks_judge_state(link->starrocks, &reply, object);
@@ -294,7 +294,7 @@ void srl_starrocks_cancel(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
-    srl_starrocks_request(link, (srl_request){.post_text = "", .stays_with_fe = true}, &reply,
+    srl_starrocks_request(link, (srl_request){.post_text = "", .needs_leader = true}, &reply,
                           "/api/%s/%s/_cancel?label=%s", link->starrocks->database_part,
                           link->starrocks->table_part, label);
     srl_reply_free(&reply);

@@ -30,7 +30,7 @@ static const char select_hint[] =
     "this server tells its schema only with the SELECT privilege; grant that";
 
 static const srl_request schema_request = {.reply_max_bytes = (size_t)16 << 20,
-                                           .stays_with_fe = true};
+                                           .needs_leader = true};
 
 static void ask_endpoint(const srl_starrocks_link *link, int source, srl_reply *reply)
 {

@@ -27,7 +27,7 @@ static void send_statement(const srl_starrocks_link *link, const char *statement
                            .post_text = srl_buf_text(&body),
                            .reply_max_bytes = REPLY_MAX_BYTES,
                            .closes_connection = true,
-                           .stays_with_fe = true};
+                           .needs_leader = true};
     if (body.failed || headers.failed) {
         *reply = (srl_reply){.problem = srl_error_nomem()};
     } else {

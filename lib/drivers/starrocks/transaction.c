@@ -112,7 +112,7 @@ srl_verdict srl_starrocks_commit(srl_connection *opaque, const char *label)
 {
     const srl_starrocks_link *link = SRL_STARROCKS_LINK(opaque);
     srl_reply reply;
-    post(link, "commit", label, (srl_request){.stays_with_fe = true}, &reply);
+    post(link, "commit", label, (srl_request){.needs_leader = true}, &reply);
     bool is_servers_own = reply.status == 200;
     srl_verdict verdict = judge(link, NULL, &reply);
 
@@ -124,7 +124,7 @@ srl_verdict srl_starrocks_commit(srl_connection *opaque, const char *label)
 void srl_starrocks_roll_back(const srl_starrocks_link *link, const char *label)
 {
     srl_reply reply;
-    post(link, "rollback", label, (srl_request){.stays_with_fe = true}, &reply);
+    post(link, "rollback", label, (srl_request){.needs_leader = true}, &reply);
     srl_reply_free(&reply);
 }
 

@@ -2,6 +2,7 @@
  * Arrow's formats and readers. A line of formats, a type and then its children, is followed by the
  * bytes of all buffers. Those are as large as the interface promises, and hold anything.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "input/arrow_rows.h"
@@ -96,6 +97,8 @@ static void require_encodable(fuzz_table *table, const srload_value *value)
 {
     if (is_accepted(srl_encode_row(&table->encoder, value, false, ERR), SRLOAD_ERR_ROW)) {
         require_round_trip(table);
+    } else if (value->kind == SRLOAD_KIND_DOUBLE && !isfinite(value->as.f64)) {
+        require(strcmp(srload_error_cause(last_error), "not_representable") == 0);
     } else {
         require(strcmp(srload_error_cause(last_error), "out_of_range") == 0 ||
                 strstr(srload_error_message(last_error), "UTF-8") != NULL);
