@@ -24,24 +24,6 @@ bool srl_reject_row(const srl_row_load *load, const srl_row_ref *row, srload_err
     return true;
 }
 
-srl_row_list srl_halving_part(const srl_halving *self)
-{
-    size_t count = self->part_count > 0 ? self->part_count : self->rest.count;
-    return (srl_row_list){self->rest.items, SRL_MIN(count, self->rest.count)};
-}
-
-bool srl_halving_advance(srl_halving *self, bool is_blamed)
-{
-    size_t count = srl_halving_part(self).count;
-    if (is_blamed && count > 1) {
-        self->part_count = (count + 1) / 2;
-        return false;
-    }
-    self->rest = (srl_row_list){self->rest.items + count, self->rest.count - count};
-    self->part_count = is_blamed ? 0 : count; /* It was that row, and not their number. */
-    return true;
-}
-
 bool srl_row_is_delete(const srl_load *load, const srl_row_ref *row)
 {
     return load->layout->options.enable_upsert_delete &&

@@ -3,6 +3,7 @@
 #define SRL_DRIVER_ROWS_H
 
 #include "base/text/json.h"
+#include "delivery/bisect.h"
 #include "delivery/load.h"
 #include "delivery/verdict.h"
 
@@ -13,17 +14,11 @@ bool srl_list_rows(const srl_whole_load *load, srl_row_list *rows);
 bool srl_reject_row(const srl_row_load *load, const srl_row_ref *row, srload_error *reason,
                     srl_verdict *verdict);
 
-/* Sends rows in parts, which halve while the server blames some row that it does not name. */
-typedef struct srl_halving {
-    srl_row_list rest;
-    size_t part_count; /* 0 for all the rest. */
-} srl_halving;
-
-/* Empty at the end. */
-srl_row_list srl_halving_part(const srl_halving *self);
-
-/* After the reply to that part. Returns whether the reply stands, or a smaller part follows. */
-bool srl_halving_advance(srl_halving *self, bool is_blamed);
+/* Returns the rows that a search over this list wants sent next. */
+static inline srl_row_list srl_rows_in_range(srl_row_list rows, const srl_bisect *search)
+{
+    return (srl_row_list){rows.items + search->first, search->end - search->first};
+}
 
 bool srl_row_is_delete(const srl_load *load, const srl_row_ref *row);
 

@@ -168,11 +168,11 @@ static void send_in_parts(srl_connection *link, const srl_bulk *bulk, srl_row_li
                           srl_verdict *verdict)
 {
     bool goes_on = true;
-    for (srl_halving parts = {.rest = rest}; parts.rest.count > 0 && goes_on;) {
-        srl_row_list rows = srl_halving_part(&parts);
+    for (srl_bisect search = srl_bisect_begin(rest.count); search.first < search.end && goes_on;) {
+        srl_row_list rows = srl_rows_in_range(rest, &search);
         srl_reply reply;
         post(link, bulk, rows, &reply);
-        if (srl_halving_advance(&parts, blames_some_row(&reply))) {
+        if (srl_bisect_take_reply(&search, blames_some_row(&reply))) {
             goes_on = judge(bulk, rows, &reply, verdict);
         }
         srl_reply_free(&reply);

@@ -157,11 +157,11 @@ static void send_puts(attempt *self, srl_row_list rest)
 {
     self->writer->timestamp = srl_hbase_next_timestamp();
     bool goes_on = true;
-    for (srl_halving parts = {.rest = rest}; parts.rest.count > 0 && goes_on;) {
-        srl_row_list rows = srl_halving_part(&parts);
+    for (srl_bisect search = srl_bisect_begin(rest.count); search.first < search.end && goes_on;) {
+        srl_row_list rows = srl_rows_in_range(rest, &search);
         srl_reply reply;
         post(self, rows, &reply);
-        if (srl_halving_advance(&parts, srl_hbase_blames_some_row(&reply))) {
+        if (srl_bisect_take_reply(&search, srl_hbase_blames_some_row(&reply))) {
             goes_on = srl_hbase_judge(self->writer, rows, &reply, &self->verdict);
         } else if (reply.status == 503) { /* The others may be stored. */
             srl_mark_rows(self->writer->load, rows, SRL_ROW_MAYBE_WRITTEN);

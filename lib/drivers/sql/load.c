@@ -97,28 +97,31 @@ static bool try_rows(attempt *self, srl_row_list rows, srload_error **reason)
             srl_db_say(link, "RELEASE SAVEPOINT srload", NULL));
 }
 
-/* Names the bad ones among the rows, and writes the others, since later rows may depend on them. */
-static bool sift(attempt *self, srl_row_list rows)
+/* Names the bad rows, and writes the others, since later rows may depend on them. */
+static void bisect_rows(attempt *self)
 {
-    if (rows.count == 1 || srl_db_dialect_of(self->link)->has_savepoints) {
+    /* Without savepoints a range cannot be undone, so each row is tried by itself. */
+    bool can_undo = srl_db_dialect_of(self->link)->has_savepoints;
+    srl_bisect search = srl_bisect_begin(self->rows.count);
+    bool goes_on = true;
+    while (goes_on && search.first < search.end) {
+        search.end = can_undo ? search.end : search.first + 1;
+        srl_row_list rows = srl_rows_in_range(self->rows, &search);
         srload_error *reason = NULL;
-        bool goes_on = try_rows(self, rows, &reason);
+        goes_on = try_rows(self, rows, &reason);
         if (reason == NULL) {
-            return goes_on;
+            srl_bisect_pass(&search);
+            continue;
         }
-        if (rows.count == 1) {
-            return srl_verdict_reject(&self->verdict, rows.items[0].index, reason)
-                       ? goes_on && self->verdict.rejection_count < REJECTIONS_MAX
-                       : srl_db_fail_nomem(&self->link->session);
-        }
-        srload_error_free(reason);
-        if (!goes_on) {
-            return false;
+        srl_bisect_reject(&search, 0, 0, SRL_SKIP_UNEXPLAINED);
+        if (rows.count > 1) {
+            srload_error_free(reason);
+        } else if (srl_verdict_reject(&self->verdict, rows.items[0].index, reason)) {
+            goes_on &= self->verdict.rejection_count < REJECTIONS_MAX;
+        } else {
+            goes_on = srl_db_fail_nomem(&self->link->session);
         }
     }
-    size_t half = rows.count / 2;
-    return sift(self, (srl_row_list){rows.items, half}) &&
-           sift(self, (srl_row_list){rows.items + half, rows.count - half});
 }
 
 /* In a transaction of its own, which is undone. What it does not find, the sink does by halving. */
@@ -129,7 +132,7 @@ static void find_bad_rows(attempt *self)
     self->plan.fields = NULL;
     if (srl_db_enter(link, true) && srl_db_plan_load(&self->plan, link, self->load) &&
         srl_db_transact(link, SRL_DB_BEGIN)) {
-        sift(self, self->rows);
+        bisect_rows(self);
     }
     srl_db_disconnect(link);
     srload_error *error = srl_db_leave(link);
