@@ -1,4 +1,4 @@
-/* A sink's Kafka: opening it, and its table of calls. */
+/* The Kafka driver's descriptor. It opens and closes the driver's state for a sink. */
 #include "drivers/kafka/kafka.h"
 
 #include "base/alloc.h"
@@ -8,7 +8,7 @@ static void close_kafka(srl_destination *destination)
 {
     srl_kafka *kafka = (srl_kafka *)destination;
     srl_kafka_disconnect(kafka);
-    srl_config_clear(&kafka->setup.properties);
+    srl_config_clear(&kafka->client_config.properties);
     srl_routes_free(&kafka->routes);
     for (size_t i = 0; i < kafka->topic_count; i++) {
         srl_template_free(&kafka->topics[i]);
@@ -28,34 +28,34 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
     return srl_kafka_check_layout((srl_kafka *)destination, layout, err);
 }
 
-static srload_status open_link(srl_connection **out, srload_error **err)
+static srload_status create_context(srl_connection **out, srload_error **err)
 {
-    *out = srl_alloc(1, sizeof(srl_kafka_link));
+    *out = srl_alloc(1, sizeof(srl_kafka_context));
     return *out != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static void close_link(srl_connection *link)
+static void destroy_context(srl_connection *context)
 {
-    srl_free(link);
+    srl_free(context);
 }
 
-static void bind_link(srl_connection *opaque, srl_destination *destination, int64_t deadline_ms)
+static void bind_context(srl_connection *opaque, srl_destination *destination, int64_t deadline_ms)
 {
-    srl_kafka_link *link = (srl_kafka_link *)opaque;
-    link->kafka = (srl_kafka *)destination;
-    link->deadline_ms = deadline_ms;
-    link->is_interrupted = false;
+    srl_kafka_context *context = (srl_kafka_context *)opaque;
+    context->kafka = (srl_kafka *)destination;
+    context->deadline_ms = deadline_ms;
+    context->is_interrupted = false;
 }
 
-static void interrupt(srl_connection *link)
+static void interrupt(srl_connection *context)
 {
-    ((srl_kafka_link *)link)->is_interrupted = true;
+    ((srl_kafka_context *)context)->is_interrupted = true;
 }
 
 static const srl_connection_ops connections = {
-    .create = open_link,
-    .destroy = close_link,
-    .bind = bind_link,
+    .create = create_context,
+    .destroy = destroy_context,
+    .bind = bind_context,
     .interrupt = interrupt,
 };
 
@@ -66,7 +66,7 @@ static const srl_label_ops by_label = {
 
 static const srl_row_ops by_row = {.send = srl_kafka_send_rows};
 
-static srload_status open_kafka(const srload_config *config, const srl_driver_settings *needs,
+static srload_status open_kafka(const srload_config *config, const srl_driver_settings *settings,
                                 srl_store *out, srload_error **err)
 {
     srl_kafka *kafka = srl_alloc(1, sizeof *kafka);
@@ -74,15 +74,15 @@ static srload_status open_kafka(const srload_config *config, const srl_driver_se
         return srl_fail_nomem(err);
     }
     kafka->config = config;
-    kafka->needs = *needs;
+    kafka->settings = *settings;
     srl_target_options target = {0};
     SRL_TRY(srl_target_read(config, false, &target, err));
     SRL_TRY(srl_kafka_read_options(kafka, config, target.table, err));
     SRL_TRY(srl_kafka_choose_properties(kafka, config, err));
-    const void *calls;
-    SRL_TRY(srl_module_load("rdkafka", "librdkafka-dev", &calls, err));
-    kafka->calls = calls;
-    SRL_TRY(srl_kafka_check_setup(kafka, err));
+    const void *module;
+    SRL_TRY(srl_module_load("rdkafka", "librdkafka-dev", &module, err));
+    kafka->module = module;
+    SRL_TRY(srl_kafka_check_config(kafka, err));
 
     srl_buf identity = {0};
     for (size_t i = 0; i < kafka->topic_count; i++) {
@@ -99,7 +99,8 @@ static srload_status open_kafka(const srload_config *config, const srl_driver_se
         .by_row = has_labels ? NULL : &by_row,
         .capabilities = {.drops_repeats = kafka->semantics != SRL_KAFKA_AT_LEAST_ONCE,
                          .may_lose_rows = kafka->semantics == SRL_KAFKA_AT_MOST_ONCE,
-                         .may_reject_repeats = true, /* One topic, and not the next. */
+                         /* One topic may reject a row that another has taken. */
+                         .may_reject_repeats = true,
                          .wants_every_change = true,
                          .compresses_itself = true},
         .identity = kafka->identity,

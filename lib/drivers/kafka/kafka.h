@@ -1,4 +1,11 @@
-/* The driver for Kafka. docs/kafka.md has the facts it relies on. */
+/*
+ * The Kafka driver: it sends each row as a message to one or more topics. With exactly_once, a load
+ * is a transaction under a label; otherwise the driver answers row by row. docs/kafka.md has the
+ * facts that it relies on.
+ *
+ * An srl_kafka holds one sink's options and its producer. It needs no lock, since a sink has only
+ * one load or look-up under way at a time.
+ */
 #ifndef SRL_KAFKA_H
 #define SRL_KAFKA_H
 
@@ -15,6 +22,7 @@ typedef enum srl_kafka_semantics {
     SRL_KAFKA_AT_MOST_ONCE,
 } srl_kafka_semantics;
 
+/* The driver's state for one sink, which is its srl_destination. */
 typedef struct srl_kafka {
     int semantics;
     const char *partition_key_fields;
@@ -23,29 +31,36 @@ typedef struct srl_kafka {
     const char *progress_topic;
 
     const srload_config *config;
-    srl_driver_settings needs;
+    srl_driver_settings settings;
     srl_routes routes;
     srl_template *topics;
     size_t topic_count;
     srl_names key_fields;
-    srl_names assigned_texts; /* A message that holds one goes to the partition of its place. */
-    srl_span separator;       /* Empty for JSON. */
+    /* A message that holds text number N of this list goes to partition N. */
+    srl_names assigned_texts;
+    srl_span separator; /* Empty for JSON. */
     char separator_bytes[SRL_DELIMITER_MAX_BYTES];
     char *identity;
-    srl_kafka_setup setup;
-    const srl_kafka_calls *calls;
+    srl_kafka_client_config client_config;
+    const srl_kafka_module *module;
 
-    /* One load is under way at a time. */
-    srl_kafka_client *client;   /* NULL until it is needed, and after trouble. */
-    char transactional_id[160]; /* The client's, once the progress topic knows it. */
-    size_t first_topic; /* The last that failed: while it does, the others get no repeats. */
+    /* Only the members below change after open. */
+    srl_kafka_client *client; /* It is NULL until it is needed, and after an error. */
+    /* This is the producer's id, once the progress topic has a record for it. */
+    char transactional_id[160];
+    /*
+     * An attempt starts at the topic that failed last, so that the others get no repeats while it
+     * keeps failing.
+     */
+    size_t first_topic;
 } srl_kafka;
 
-typedef struct srl_kafka_link {
+/* The driver's state for one thread, which is its srl_connection. */
+typedef struct srl_kafka_context {
     srl_kafka *kafka;
     int64_t deadline_ms;
     atomic_bool is_interrupted;
-} srl_kafka_link;
+} srl_kafka_context;
 
 /* options.c */
 extern const srl_option_table srl_kafka_option_table;
@@ -59,21 +74,22 @@ srload_status srl_kafka_choose_properties(srl_kafka *kafka, const srload_config 
                                           srload_error **err);
 
 /* connection.c */
-srl_kafka_errand srl_kafka_errand_of(const srl_kafka_link *link, int64_t timeout_ms);
+srl_kafka_operation srl_kafka_begin_operation(const srl_kafka_context *context, int64_t timeout_ms);
 
-/* Without transactions, unless there is a client already. */
-bool srl_kafka_connect(srl_kafka *kafka, srl_kafka_errand *errand);
+/* Makes a producer without transactions, unless there is a producer already. */
+bool srl_kafka_connect(srl_kafka *kafka, srl_kafka_operation *operation);
 void srl_kafka_disconnect(srl_kafka *kafka);
 
-srload_error *srl_kafka_complaint(const srl_kafka *kafka, const srl_kafka_errand *errand);
+srload_error *srl_kafka_error_of(const srl_kafka *kafka, const srl_kafka_operation *operation);
 
-/* Makes the verdict a retry, for the errand's reason. */
-void srl_kafka_retry(const srl_kafka *kafka, const srl_kafka_errand *errand, srl_verdict *verdict);
+/* Makes the verdict a retry, with the operation's error as its reason. */
+void srl_kafka_retry(const srl_kafka *kafka, const srl_kafka_operation *operation,
+                     srl_verdict *verdict);
 
-/* The first needs no network. */
-srload_status srl_kafka_check_setup(const srl_kafka *kafka, srload_error **err);
-srload_status srl_kafka_identify(srl_connection *link, srl_buf *description, srload_error **err);
-srload_status srl_kafka_probe(srl_connection *link, srload_error **err);
+/* Checks the client's properties without using the network. */
+srload_status srl_kafka_check_config(const srl_kafka *kafka, srload_error **err);
+srload_status srl_kafka_identify(srl_connection *context, srl_buf *description, srload_error **err);
+srload_status srl_kafka_probe(srl_connection *context, srload_error **err);
 
 /* message.c */
 
@@ -91,7 +107,7 @@ void srl_kafka_writer_free(srl_kafka_writer *writer);
 
 bool srl_kafka_is_topic(srl_span name);
 
-/* Why rows cannot go to a topic of this name, or NULL. */
+/* Returns the reason why rows cannot go to a topic of this name, or NULL. */
 const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name);
 
 /* Leaves it in the writer's `key`. False without memory. */
@@ -104,27 +120,29 @@ srload_status srl_kafka_write(srl_kafka_writer *writer, const srl_template *topi
 
 /* send.c */
 
-/* Sends each row to each topic, and marks its fate if the load has those. */
-srl_verdict srl_kafka_send_rows(srl_connection *link, const srl_row_load *load);
+/* Sends each row to each topic, and marks its state. */
+srl_verdict srl_kafka_send_rows(srl_connection *context, const srl_row_load *load);
 
 /* Sends the rows within a transaction that the caller has begun. */
-srl_verdict srl_kafka_send_in_transaction(srl_kafka_link *link, const srl_load *load,
+srl_verdict srl_kafka_send_in_transaction(srl_kafka_context *context, const srl_load *load,
                                           srl_row_list rows);
 
 /* transaction.c */
-srl_verdict srl_kafka_send_atomically(srl_connection *link, const srl_whole_load *load);
-srl_verdict srl_kafka_ask(srl_connection *link, const char *label);
+srl_verdict srl_kafka_send_atomically(srl_connection *context, const srl_whole_load *load);
+srl_verdict srl_kafka_ask(srl_connection *context, const char *label);
 
 /* progress.c */
 
-/* A label, and what the records of the progress topic say of it. */
+/* A label, and what the records of the progress topic say about it. */
 typedef struct srl_kafka_progress {
-    char stem[160]; /* The records' key, and the transactional id. */
+    /* The label without its number is the records' key, and the transactional id. */
+    char transactional_id[160];
     uint64_t load;
 
-    uint64_t latest_load; /* 0 while no record has the key. */
+    /* This is the highest load number under that key, or 0 if no record has it. */
+    uint64_t latest_load;
     bool is_committed;
-    bool is_illegible;
+    bool has_unreadable_record;
 } srl_kafka_progress;
 
 #define SRL_KAFKA_RECORD_BYTES 80
@@ -133,7 +151,10 @@ srl_kafka_progress srl_kafka_progress_of(const char *label);
 srl_kafka_message srl_kafka_progress_record(const srl_kafka_progress *progress, bool is_committed,
                                             char value[SRL_KAFKA_RECORD_BYTES]);
 
-/* Says nothing. Once a reader meets it, that has seen all that was written before. */
+/*
+ * A bookmark is a record without meaning. A reader that meets it has seen every record that was
+ * written before.
+ */
 srl_kafka_message srl_kafka_progress_bookmark(void);
 
 srl_kafka_reader srl_kafka_progress_read;

@@ -19,14 +19,14 @@ void srl_kafka_writer_free(srl_kafka_writer *writer)
 
 bool srl_kafka_is_topic(srl_span name)
 {
-    bool is_sound = name.size > 0 && name.size <= TOPIC_MAX_BYTES && !srl_span_is(name, ".") &&
+    bool is_valid = name.size > 0 && name.size <= TOPIC_MAX_BYTES && !srl_span_is(name, ".") &&
                     !srl_span_is(name, "..");
-    for (size_t i = 0; is_sound && i < name.size; i++) {
+    for (size_t i = 0; is_valid && i < name.size; i++) {
         char byte = name.data[i];
-        is_sound =
+        is_valid =
             srl_is_letter(byte) || srl_is_digit(byte) || byte == '.' || byte == '_' || byte == '-';
     }
-    return is_sound;
+    return is_valid;
 }
 
 const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name)

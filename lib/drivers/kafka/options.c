@@ -1,4 +1,4 @@
-/* Which messages a sink's options ask for. */
+/* Reads the options that shape messages, and checks them against the sink's columns. */
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/kafka/kafka.h"
@@ -34,7 +34,7 @@ static srload_status read_semantics(srl_kafka *kafka, const srload_config *confi
                    : srl_bad_option(err, "progress_topic: " SRL_KAFKA_TOPIC_RULE);
     }
     kafka->progress_topic = NULL;
-    const char *option = kafka->needs.fails_whole_batches           ? "on_bad_row=fail_batch"
+    const char *option = kafka->settings.fails_whole_batches        ? "on_bad_row=fail_batch"
                          : srl_config_has(config, "progress_topic") ? "progress_topic"
                                                                     : NULL;
     return option == NULL ? SRLOAD_OK
@@ -87,7 +87,7 @@ static srload_status read_placement(srl_kafka *kafka, const srload_config *confi
     if (kafka->partition == SRL_KAFKA_ANY_PARTITION) {
         SRL_TRY(srl_names_parse("assign_partitions", kafka->assign_partitions,
                                 &kafka->assigned_texts, err));
-        kafka->setup.taken_partitions = (int32_t)kafka->assigned_texts.count;
+        kafka->client_config.assigned_partitions = (int32_t)kafka->assigned_texts.count;
     }
     return SRLOAD_OK;
 }
@@ -136,7 +136,10 @@ static bool is_keyed_by_primary_key(const srl_kafka *kafka, const srl_layout *la
     return is_same;
 }
 
-/* A delete has only its key, which must name one row and lead to that row's other messages. */
+/*
+ * A delete has only its key. So that key must identify one row, and must lead to the topic and
+ * partition of the row's other messages.
+ */
 static srload_status check_deletes(const srl_kafka *kafka, const srl_layout *layout,
                                    srload_error **err)
 {

@@ -1,4 +1,6 @@
-/* The records of the progress topic: a stored format, which docs/kafka.md describes. */
+/*
+ * Writes and reads the records of the progress topic. docs/kafka.md describes this stored format.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,8 +15,8 @@
 srl_kafka_progress srl_kafka_progress_of(const char *label)
 {
     srl_kafka_progress progress = {0};
-    snprintf(progress.stem, sizeof progress.stem, "%s", label);
-    char *end = strrchr(progress.stem, '_');
+    snprintf(progress.transactional_id, sizeof progress.transactional_id, "%s", label);
+    char *end = strrchr(progress.transactional_id, '_');
     if (end != NULL) {
         progress.load = strtoull(end + 1, NULL, 10);
         *end = '\0';
@@ -28,7 +30,8 @@ srl_kafka_message srl_kafka_progress_record(const srl_kafka_progress *progress, 
     snprintf(value, SRL_KAFKA_RECORD_BYTES,
              "{\"version\":" VERSION ",\"load\":%" PRIu64 ",\"committed\":%s}", progress->load,
              is_committed ? "true" : "false");
-    return (srl_kafka_message){.key = srl_span_of(progress->stem), .value = srl_span_of(value)};
+    return (srl_kafka_message){.key = srl_span_of(progress->transactional_id),
+                               .value = srl_span_of(value)};
 }
 
 srl_kafka_message srl_kafka_progress_bookmark(void)
@@ -57,33 +60,36 @@ void srl_kafka_progress_read(void *context, srl_span key, srl_span value)
     srl_kafka_progress *progress = context;
     int64_t load;
     bool is_committed;
-    if (!srl_span_equals(key, srl_span_of(progress->stem))) {
+    if (!srl_span_equals(key, srl_span_of(progress->transactional_id))) {
         return;
     }
-    if (value.size == 0) { /* Someone has deleted the key. */
+    if (value.size == 0) { /* An empty value is a tombstone: someone has deleted the key. */
         progress->latest_load = 0;
-        progress->is_illegible = false;
+        progress->has_unreadable_record = false;
     } else if (parse_record(value, &load, &is_committed)) {
         progress->latest_load = SRL_MAX(progress->latest_load, (uint64_t)load);
         progress->is_committed |= is_committed && (uint64_t)load == progress->load;
     } else {
-        progress->is_illegible = true;
+        progress->has_unreadable_record = true;
     }
 }
 
-/* Compaction keeps only the last record of a key, so a later load may hide this one. */
+/*
+ * Compaction keeps only the last record of a key. So if a later load has a record, the lack of one
+ * for this load proves nothing.
+ */
 srl_verdict srl_kafka_progress_verdict(const srl_kafka_progress *progress)
 {
     if (progress->is_committed) {
         return (srl_verdict){.kind = SRL_VERDICT_LABEL_COMMITTED, .is_visible = true};
     }
-    if (progress->is_illegible) {
+    if (progress->has_unreadable_record) {
         return (srl_verdict){
             .kind = SRL_VERDICT_UNCLEAR,
             .detail = srl_error_new("bad_reply",
                                     "the progress topic has a record with the key %s that is "
                                     "damaged, or of a later release",
-                                    progress->stem)};
+                                    progress->transactional_id)};
     }
     bool is_known = progress->latest_load > 0 && progress->latest_load <= progress->load;
     return (srl_verdict){.kind = is_known ? SRL_VERDICT_LABEL_ABORTED : SRL_VERDICT_LABEL_UNKNOWN};

@@ -1,4 +1,4 @@
-/* A sink's options as the properties of librdkafka. */
+/* Converts a sink's options to the properties of librdkafka. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -10,8 +10,8 @@
 enum {
     DEFAULT_PORT = 9092,
     TRANSACTION_MIN_MS = 1000,
-    TRANSACTION_MAX_MS = 900000, /* What a broker allows by default. */
-    CONNECT_MIN_MS = 1000,       /* The library's own range. */
+    TRANSACTION_MAX_MS = 900000, /* A broker allows no more by default. */
+    CONNECT_MIN_MS = 1000,       /* This is the range that librdkafka accepts. */
     CONNECT_MAX_MS = 3600000,
 };
 
@@ -28,7 +28,7 @@ static const srl_reserved reserved_properties[] = {
     {"internal.termination.signal", "it would install a signal handler"},
     {0}};
 
-/* Setting one cannot fail but for memory, so that is checked once. */
+/* A list of properties that remembers a failed allocation, so that it is checked only once. */
 typedef struct property_list {
     srload_config *properties;
     bool has_failed;
@@ -81,7 +81,7 @@ static void put_security(property_list *list, const srl_net_options *net, bool h
     put(list, HOST_NAME_CHECK, net->tls_verify ? "https" : "none");
 }
 
-/* The user may override these, and those of security. */
+/* The user's kafka.NAME options may override these properties, and those of security. */
 static void put_defaults(property_list *list, const srl_kafka *kafka)
 {
     static const char *const codecs[] = {[SRL_COMPRESSION_LZ4] = "lz4",
@@ -89,9 +89,9 @@ static void put_defaults(property_list *list, const srl_kafka *kafka)
                                          [SRL_COMPRESSION_GZIP] = "gzip"};
     int64_t connect_ms = kafka->routes.options.connect_timeout_ms;
     put(list, "client.id", "srload");
-    put(list, "enable.random.seed", "false"); /* srand() is the host's. */
+    put(list, "enable.random.seed", "false"); /* Only the host may call srand(). */
     put(list, "partitioner", "murmur2_random");
-    put(list, "compression.codec", codecs[kafka->needs.compression]);
+    put(list, "compression.codec", codecs[kafka->settings.compression]);
     put(list, "queue.buffering.max.kbytes", "16384");
     put(list, "queue.buffering.max.messages", "50000");
     put(list, "socket.nagle.disable", "true");
@@ -122,7 +122,7 @@ static srload_status check_property(const srl_kafka *kafka, const srload_config 
     const char *prefix = is_of_topic ? SRL_KAFKA_PREFIX "topic." : SRL_KAFKA_PREFIX;
     SRL_TRY(srl_reserved_check(reserved_properties, prefix, name, err));
     if (srl_text_is(name, "partitioner") &&
-        (srl_text_is(property.value, "random") || kafka->setup.taken_partitions > 0)) {
+        (srl_text_is(property.value, "random") || kafka->client_config.assigned_partitions > 0)) {
         return srl_bad_option(err, "kafka.partitioner cannot be random, which would lose the order "
                                    "of a key's messages, nor be set with assign_partitions");
     }
@@ -135,7 +135,10 @@ static srload_status check_property(const srl_kafka *kafka, const srload_config 
 static srload_status put_given(property_list *list, const srl_kafka *kafka,
                                const srload_config *config, srload_error **err)
 {
-    /* Java turns the check off by an empty value, which the next loop passes over. */
+    /*
+     * In Java an empty value turns the check of host names off. The loop below skips empty values,
+     * so this sets "none" first.
+     */
     put(list, HOST_NAME_CHECK,
         srl_config_has(config, SRL_KAFKA_PREFIX HOST_NAME_CHECK) ? "none" : NULL);
     srl_setting property;
@@ -153,11 +156,12 @@ static void put_guarantee(property_list *list, const srl_kafka *kafka)
     put(list, "enable.idempotence", may_lose ? "false" : "true");
     put(list, "retries", may_lose ? "0" : NULL);
     put(list, "message.timeout.ms", "0"); /* The sink has its own deadline. */
-    put_number(list, "transaction.timeout.ms", kafka->needs.load_timeout_ms, TRANSACTION_MIN_MS,
+    put_number(list, "transaction.timeout.ms", kafka->settings.load_timeout_ms, TRANSACTION_MIN_MS,
                TRANSACTION_MAX_MS);
 
-    /* Or messages without a key would never reach our partitioner. */
-    put(list, "sticky.partitioning.linger.ms", kafka->setup.taken_partitions > 0 ? "0" : NULL);
+    /* Otherwise messages without a key would never reach the module's partitioner. */
+    put(list, "sticky.partitioning.linger.ms",
+        kafka->client_config.assigned_partitions > 0 ? "0" : NULL);
 }
 
 static srload_status read_routes(srl_routes *routes, const srload_config *config,
@@ -176,7 +180,7 @@ srload_status srl_kafka_choose_properties(srl_kafka *kafka, const srload_config 
                                           srload_error **err)
 {
     SRL_TRY(read_routes(&kafka->routes, config, err));
-    property_list list = {.properties = &kafka->setup.properties};
+    property_list list = {.properties = &kafka->client_config.properties};
     put_brokers(&list, &kafka->routes.endpoints);
     put_defaults(&list, kafka);
     put_security(&list, &kafka->routes.options, srl_net_wants_tls(config));

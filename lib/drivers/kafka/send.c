@@ -1,6 +1,6 @@
 /*
- * Sends rows to their topics, one topic after another, and reads the receipts. Only a row that one
- * topic has taken goes on to the next.
+ * Sends rows to their topics, one topic after another, and reads the delivery reports. A row goes
+ * on to the next topic only if this one has taken it.
  */
 #include "base/alloc.h"
 #include "base/text/text.h"
@@ -8,22 +8,23 @@
 
 typedef struct attempt {
     srl_kafka *kafka;
-    const srl_row_load *load; /* NULL in a transaction, whose rows have no states of their own. */
+    /* It is NULL in a transaction, whose rows have no states of their own. */
+    const srl_row_load *load;
     srl_kafka_writer writer;
     srl_verdict verdict;
-    srl_row_list rows;           /* Those that are still in the running. */
-    srl_kafka_receipt *receipts; /* One for each. */
+    srl_row_list rows;         /* These are the rows that every topic so far has taken. */
+    srl_kafka_report *reports; /* There is one report for each row. */
 } attempt;
 
-/* One topic's turn. */
-typedef struct turn {
+/* The state of sending the rows to one topic. */
+typedef struct topic_send {
     const srl_template *topic;
-    srl_kafka_errand errand;
-    size_t blamed_count;
-    bool is_unfinished;   /* Some row must go again. */
-    srl_keymap open_keys; /* Those of such rows. */
-    bool has_lost_keys;   /* For want of memory. */
-} turn;
+    srl_kafka_operation operation;
+    size_t group_rejected_count;
+    bool needs_retry;      /* Some row must be sent again. */
+    srl_keymap retry_keys; /* These are the keys of the rows that must be sent again. */
+    bool has_lost_keys;    /* A key could not be recorded for lack of memory. */
+} topic_send;
 
 static void mark(const attempt *self, const srl_row_ref *row, srl_row_state state)
 {
@@ -32,139 +33,151 @@ static void mark(const attempt *self, const srl_row_ref *row, srl_row_state stat
     }
 }
 
-/* Leaves the rows that have a receipt. */
-static void produce(attempt *self, turn *now)
+/* Produces a message for each row. Afterwards, self->rows holds the rows that have a report. */
+static void produce(attempt *self, topic_send *send)
 {
     srl_kafka *kafka = self->kafka;
     size_t count = 0;
-    bool goes_on = true;
-    for (size_t i = 0; i < self->rows.count && goes_on; i++) {
+    bool is_ok = true;
+    for (size_t i = 0; i < self->rows.count && is_ok; i++) {
         srl_row_ref row = self->rows.items[i];
-        srl_kafka_receipt *receipt = &self->receipts[count];
-        *receipt = (srl_kafka_receipt){0};
+        srl_kafka_report *report = &self->reports[count];
+        *report = (srl_kafka_report){0};
         srl_kafka_message message;
         srload_error *reason = NULL;
-        if (srl_kafka_write(&self->writer, now->topic, &row, &message, &receipt->hash, &reason) !=
+        if (srl_kafka_write(&self->writer, send->topic, &row, &message, &report->hash, &reason) !=
             SRLOAD_OK) {
-            goes_on = self->load != NULL ? srl_reject_row(self->load, &row, reason, &self->verdict)
-                                         : srl_verdict_reject(&self->verdict, row.index, reason);
+            is_ok = self->load != NULL ? srl_reject_row(self->load, &row, reason, &self->verdict)
+                                       : srl_verdict_reject(&self->verdict, row.index, reason);
         } else {
             self->rows.items[count++] = row;
-            goes_on = kafka->calls->produce(kafka->client, &message, receipt, &now->errand);
+            is_ok = kafka->module->produce(kafka->client, &message, report, &send->operation);
         }
     }
     self->rows.count = count;
 }
 
-static bool is_at_fault(const turn *now, srl_kafka_outcome outcome)
+static bool is_bad_row(const topic_send *send, srl_kafka_outcome outcome)
 {
     return outcome == SRL_KAFKA_TOO_LARGE ||
-           (outcome == SRL_KAFKA_BLAMED && now->blamed_count == 1) ||
-           (outcome == SRL_KAFKA_HOMELESS && now->topic->fields.count > 0);
+           (outcome == SRL_KAFKA_GROUP_REJECTED && send->group_rejected_count == 1) ||
+           (outcome == SRL_KAFKA_NO_PARTITION && send->topic->fields.count > 0);
 }
 
-static bool reject(attempt *self, const turn *now, const srl_row_ref *row, const char *reason)
+static bool reject(attempt *self, const topic_send *send, const srl_row_ref *row,
+                   const char *reason)
 {
     return srl_verdict_reject(
         &self->verdict, row->index,
-        srl_error_new("bad_rows", "topic %s: %s", srl_excerpt_of(now->topic->text).text, reason));
+        srl_error_new("bad_rows", "topic %s: %s", srl_excerpt_of(send->topic->text).text, reason));
 }
 
-static void leave_open(attempt *self, turn *now, const srl_row_ref *row)
+static void keep_for_retry(attempt *self, topic_send *send, const srl_row_ref *row)
 {
-    now->is_unfinished = true;
+    send->needs_retry = true;
     if (self->kafka->key_fields.count > 0) {
-        now->has_lost_keys |=
+        send->has_lost_keys |=
             !srl_kafka_write_key(&self->writer, row) ||
-            srl_keymap_add(&now->open_keys, srl_buf_span(&self->writer.key)) == NULL;
+            srl_keymap_add(&send->retry_keys, srl_buf_span(&self->writer.key)) == NULL;
     }
 }
 
-/* An earlier row of its key will go again, so it must too, to stay the last. */
-static bool has_overtaken(attempt *self, const turn *now, const srl_row_ref *row)
+/*
+ * Whether an earlier row with this key will be sent again. Then this row must be too, so that it
+ * stays the last.
+ */
+static bool follows_retried_row(attempt *self, const topic_send *send, const srl_row_ref *row)
 {
-    return now->has_lost_keys ||
-           (now->open_keys.count > 0 &&
+    return send->has_lost_keys ||
+           (send->retry_keys.count > 0 &&
             (!srl_kafka_write_key(&self->writer, row) ||
-             srl_keymap_find(&now->open_keys, srl_buf_span(&self->writer.key)) != NULL));
+             srl_keymap_find(&send->retry_keys, srl_buf_span(&self->writer.key)) != NULL));
 }
 
 static bool may_have_left(srl_kafka_outcome outcome)
 {
-    return outcome == SRL_KAFKA_DELIVERED || outcome == SRL_KAFKA_UNSURE;
+    return outcome == SRL_KAFKA_DELIVERED || outcome == SRL_KAFKA_MAYBE_DELIVERED;
 }
 
-/* Whatever came before a message that may have left cannot go again, or it would come after. */
-static void write_off_losses(const attempt *self, const turn *now)
+/*
+ * For at_most_once, gives up each message that precedes one which may have left. If it were sent
+ * again, it would arrive out of order.
+ */
+static void give_up_earlier_messages(const attempt *self, const topic_send *send)
 {
     bool is_followed = false;
     for (size_t i = self->rows.count; i-- > 0;) {
-        srl_kafka_outcome *outcome = &self->receipts[i].outcome;
+        srl_kafka_outcome *outcome = &self->reports[i].outcome;
         is_followed |= may_have_left(*outcome);
-        *outcome = is_followed && !is_at_fault(now, *outcome) ? SRL_KAFKA_DELIVERED : *outcome;
+        *outcome = is_followed && !is_bad_row(send, *outcome) ? SRL_KAFKA_DELIVERED : *outcome;
     }
 }
 
-/* Leaves the rows that this topic has for good. */
-static void read_receipts(attempt *self, turn *now)
+/* Applies the reports. Afterwards, self->rows holds the rows that this topic has taken for good. */
+static void read_reports(attempt *self, topic_send *send)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->rows.count; i++) {
         const srl_row_ref *row = &self->rows.items[i];
-        const srl_kafka_receipt *receipt = &self->receipts[i];
-        if (may_have_left(receipt->outcome)) {
+        const srl_kafka_report *report = &self->reports[i];
+        if (may_have_left(report->outcome)) {
             mark(self, row, SRL_ROW_MAYBE_WRITTEN);
         }
-        if (receipt->outcome == SRL_KAFKA_DELIVERED && !has_overtaken(self, now, row)) {
+        if (report->outcome == SRL_KAFKA_DELIVERED && !follows_retried_row(self, send, row)) {
             self->rows.items[count++] = *row;
-        } else if (!is_at_fault(now, receipt->outcome) ||
-                   !reject(self, now, row, receipt->reason)) {
-            leave_open(self, now, row);
+        } else if (!is_bad_row(send, report->outcome) || !reject(self, send, row, report->reason)) {
+            keep_for_retry(self, send, row);
         }
     }
     self->rows.count = count;
 }
 
-/* A transaction needs more than its rows delivered: it cannot outlive its client. */
-static void conclude(attempt *self, const turn *now)
+/* Turns the operation's error, if it has one, into the verdict. */
+static void set_failure_verdict(attempt *self, const topic_send *send)
 {
-    if (now->errand.cause == NULL || self->verdict.kind != SRL_VERDICT_COMMITTED) {
+    if (send->operation.error_class == SRL_KAFKA_OK ||
+        self->verdict.kind != SRL_VERDICT_COMMITTED) {
         return;
     }
-    srl_kafka_retry(self->kafka, &now->errand, &self->verdict);
-    srl_error_prefix(&self->verdict.detail, "topic %s", srl_excerpt_of(now->topic->text).text);
-    self->verdict.kind = now->blamed_count > 1 ? SRL_VERDICT_BAD_ROWS : SRL_VERDICT_RETRY;
-    self->kafka->first_topic = (size_t)(now->topic - self->kafka->topics);
+    srl_kafka_retry(self->kafka, &send->operation, &self->verdict);
+    srl_error_prefix(&self->verdict.detail, "topic %s", srl_excerpt_of(send->topic->text).text);
+    self->verdict.kind = send->group_rejected_count > 1 ? SRL_VERDICT_BAD_ROWS : SRL_VERDICT_RETRY;
+    self->kafka->first_topic = (size_t)(send->topic - self->kafka->topics);
 }
 
-static void take_turn(attempt *self, turn *now)
+static void send_to_topic(attempt *self, topic_send *send)
 {
     srl_kafka *kafka = self->kafka;
-    if (!srl_kafka_connect(kafka, &now->errand)) {
+    if (!srl_kafka_connect(kafka, &send->operation)) {
         self->rows.count = 0;
-        conclude(self, now);
+        set_failure_verdict(self, send);
         return;
     }
-    produce(self, now);
-    if (!kafka->calls->drain(kafka->client, &now->errand) &&
-        !srl_text_is(now->errand.cause, "bad_rows")) {
-        srl_kafka_disconnect(kafka); /* It would remember the trouble, or still hold receipts. */
+    produce(self, send);
+    if (!kafka->module->flush(kafka->client, &send->operation) &&
+        send->operation.error_class != SRL_KAFKA_BAD_MESSAGE) {
+        /* The producer would remember the error, or might still write to the reports. */
+        srl_kafka_disconnect(kafka);
     }
     for (size_t i = 0; i < self->rows.count; i++) {
-        now->blamed_count += self->receipts[i].outcome == SRL_KAFKA_BLAMED;
+        send->group_rejected_count += self->reports[i].outcome == SRL_KAFKA_GROUP_REJECTED;
     }
     if (kafka->semantics == SRL_KAFKA_AT_MOST_ONCE) {
-        write_off_losses(self, now);
+        give_up_earlier_messages(self, send);
     }
-    read_receipts(self, now);
-    if (now->is_unfinished || kafka->semantics == SRL_KAFKA_EXACTLY_ONCE) {
-        conclude(self, now);
+    read_reports(self, send);
+    /*
+     * A transaction fails at any error, even if its rows were delivered, since it cannot outlive
+     * its producer.
+     */
+    if (send->needs_retry || kafka->semantics == SRL_KAFKA_EXACTLY_ONCE) {
+        set_failure_verdict(self, send);
     }
-    srl_keymap_free(&now->open_keys);
+    srl_keymap_free(&send->retry_keys);
 }
 
-/* At most once, a row that may have left is done with. */
-static void write_off_repeats(attempt *self)
+/* For at_most_once, counts each row that an earlier attempt may have sent as written. */
+static void skip_maybe_written(attempt *self)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->rows.count; i++) {
@@ -177,52 +190,53 @@ static void write_off_repeats(attempt *self)
     self->rows.count = count;
 }
 
-/* A transaction is over at its first trouble. */
-static bool may_go_on(const attempt *self)
+/* A transaction stops at its first error or bad row. */
+static bool can_continue(const attempt *self)
 {
     return self->rows.count > 0 &&
            (self->kafka->semantics != SRL_KAFKA_EXACTLY_ONCE ||
             (self->verdict.kind == SRL_VERDICT_COMMITTED && self->verdict.rejection_count == 0));
 }
 
-static srl_verdict send_to_topics(srl_kafka_link *link, const srl_load *load,
+static srl_verdict send_to_topics(srl_kafka_context *context, const srl_load *load,
                                   const srl_row_load *row_load, srl_row_list rows)
 {
-    srl_kafka *kafka = link->kafka;
+    srl_kafka *kafka = context->kafka;
     attempt self = {.kafka = kafka,
                     .load = row_load,
                     .writer = {.kafka = kafka, .load = load},
                     .verdict = {.kind = SRL_VERDICT_COMMITTED},
                     .rows = rows,
-                    .receipts = srl_alloc(rows.count, sizeof(srl_kafka_receipt))};
-    if (self.receipts == NULL || !load->before_send(load)) {
-        srl_free(self.receipts);
+                    .reports = srl_alloc(rows.count, sizeof(srl_kafka_report))};
+    if (self.reports == NULL || !load->before_send(load)) {
+        srl_free(self.reports);
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
     if (kafka->semantics == SRL_KAFKA_AT_MOST_ONCE) {
-        write_off_repeats(&self);
+        skip_maybe_written(&self);
     }
-    for (size_t i = 0, first = kafka->first_topic; i < kafka->topic_count && may_go_on(&self);
+    for (size_t i = 0, first = kafka->first_topic; i < kafka->topic_count && can_continue(&self);
          i++) {
-        take_turn(&self,
-                  &(turn){.topic = &kafka->topics[(first + i) % kafka->topic_count],
-                          .errand = srl_kafka_errand_of(link, kafka->needs.load_timeout_ms)});
+        send_to_topic(&self,
+                      &(topic_send){.topic = &kafka->topics[(first + i) % kafka->topic_count],
+                                    .operation = srl_kafka_begin_operation(
+                                        context, kafka->settings.load_timeout_ms)});
     }
     for (size_t i = 0; i < self.rows.count; i++) {
         mark(&self, &self.rows.items[i], SRL_ROW_WRITTEN);
     }
     srl_kafka_writer_free(&self.writer);
-    srl_free(self.receipts);
+    srl_free(self.reports);
     return self.verdict;
 }
 
-srl_verdict srl_kafka_send_rows(srl_connection *link, const srl_row_load *load)
+srl_verdict srl_kafka_send_rows(srl_connection *context, const srl_row_load *load)
 {
-    return send_to_topics((srl_kafka_link *)link, &load->base, load, load->pending);
+    return send_to_topics((srl_kafka_context *)context, &load->base, load, load->pending);
 }
 
-srl_verdict srl_kafka_send_in_transaction(srl_kafka_link *link, const srl_load *load,
+srl_verdict srl_kafka_send_in_transaction(srl_kafka_context *context, const srl_load *load,
                                           srl_row_list rows)
 {
-    return send_to_topics(link, load, NULL, rows);
+    return send_to_topics(context, load, NULL, rows);
 }

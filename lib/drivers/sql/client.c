@@ -1,4 +1,4 @@
-/* What the modules share: errors and waits. */
+/* The helpers that all SQL modules share: recording errors, waiting, and reading results. */
 #include "drivers/sql/client.h"
 
 #include <errno.h>
@@ -20,18 +20,18 @@ static const char *const causes[] = {
     [SRL_DB_BAD_REQUEST] = "bad_request",
     [SRL_DB_OVERLOADED] = "overloaded",
     [SRL_DB_UNAVAILABLE] = "unavailable",
-    [SRL_DB_UNLISTED] = "server_error",
+    [SRL_DB_UNKNOWN_ERROR] = "server_error",
     [SRL_DB_LOST] = "no_reply",
     [SRL_DB_UNREACHABLE] = "unreachable",
     [SRL_DB_TLS] = "tls",
     [SRL_DB_INTERRUPTED] = "interrupted",
 };
 
-/* A class or a whole SQLSTATE. The first that fits applies. */
+/* Each entry lists classes of SQLSTATE or whole codes. The first entry that matches applies. */
 static const struct {
     const char *states;
-    srl_db_trouble trouble;
-} troubles[] = {
+    srl_db_error_class error_class;
+} error_classes[] = {
     {"23505", SRL_DB_DUPLICATE},
     {"21000,22,23,27,44,45,40002,54000,P0", SRL_DB_BAD_ROW},
     {"40001,40P01", SRL_DB_CONFLICT},
@@ -44,20 +44,20 @@ static const struct {
     {"08,25P03,40003,57P,HYT", SRL_DB_LOST},
 };
 
-srl_db_trouble srl_db_trouble_of(const char *state)
+srl_db_error_class srl_db_classify_sqlstate(const char *state)
 {
-    for (size_t i = 0; i < SRL_COUNT(troubles); i++) {
-        srl_span list = srl_span_of(troubles[i].states);
+    for (size_t i = 0; i < SRL_COUNT(error_classes); i++) {
+        srl_span list = srl_span_of(error_classes[i].states);
         for (srl_span item; srl_next_item(&list, ',', &item);) {
             if (strncmp(state, item.data, item.size) == 0) {
-                return troubles[i].trouble;
+                return error_classes[i].error_class;
             }
         }
     }
-    return SRL_DB_UNLISTED;
+    return SRL_DB_UNKNOWN_ERROR;
 }
 
-/* Libraries end their messages with a line feed, and indent further lines. */
+/* Puts a message on one line. Libraries end theirs with a line feed, and indent further lines. */
 static void join_lines(char *text)
 {
     char *out = text;
@@ -71,10 +71,10 @@ static void join_lines(char *text)
     *out = '\0';
 }
 
-bool srl_db_fail(srl_db_session *session, srl_db_trouble trouble, const char *format, ...)
+bool srl_db_fail(srl_db_session *session, srl_db_error_class error_class, const char *format, ...)
 {
-    if (session->trouble != SRL_DB_NO_TROUBLE &&
-        (session->trouble >= SRL_DB_LOST || trouble < SRL_DB_LOST)) {
+    if (session->error_class != SRL_DB_OK &&
+        (session->error_class >= SRL_DB_LOST || error_class < SRL_DB_LOST)) {
         return false;
     }
     char message[1024];
@@ -83,15 +83,15 @@ bool srl_db_fail(srl_db_session *session, srl_db_trouble trouble, const char *fo
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     join_lines(message);
-    srl_error_replace(&session->error, srl_error_new(causes[trouble], "%s", message));
-    session->trouble = srl_error_is_nomem(session->error) ? SRL_DB_NO_MEMORY : trouble;
+    srl_error_replace(&session->error, srl_error_new(causes[error_class], "%s", message));
+    session->error_class = srl_error_is_nomem(session->error) ? SRL_DB_NO_MEMORY : error_class;
     return false;
 }
 
 bool srl_db_fail_nomem(srl_db_session *session)
 {
     srl_error_replace(&session->error, srl_error_nomem());
-    session->trouble = SRL_DB_NO_MEMORY;
+    session->error_class = SRL_DB_NO_MEMORY;
     return false;
 }
 
@@ -104,8 +104,8 @@ bool srl_db_check_markers(srl_db_session *session, const srl_db_statement *state
                        count, statement->width);
 }
 
-/* Gives the events of `fd`, or fails and gives -1. */
-static int watch(srl_db_session *session, int fd, int events, int64_t wait_ms)
+/* Polls once. Returns the events of `fd`, or -1 if the session has failed. */
+static int poll_once(srl_db_session *session, int fd, int events, int64_t wait_ms)
 {
     struct pollfd watched[] = {{session->wake_fd, POLLIN, 0}, {fd, (short)events, 0}};
     if (poll(watched, SRL_COUNT(watched), (int)SRL_MIN(wait_ms, INT32_MAX)) < 0 && errno != EINTR) {
@@ -120,19 +120,19 @@ static int watch(srl_db_session *session, int fd, int events, int64_t wait_ms)
     return -1;
 }
 
-bool srl_db_may_go_on(srl_db_session *session)
+bool srl_db_check_deadline(srl_db_session *session)
 {
-    return watch(session, -1, 0, 0) == 0;
+    return poll_once(session, -1, 0, 0) == 0;
 }
 
 int srl_db_wait(srl_db_session *session, int fd, int events)
 {
-    int came = 0;
-    while (came == 0) {
+    int ready_events = 0;
+    while (ready_events == 0) {
         int64_t left_ms = SRL_MIN(session->end_ms, session->request_end_ms) - srl_now_ms();
-        came = watch(session, fd, events, SRL_MAX(left_ms, 0));
+        ready_events = poll_once(session, fd, events, SRL_MAX(left_ms, 0));
     }
-    return SRL_MAX(came, 0);
+    return SRL_MAX(ready_events, 0);
 }
 
 void srl_db_place_values(srl_db_value *values, size_t count, const char *texts)

@@ -1,6 +1,9 @@
 /*
- * What a module does for the driver: it connects, and runs statements. A call that returns false
- * has said why, in its session.
+ * The interface between the SQL driver and its modules. A module wraps one client library (libpq,
+ * libmariadb or ODBC): it connects and runs statements, and knows nothing of rows or loads.
+ *
+ * A session and its connection belong to one thread at a time, so no lock guards them. A function
+ * that returns false has stored the reason in its session.
  */
 #ifndef SRL_DB_CLIENT_H
 #define SRL_DB_CLIENT_H
@@ -8,52 +11,58 @@
 #include "drivers/sql/dialect.h"
 #include "net/routes.h"
 
-/* How to connect. */
+/* The settings with which a module connects. */
 typedef struct srl_db_settings {
     srl_net_options net;
-    const srload_config *config; /* Which has the properties. */
-    const char *database;        /* May be NULL. */
-    const char *odbc_text;       /* What follows "odbc:". */
-    bool needs_tls;
+    const srload_config *config; /* The config holds the query.NAME options. */
+    const char *database;        /* It may be NULL for ODBC. */
+    const char *odbc_text;       /* This is the URL after "odbc:", or NULL for the other modules. */
+    bool requires_tls;
     int64_t load_timeout_ms;
 } srl_db_settings;
 
-/* What an error means. From LOST on, the connection is of no more use. */
-typedef enum srl_db_trouble {
-    SRL_DB_NO_TROUBLE,
+/*
+ * The classes of error that the driver tells apart. The order matters: up to CONFLICT the server
+ * has surely undone the statement, and from LOST on the connection cannot be used again.
+ */
+typedef enum srl_db_error_class {
+    SRL_DB_OK,
     SRL_DB_BAD_ROW,
-    SRL_DB_DUPLICATE, /* A bad row too, unless it is a label. */
-    SRL_DB_CONFLICT,  /* With another transaction, so this one was rolled back. */
+    SRL_DB_DUPLICATE, /* A duplicate key is a bad row, unless the key is a label. */
+    SRL_DB_CONFLICT,  /* The server rolled this transaction back in favour of another. */
     SRL_DB_LOCKED,
     SRL_DB_NO_TABLE,
     SRL_DB_DENIED,
     SRL_DB_BAD_REQUEST,
     SRL_DB_OVERLOADED,
     SRL_DB_UNAVAILABLE,
-    SRL_DB_UNLISTED,
+    SRL_DB_UNKNOWN_ERROR,
     SRL_DB_LOST,
     SRL_DB_UNREACHABLE,
     SRL_DB_TLS,
     SRL_DB_INTERRUPTED,
     SRL_DB_NO_MEMORY,
-} srl_db_trouble;
+} srl_db_error_class;
 
-/* One thread's use of a connection. */
+/* One thread's current connection, with its deadlines and its first error. */
 typedef struct srl_db_session {
     const srl_db_settings *settings;
     struct srl_db_connection *connection;
-    int wake_fd;            /* Readable once the link is interrupted. */
-    int64_t end_ms;         /* Of the caller's patience. */
-    int64_t request_end_ms; /* Of the server's time to answer. */
-    srl_db_trouble trouble;
+    int wake_fd;            /* It becomes readable when the request is interrupted. */
+    int64_t end_ms;         /* This is the deadline of the caller, for all its requests. */
+    int64_t request_end_ms; /* This is the deadline for the server's answer to this request. */
+    srl_db_error_class error_class;
     srload_error *error;
 } srl_db_session;
 
-/* The start of a module's own struct. */
+/* A connection to the database. It is the first member of each module's own struct. */
 typedef struct srl_db_connection {
     const srl_db_dialect *dialect;
-    char quote;             /* Around names. */
-    bool has_large_buffers; /* Client libraries never shrink theirs, so it is not kept idle. */
+    char quote; /* This character quotes identifiers. */
+    /*
+     * Client libraries never shrink their buffers, so such a connection is closed after its load.
+     */
+    bool has_large_buffers;
     struct srl_db_connection *next_idle;
 } srl_db_connection;
 
@@ -61,19 +70,23 @@ typedef enum srl_db_kind {
     SRL_DB_NULL,
     SRL_DB_TEXT,
     SRL_DB_BYTES,
-    SRL_DB_BOOLEAN, /* "true" or "false" */
-    SRL_DB_NUMBER,  /* An exact one. */
+    SRL_DB_BOOLEAN, /* The text is "true" or "false". */
+    SRL_DB_NUMBER,  /* The text is an integer or a decimal, which must not pass through a double. */
     SRL_DB_REAL,
     SRL_DB_DATE,
     SRL_DB_DATETIME,
 } srl_db_kind;
 
+/* The value of one parameter, as the text that the database reads. */
 typedef struct srl_db_value {
     srl_db_kind kind;
-    srl_span text; /* A NUL follows it, once it is bound. */
+    srl_span text; /* A NUL follows the text. */
 } srl_db_value;
 
-/* It runs `times` times, each with the next `width` values. At 0 times it is only parsed. */
+/*
+ * A statement runs `times` times, each time with the next `width` values. If `times` is 0, the
+ * server only parses it.
+ */
 typedef struct srl_db_statement {
     const char *sql;
     const srl_db_value *values;
@@ -82,13 +95,14 @@ typedef struct srl_db_statement {
 } srl_db_statement;
 
 typedef struct srl_db_result {
-    uint64_t count; /* The rows that it gave, or else changed. */
+    uint64_t count; /* This counts the rows that were returned, or else those that were changed. */
     size_t width;
-    srl_buf cells; /* Row by row, each with a NUL after it. A NULL is empty. */
+    /* The cells lie row by row, each followed by a NUL. SQL's NULL is an empty cell. */
+    srl_buf cells;
 } srl_db_result;
 
 typedef struct srl_db_table_name {
-    char *schema; /* May be empty. */
+    char *schema; /* It is empty if the option names no schema. */
     char *table;
 } srl_db_table_name;
 
@@ -98,51 +112,70 @@ typedef enum srl_db_step {
     SRL_DB_ROLL_BACK,
 } srl_db_step;
 
+/* The functions that a module exports. */
 typedef struct srl_db_client {
     /* Sets the session's connection, which must be closed even after a failure. */
     bool (*connect)(srl_db_session *session, const srl_address *address);
     void (*close)(srl_db_connection *connection);
 
-    /* The result starts empty. */
+    /* Runs a statement. The caller passes an empty result. */
     bool (*run)(srl_db_session *session, const srl_db_statement *statement, srl_db_result *result);
 
-    /* The rest may be NULL. This is for a client that does not take the steps as SQL. */
+    /*
+     * Begins or ends a transaction. It is NULL where the library takes BEGIN, COMMIT and ROLLBACK
+     * as SQL.
+     */
     bool (*transact)(srl_db_session *session, srl_db_step step);
 
-    /* After a COPY has been run: some of its text, or none for its end. */
+    /*
+     * Sends data for the COPY statement that was just run; empty text ends the COPY. It is NULL
+     * where the database has no COPY.
+     */
     bool (*copy)(srl_db_session *session, srl_span text);
 
-    /* For a dialect without the queries `columns` and `keys`: the rows that they would give. */
+    /*
+     * Gives the rows that a dialect's queries `columns` and `keys` would give. It is only called
+     * for a dialect that lacks those queries.
+     */
     bool (*describe)(srl_db_session *session, const srl_db_table_name *name, srl_db_result *columns,
                      srl_db_result *keys);
 } srl_db_client;
 
-/* Keeps the first error, and the worst trouble. Returns false. */
+/*
+ * Records an error and returns false. The session keeps its first error, unless a later one means
+ * that the connection is lost.
+ */
 SRL_PRINTF(3)
-bool srl_db_fail(srl_db_session *session, srl_db_trouble trouble, const char *format, ...);
+bool srl_db_fail(srl_db_session *session, srl_db_error_class error_class, const char *format, ...);
 bool srl_db_fail_nomem(srl_db_session *session);
 
-/* For a server's error, by its SQLSTATE. */
-srl_db_trouble srl_db_trouble_of(const char *state);
+/* Classifies a server's error by its SQLSTATE. */
+srl_db_error_class srl_db_classify_sqlstate(const char *state);
 
-/* For a statement with another number of markers than it has values. */
+/* Fails unless the statement has as many parameter markers, `count`, as it has values. */
 bool srl_db_check_markers(srl_db_session *session, const srl_db_statement *statement, size_t count);
 
-/* Whether there is time left, and nobody has interrupted. */
-bool srl_db_may_go_on(srl_db_session *session);
+/* Fails if a deadline has passed or the request has been interrupted. */
+bool srl_db_check_deadline(srl_db_session *session);
 
-/* Waits for some of poll()'s events, and gives those that came; or fails, and gives 0. */
+/*
+ * Waits for any of these events of poll(), and returns those that came. It returns 0 if the session
+ * fails first.
+ */
 int srl_db_wait(srl_db_session *session, int fd, int events);
 
-/* Points the values at their texts, which follow one another, each with a NUL. */
+/* Points the values at their texts, which follow one another in `texts`, each with a NUL. */
 void srl_db_place_values(srl_db_value *values, size_t count, const char *texts);
 
 void srl_db_put_cell(srl_db_result *result, srl_span text);
 
-/* Takes a result's next row, of which it gives the first `count` cells. */
+/*
+ * Gives the first `count` cells of a result's next row, or returns false at the end. The cursor
+ * starts at 0.
+ */
 bool srl_db_next_row(const srl_db_result *result, size_t *cursor, const char **cells, size_t count);
 
-/* A host as a client library takes it, without the brackets of IPv6. */
+/* Returns the host as client libraries take it, without the brackets of an IPv6 address. */
 srl_address_text srl_db_host(const srl_address *address);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * libpq and libmariadb look a host's name up in a call that nothing can cut short. So a thread
- * connects, on a copy of the settings, and a caller whose time is up leaves it behind.
+ * Connects within a deadline. libpq and libmariadb resolve a host's name in a call that nothing can
+ * interrupt. So a thread connects, on its own copy of the settings, and a caller whose time is up
+ * abandons that thread.
  */
 #include <errno.h>
 #include <poll.h>
@@ -12,22 +13,25 @@
 #include "drivers/sql/db.h"
 
 enum {
-    END_WAIT_MS = 100 /* Outside a look-up, the thread ends as soon as the caller hangs up. */
+    /* Unless it is resolving a name, the thread ends as soon as the caller hangs up. */
+    END_WAIT_MS = 100
 };
 
 typedef struct attempt {
-    atomic_int holders; /* The caller and the thread. The last closes what is left. */
+    /* The caller and the thread each hold a reference. The last to let go closes what is left. */
+    atomic_int references;
     const srl_db_client *client;
     srl_address address;
     srload_config config;
     srl_db_settings settings;
-    srl_db_session session; /* The thread's, until it has sent a byte by its wake_fd. */
+    /* The session belongs to the thread until that has sent a byte on its wake_fd. */
+    srl_db_session session;
     atomic_bool is_done;
 } attempt;
 
 static void release(attempt *self)
 {
-    if (--self->holders > 0) {
+    if (--self->references > 0) {
         return;
     }
     if (self->session.connection != NULL) {
@@ -55,7 +59,7 @@ static bool copy_settings(attempt *self, const srl_db_settings *given)
 {
     self->settings = (srl_db_settings){.config = &self->config,
                                        .database = srl_strdup(given->database),
-                                       .needs_tls = given->needs_tls,
+                                       .requires_tls = given->requires_tls,
                                        .load_timeout_ms = given->load_timeout_ms};
     return self->settings.database != NULL &&
            srl_config_copy(&self->config, given->config, NULL) == SRLOAD_OK &&
@@ -69,11 +73,11 @@ static bool await_attempt(attempt *self, srl_db_session *session, int fd)
         return srl_db_fail(session, SRL_DB_LOST, "the connection's thread is out of reach");
     }
     session->connection = self->session.connection;
-    session->trouble = self->session.trouble;
+    session->error_class = self->session.error_class;
     srl_error_replace(&session->error, self->session.error);
     self->session.connection = NULL;
     self->session.error = NULL;
-    return session->trouble == SRL_DB_NO_TROUBLE;
+    return session->error_class == SRL_DB_OK;
 }
 
 static bool fail_to_start(srl_db_session *session, int error)
@@ -90,35 +94,37 @@ static bool connect_on_thread(attempt *self, srl_db_session *session)
     }
     self->session = (srl_db_session){&self->settings, .wake_fd = fds[1], .end_ms = session->end_ms,
                                      .request_end_ms = session->request_end_ms};
-    self->holders++;
+    self->references++;
     pthread_t thread;
     int error = srl_thread_start(&thread, run_attempt, self);
     if (error != 0) {
-        self->holders--;
+        self->references--;
         close(fds[0]);
         close(fds[1]);
         return fail_to_start(session, error);
     }
     bool is_connected = await_attempt(self, session, fds[0]);
-    shutdown(fds[0], SHUT_RDWR); /* A forked child may hold a copy. */
+    shutdown(fds[0], SHUT_RDWR); /* Closing is not enough, since a forked child may hold a copy. */
     close(fds[0]);
     srl_thread_end(thread, END_WAIT_MS);
     return is_connected;
 }
 
-bool srl_db_connect(srl_db_link *link, const srl_address *address)
+bool srl_db_connect(srl_db_context *context, const srl_address *address)
 {
-    const srl_db *db = link->db;
-    if (db->settings.odbc_text != NULL) { /* Its module makes every call on a thread. */
-        return db->client->connect(&link->session, address);
+    const srl_db *db = context->db;
+    /* The ODBC module makes every call on a thread of its own already. */
+    if (db->settings.odbc_text != NULL) {
+        return db->client->connect(&context->session, address);
     }
     attempt *self = srl_alloc(1, sizeof *self);
     if (self == NULL) {
-        return srl_db_fail_nomem(&link->session);
+        return srl_db_fail_nomem(&context->session);
     }
-    *self = (attempt){.holders = 1, .client = db->client, .address = *address};
-    bool is_connected = copy_settings(self, &db->settings) ? connect_on_thread(self, &link->session)
-                                                           : srl_db_fail_nomem(&link->session);
+    *self = (attempt){.references = 1, .client = db->client, .address = *address};
+    bool is_connected = copy_settings(self, &db->settings)
+                            ? connect_on_thread(self, &context->session)
+                            : srl_db_fail_nomem(&context->session);
     release(self);
     return is_connected;
 }

@@ -1,4 +1,11 @@
-/* The SQL driver's parts. A call that returns false has said why, in its link's session. */
+/*
+ * The SQL driver: it writes each load to a table in one transaction. docs/sql.md describes its
+ * behaviour. This header has its state, and the requests that all its files make.
+ *
+ * An srl_db holds one sink's options and idle connections. Its own mutex guards the idle list; the
+ * rest is atomic or constant after open. An srl_db_context belongs to one thread. A function that
+ * returns false has stored the reason in the context's session.
+ */
 #ifndef SRL_DB_H
 #define SRL_DB_H
 
@@ -9,20 +16,21 @@
 #include "drivers/driver.h"
 #include "drivers/sql/client.h"
 
-/* A destination. */
+/* The driver's state for one sink, which is its srl_destination. */
 typedef struct srl_db {
     const char *statement;
     const char *label_table;
 
     srl_db_settings settings;
-    srl_driver_settings needs;
+    srl_driver_settings sink_settings;
     const srl_db_client *client;
     srl_addresses addresses;
-    atomic_size_t preferred; /* The address to try first. */
+    atomic_size_t preferred; /* This is the index of the address to try first. */
     srl_db_table_name table, labels;
-    srl_names keys;   /* The option primary_key. */
-    bool is_keyed;    /* A row replaces the one with its key. */
-    size_t row_width; /* At open. */
+    srl_names keys; /* These are the names in the option primary_key. */
+    bool is_keyed;  /* A row replaces the one with its key. */
+    /* This is the number of fields at open, for which `statement` must have markers. */
+    size_t row_width;
     char *identity;
     atomic_bool has_label_table;
 
@@ -30,52 +38,66 @@ typedef struct srl_db {
     srl_db_connection *idle;
 } srl_db;
 
-typedef struct srl_db_link {
+/*
+ * The driver's state for one thread, which is its srl_connection. It borrows a connection to the
+ * database for each request.
+ */
+typedef struct srl_db_context {
     srl_db_session session;
     srl_db *db;
-    sigset_t signals; /* Those that the thread had blocked before. */
-} srl_db_link;
+    sigset_t signals; /* These are the signals that the thread had blocked before the request. */
+} srl_db_context;
 
-/* url.c: reads the option, and loads the module that it names. */
+/* Reads the option url, and loads the module that it names. */
 srload_status srl_db_read_url(srl_db *db, srload_error **err);
 
-/* connect.c: sets the session's connection, which must be closed even after a failure. */
-bool srl_db_connect(srl_db_link *link, const srl_address *address);
+/* Sets the session's connection, which must be closed even after a failure. */
+bool srl_db_connect(srl_db_context *context, const srl_address *address);
 
 /* link.c */
-srload_status srl_db_link_new(srl_connection **out, srload_error **err);
-void srl_db_link_free(srl_connection *link);
-void srl_db_bind(srl_connection *link, srl_destination *destination, int64_t deadline_ms);
-void srl_db_interrupt(srl_connection *link);
+srload_status srl_db_context_new(srl_connection **out, srload_error **err);
+void srl_db_context_free(srl_connection *context);
+void srl_db_bind(srl_connection *context, srl_destination *destination, int64_t deadline_ms);
+void srl_db_interrupt(srl_connection *context);
 
-/* Takes a connection that answers, for a load or a shorter request. Leave even after a failure. */
-bool srl_db_enter(srl_db_link *link, bool is_load);
+/*
+ * Takes a working connection, and starts the deadline for a load or for a shorter request. The
+ * caller must call srl_db_release(), even after a failure.
+ */
+bool srl_db_acquire(srl_db_context *context, bool is_load);
 
-/* Gives the connection back, unless there was trouble. Then it returns the error. */
-srload_error *srl_db_leave(srl_db_link *link);
+/*
+ * Puts the connection on the idle list. After an error, it closes the connection and returns that
+ * error.
+ */
+srload_error *srl_db_release(srl_db_context *context);
 
-/* The same for a request of open. */
-srload_status srl_db_leave_with_status(srl_db_link *link, srload_error **err);
+/* Does the same as srl_db_release(), and also gives a status for the error. */
+srload_status srl_db_release_with_status(srl_db_context *context, srload_error **err);
 
-void srl_db_disconnect(srl_db_link *link);
+void srl_db_disconnect(srl_db_context *context);
 
-/* Takes the session's error, to go on after it. */
-srload_error *srl_db_take_error(srl_db_link *link);
+/* Takes the error out of the session, so that the session can go on. */
+srload_error *srl_db_take_error(srl_db_context *context);
 
-/* Fails with an error that it takes over. */
-bool srl_db_give_error(srl_db_link *link, srl_db_trouble trouble, srload_error *error);
+/* Fails the session with an error, which it takes over. */
+bool srl_db_fail_with(srl_db_context *context, srl_db_error_class error_class, srload_error *error);
 
-/* `result` may be NULL; otherwise free its cells, even after a failure. */
-bool srl_db_run(srl_db_link *link, const srl_db_statement *statement, srl_db_result *result);
-bool srl_db_say(srl_db_link *link, const char *sql, srl_db_result *result);
-bool srl_db_transact(srl_db_link *link, srl_db_step step);
+/*
+ * These run a statement. `result` may be NULL; otherwise the caller frees its cells, even after a
+ * failure.
+ */
+bool srl_db_run(srl_db_context *context, const srl_db_statement *statement, srl_db_result *result);
+bool srl_db_exec(srl_db_context *context, const char *sql, srl_db_result *result);
+bool srl_db_transact(srl_db_context *context, srl_db_step step);
 
-/* Runs what is in the buffer once, and frees that. */
-bool srl_db_run_buf(srl_db_link *link, srl_buf *sql, const srl_db_value *values, size_t count);
+/* Runs the SQL in the buffer once, and frees the buffer. */
+bool srl_db_run_buf(srl_db_context *context, srl_buf *sql, const srl_db_value *values,
+                    size_t count);
 
-static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_link *link)
+static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_context *context)
 {
-    return link->session.connection->dialect;
+    return context->session.connection->dialect;
 }
 
 /* table.c. The words that a schema's notes may have. */
@@ -87,34 +109,34 @@ static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_link *link)
 srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
                                   const srl_db_result *indices, const srl_names *keys,
                                   srl_schema *schema, srload_error **err);
-bool srl_db_describe(srl_db_link *link, const srl_db_table_name *name, const srl_names *keys,
+bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema);
-srload_status srl_db_read_schema(srl_connection *link, srl_schema *schema, srload_error **warnings,
-                                 srload_error **err);
+srload_status srl_db_read_schema(srl_connection *context, srl_schema *schema,
+                                 srload_error **warnings, srload_error **err);
 bool srl_db_has_note(const srl_schema *schema, const char *note);
 
 /* labels.c. It is true without the option too, and for a missing table that it may not create. */
-bool srl_db_find_label_table(srl_db_link *link, bool may_create);
+bool srl_db_find_label_table(srl_db_context *context, bool may_create);
 
 /* Within a transaction. It waits for any other that has the label. */
-bool srl_db_insert_label(srl_db_link *link, const char *label);
+bool srl_db_insert_label(srl_db_context *context, const char *label);
 
 /* Runs one of the dialect's two_phases, if it has that. */
-bool srl_db_say_for_label(srl_db_link *link, const char *pattern, const char *label);
+bool srl_db_exec_for_label(srl_db_context *context, const char *pattern, const char *label);
 
 /* Waits, as for a lock, until no transaction is prepared by the sink that made this label. */
-bool srl_db_await_prepared(srl_db_link *link, const char *label);
+bool srl_db_await_prepared(srl_db_context *context, const char *label);
 
-bool srl_db_leave_label(srl_connection *link, const char *label);
-srl_verdict srl_db_ask(srl_connection *link, const char *label);
-void srl_db_cancel(srl_connection *link, const char *label);
-srl_verdict srl_db_commit(srl_connection *link, const char *label);
+bool srl_db_leave_label(srl_connection *context, const char *label);
+srl_verdict srl_db_ask(srl_connection *context, const char *label);
+void srl_db_cancel(srl_connection *context, const char *label);
+srl_verdict srl_db_commit(srl_connection *context, const char *label);
 
 /* identify.c: the driver's. */
-srload_status srl_db_identify(srl_connection *link, srl_buf *description, srload_error **err);
+srload_status srl_db_identify(srl_connection *context, srl_buf *description, srload_error **err);
 
 /* load.c: as one transaction, which with `transactional` it only prepares. */
-srl_verdict srl_db_send_whole(srl_connection *link, const srl_whole_load *load);
-srl_verdict srl_db_send_rows(srl_connection *link, const srl_row_load *load);
+srl_verdict srl_db_send_whole(srl_connection *context, const srl_whole_load *load);
+srl_verdict srl_db_send_rows(srl_connection *context, const srl_row_load *load);
 
 #endif

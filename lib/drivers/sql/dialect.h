@@ -1,4 +1,9 @@
-/* How one kind of database spells things. A NULL statement is one that it does not have. */
+/*
+ * The SQL dialects: what differs between PostgreSQL, MariaDB, SQLite and standard SQL. Each dialect
+ * is a constant table of statements and traits, in which NULL stands for a statement that the
+ * database lacks. To support another database, add a dialect in dialects.c and its types in
+ * types.c.
+ */
 #ifndef SRL_DB_DIALECT_H
 #define SRL_DB_DIALECT_H
 
@@ -8,67 +13,99 @@ typedef enum srl_db_family {
     SRL_DB_POSTGRESQL = 1,
     SRL_DB_MARIADB = 2,
     SRL_DB_SQLITE = 4,
-    SRL_DB_STANDARD = 8, /* Any other, through ODBC. */
+    SRL_DB_STANDARD = 8, /* This stands for any other database, reached through ODBC. */
 } srl_db_family;
 
-/* The cells of a row of `columns`. A flag is false where it is "0" or empty. */
+/* These are the cells in a row of the query `columns`. A flag is false if it is "0" or empty. */
 enum {
     SRL_DB_COLUMN_NAME,
     SRL_DB_COLUMN_TYPE,
     SRL_DB_COLUMN_IS_NOT_NULL,
-    SRL_DB_COLUMN_DEFAULT, /* Empty where it has none. */
+    SRL_DB_COLUMN_DEFAULT, /* The cell is empty if the column has no default. */
     SRL_DB_COLUMN_IS_GENERATED,
-    SRL_DB_TABLE_TAKES_COPY,
+    SRL_DB_TABLE_SUPPORTS_COPY,
     SRL_DB_TABLE_LACKS_ROLLBACK,
     SRL_DB_COLUMN_CELLS
 };
 
-/* Those of a row of `keys`: one for each column of each unique index, index by index. */
+/*
+ * These are the cells in a row of the query `keys`. That query gives a row for each column of each
+ * unique index, sorted by index.
+ */
 enum {
     SRL_DB_KEY_INDEX,
     SRL_DB_KEY_IS_PRIMARY,
-    SRL_DB_KEY_COLUMN, /* Empty where it is only partly that column. */
+    SRL_DB_KEY_COLUMN, /* The cell is empty if the index covers only part of a column. */
     SRL_DB_KEY_CELLS
 };
 
-/* In each of these, `#` stands for the name of the label's transaction. */
-typedef struct srl_db_two_phases {
+/*
+ * The statements of two-phase commit. In each, `#` stands for the transaction's name, which is made
+ * from the label.
+ */
+typedef struct srl_db_two_phase {
     const char *begin, *end, *prepare, *commit, *roll_back;
-    const char *list;         /* The last cell of each row is a prepared label. */
-    const char *room;         /* Gives 0 where the server is set to prepare nothing. */
-    size_t name_part_bytes;   /* A name is two parts, each of at most this; or 0. */
-    bool takes_up_connection; /* Others can end it only when its connection has gone. */
-} srl_db_two_phases;
+    /* This query lists the prepared transactions, with the label in the last cell of each row. */
+    const char *list;
+    const char
+        *max_prepared; /* This query gives 0 if the server is set to prepare no transaction. */
+    /* If it is not 0, a transaction's name has two parts of at most this size. */
+    size_t name_part_bytes;
+    /*
+     * Another connection can end a prepared transaction only after the one that prepared it has
+     * closed.
+     */
+    bool holds_connection;
+} srl_db_two_phase;
 
 typedef struct srl_db_dialect {
     srl_db_family family;
-    const char *columns, *keys; /* Each is given the schema's name, or "", and the table's. */
-    bool names_table_twice;     /* In `columns`. */
+    /*
+     * These two queries describe a table. Their parameters are the schema's name, or "", and the
+     * table's.
+     */
+    const char *columns, *keys;
+    bool names_table_twice; /* The query `columns` takes those two parameters twice. */
     const char *ping;
 
-    /* Each has the id in its last cell. A server shares only the first with its replicas. */
+    /*
+     * These queries give an id in their last cell. Replicas share the cluster's id, but not the
+     * server's.
+     */
     const char *cluster_id, *server_id;
 
-    const char *use_utc;      /* Where a time cannot carry its zone. */
-    const char *label_table;  /* What follows its name in CREATE TABLE. */
-    const char *no_values;    /* What follows the table's in an INSERT without columns. */
-    const char *new_value[2]; /* Around a column's name, in an upsert. */
-    const char *upsert;       /* Begins that clause. */
-    bool upsert_names_keys;   /* Otherwise a clash in any unique index is an update. */
-    bool joins_rows;          /* Many in one statement, since each execution is a round trip. */
+    /* This sets the session to UTC, for a database whose times cannot carry a zone. */
+    const char *use_utc;
+    const char *label_table; /* This follows the label table's name in CREATE TABLE. */
+    const char *no_values;   /* This follows the table's name in an INSERT that has no columns. */
+    /* In an upsert, these go around a column's name to mean its new value. */
+    const char *new_value[2];
+    const char *upsert; /* These words begin the clause that makes an INSERT an upsert. */
+    /* The clause names the keys. If it does not, a clash in any unique index causes an update. */
+    bool upsert_names_keys;
+    /* One statement carries many rows, because each execution costs a round trip. */
+    bool has_multi_row_statements;
     bool has_savepoints;
-    bool spells_defaults; /* An UPDATE cannot say DEFAULT; the default's cell is its SQL. */
-    bool may_drop_rows;   /* And call it success, so they are counted. */
-    srl_db_two_phases two_phases;
+    /* An UPDATE cannot say DEFAULT, so the query `columns` gives the SQL of each default. */
+    bool lacks_default_keyword;
+    /* The database may drop a row and report success, so the driver counts the rows. */
+    bool may_drop_rows;
+    srl_db_two_phase two_phase;
 } srl_db_dialect;
 
 extern const srl_db_dialect srl_db_postgresql, srl_db_mariadb, srl_db_sqlite, srl_db_standard;
 
-/* types.c. A type that is not known becomes ANY. Free it even after a failure. */
+/*
+ * Maps the name of a database's type to a column type. An unknown name gives ANY. The caller frees
+ * the type, even after a failure.
+ */
 srload_status srl_db_parse_type(const char *text, srl_db_family family, srl_type *type,
                                 srload_error **err);
 
-/* markers.c: adds PostgreSQL's SQL with $1, $2... for each `?`, and `?` for `??`. Gives a count. */
+/*
+ * Copies PostgreSQL's SQL to `out` with $1, $2... in place of each `?`, and `?` in place of `??`.
+ * Returns the number of markers.
+ */
 size_t srl_db_number_markers(srl_buf *out, const char *sql);
 
 #endif

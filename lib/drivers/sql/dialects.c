@@ -1,3 +1,4 @@
+/* The statements and traits of each dialect. */
 #include "drivers/sql/dialect.h"
 
 #define POSTGRESQL_TABLE                                                                           \
@@ -5,7 +6,7 @@
 
 const srl_db_dialect srl_db_postgresql = {
     .family = SRL_DB_POSTGRESQL,
-    /* It follows domains, and those of an array's elements, down to the type that is stored. */
+    /* The query follows domains, also those of an array's elements, down to the stored type. */
     .columns = "WITH RECURSIVE c AS ("
                "SELECT attrelid, attnum, attname, atttypid AS type, atttypmod AS modifier, "
                "'' AS suffix, attnotnull AS not_null, atthasdef OR attidentity <> '' AS filled, "
@@ -24,7 +25,10 @@ const srl_db_dialect srl_db_postgresql = {
                "(relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity)::int, 0 "
                "FROM c JOIN pg_type t ON t.oid = type JOIN pg_class r ON r.oid = attrelid "
                "WHERE typtype <> 'd' AND typinput <> 'array_in'::regproc ORDER BY attnum",
-    /* ON CONFLICT cannot use a deferrable index, so a row without a column spoils such a one. */
+    /*
+     * ON CONFLICT cannot use a deferrable, invalid or partial index. The query adds a row without a
+     * column to each of those, so that it never matches the keys.
+     */
     .keys = "SELECT indexrelid, indisprimary::int, attname FROM pg_index "
             "CROSS JOIN unnest(indkey[:indnkeyatts - 1] || CASE WHEN NOT indimmediate "
             "OR NOT indisvalid OR indpred IS NOT NULL THEN '{0}'::int2[] END) AS place "
@@ -38,12 +42,12 @@ const srl_db_dialect srl_db_postgresql = {
     .upsert = "ON CONFLICT",
     .upsert_names_keys = true,
     .has_savepoints = true,
-    .two_phases = {.begin = "BEGIN",
-                   .prepare = "PREPARE TRANSACTION #",
-                   .commit = "COMMIT PREPARED #",
-                   .roll_back = "ROLLBACK PREPARED #",
-                   .list = "SELECT gid FROM pg_prepared_xacts WHERE database = current_database()",
-                   .room = "SHOW max_prepared_transactions"},
+    .two_phase = {.begin = "BEGIN",
+                  .prepare = "PREPARE TRANSACTION #",
+                  .commit = "COMMIT PREPARED #",
+                  .roll_back = "ROLLBACK PREPARED #",
+                  .list = "SELECT gid FROM pg_prepared_xacts WHERE database = current_database()",
+                  .max_prepared = "SHOW max_prepared_transactions"},
 };
 
 #define MARIADB_TABLE "table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_name = ?"
@@ -62,28 +66,28 @@ const srl_db_dialect srl_db_mariadb = {
             "FROM information_schema.statistics WHERE " MARIADB_TABLE " AND non_unique = 0 "
             "ORDER BY 1, 3",
     .ping = "DO 1",
-    .server_id = "SHOW VARIABLES LIKE 'server_uuid'", /* Only MySQL has one. */
+    .server_id = "SHOW VARIABLES LIKE 'server_uuid'", /* Only MySQL has this variable. */
     .use_utc = "SET time_zone = '+00:00'",
     .label_table = "(label VARCHAR(128) CHARACTER SET ascii COLLATE ascii_bin NOT NULL "
                    "PRIMARY KEY, loaded_at_ms BIGINT NOT NULL) ENGINE = InnoDB",
     .no_values = "() VALUES ()",
     .new_value = {"VALUES(", ")"},
     .upsert = "ON DUPLICATE KEY UPDATE",
-    .joins_rows = true,
+    .has_multi_row_statements = true,
     .has_savepoints = true,
-    .two_phases = {.begin = "XA START #",
-                   .end = "XA END #",
-                   .prepare = "XA PREPARE #",
-                   .commit = "XA COMMIT #",
-                   .roll_back = "XA ROLLBACK #",
-                   .list = "XA RECOVER",
-                   .name_part_bytes = 64,
-                   .takes_up_connection = true},
+    .two_phase = {.begin = "XA START #",
+                  .end = "XA END #",
+                  .prepare = "XA PREPARE #",
+                  .commit = "XA COMMIT #",
+                  .roll_back = "XA ROLLBACK #",
+                  .list = "XA RECOVER",
+                  .name_part_bytes = 64,
+                  .holds_connection = true},
 };
 
 const srl_db_dialect srl_db_sqlite = {
     .family = SRL_DB_SQLITE,
-    /* An INTEGER that is the whole primary key counts up by itself, which NULL asks for. */
+    /* SQLite numbers an INTEGER column that is the whole primary key when it is given NULL. */
     .columns = "WITH c AS (SELECT c.* FROM (SELECT nullif(?, '') AS s, ? AS t), "
                "pragma_table_xinfo(t, coalesce(s, 'main')) c) "
                "SELECT name, type, \"notnull\" OR pk > 0, CASE WHEN pk = 1 AND type LIKE 'integer' "
@@ -100,7 +104,7 @@ const srl_db_dialect srl_db_sqlite = {
     .upsert = "ON CONFLICT",
     .upsert_names_keys = true,
     .has_savepoints = true,
-    .spells_defaults = true,
+    .lacks_default_keyword = true,
     .may_drop_rows = true,
 };
 

@@ -1,4 +1,4 @@
-/* What tells one database server, with its replicas, from another. */
+/* Reads the id that tells one database server, with its replicas, from another. */
 #include "drivers/common/identity.h"
 #include "drivers/sql/db.h"
 
@@ -13,26 +13,28 @@ static void add_last_cell(srl_buf *description, const char *kind, const srl_buf 
 
 srload_status srl_db_identify(srl_connection *opaque, srl_buf *description, srload_error **err)
 {
-    srl_db_link *link = (srl_db_link *)opaque;
-    if (!srl_db_enter(link, false)) {
-        return srl_db_leave_with_status(link, err);
+    srl_db_context *context = (srl_db_context *)opaque;
+    if (!srl_db_acquire(context, false)) {
+        return srl_db_release_with_status(context, err);
     }
-    const srl_db_dialect *dialect = srl_db_dialect_of(link);
-    const char *question = dialect->cluster_id != NULL ? dialect->cluster_id : dialect->server_id;
+    const srl_db_dialect *dialect = srl_db_dialect_of(context);
+    const char *query = dialect->cluster_id != NULL ? dialect->cluster_id : dialect->server_id;
     srl_db_result answer = {0};
-    if (question != NULL && srl_db_say(link, question, &answer)) {
+    if (query != NULL && srl_db_exec(context, query, &answer)) {
         add_last_cell(description,
                       dialect->cluster_id != NULL ? SRL_IDENTITY_CLUSTER : SRL_IDENTITY_MEMBER,
                       &answer.cells);
     }
     srl_buf_free(&answer.cells);
 
-    /* A server that only speaks the protocol has no such id, and some accounts may not see it. */
-    srl_db_trouble trouble = link->session.trouble;
-    if (trouble == SRL_DB_DENIED || trouble == SRL_DB_BAD_REQUEST || trouble == SRL_DB_NO_TABLE ||
-        trouble == SRL_DB_UNLISTED) {
-        srload_error_free(srl_db_leave(link));
+    /*
+     * A server that only imitates the protocol has no such id, and some accounts may not read it.
+     */
+    srl_db_error_class error_class = context->session.error_class;
+    if (error_class == SRL_DB_DENIED || error_class == SRL_DB_BAD_REQUEST ||
+        error_class == SRL_DB_NO_TABLE || error_class == SRL_DB_UNKNOWN_ERROR) {
+        srload_error_free(srl_db_release(context));
         return SRLOAD_OK;
     }
-    return srl_db_leave_with_status(link, err);
+    return srl_db_release_with_status(context, err);
 }

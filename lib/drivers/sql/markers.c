@@ -1,4 +1,6 @@
-/* Finds the markers in PostgreSQL's SQL, which the other clients do for themselves. */
+/*
+ * Finds the parameter markers in PostgreSQL's SQL. The other client libraries do this themselves.
+ */
 #include "base/text/text.h"
 #include "drivers/sql/dialect.h"
 

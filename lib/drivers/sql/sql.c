@@ -1,4 +1,4 @@
-/* The driver's options, its probe, and its table of calls. */
+/* The SQL driver's descriptor, its options, and its checks at open. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static const srl_option options[] = {
 
 static const srl_option_table option_table = {"SQL databases", options, SRL_COUNT(options)};
 
-/* Up to a dot, unless it is in backticks. */
+/* Takes a name off the text: up to the next dot, or else what is between backticks. */
 static srl_span take_name(const char **text)
 {
     const char *closing = **text == '`' ? strchr(*text + 1, '`') : NULL;
@@ -60,7 +60,7 @@ static srload_status read_keys(srl_db *db, const srload_config *config, srload_e
     SRL_TRY(srl_names_parse("primary_key", rows.primary_key, &db->keys, err));
     db->is_keyed = db->keys.count > 0 || rows.enable_upsert_delete || rows.partial_update;
     const char *in_flight = srl_config_get(config, "max_in_flight");
-    if (db->is_keyed && db->needs.is_transactional && in_flight != NULL &&
+    if (db->is_keyed && db->sink_settings.is_transactional && in_flight != NULL &&
         strtol(in_flight, NULL, 10) > 1) {
         return srl_bad_option(err, "with keys, transactional needs max_in_flight=1: a database "
                                    "applies changes as they are prepared");
@@ -75,7 +75,7 @@ static srload_status read_connection(srl_db *db, const srload_config *config, sr
 {
     srl_net_options *net = &db->settings.net;
     SRL_TRY(srl_options_read(&srl_net_option_table, config, net, err));
-    db->settings.needs_tls = srl_net_wants_tls(config);
+    db->settings.requires_tls = srl_net_wants_tls(config);
     srl_setting property;
     for (size_t i = 0; srl_config_next(config, SRL_QUERY_PREFIX, &i, &property);) {
         if (!srl_text_is_made_of(property.key, "_")) {
@@ -100,7 +100,7 @@ static srload_status read_options(srl_db *db, const srload_config *config, srloa
     SRL_TRY(read_table_name("table", target.table, &db->table, err));
     if (db->label_table != NULL) {
         SRL_TRY(read_table_name("label_table", db->label_table, &db->labels, err));
-    } else if (db->needs.is_transactional) {
+    } else if (db->sink_settings.is_transactional) {
         return srl_bad_option(err, "transactional needs label_table: without it, a transaction "
                                    "that has committed looks like one that never was");
     }
@@ -109,7 +109,10 @@ static srload_status read_options(srl_db *db, const srload_config *config, srloa
     return read_connection(db, config, err);
 }
 
-/* For ODBC it is the URL that names the database, among attributes that may be secret. */
+/*
+ * For ODBC, the URL names the database among attributes that may be secret, so only its checksum is
+ * used.
+ */
 static char *write_identity(const srl_db *db)
 {
     const srl_db_settings *settings = &db->settings;
@@ -157,34 +160,36 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
                : SRLOAD_OK;
 }
 
-static bool check_room_to_prepare(srl_db_link *link)
+static bool check_max_prepared(srl_db_context *context)
 {
-    const char *question = srl_db_dialect_of(link)->two_phases.room;
-    srl_db_result room = {0};
-    bool is_read = question == NULL || srl_db_say(link, question, &room);
-    bool has_none = is_read && room.cells.size > 0 && strcmp(room.cells.data, "0") == 0;
-    srl_buf_free(&room.cells);
-    return has_none ? srl_db_fail(&link->session, SRL_DB_BAD_REQUEST,
+    const char *query = srl_db_dialect_of(context)->two_phase.max_prepared;
+    srl_db_result max_prepared = {0};
+    bool is_read = query == NULL || srl_db_exec(context, query, &max_prepared);
+    bool has_none =
+        is_read && max_prepared.cells.size > 0 && strcmp(max_prepared.cells.data, "0") == 0;
+    srl_buf_free(&max_prepared.cells);
+    return has_none ? srl_db_fail(&context->session, SRL_DB_BAD_REQUEST,
                                   "transactional needs the server's max_prepared_transactions, "
                                   "which is 0")
                     : is_read;
 }
 
-static srload_status probe(srl_connection *link, srload_error **err)
+static srload_status probe(srl_connection *context, srload_error **err)
 {
-    srl_db_link *self = (srl_db_link *)link;
+    srl_db_context *self = (srl_db_context *)context;
     const srl_db *db = self->db;
-    if (srl_db_enter(self, false) && srl_db_find_label_table(self, false) &&
-        (!db->needs.is_transactional || check_room_to_prepare(self)) && db->statement != NULL &&
+    if (srl_db_acquire(self, false) && srl_db_find_label_table(self, false) &&
+        (!db->sink_settings.is_transactional || check_max_prepared(self)) &&
+        db->statement != NULL &&
         !srl_db_run(self, &(srl_db_statement){db->statement, .width = db->row_width}, NULL)) {
         srl_error_prefix(&self->session.error, "statement");
     }
-    return srl_db_leave_with_status(self, err);
+    return srl_db_release_with_status(self, err);
 }
 
 static const srl_connection_ops connections = {
-    .create = srl_db_link_new,
-    .destroy = srl_db_link_free,
+    .create = srl_db_context_new,
+    .destroy = srl_db_context_free,
     .bind = srl_db_bind,
     .interrupt = srl_db_interrupt,
 };
@@ -200,7 +205,7 @@ static const srl_label_ops by_label = {
 
 static const srl_row_ops by_row = {.send = srl_db_send_rows};
 
-static srload_status open_db(const srload_config *config, const srl_driver_settings *needs,
+static srload_status open_db(const srload_config *config, const srl_driver_settings *sink_settings,
                              srl_store *out, srload_error **err)
 {
     srl_db *db = srl_alloc(1, sizeof *db);
@@ -208,8 +213,9 @@ static srload_status open_db(const srload_config *config, const srl_driver_setti
         return srl_fail_nomem(err);
     }
     pthread_mutex_init(&db->lock, NULL);
-    db->needs = *needs;
-    db->settings = (srl_db_settings){.config = config, .load_timeout_ms = needs->load_timeout_ms};
+    db->sink_settings = *sink_settings;
+    db->settings =
+        (srl_db_settings){.config = config, .load_timeout_ms = sink_settings->load_timeout_ms};
     SRL_TRY(read_options(db, config, err));
 
     db->identity = write_identity(db);
@@ -225,7 +231,7 @@ static srload_status open_db(const srload_config *config, const srl_driver_setti
              .may_reject_repeats = true,
              .wants_every_change = true,
              /* A prepared batch locks its keys, so a checkpoint should have few batches. */
-             .ignores_batch_interval = needs->is_transactional},
+             .ignores_batch_interval = sink_settings->is_transactional},
         .identity = db->identity,
         .addresses = &db->addresses,
     };

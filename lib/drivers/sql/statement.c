@@ -1,15 +1,15 @@
-/* Writes the SQL for a load's rows. A name is always quoted, and a value always a marker. */
+/* Writes the SQL for a load's rows. Every name is quoted, and every value is a parameter. */
 #include "drivers/sql/statement.h"
 
-typedef struct writing {
+typedef struct builder {
     srl_buf *out;
     const srl_db_plan *plan;
     const srl_db_dialect *dialect;
-} writing;
+} builder;
 
-static void put_name(srl_buf *out, const srl_db_link *link, const char *name)
+static void put_name(srl_buf *out, const srl_db_context *context, const char *name)
 {
-    char quote = link->session.connection->quote;
+    char quote = context->session.connection->quote;
     srl_buf_put_char(out, quote);
     for (; *name != '\0'; name++) {
         srl_buf_put(out, (char[]){*name, *name}, *name == quote ? 2 : 1);
@@ -17,31 +17,35 @@ static void put_name(srl_buf *out, const srl_db_link *link, const char *name)
     srl_buf_put_char(out, quote);
 }
 
-void srl_db_put_table(srl_buf *out, const srl_db_link *link, const srl_db_table_name *name)
+void srl_db_put_table(srl_buf *out, const srl_db_context *context, const srl_db_table_name *name)
 {
     if (name->schema[0] != '\0') {
-        put_name(out, link, name->schema);
+        put_name(out, context, name->schema);
         srl_buf_put_char(out, '.');
     }
-    put_name(out, link, name->table);
+    put_name(out, context, name->table);
 }
 
-static void put_start(const writing *self, const char *words)
+static void put_start(const builder *self, const char *words)
 {
     srl_buf_put_text(self->out, words);
-    srl_db_put_table(self->out, self->plan->link, &self->plan->link->db->table);
+    srl_db_put_table(self->out, self->plan->context, &self->plan->context->db->table);
 }
 
-/* Each given field, or each key, as `pattern` with its name for a `#`. Returns how many. */
-static size_t put_list(const writing *self, bool only_keys, const char *pattern, const char *joint)
+/*
+ * Writes `pattern` for each given field, or for each key, with the field's name in place of a
+ * leading `#`. Returns how many it wrote.
+ */
+static size_t put_list(const builder *self, bool only_keys, const char *pattern,
+                       const char *separator)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->plan->count; i++) {
         const srl_db_field *field = &self->plan->fields[i];
         if (only_keys ? field->is_key : field->is_given) {
-            srl_buf_put_text(self->out, count++ > 0 ? joint : "");
+            srl_buf_put_text(self->out, count++ > 0 ? separator : "");
             if (pattern[0] == '#') {
-                put_name(self->out, self->plan->link, field->name);
+                put_name(self->out, self->plan->context, field->name);
             }
             srl_buf_put_text(self->out, pattern + (pattern[0] == '#'));
         }
@@ -49,7 +53,7 @@ static size_t put_list(const writing *self, bool only_keys, const char *pattern,
     return count;
 }
 
-static void put_rows(const writing *self, size_t count, bool is_condition)
+static void put_rows(const builder *self, size_t count, bool is_condition)
 {
     for (size_t i = 0; i < count; i++) {
         srl_buf_put_text(self->out, i == 0 ? "(" : is_condition ? " OR (" : ",(");
@@ -58,7 +62,7 @@ static void put_rows(const writing *self, size_t count, bool is_condition)
     }
 }
 
-static bool put_columns(const writing *self)
+static bool put_columns(const builder *self)
 {
     size_t start = self->out->size;
     srl_buf_put_text(self->out, " (");
@@ -68,11 +72,12 @@ static bool put_columns(const writing *self)
     return count > 0;
 }
 
-static void put_insert(const writing *self, size_t row_count, bool is_upsert)
+static void put_insert(const builder *self, size_t row_count, bool is_upsert)
 {
     put_start(self, "INSERT INTO ");
     if (is_upsert && self->dialect->upsert_names_keys) {
-        srl_buf_put_text(self->out, " AS stored"); /* The table itself may be called excluded. */
+        /* The alias is needed because the table itself may be called "excluded". */
+        srl_buf_put_text(self->out, " AS stored");
     }
     if (put_columns(self)) {
         srl_buf_put_text(self->out, " VALUES ");
@@ -82,16 +87,19 @@ static void put_insert(const writing *self, size_t row_count, bool is_upsert)
     }
 }
 
-static void put_new_value(const writing *self, const srl_db_field *field)
+static void put_new_value(const builder *self, const srl_db_field *field)
 {
-    put_name(self->out, self->plan->link, field->name);
+    put_name(self->out, self->plan->context, field->name);
     srl_buf_printf(self->out, " = %s", self->dialect->new_value[0]);
-    put_name(self->out, self->plan->link, field->name);
+    put_name(self->out, self->plan->context, field->name);
     srl_buf_put_text(self->out, self->dialect->new_value[1]);
 }
 
-/* The new row has its defaults already. With only keys, setting one changes nothing. */
-static void put_upsert_clause(const writing *self)
+/*
+ * The new row has its defaults already, so every column can be set from it. If all columns are
+ * keys, the clause sets one to itself.
+ */
+static void put_upsert_clause(const builder *self)
 {
     srl_buf_printf(self->out, " %s ", self->dialect->upsert);
     if (self->dialect->upsert_names_keys) {
@@ -111,7 +119,7 @@ static void put_upsert_clause(const writing *self)
     }
 }
 
-static bool put_assignments(const writing *self)
+static bool put_assignments(const builder *self)
 {
     size_t count = 0;
     for (size_t i = 0; i < self->plan->count; i++) {
@@ -119,7 +127,7 @@ static bool put_assignments(const writing *self)
         if (!field->is_key &&
             (field->is_given || !self->plan->load->layout->options.partial_update)) {
             srl_buf_put_text(self->out, count++ > 0 ? ", " : " SET ");
-            put_name(self->out, self->plan->link, field->name);
+            put_name(self->out, self->plan->context, field->name);
             srl_buf_printf(self->out, " = %s", field->is_given ? "?" : field->default_sql);
         }
     }
@@ -129,9 +137,9 @@ static bool put_assignments(const writing *self)
 bool srl_db_put_statement(srl_buf *out, const srl_db_plan *plan, srl_db_action action,
                           size_t row_count)
 {
-    const writing self = {out, plan, srl_db_dialect_of(plan->link)};
-    if (action == SRL_DB_OWN) {
-        srl_buf_put_text(out, plan->link->db->statement);
+    const builder self = {out, plan, srl_db_dialect_of(plan->context)};
+    if (action == SRL_DB_USER_STATEMENT) {
+        srl_buf_put_text(out, plan->context->db->statement);
     } else if (action == SRL_DB_COPY) {
         put_start(&self, "COPY ");
         put_columns(&self);
@@ -142,9 +150,9 @@ bool srl_db_put_statement(srl_buf *out, const srl_db_plan *plan, srl_db_action a
             put_upsert_clause(&self);
         }
     } else {
-        put_start(&self, action == SRL_DB_DELETE ? "DELETE FROM "
-                         : action == SRL_DB_FIND ? "SELECT 1 FROM "
-                                                 : "UPDATE ");
+        put_start(&self, action == SRL_DB_DELETE    ? "DELETE FROM "
+                         : action == SRL_DB_LOOK_UP ? "SELECT 1 FROM "
+                                                    : "UPDATE ");
         if (action == SRL_DB_UPDATE && !put_assignments(&self)) {
             return false;
         }

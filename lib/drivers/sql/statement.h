@@ -16,24 +16,24 @@ typedef struct srl_db_field {
 } srl_db_field;
 
 typedef struct srl_db_plan {
-    srl_db_link *link;
+    srl_db_context *context;
     const srl_load *load;
     srl_db_field *fields;
     size_t count;
 } srl_db_plan;
 
 typedef enum srl_db_action {
-    SRL_DB_OWN, /* The option `statement`. */
+    SRL_DB_USER_STATEMENT, /* The option `statement`. */
     SRL_DB_COPY,
     SRL_DB_INSERT,
     SRL_DB_UPSERT,
     SRL_DB_DELETE,
-    SRL_DB_FIND,
+    SRL_DB_LOOK_UP,
     SRL_DB_UPDATE,
 } srl_db_action;
 
 /* statement.c */
-void srl_db_put_table(srl_buf *out, const srl_db_link *link, const srl_db_table_name *name);
+void srl_db_put_table(srl_buf *out, const srl_db_context *context, const srl_db_table_name *name);
 
 /*
  * Its markers are for the given fields in order; in an UPDATE, for the keys after the others. Only
@@ -51,7 +51,7 @@ srload_status srl_db_convert(const srl_db_plan *plan, const srl_db_field *field,
 void srl_db_put_copy_value(srl_buf *out, const srl_db_value *value);
 
 /* write.c. Free the plan's fields even after a failure. */
-bool srl_db_plan_load(srl_db_plan *plan, srl_db_link *link, const srl_load *load);
+bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load *load);
 
 /* Whether a keyed load may delete or look up, and so depends on which rows it can see. */
 bool srl_db_reads_rows(const srl_db_plan *plan);

@@ -21,7 +21,7 @@ static srload_status add_column(const srl_db_dialect *dialect, const char **cell
     column->nullability = is_set(cells[SRL_DB_COLUMN_IS_NOT_NULL]) ? SRL_NOT_NULL : SRL_NULLABLE;
     bool has_default = cells[SRL_DB_COLUMN_DEFAULT][0] != '\0';
     column->default_kind = has_default ? SRL_DEFAULT_BY_STORE : SRL_DEFAULT_NONE;
-    if (has_default && dialect->spells_defaults &&
+    if (has_default && dialect->lacks_default_keyword &&
         (column->default_text = srl_strdup(cells[SRL_DB_COLUMN_DEFAULT])) == NULL) {
         return srl_fail_nomem(err);
     }
@@ -60,7 +60,7 @@ static size_t count_keys(const srl_schema *schema)
     return count;
 }
 
-/* Counts the unique indices that are on exactly the keys, and all of them. */
+/* Returns the number of unique indices on exactly the keys, and counts all unique indices. */
 static size_t count_indices_on_keys(const srl_db_result *indices, const srl_schema *schema,
                                     size_t *all_count)
 {
@@ -94,7 +94,7 @@ srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_re
             return srl_bad_option(err, "it is a view, or its engine has no transactions, so a "
                                        "failed load might not be undone; write to an InnoDB table");
         }
-        takes_copy = is_set(cells[SRL_DB_TABLE_TAKES_COPY]);
+        takes_copy = is_set(cells[SRL_DB_TABLE_SUPPORTS_COPY]);
         SRL_TRY(add_column(dialect, cells, schema, err));
     }
     if (schema->count == 0) {
@@ -116,53 +116,56 @@ srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_re
     return (schema->notes = srl_buf_take(&notes)) != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static bool ask_catalogue(srl_db_link *link, const srl_db_table_name *name, srl_db_result *columns,
-                          srl_db_result *indices)
+static bool query_catalogue(srl_db_context *context, const srl_db_table_name *name,
+                            srl_db_result *columns, srl_db_result *indices)
 {
-    const srl_db_dialect *dialect = srl_db_dialect_of(link);
+    const srl_db_dialect *dialect = srl_db_dialect_of(context);
     if (dialect->columns == NULL) {
-        return link->db->client->describe(&link->session, name, columns, indices) &&
+        return context->db->client->describe(&context->session, name, columns, indices) &&
                (!(columns->cells.failed || indices->cells.failed) ||
-                srl_db_fail_nomem(&link->session));
+                srl_db_fail_nomem(&context->session));
     }
     srl_db_value schema = {SRL_DB_TEXT, srl_span_of(name->schema)};
     srl_db_value table = {SRL_DB_TEXT, srl_span_of(name->table)};
     srl_db_value values[] = {schema, table, schema, table};
     size_t width = dialect->names_table_twice ? 4 : 2;
-    return srl_db_run(link, &(srl_db_statement){dialect->columns, values, width, 1}, columns) &&
-           srl_db_run(link, &(srl_db_statement){dialect->keys, values, 2, 1}, indices);
+    return srl_db_run(context, &(srl_db_statement){dialect->columns, values, width, 1}, columns) &&
+           srl_db_run(context, &(srl_db_statement){dialect->keys, values, 2, 1}, indices);
 }
 
-bool srl_db_describe(srl_db_link *link, const srl_db_table_name *name, const srl_names *keys,
+bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema)
 {
     srl_db_result columns = {0};
     srl_db_result indices = {0};
     srload_error *error = NULL;
-    bool is_read = ask_catalogue(link, name, &columns, &indices);
-    if (is_read && srl_db_build_schema(srl_db_dialect_of(link), &columns, &indices, keys, schema,
+    bool is_read = query_catalogue(context, name, &columns, &indices);
+    if (is_read && srl_db_build_schema(srl_db_dialect_of(context), &columns, &indices, keys, schema,
                                        &error) != SRLOAD_OK) {
         srl_error_prefix(&error, "the table `%s`", name->table);
-        is_read = srl_db_give_error(link, columns.count == 0 ? SRL_DB_NO_TABLE : SRL_DB_BAD_REQUEST,
-                                    error);
+        is_read = srl_db_fail_with(
+            context, columns.count == 0 ? SRL_DB_NO_TABLE : SRL_DB_BAD_REQUEST, error);
     }
     srl_buf_free(&columns.cells);
     srl_buf_free(&indices.cells);
     return is_read;
 }
 
-srload_status srl_db_read_schema(srl_connection *link, srl_schema *schema, srload_error **warnings,
-                                 srload_error **err)
+srload_status srl_db_read_schema(srl_connection *context, srl_schema *schema,
+                                 srload_error **warnings, srload_error **err)
 {
     (void)warnings;
-    srl_db_link *self = (srl_db_link *)link;
+    srl_db_context *self = (srl_db_context *)context;
     const srl_db *db = self->db;
-    if (srl_db_enter(self, false) &&
+    if (srl_db_acquire(self, false) &&
         srl_db_describe(self, &db->table, db->is_keyed ? &db->keys : NULL, schema) &&
         db->statement != NULL) {
-        /* Nobody knows what it does with a row, or which columns it needs. */
+        /*
+         * The sink cannot tell what the user's statement does with a row, or which columns it
+         * needs.
+         */
         schema->model = SRL_MODEL_UNKNOWN;
         schema->knows_generated = false;
     }
-    return srl_db_leave_with_status(self, err);
+    return srl_db_release_with_status(self, err);
 }

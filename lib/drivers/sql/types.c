@@ -1,4 +1,7 @@
-/* The databases' types as ours, with the limits at which they would change a value in silence. */
+/*
+ * Maps the databases' types to column types, with the limits beyond which a database would change a
+ * value in silence.
+ */
 #include <float.h>
 #include <stdlib.h>
 
@@ -14,12 +17,13 @@ enum {
     SECOND_DIGITS = 6,
 };
 
-/* The first that fits applies. */
+/* The first entry that has the name and the family applies. */
 static const struct named_type {
     const char *names;
     int families;
     srl_type_kind kind;
-    uint32_t size; /* An integer's bits, or a text's bytes where its name says. */
+    /* This is an integer's width in bits, or the bytes of a text type whose name implies a size. */
+    uint32_t size;
 } named_types[] = {
     {"int,integer", SQLITE, SRL_BIGINT, 64},
     {"real,float", SQLITE, SRL_DOUBLE, 0},
@@ -46,13 +50,13 @@ static const struct named_type {
      0},
 };
 
-/* Such as "timestamp(3) with time zone[]", taken apart. */
-typedef struct spelling {
+/* The parts of a type's name, such as "timestamp(3) with time zone[]". */
+typedef struct parsed_name {
     char name[40];
-    long numbers[2]; /* -1 for one that it lacks. */
+    long numbers[2]; /* These are the numbers in parentheses, with -1 for a missing one. */
     bool is_unsigned;
     bool is_array;
-} spelling;
+} parsed_name;
 
 static bool cut_suffix(char *name, const char *suffix)
 {
@@ -63,9 +67,9 @@ static bool cut_suffix(char *name, const char *suffix)
     return found != NULL;
 }
 
-static spelling take_apart(const char *text)
+static parsed_name parse_name(const char *text)
 {
-    spelling self = {.numbers = {-1, -1}};
+    parsed_name self = {.numbers = {-1, -1}};
     for (size_t size = 0; *text != '\0' && size < sizeof self.name - 1;) {
         if (*text != '(') {
             self.name[size++] = srl_lower(*text++);
@@ -75,7 +79,7 @@ static spelling take_apart(const char *text)
         self.numbers[0] = strtol(text + 1, &end, 10);
         self.numbers[1] = *end == ',' ? strtol(end + 1, &end, 10) : -1;
         if (*end != ')' || self.numbers[0] < 0 || (self.numbers[1] < 0 && strchr(text, ','))) {
-            return (spelling){0};
+            return (parsed_name){0};
         }
         text = end + 1;
     }
@@ -97,60 +101,62 @@ static const struct named_type *find(const char *name, srl_db_family family)
     return NULL;
 }
 
-/* SQLite keeps a decimal as a double, and so MariaDB its DOUBLE(m,d). */
-static void make_decimal(srl_type *type, const spelling *spelt, srl_db_family family)
+/*
+ * SQLite stores a DECIMAL as a double, and so does MariaDB a DOUBLE(m,d), which limits the digits.
+ */
+static void make_decimal(srl_type *type, const parsed_name *parsed, srl_db_family family)
 {
     long most = type->kind == SRL_FLOAT                               ? FLT_DIG
                 : type->kind == SRL_DOUBLE || family == SRL_DB_SQLITE ? DBL_DIG
                                                                       : SRL_DECIMAL_DIGITS_MAX;
-    long scale = SRL_MAX(spelt->numbers[1], 0);
-    long precision = SRL_MIN(spelt->numbers[0], most);
-    bool is_sound = precision >= SRL_MAX(scale, 1);
-    *type = is_sound
+    long scale = SRL_MAX(parsed->numbers[1], 0);
+    long precision = SRL_MIN(parsed->numbers[0], most);
+    bool is_valid = precision >= SRL_MAX(scale, 1);
+    *type = is_valid
                 ? (srl_type){.kind = SRL_DECIMAL, .precision = (int)precision, .scale = (int)scale}
                 : (srl_type){.kind = SRL_ANY};
 }
 
-static void set_time_limits(srl_limits *limits, const spelling *spelt, srl_db_family family)
+static void set_time_limits(srl_limits *limits, const parsed_name *parsed, srl_db_family family)
 {
-    long digits = spelt->numbers[0] >= 0     ? spelt->numbers[0]
+    long digits = parsed->numbers[0] >= 0    ? parsed->numbers[0]
                   : family == SRL_DB_MARIADB ? 0
                                              : SECOND_DIGITS;
     for (; digits < SECOND_DIGITS; digits++) {
         limits->tick_micros = 10 * SRL_MAX(limits->tick_micros, 1);
     }
-    limits->is_instant = family == SRL_DB_MARIADB ? strcmp(spelt->name, "timestamp") == 0
-                                                  : strstr(spelt->name, " with ") != NULL;
+    limits->is_instant = family == SRL_DB_MARIADB ? strcmp(parsed->name, "timestamp") == 0
+                                                  : strstr(parsed->name, " with ") != NULL;
     limits->is_wall_clock = !limits->is_instant;
 }
 
-static void set_text_limits(srl_type *type, const spelling *spelt, srl_db_family family)
+static void set_text_limits(srl_type *type, const parsed_name *parsed, srl_db_family family)
 {
     bool is_text = type->kind != SRL_VARBINARY;
-    if (spelt->numbers[0] > 0) {
-        type->length = (uint32_t)SRL_MIN(spelt->numbers[0], INT32_MAX);
+    if (parsed->numbers[0] > 0) {
+        type->length = (uint32_t)SRL_MIN(parsed->numbers[0], INT32_MAX);
         type->limits.counts_chars = is_text;
     }
-    type->limits.is_uuid = strcmp(spelt->name, "uuid") == 0;
+    type->limits.is_uuid = strcmp(parsed->name, "uuid") == 0;
     type->limits.refuses_nul = is_text && family != SRL_DB_MARIADB;
-    type->limits.is_padded = type->kind == SRL_CHAR || strcmp(spelt->name, "binary") == 0;
+    type->limits.is_padded = type->kind == SRL_CHAR || strcmp(parsed->name, "binary") == 0;
 }
 
-static void make_scalar(srl_type *type, const spelling *spelt, srl_db_family family)
+static void make_scalar(srl_type *type, const parsed_name *parsed, srl_db_family family)
 {
-    const struct named_type *named = find(spelt->name, family);
+    const struct named_type *named = find(parsed->name, family);
     type->kind = named != NULL ? named->kind : SRL_ANY;
     bool is_real = type->kind == SRL_FLOAT || type->kind == SRL_DOUBLE;
-    if (type->kind == SRL_DECIMAL || (is_real && spelt->numbers[1] >= 0)) {
-        make_decimal(type, spelt, family);
+    if (type->kind == SRL_DECIMAL || (is_real && parsed->numbers[1] >= 0)) {
+        make_decimal(type, parsed, family);
     } else if (is_real) {
         type->limits.is_plain_real = family != SRL_DB_POSTGRESQL;
     } else if (type->kind == SRL_DATETIME) {
-        set_time_limits(&type->limits, spelt, family);
+        set_time_limits(&type->limits, parsed, family);
     } else if (srl_type_has_length(type)) {
         type->length = named->size;
-        set_text_limits(type, spelt, family);
-    } else if (type->kind >= SRL_TINYINT && type->kind <= SRL_LARGEINT && spelt->is_unsigned &&
+        set_text_limits(type, parsed, family);
+    } else if (type->kind >= SRL_TINYINT && type->kind <= SRL_LARGEINT && parsed->is_unsigned &&
                family != SRL_DB_SQLITE) {
         type->kind = SRL_MIN(type->kind + 1, SRL_LARGEINT);
         type->limits.unsigned_bits = named->size;
@@ -160,15 +166,15 @@ static void make_scalar(srl_type *type, const spelling *spelt, srl_db_family fam
 srload_status srl_db_parse_type(const char *text, srl_db_family family, srl_type *type,
                                 srload_error **err)
 {
-    spelling spelt = take_apart(text);
-    if (spelt.is_array && family == SRL_DB_POSTGRESQL) {
+    parsed_name parsed = parse_name(text);
+    if (parsed.is_array && family == SRL_DB_POSTGRESQL) {
         type->kind = SRL_ARRAY;
         if ((type = srl_push(&type->children, &type->child_count, sizeof *type)) == NULL) {
             return srl_fail_nomem(err);
         }
-    } else if (spelt.is_array) {
+    } else if (parsed.is_array) {
         return SRLOAD_OK;
     }
-    make_scalar(type, &spelt, family);
+    make_scalar(type, &parsed, family);
     return SRLOAD_OK;
 }

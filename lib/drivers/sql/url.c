@@ -1,4 +1,4 @@
-/* The option url: scheme://host[:port][,host[:port]...][/database], or odbc:ATTRIBUTES. */
+/* Reads the option url: scheme://host[:port][,host[:port]...][/database], or odbc:ATTRIBUTES. */
 #include "base/os/module.h"
 #include "base/text/text.h"
 #include "drivers/common/reserved.h"
@@ -35,7 +35,7 @@ static srload_status read_database(srl_db *db, const char *name, srload_error **
     return *database != NULL ? SRLOAD_OK : srl_bad_option(err, "the option database is required");
 }
 
-/* No message shows the text, which may have a password in it. */
+/* No error quotes the URL, since it may hold a password. */
 static srload_status read_hosts(srl_db *db, const char *text, int port, srload_error **err)
 {
     if (strpbrk(text, "@?%") != NULL) {
@@ -44,24 +44,24 @@ static srload_status read_hosts(srl_db *db, const char *text, int port, srload_e
     }
     srl_span hosts = {text, strcspn(text, "/")};
     const char *path = text + hosts.size + (text[hosts.size] == '/');
-    bool is_sound = true;
-    for (srl_span item; is_sound && srl_next_item(&hosts, ',', &item);) {
+    bool is_valid = true;
+    for (srl_span item; is_valid && srl_next_item(&hosts, ',', &item);) {
         srl_address address;
-        is_sound = srl_address_parse(item, &address) && address.host[0] != '\0';
+        is_valid = srl_address_parse(item, &address) && address.host[0] != '\0';
         address.port = address.port != 0 ? address.port : port;
         SRL_TRY(add_address(db, address, err));
     }
-    return is_sound && db->addresses.count > 0
+    return is_valid && db->addresses.count > 0
                ? read_database(db, path, err)
                : srl_bad_option(err, "url needs host[:port] after its scheme");
 }
 
 static srload_status read_odbc(srl_db *db, const char *text, srload_error **err)
 {
-    if (db->needs.is_transactional) {
+    if (db->sink_settings.is_transactional) {
         return srl_bad_option(err, "ODBC cannot honour the option transactional; unset it");
     }
-    if (db->settings.needs_tls) {
+    if (db->settings.requires_tls) {
         return srl_bad_option(err, "ODBC cannot honour the tls options; give its driver's own "
                                    "attributes as query.NAME");
     }
@@ -72,7 +72,7 @@ static srload_status read_odbc(srl_db *db, const char *text, srload_error **err)
     return add_address(db, (srl_address){0}, err);
 }
 
-/* They would overrule an option in silence. */
+/* Refuses the parameters of libpq that would override one of the sink's options in silence. */
 static srload_status check_libpq_parameters(const srl_db_settings *settings, srload_error **err)
 {
     static const srl_reserved always[] = {{"dbname", "set database"},
@@ -84,7 +84,7 @@ static srload_status check_libpq_parameters(const srl_db_settings *settings, srl
     srl_setting each;
     for (size_t i = 0; srl_config_next(settings->config, SRL_QUERY_PREFIX, &i, &each);) {
         SRL_TRY(srl_reserved_check(always, SRL_QUERY_PREFIX, each.key, err));
-        SRL_TRY(srl_reserved_check(settings->needs_tls ? with_tls : NULL, SRL_QUERY_PREFIX,
+        SRL_TRY(srl_reserved_check(settings->requires_tls ? with_tls : NULL, SRL_QUERY_PREFIX,
                                    each.key, err));
     }
     return SRLOAD_OK;

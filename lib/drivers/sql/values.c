@@ -76,7 +76,7 @@ static srload_status respell_time(const srl_db_plan *plan, const srl_type *type,
     if (mark != NULL) {
         *mark = ' ';
         text->size -= own[text->size - 1] == 'Z' && type->limits.is_instant &&
-                      srl_db_dialect_of(plan->link)->use_utc != NULL;
+                      srl_db_dialect_of(plan->context)->use_utc != NULL;
     }
     return SRLOAD_OK;
 }
@@ -130,7 +130,7 @@ static srload_status unescape(const srl_db_plan *plan, const srl_json_token *tok
         return srl_fail_nomem(err);
     }
     return token->has_escapes && memchr(text->data, '\0', text->size) != NULL &&
-                   srl_db_dialect_of(plan->link)->family != SRL_DB_MARIADB
+                   srl_db_dialect_of(plan->context)->family != SRL_DB_MARIADB
                ? srl_refuse(err, "not_representable", "this store's text cannot hold a NUL")
                : SRLOAD_OK;
 }
@@ -145,7 +145,7 @@ srload_status srl_db_convert(const srl_db_plan *plan, const srl_db_field *field,
         value->kind = SRL_DB_NULL;
         return SRLOAD_OK;
     }
-    if (type->kind == SRL_ARRAY && srl_db_dialect_of(plan->link)->family == SRL_DB_POSTGRESQL) {
+    if (type->kind == SRL_ARRAY && srl_db_dialect_of(plan->context)->family == SRL_DB_POSTGRESQL) {
         srload_status status = convert_array(plan, field, token->text, scratch, err);
         value->text = srl_buf_span(scratch);
         return status;

@@ -1,22 +1,26 @@
-/* Gathers each run of rows that suit one statement, and sends it piece by piece. */
+/*
+ * Sends rows to the database. Consecutive rows that suit one statement form a group, and a group is
+ * sent in chunks of a bounded size.
+ */
 #include "base/alloc.h"
 #include "drivers/common/rows.h"
 #include "drivers/sql/statement.h"
 
 enum {
-    PIECE_BYTES = 64 << 10,
-    PIECE_ROWS = 500,
-    PIECE_VALUES = 50000, /* With a row of the most columns, below MariaDB's 65,535. */
+    CHUNK_BYTES = 64 << 10,
+    CHUNK_ROWS = 500,
+    /* Even with one more row of the most columns, this stays below MariaDB's limit of 65,535. */
+    CHUNK_VALUES = 50000,
 };
 
 typedef struct writer {
     srl_db_plan *plan;
-    srl_db_link *link;
+    srl_db_context *context;
     srl_json_token *tokens;
     srl_db_value *reordered; /* One row's. */
     srl_buf scratch;
 
-    bool is_in_run;
+    bool is_in_group;
     srl_db_action action; /* For the look-up form, FIND. */
     size_t width;
     size_t row_count;
@@ -43,7 +47,10 @@ static srl_db_field plan_field(const srl_load *load, const srl_field *field)
                                          srl_type_narrows(&real->type, field->type)};
 }
 
-/* A statement that named only some of the keys would change other rows too. */
+/*
+ * Checks that the rows have every key. A statement that named only some would change other rows
+ * too.
+ */
 static bool has_all_keys(const srl_db_plan *plan)
 {
     const srl_schema *table = plan->load->table;
@@ -58,29 +65,35 @@ static bool has_all_keys(const srl_db_plan *plan)
     return count >= SRL_MAX(needed, 1);
 }
 
-bool srl_db_plan_load(srl_db_plan *plan, srl_db_link *link, const srl_load *load)
+bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load *load)
 {
     const srl_layout *layout = load->layout;
     *plan =
-        (srl_db_plan){link, load, srl_alloc(layout->count, sizeof(srl_db_field)), layout->count};
+        (srl_db_plan){context, load, srl_alloc(layout->count, sizeof(srl_db_field)), layout->count};
     if (plan->fields == NULL) {
-        return srl_db_fail_nomem(&link->session);
+        return srl_db_fail_nomem(&context->session);
     }
     bool has_instant = false;
     for (size_t i = 0; i < plan->count; i++) {
         plan->fields[i] = plan_field(load, &layout->fields[i]);
         has_instant |= plan->fields[i].type->limits.is_instant;
     }
-    if (link->db->is_keyed && !has_all_keys(plan)) {
-        return srl_db_fail(&link->session, SRL_DB_BAD_REQUEST,
+    if (context->db->is_keyed && !has_all_keys(plan)) {
+        return srl_db_fail(&context->session, SRL_DB_BAD_REQUEST,
                            "the rows do not have the table's keys; set primary_key");
     }
-    /* Only then, since it also changes what CURRENT_TIMESTAMP puts in a DATETIME. */
-    const char *use_utc = srl_db_dialect_of(link)->use_utc;
-    return !has_instant || use_utc == NULL || srl_db_say(link, use_utc, NULL);
+    /*
+     * The session is set to UTC only if it must be, since that also changes what CURRENT_TIMESTAMP
+     * puts in a DATETIME.
+     */
+    const char *use_utc = srl_db_dialect_of(context)->use_utc;
+    return !has_instant || use_utc == NULL || srl_db_exec(context, use_utc, NULL);
 }
 
-/* The inserting half of an upsert would fail for a NOT NULL column that a partial row leaves. */
+/*
+ * A partial update cannot be an upsert, whose INSERT would fail for a NOT NULL column that the row
+ * leaves out.
+ */
 static bool can_upsert(const srl_load *load)
 {
     return srl_db_has_note(load->table, SRL_DB_NOTE_UPSERT) &&
@@ -89,14 +102,17 @@ static bool can_upsert(const srl_load *load)
 
 bool srl_db_reads_rows(const srl_db_plan *plan)
 {
-    return plan->link->db->is_keyed &&
+    return plan->context->db->is_keyed &&
            (plan->load->layout->options.enable_upsert_delete || !can_upsert(plan->load));
 }
 
-/* Whether a row that the statement did not count was dropped: by a row policy, say. */
-static bool is_counted(const writer *self, srl_db_action action)
+/*
+ * Whether the driver must count the rows of this statement, because the database can drop one in
+ * silence, as a row policy does.
+ */
+static bool must_count_rows(const writer *self, srl_db_action action)
 {
-    const srl_db_dialect *dialect = srl_db_dialect_of(self->link);
+    const srl_db_dialect *dialect = srl_db_dialect_of(self->context);
     if (action != SRL_DB_UPDATE) {
         return dialect->may_drop_rows && (action == SRL_DB_INSERT || action == SRL_DB_UPSERT);
     }
@@ -107,28 +123,32 @@ static bool is_counted(const writer *self, srl_db_action action)
 
 static bool run(writer *self, srl_db_action action, srl_db_statement statement, uint64_t *count)
 {
-    const srl_db_dialect *dialect = srl_db_dialect_of(self->link);
+    const srl_db_dialect *dialect = srl_db_dialect_of(self->context);
     size_t row_count = statement.times;
-    bool is_joined = dialect->joins_rows && action != SRL_DB_OWN && statement.width > 0;
+    bool is_multi_row =
+        dialect->has_multi_row_statements && action != SRL_DB_USER_STATEMENT && statement.width > 0;
     srl_buf sql = {0};
     srl_db_result result = {0};
-    bool is_needed = srl_db_put_statement(&sql, self->plan, action, is_joined ? row_count : 1);
+    bool is_needed = srl_db_put_statement(&sql, self->plan, action, is_multi_row ? row_count : 1);
     statement.sql = srl_buf_text(&sql);
-    statement.width *= is_joined ? row_count : 1;
-    statement.times = is_joined ? 1 : row_count;
-    bool has_run = sql.failed ? srl_db_fail_nomem(&self->link->session)
-                              : !is_needed || srl_db_run(self->link, &statement, &result);
+    statement.width *= is_multi_row ? row_count : 1;
+    statement.times = is_multi_row ? 1 : row_count;
+    bool has_run = sql.failed ? srl_db_fail_nomem(&self->context->session)
+                              : !is_needed || srl_db_run(self->context, &statement, &result);
     srl_buf_free(&sql);
     srl_buf_free(&result.cells);
     *count = result.count;
-    if (has_run && is_needed && is_counted(self, action) && result.count < row_count) {
-        return srl_db_fail(&self->link->session, SRL_DB_BAD_ROW,
+    if (has_run && is_needed && must_count_rows(self, action) && result.count < row_count) {
+        return srl_db_fail(&self->context->session, SRL_DB_BAD_ROW,
                            "the database reported success, but stored no row");
     }
     return has_run;
 }
 
-/* For one row. Returns the place of its first key, as an UPDATE wants them after the others. */
+/*
+ * Copies one row's values with the keys last, as an UPDATE needs them. Returns the index of the
+ * first key.
+ */
 static size_t put_keys_last(writer *self, const srl_db_value *values)
 {
     size_t key_count = 0;
@@ -147,13 +167,16 @@ static size_t put_keys_last(writer *self, const srl_db_value *values)
     return self->width - key_count;
 }
 
-/* An UPDATE's count would not do: some servers leave out a row that had those values already. */
+/*
+ * Looks the key up first. An UPDATE's count would not tell whether the row exists, since some
+ * servers do not count a row that has those values already.
+ */
 static bool look_up_and_write(writer *self, const srl_db_value *values)
 {
     size_t first_key = put_keys_last(self, values);
     srl_db_statement find = {NULL, self->reordered + first_key, self->width - first_key, 1};
     uint64_t count;
-    return run(self, SRL_DB_FIND, find, &count) &&
+    return run(self, SRL_DB_LOOK_UP, find, &count) &&
            run(self, count > 0 ? SRL_DB_UPDATE : SRL_DB_INSERT,
                (srl_db_statement){NULL, count > 0 ? self->reordered : values, self->width, 1},
                &count);
@@ -163,42 +186,42 @@ static bool send_values(writer *self)
 {
     srl_db_value *values = (srl_db_value *)self->values.data;
     srl_db_place_values(values, self->row_count * self->width, self->text.data);
-    return self->action == SRL_DB_FIND
+    return self->action == SRL_DB_LOOK_UP
                ? look_up_and_write(self, values)
                : run(self, self->action,
                      (srl_db_statement){NULL, values, self->width, self->row_count},
                      &(uint64_t){0});
 }
 
-static bool send_piece(writer *self)
+static bool send_chunk(writer *self)
 {
-    srl_db_session *session = &self->link->session;
+    srl_db_session *session = &self->context->session;
     if (self->text.failed || self->values.failed) {
         return srl_db_fail_nomem(session);
     }
-    if (self->text.size > 4 * (size_t)PIECE_BYTES) {
+    if (self->text.size > 4 * (size_t)CHUNK_BYTES) {
         session->connection->has_large_buffers = true;
     }
     bool is_sent = self->row_count == 0 ||
                    (self->action == SRL_DB_COPY
-                        ? self->link->db->client->copy(session, srl_buf_span(&self->text))
+                        ? self->context->db->client->copy(session, srl_buf_span(&self->text))
                         : send_values(self));
     self->row_count = self->text.size = self->values.size = 0;
     return is_sent;
 }
 
-/* Even after a bad row, a COPY must end before the next statement. */
-static bool end_run(writer *self)
+/* Ends the group. Even after a bad row, a COPY must end before the next statement. */
+static bool end_group(writer *self)
 {
-    srl_db_session *session = &self->link->session;
-    if (self->is_in_run && session->trouble == SRL_DB_NO_TROUBLE) {
-        send_piece(self);
+    srl_db_session *session = &self->context->session;
+    if (self->is_in_group && session->error_class == SRL_DB_OK) {
+        send_chunk(self);
     }
-    if (self->is_in_run && self->action == SRL_DB_COPY && session->trouble < SRL_DB_LOST) {
-        self->link->db->client->copy(session, (srl_span){"", 0});
+    if (self->is_in_group && self->action == SRL_DB_COPY && session->error_class < SRL_DB_LOST) {
+        self->context->db->client->copy(session, (srl_span){"", 0});
     }
-    self->is_in_run = false;
-    return session->trouble == SRL_DB_NO_TROUBLE;
+    self->is_in_group = false;
+    return session->error_class == SRL_DB_OK;
 }
 
 static bool is_given(const writer *self, size_t place, bool is_delete)
@@ -207,32 +230,32 @@ static bool is_given(const writer *self, size_t place, bool is_delete)
     if (is_delete || field->is_key) {
         return field->is_key;
     }
-    return self->tokens[place].text.size > 0 || self->link->db->statement != NULL ||
+    return self->tokens[place].text.size > 0 || self->context->db->statement != NULL ||
            (!field->has_default && !self->plan->load->layout->options.partial_update &&
             self->plan->load->table != NULL);
 }
 
 static srl_db_action choose_action(const writer *self, bool is_delete)
 {
-    const srl_db *db = self->link->db;
+    const srl_db *db = self->context->db;
     const srl_load *load = self->plan->load;
     if (is_delete || db->statement != NULL) {
-        return is_delete ? SRL_DB_DELETE : SRL_DB_OWN;
+        return is_delete ? SRL_DB_DELETE : SRL_DB_USER_STATEMENT;
     }
     if (!db->is_keyed) {
         return self->width > 0 && srl_db_has_note(load->table, SRL_DB_NOTE_COPY) ? SRL_DB_COPY
                                                                                  : SRL_DB_INSERT;
     }
-    return can_upsert(load) ? SRL_DB_UPSERT : SRL_DB_FIND;
+    return can_upsert(load) ? SRL_DB_UPSERT : SRL_DB_LOOK_UP;
 }
 
-static bool join_run(writer *self, bool is_delete)
+static bool join_group(writer *self, bool is_delete)
 {
-    bool is_alike = self->is_in_run && is_delete == (self->action == SRL_DB_DELETE);
+    bool is_alike = self->is_in_group && is_delete == (self->action == SRL_DB_DELETE);
     for (size_t i = 0; is_alike && i < self->plan->count; i++) {
         is_alike = self->plan->fields[i].is_given == is_given(self, i, is_delete);
     }
-    if (is_alike || !end_run(self)) {
+    if (is_alike || !end_group(self)) {
         return is_alike;
     }
     self->width = 0;
@@ -241,9 +264,9 @@ static bool join_run(writer *self, bool is_delete)
         self->width += self->plan->fields[i].is_given;
     }
     self->action = choose_action(self, is_delete);
-    self->is_in_run = self->action != SRL_DB_COPY ||
-                      run(self, SRL_DB_COPY, (srl_db_statement){.times = 1}, &(uint64_t){0});
-    return self->is_in_run;
+    self->is_in_group = self->action != SRL_DB_COPY ||
+                        run(self, SRL_DB_COPY, (srl_db_statement){.times = 1}, &(uint64_t){0});
+    return self->is_in_group;
 }
 
 static srload_status add_value(writer *self, size_t place, srload_error **err)
@@ -275,37 +298,37 @@ static bool add_row(writer *self, const srl_row_ref *row)
     srload_error *error = NULL;
     if (srl_row_values(self->plan->load->layout, srl_row_text(row), self->tokens, &is_delete,
                        &error) != SRLOAD_OK) {
-        return srl_db_give_error(self->link, SRL_DB_BAD_ROW, error);
+        return srl_db_fail_with(self->context, SRL_DB_BAD_ROW, error);
     }
-    if (!join_run(self, is_delete)) {
+    if (!join_group(self, is_delete)) {
         return false;
     }
     for (size_t i = 0; i < self->plan->count; i++) {
         if (self->plan->fields[i].is_given && add_value(self, i, &error) != SRLOAD_OK) {
             srl_error_blame(&error, self->plan->fields[i].name);
-            return srl_db_give_error(self->link, SRL_DB_BAD_ROW, error);
+            return srl_db_fail_with(self->context, SRL_DB_BAD_ROW, error);
         }
     }
     if (self->action == SRL_DB_COPY && !self->text.failed) {
         self->text.data[self->text.size - 1] = '\n';
     }
-    bool is_full = ++self->row_count == PIECE_ROWS || self->text.size >= PIECE_BYTES ||
-                   self->row_count * self->width >= PIECE_VALUES || self->action == SRL_DB_FIND;
-    return !is_full || send_piece(self);
+    bool is_full = ++self->row_count == CHUNK_ROWS || self->text.size >= CHUNK_BYTES ||
+                   self->row_count * self->width >= CHUNK_VALUES || self->action == SRL_DB_LOOK_UP;
+    return !is_full || send_chunk(self);
 }
 
 bool srl_db_write(srl_db_plan *plan, srl_row_list rows)
 {
-    writer self = {plan, plan->link, srl_alloc(plan->count, sizeof *self.tokens),
+    writer self = {plan, plan->context, srl_alloc(plan->count, sizeof *self.tokens),
                    .reordered = srl_alloc(plan->count, sizeof *self.reordered)};
-    bool goes_on = self.tokens != NULL && self.reordered != NULL;
-    if (!goes_on) {
-        srl_db_fail_nomem(&plan->link->session);
+    bool is_ok = self.tokens != NULL && self.reordered != NULL;
+    if (!is_ok) {
+        srl_db_fail_nomem(&plan->context->session);
     }
-    for (size_t i = 0; goes_on && i < rows.count; i++) {
-        goes_on = add_row(&self, &rows.items[i]);
+    for (size_t i = 0; is_ok && i < rows.count; i++) {
+        is_ok = add_row(&self, &rows.items[i]);
     }
-    bool is_written = end_run(&self);
+    bool is_written = end_group(&self);
     srl_free(self.tokens);
     srl_free(self.reordered);
     srl_buf_free(&self.scratch);

@@ -1,4 +1,4 @@
-/* Looking a topic up, making one, and reading one. */
+/* Looks topics up, creates them and reads them. */
 #include <stdio.h>
 
 #include "base/alloc.h"
@@ -11,7 +11,8 @@ static rd_kafka_resp_err_t look_up(srl_kafka_client *client, rd_kafka_topic_t *t
     const rd_kafka_metadata_t *metadata;
     rd_kafka_resp_err_t code = rd_kafka_metadata(client->handle, 0, topic, &metadata, timeout_ms);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        return RD_KAFKA_RESP_ERR__TIMED_OUT; /* Or no connection yet: the client hears why. */
+        /* There may also be no connection yet, for a reason that the error callback gets. */
+        return RD_KAFKA_RESP_ERR__TIMED_OUT;
     }
     if (topic != NULL && metadata->topic_cnt == 1) {
         code = metadata->topics[0].err;
@@ -21,50 +22,53 @@ static rd_kafka_resp_err_t look_up(srl_kafka_client *client, rd_kafka_topic_t *t
     return code;
 }
 
-/* A broker may be making the topic, just because we have asked. */
+/* A broker may be creating the topic, just because the client has asked about it. */
 static bool may_appear(rd_kafka_resp_err_t code)
 {
     return code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
            code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
 }
 
-/* A question cannot be resumed or cut short, so each gets twice the time of the last. */
+/*
+ * A metadata request cannot be resumed or interrupted, so the first is short and each gets twice
+ * the time of the last.
+ */
 static bool ask_until_answered(srl_kafka_client *client, rd_kafka_topic_t *topic, int32_t *count,
-                               srl_kafka_errand *errand)
+                               srl_kafka_operation *operation)
 {
-    int64_t missing_until_ms = srl_deadline_after(errand->outage_max_ms);
+    int64_t missing_until_ms = srl_deadline_after(operation->outage_max_ms);
     int64_t timeout_ms = SRL_KAFKA_SLICE_MS;
     do {
-        timeout_ms = SRL_MIN(timeout_ms, SRL_MAX(errand->deadline_ms - srl_now_ms(), 1));
+        timeout_ms = SRL_MIN(timeout_ms, SRL_MAX(operation->deadline_ms - srl_now_ms(), 1));
         rd_kafka_resp_err_t code = look_up(client, topic, (int)timeout_ms, count);
         if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) {
             timeout_ms = SRL_MIN(2 * timeout_ms, INT32_MAX);
         } else if (may_appear(code) && srl_now_ms() < missing_until_ms) {
             srl_sleep_ms(SRL_KAFKA_SLICE_MS);
         } else {
-            return code == RD_KAFKA_RESP_ERR_NO_ERROR || srl_rd_fail(errand, code, NULL);
+            return code == RD_KAFKA_RESP_ERR_NO_ERROR || srl_rd_fail(operation, code, NULL);
         }
-    } while (srl_rd_may_wait(client, errand));
+    } while (srl_rd_may_wait(client, operation));
     return false;
 }
 
 bool srl_rd_count_partitions(srl_kafka_client *client, const char *topic, int32_t *count,
-                             srl_kafka_errand *errand)
+                             srl_kafka_operation *operation)
 {
     if (topic == NULL) {
-        return ask_until_answered(client, NULL, count, errand);
+        return ask_until_answered(client, NULL, count, operation);
     }
     rd_kafka_resp_err_t code = srl_rd_use_topic(client, topic);
     return code == RD_KAFKA_RESP_ERR_NO_ERROR
-               ? ask_until_answered(client, client->topic, count, errand)
-               : srl_rd_fail(errand, code, NULL);
+               ? ask_until_answered(client, client->topic, count, operation)
+               : srl_rd_fail(operation, code, NULL);
 }
 
-/* The id comes with any answer about the cluster. */
+/* The cluster's id comes with any answer to a metadata request. */
 bool srl_rd_read_cluster_id(srl_kafka_client *client, char *id, size_t capacity,
-                            srl_kafka_errand *errand)
+                            srl_kafka_operation *operation)
 {
-    if (!ask_until_answered(client, NULL, &(int32_t){0}, errand)) {
+    if (!ask_until_answered(client, NULL, &(int32_t){0}, operation)) {
         return false;
     }
     char *known = rd_kafka_clusterid(client->handle, SRL_KAFKA_SLICE_MS);
@@ -75,11 +79,12 @@ bool srl_rd_read_cluster_id(srl_kafka_client *client, char *id, size_t capacity,
     return true;
 }
 
-/* Where the account may not make topics, someone else may have made this one. */
-static bool judge_creation(rd_kafka_event_t *event, srl_kafka_errand *errand)
+/* A lack of privilege is no error here, since someone else may have created the topic. */
+static bool check_creation(rd_kafka_event_t *event, srl_kafka_operation *operation)
 {
     if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        return srl_rd_fail(errand, rd_kafka_event_error(event), rd_kafka_event_error_string(event));
+        return srl_rd_fail(operation, rd_kafka_event_error(event),
+                           rd_kafka_event_error_string(event));
     }
     size_t count;
     const rd_kafka_topic_result_t **results =
@@ -90,13 +95,13 @@ static bool judge_creation(rd_kafka_event_t *event, srl_kafka_errand *errand)
            code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
            code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED ||
            code == RD_KAFKA_RESP_ERR_POLICY_VIOLATION ||
-           srl_rd_fail(errand, code, rd_kafka_topic_result_error_string(results[0]));
+           srl_rd_fail(operation, code, rd_kafka_topic_result_error_string(results[0]));
 }
 
 bool srl_rd_create_topic(srl_kafka_client *client, const char *topic,
-                         const char *const (*settings)[2], srl_kafka_errand *errand)
+                         const char *const (*settings)[2], srl_kafka_operation *operation)
 {
-    /* With the cluster's usual number of replicas. */
+    /* The -1 asks for the cluster's default number of replicas. */
     rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, 1, -1, NULL, 0);
     for (; (*settings)[0] != NULL; settings++) {
         rd_kafka_NewTopic_set_config(wanted, (*settings)[0], (*settings)[1]);
@@ -106,10 +111,10 @@ bool srl_rd_create_topic(srl_kafka_client *client, const char *topic,
     rd_kafka_NewTopic_destroy(wanted);
 
     rd_kafka_event_t *event = NULL;
-    while (event == NULL && srl_rd_may_wait(client, errand)) {
+    while (event == NULL && srl_rd_may_wait(client, operation)) {
         event = rd_kafka_queue_poll(answers, SRL_KAFKA_SLICE_MS);
     }
-    bool is_there = event != NULL && judge_creation(event, errand);
+    bool is_there = event != NULL && check_creation(event, operation);
     rd_kafka_event_destroy(event);
     rd_kafka_queue_destroy(answers);
     return is_there;
@@ -120,12 +125,14 @@ static srl_span span_of(const void *data, size_t size)
     return (srl_span){data != NULL ? data : "", size};
 }
 
-/* Compaction may have taken the last message, but only for a later one. */
+/*
+ * Compaction may have removed the message at `last_offset`, but only if a later one ends the loop.
+ */
 static bool read_up_to(srl_kafka_client *client, int64_t last_offset, srl_kafka_reader *reader,
-                       void *context, srl_kafka_errand *errand)
+                       void *context, srl_kafka_operation *operation)
 {
     for (int64_t offset = -1; offset < last_offset;) {
-        if (errand->cause != NULL || !srl_rd_may_wait(client, errand)) {
+        if (operation->error_class != SRL_KAFKA_OK || !srl_rd_may_wait(client, operation)) {
             return false;
         }
         rd_kafka_message_t *message = rd_kafka_consume(client->topic, 0, SRL_KAFKA_SLICE_MS);
@@ -133,7 +140,7 @@ static bool read_up_to(srl_kafka_client *client, int64_t last_offset, srl_kafka_
             continue;
         }
         if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-            srl_rd_fail(errand, message->err, rd_kafka_message_errstr(message));
+            srl_rd_fail(operation, message->err, rd_kafka_message_errstr(message));
         } else {
             client->down_since_ms = 0;
             offset = message->offset;
@@ -145,19 +152,20 @@ static bool read_up_to(srl_kafka_client *client, int64_t last_offset, srl_kafka_
     return true;
 }
 
-bool srl_rd_read_topic(const srl_kafka_setup *setup, const char *topic, int64_t last_offset,
-                       srl_kafka_reader *reader, void *context, srl_kafka_errand *errand)
+bool srl_rd_read_topic(const srl_kafka_client_config *client_config, const char *topic,
+                       int64_t last_offset, srl_kafka_reader *reader, void *context,
+                       srl_kafka_operation *operation)
 {
     srl_kafka_client *client;
-    if (!srl_rd_open_consumer(setup, &client, errand)) {
+    if (!srl_rd_open_consumer(client_config, &client, operation)) {
         return false;
     }
     bool is_read = false;
     if (srl_rd_use_topic(client, topic) != RD_KAFKA_RESP_ERR_NO_ERROR ||
         rd_kafka_consume_start(client->topic, 0, RD_KAFKA_OFFSET_BEGINNING) != 0) {
-        srl_rd_fail(errand, rd_kafka_last_error(), NULL);
+        srl_rd_fail(operation, rd_kafka_last_error(), NULL);
     } else {
-        is_read = read_up_to(client, last_offset, reader, context, errand);
+        is_read = read_up_to(client, last_offset, reader, context, operation);
         rd_kafka_consume_stop(client->topic, 0);
     }
     srl_rd_close(client);

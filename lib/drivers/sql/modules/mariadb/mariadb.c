@@ -1,4 +1,4 @@
-/* Connects, and sets the session up. */
+/* Connects to MariaDB or MySQL, and sets the session up. */
 #include "drivers/sql/modules/mariadb/mariadb.h"
 
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include "base/text/number.h"
 #include "drivers/driver.h"
 
-/* The properties that are the client's. Any other is a variable of the session. */
+/* These query.NAME options are for the client library. Any other sets a session variable. */
 static const struct property {
     const char *key;
     enum mysql_option option;
@@ -39,7 +39,10 @@ static const struct property *find_property(const char *key)
     return NULL;
 }
 
-/* Some of its releases ignore SIGPIPE for the whole process. */
+/*
+ * Some releases of libmariadb ignore SIGPIPE for the whole process, so this restores the host's
+ * action.
+ */
 static void start_library(void)
 {
     struct sigaction hosts;
@@ -48,17 +51,20 @@ static void start_library(void)
     sigaction(SIGPIPE, &hosts, NULL);
 }
 
-/* Returns the path of a socket to use in the place of the address, or NULL. */
+/*
+ * Sets the client's options. Returns the path of a socket to use instead of the address, or NULL.
+ */
 static const char *set_options(MYSQL *handle, const srl_db_settings *settings, int *failed)
 {
     const srl_net_options *net = &settings->net;
     *failed = mysql_options(handle, MYSQL_OPT_NONBLOCK, NULL) ||
               mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4") ||
               mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
-    if (settings->needs_tls) {
+    /* The dummy passphrase keeps the library from prompting on the terminal. */
+    if (settings->requires_tls) {
         *failed |= mysql_ssl_set(handle, net->tls_key_file, net->tls_cert_file,
                                  net->tls_verify ? net->tls_ca_file : NULL, NULL, NULL) ||
-                   mysql_options(handle, MARIADB_OPT_TLS_PASSPHRASE, "none") || /* No prompt. */
+                   mysql_options(handle, MARIADB_OPT_TLS_PASSPHRASE, "none") ||
                    mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){1}) ||
                    mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
                                  &(my_bool){(my_bool)net->tls_verify});
@@ -77,12 +83,15 @@ static const char *set_options(MYSQL *handle, const srl_db_settings *settings, i
     return path;
 }
 
-static bool say(srl_db_session *session, const char *sql, srl_db_result *result)
+static bool exec(srl_db_session *session, const char *sql, srl_db_result *result)
 {
     return srl_mariadb_run(session, &(srl_db_statement){sql, .times = 1}, result);
 }
 
-/* A variable that is a number takes no text, and none takes a decimal for an integer. */
+/*
+ * A number goes into the SQL itself, since a numeric variable takes neither text nor a bound
+ * decimal.
+ */
 static bool set_variable(srl_db_session *session, const srl_setting *setting)
 {
     srl_db_value value = {SRL_DB_TEXT, srl_span_of(setting->value)};
@@ -99,7 +108,7 @@ static bool set_variable(srl_db_session *session, const srl_setting *setting)
 static bool read_packet_size(srl_db_session *session)
 {
     srl_db_result result = {0};
-    bool is_read = say(session, "SELECT @@max_allowed_packet", &result);
+    bool is_read = exec(session, "SELECT @@max_allowed_packet", &result);
     ((srl_mariadb *)session->connection)->packet_max_bytes =
         strtoull(srl_buf_text(&result.cells), NULL, 10);
     is_read = result.cells.failed ? srl_db_fail_nomem(session) : is_read;
@@ -107,7 +116,10 @@ static bool read_packet_size(srl_db_session *session)
     return is_read;
 }
 
-/* A lax server would cut values to fit. Gap locks would let prepared batches block later ones. */
+/*
+ * The session is strict, since a lax server would cut values to fit. It is READ COMMITTED, since
+ * gap locks would let prepared batches block later ones.
+ */
 static bool set_up(srl_db_session *session)
 {
     const srl_db_settings *settings = session->settings;
@@ -119,16 +131,16 @@ static bool set_up(srl_db_session *session)
              "ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', wait_timeout = %" PRId64
              ", lock_wait_timeout = %" PRId64 ", innodb_lock_wait_timeout = %" PRId64,
              (settings->load_timeout_ms + 999) / 1000, lock_seconds, lock_seconds);
-    bool goes_on = say(session, sql, &(srl_db_result){0}) &&
-                   say(session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-                       &(srl_db_result){0}) &&
-                   read_packet_size(session);
+    bool is_ok = exec(session, sql, &(srl_db_result){0}) &&
+                 exec(session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+                      &(srl_db_result){0}) &&
+                 read_packet_size(session);
     srl_setting setting;
     for (size_t i = 0;
-         goes_on && srl_config_next(settings->config, SRL_QUERY_PREFIX, &i, &setting);) {
-        goes_on = find_property(setting.key) != NULL || set_variable(session, &setting);
+         is_ok && srl_config_next(settings->config, SRL_QUERY_PREFIX, &i, &setting);) {
+        is_ok = find_property(setting.key) != NULL || set_variable(session, &setting);
     }
-    return goes_on;
+    return is_ok;
 }
 
 static bool connect_to(srl_db_session *session, const srl_address *address)
@@ -156,12 +168,12 @@ static bool connect_to(srl_db_session *session, const srl_address *address)
         return srl_mariadb_fail(session, NULL);
     }
     fcntl(mysql_get_socket(self->handle), F_SETFD, FD_CLOEXEC);
-    return settings->needs_tls && mysql_get_ssl_cipher(self->handle) == NULL
+    return settings->requires_tls && mysql_get_ssl_cipher(self->handle) == NULL
                ? srl_db_fail(session, SRL_DB_TLS, "the server does not offer TLS")
                : set_up(session);
 }
 
-/* It says goodbye only if that needs no wait. */
+/* Tells the server that the client is leaving only if that needs no wait. */
 static void close_connection(srl_db_connection *common)
 {
     MYSQL *handle = ((srl_mariadb *)common)->handle;

@@ -1,4 +1,7 @@
-/* MariaDB and MySQL through libmariadb's calls that do not block, but to look a host up. */
+/*
+ * The inside of the module for MariaDB and MySQL. It uses libmariadb without blocking, except to
+ * resolve a host's name. A connection belongs to one thread at a time.
+ */
 #ifndef SRL_MARIADB_H
 #define SRL_MARIADB_H
 
@@ -9,7 +12,8 @@
 typedef struct srl_mariadb {
     srl_db_connection common;
     MYSQL *handle;
-    uint64_t packet_max_bytes; /* 0 until it is known. */
+    /* This is the server's max_allowed_packet, or 0 until it is known. */
+    uint64_t packet_max_bytes;
 } srl_mariadb;
 
 static inline MYSQL *srl_mariadb_handle(const srl_db_session *session)
@@ -17,7 +21,10 @@ static inline MYSQL *srl_mariadb_handle(const srl_db_session *session)
     return ((srl_mariadb *)session->connection)->handle;
 }
 
-/* `*out = call(subject, ...)`, within the session's time. */
+/*
+ * SRL_AWAIT does `*out = call(...)` by the call's non-blocking form, within the session's
+ * deadlines.
+ */
 #define SRL_FIRST(first, ...) first
 #define SRL_AWAIT(session, out, call, ...)                                                         \
     for (int wanted = call##_start(out, __VA_ARGS__); wanted != 0;)                                \
@@ -25,7 +32,7 @@ static inline MYSQL *srl_mariadb_handle(const srl_db_session *session)
 
 int srl_mariadb_wait(srl_db_session *session, int wanted);
 
-/* With the last error of the statement or, for NULL, of the connection. */
+/* Fails the session with the last error of the statement, or of the connection if that is NULL. */
 bool srl_mariadb_fail(srl_db_session *session, MYSQL_STMT *prepared);
 
 bool srl_mariadb_run(srl_db_session *session, const srl_db_statement *statement,

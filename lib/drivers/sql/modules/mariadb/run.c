@@ -1,4 +1,4 @@
-/* Runs statements, and tells what their errors mean. */
+/* Runs statements on MariaDB or MySQL, and classifies their errors. */
 #include <errmsg.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,12 +9,13 @@
 #include "drivers/sql/modules/mariadb/mariadb.h"
 
 enum {
-    CELL_MAX_BYTES = 1024, /* Only names and types are read, and a longer type is none of ours. */
+    /* Results hold only names and types, and no known type has a longer name. */
+    CELL_MAX_BYTES = 1024,
     VALUE_EXTRA_BYTES = 12,
     PACKET_EXTRA_BYTES = 64,
 };
 
-/* Those for which the SQLSTATE says too little. A 0 ends each list. */
+/* These are the error numbers whose SQLSTATE says too little. A 0 ends each list. */
 static const unsigned short numbers[][12] = {
     [SRL_DB_BAD_ROW] = {1265, 1267, 1300, 1364, 1366, 1526, 1644, 3819, 3854, 3988, 4025},
     [SRL_DB_DUPLICATE] = {1062, 1586},
@@ -29,17 +30,17 @@ static const unsigned short numbers[][12] = {
     [SRL_DB_TLS] = {CR_SSL_CONNECTION_ERROR},
 };
 
-static srl_db_trouble trouble_of(unsigned number, const char *state)
+static srl_db_error_class classify(unsigned number, const char *state)
 {
-    for (size_t trouble = 0; trouble < SRL_COUNT(numbers); trouble++) {
-        for (const unsigned short *each = numbers[trouble]; *each != 0; each++) {
+    for (size_t error_class = 0; error_class < SRL_COUNT(numbers); error_class++) {
+        for (const unsigned short *each = numbers[error_class]; *each != 0; each++) {
             if (*each == number) {
-                return (srl_db_trouble)trouble;
+                return (srl_db_error_class)error_class;
             }
         }
     }
     return number >= CR_MIN_ERROR && number <= CR_MAX_ERROR ? SRL_DB_LOST
-                                                            : srl_db_trouble_of(state);
+                                                            : srl_db_classify_sqlstate(state);
 }
 
 bool srl_mariadb_fail(srl_db_session *session, MYSQL_STMT *prepared)
@@ -47,18 +48,22 @@ bool srl_mariadb_fail(srl_db_session *session, MYSQL_STMT *prepared)
     MYSQL *handle = srl_mariadb_handle(session);
     unsigned number = prepared != NULL ? mysql_stmt_errno(prepared) : mysql_errno(handle);
     const char *state = prepared != NULL ? mysql_stmt_sqlstate(prepared) : mysql_sqlstate(handle);
-    return srl_db_fail(session, trouble_of(number, state), "%s (error %u)",
+    return srl_db_fail(session, classify(number, state), "%s (error %u)",
                        prepared != NULL ? mysql_stmt_error(prepared) : mysql_error(handle), number);
 }
 
-/* A call that has begun must run to its end, which it soon does on a socket that is shut. */
+/*
+ * A non-blocking call that has begun must run to its end. So at a deadline this shuts the socket
+ * down, which makes the call fail soon.
+ */
 int srl_mariadb_wait(srl_db_session *session, int wanted)
 {
     int fd = mysql_get_socket(srl_mariadb_handle(session));
     int events = ((wanted & MYSQL_WAIT_READ) != 0 ? POLLIN : 0) |
                  ((wanted & MYSQL_WAIT_WRITE) != 0 ? POLLOUT : 0);
     if (((srl_mariadb *)session->connection)->packet_max_bytes == 0) {
-        fcntl(fd, F_SETFD, FD_CLOEXEC); /* The library does not, and this is the first chance. */
+        /* The library does not set this flag, and this is the first chance to do so. */
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
     }
     if (srl_db_wait(session, fd, events) == 0) {
         shutdown(fd, SHUT_RDWR);
@@ -66,7 +71,7 @@ int srl_mariadb_wait(srl_db_session *session, int wanted)
     return wanted & (MYSQL_WAIT_READ | MYSQL_WAIT_WRITE);
 }
 
-/* XA and some others cannot be prepared. */
+/* Runs a statement without preparing it, which XA and some other statements need. */
 static bool run_text(srl_db_session *session, const char *sql, srl_db_result *result)
 {
     MYSQL *handle = srl_mariadb_handle(session);
@@ -118,7 +123,9 @@ static bool fetch(srl_db_session *session, MYSQL_STMT *prepared, srl_db_result *
     return status != 1 || srl_mariadb_fail(session, prepared);
 }
 
-/* A number goes as a decimal, since the server would compare it with text as two doubles. */
+/*
+ * A number is bound as a decimal, since the server would compare text with a number as two doubles.
+ */
 static MYSQL_BIND bind_of(const srl_db_value *value)
 {
     srl_span text = value->kind != SRL_DB_BOOLEAN
@@ -133,7 +140,7 @@ static MYSQL_BIND bind_of(const srl_db_value *value)
                                                                      : MYSQL_TYPE_STRING};
 }
 
-/* The server would only hang up, which looks like an error that can pass. */
+/* Checks the size first. The server would only hang up, which looks like a transient error. */
 static bool fits_packet(srl_db_session *session, const MYSQL_BIND *binds, size_t count)
 {
     uint64_t max_bytes = ((srl_mariadb *)session->connection)->packet_max_bytes;
@@ -172,17 +179,17 @@ static bool run_prepared(srl_db_session *session, MYSQL_STMT *prepared, MYSQL_BI
     int failed;
     SRL_AWAIT(session, &failed, mysql_stmt_prepare, prepared, statement->sql,
               strlen(statement->sql));
-    bool goes_on = failed
-                       ? srl_mariadb_fail(session, prepared)
-                       : srl_db_check_markers(session, statement, mysql_stmt_param_count(prepared));
-    for (size_t time = 0; goes_on && time < statement->times; time++) {
+    bool is_ok = failed
+                     ? srl_mariadb_fail(session, prepared)
+                     : srl_db_check_markers(session, statement, mysql_stmt_param_count(prepared));
+    for (size_t time = 0; is_ok && time < statement->times; time++) {
         for (size_t i = 0; i < statement->width; i++) {
             binds[i] = bind_of(&statement->values[time * statement->width + i]);
         }
-        goes_on = fits_packet(session, binds, statement->width) &&
-                  execute(session, prepared, binds, result);
+        is_ok = fits_packet(session, binds, statement->width) &&
+                execute(session, prepared, binds, result);
     }
-    return goes_on;
+    return is_ok;
 }
 
 bool srl_mariadb_run(srl_db_session *session, const srl_db_statement *statement,
@@ -201,5 +208,5 @@ bool srl_mariadb_run(srl_db_session *session, const srl_db_statement *statement,
     my_bool failed;
     SRL_AWAIT(session, &failed, mysql_stmt_close, prepared);
     srl_free(binds);
-    return has_run && session->trouble == SRL_DB_NO_TROUBLE;
+    return has_run && session->error_class == SRL_DB_OK;
 }

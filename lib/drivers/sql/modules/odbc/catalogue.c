@@ -1,11 +1,11 @@
-/* What ODBC's catalogue calls say of a table, in the form of a dialect's queries. */
+/* Describes a table by ODBC's catalogue calls, in the form of a dialect's queries. */
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/sql/modules/odbc/odbc.h"
 
-/* The cells of SQLColumns(). The first four are those of SQLPrimaryKeys() too. */
+/* These are the cells in a row of SQLColumns(). SQLPrimaryKeys() has the same first four. */
 enum {
     CATALOGUE,
     SCHEMA,
@@ -72,7 +72,9 @@ static void put_key(srl_db_result *out, const char **cells)
     srl_db_put_cell(out, srl_span_of(cells[COLUMN]));
 }
 
-/* The names were taken for patterns, and none for any. */
+/*
+ * Keeps the rows of exactly this table. ODBC takes names as patterns, and a missing schema as any.
+ */
 static bool pick(srl_db_session *session, const srl_db_table_name *name, const srl_db_result *found,
                  void (*put)(srl_db_result *, const char **), srl_db_result *out)
 {

@@ -1,4 +1,4 @@
-/* Connects, and begins and ends transactions. */
+/* Connects through ODBC, and begins and ends transactions. */
 #include "drivers/sql/modules/odbc/odbc.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@ static bool check(srl_db_session *session, SQLRETURN code)
     return srl_odbc_check(session, SQL_HANDLE_DBC, ((srl_odbc *)session->connection)->handle, code);
 }
 
-/* Braces only where they are needed, since some drivers keep them. */
+/* A value gets braces only where it needs them, since some ODBC drivers keep them. */
 static void put_attribute(srl_buf *out, const char *key, const char *value)
 {
     if (value == NULL) {
@@ -20,8 +20,8 @@ static void put_attribute(srl_buf *out, const char *key, const char *value)
     }
     srl_span text = srl_span_of(value);
     bool is_plain = strpbrk(value, ";{}") == NULL && srl_span_trim(text).size == text.size;
-    bool has_joint = out->size == 0 || out->data[out->size - 1] == ';';
-    srl_buf_printf(out, "%s%s=%s", has_joint ? "" : ";", key, is_plain ? "" : "{");
+    bool has_separator = out->size == 0 || out->data[out->size - 1] == ';';
+    srl_buf_printf(out, "%s%s=%s", has_separator ? "" : ";", key, is_plain ? "" : "{");
     for (; *value != '\0'; value++) {
         srl_buf_put(out, (char[]){*value, *value}, *value == '}' ? 2 : 1);
     }
@@ -39,7 +39,9 @@ char *srl_odbc_write_attributes(const srl_db_settings *settings)
         put_attribute(&out, property.key, property.value);
     }
     if (srl_text_has(settings->odbc_text, "sqlite")) {
-        /* Its driver would create a missing file, and wait 100 seconds for a lock. */
+        /*
+         * By default, SQLite's driver would create a missing file, and wait 100 seconds for a lock.
+         */
         srl_buf_printf(&out, ";NoCreat=1;Timeout=%" PRId64, settings->net.connect_timeout_ms);
     }
     put_attribute(&out, "PWD", settings->net.password);
@@ -104,7 +106,9 @@ bool srl_odbc_transact(srl_db_session *session, srl_db_step step)
                               srl_odbc_number(begins ? SQL_AUTOCOMMIT_OFF : SQL_AUTOCOMMIT_ON), 0));
 }
 
-/* Some drivers would commit what is open, and others refuse to go. */
+/*
+ * Rolls back first, since some drivers would commit an open transaction and others refuse to close.
+ */
 void srl_odbc_close(srl_db_connection *common)
 {
     srl_odbc *self = (srl_odbc *)common;

@@ -1,4 +1,7 @@
-/* Any database through its ODBC driver. These calls block, so only agent.c makes them. */
+/*
+ * The inside of the module for ODBC. These functions block, so only a connection's own thread calls
+ * them (see thread.c).
+ */
 #ifndef SRL_ODBC_H
 #define SRL_ODBC_H
 
@@ -13,26 +16,32 @@ typedef struct srl_odbc {
     SQLHDBC handle;
 } srl_odbc;
 
-/* An attribute's value. */
+/* Converts a number to the form in which ODBC takes an attribute's value. */
 static inline SQLPOINTER srl_odbc_number(int64_t number)
 {
     return (SQLPOINTER)(intptr_t)number; // NOLINT(performance-no-int-to-ptr)
 }
 
-/* Fails with the handle's diagnosis, unless the code is one of success. */
+/* Fails the session with the handle's diagnostic record, unless the code means success. */
 bool srl_odbc_check(srl_db_session *session, SQLSMALLINT type, SQLHANDLE handle, SQLRETURN code);
 
-/* One that may take as long as the session has left. Free it, unless it is NULL. */
+/*
+ * Makes a statement handle whose timeout is the session's remaining time. The caller frees it. It
+ * is NULL after a failure.
+ */
 SQLHSTMT srl_odbc_new_statement(srl_db_session *session);
 
-/* After a call that returned `code`: adds the rows that it gave, or counts those it changed. */
+/*
+ * Adds the rows that a call gave to the result, or counts those that it changed. `code` is what the
+ * call returned.
+ */
 bool srl_odbc_take_result(srl_db_session *session, SQLHSTMT statement, SQLRETURN code,
                           srl_db_result *result);
 
-/* The connection string, which has the password; or NULL without memory. */
+/* Returns the connection string, which holds the password, or NULL without memory. */
 char *srl_odbc_write_attributes(const srl_db_settings *settings);
 
-/* These are as in srl_db_client. */
+/* These do the work of the functions of the same names in srl_db_client. */
 bool srl_odbc_connect(srl_db_session *session, const char *attributes);
 void srl_odbc_close(srl_db_connection *common);
 bool srl_odbc_transact(srl_db_session *session, srl_db_step step);

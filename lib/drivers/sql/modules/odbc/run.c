@@ -1,27 +1,34 @@
-/* Runs statements row by row: drivers disagree on what becomes of an array with a bad row. */
+/*
+ * Runs statements through ODBC. It binds one row at a time, because ODBC drivers disagree on what
+ * becomes of an array of parameters that has a bad row.
+ */
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/text/number.h"
 #include "drivers/sql/modules/odbc/odbc.h"
 
 enum {
-    SHORT_MAX_BYTES = 4000, /* A longer value is a LONG one to some databases. */
+    SHORT_MAX_BYTES = 4000, /* Some databases need a LONG type for a longer value. */
     DATE_BYTES = 10,
-    SECOND_BYTES = 19, /* Of a time without a fraction. */
+    SECOND_BYTES = 19, /* This is the size of a time without a fraction. */
 };
 
-/* Its driver gives every error one SQLSTATE. */
-static srl_db_trouble trouble_of_sqlite(SQLINTEGER number, const char *message)
+/*
+ * SQLite's driver gives every error the same SQLSTATE, so this goes by SQLite's own number and
+ * text.
+ */
+static srl_db_error_class classify_for_sqlite(SQLINTEGER number, const char *message)
 {
-    static const srl_db_trouble troubles[] = {
+    static const srl_db_error_class error_classes[] = {
         [1] = SRL_DB_BAD_REQUEST, [5] = SRL_DB_LOCKED,      [6] = SRL_DB_LOCKED,
         [8] = SRL_DB_DENIED,      [13] = SRL_DB_OVERLOADED, [18] = SRL_DB_BAD_ROW,
         [19] = SRL_DB_BAD_ROW,    [20] = SRL_DB_BAD_ROW};
-    srl_db_trouble trouble = (size_t)number < SRL_COUNT(troubles) ? troubles[number] : 0;
+    srl_db_error_class error_class =
+        (size_t)number < SRL_COUNT(error_classes) ? error_classes[number] : 0;
     return strstr(message, "UNIQUE constraint") != NULL ? SRL_DB_DUPLICATE
            : strstr(message, "no such table") != NULL   ? SRL_DB_NO_TABLE
-           : trouble != SRL_DB_NO_TROUBLE               ? trouble
-                                                        : SRL_DB_UNLISTED;
+           : error_class != SRL_DB_OK                   ? error_class
+                                                        : SRL_DB_UNKNOWN_ERROR;
 }
 
 bool srl_odbc_check(srl_db_session *session, SQLSMALLINT type, SQLHANDLE handle, SQLRETURN code)
@@ -35,24 +42,26 @@ bool srl_odbc_check(srl_db_session *session, SQLSMALLINT type, SQLHANDLE handle,
     SQLGetDiagRec(type, handle, 1, (SQLCHAR *)state, &number, (SQLCHAR *)message, sizeof message,
                   &(SQLSMALLINT){0});
     const srl_db_dialect *dialect = session->connection->dialect;
-    srl_db_trouble trouble = srl_db_trouble_of(state);
+    srl_db_error_class error_class = srl_db_classify_sqlstate(state);
     if (dialect == NULL) {
-        trouble = strncmp(state, "01", 2) == 0 ? SRL_DB_BAD_REQUEST /* No such driver. */
-                  : trouble >= SRL_DB_UNLISTED ? SRL_DB_UNREACHABLE
-                                               : trouble;
-    } else if (dialect->family == SRL_DB_SQLITE && trouble == SRL_DB_UNLISTED) {
-        trouble = trouble_of_sqlite(number, message);
+        error_class = strncmp(state, "01", 2) == 0
+                          ? SRL_DB_BAD_REQUEST /* There is no such driver. */
+                      : error_class >= SRL_DB_UNKNOWN_ERROR ? SRL_DB_UNREACHABLE
+                                                            : error_class;
+    } else if (dialect->family == SRL_DB_SQLITE && error_class == SRL_DB_UNKNOWN_ERROR) {
+        error_class = classify_for_sqlite(number, message);
     } else if (strcmp(state, "23000") == 0) {
-        trouble = SRL_DB_DUPLICATE; /* Or another constraint, of which a label has none. */
+        /* It may be another constraint, but the label table has no other. */
+        error_class = SRL_DB_DUPLICATE;
     }
-    return srl_db_fail(session, trouble, "%s (SQLSTATE %s)", message, state);
+    return srl_db_fail(session, error_class, "%s (SQLSTATE %s)", message, state);
 }
 
 SQLHSTMT srl_odbc_new_statement(srl_db_session *session)
 {
     SQLHDBC handle = ((srl_odbc *)session->connection)->handle;
     SQLHSTMT statement = NULL;
-    if (!srl_db_may_go_on(session) ||
+    if (!srl_db_check_deadline(session) ||
         !srl_odbc_check(session, SQL_HANDLE_DBC, handle,
                         SQLAllocHandle(SQL_HANDLE_STMT, handle, &statement))) {
         return NULL;
@@ -88,7 +97,7 @@ bool srl_odbc_take_result(srl_db_session *session, SQLHSTMT statement, SQLRETURN
     if (SQL_SUCCEEDED(code) && SQL_SUCCEEDED(code = SQLNumResultCols(statement, &width)) &&
         width == 0) {
         code = SQLRowCount(statement, &count);
-        result->count += count != 0; /* -1 is for a count that is not known. */
+        result->count += count != 0; /* A count of -1 means that it is not known. */
     }
     result->width = (size_t)width;
     for (; width > 0 && SQL_SUCCEEDED(code = SQLFetch(statement)); result->count++) {
@@ -103,7 +112,7 @@ bool srl_odbc_take_result(srl_db_session *session, SQLHSTMT statement, SQLRETURN
     return is_taken;
 }
 
-/* What a bound value points to. */
+/* The memory that ODBC reads for one bound parameter. */
 typedef struct slot {
     SQLLEN size;
     double real;
@@ -111,7 +120,7 @@ typedef struct slot {
 } slot;
 
 static SQLRETURN bind_text(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value,
-                           slot *kept)
+                           slot *bound)
 {
     srl_span text = value->text;
     bool is_long = text.size > SHORT_MAX_BYTES;
@@ -127,28 +136,29 @@ static SQLRETURN bind_text(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_
         type = text.size == DATE_BYTES ? SQL_TYPE_DATE : SQL_TYPE_TIMESTAMP;
         digits = text.size > SECOND_BYTES ? text.size - SECOND_BYTES - 1 : 0;
     }
-    kept->size = value->kind == SRL_DB_NULL ? SQL_NULL_DATA : (SQLLEN)text.size;
+    bound->size = value->kind == SRL_DB_NULL ? SQL_NULL_DATA : (SQLLEN)text.size;
     return SQLBindParameter(statement, place, SQL_PARAM_INPUT,
                             value->kind == SRL_DB_BYTES ? SQL_C_BINARY : SQL_C_CHAR, type,
                             SRL_MAX(text.size, 1), (SQLSMALLINT)digits, (void *)text.data,
-                            (SQLLEN)text.size, &kept->size);
+                            (SQLLEN)text.size, &bound->size);
 }
 
-/* A real goes as one, since not every database reads text to the nearest. */
-static SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value, slot *kept)
+/* A real number is bound as a double, since not every database parses text to the nearest one. */
+static SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value,
+                      slot *bound)
 {
     srl_number number;
     if (value->kind == SRL_DB_REAL && srl_number_parse(value->text, &number)) {
-        kept->real = srl_number_to_double(&number);
+        bound->real = srl_number_to_double(&number);
         return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_DOUBLE, SQL_DOUBLE, 0, 0,
-                                &kept->real, 0, NULL);
+                                &bound->real, 0, NULL);
     }
     if (value->kind == SRL_DB_BOOLEAN) {
-        kept->bit = value->text.data[0] == 't';
+        bound->bit = value->text.data[0] == 't';
         return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_BIT, SQL_BIT, 1, 0,
-                                &kept->bit, 0, NULL);
+                                &bound->bit, 0, NULL);
     }
-    return bind_text(statement, place, value, kept);
+    return bind_text(statement, place, value, bound);
 }
 
 static bool run_prepared(srl_db_session *session, SQLHSTMT handle, slot *slots,
@@ -159,18 +169,18 @@ static bool run_prepared(srl_db_session *session, SQLHSTMT handle, slot *slots,
     if (SQL_SUCCEEDED(code)) {
         code = SQLNumParams(handle, &marker_count);
     }
-    bool goes_on = srl_odbc_check(session, SQL_HANDLE_STMT, handle, code) &&
-                   srl_db_check_markers(session, statement, (size_t)marker_count);
-    for (size_t time = 0; goes_on && time < statement->times; time++) {
+    bool is_ok = srl_odbc_check(session, SQL_HANDLE_STMT, handle, code) &&
+                 srl_db_check_markers(session, statement, (size_t)marker_count);
+    for (size_t time = 0; is_ok && time < statement->times; time++) {
         for (size_t i = 0; SQL_SUCCEEDED(code) && i < statement->width; i++) {
             code = bind(handle, (SQLUSMALLINT)(i + 1),
                         &statement->values[time * statement->width + i], &slots[i]);
         }
-        goes_on = srl_db_may_go_on(session) &&
-                  srl_odbc_take_result(session, handle,
-                                       SQL_SUCCEEDED(code) ? SQLExecute(handle) : code, result);
+        is_ok = srl_db_check_deadline(session) &&
+                srl_odbc_take_result(session, handle,
+                                     SQL_SUCCEEDED(code) ? SQLExecute(handle) : code, result);
     }
-    return goes_on;
+    return is_ok;
 }
 
 bool srl_odbc_run(srl_db_session *session, const srl_db_statement *statement, srl_db_result *result)

@@ -1,4 +1,7 @@
-/* PostgreSQL through libpq, which here never blocks but to look a host up; see connect.c. */
+/*
+ * The module for PostgreSQL. It uses libpq without blocking, except to resolve a host's name, which
+ * connect.c does on a thread.
+ */
 #include <inttypes.h>
 #include <libpq-fe.h>
 #include <poll.h>
@@ -20,12 +23,14 @@ static PGconn *handle_of(const srl_db_session *session)
     return ((connection *)session->connection)->handle;
 }
 
-static bool lose(srl_db_session *session)
+static bool fail_as_lost(srl_db_session *session)
 {
     return srl_db_fail(session, SRL_DB_LOST, "%s", PQerrorMessage(handle_of(session)));
 }
 
-/* It reads meanwhile, since a server whose replies pile up stops reading. */
+/*
+ * Sends what is buffered. It reads meanwhile, since a server whose replies pile up stops reading.
+ */
 static bool flush(srl_db_session *session)
 {
     PGconn *handle = handle_of(session);
@@ -33,10 +38,10 @@ static bool flush(srl_db_session *session)
     while ((left = PQflush(handle)) == 1) {
         if (srl_db_wait(session, PQsocket(handle), POLLIN | POLLOUT) == 0 ||
             !PQconsumeInput(handle)) {
-            return lose(session);
+            return fail_as_lost(session);
         }
     }
-    return left == 0 || lose(session);
+    return left == 0 || fail_as_lost(session);
 }
 
 static bool await_reply(srl_db_session *session)
@@ -44,25 +49,29 @@ static bool await_reply(srl_db_session *session)
     PGconn *handle = handle_of(session);
     while (PQisBusy(handle)) {
         if (srl_db_wait(session, PQsocket(handle), POLLIN) == 0 || !PQconsumeInput(handle)) {
-            return lose(session);
+            return fail_as_lost(session);
         }
     }
     return true;
 }
 
-/* A row policy, a value's syntax and a trigger's own code are not told apart by their SQLSTATE. */
-static srl_db_trouble trouble_of(const PGresult *reply, const char *state)
+/*
+ * Classifies an error. The SQLSTATE alone does not show that a row policy, a value's syntax or a
+ * trigger has rejected a row.
+ */
+static srl_db_error_class classify(const PGresult *reply, const char *state)
 {
     const char *source = PQresultErrorField(reply, PG_DIAG_SOURCE_FUNCTION);
     source = source != NULL ? source : "";
-    srl_db_trouble trouble = srl_db_trouble_of(state);
-    bool is_of_row = strcmp(source, "ExecWithCheckOptions") == 0 ||
-                     (trouble == SRL_DB_UNLISTED && strcmp(source, "exec_stmt_raise") == 0) ||
-                     (strcmp(state, "42601") == 0 &&
-                      PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION) == NULL &&
-                      PQresultErrorField(reply, PG_DIAG_INTERNAL_POSITION) == NULL &&
-                      PQresultErrorField(reply, PG_DIAG_CONTEXT) != NULL);
-    return is_of_row ? SRL_DB_BAD_ROW : trouble;
+    srl_db_error_class error_class = srl_db_classify_sqlstate(state);
+    bool is_of_row =
+        strcmp(source, "ExecWithCheckOptions") == 0 ||
+        (error_class == SRL_DB_UNKNOWN_ERROR && strcmp(source, "exec_stmt_raise") == 0) ||
+        (strcmp(state, "42601") == 0 &&
+         PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION) == NULL &&
+         PQresultErrorField(reply, PG_DIAG_INTERNAL_POSITION) == NULL &&
+         PQresultErrorField(reply, PG_DIAG_CONTEXT) != NULL);
+    return is_of_row ? SRL_DB_BAD_ROW : error_class;
 }
 
 static void take_error(srl_db_session *session, const PGresult *reply)
@@ -70,9 +79,9 @@ static void take_error(srl_db_session *session, const PGresult *reply)
     const char *state = PQresultErrorField(reply, PG_DIAG_SQLSTATE);
     const char *detail = PQresultErrorField(reply, PG_DIAG_MESSAGE_DETAIL);
     if (state == NULL) {
-        lose(session);
+        fail_as_lost(session);
     } else {
-        srl_db_fail(session, trouble_of(reply, state), "%s%s%s (SQLSTATE %s)",
+        srl_db_fail(session, classify(reply, state), "%s%s%s (SQLSTATE %s)",
                     PQresultErrorField(reply, PG_DIAG_MESSAGE_PRIMARY), detail ? ": " : "",
                     detail ? detail : "", state);
     }
@@ -89,13 +98,13 @@ static void take_rows(const PGresult *reply, srl_db_result *result)
     }
 }
 
-/* To the end of a pipeline or a statement, or to the start of a COPY. */
+/* Reads replies up to the end of a pipeline or a statement, or up to the start of a COPY. */
 static bool read_replies(srl_db_session *session, srl_db_result *result)
 {
     PGconn *handle = handle_of(session);
     bool is_pipeline = PQpipelineStatus(handle) != PQ_PIPELINE_OFF;
     bool is_over = !flush(session);
-    while (!is_over && session->trouble < SRL_DB_LOST && await_reply(session)) {
+    while (!is_over && session->error_class < SRL_DB_LOST && await_reply(session)) {
         PGresult *reply = PQgetResult(handle);
         ExecStatusType status = reply != NULL ? PQresultStatus(reply) : PGRES_COMMAND_OK;
         if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) {
@@ -105,13 +114,13 @@ static bool read_replies(srl_db_session *session, srl_db_result *result)
         } else if (status == PGRES_COMMAND_OK) {
             result->count += strtoull(PQcmdTuples(reply), NULL, 10);
         } else if (PQstatus(handle) == CONNECTION_BAD || status == PGRES_COPY_OUT) {
-            lose(session);
+            fail_as_lost(session);
         }
         is_over =
             is_pipeline ? status == PGRES_PIPELINE_SYNC : reply == NULL || status == PGRES_COPY_IN;
         PQclear(reply);
     }
-    return session->trouble == SRL_DB_NO_TROUBLE;
+    return session->error_class == SRL_DB_OK;
 }
 
 static bool send_values(srl_db_session *session, const srl_db_statement *statement)
@@ -135,26 +144,26 @@ static bool send_values(srl_db_session *session, const srl_db_statement *stateme
             PQsendQueryPrepared(handle_of(session), "", (int)width, texts, sizes, is_binary, 0);
     }
     srl_free((void *)texts);
-    return is_sent || lose(session);
+    return is_sent || fail_as_lost(session);
 }
 
-/* One round trip, however many times it runs. */
+/* A pipeline takes one round trip, however many times the statement runs. */
 static bool run_pipeline(srl_db_session *session, const char *sql,
                          const srl_db_statement *statement, srl_db_result *result)
 {
     PGconn *handle = handle_of(session);
     if (!PQenterPipelineMode(handle) || !PQsendPrepare(handle, "", sql, 0, NULL) ||
         !send_values(session, statement) || !PQpipelineSync(handle)) {
-        return lose(session);
+        return fail_as_lost(session);
     }
     bool has_run = read_replies(session, result);
-    return (PQexitPipelineMode(handle) || lose(session)) && has_run;
+    return (PQexitPipelineMode(handle) || fail_as_lost(session)) && has_run;
 }
 
 static bool run(srl_db_session *session, const srl_db_statement *statement, srl_db_result *result)
 {
     if (statement->width == 0 && statement->times == 1) {
-        return (PQsendQuery(handle_of(session), statement->sql) || lose(session)) &&
+        return (PQsendQuery(handle_of(session), statement->sql) || fail_as_lost(session)) &&
                read_replies(session, result);
     }
     srl_buf numbered = {0};
@@ -171,11 +180,11 @@ static bool copy(srl_db_session *session, srl_span text)
 {
     PGconn *handle = handle_of(session);
     if (text.size == 0) {
-        return (PQputCopyEnd(handle, NULL) == 1 || lose(session)) &&
+        return (PQputCopyEnd(handle, NULL) == 1 || fail_as_lost(session)) &&
                read_replies(session, &(srl_db_result){0});
     }
-    return (PQputCopyData(handle, text.data, (int)text.size) == 1 || lose(session)) &&
-           flush(session) && srl_db_may_go_on(session);
+    return (PQputCopyData(handle, text.data, (int)text.size) == 1 || fail_as_lost(session)) &&
+           flush(session) && srl_db_check_deadline(session);
 }
 
 static void put_parameter(srl_buf *out, const char *key, const char *value)
@@ -190,22 +199,24 @@ static void put_parameter(srl_buf *out, const char *key, const char *value)
     }
 }
 
-/* Of two with one key, the later holds. */
+/* Writes the connection string. Where a key occurs twice, libpq takes the later value. */
 static char *write_parameters(const srl_db_settings *settings, const srl_address *address)
 {
     const srl_net_options *net = &settings->net;
     srl_buf out = {0};
     srl_buf_printf(&out, "host=%s port=%d application_name=srload", srl_db_host(address).text,
                    address->port);
-    put_parameter(&out, "hostaddr", "");               /* Or PGHOSTADDR would outrank the URL. */
-    put_parameter(&out, "passfile", "/dev/null/none"); /* libpq prints what it dislikes in one. */
-    put_parameter(&out, "sslpassword", "none");        /* OpenSSL would prompt on the terminal. */
+    put_parameter(&out, "hostaddr", ""); /* Otherwise PGHOSTADDR would override the URL. */
+    /* libpq prints warnings about a password file, so it must find none. */
+    put_parameter(&out, "passfile", "/dev/null/none");
+    /* Without a password, OpenSSL would prompt on the terminal. */
+    put_parameter(&out, "sslpassword", "none");
     put_parameter(&out, "dbname", settings->database);
     put_parameter(&out, "user", net->user);
     put_parameter(&out, "sslrootcert", net->tls_verify ? net->tls_ca_file : "/dev/null/none");
     put_parameter(&out, "sslcert", net->tls_cert_file);
     put_parameter(&out, "sslkey", net->tls_key_file);
-    if (settings->needs_tls) {
+    if (settings->requires_tls) {
         put_parameter(&out, "sslmode", net->tls_verify ? "verify-full" : "require");
     }
     srl_setting property;
@@ -217,22 +228,22 @@ static char *write_parameters(const srl_db_settings *settings, const srl_address
     return srl_buf_take(&out);
 }
 
-/* There is no SQLSTATE for a connection that failed, but in a verbose message. */
+/* libpq gives the SQLSTATE of a failed connection only within its verbose message. */
 static bool fail_to_connect(srl_db_session *session)
 {
     const char *message = PQerrorMessage(handle_of(session));
     const char *fatal = strstr(message, "FATAL:  ");
-    srl_db_trouble trouble = SRL_DB_UNREACHABLE;
+    srl_db_error_class error_class = SRL_DB_UNREACHABLE;
     if (fatal != NULL) {
-        trouble = srl_db_trouble_of(fatal + strlen("FATAL:  "));
+        error_class = srl_db_classify_sqlstate(fatal + strlen("FATAL:  "));
     } else if (PQconnectionNeedsPassword(handle_of(session))) {
-        trouble = SRL_DB_DENIED;
+        error_class = SRL_DB_DENIED;
     } else if (strstr(message, "SSL") != NULL || strstr(message, "certificate") != NULL) {
-        trouble = SRL_DB_TLS;
+        error_class = SRL_DB_TLS;
     } else if (strncmp(message, "invalid ", strlen("invalid ")) == 0) {
-        trouble = SRL_DB_BAD_REQUEST;
+        error_class = SRL_DB_BAD_REQUEST;
     }
-    return srl_db_fail(session, trouble, "%s", message);
+    return srl_db_fail(session, error_class, "%s", message);
 }
 
 static void ignore_notice(void *context, const char *message)
@@ -240,7 +251,7 @@ static void ignore_notice(void *context, const char *message)
     (void)context, (void)message;
 }
 
-/* So that the server too gives up on a load, and on a client that has vanished within one. */
+/* Makes the server give up too on a slow load, and on a client that vanishes during one. */
 static bool set_timeouts(srl_db_session *session)
 {
     const srl_db_settings *settings = session->settings;
@@ -277,7 +288,8 @@ static bool connect_to(srl_db_session *session, const srl_address *address)
             return false;
         }
     }
-    return (PQsetnonblocking(self->handle, 1) == 0 || lose(session)) && set_timeouts(session);
+    return (PQsetnonblocking(self->handle, 1) == 0 || fail_as_lost(session)) &&
+           set_timeouts(session);
 }
 
 static void close_connection(srl_db_connection *common)
