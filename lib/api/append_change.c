@@ -10,7 +10,7 @@ static srload_status admit_fields(srload_sink *sink, srl_shape *shape, srload_er
     srl_buf_reset(dropped);
     for (size_t i = 0; shape->change.action == SRL_CDC_UPSERT && i < row->count; i++) {
         const srl_cdc_member *member = &row->items[i];
-        if (member->place == SIZE_MAX && member->role < SRL_ROLE_DELETED_MARKER) {
+        if (member->field_index == SIZE_MAX && member->role < SRL_ROLE_DELETED_MARKER) {
             srl_span name = srl_buf_span(&member->name);
             srl_buf_put(dropped, &name, sizeof name);
         }

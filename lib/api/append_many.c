@@ -95,10 +95,10 @@ static srl_field_names names_dropped(const arrow_pass *self)
 static srload_status list_dropped(arrow_pass *self, const struct ArrowSchema *schema,
                                   srload_error **err)
 {
-    for (size_t i = 0; self->rows.places != NULL && i < self->rows.batch.child_count; i++) {
+    for (size_t i = 0; self->rows.field_indexes != NULL && i < self->rows.batch.child_count; i++) {
         const char *text = schema->children[i]->name;
         srl_span name = srl_span_of(text != NULL ? text : "");
-        if (self->rows.places[i] == SIZE_MAX) {
+        if (self->rows.field_indexes[i] == SIZE_MAX) {
             srl_buf_put(&self->dropped, &name, sizeof name);
         }
     }

@@ -33,19 +33,9 @@ static size_t visit_keymap(srl_keymap *map, action what)
     return bytes;
 }
 
-static size_t measure_members(const srl_cdc_members *members)
-{
-    size_t bytes = members->capacity * sizeof *members->items;
-    for (size_t i = 0; i < members->capacity; i++) {
-        bytes += members->items[i].name.capacity + members->items[i].lead.capacity;
-    }
-    return bytes;
-}
-
 static size_t visit_event(srl_cdc_event *event, action what)
 {
-    size_t bytes = event->schema.text.capacity + measure_members(&event->top) +
-                   measure_members(&event->before) + measure_members(&event->after);
+    size_t bytes = srl_cdc_event_bytes(event);
     if (what == FREE) {
         srl_cdc_event_free(event);
         *event = (srl_cdc_event){0};
@@ -62,7 +52,7 @@ static size_t visit_shape(srl_shape *shape, action what)
     srl_buf *bufs[] = {
         &shape->encoder.row,      &shape->encoder.strings,  &shape->json_row.others,
         &shape->json_row.dropped, &shape->json_row.strings, &change->strings,
-        &change->spelt_keys[0],   &change->spelt_keys[1],   &shape->raw_decoder.scratch};
+        &change->key_bytes[0],   &change->key_bytes[1],   &shape->raw_decoder.scratch};
     size_t bytes = visit_keymap(&shape->encoder.seen_keys, what) +
                    visit_event(&change->event, what) + visit_event(&change->key, what);
     for (size_t i = 0; i < SRL_COUNT(bufs); i++) {

@@ -1,4 +1,4 @@
-/* The layouts that Arrow's C Data and C Stream interfaces fix. */
+/* These are the structs that Arrow's C Data and C Stream interfaces define. */
 #ifndef SRL_ARROW_ABI_H
 #define SRL_ARROW_ABI_H
 
@@ -8,7 +8,7 @@ struct ArrowSchema {
     const char *format, *name, *metadata;
     int64_t flags, n_children;
     struct ArrowSchema **children, *dictionary;
-    void (*release)(struct ArrowSchema *self); /* NULL once it has been released. */
+    void (*release)(struct ArrowSchema *self); /* It is NULL once the schema is released. */
     void *private_data;
 };
 
@@ -20,7 +20,7 @@ struct ArrowArray {
     void *private_data;
 };
 
-/* Its calls return an errno. */
+/* The get_schema and get_next functions return 0 or an errno. */
 struct ArrowArrayStream {
     int (*get_schema)(struct ArrowArrayStream *self, struct ArrowSchema *out);
     int (*get_next)(struct ArrowArrayStream *self, struct ArrowArray *out);

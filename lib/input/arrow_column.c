@@ -9,7 +9,7 @@
 
 static const int64_t length_max = INT64_C(1) << 40;
 
-/* A format that ends in ':' has more after it. */
+/* These are Arrow's format strings. One that ends in ':' is followed by parameters. */
 static const struct {
     const char *format;
     srl_arrow_kind kind;
@@ -175,7 +175,7 @@ static srload_status init_alone(srl_arrow_column *column, const struct ArrowSche
 static srload_status init(srl_arrow_column *column, const struct ArrowSchema *schema,
                           const struct ArrowArray *array, int depth, srload_error **err)
 {
-    /* A map takes two levels, and so does a dictionary. */
+    /* A map takes two levels of Arrow types for one of ours, and so does a dictionary. */
     if (depth > 2 * SRL_TYPE_DEPTH_MAX) {
         return srl_refuse(err, "too_deep", "its type nests deeper than the limit of %d",
                           SRL_TYPE_DEPTH_MAX);

@@ -1,11 +1,14 @@
-/* An Arrow array with its type worked out and its shape checked, and the values in it. */
+/*
+ * An Arrow array whose format string has been parsed and whose buffers have been checked, with the
+ * functions that read its values. It only borrows the caller's array, and needs no lock.
+ */
 #ifndef SRL_ARROW_COLUMN_H
 #define SRL_ARROW_COLUMN_H
 
 #include "base/error.h"
-#include "base/text/scaled.h"
+
 #include "input/arrow_abi.h"
-#include "value/check.h"
+#include "schema/type.h"
 
 typedef enum srl_arrow_kind {
     SRL_ARROW_NULL,
@@ -19,7 +22,7 @@ typedef enum srl_arrow_kind {
     SRL_ARROW_FIXED_BYTES,
     SRL_ARROW_BYTES,
     SRL_ARROW_BYTES_VIEW,
-    SRL_ARROW_LIST, /* The nested ones, from here on. */
+    SRL_ARROW_LIST, /* This kind and those after it are nested. */
     SRL_ARROW_LIST_VIEW,
     SRL_ARROW_FIXED_LIST,
     SRL_ARROW_MAP,
@@ -28,27 +31,27 @@ typedef enum srl_arrow_kind {
 
 typedef struct srl_arrow_column {
     srl_arrow_kind kind;
-    srload_kind value_kind; /* Of bytes and times. */
-    int64_t width;          /* Bytes of a value or an offset; or the items of a fixed list. */
-    int64_t scale;          /* A decimal's; or the microseconds in a unit, 0 for nanoseconds. */
+    srload_kind value_kind; /* The kind of value that bytes and times become. */
+    int64_t width;          /* The bytes of a value or offset, or the items of a fixed list. */
+    int64_t scale;          /* A decimal's scale, or the microseconds in a unit (0 for ns). */
     const char *name;
     const struct ArrowArray *array;
-    const uint8_t *validity; /* NULL where no value is null. */
+    const uint8_t *validity; /* It is NULL where no value is null. */
     struct srl_arrow_column *children;
     size_t child_count;
-    struct srl_arrow_column *dictionary; /* With one, the values here are places in it. */
+    struct srl_arrow_column *dictionary; /* If set, the values are indexes into it. */
 } srl_arrow_column;
 
-/* Free it even after a failure. It points into the schema and the array. */
+/* The column points into the schema and the array. Free it even after a failure. */
 srload_status srl_arrow_column_init(srl_arrow_column *column, const struct ArrowSchema *schema,
                                     const struct ArrowArray *array, srload_error **err);
 
-/* The same for a record batch, whose children are left zeroed: not all may be needed. */
+/* Checks a record batch, but leaves its children zeroed, since some may be dropped. */
 srload_status srl_arrow_batch_init(srl_arrow_column *batch, const struct ArrowSchema *schema,
                                    const struct ArrowArray *array, srload_error **err);
 void srl_arrow_column_free(srl_arrow_column *column);
 
-/* Below, `slot` counts from the start of the buffers: it has the array's offset in it. */
+/* Below, a `slot` counts from the start of the buffers, so it includes the array's offset. */
 
 static inline bool srl_arrow_bit(const void *bits, int64_t slot)
 {
@@ -61,7 +64,7 @@ static inline bool srl_arrow_is_null(const srl_arrow_column *column, int64_t slo
            (column->validity != NULL && !srl_arrow_bit(column->validity, slot));
 }
 
-/* A signed number of 1, 2, 4 or 8 bytes. Buffers need not be aligned. */
+/* Reads a signed number of 1, 2, 4 or 8 bytes. The buffer need not be aligned. */
 static inline int64_t srl_arrow_int(const void *buffer, int64_t width, int64_t slot)
 {
     union {
@@ -83,37 +86,7 @@ static inline int64_t srl_arrow_int(const void *buffer, int64_t width, int64_t s
     }
 }
 
-/* arrow_value.c */
-
-/* Room for the longest decimal, with its sign, point and exponent. */
-typedef struct srl_arrow_digits {
-    char text[SRL_SCALED_TEXT_MAX(32)];
-} srl_arrow_digits;
-
-/* Moves to where a dictionary has the value, if it is in one. */
-srload_status srl_arrow_look_up(const srl_arrow_column **column, int64_t *slot, srload_error **err);
-
-/* Of a value that is not nested. One that has to be spelt out points at `digits`. */
-srload_status srl_arrow_scalar(const srl_arrow_column *column, int64_t slot,
-                               srl_arrow_digits *digits, srload_value *value, srload_error **err);
-
-/* Nanoseconds come as text, which a type other than DATETIME would keep, Z and all. */
-srload_status srl_arrow_round_nanoseconds(const srl_rules *rules, srload_value *value,
-                                          srload_error **err);
-
 #define srl_refuse_arrow(err, what)                                                                \
     srl_refuse(err, "invalid_value", "the Arrow array is malformed: %s", what)
-
-/* arrow_json.c: a nested value as the JSON that ARRAY, MAP, STRUCT and JSON columns take. */
-
-typedef struct srl_arrow_writer {
-    srl_buf *out;
-    size_t max_size; /* Of `out`. */
-    const srl_rules *rules;
-} srl_arrow_writer;
-
-/* `type` is the one that will take the value; NULL within a document, which keeps it as JSON. */
-srload_status srl_arrow_put_json(const srl_arrow_writer *writer, const srl_arrow_column *column,
-                                 int64_t slot, const srl_type *type, srload_error **err);
 
 #endif

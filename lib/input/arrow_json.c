@@ -1,18 +1,18 @@
-/* Arrow's nested values as JSON text, each element checked as its own type would check it. */
+#include "input/arrow_json.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/text/json.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "input/arrow_column.h"
 
-/* A scalar's text, in `cell`, and whether JSON wants it in quotes. */
-typedef struct spelling {
+/* It holds a scalar's text, in `cell`, and says whether JSON needs quotes around it. */
+typedef struct scalar_text {
     srl_arrow_digits digits;
     srl_cell cell;
     bool is_string;
-} spelling;
+} scalar_text;
 
 static srload_status check_size(const srl_arrow_writer *writer, size_t more, srload_error **err)
 {
@@ -24,7 +24,10 @@ static srload_status check_size(const srl_arrow_writer *writer, size_t more, srl
                : srl_refuse(err, "row_too_large", "the value is larger than a row may be");
 }
 
-/* Where `type` is not of that kind, the part is in a document, or the encoder will refuse it. */
+/*
+ * Returns the type of one child. If `type` is of another kind than the Arrow value, the child is
+ * part of a JSON document, or else the encoder will refuse it.
+ */
 static const srl_type *part_type(const srl_type *type, srl_type_kind kind, size_t index)
 {
     if (type == NULL || type->kind == SRL_ANY) {
@@ -43,7 +46,7 @@ static const srl_type *member_type(const srl_type *type, srl_span name)
     return part_type(type, SRL_MAP, 1);
 }
 
-static srload_status spell_time(const srload_value *value, srl_cell *cell, srload_error **err)
+static srload_status format_time(const srload_value *value, srl_cell *cell, srload_error **err)
 {
     srl_type type = {.kind = value->kind == SRLOAD_KIND_DATE ? SRL_DATE : SRL_DATETIME};
     srload_value in_utc =
@@ -55,8 +58,9 @@ static srload_status spell_time(const srload_value *value, srl_cell *cell, srloa
     return SRLOAD_OK;
 }
 
-/* For a part of a document. */
-static srload_status spell(const srload_value *value, spelling *out, srload_error **err)
+/* Formats a scalar that lies in a JSON document, where no column type applies. */
+static srload_status format_document_part(const srload_value *value, scalar_text *out,
+                                          srload_error **err)
 {
     srl_cell *cell = &out->cell;
     out->is_string = value->kind >= SRLOAD_KIND_TEXT && value->kind != SRLOAD_KIND_DECIMAL;
@@ -85,13 +89,13 @@ static srload_status spell(const srload_value *value, spelling *out, srload_erro
                    : srl_refuse(err, "invalid_utf8", "binary data in a nested value must be UTF-8");
     default:
         cell->text = srl_value_span(value);
-        return srl_value_has_span(value) ? SRLOAD_OK : spell_time(value, cell, err);
+        return srl_value_has_span(value) ? SRLOAD_OK : format_time(value, cell, err);
     }
 }
 
-/* Its check comes before its text, which could stand for another number or another time. */
-static srload_status spell_element(const srl_type *type, const srload_value *value,
-                                   const srl_rules *rules, spelling *out, srload_error **err)
+/* An element is checked first, because its text could be read as another number or time. */
+static srload_status format_element(const srl_type *type, const srload_value *value,
+                                    const srl_rules *rules, scalar_text *out, srload_error **err)
 {
     SRL_TRY(srl_check_for(type)(type, value, rules, &out->cell, err));
     srl_span text = srl_cell_spell(&out->cell);
@@ -107,14 +111,14 @@ static bool has_own_check(const srl_type *type)
     return type != NULL && type->kind != SRL_ANY && type->kind != SRL_VARBINARY;
 }
 
-static srload_status spell_scalar(const srl_arrow_writer *writer, const srl_arrow_column *column,
-                                  int64_t slot, const srl_type *type, spelling *out,
-                                  srload_error **err)
+static srload_status format_scalar(const srl_arrow_writer *writer, const srl_arrow_column *column,
+                                   int64_t slot, const srl_type *type, scalar_text *out,
+                                   srload_error **err)
 {
     srload_value value;
     SRL_TRY(srl_arrow_scalar(column, slot, &out->digits, &value, err));
     if (type != NULL && value.kind != SRLOAD_KIND_NULL && column->kind == SRL_ARROW_TIME) {
-        /* A JSON column would need its Z, which a DATETIME would ignore. */
+        /* An instant needs its Z in a JSON column, but a DATETIME would ignore it. */
         if (type->kind == SRL_ANY && column->value_kind == SRLOAD_KIND_INSTANT) {
             return srl_refuse_kind(type, &(srload_value){.kind = SRLOAD_KIND_INSTANT}, err);
         }
@@ -123,16 +127,16 @@ static srload_status spell_scalar(const srl_arrow_writer *writer, const srl_arro
         }
     }
     SRL_TRY(has_own_check(type) && value.kind != SRLOAD_KIND_NULL
-                ? spell_element(type, &value, writer->rules, out, err)
-                : spell(&value, out, err));
+                ? format_element(type, &value, writer->rules, out, err)
+                : format_document_part(&value, out, err));
     return check_size(writer, out->cell.text.size, err);
 }
 
 static srload_status put_scalar(const srl_arrow_writer *writer, const srl_arrow_column *column,
                                 int64_t slot, const srl_type *type, srload_error **err)
 {
-    spelling scalar;
-    SRL_TRY(spell_scalar(writer, column, slot, type, &scalar, err));
+    scalar_text scalar;
+    SRL_TRY(format_scalar(writer, column, slot, type, &scalar, err));
     (scalar.is_string ? srl_json_put_string : srl_buf_put_span)(writer->out, scalar.cell.text);
     return SRLOAD_OK;
 }
@@ -147,8 +151,8 @@ static srload_status put_entry(const srl_arrow_writer *writer, const srl_arrow_c
     if (key->kind >= SRL_ARROW_LIST || srl_arrow_is_null(key, key_slot)) {
         return srl_refuse(err, "not_representable", "a map's key cannot be null or nested");
     }
-    spelling name;
-    SRL_TRY(spell_scalar(writer, key, key_slot, part_type(type, SRL_MAP, 0), &name, err));
+    scalar_text name;
+    SRL_TRY(format_scalar(writer, key, key_slot, part_type(type, SRL_MAP, 0), &name, err));
     srl_json_put_string(writer->out, name.cell.text);
     srl_buf_put_char(writer->out, ':');
     return srl_arrow_put_json(writer, item, item->array->offset + slot,

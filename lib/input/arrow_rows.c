@@ -2,32 +2,34 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "input/arrow_json.h"
 #include "input/json_row.h"
+#include "input/op.h"
 #include "value/check.h"
 
 enum {
     CHUNK_VALUES = 2048,
     CHUNK_TEXT_BYTES = 1 << 20,
-    IN_TEXT = 0x100, /* Added to a value's kind while it has an offset in place of a pointer. */
+    IN_TEXT = 0x100, /* It is added to a value's kind while the value has an offset into `text`. */
 };
 
-static srload_status find_place(const srl_arrow_rows *rows, srl_span name, size_t *place,
+static srload_status find_field(srl_arrow_rows *rows, srl_span name, size_t *index,
                                 srload_error **err)
 {
     const srl_layout *layout = rows->layout;
-    if (srl_index_find(&layout->index, name, place)) {
+    if (srl_index_find(&layout->index, name, index)) {
         return SRLOAD_OK;
     }
-    /* Never ignored like an unknown column: that would turn a delete into an insert. */
-    bool is_op = srl_span_is(name, SRL_OP_NAME);
-    *place = is_op ? layout->count : SIZE_MAX;
-    if (is_op && !layout->options.enable_upsert_delete) {
-        return srl_refuse(err, "unknown_field",
-                          SRL_OP_NAME " needs the option enable_upsert_delete");
+    if (srl_span_is(name, SRL_OP_NAME)) {
+        *index = layout->count;
+        return srl_op_check_allowed(layout, rows->ops != NULL, err);
     }
-    return is_op || layout->options.ignore_unknown_fields
-               ? SRLOAD_OK
-               : srl_refuse_unknown_field(layout, name, err);
+    if (!layout->options.ignore_unknown_fields) {
+        return srl_refuse_unknown_field(layout, name, err);
+    }
+    *index = SIZE_MAX;
+    srl_buf_put(&rows->dropped, &name, sizeof name);
+    return rows->dropped.failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
 static srl_span name_of(const struct ArrowSchema *schema)
@@ -35,7 +37,7 @@ static srl_span name_of(const struct ArrowSchema *schema)
     return srl_span_of(schema->name != NULL ? schema->name : "");
 }
 
-/* The schema of a column that is dropped has not been checked. */
+/* This trusts nothing in the schema, because a dropped column's schema has not been checked. */
 static const struct ArrowSchema *child_of(const struct ArrowSchema *schema, const char *formats,
                                           int64_t index)
 {
@@ -71,13 +73,13 @@ static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchem
     for (size_t i = 0; i < rows->batch.child_count; i++) {
         const struct ArrowSchema *child = schema->children[i];
         const char *name = child->name != NULL ? child->name : "";
-        size_t *place = &rows->places[i];
-        SRL_TRY(find_place(rows, srl_span_of(name), place, err));
-        if (*place == SIZE_MAX) {
+        size_t *index = &rows->field_indexes[i];
+        SRL_TRY(find_field(rows, srl_span_of(name), index, err));
+        if (*index == SIZE_MAX) {
             continue;
         }
         srload_status status =
-            is_taken[*place]
+            is_taken[*index]
                 ? srl_refuse(err, "duplicate_field", "the batch has two columns for it")
                 : srl_arrow_column_init(&rows->batch.children[i], child,
                                         rows->batch.array->children[i], err);
@@ -85,8 +87,8 @@ static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchem
             srl_error_blame(err, name);
             return status;
         }
-        is_taken[*place] = true;
-        if (*place == rows->layout->count) {
+        is_taken[*index] = true;
+        if (*index == rows->layout->count) {
             rows->ops = &rows->batch.children[i];
         }
     }
@@ -99,14 +101,14 @@ srload_status srl_arrow_rows_init(srl_arrow_rows *rows, const struct ArrowSchema
     size_t count = rows->layout->count;
     SRL_TRY(srl_arrow_batch_init(&rows->batch, schema, array, err));
     if (array->length == 0) {
-        return SRLOAD_OK; /* Its columns may not match, but it has no row to refuse. */
+        return SRLOAD_OK; /* An empty batch has no row to refuse, whatever its columns. */
     }
     SRL_TRY(check_outline(rows, schema, err));
     rows->chunk_max = SRL_MIN(SRL_ARROW_CHUNK_ROWS, CHUNK_VALUES / count + 1);
-    rows->places = srl_alloc(rows->batch.child_count, sizeof *rows->places);
+    rows->field_indexes = srl_alloc(rows->batch.child_count, sizeof *rows->field_indexes);
     rows->values = srl_alloc(rows->chunk_max * count, sizeof *rows->values);
     bool *is_taken = srl_alloc(count + 1, sizeof *is_taken);
-    srload_status status = rows->places != NULL && rows->values != NULL && is_taken != NULL
+    srload_status status = rows->field_indexes != NULL && rows->values != NULL && is_taken != NULL
                                ? match_columns(rows, schema, is_taken, err)
                                : srl_fail_nomem(err);
     for (size_t i = 0; status == SRLOAD_OK && i < rows->chunk_max * count; i++) {
@@ -119,8 +121,9 @@ srload_status srl_arrow_rows_init(srl_arrow_rows *rows, const struct ArrowSchema
 void srl_arrow_rows_free(srl_arrow_rows *rows)
 {
     srl_arrow_column_free(&rows->batch);
-    srl_free(rows->places);
+    srl_free(rows->field_indexes);
     srl_free(rows->values);
+    srl_buf_free(&rows->dropped);
     srl_buf_free(&rows->text);
 }
 
@@ -149,92 +152,93 @@ static srload_status read_value(srl_arrow_rows *rows, const srl_arrow_column *co
     return rows->text.failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
-/* Where one column of a chunk comes from and goes to. */
-typedef struct strip {
+/* It says where one column of a chunk is read from, and where its values go. */
+typedef struct column_slice {
     const srl_arrow_column *column;
     int64_t slot;
     srload_value *values;
     size_t stride;
-    bool skips_deletes; /* So that a value which a delete does not need cannot refuse it. */
-} strip;
+    bool skips_deletes; /* A value that a delete does not need must not refuse it. */
+} column_slice;
 
-/* A processor does not foresee reads that go from column to column in short runs. */
+/* The processor cannot predict short runs of reads that jump from column to column. */
 static inline int64_t read_and_prefetch(const void *data, int64_t width, int64_t slot)
 {
     __builtin_prefetch((const char *)data + (slot + 2 * SRL_ARROW_CHUNK_ROWS) * width);
     return srl_arrow_int(data, width, slot);
 }
 
-static inline void copy_numbers(const strip *given, size_t count, srload_kind kind, int64_t width)
+static inline void copy_numbers(const column_slice *given, size_t count, srload_kind kind,
+                                int64_t width)
 {
-    const strip part = *given; /* Or it would be read anew after each store. */
-    const void *data = part.column->array->buffers[1];
+    const column_slice slice = *given; /* The copy spares a reload after each store. */
+    const void *data = slice.column->array->buffers[1];
     for (size_t i = 0; i < count; i++) {
-        part.values[i * part.stride] =
-            srload_scalar(kind, read_and_prefetch(data, width, part.slot + (int64_t)i));
+        slice.values[i * slice.stride] =
+            srload_scalar(kind, read_and_prefetch(data, width, slice.slot + (int64_t)i));
     }
 }
 
-static inline bool copy_texts(const strip *part, size_t count, int64_t width)
+static inline bool copy_texts(const column_slice *slice, size_t count, int64_t width)
 {
-    const struct ArrowArray *array = part->column->array;
+    const struct ArrowArray *array = slice->column->array;
     const char *data = array->buffers[2];
     int64_t last = srl_arrow_int(array->buffers[1], width, array->offset + array->length);
-    int64_t start = srl_arrow_int(array->buffers[1], width, part->slot);
+    int64_t start = srl_arrow_int(array->buffers[1], width, slice->slot);
     for (size_t i = 0; i < count; i++) {
-        int64_t end = read_and_prefetch(array->buffers[1], width, part->slot + (int64_t)i + 1);
+        int64_t end = read_and_prefetch(array->buffers[1], width, slice->slot + (int64_t)i + 1);
         if (data == NULL || start < 0 || end < start || end > last) {
             return false;
         }
-        part->values[i * part->stride] =
-            srload_span(part->column->value_kind, data + start, (size_t)(end - start));
+        slice->values[i * slice->stride] =
+            srload_span(slice->column->value_kind, data + start, (size_t)(end - start));
         start = end;
     }
     return true;
 }
 
-/* The kinds that are values as they stand, a loop for each width. False for the others. */
-static bool copy_plain(const strip *part, size_t count)
+/* Copies a column whose values need no conversion. Returns false for any other. */
+static bool copy_plain(const column_slice *slice, size_t count)
 {
-    const srl_arrow_column *column = part->column;
+    const srl_arrow_column *column = slice->column;
     srl_arrow_kind kind = column->dictionary == NULL ? column->kind : SRL_ARROW_NULL;
     if (kind == SRL_ARROW_INT && column->width == 1) {
-        copy_numbers(part, count, SRLOAD_KIND_INT, 1);
+        copy_numbers(slice, count, SRLOAD_KIND_INT, 1);
     } else if (kind == SRL_ARROW_INT && column->width == 2) {
-        copy_numbers(part, count, SRLOAD_KIND_INT, 2);
+        copy_numbers(slice, count, SRLOAD_KIND_INT, 2);
     } else if ((kind == SRL_ARROW_INT || kind == SRL_ARROW_DAYS) && column->width == 4) {
-        copy_numbers(part, count, kind == SRL_ARROW_INT ? SRLOAD_KIND_INT : SRLOAD_KIND_DATE, 4);
+        copy_numbers(slice, count, kind == SRL_ARROW_INT ? SRLOAD_KIND_INT : SRLOAD_KIND_DATE, 4);
     } else if ((kind == SRL_ARROW_INT || kind == SRL_ARROW_REAL) && column->width == 8) {
-        copy_numbers(part, count, kind == SRL_ARROW_INT ? SRLOAD_KIND_INT : SRLOAD_KIND_DOUBLE, 8);
+        copy_numbers(slice, count, kind == SRL_ARROW_INT ? SRLOAD_KIND_INT : SRLOAD_KIND_DOUBLE, 8);
     } else if (kind == SRL_ARROW_TIME && column->scale == 1) {
-        copy_numbers(part, count, column->value_kind, 8);
+        copy_numbers(slice, count, column->value_kind, 8);
     } else if (kind != SRL_ARROW_BYTES ||
-               !(column->width == 4 ? copy_texts(part, count, 4) : copy_texts(part, count, 8))) {
+               !(column->width == 4 ? copy_texts(slice, count, 4) : copy_texts(slice, count, 8))) {
         return false;
     }
     for (size_t i = 0; column->validity != NULL && i < count; i++) {
-        srload_value *value = &part->values[i * part->stride];
-        value->kind = srl_arrow_bit(column->validity, part->slot + (int64_t)i) ? value->kind
-                                                                               : SRLOAD_KIND_NULL;
+        srload_value *value = &slice->values[i * slice->stride];
+        value->kind = srl_arrow_bit(column->validity, slice->slot + (int64_t)i) ? value->kind
+                                                                                : SRLOAD_KIND_NULL;
     }
     return true;
 }
 
-/* Lowers `*count` to the rows before a refusal, or to those whose text is enough for now. */
-static srload_status read_strip(srl_arrow_rows *rows, const strip *part, const srl_type *type,
-                                size_t *count, srload_error **err)
+/* Lowers `*count` to the rows before a refusal, or to those whose text fills the chunk. */
+static srload_status read_slice(srl_arrow_rows *rows, const column_slice *slice,
+                                const srl_type *type, size_t *count, srload_error **err)
 {
-    if (copy_plain(part, *count)) {
+    if (copy_plain(slice, *count)) {
         return SRLOAD_OK;
     }
     for (size_t i = 0; i < *count; i++) {
-        srload_value *value = &part->values[i * part->stride];
-        if (part->skips_deletes && rows->deletes[i]) {
+        srload_value *value = &slice->values[i * slice->stride];
+        if (slice->skips_deletes && rows->deletes[i]) {
             *value = srload_absent();
             continue;
         }
         srload_status status =
-            read_value(rows, part->column, part->slot + (int64_t)i, type, value, err);
+            read_value(rows, slice->column, slice->slot + (int64_t)i, type, value, err);
         if (status != SRLOAD_OK || rows->text.size > CHUNK_TEXT_BYTES) {
             *count = i + (status == SRLOAD_OK);
             return status;
@@ -247,39 +251,38 @@ static srload_status read_ops(srl_arrow_rows *rows, int64_t slot, size_t *count,
 {
     static const srl_type any = {.kind = SRL_ANY};
     srload_value ops[SRL_ARROW_CHUNK_ROWS];
-    strip part = {rows->ops, rows->ops->array->offset + slot, ops, .stride = 1};
-    SRL_TRY(read_strip(rows, &part, &any, count, err));
-    for (size_t i = 0; i < *count; i++) {
-        if ((ops[i].kind != SRLOAD_KIND_INT && ops[i].kind != SRLOAD_KIND_BOOL) ||
-            ops[i].as.u64 > 1) {
-            *count = i;
-            return srl_refuse(err, "out_of_range",
-                              "it must be the number 0 to upsert or 1 to delete");
-        }
-        rows->deletes[i] = ops[i].as.u64 == 1;
+    column_slice slice = {rows->ops, rows->ops->array->offset + slot, ops, .stride = 1};
+    srload_status status = read_slice(rows, &slice, &any, count, err);
+    if (status != SRLOAD_OK) {
+        srl_error_blame(err, SRL_OP_NAME);
+        return status;
     }
-    return SRLOAD_OK;
+    for (size_t i = 0; i < *count; i++) {
+        if ((status = srl_op_read_value(&ops[i], &rows->deletes[i], err)) != SRLOAD_OK) {
+            *count = i;
+        }
+    }
+    return status;
 }
 
 static srload_status read_columns(srl_arrow_rows *rows, int64_t slot, size_t *count,
                                   srload_error **err)
 {
     const srl_layout *layout = rows->layout;
-    srload_status status = rows->ops != NULL ? read_ops(rows, slot, count, err) : SRLOAD_OK;
-    if (status != SRLOAD_OK) {
-        srl_error_blame(err, SRL_OP_NAME);
-        return status;
+    if (rows->ops != NULL) {
+        SRL_TRY(read_ops(rows, slot, count, err));
     }
     for (size_t i = 0; i < rows->batch.child_count; i++) {
         const srl_arrow_column *column = &rows->batch.children[i];
-        size_t place = rows->places[i];
-        if (place >= layout->count) {
+        size_t index = rows->field_indexes[i];
+        if (index >= layout->count) {
             continue;
         }
-        const srl_field *field = &layout->fields[place];
-        strip part = {column, column->array->offset + slot, rows->values + place, layout->count,
-                      .skips_deletes = !srl_delete_reads(layout, field)};
-        if ((status = read_strip(rows, &part, field->type, count, err)) != SRLOAD_OK) {
+        const srl_field *field = &layout->fields[index];
+        column_slice slice = {column, column->array->offset + slot, rows->values + index,
+                              layout->count, .skips_deletes = !srl_delete_reads(layout, field)};
+        srload_status status = read_slice(rows, &slice, field->type, count, err);
+        if (status != SRLOAD_OK) {
             srl_error_blame(err, field->name.data);
             return status;
         }
@@ -299,7 +302,7 @@ srload_status srl_arrow_rows_read(srl_arrow_rows *rows, int64_t first, size_t *c
     if (*count == 0) {
         return srl_refuse(err, "invalid_value", "the whole row is null");
     }
-    /* The rows before a refusal are read again alone, so it is reported once it is first. */
+    /* After a refusal the rows before it are read again, and a later call reports it. */
     for (srload_status status = SRLOAD_ERR_ROW; status != SRLOAD_OK;) {
         srload_error *problem = NULL;
         srl_buf_reset(&rows->text);
@@ -310,7 +313,7 @@ srload_status srl_arrow_rows_read(srl_arrow_rows *rows, int64_t first, size_t *c
         }
         srload_error_free(problem);
     }
-    /* Or the first columns would go on reading many rows that the last ones then drop. */
+    /* Shrink the chunk, or the first columns would keep reading rows that the last ones drop. */
     if (rows->text.size > CHUNK_TEXT_BYTES) {
         rows->chunk_max = (rows->chunk_max + 1) / 2;
     }

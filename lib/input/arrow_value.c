@@ -1,9 +1,9 @@
-/* One of Arrow's scalars as a value. What no value holds exactly is spelt out for a check. */
+#include "input/arrow_value.h"
+
 #include <math.h>
 
 #include "base/text/digits.h"
 #include "base/text/real.h"
-#include "input/arrow_column.h"
 #include "schema/calendar.h"
 
 enum {
@@ -20,14 +20,14 @@ srload_status srl_arrow_look_up(const srl_arrow_column **column, int64_t *slot, 
 {
     for (const srl_arrow_column *at = *column;
          at->dictionary != NULL && !srl_arrow_is_null(at, *slot);) {
-        uint64_t place = at->kind == SRL_ARROW_UINT
+        uint64_t entry = at->kind == SRL_ARROW_UINT
                              ? read_uint(at, *slot)
                              : (uint64_t)srl_arrow_int(at->array->buffers[1], at->width, *slot);
         at = *column = at->dictionary;
-        if (place >= (uint64_t)at->array->length) {
+        if (entry >= (uint64_t)at->array->length) {
             return srl_refuse_arrow(err, "an index lies outside its dictionary");
         }
-        *slot = at->array->offset + (int64_t)place;
+        *slot = at->array->offset + (int64_t)entry;
     }
     return SRLOAD_OK;
 }
@@ -58,7 +58,7 @@ static srload_value read_decimal(const srl_arrow_column *column, int64_t slot, c
     return srload_decimal(text, (size_t)(srl_write_scaled(text, integer, column->scale) - text));
 }
 
-static srload_value spell_nanoseconds(const srl_arrow_column *column, int64_t nanos, char *text)
+static srload_value format_nanoseconds(const srl_arrow_column *column, int64_t nanos, char *text)
 {
     int64_t seconds = srl_floor_div(nanos, 1000000000);
     char *point = srl_write_datetime(text, seconds * SRL_MICROS_PER_SECOND);
@@ -91,10 +91,10 @@ static srload_value read_time(const srl_arrow_column *column, int64_t slot, char
     int64_t units = srl_arrow_int(column->array->buffers[1], sizeof units, slot);
     int64_t micros = units / 1000;
     if (column->scale == 0 && units % 1000 != 0) {
-        return spell_nanoseconds(column, units, text);
+        return format_nanoseconds(column, units, text);
     }
     if (column->scale != 0 && __builtin_mul_overflow(units, column->scale, &micros)) {
-        micros = INT64_MAX; /* As far out of range. */
+        micros = INT64_MAX; /* This is out of range too, so it is refused. */
     }
     if (column->value_kind != SRLOAD_KIND_DATE) {
         return srload_scalar(column->value_kind, micros);
@@ -119,7 +119,10 @@ static srload_status read_bytes(const srl_arrow_column *column, int64_t slot, sr
     return SRLOAD_OK;
 }
 
-/* A view has a size, then the bytes or where they are. The last buffer has the others' sizes. */
+/*
+ * A view holds a size, and then the bytes or their location. The array's last buffer lists the
+ * sizes of the others.
+ */
 static srload_status read_view(const srl_arrow_column *column, int64_t slot, srload_value *value,
                                srload_error **err)
 {

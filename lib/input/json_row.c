@@ -4,23 +4,29 @@
 #include "base/text/codec.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "input/op.h"
 
 srload_status srl_json_row_init(srl_json_row *row, const srl_layout *layout, srload_error **err)
 {
     row->layout = layout;
     row->column_names = srl_envelope_column_names(layout);
     row->values = srl_alloc(layout->count, sizeof *row->values);
-    row->guesses = srl_alloc(layout->count + 1, sizeof *row->guesses);
-    return row->values != NULL && row->guesses != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+    row->predictions = srl_alloc(layout->count + 1, sizeof *row->predictions);
+    return row->values != NULL && row->predictions != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 void srl_json_row_free(srl_json_row *row)
 {
     srl_free(row->values);
-    srl_free(row->guesses);
+    srl_free(row->predictions);
     srl_buf_free(&row->strings);
     srl_buf_free(&row->others);
     srl_buf_free(&row->dropped);
+}
+
+size_t srl_json_row_bytes(const srl_json_row *row)
+{
+    return row->strings.capacity + row->others.capacity + row->dropped.capacity;
 }
 
 static srload_status decode_bytes(srl_json_row *row, srload_value *value, srload_error **err)
@@ -39,12 +45,12 @@ static srload_status decode_bytes(srl_json_row *row, srload_value *value, srload
     return SRLOAD_OK;
 }
 
-static srload_status set_value(srl_json_row *row, size_t place, srload_value value,
+static srload_status set_value(srl_json_row *row, size_t index, srload_value value,
                                srload_error **err)
 {
-    const srl_field *field = &row->layout->fields[place];
+    const srl_field *field = &row->layout->fields[index];
     srload_status status = SRLOAD_OK;
-    if (row->values[place].kind != SRLOAD_KIND_ABSENT) {
+    if (row->values[index].kind != SRLOAD_KIND_ABSENT) {
         status = srl_refuse(err, "duplicate_field", "the object has two fields for it");
     } else if (field->type->kind == SRL_VARBINARY && value.kind == SRLOAD_KIND_TEXT) {
         status = decode_bytes(row, &value, err);
@@ -52,7 +58,7 @@ static srload_status set_value(srl_json_row *row, size_t place, srload_value val
     if (status != SRLOAD_OK) {
         srl_error_blame(err, field->name.data);
     }
-    row->values[place] = value;
+    row->values[index] = value;
     return status;
 }
 
@@ -83,7 +89,7 @@ srload_status srl_refuse_unknown_field(const srl_layout *layout, srl_span name, 
     return SRLOAD_ERR_ROW;
 }
 
-bool srl_json_row_note_unknown(srl_json_row *row, srl_span name)
+bool srl_json_row_record_unknown(srl_json_row *row, srl_span name)
 {
     row->has_unknown = true;
     row->unknown_names |= srl_envelope_name(name);
@@ -100,44 +106,22 @@ srload_status srl_json_row_add_other(srl_json_row *row, srl_span name, srload_va
     return SRLOAD_OK;
 }
 
-/* Never ignored like an unknown field: that would turn a delete into an insert. */
-static srload_status read_op(srl_json_row *row, const srl_json_token *token, bool *has_op,
-                             srload_error **err)
-{
-    srload_status status = SRLOAD_OK;
-    row->is_delete = srl_span_is(token->text, "1") || srl_span_is(token->text, "\"1\"");
-    if (!row->layout->options.enable_upsert_delete) {
-        status = srl_refuse(err, "unknown_field", "it needs the option enable_upsert_delete");
-    } else if (*has_op) {
-        status = srl_refuse(err, "duplicate_field", "the object has it twice");
-    } else if (!row->is_delete && !srl_span_is(token->text, "0") &&
-               !srl_span_is(token->text, "\"0\"")) {
-        status = srl_refuse(err, "out_of_range", "it must be 0 to upsert or 1 to delete, not %s",
-                            srl_excerpt_of(token->text).text);
-    }
-    if (status != SRLOAD_OK) {
-        srl_error_blame(err, SRL_OP_NAME);
-    }
-    *has_op = true;
-    return status;
-}
-
-/* A plain `null` is SQL NULL, so a row that is handed back lists JSON's own null apart. */
+/* A plain `null` means SQL NULL, so a returned row lists the columns that hold JSON's null. */
 static srload_status read_json_nulls(srl_json_row *row, srl_span list, srload_error **err)
 {
     srl_json_reader reader = srl_json_read(list);
     srl_json_token name;
     srl_json_enter(&reader, '[');
     while (srl_json_next(&reader, NULL, &name)) {
-        size_t place;
+        size_t index;
         if (name.kind != SRL_JSON_STRING ||
-            !srl_index_find(&row->layout->index, srl_json_string(&name, &row->strings), &place) ||
-            row->layout->fields[place].type->kind != SRL_JSON) {
+            !srl_index_find(&row->layout->index, srl_json_string(&name, &row->strings), &index) ||
+            row->layout->fields[index].type->kind != SRL_JSON) {
             return srl_refuse(err, "unknown_field",
                               SRL_JSON_NULL_NAME " must list JSON columns, not %s",
                               srl_excerpt_of(name.text).text);
         }
-        SRL_TRY(set_value(row, place, srload_json("null", 4), err));
+        SRL_TRY(set_value(row, index, srload_json("null", 4), err));
     }
     return srl_json_finish(&reader, err);
 }
@@ -153,15 +137,9 @@ SRL_RARE static srload_status check_outline(const srl_json_row *row, srl_span ob
 srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error **err)
 {
     const srl_layout *layout = row->layout;
-    for (size_t i = 0; i < layout->count; i++) {
-        row->values[i] = srload_absent();
-    }
-    row->is_delete = row->has_unknown = false;
-    row->unknown_names = 0;
-    srl_buf_reset(&row->others);
-    srl_buf_reset(&row->dropped);
+    srl_json_row_clear(row);
 
-    /* Room for the whole text, so that `strings` never moves under the values. */
+    /* Reserve room for the whole text, so that `strings` never moves under the values. */
     srl_buf_reset(&row->strings);
     if (srl_buf_room(&row->strings, object.size) == NULL) {
         return srl_fail_nomem(err);
@@ -169,31 +147,33 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
     srl_json_reader reader = srl_json_read_row(srl_span_without_bom(object));
     srl_json_token key;
     srl_json_token token;
-    bool has_op = false;
     size_t last = layout->count;
 
     for (;;) {
-        srl_take_usual_members(row, &reader, &last);
-        const char *lead = reader.at;
+        srl_read_predicted_members(row->predictions, layout->count, &reader, row->values, &last);
+        const char *prefix = reader.at;
         if (!srl_json_next(&reader, &key, &token)) {
             SRL_TRY(srl_json_finish(&reader, err));
-            return srl_json_row_is_suspect(row, last < layout->count)
+            return srl_json_row_may_be_envelope(row, last < layout->count)
                        ? check_outline(row, object, err)
                        : SRLOAD_OK;
         }
         srl_span name = srl_json_string(&key, &row->strings);
-        size_t place = row->guesses[last].next;
-        if ((place < layout->count && srl_span_equals(name, layout->fields[place].name)) ||
-            srl_index_find(&layout->index, name, &place)) {
-            const srl_type *type = layout->fields[place].type;
-            SRL_TRY(set_value(row, place, srl_json_value(&token, type, &row->strings), err));
-            srl_learn_member(row, last, (srl_span){lead, (size_t)(token.text.data - lead)}, place);
-            last = place;
+        size_t index = row->predictions[last].next;
+        if ((index < layout->count && srl_span_equals(name, layout->fields[index].name)) ||
+            srl_index_find(&layout->index, name, &index)) {
+            const srl_type *type = layout->fields[index].type;
+            SRL_TRY(set_value(row, index, srl_json_value(&token, type, &row->strings), err));
+            srl_predict_member(row->predictions, layout, last,
+                               (srl_span){prefix, (size_t)(token.text.data - prefix)}, index);
+            last = index;
         } else if (srl_span_is(name, SRL_OP_NAME)) {
-            SRL_TRY(read_op(row, &token, &has_op, err));
+            SRL_TRY(srl_op_check_allowed(layout, row->has_op, err));
+            SRL_TRY(srl_op_read_json(token.text, &row->is_delete, err));
+            row->has_op = true;
         } else if (srl_span_is(name, SRL_JSON_NULL_NAME)) {
             SRL_TRY(read_json_nulls(row, token.text, err));
-        } else if (srl_json_row_note_unknown(row, name)) {
+        } else if (srl_json_row_record_unknown(row, name)) {
             SRL_TRY(check_outline(row, object, err));
             return srl_refuse_unknown_field(layout, name, err);
         } else if (!layout->options.ignore_unknown_fields) {

@@ -1,52 +1,59 @@
-/* A JSON object into one value for each field. */
+/*
+ * The JSON reader turns an object into one value for each field of a layout. It does not check the
+ * values; the encoder does that. A reader belongs to one thread at a time and needs no lock. Its
+ * buffers are reused, so a row normally allocates nothing.
+ */
 #ifndef SRL_JSON_ROW_H
 #define SRL_JSON_ROW_H
 
+#include "input/json_fast_path.h"
 #include "row/envelope.h"
 #include "row/layout.h"
 #include "value/json_value.h"
 
-/* What followed a field's value in the last row, so that most members need no look-up. */
-typedef struct srl_json_guess {
-    char lead[40]; /* Up to the next value, as in `, "name": `. */
-    uint64_t mask; /* For the last word of that, which a short one does not fill. */
-    size_t size;   /* 0 where there is no guess. */
-    size_t next;   /* The field that it names. */
-    srl_type_kind kind;
-} srl_json_guess;
-
-/* The last row read. Its values point into that row's text, or into `strings`. */
+/* It holds the last row that was read. The values point into that row's text, or into `strings`. */
 typedef struct srl_json_row {
     const srl_layout *layout;
     srload_value *values;
     bool is_delete;
     srl_buf strings;
-    srl_buf dropped; /* Of srl_span: the names that ignore_unknown_fields has passed over. */
-    srl_buf others;  /* Of srl_other_field. */
-    srl_json_guess *guesses; /* For each field, and then for the start of a row. */
+    srl_buf dropped; /* A list of srl_span: the names that ignore_unknown_fields has skipped. */
+    srl_buf others;  /* A list of srl_other_field: those that go to the store without a column. */
+    srl_json_prediction *predictions;
 
-    bool has_unknown; /* It has a field that is no column. */
+    bool has_op;
+    bool has_unknown; /* The row has a field for which the layout has no column. */
     srl_envelope_names unknown_names, column_names;
 } srl_json_row;
 
+/* The reader starts zeroed, and must be freed even after a failure. */
 srload_status srl_json_row_init(srl_json_row *row, const srl_layout *layout, srload_error **err);
-srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error **err);
 void srl_json_row_free(srl_json_row *row);
 
-/*
- * usual_members.c: reads members for as long as each is the one guessed, with a plain scalar for a
- * value. It only ever accepts. `*last` is the field before them, and then the last of them.
- */
-void srl_take_usual_members(srl_json_row *row, srl_json_reader *reader, size_t *last);
+srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error **err);
 
-/* Remembers that this text led from field `last`, or the row's start, to the value of `next`. */
-void srl_learn_member(srl_json_row *row, size_t last, srl_span lead, size_t next);
+/* Measures the buffers that grow with the rows. */
+size_t srl_json_row_bytes(const srl_json_row *row);
 
-/* Notes a name that no field has. True where the sink takes no row that has one. */
-bool srl_json_row_note_unknown(srl_json_row *row, srl_span name);
+/* The rest is shared with the other readers of named fields. */
 
-/* Whether the row that was read needs the slower look of srl_outline_check(). */
-static inline bool srl_json_row_is_suspect(const srl_json_row *row, bool has_column)
+/* Forgets the last row, which leaves every value absent. */
+static inline void srl_json_row_clear(srl_json_row *row)
+{
+    for (size_t i = 0; i < row->layout->count; i++) {
+        row->values[i] = srload_absent();
+    }
+    row->is_delete = row->has_op = row->has_unknown = false;
+    row->unknown_names = 0;
+    srl_buf_reset(&row->others);
+    srl_buf_reset(&row->dropped);
+}
+
+/* Records a name that has no column. Returns true if the row must be refused for it. */
+bool srl_json_row_record_unknown(srl_json_row *row, srl_span name);
+
+/* Whether the row may be another tool's message, which the slower srl_outline_check() decides. */
+static inline bool srl_json_row_may_be_envelope(const srl_json_row *row, bool has_column)
 {
     return row->has_unknown &&
            ((!has_column && row->others.size == 0) ||
@@ -61,11 +68,11 @@ static inline srl_outline srl_json_row_outline(const srl_json_row *row)
                                           !layout->options.ignore_unknown_fields};
 }
 
-/* For a name that no field has: keeps it where the layout passes it on, and else refuses it. */
+/* Keeps a field that has no column if the store takes such fields, and otherwise refuses it. */
 srload_status srl_json_row_add_other(srl_json_row *row, srl_span name, srload_value value,
                                      srload_error **err);
 
-/* Says why no field has this name, and what to do. */
+/* Refuses a name that has no column, with the reason and what the user can do about it. */
 srload_status srl_refuse_unknown_field(const srl_layout *layout, srl_span name, srload_error **err);
 
 #endif

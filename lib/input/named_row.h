@@ -1,4 +1,4 @@
-/* Values that come with their names, into one value for each field. */
+/* Matches values that come with their names to the fields of a layout. */
 #ifndef SRL_NAMED_ROW_H
 #define SRL_NAMED_ROW_H
 

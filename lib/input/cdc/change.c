@@ -11,9 +11,9 @@ srload_status srl_cdc_change_init(srl_cdc_change *change, const srl_layout *layo
     change->values = srl_alloc(layout->count, sizeof *change->values);
     change->old_key = srl_alloc(layout->count, sizeof *change->old_key);
     change->hints = srl_alloc(layout->count, sizeof *change->hints);
-    change->evidence = srl_alloc(layout->count, sizeof *change->evidence);
+    change->history = srl_alloc(1, srl_cdc_history_size(layout));
     return change->values != NULL && change->old_key != NULL && change->hints != NULL &&
-                   change->evidence != NULL
+                   change->history != NULL
                ? srl_cdc_read_hints(layout, config, change->hints, err)
                : srl_fail_nomem(err);
 }
@@ -23,15 +23,23 @@ void srl_cdc_change_free(srl_cdc_change *change)
     srl_free(change->values);
     srl_free(change->old_key);
     srl_free(change->hints);
-    srl_free(change->evidence);
+    srl_free(change->history);
     srl_cdc_event_free(&change->event);
     srl_cdc_event_free(&change->key);
+    srl_buf_free(&change->dropped);
     srl_buf_free(&change->strings);
-    srl_buf_free(&change->spelt_keys[0]);
-    srl_buf_free(&change->spelt_keys[1]);
+    srl_buf_free(&change->key_bytes[0]);
+    srl_buf_free(&change->key_bytes[1]);
 }
 
-/* The first key column for which the image has no value, or NULL. */
+size_t srl_cdc_change_bytes(const srl_cdc_change *change)
+{
+    return srl_cdc_event_bytes(&change->event) + srl_cdc_event_bytes(&change->key) +
+           change->dropped.capacity + change->strings.capacity + change->key_bytes[0].capacity +
+           change->key_bytes[1].capacity;
+}
+
+/* Returns the first key column that has no value, or NULL. */
 static const srl_field *find_missing_key(const srl_layout *layout, const srload_value *values)
 {
     for (size_t i = 0; i < layout->count; i++) {
@@ -48,7 +56,8 @@ static bool has_isostring_date(const srl_layout *layout, const srl_cdc_members *
     for (size_t i = 0; i < members->count; i++) {
         const srl_cdc_member *member = &members->items[i];
         if (member->value.text.size == size && member->value.text.data[size - 2] == 'Z' &&
-            member->place != SIZE_MAX && layout->fields[member->place].type->kind == SRL_DATE) {
+            member->field_index != SIZE_MAX &&
+            layout->fields[member->field_index].type->kind == SRL_DATE) {
             return true;
         }
     }
@@ -62,32 +71,39 @@ static srload_status convert_image(srl_cdc_change *change, srl_cdc_image image, 
     for (size_t i = 0; i < layout->count; i++) {
         values[i] = srload_absent();
     }
-    change->is_isostring |= has_isostring_date(layout, image.members);
+    change->history->is_isostring |= has_isostring_date(layout, image.members);
     for (size_t i = 0; i < image.members->count; i++) {
         const srl_cdc_member *member = &image.members->items[i];
-        size_t place = member->place;
-        if (place == SIZE_MAX || (!is_whole && !layout->fields[place].is_key)) {
+        size_t index = member->field_index;
+        if (index == SIZE_MAX && is_whole && member->role < SRL_ROLE_DELETED_MARKER) {
+            srl_span name = srl_buf_span(&member->name);
+            srl_buf_put(&change->dropped, &name, sizeof name);
+        }
+        if (index == SIZE_MAX || (!is_whole && !layout->fields[index].is_key)) {
             continue;
         }
-        bool is_named = image.named != NULL && image.named[place].kind != SRL_CDC_UNKNOWN;
-        srl_cdc_conversion how = {layout->fields[place].type,
+        bool is_named = image.named != NULL && image.named[index].kind != SRL_CDC_UNKNOWN;
+        srl_cdc_conversion how = {layout->fields[index].type,
                                   &layout->rules,
-                                  is_named ? image.named[place] : change->hints[place],
+                                  is_named ? image.named[index] : change->hints[index],
                                   &change->strings,
-                                  &change->evidence[place],
-                                  change->is_isostring};
-        srload_status status = values[place].kind == SRLOAD_KIND_ABSENT
-                                   ? srl_cdc_convert(&how, &member->value, &values[place], err)
+                                  &change->history->evidence[index],
+                                  change->history->is_isostring};
+        srload_status status = values[index].kind == SRLOAD_KIND_ABSENT
+                                   ? srl_cdc_convert(&how, &member->value, &values[index], err)
                                    : srl_refuse(err, "bad_event", "the row has two fields for it");
         if (status != SRLOAD_OK) {
-            srl_error_blame(err, layout->fields[place].name.data);
+            srl_error_blame(err, layout->fields[index].name.data);
             return status;
         }
     }
-    return SRLOAD_OK;
+    return change->dropped.failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
-/* An upsert replaces the whole row. Where NULL cannot, a value stays absent, for its DEFAULT. */
+/*
+ * An upsert replaces the whole row, so a missing value becomes NULL. In a NOT NULL column it stays
+ * absent, and gets the DEFAULT.
+ */
 static void fill_gaps(const srl_layout *layout, srload_value *values)
 {
     for (size_t i = 0; i < layout->count && !layout->options.partial_update; i++) {
@@ -100,22 +116,22 @@ static void fill_gaps(const srl_layout *layout, srload_value *values)
 static srload_status read_old_key(srl_cdc_change *change, srload_error **err)
 {
     const srl_layout *layout = change->layout;
-    srl_buf *spelt = change->spelt_keys;
+    srl_buf *keys = change->key_bytes;
     SRL_TRY(convert_image(change, change->event.earlier, false, change->old_key, err));
 
-    /* A key that cannot be spelt is refused when it is encoded. */
+    /* A key that fails its check counts as moved, and is refused when it is encoded. */
     change->moves_key = find_missing_key(layout, change->old_key) == NULL &&
-                        !(srl_spell_key(layout, change->old_key, &spelt[0]) &&
-                          srl_spell_key(layout, change->values, &spelt[1]) &&
-                          srl_span_equals(srl_buf_span(&spelt[0]), srl_buf_span(&spelt[1])));
-    return spelt[0].failed || spelt[1].failed ? srl_fail_nomem(err) : SRLOAD_OK;
+                        !(srl_spell_key(layout, change->old_key, &keys[0]) &&
+                          srl_spell_key(layout, change->values, &keys[1]) &&
+                          srl_span_equals(srl_buf_span(&keys[0]), srl_buf_span(&keys[1])));
+    return keys[0].failed || keys[1].failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
 /* After an envelope or a marked row, a tombstone only repeats a delete that has been applied. */
 static srload_status skip_tombstone(srl_cdc_change *change, srload_error **err)
 {
     change->action = SRL_CDC_TOMBSTONE;
-    return !change->has_unmarked_rows
+    return !change->history->has_unmarked_rows
                ? SRLOAD_OK
                : srl_refuse(err, "missing_key",
                             "the rows have no __deleted, so this tombstone is the only sign of a "
@@ -145,6 +161,7 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
         return read == &change->key ? skip_tombstone(change, err) : SRLOAD_OK;
     }
 
+    srl_buf_reset(&change->dropped);
     srl_buf_reset(&change->strings);
     if (srl_buf_room(&change->strings, SRL_CDC_ROOM(event.size, 2 * layout->count)) == NULL) {
         return srl_fail_nomem(err);
@@ -161,7 +178,7 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
         return status;
     }
     if (read == &change->event) {
-        change->has_unmarked_rows = !marks_deletes(read);
+        change->history->has_unmarked_rows = !marks_deletes(read);
     }
     fill_gaps(layout, change->values);
     return read->earlier.members != NULL ? read_old_key(change, err) : SRLOAD_OK;

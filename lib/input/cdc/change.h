@@ -1,32 +1,52 @@
-/* A Debezium event into the values of the rows that apply it. */
+/*
+ * The change reader turns a Debezium event into the values of the rows that apply it: none, one, or
+ * two if an update moves its key. A reader belongs to one thread at a time and needs no lock. Its
+ * buffers are reused, so an event normally allocates nothing.
+ */
 #ifndef SRL_CDC_CHANGE_H
 #define SRL_CDC_CHANGE_H
 
 #include "input/cdc/event.h"
 #include "input/cdc/guess.h"
 
-/* The last change read. Its values point into that event's text, or into `strings`. */
+/*
+ * What the events so far have shown about their stream, which decides how later ones are read.
+ * Readers of one stream must share it, and may copy it as bytes. It starts zeroed.
+ */
+typedef struct srl_cdc_history {
+    bool is_isostring;           /* Some event had a date that ends in Z. */
+    bool has_unmarked_rows;      /* The last row was flat, and only a tombstone would delete it. */
+    srl_cdc_evidence evidence[]; /* There is one for each field. */
+} srl_cdc_history;
+
+static inline size_t srl_cdc_history_size(const srl_layout *layout)
+{
+    return sizeof(srl_cdc_history) + layout->count * sizeof(srl_cdc_evidence);
+}
+
+/* It holds the last event that was read. The values point into its text, or into `strings`. */
 typedef struct srl_cdc_change {
     srl_cdc_action action; /* A tombstone whose key names a row has become a delete. */
     srload_value *values;
-    bool moves_key; /* An upsert, before which `old_key` is to be deleted. */
+    bool moves_key; /* The event is an upsert, before which `old_key` must be deleted. */
     srload_value *old_key;
+    srl_buf dropped; /* A list of srl_span: the fields of an upsert that have no column. */
 
     const srl_layout *layout;
     srl_cdc_encoding *hints;
-    srl_cdc_evidence *evidence; /* For each field, from all the events so far. */
-    bool is_isostring;          /* One of them had a date that ends in Z. */
-    bool has_unmarked_rows; /* The last row was flattened so that only a tombstone would delete it.
-                             */
+    srl_cdc_history *history;
     srl_cdc_event event, key;
     srl_buf strings;
-    srl_buf spelt_keys[2];
+    srl_buf key_bytes[2];
 } srl_cdc_change;
 
-/* Free it even after a failure. */
+/* The reader starts zeroed, and must be freed even after a failure. */
 srload_status srl_cdc_change_init(srl_cdc_change *change, const srl_layout *layout,
                                   const srload_config *config, srload_error **err);
 void srl_cdc_change_free(srl_cdc_change *change);
+
+/* Measures the buffers that grow with the events. */
+size_t srl_cdc_change_bytes(const srl_cdc_change *change);
 
 /* `key` is the message's Kafka key, which may be empty. */
 srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span event,

@@ -77,12 +77,12 @@ srload_status srl_cdc_read_hints(const srl_layout *layout, const srload_config *
                                  srl_cdc_encoding *hints, srload_error **err)
 {
     srl_setting setting;
-    for (size_t i = 0, place; srl_config_next(config, SRL_CDC_HINT_PREFIX, &i, &setting);) {
-        if (!srl_index_find(&layout->index, srl_span_of(setting.key), &place)) {
+    for (size_t i = 0, field_index; srl_config_next(config, SRL_CDC_HINT_PREFIX, &i, &setting);) {
+        if (!srl_index_find(&layout->index, srl_span_of(setting.key), &field_index)) {
             return srl_fail(err, SRLOAD_ERR_USAGE, "unknown_column",
                             SRL_CDC_HINT_PREFIX "%s: the sink has no such column", setting.key);
         }
-        SRL_TRY(parse_hint(setting, &hints[place], err));
+        SRL_TRY(parse_hint(setting, &hints[field_index], err));
     }
     return SRLOAD_OK;
 }
@@ -99,21 +99,21 @@ static srl_cdc_kind kind_named(srl_span name)
     return SRL_CDC_UNKNOWN;
 }
 
-/* A string's characters, or any other value's text. */
+/* Returns a member's unescaped characters if it is a string, and otherwise its JSON text. */
 static srl_span member_text(srl_span object, const char *name, srl_buf *scratch)
 {
     srl_json_token token = srl_json_find(object, name);
     return token.kind == SRL_JSON_STRING ? srl_json_string(&token, scratch) : token.text;
 }
 
-/* Base64 would pass for text or digits, and a wall clock's Z for UTC. */
+/* Whether an array's items would be misread: base64 as text, or a wall clock's Z as UTC. */
 static bool is_misread(srl_span items, srl_buf *scratch)
 {
     return srl_span_is(member_text(items, "type", scratch), "bytes") ||
            kind_named(member_text(items, "name", scratch)) == SRL_CDC_LOCAL;
 }
 
-/* Where a field has no known name, its type may tell. The converter writes all bytes in base64. */
+/* Derives the encoding from a field's type. The converter writes all bytes in base64. */
 static srl_cdc_kind kind_of_type(srl_span type, srl_type_kind column)
 {
     return srl_span_is(type, "boolean")                            ? SRL_CDC_BOOLEAN
@@ -146,15 +146,15 @@ static srload_status read_struct(srl_cdc_schema *schema, const srl_layout *layou
     srl_json_reader reader = srl_json_read(srl_json_find(text, "fields").text);
     srl_json_enter(&reader, '[');
     for (srl_json_token field; status == SRLOAD_OK && srl_json_next(&reader, NULL, &field);) {
-        size_t place;
+        size_t field_index;
         srl_span name = member_text(field.text, "field", &scratch);
         srl_cdc_part inner = srl_span_equals(name, srl_span_of("before"))  ? SRL_CDC_BEFORE
                              : srl_span_equals(name, srl_span_of("after")) ? SRL_CDC_AFTER
                                                                            : part;
-        if (srl_index_find(&layout->index, name, &place)) {
-            srl_cdc_encoding *encoding = &schema->encodings[part * layout->count + place];
-            status =
-                read_field(field.text, layout->fields[place].type->kind, encoding, &scratch, err);
+        if (srl_index_find(&layout->index, name, &field_index)) {
+            srl_cdc_encoding *encoding = &schema->encodings[part * layout->count + field_index];
+            status = read_field(field.text, layout->fields[field_index].type->kind, encoding,
+                                &scratch, err);
         }
         if (status == SRLOAD_OK && part == SRL_CDC_FLAT && inner != part) {
             status = read_struct(schema, layout, field.text, inner, err);
@@ -178,7 +178,7 @@ srload_status srl_cdc_schema_read(srl_cdc_schema *schema, const srl_layout *layo
         return srl_fail_nomem(err);
     }
     SRL_TRY(read_struct(schema, layout, text, SRL_CDC_FLAT, err));
-    srl_buf_put_span(&schema->text, text); /* Without memory it is only not remembered. */
+    srl_buf_put_span(&schema->text, text); /* A failure here only loses the cached copy. */
     return SRLOAD_OK;
 }
 

@@ -1,4 +1,7 @@
-/* How Debezium has written a column's values, as a schema name or a hint tells. */
+/*
+ * Debezium can encode one column type in several ways. An event's schema or the option cdc_hint
+ * says which it has used, and this module reads both.
+ */
 #ifndef SRL_CDC_ENCODING_H
 #define SRL_CDC_ENCODING_H
 
@@ -6,9 +9,9 @@
 #include "row/layout.h"
 
 typedef enum srl_cdc_kind {
-    SRL_CDC_UNKNOWN, /* Nothing has told. */
+    SRL_CDC_UNKNOWN, /* Neither a schema nor a hint names the encoding. */
     SRL_CDC_PLAIN,   /* The value means what it says. */
-    SRL_CDC_BOOLEAN, /* The same, for true and false, which a Routine Load job reads as 1 and 0. */
+    SRL_CDC_BOOLEAN, /* The value is true or false, which an SQL reader may see as 1 or 0. */
     SRL_CDC_DAYS,
     SRL_CDC_MILLIS,
     SRL_CDC_MICROS,
@@ -24,24 +27,24 @@ typedef enum srl_cdc_kind {
     SRL_CDC_BITS,
     SRL_CDC_BASE64,
     SRL_CDC_HEX,
-    SRL_CDC_ENCODED_ITEMS, /* An array of strings that its elements' type would misread. */
+    SRL_CDC_ENCODED_ITEMS, /* The value is an array whose strings are encoded themselves. */
 } srl_cdc_kind;
 
 typedef struct srl_cdc_encoding {
     srl_cdc_kind kind;
-    int32_t scale; /* Of a decimal, at the source. */
+    int32_t scale; /* The scale that a decimal has at the source. */
 } srl_cdc_encoding;
 
-/* The word for it in the option cdc_hint, or "". */
+/* Returns the word for this encoding in the option cdc_hint, or "". */
 const char *srl_cdc_hint_word(srl_cdc_kind kind);
 
 bool srl_cdc_parse_scale(srl_span text, int32_t *scale);
 
-/* Fills one for each field from the options cdc_hint.COLUMN. */
+/* Fills one encoding for each field from the options cdc_hint.COLUMN. */
 srload_status srl_cdc_read_hints(const srl_layout *layout, const srload_config *config,
                                  srl_cdc_encoding *hints, srload_error **err);
 
-/* The part of an event that holds a row. */
+/* These are the parts of an event that can hold a row. */
 typedef enum srl_cdc_part {
     SRL_CDC_FLAT,
     SRL_CDC_BEFORE,
@@ -49,13 +52,13 @@ typedef enum srl_cdc_part {
     SRL_CDC_PART_COUNT
 } srl_cdc_part;
 
-/* What a Kafka Connect schema says. It is kept, since the next event mostly has the same. */
+/* A parsed Kafka Connect schema. It is kept, since the next event mostly has the same. */
 typedef struct srl_cdc_schema {
     srl_buf text;
-    srl_cdc_encoding *encodings; /* For each part, one for each field. */
+    srl_cdc_encoding *encodings; /* For each part in turn, it has one for each field. */
 } srl_cdc_schema;
 
-/* `text` is valid JSON. What is no schema in it tells nothing. */
+/* `text` must be valid JSON. Anything in it that is not a schema is ignored. */
 srload_status srl_cdc_schema_read(srl_cdc_schema *schema, const srl_layout *layout, srl_span text,
                                   srload_error **err);
 void srl_cdc_schema_free(srl_cdc_schema *schema);

@@ -10,25 +10,25 @@ static bool is_kind(const srl_json_token *token, srl_json_kind kind)
     return token != NULL && token->kind == kind;
 }
 
-/* `json` is spelt as Debezium spells it, with no needless escape. */
-static inline bool is_spelt(const srl_json_token *token, const char *json)
+/* Compares a token's text byte for byte, since Debezium writes no needless escapes. */
+static inline bool has_text(const srl_json_token *token, const char *json)
 {
     return token != NULL && srl_span_equals(token->text, srl_span_of(json));
 }
 
-static bool take_start(srl_span *text, srl_span start)
+static bool skip_prefix(srl_span *text, srl_span start)
 {
     bool is_there = text->size >= start.size && memcmp(text->data, start.data, start.size) == 0;
     *text = is_there ? (srl_span){text->data + start.size, text->size - start.size} : *text;
     return is_there;
 }
 
-/* A schema is most of its event, and mostly the last one's: this spares reading it. */
+/* A schema is most of an event and rarely changes, so one that is known is skipped unread. */
 static bool read_behind_known_schema(srl_cdc_event *event, const srl_layout *layout, srl_span text)
 {
-    return event->schema.text.size > 0 && take_start(&text, srl_span_of("{\"schema\":")) &&
-           take_start(&text, srl_buf_span(&event->schema.text)) &&
-           take_start(&text, srl_span_of(",\"payload\":")) && text.size > 0 &&
+    return event->schema.text.size > 0 && skip_prefix(&text, srl_span_of("{\"schema\":")) &&
+           skip_prefix(&text, srl_buf_span(&event->schema.text)) &&
+           skip_prefix(&text, srl_span_of(",\"payload\":")) && text.size > 0 &&
            text.data[--text.size] == '}' &&
            srl_cdc_members_read(&event->top, layout, text, NULL) == SRLOAD_OK;
 }
@@ -95,23 +95,23 @@ static srload_status read_envelope(srl_cdc_event *event, const srl_layout *layou
 {
     const srl_json_token *op = event->top.by_role[SRL_ROLE_OP];
     event->is_envelope = true;
-    if (is_spelt(op, "\"u\"") && is_kind(event->top.by_role[SRL_ROLE_BEFORE], SRL_JSON_OBJECT)) {
+    if (has_text(op, "\"u\"") && is_kind(event->top.by_role[SRL_ROLE_BEFORE], SRL_JSON_OBJECT)) {
         SRL_TRY(read_image(event, layout, SRL_CDC_BEFORE, &event->earlier, err));
     }
-    if (is_spelt(op, "\"c\"") || is_spelt(op, "\"u\"") || is_spelt(op, "\"r\"")) {
+    if (has_text(op, "\"c\"") || has_text(op, "\"u\"") || has_text(op, "\"r\"")) {
         event->action = SRL_CDC_UPSERT;
         return read_image(event, layout, SRL_CDC_AFTER, &event->row, err);
     }
-    if (is_spelt(op, "\"d\"")) {
+    if (has_text(op, "\"d\"")) {
         event->action = SRL_CDC_DELETE;
         return read_image(event, layout, SRL_CDC_BEFORE, &event->row, err);
     }
-    if (is_spelt(op, "\"t\"")) {
+    if (has_text(op, "\"t\"")) {
         return srl_refuse(err, "truncate",
                           "the source table was truncated, which no load can express; flush, "
                           "truncate this table too, and go on");
     }
-    return is_spelt(op, "\"m\"")
+    return has_text(op, "\"m\"")
                ? SRLOAD_OK
                : refuse_event(err, "%s is no known operation", srl_excerpt_of(op->text).text);
 }
@@ -120,7 +120,7 @@ static srload_status check_upsert_marker(const srl_json_token *marker, srload_er
 {
     static const char *const upserts[] = {"\"false\"", "false", "\"c\"", "\"u\"", "\"r\"", "0"};
     for (size_t i = 0; i < SRL_COUNT(upserts); i++) {
-        if (marker == NULL || is_spelt(marker, upserts[i])) {
+        if (marker == NULL || has_text(marker, upserts[i])) {
             return SRLOAD_OK;
         }
     }
@@ -128,7 +128,7 @@ static srload_status check_upsert_marker(const srl_json_token *marker, srload_er
                         srl_excerpt_of(marker->text).text);
 }
 
-/* Any object can be a flattened row, and so the message of another tool would pass for one. */
+/* Any object could be a flattened row, so this refuses the messages of other tools. */
 static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *layout,
                                   srload_error **err)
 {
@@ -138,8 +138,8 @@ static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *
     for (size_t i = 0; i < top->count; i++) {
         const srl_cdc_member *member = &top->items[i];
         names |= member->envelope_name;
-        unknown_names |= member->place == SIZE_MAX ? member->envelope_name : 0;
-        has_column |= member->place != SIZE_MAX;
+        unknown_names |= member->field_index == SIZE_MAX ? member->envelope_name : 0;
+        has_column |= member->field_index != SIZE_MAX;
     }
     if (has_column && !srl_may_be_envelope(names, unknown_names)) {
         return SRLOAD_OK;
@@ -155,8 +155,8 @@ static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, s
     const srl_json_token *op = event->top.by_role[SRL_ROLE_OP_MARKER];
     SRL_TRY(check_is_row(&event->top, layout, err));
     event->row = image_of(event, layout, &event->top, SRL_CDC_FLAT);
-    if (is_spelt(deleted, "\"true\"") || is_spelt(deleted, "true") || is_spelt(op, "\"d\"") ||
-        is_spelt(op, "1")) {
+    if (has_text(deleted, "\"true\"") || has_text(deleted, "true") || has_text(op, "\"d\"") ||
+        has_text(op, "1")) {
         event->action = SRL_CDC_DELETE;
         return SRLOAD_OK;
     }
@@ -165,15 +165,15 @@ static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, s
     return check_upsert_marker(op, err);
 }
 
-/* A heartbeat, a change of schema, or the boundary of a transaction. */
+/* Recognises a heartbeat, a change of schema, and the boundary of a transaction. */
 static bool holds_no_row(const srl_cdc_members *top)
 {
     const srl_json_token *const *has = top->by_role;
     return (has[SRL_ROLE_TS_MS] != NULL && top->count == 1) ||
            (has[SRL_ROLE_DDL] != NULL && is_kind(has[SRL_ROLE_SOURCE], SRL_JSON_OBJECT)) ||
            (has[SRL_ROLE_EVENT_COUNT] != NULL && has[SRL_ROLE_DATA_COLLECTIONS] != NULL &&
-            (is_spelt(has[SRL_ROLE_STATUS], "\"BEGIN\"") ||
-             is_spelt(has[SRL_ROLE_STATUS], "\"END\"")));
+            (has_text(has[SRL_ROLE_STATUS], "\"BEGIN\"") ||
+             has_text(has[SRL_ROLE_STATUS], "\"END\"")));
 }
 
 srload_status srl_cdc_event_read(srl_cdc_event *event, const srl_layout *layout, srl_span text,
@@ -207,6 +207,12 @@ srload_status srl_cdc_key_read(srl_cdc_event *event, const srl_layout *layout, s
         event->action = SRL_CDC_TOMBSTONE;
     }
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
+}
+
+size_t srl_cdc_event_bytes(const srl_cdc_event *event)
+{
+    return event->schema.text.capacity + srl_cdc_members_bytes(&event->top) +
+           srl_cdc_members_bytes(&event->before) + srl_cdc_members_bytes(&event->after);
 }
 
 void srl_cdc_event_free(srl_cdc_event *event)

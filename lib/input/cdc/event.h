@@ -1,4 +1,7 @@
-/* What a Kafka message from Debezium asks for, whatever its shape. */
+/*
+ * Finds the operation and the rows in a Debezium message: an envelope or a flattened row, with or
+ * without a Kafka Connect schema around it. It does not convert any value.
+ */
 #ifndef SRL_CDC_EVENT_H
 #define SRL_CDC_EVENT_H
 
@@ -12,18 +15,18 @@ typedef enum srl_cdc_action {
     SRL_CDC_DELETE,
 } srl_cdc_action;
 
-/* A row within an event. */
+/* An image is one row within an event, such as its "before" or its "after". */
 typedef struct srl_cdc_image {
-    srl_cdc_members *members;      /* NULL where there is no such row. */
-    const srl_cdc_encoding *named; /* By the event's schema, for each field; or NULL. */
+    srl_cdc_members *members;      /* It is NULL where there is no such row. */
+    const srl_cdc_encoding *named; /* The encodings that the schema names, or NULL. */
 } srl_cdc_image;
 
-/* Starts zeroed, and is reused. It points into the text that it last read. */
+/* It starts zeroed and is reused. It points into the text that it last read. */
 typedef struct srl_cdc_event {
     srl_cdc_action action;
     bool is_wrapped, is_envelope;
-    srl_cdc_image row;     /* To upsert, or whose key to delete. */
-    srl_cdc_image earlier; /* What an update replaces. */
+    srl_cdc_image row;     /* The row to upsert, or whose key to delete. */
+    srl_cdc_image earlier; /* The row that an update replaces. */
 
     srl_cdc_schema schema;
     srl_cdc_members top, before, after;
@@ -32,10 +35,11 @@ typedef struct srl_cdc_event {
 srload_status srl_cdc_event_read(srl_cdc_event *event, const srl_layout *layout, srl_span text,
                                  srload_error **err);
 
-/* A message's key, as a delete. Where it is no JSON object, the result is a tombstone. */
+/* Reads a message's key as a delete. A key that is no JSON object gives a tombstone. */
 srload_status srl_cdc_key_read(srl_cdc_event *event, const srl_layout *layout, srl_span text,
                                srload_error **err);
 
+size_t srl_cdc_event_bytes(const srl_cdc_event *event);
 void srl_cdc_event_free(srl_cdc_event *event);
 
 #endif

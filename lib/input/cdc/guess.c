@@ -8,13 +8,13 @@
 
 #define SET_HINT "; set the column's " SRL_CDC_HINT_PREFIX "NAME to "
 
-typedef enum reading {
+typedef enum plausibility {
     CLEAR,      /* No other encoding is plausible. */
-    AMBIGUOUS,  /* Another is as plausible, so the earlier values decide. */
-    IMPLAUSIBLE /* Another is more so. */
-} reading;
+    AMBIGUOUS,  /* Another encoding is as plausible, so the earlier values decide. */
+    IMPLAUSIBLE /* Another encoding is more plausible. */
+} plausibility;
 
-static bool is_accepted(reading given, srl_cdc_evidence *evidence)
+static bool is_accepted(plausibility given, srl_cdc_evidence *evidence)
 {
     if (given == IMPLAUSIBLE) {
         *evidence = SRL_CDC_CONTRADICTED;
@@ -44,20 +44,19 @@ srload_status srl_cdc_guess_millis(int64_t count, srl_cdc_evidence *evidence, sr
             return SRLOAD_OK;
         }
     }
-    reading given = !is_plausible                       ? IMPLAUSIBLE
-                    : count % SRL_CDC_MILLIS_ROUND == 0 ? AMBIGUOUS
-                                                        : CLEAR;
+    plausibility given = !is_plausible                       ? IMPLAUSIBLE
+                         : count % SRL_CDC_MILLIS_ROUND == 0 ? AMBIGUOUS
+                                                             : CLEAR;
     return is_accepted(given, evidence) ? SRLOAD_OK : refuse_count(count, "millis", err);
 }
 
-/* A finer unit gives a storable date only within an hour of the epoch, so few counts are in doubt.
- */
+/* A finer unit gives a storable date only within an hour of the epoch, so few are ambiguous. */
 srload_status srl_cdc_guess_days(int64_t count, srl_cdc_evidence *evidence, srload_error **err)
 {
     bool is_plausible = count >= SRL_CDC_DAYS_FIRST && count <= SRL_CDC_DAYS_LAST;
-    reading given = count % SRL_CDC_DAYS_ROUND != 0 ? CLEAR
-                    : is_plausible                  ? AMBIGUOUS
-                                                    : IMPLAUSIBLE;
+    plausibility given = count % SRL_CDC_DAYS_ROUND != 0 ? CLEAR
+                         : is_plausible                  ? AMBIGUOUS
+                                                         : IMPLAUSIBLE;
     return count == 0 || is_accepted(given, evidence) ? SRLOAD_OK
                                                       : refuse_count(count, "days", err);
 }

@@ -8,16 +8,19 @@
 
 #include "base/error.h"
 
-/* What a column's earlier values have shown. */
+/* Evidence is what a column's earlier values have shown about its encoding. */
 typedef enum srl_cdc_evidence {
     SRL_CDC_UNCONFIRMED,
-    SRL_CDC_CONFIRMED,    /* One was plausible only in the usual encoding. */
-    SRL_CDC_CONTRADICTED, /* One was not plausible in it. No later value undoes that. */
+    SRL_CDC_CONFIRMED,    /* Some value was plausible only in the usual encoding. */
+    SRL_CDC_CONTRADICTED, /* Some value was implausible in it, which nothing undoes. */
 } srl_cdc_evidence;
 
-/* The figures below are plain numbers, since a Routine Load statement spells them too. */
+/* The figures below are plain literals, because a driver also writes them into SQL. */
 
-/* The years 1900 to 2100. Microseconds fall within them only for some weeks around 1970-01-01. */
+/*
+ * These bound the years 1900 to 2100. A count of microseconds falls within them only for some weeks
+ * around 1970-01-01.
+ */
 #define SRL_CDC_MILLIS_FIRST (-2208988800000)
 #define SRL_CDC_MILLIS_LAST 4133980799999
 #define SRL_CDC_DAYS_FIRST (-25567)
@@ -42,10 +45,10 @@ typedef enum srl_cdc_evidence {
 srload_status srl_cdc_guess_millis(int64_t count, srl_cdc_evidence *evidence, srload_error **err);
 srload_status srl_cdc_guess_days(int64_t count, srl_cdc_evidence *evidence, srload_error **err);
 
-/* For text that has been decoded as base64, and may have been hex. */
+/* Judges text that has been decoded as base64, but may have been hex. */
 srload_status srl_cdc_guess_base64(srl_span text, srl_cdc_evidence *evidence, srload_error **err);
 
-/* For text in an integer or decimal column, which may be a decimal in base64. */
+/* Judges text for an integer or decimal column, which may be a decimal in base64. */
 srload_status srl_cdc_guess_digits(srl_span text, srl_cdc_evidence *evidence, srload_error **err);
 
 #endif

@@ -25,7 +25,7 @@ static srl_cdc_role role_of(srl_span name)
             return role;
         }
     }
-    /* In any case, like a field: to pass one over would turn a delete into an upsert. */
+    /* These match in any letter case, because to miss one would turn a delete into an upsert. */
     return srl_span_is(name, "__deleted")   ? SRL_ROLE_DELETED_MARKER
            : srl_span_is(name, SRL_OP_NAME) ? SRL_ROLE_OP_MARKER
                                             : SRL_ROLE_NONE;
@@ -47,15 +47,15 @@ static srload_status grow(srl_cdc_members *members, srload_error **err)
     return SRLOAD_OK;
 }
 
-SRL_RARE static srload_status learn(srl_cdc_members *members, const srl_layout *layout,
-                                    const char *lead, const srl_json_token *key,
-                                    const srl_json_token *value, srload_error **err)
+SRL_RARE static srload_status remember_member(srl_cdc_members *members, const srl_layout *layout,
+                                              const char *prefix, const srl_json_token *key,
+                                              const srl_json_token *value, srload_error **err)
 {
     if (members->count == members->capacity) {
         SRL_TRY(grow(members, err));
     }
     srl_cdc_member *member = &members->items[members->count];
-    srl_buf_reset(&member->lead);
+    srl_buf_reset(&member->prefix);
     srl_buf_reset(&member->name);
     srl_span name = srl_json_string(key, &member->name);
     if (!key->has_escapes) {
@@ -64,10 +64,10 @@ SRL_RARE static srload_status learn(srl_cdc_members *members, const srl_layout *
     if (member->name.failed) {
         return srl_fail_nomem(err);
     }
-    size_t lead_size = (size_t)(value->text.data - lead);
-    srl_buf_put(&member->lead, lead, lead_size <= SRL_NAME_MAX_BYTES ? lead_size : 0);
-    if (!srl_index_find(&layout->index, name, &member->place)) {
-        member->place = SIZE_MAX;
+    size_t prefix_size = (size_t)(value->text.data - prefix);
+    srl_buf_put(&member->prefix, prefix, prefix_size <= SRL_NAME_MAX_BYTES ? prefix_size : 0);
+    if (!srl_index_find(&layout->index, name, &member->field_index)) {
+        member->field_index = SIZE_MAX;
     }
     member->role = role_of(name);
     member->envelope_name = srl_envelope_name(name);
@@ -75,30 +75,30 @@ SRL_RARE static srload_status learn(srl_cdc_members *members, const srl_layout *
     return SRLOAD_OK;
 }
 
-/* Leads are too short to pay for a call of memcmp(). */
-static bool starts_with(const char *text, const srl_buf *lead)
+/* A prefix is too short to be worth a call of memcmp(). */
+static bool starts_with(const char *text, const srl_buf *prefix)
 {
     enum {
         WORD_BYTES = 8
     };
-    if (lead->size < WORD_BYTES) {
-        return lead->size > 0 && memcmp(text, lead->data, lead->size) == 0;
+    if (prefix->size < WORD_BYTES) {
+        return prefix->size > 0 && memcmp(text, prefix->data, prefix->size) == 0;
     }
-    size_t last = lead->size - WORD_BYTES;
-    bool is_same = memcmp(text + last, lead->data + last, WORD_BYTES) == 0;
+    size_t last = prefix->size - WORD_BYTES;
+    bool is_same = memcmp(text + last, prefix->data + last, WORD_BYTES) == 0;
     for (size_t at = 0; at < last; at += WORD_BYTES) {
-        is_same &= memcmp(text + at, lead->data + at, WORD_BYTES) == 0;
+        is_same &= memcmp(text + at, prefix->data + at, WORD_BYTES) == 0;
     }
     return is_same;
 }
 
-static bool has_known_lead(const srl_cdc_members *members, const srl_json_reader *reader)
+static bool has_known_prefix(const srl_cdc_members *members, const srl_json_reader *reader)
 {
     if (members->count == members->capacity) {
         return false;
     }
-    const srl_buf *lead = &members->items[members->count].lead;
-    return lead->size <= (size_t)(reader->end - reader->at) && starts_with(reader->at, lead);
+    const srl_buf *prefix = &members->items[members->count].prefix;
+    return prefix->size <= (size_t)(reader->end - reader->at) && starts_with(reader->at, prefix);
 }
 
 static void find_roles(srl_cdc_members *members)
@@ -120,14 +120,14 @@ srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *l
     srl_json_reader reader = srl_json_read_row(object);
     members->text = object;
     for (members->count = 0; reader.problem == NULL; members->count++) {
-        const char *lead = reader.at;
+        const char *prefix = reader.at;
         srl_json_token key;
         srl_json_token value;
-        if (has_known_lead(members, &reader)) {
+        if (has_known_prefix(members, &reader)) {
             srl_cdc_member *member = &members->items[members->count];
-            srl_json_value_after(&reader, member->lead.size, &member->value);
+            srl_json_value_after(&reader, member->prefix.size, &member->value);
         } else if (srl_json_next(&reader, &key, &value)) {
-            SRL_TRY(learn(members, layout, lead, &key, &value, err));
+            SRL_TRY(remember_member(members, layout, prefix, &key, &value, err));
         } else {
             break;
         }
@@ -136,11 +136,20 @@ srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *l
     return srl_json_finish(&reader, err);
 }
 
+size_t srl_cdc_members_bytes(const srl_cdc_members *members)
+{
+    size_t bytes = members->capacity * sizeof *members->items;
+    for (size_t i = 0; i < members->capacity; i++) {
+        bytes += members->items[i].name.capacity + members->items[i].prefix.capacity;
+    }
+    return bytes;
+}
+
 void srl_cdc_members_free(srl_cdc_members *members)
 {
     for (size_t i = 0; i < members->capacity; i++) {
         srl_buf_free(&members->items[i].name);
-        srl_buf_free(&members->items[i].lead);
+        srl_buf_free(&members->items[i].prefix);
     }
     srl_free(members->items);
 }

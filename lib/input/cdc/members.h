@@ -1,11 +1,14 @@
-/* The members of one JSON object. What each name means is remembered from the last object. */
+/*
+ * Splits one JSON object of a change event into its members. It remembers the last object's names
+ * and what each meant, since the next object nearly always has the same.
+ */
 #ifndef SRL_CDC_MEMBERS_H
 #define SRL_CDC_MEMBERS_H
 
 #include "base/text/json.h"
 #include "row/envelope.h"
 
-/* The names that tell what kind of event an object is. */
+/* These are the names that tell what kind of event an object is. */
 typedef enum srl_cdc_role {
     SRL_ROLE_NONE,
     SRL_ROLE_SCHEMA,
@@ -26,23 +29,24 @@ typedef enum srl_cdc_role {
 
 typedef struct srl_cdc_member {
     srl_json_token value;
-    size_t place; /* Of its field, or SIZE_MAX. */
+    size_t field_index; /* It is SIZE_MAX if the layout has no field of this name. */
     srl_cdc_role role;
     srl_envelope_names envelope_name;
     srl_buf name;
-    srl_buf lead; /* The text that led to its value, as in `, "name": `. */
+    srl_buf prefix; /* The text that led to its value, as in `, "name": `. */
 } srl_cdc_member;
 
 typedef struct srl_cdc_members {
     srl_cdc_member *items;
     size_t count, capacity;
-    srl_span text;                                 /* The whole object. */
-    const srl_json_token *by_role[SRL_ROLE_COUNT]; /* NULL where no member has that role. */
+    srl_span text;                                 /* The text of the whole object. */
+    const srl_json_token *by_role[SRL_ROLE_COUNT]; /* NULL for a role that no member has. */
     bool repeats_role;
 } srl_cdc_members;
 
 srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *layout,
                                    srl_span object, srload_error **err);
+size_t srl_cdc_members_bytes(const srl_cdc_members *members);
 void srl_cdc_members_free(srl_cdc_members *members);
 
 #endif

@@ -1,4 +1,4 @@
-/* What PostgreSQL's connector sends for a large value that an update left alone. */
+/* Recognises the placeholder that Debezium sends for a large value that has not changed. */
 #ifndef SRL_CDC_PLACEHOLDER_H
 #define SRL_CDC_PLACEHOLDER_H
 
@@ -8,7 +8,10 @@
 #define SRL_CDC_PLACEHOLDER "__debezium_unavailable_value"
 #define SRL_CDC_PLACEHOLDER_BASE64 "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
 
-/* For text (the shortest), binary, hstore, and arrays of text, binary, UUIDs and integers. */
+/*
+ * These are its forms for text (the shortest), binary, hstore, and arrays of text, binary, UUIDs
+ * and integers.
+ */
 static const char *const srl_cdc_placeholders[] = {
     SRL_CDC_PLACEHOLDER,
     SRL_CDC_PLACEHOLDER_BASE64,
@@ -25,8 +28,8 @@ static inline bool srl_cdc_is_placeholder(srl_span text)
 {
     for (size_t i = 0;
          i < SRL_COUNT(srl_cdc_placeholders) && text.size >= strlen(SRL_CDC_PLACEHOLDER); i++) {
-        const char *spelling = srl_cdc_placeholders[i];
-        if (text.data[0] == spelling[0] && srl_span_equals(text, srl_span_of(spelling))) {
+        const char *form = srl_cdc_placeholders[i];
+        if (text.data[0] == form[0] && srl_span_equals(text, srl_span_of(form))) {
             return true;
         }
     }

@@ -1,14 +1,15 @@
-/* Dates, timestamps and times of day. A count is a wall clock, so no zone applies to it. */
+#include "input/cdc/times.h"
+
 #include "base/text/number.h"
 #include "base/text/text.h"
-#include "input/cdc/value.h"
 
 static srload_status refuse_range(const char *advice, srload_error **err)
 {
     return srl_refuse(err, "out_of_range", "the time is outside the years 0000 to 9999%s", advice);
 }
 
-static srload_status allow_cut(const srl_cdc_conversion *how, const char *lost, srload_error **err)
+static srload_status allow_truncation(const srl_cdc_conversion *how, const char *lost,
+                                      srload_error **err)
 {
     return how->rules->rounding
                ? SRLOAD_OK
@@ -25,12 +26,12 @@ static srload_status take_wall_clock(const srl_cdc_conversion *how, int64_t micr
         return refuse_range("", err);
     }
     return how->type->kind == SRL_DATE && micros != days * SRL_MICROS_PER_DAY
-               ? allow_cut(how, "the time of day", err)
+               ? allow_truncation(how, "the time of day", err)
                : SRLOAD_OK;
 }
 
 /* MySQL's TIME may be negative, or last for weeks. */
-static srload_value spell_time_of_day(srl_buf *strings, int64_t micros)
+static srload_value format_time_of_day(srl_buf *strings, int64_t micros)
 {
     const uint64_t hour = 3600 * SRL_MICROS_PER_SECOND;
     uint64_t magnitude = micros < 0 ? -(uint64_t)micros : (uint64_t)micros;
@@ -58,10 +59,10 @@ static srload_status convert_count(const srl_cdc_conversion *how, int64_t count,
         return refuse_range("", err);
     }
     if ((kind == SRL_CDC_NANOS || kind == SRL_CDC_TIME_NANOS) && count % 1000 != 0) {
-        SRL_TRY(allow_cut(how, "the nanoseconds", err));
+        SRL_TRY(allow_truncation(how, "the nanoseconds", err));
     }
     if (kind >= SRL_CDC_TIME_MILLIS) {
-        *value = spell_time_of_day(how->strings, micros);
+        *value = format_time_of_day(how->strings, micros);
         return SRLOAD_OK;
     }
     return take_wall_clock(how, micros, kind == SRL_CDC_DAYS, value, err);
@@ -101,7 +102,7 @@ static srload_status convert_number(srl_cdc_conversion how, srload_value *value,
     return status;
 }
 
-/* Infinity, or a year that Java writes with a sign. */
+/* Recognises infinity, and a year that Java writes with a sign. */
 static bool is_beyond_the_calendar(srl_span text)
 {
     bool has_sign = text.size > 0 && (text.data[0] == '-' || text.data[0] == '+');
@@ -138,8 +139,8 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
     srl_time_text time;
     if (!srl_time_parse(text, &time)) {
         if (kind == SRL_CDC_LOCAL && read_time_of_day(text, &time)) {
-            *value = spell_time_of_day(how->strings, time.micros);
-            return time.has_surplus ? allow_cut(how, "the nanoseconds", err) : SRLOAD_OK;
+            *value = format_time_of_day(how->strings, time.micros);
+            return time.has_surplus ? allow_truncation(how, "the nanoseconds", err) : SRLOAD_OK;
         }
         return is_beyond_the_calendar(text) ? refuse_range("", err)
                                             : srl_cdc_refuse_value(how, value, err);
@@ -155,7 +156,7 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
                           srl_excerpt_of(text).text);
     }
     if (time.has_surplus) {
-        SRL_TRY(allow_cut(how, "the nanoseconds", err));
+        SRL_TRY(allow_truncation(how, "the nanoseconds", err));
     }
     srl_cell wall_clock = {.integer = time.micros};
     if (time.has_offset) {

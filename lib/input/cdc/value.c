@@ -5,8 +5,10 @@
 #include "base/alloc.h"
 #include "base/text/codec.h"
 #include "base/text/number.h"
+#include "base/text/scaled.h"
 #include "base/text/text.h"
 #include "input/cdc/placeholder.h"
+#include "input/cdc/times.h"
 
 static srload_status refuse_placeholder(srload_error **err)
 {
@@ -16,22 +18,7 @@ static srload_status refuse_placeholder(srload_error **err)
                       "post-processor");
 }
 
-srload_status srl_cdc_refuse_value(const srl_cdc_conversion *how, const srload_value *value,
-                                   srload_error **err)
-{
-    char digits[SRL_DIGITS_MAX];
-    srl_span text =
-        srl_value_has_span(value)
-            ? srl_value_span(value)
-            : (srl_span){digits, (size_t)(srl_write_int(digits, value->as.i64) - digits)};
-    const char *word = srl_cdc_hint_word(how->encoding.kind);
-    return srl_refuse(err, "bad_value", "%s\"%s\" cannot be read as %s",
-                      value->kind == SRLOAD_KIND_BOOL ? "the boolean " : "",
-                      srl_excerpt_of(text).text,
-                      *word != '\0' ? word : srl_type_kind_name(how->type->kind));
-}
-
-/* Into the room of `strings`, which it does not yet take. Base64 may have either alphabet. */
+/* Decodes hex, or base64 of either alphabet, into the spare room of `strings`. */
 static srload_status decode(const srl_cdc_conversion *how, const srload_value *value,
                             srl_span *bytes, srload_error **err)
 {
@@ -54,7 +41,7 @@ static srload_status decode(const srl_cdc_conversion *how, const srload_value *v
                                                                      : SRLOAD_OK;
 }
 
-/* A decimal is big-endian and signed; bits are little-endian and not. */
+/* A decimal is big-endian and signed, while bits are little-endian and unsigned. */
 static srload_status convert_binary_number(const srl_cdc_conversion *how, srload_value *value,
                                            srload_error **err)
 {
@@ -170,7 +157,7 @@ static srload_status undo_encoding(srl_cdc_conversion how, srload_value *value, 
     }
 }
 
-/* As Debezium spells them in a string, whether of a double or of a decimal. */
+/* Reads NaN and infinity, which Debezium writes as strings for doubles and decimals. */
 static bool read_non_finite(srl_span text, srload_value *value)
 {
     static const struct {
@@ -226,16 +213,15 @@ static srload_status fit_number(const srl_cdc_conversion *how, srload_value *val
     return SRLOAD_OK;
 }
 
-/* Out of line, so that the many values which need neither do not pay for its frame. */
-SRL_OUT_OF_LINE static srload_status undo_and_fit(const srl_cdc_conversion *how,
-                                                  srload_value *value, srload_error **err)
+/* This is out of line, so that the many plain values do not pay for its stack frame. */
+SRL_OUT_OF_LINE static srload_status decode_and_fit(const srl_cdc_conversion *how,
+                                                    srload_value *value, srload_error **err)
 {
     SRL_TRY(undo_encoding(*how, value, err));
     if (!is_numeric(how->type)) {
         return SRLOAD_OK;
     }
-    /* Text that is no number is evidence too, but fit_number() says better what is wrong with it.
-     */
+    /* Other text counts as evidence too, but fit_number() has a better message for it. */
     srl_number number;
     if (how->encoding.kind == SRL_CDC_UNKNOWN && value->kind == SRLOAD_KIND_TEXT &&
         how->type->kind != SRL_BOOLEAN &&
@@ -246,7 +232,7 @@ SRL_OUT_OF_LINE static srload_status undo_and_fit(const srl_cdc_conversion *how,
     return fit_number(how, value, err);
 }
 
-/* Most numbers are small integers, which as such need no second reading. */
+/* Most numbers are small integers, and converting them here spares the check a second parse. */
 static srload_value read_number(srl_span text)
 {
     bool is_negative = text.data[0] == '-';
@@ -280,9 +266,9 @@ srload_status srl_cdc_convert(const srl_cdc_conversion *how, const srl_json_toke
         *value = srload_span(is_string ? SRLOAD_KIND_TEXT : SRLOAD_KIND_JSON, text.data, text.size);
     }
     srl_type_kind column = how->type->kind;
-    bool is_as_it_stands =
+    bool needs_no_conversion =
         how->encoding.kind == SRL_CDC_UNKNOWN &&
         (column == SRL_VARCHAR ||
          (value->kind == SRLOAD_KIND_INT && column >= SRL_TINYINT && column <= SRL_DECIMAL));
-    return is_as_it_stands ? SRLOAD_OK : undo_and_fit(how, value, err);
+    return needs_no_conversion ? SRLOAD_OK : decode_and_fit(how, value, err);
 }

@@ -53,7 +53,7 @@ static srl_cdc_member *find_member(const srl_job *job, size_t place, srl_cdc_rol
     srl_cdc_members *members = job->sample.event.row.members;
     for (size_t i = 0; members != NULL && i < members->count; i++) {
         srl_cdc_member *member = &members->items[i];
-        if (place != SIZE_MAX ? member->place == place : member->role == role) {
+        if (place != SIZE_MAX ? member->field_index == place : member->role == role) {
             return member;
         }
     }
@@ -144,7 +144,7 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
     if (needs_flat_json_guard(layout, field->type)) {
         column->recipe.doubt = srl_doubt_of_flat_json;
     } else if (told == SRL_CDC_UNKNOWN) {
-        column->recipe.doubt = srl_doubt_of_guess(kind, job->sample.evidence[place]);
+        column->recipe.doubt = srl_doubt_of_guess(kind, job->sample.history->evidence[place]);
     }
     return problem == NULL ? SRLOAD_OK : refuse(err, "%s", problem);
 }

@@ -1,27 +1,31 @@
-/* Each reader returns the end of what it read, or NULL to leave the member to the general way. */
+/* Each read_ function returns the end of what it read, or NULL to leave it to the general code. */
+#include "input/json_fast_path.h"
+
 #include "base/text/digits.h"
 #include "base/text/scan.h"
 #include "base/text/text.h"
-#include "input/json_row.h"
 
 enum {
     WORD_BYTES = 8,
-    INTEGER_DIGITS_MAX = 18 /* No overflow. */
+    INTEGER_DIGITS_MAX = 18 /* This many digits cannot overflow. */
 };
 
 /* The text before the first member has no comma, and that before any other has one. */
-void srl_learn_member(srl_json_row *row, size_t last, srl_span lead, size_t next)
+void srl_predict_member(srl_json_prediction *predictions, const srl_layout *layout, size_t last,
+                        srl_span prefix, size_t next)
 {
-    srl_json_guess *guess = &row->guesses[last];
-    srl_type_kind kind = row->layout->fields[next].type->kind;
-    bool is_first = lead.data[strspn(lead.data, " \t\r\n")] != ',';
-    bool is_usual = kind != SRL_ANY && kind != SRL_VARBINARY && kind < SRL_JSON &&
-                    lead.size <= sizeof guess->lead && is_first == (last == row->layout->count);
-    guess->next = next;
-    guess->kind = kind;
-    guess->size = is_usual ? lead.size : 0;
-    guess->mask = lead.size < WORD_BYTES ? htole64((UINT64_C(1) << 8 * lead.size) - 1) : UINT64_MAX;
-    memcpy(guess->lead, lead.data, guess->size);
+    srl_json_prediction *prediction = &predictions[last];
+    srl_type_kind kind = layout->fields[next].type->kind;
+    bool is_first = prefix.data[strspn(prefix.data, " \t\r\n")] != ',';
+    bool is_scalar = kind != SRL_ANY && kind != SRL_VARBINARY && kind < SRL_JSON &&
+                     prefix.size <= sizeof prediction->prefix &&
+                     is_first == (last == layout->count);
+    prediction->next = next;
+    prediction->kind = kind;
+    prediction->size = is_scalar ? prefix.size : 0;
+    prediction->mask =
+        prefix.size < WORD_BYTES ? htole64((UINT64_C(1) << 8 * prefix.size) - 1) : UINT64_MAX;
+    memcpy(prediction->prefix, prefix.data, prediction->size);
 }
 
 static uint64_t word_at(const char *bytes)
@@ -31,21 +35,22 @@ static uint64_t word_at(const char *bytes)
     return word;
 }
 
-/* Something must follow it, too. */
-static bool has_lead(const char *at, size_t left, const srl_json_guess *guess)
+/* Whether the text starts with the predicted prefix, and has at least one byte after it. */
+static bool has_prefix(const char *at, size_t left, const srl_json_prediction *prediction)
 {
-    if (guess->size == 0 || left <= guess->size || left < WORD_BYTES) {
+    if (prediction->size == 0 || left <= prediction->size || left < WORD_BYTES) {
         return false;
     }
-    size_t tail = guess->size > WORD_BYTES ? guess->size - WORD_BYTES : 0;
-    uint64_t difference = (word_at(at + tail) ^ word_at(guess->lead + tail)) & guess->mask;
+    size_t tail = prediction->size > WORD_BYTES ? prediction->size - WORD_BYTES : 0;
+    uint64_t difference =
+        (word_at(at + tail) ^ word_at(prediction->prefix + tail)) & prediction->mask;
     for (size_t i = 0; i < tail; i += WORD_BYTES) {
-        difference |= word_at(at + i) ^ word_at(guess->lead + i);
+        difference |= word_at(at + i) ^ word_at(prediction->prefix + i);
     }
     return difference == 0;
 }
 
-/* How many of eight bytes are digits before one is not, and their value. No branch on either. */
+/* Counts the digits at the start of eight bytes, and converts them without a branch. */
 static size_t read_digits(uint64_t word, uint64_t *number)
 {
     word = le64toh(word) ^ SRL_ZERO_DIGITS;
@@ -100,28 +105,29 @@ static const char *read_value(const char *at, const char *end, srl_type_kind kin
     return kind >= SRL_BOOLEAN && kind <= SRL_BIGINT ? read_integer(at, end, value) : NULL;
 }
 
-void srl_take_usual_members(srl_json_row *row, srl_json_reader *reader, size_t *last)
+void srl_read_predicted_members(const srl_json_prediction *predictions, size_t field_count,
+                                srl_json_reader *reader, srload_value *values, size_t *last)
 {
     const char *at = reader->at;
     const char *end = reader->end;
-    const srl_json_guess *guesses = row->guesses;
-    srload_value *values = row->values;
-    size_t place = *last;
-    if (reader->problem != NULL || reader->has_item != (place < row->layout->count)) {
+    size_t current = *last;
+    if (reader->problem != NULL || reader->has_item != (current < field_count)) {
         return;
     }
-    for (const srl_json_guess *guess; has_lead(at, (size_t)(end - at), guess = &guesses[place]);) {
-        size_t next = guess->next;
-        const char *after = values[next].kind == SRLOAD_KIND_ABSENT
-                                ? read_value(at + guess->size, end, guess->kind, &values[next])
-                                : NULL;
+    for (const srl_json_prediction *prediction;
+         has_prefix(at, (size_t)(end - at), prediction = &predictions[current]);) {
+        size_t next = prediction->next;
+        const char *after =
+            values[next].kind == SRLOAD_KIND_ABSENT
+                ? read_value(at + prediction->size, end, prediction->kind, &values[next])
+                : NULL;
         if (after == NULL) {
             break;
         }
         at = after;
-        place = next;
+        current = next;
     }
     reader->has_item |= at != reader->at;
     reader->at = at;
-    *last = place;
+    *last = current;
 }
