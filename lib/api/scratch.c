@@ -52,7 +52,7 @@ static size_t visit_shape(srl_shape *shape, action what)
     srl_buf *bufs[] = {
         &shape->encoder.row,      &shape->encoder.strings,  &shape->json_row.others,
         &shape->json_row.dropped, &shape->json_row.strings, &change->strings,
-        &change->key_bytes[0],   &change->key_bytes[1],   &shape->raw_decoder.scratch};
+        &change->key_bytes[0],    &change->key_bytes[1],    &shape->raw_decoder.scratch};
     size_t bytes = visit_keymap(&shape->encoder.seen_keys, what) +
                    visit_event(&change->event, what) + visit_event(&change->key, what);
     for (size_t i = 0; i < SRL_COUNT(bufs); i++) {

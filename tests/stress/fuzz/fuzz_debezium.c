@@ -47,7 +47,7 @@ void fuzz(srl_span input)
         srl_buf outcomes[2] = {0};
         require(srl_cdc_change_init(&fresh, &table.layout, &table.config, ERR) == SRLOAD_OK);
         memcpy(fresh.history, seasoned.history, srl_cdc_history_size(&table.layout));
-describe(&seasoned, key, event, &outcomes[0]);
+        describe(&seasoned, key, event, &outcomes[0]);
         describe(&fresh, key, event, &outcomes[1]);
         require_same(srl_buf_span(&outcomes[0]), srl_buf_span(&outcomes[1]));
         srl_cdc_change_free(&fresh);

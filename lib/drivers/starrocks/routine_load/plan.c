@@ -68,7 +68,7 @@ static srload_status spell(srl_cdc_member *member, const char *usual, const char
     if (member != NULL && member->name.failed) {
         return srl_fail_nomem(err);
     }
-    srl_span written = member != NULL ? srl_buf_span(&member->lead) : srl_span_of("");
+    srl_span written = member != NULL ? srl_buf_span(&member->prefix) : srl_span_of("");
     if (strpbrk(*name, "\"[]\\") != NULL || memchr(written.data, '\\', written.size) != NULL) {
         return refuse(err, "no JSON path reaches a field whose name has a bracket, a quote or an "
                            "escape; rename the field, or use srload consume");
