@@ -85,13 +85,8 @@ static srload_status check_usage(const srload_sink *sink, const srl_given_change
 /* Whatever is malformed in an event has one of two causes. */
 static void name_cause(srload_error *refusal)
 {
-    static const char *const malformed[] = {"wrong_type",    "invalid_number", "invalid_date",
-                                            "invalid_json",  "invalid_utf8",   "not_an_integer",
-                                            "unknown_field", "duplicate_field"};
-    for (size_t i = 0; i < SRL_COUNT(malformed); i++) {
-        if (strcmp(refusal->cause, malformed[i]) == 0) {
-            refusal->cause = refusal->column != NULL ? "bad_value" : "bad_event";
-        }
+    if (srl_error_is(refusal, SRL_ERROR_MALFORMED_INPUT)) {
+        srl_error_set_cause(refusal, refusal->column != NULL ? "bad_value" : "bad_event");
     }
 }
 

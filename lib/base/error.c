@@ -10,8 +10,45 @@ enum {
     MESSAGE_MAX_BYTES = 2048
 };
 
-static srload_error out_of_memory = {
-    .cause = "out_of_memory", .message = "out of memory", .is_static = true};
+static srload_error out_of_memory = {.kind = SRL_ERROR_OUT_OF_MEMORY,
+                                     .cause = "out_of_memory",
+                                     .message = "out of memory",
+                                     .is_static = true};
+
+static srl_error_kind kind_of(const char *cause)
+{
+    static const struct {
+        const char *cause;
+        srl_error_kind kind;
+    } kinds[] = {
+        {"out_of_memory", SRL_ERROR_OUT_OF_MEMORY},
+        {"interrupted", SRL_ERROR_INTERRUPTED},
+        {"unreachable", SRL_ERROR_UNREACHABLE},
+        {"redirect_refused", SRL_ERROR_REDIRECT_REFUSED},
+        {"reply_too_large", SRL_ERROR_REPLY_TOO_LARGE},
+        {"bad_reply", SRL_ERROR_BAD_REPLY},
+        {"bad_request", SRL_ERROR_BAD_REQUEST},
+        {"access_denied", SRL_ERROR_ACCESS_DENIED},
+        {"unknown_table", SRL_ERROR_UNKNOWN_TABLE},
+        {"aborted", SRL_ERROR_ABORTED},
+        {"bad_rows", SRL_ERROR_BAD_ROWS},
+        {"spool_damaged", SRL_ERROR_SPOOL_DAMAGED},
+        {"wrong_type", SRL_ERROR_MALFORMED_INPUT},
+        {"invalid_number", SRL_ERROR_MALFORMED_INPUT},
+        {"invalid_date", SRL_ERROR_MALFORMED_INPUT},
+        {"invalid_json", SRL_ERROR_MALFORMED_INPUT},
+        {"invalid_utf8", SRL_ERROR_MALFORMED_INPUT},
+        {"not_an_integer", SRL_ERROR_MALFORMED_INPUT},
+        {"unknown_field", SRL_ERROR_MALFORMED_INPUT},
+        {"duplicate_field", SRL_ERROR_MALFORMED_INPUT},
+    };
+    for (size_t i = 0; i < SRL_COUNT(kinds); i++) {
+        if (strcmp(cause, kinds[i].cause) == 0) {
+            return kinds[i].kind;
+        }
+    }
+    return SRL_ERROR_OTHER;
+}
 
 static srload_error *create(const char *cause, const char *message, const char *column)
 {
@@ -25,6 +62,7 @@ static srload_error *create(const char *cause, const char *message, const char *
     if (error == NULL) {
         return &out_of_memory;
     }
+    error->kind = kind_of(cause);
     error->cause = memcpy(error + 1, cause, cause_size);
     char *texts = (char *)(error + 1) + cause_size;
     error->message = memcpy(texts, printable, message_size);
@@ -52,9 +90,12 @@ srload_error *srl_error_nomem(void)
     return &out_of_memory;
 }
 
-bool srl_error_is_nomem(const srload_error *error)
+void srl_error_set_cause(srload_error *error, const char *cause)
 {
-    return strcmp(srload_error_cause(error), out_of_memory.cause) == 0;
+    if (!error->is_static) {
+        error->cause = cause;
+        error->kind = kind_of(cause);
+    }
 }
 
 void srl_error_prefix(srload_error **err, const char *format, ...)

@@ -16,7 +16,29 @@
         }                                                                                          \
     } while (0)
 
+/*
+ * The kinds of error that the library acts on. A cause's text is for the host: an error gets its
+ * kind once, from the table in error.c, and code branches only on the kind.
+ */
+typedef enum srl_error_kind {
+    SRL_ERROR_OTHER,
+    SRL_ERROR_OUT_OF_MEMORY,
+    SRL_ERROR_INTERRUPTED,
+    SRL_ERROR_UNREACHABLE,
+    SRL_ERROR_REDIRECT_REFUSED,
+    SRL_ERROR_REPLY_TOO_LARGE,
+    SRL_ERROR_BAD_REPLY,
+    SRL_ERROR_BAD_REQUEST,
+    SRL_ERROR_ACCESS_DENIED,
+    SRL_ERROR_UNKNOWN_TABLE,
+    SRL_ERROR_ABORTED,
+    SRL_ERROR_BAD_ROWS,
+    SRL_ERROR_SPOOL_DAMAGED,
+    SRL_ERROR_MALFORMED_INPUT, /* A value or a field cannot be read as what it should be. */
+} srl_error_kind;
+
 struct srload_error {
+    srl_error_kind kind;
     const char *cause;
     const char *message;
     const char *column;
@@ -33,7 +55,20 @@ struct srload_error {
 SRL_PRINTF(2) srload_error *srl_error_new(const char *cause, const char *format, ...);
 srload_error *srl_error_copy(const srload_error *error);
 srload_error *srl_error_nomem(void);
-bool srl_error_is_nomem(const srload_error *error);
+
+/* The error may be NULL. */
+static inline bool srl_error_is(const srload_error *error, srl_error_kind kind)
+{
+    return error != NULL && error->kind == kind;
+}
+
+static inline bool srl_error_is_nomem(const srload_error *error)
+{
+    return srl_error_is(error, SRL_ERROR_OUT_OF_MEMORY);
+}
+
+/* Gives an error another cause, which must be a string constant. */
+void srl_error_set_cause(srload_error *error, const char *cause);
 
 static inline void srl_error_give(srload_error **err, srload_error *error)
 {

@@ -118,7 +118,7 @@ static srload_status read_schema(const srl_visit *visit, srl_schema *schema, srl
 static bool is_unreadable(srload_status status, const srload_error *problem)
 {
     return (status == SRLOAD_ERR_CONNECT || status == SRLOAD_ERR_AUTH) &&
-           strcmp(problem->cause, "interrupted") != 0;
+           !srl_error_is(problem, SRL_ERROR_INTERRUPTED);
 }
 
 /* Leaves the schema empty and `*is_same` true where one cheap request shows no change. */
@@ -143,7 +143,7 @@ static srload_status read_again(const srl_visit *visit, srl_schema *schema,
     *unreadable = *err;
     *err = NULL;
     srload_status status = visit->sink->store.table.probe(visit->connection, err);
-    if (strcmp(srload_error_cause(*err), "bad_request") == 0) {
+    if (srl_error_is(*err, SRL_ERROR_BAD_REQUEST)) {
         srl_error_replace(err, NULL);
         return SRLOAD_OK; /* The load itself will fail of it. */
     }
@@ -308,7 +308,7 @@ static srload_status read_table(const srl_visit *visit, check *self, srload_erro
 
 void srl_table_name_cure(srload_status status, srload_error **err)
 {
-    if (err != NULL && (status == SRLOAD_ERR_AUTH || strcmp((*err)->cause, "bad_reply") == 0)) {
+    if (err != NULL && (status == SRLOAD_ERR_AUTH || srl_error_is(*err, SRL_ERROR_BAD_REPLY))) {
         srl_error_suffix(err, "; only allow_unchecked=true sends rows to a table that the sink "
                               "cannot read");
     }

@@ -116,7 +116,7 @@ static srload_status aim(const srl_http *http, const srl_request *request, const
 
 static void suggest_map(const srl_address *from, const srl_address *named, srl_reply *reply)
 {
-    if (reply->problem == NULL || strcmp(reply->problem->cause, "unreachable") != 0) {
+    if (!srl_error_is(reply->problem, SRL_ERROR_UNREACHABLE)) {
         return;
     }
     srl_error_replace(&reply->problem,

@@ -124,7 +124,7 @@ static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_r
         if (write_rows(&job, rows)) {
             return true;
         }
-        if (strcmp(srload_error_cause(job.verdict->detail), "unreachable") != 0) {
+        if (!srl_error_is(job.verdict->detail, SRL_ERROR_UNREACHABLE)) {
             break;
         }
     }

@@ -76,21 +76,22 @@ srload_status srl_clickhouse_fail(const srl_clickhouse *store, const srl_reply *
     if (srl_clickhouse_code(reply) == 0) {
         return srl_web_fail(&store->web, reply, err);
     }
-    const char *cause = meaning_of(reply)->cause;
-    srl_error_give(err, srl_web_complaint(&store->web, reply, cause));
-    return strcmp(cause, "access_denied") == 0 ? SRLOAD_ERR_AUTH
-           : strcmp(cause, "bad_request") == 0 || strcmp(cause, "unknown_table") == 0
-               ? SRLOAD_ERR_USAGE
-               : SRLOAD_ERR_CONNECT;
+    srload_error *problem = srl_web_complaint(&store->web, reply, meaning_of(reply)->cause);
+    srl_error_kind kind = problem->kind;
+    srl_error_give(err, problem);
+    return kind == SRL_ERROR_OUT_OF_MEMORY                                    ? SRLOAD_ERR_NOMEM
+           : kind == SRL_ERROR_ACCESS_DENIED                                  ? SRLOAD_ERR_AUTH
+           : kind == SRL_ERROR_BAD_REQUEST || kind == SRL_ERROR_UNKNOWN_TABLE ? SRLOAD_ERR_USAGE
+                                                                              : SRLOAD_ERR_CONNECT;
 }
 
 bool srl_clickhouse_stop(srl_verdict *verdict, srload_error *problem)
 {
-    const char *cause = srload_error_cause(problem);
-    verdict->is_unlisted =
-        problem == NULL || strcmp(cause, "aborted") == 0 || strcmp(cause, "bad_request") == 0;
+    verdict->is_unlisted = problem == NULL || srl_error_is(problem, SRL_ERROR_ABORTED) ||
+                           srl_error_is(problem, SRL_ERROR_BAD_REQUEST);
     return srl_verdict_stop(
-        verdict, strcmp(cause, "bad_rows") == 0 ? SRL_VERDICT_BAD_ROWS : SRL_VERDICT_RETRY,
+        verdict,
+        srl_error_is(problem, SRL_ERROR_BAD_ROWS) ? SRL_VERDICT_BAD_ROWS : SRL_VERDICT_RETRY,
         problem != NULL ? problem : srl_error_new("bad_reply", "the server's answer is not whole"));
 }
 

@@ -93,8 +93,7 @@ bool srl_web_is_passing_trouble(const srl_web *web, const srl_reply *reply,
         verdict->has_arrived = status == 500; /* The others are what a proxy answers. */
     }
     verdict->rest_ms = 1000 * SRL_MIN(reply->retry_after_seconds, REST_MAX_SECONDS);
-    verdict->is_unlisted =
-        is_cut || strcmp(srload_error_cause(reply->problem), "reply_too_large") == 0;
+    verdict->is_unlisted = is_cut || srl_error_is(reply->problem, SRL_ERROR_REPLY_TOO_LARGE);
     srl_verdict_stop(verdict, is_busy ? SRL_VERDICT_OVERLOADED : SRL_VERDICT_RETRY,
                      srl_web_complaint(web, reply, is_busy ? "overloaded" : "unavailable"));
     return true;

@@ -42,7 +42,7 @@ static bool place_row(division *self, const srl_row_ref *row, uint32_t *number)
         }
     }
     if (!srl_error_is_nomem(reason)) {
-        reason->cause = "bad_rows";
+        srl_error_set_cause(reason, "bad_rows");
     }
     return srl_reject_row(self->load, row, reason, self->verdict);
 }

@@ -208,11 +208,11 @@ srload_status srl_hive_probe(srl_connection *link, srload_error **err)
     if (find_table(link, &verdict)) {
         return SRLOAD_OK;
     }
-    const char *cause = verdict.detail->cause;
-    srload_status status = srl_error_is_nomem(verdict.detail)    ? SRLOAD_ERR_NOMEM
-                           : strcmp(cause, "unknown_table") == 0 ? SRLOAD_ERR_USAGE
-                           : strcmp(cause, "access_denied") == 0 ? SRLOAD_ERR_AUTH
-                                                                 : SRLOAD_ERR_CONNECT;
+    srload_status status =
+        srl_error_is_nomem(verdict.detail)                      ? SRLOAD_ERR_NOMEM
+        : srl_error_is(verdict.detail, SRL_ERROR_UNKNOWN_TABLE) ? SRLOAD_ERR_USAGE
+        : srl_error_is(verdict.detail, SRL_ERROR_ACCESS_DENIED) ? SRLOAD_ERR_AUTH
+                                                                : SRLOAD_ERR_CONNECT;
     srl_error_give(err, verdict.detail);
     return status;
 }

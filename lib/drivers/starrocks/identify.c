@@ -58,9 +58,9 @@ static void ask(inquiry *self, const char *statement, void (*take)(srl_buf *, co
     srl_error_replace(&self->problem, NULL);
     self->status = srl_starrocks_show(self->link, statement, &rows, &self->problem);
     self->has_answer |= self->status == SRLOAD_OK;
-    self->is_cut_off = self->status == SRLOAD_ERR_NOMEM ||
-                       (self->status == SRLOAD_ERR_CONNECT &&
-                        strcmp(srload_error_cause(self->problem), "bad_reply") != 0);
+    self->is_cut_off =
+        self->status == SRLOAD_ERR_NOMEM ||
+        (self->status == SRLOAD_ERR_CONNECT && !srl_error_is(self->problem, SRL_ERROR_BAD_REPLY));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         take(self->description, json_array_get(rows, i));
     }

@@ -94,7 +94,7 @@ static srload_status judge_probe(const srl_starrocks *starrocks, srl_reply *repl
     /* A proxy may have followed the redirect itself, and then it is a BE that answers. */
     bool reached_be = reply->problem == NULL &&
                       (reply->status == 307 || json_object_get(object, "TxnId") != NULL);
-    bool is_denied = strcmp(srload_error_cause(verdict.detail), "access_denied") == 0;
+    bool is_denied = srl_error_is(verdict.detail, SRL_ERROR_ACCESS_DENIED);
     json_decref(object);
     if (verdict.detail == NULL || (reached_be && !is_denied)) {
         srload_error_free(verdict.detail);

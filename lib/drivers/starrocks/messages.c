@@ -26,7 +26,11 @@ typedef struct entry {
 #define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define RECHECKED(cause, hint)                                                                     \
     {                                                                                              \
-        SRL_VERDICT_RETRY, (cause), (hint), true, false                                            \
+        SRL_VERDICT_RETRY, (cause), (hint), true, false, SRL_CASE_NONE                             \
+    }
+#define DENIED(hint)                                                                               \
+    {                                                                                              \
+        SRL_VERDICT_RETRY, "access_denied", (hint), true, false, SRL_CASE_DENIED                   \
     }
 #define BAD_ROWS(hint) SRL_MEANS(BAD_ROWS, "bad_rows", hint)
 #define BAD_REQUEST(hint) SRL_MEANS(REFUSED, "bad_request", hint)
@@ -125,17 +129,16 @@ static const entry entries[] = {
             "receive body don't equal with body bytes"),
      SRL_MEANS(RETRY, "aborted", "")},
     {ANY_OF("Failed to commit txn when callback *could not be found"),
-     SRL_MEANS(
-         REFUSED, "aborted",
-         "an FE that has restarted, or has become the leader, cannot commit what was prepared "
-         "before; roll it back and send its rows again")},
+     {SRL_VERDICT_REFUSED, "aborted",
+      "an FE that has restarted, or has become the leader, cannot commit what was prepared "
+      "before; roll it back and send its rows again",
+      .special_case = SRL_CASE_UNCOMMITTABLE}},
 
     /* Someone can repair these while the host runs. */
     {ANY_OF("Access denied for user * Please ask the admin to grant", "Access denied; you need",
             "Access denied."),
-     RECHECKED("access_denied", "grant the account the INSERT privilege on the table")},
-    {ANY_OF("Access denied", "no valid Basic authorization"),
-     RECHECKED("access_denied", SRL_LOGIN_HINT)},
+     DENIED("grant the account the INSERT privilege on the table")},
+    {ANY_OF("Access denied", "no valid Basic authorization"), DENIED(SRL_LOGIN_HINT)},
     {ANY_OF("Database[*] data size exceeds quota", "Database[*] replica number exceeds quota"),
      SRL_MEANS(RETRY, "quota", "raise the quota with ALTER DATABASE")},
     {ANY_OF("disk * on backend * exceed limit usage", "No space left on device",
@@ -167,7 +170,7 @@ static const entry entries[] = {
 
     {ANY_OF("all partitions have no load data", "No partitions have data available",
             "No rows were imported from upstream"),
-     SRL_MEANS(REFUSED, "no_rows", "")},
+     {SRL_VERDICT_REFUSED, "no_rows", "", .special_case = SRL_CASE_NO_ROWS}},
     {ANY_OF("body size * exceed limit", "The size of this batch exceed the max size",
             "payload size [*] of single write beyond", "The input payload size is beyond",
             "The input size for compression should be less than"),

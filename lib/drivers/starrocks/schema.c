@@ -208,7 +208,7 @@ static srload_status read_once(const srl_starrocks_link *link, srl_schema *schem
 /* A server that does not answer at all has had its time, and each FE has been tried. */
 static bool is_worth_repeating(const srload_error *error)
 {
-    return strcmp(error->cause, "bad_reply") == 0;
+    return srl_error_is(error, SRL_ERROR_BAD_REPLY);
 }
 
 srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_schema *schema,

@@ -18,7 +18,7 @@ static const srl_meaning *meaning_of_denial(const json_t *object)
 {
     static const srl_meaning denied = SRL_MEANS(RETRY, "access_denied", SRL_LOGIN_HINT);
     const srl_meaning *found = meaning_of_message(object);
-    return strcmp(found->cause, denied.cause) == 0 ? found : &denied;
+    return found->special_case == SRL_CASE_DENIED ? found : &denied;
 }
 
 /* This is for a reply that is not in the form of a load's result. */
@@ -92,7 +92,7 @@ static const srl_meaning *meaning_of_failure(const srl_reply *reply, const json_
     const char *status = reply->status == 200 ? srl_json_member(object, "Status") : "";
     bool is_from_fe = strcmp(srl_json_member(object, "status"), "FAILED") == 0;
     if (reply->problem != NULL) {
-        return strcmp(reply->problem->cause, "redirect_refused") == 0 ? &unlisted : &silence;
+        return srl_error_is(reply->problem, SRL_ERROR_REDIRECT_REFUSED) ? &unlisted : &silence;
     }
     if (srl_reply_refuses_certificate(reply)) {
         return &bad_certificate;
@@ -118,7 +118,7 @@ static srl_verdict judge_failure(const srl_starrocks *starrocks, srl_reply *repl
                            .body_sent = reply->body_sent,
                            .is_unlisted = found == &unlisted,
                            .is_too_large = found->is_too_large};
-    if (row_count > 0 && strcmp(found->cause, "no_rows") == 0 &&
+    if (row_count > 0 && found->special_case == SRL_CASE_NO_ROWS &&
         (starrocks->has_where || starrocks->has_filter_ratio)) {
         verdict.kind = SRL_VERDICT_COMMITTED;
         verdict.is_visible = true;
@@ -138,7 +138,7 @@ static srl_verdict judge_failure(const srl_starrocks *starrocks, srl_reply *repl
 static bool needs_label_check(const srl_meaning *found, const json_t *object)
 {
     return (found->is_rechecked_at_commit && counter(object, "TxnId") > 0) ||
-           (found->kind == SRL_VERDICT_REFUSED && strcmp(found->cause, "aborted") == 0);
+           found->special_case == SRL_CASE_UNCOMMITTABLE;
 }
 
 srl_verdict srl_starrocks_judge_load(const srl_starrocks *starrocks, srl_reply *reply,
