@@ -145,7 +145,7 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
     if (sink->policy.transactional) {
         /* No checkpoint can follow, so to prepare more would be in vain. */
         stop_sending(sink, deadline_ms);
-        srl_roll_back_unlisted(sink, deadline_ms);
+        srl_txn_roll_back_unlisted(sink->txn, deadline_ms);
     } else {
         drain(sink, deadline_ms);
         stop_sending(sink, deadline_ms);

@@ -90,7 +90,12 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
                                        .log_level = (srl_log_level)options->log_level,
                                        .dead_letter_path = options->dead_letter_path,
                                        .discard_undelivered = options->discard_undelivered};
-    return srl_reporter_init(&sink->reporter, &reporting, &sink->monitor, &sink->memory, err);
+    SRL_TRY(srl_reporter_init(&sink->reporter, &reporting, &sink->monitor, &sink->memory, err));
+    srl_txn_settings transactions = {.store = &sink->store,
+                                     .policy = &sink->policy,
+                                     .labels = &sink->labels,
+                                     .reporter = &sink->reporter};
+    return srl_txn_new(&transactions, &sink->txn, err);
 }
 
 /* Where the user allows unchecked rows, the probe will still test the account's password. */
@@ -220,7 +225,6 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
     sink->fork_generation = srl_fork_generation;
     srl_monitor_init(&sink->monitor);
     sink->queue_end = &sink->queue;
-    sink->first_unlisted_label = 1;
 
     srload_status status = start(sink, config, err);
     if (status != SRLOAD_OK) {
@@ -263,7 +267,7 @@ void srload_sink_free(srload_sink *sink)
     }
     srl_spool_free(&sink->spool);
     srl_siblings_free(&sink->siblings);
-    srl_ledger_free(sink->ledger);
+    srl_txn_free(sink->txn);
     srload_error_free(sink->default_mismatch);
     srl_keymap_free(&sink->replaceable);
     srl_dropped_free(&sink->dropped);

@@ -13,6 +13,7 @@
 #include "delivery/watch.h"
 #include "drivers/driver.h"
 #include "report/reporter.h"
+#include "txn/txn.h"
 
 typedef enum srl_phase {
     SRL_OPEN,
@@ -88,9 +89,7 @@ struct srload_sink {
     uint64_t rows_parked;     /* Left in the spool by close. */
     srl_mark_limit parked_limit;
 
-    srl_prepared *ledger; /* Oldest first. */
-    uint64_t first_unlisted_label;
-
+    srl_txn *txn;
     srl_reporter reporter;
 };
 
@@ -220,17 +219,6 @@ void srl_settle(srload_sink *sink, srl_batch *batch);
 
 /* witness.c: notes a label that has just finished. */
 void srl_witness_note(srload_sink *sink, const srl_label *label);
-
-/* ledger.c */
-void srl_ledger_add(srload_sink *sink, srl_batch *batch, uint64_t row_count);
-
-/* Counts the rows of a transaction that has ended, if it is this sink's. Takes `detail` over. */
-void srl_ledger_end(srload_sink *sink, const char *label, srl_outcome outcome,
-                    srload_error *detail);
-void srl_ledger_free(srl_prepared *entries);
-
-/* two_phase.c: ends the transactions that no checkpoint lists. Lets go of the lock meanwhile. */
-void srl_roll_back_unlisted(srload_sink *sink, int64_t deadline_ms);
 
 /* watch.c */
 

@@ -18,10 +18,7 @@ static srl_counters take_reading(const srload_sink *sink)
         limit =
             srl_mark_limit_earlier(limit, (srl_mark_limit){oldest->sequence, oldest->mark_before});
     }
-    for (const srl_prepared *entry = sink->ledger; entry != NULL; entry = entry->next) {
-        limit = srl_mark_limit_earlier(limit, entry->limit);
-        oldest_ms = SRL_MIN(oldest_ms, entry->created_ms);
-    }
+    srl_txn_include_prepared(sink->txn, &limit, &oldest_ms);
 
     srl_counters reading = srl_reporter_read_counters(&sink->reporter, now_ms);
     reading.bytes_buffered = sink->memory.used;

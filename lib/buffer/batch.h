@@ -4,6 +4,7 @@
 
 #include "base/label.h"
 #include "delivery/policy.h"
+#include "delivery/prepared.h"
 #include "delivery/sieve.h"
 #include "delivery/watch.h"
 #include "report/event_queue.h"
@@ -39,17 +40,6 @@ typedef struct srl_sifting {
     bool has_unchecked_rows; /* Some were written since the table was last checked. */
     bool has_warned;
 } srl_sifting;
-
-/* A transaction that is prepared, and whose end this sink has not seen. */
-typedef struct srl_prepared {
-    struct srl_prepared *next;
-    srl_label label;
-    uint64_t row_count;
-    uint64_t filtered_count;
-    srl_mark_limit limit;
-    int64_t created_ms;
-    bool is_listed; /* In a checkpoint that the host has been given. */
-} srl_prepared;
 
 /* The loads of a batch that have committed, or are prepared. */
 typedef struct srl_progress {

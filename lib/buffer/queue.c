@@ -25,7 +25,7 @@ void srl_batch_free(srload_sink *sink, srl_batch *batch)
     srl_shape_release(batch->shape);
     srl_table_release(batch->table);
     srl_sifting_free(batch->sifting);
-    srl_ledger_free(batch->progress.prepared);
+    srl_prepared_free_list(batch->progress.prepared);
     srl_free(batch->spare_entry);
     srl_free(batch->note);
     srload_error_free(batch->last_error);

@@ -90,12 +90,32 @@ static void announce(settlement *self)
     }
 }
 
+/* Shares a batch's delivered rows among its prepared loads, and takes those off the batch. */
+static srl_prepared *take_prepared(srl_batch *batch, uint64_t row_count)
+{
+    srl_prepared *loads = batch->progress.prepared;
+    batch->progress.prepared = NULL;
+    uint64_t filtered_count = batch->progress.filtered_count;
+    for (srl_prepared *entry = loads; entry != NULL; entry = entry->next) {
+        /* The last takes the deletes that were left out, and loads that were filtered whole. */
+        if (entry->next == NULL) {
+            entry->row_count = row_count;
+            entry->filtered_count = filtered_count;
+        }
+        filtered_count -= entry->filtered_count;
+        row_count -= entry->row_count;
+        entry->limit = (srl_mark_limit){batch->sequence, batch->mark_before};
+        entry->created_ms = batch->created_ms;
+    }
+    return loads;
+}
+
 static void count_delivered(const settlement *self)
 {
     srload_sink *sink = self->sink;
     const srl_progress *progress = &self->batch->progress;
     if (progress->prepared != NULL) {
-        srl_ledger_add(sink, self->batch, self->delivered_count);
+        srl_txn_add_prepared(sink->txn, take_prepared(self->batch, self->delivered_count));
         return;
     }
     sink->reporter.rows_not_visible += progress->invisible_count;

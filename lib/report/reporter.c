@@ -111,6 +111,12 @@ void srl_reporter_count_undelivered(srl_reporter *reporter, const srl_event *eve
     }
 }
 
+void srl_reporter_wake_callers(srl_reporter *reporter)
+{
+    srl_monitor_notify(reporter->monitor);
+    srl_budget_announce(reporter->events.memory->budget);
+}
+
 srl_counters srl_reporter_read_counters(const srl_reporter *reporter, int64_t now_ms)
 {
     srl_counters reading = reporter->counters;

@@ -74,6 +74,9 @@ void srl_reporter_post_loaded(srl_reporter *reporter, srl_event event, uint64_t 
 /* Counts the rows of an event as failed or as in doubt, by its kind. */
 void srl_reporter_count_undelivered(srl_reporter *reporter, const srl_event *event);
 
+/* Wakes the callers who wait for an outcome or for room, since a failure may end either wait. */
+void srl_reporter_wake_callers(srl_reporter *reporter);
+
 /* Returns the counters. The caller adds those that describe the buffer and the marks. */
 srl_counters srl_reporter_read_counters(const srl_reporter *reporter, int64_t now_ms);
 

@@ -1,17 +1,20 @@
-/* A checkpoint's handle: the transactions to commit, and where those of later rows would be. */
+/*
+ * Reads and writes a checkpoint's handle, whose format is in docs/transactions.md. It lists the
+ * transactions to commit, and says which labels those of later rows would have.
+ */
 #ifndef SRL_CHECKPOINT_H
 #define SRL_CHECKPOINT_H
 
 #include "base/label.h"
 
 typedef struct srl_checkpoint {
-    srl_label *labels; /* In the order of their rows. */
+    srl_label *labels; /* They are in the order of their rows. */
     size_t count;
     srl_label stem;
     uint64_t next_number;
 } srl_checkpoint;
 
-/* NULL without memory. */
+/* Returns NULL without memory. */
 char *srl_checkpoint_write(const srl_checkpoint *checkpoint, const char *table);
 
 /* Free `labels` even after a failure. */

@@ -1,36 +1,23 @@
-/* The transactions that this sink has prepared. Their rows are pending until they end. */
-#include "api/sink.h"
+#include "txn/ledger.h"
+
 #include "base/alloc.h"
 
-void srl_ledger_add(srload_sink *sink, srl_batch *batch, uint64_t row_count)
+void srl_ledger_add(srl_ledger *ledger, srl_prepared *loads)
 {
     /* Batches may be prepared in any order, but their rows take effect in that of the commits. */
-    srl_prepared **link = &sink->ledger;
-    while (*link != NULL && (*link)->limit.batch < batch->sequence) {
+    srl_prepared **link = &ledger->first;
+    while (*link != NULL && (*link)->limit.batch < loads->limit.batch) {
         link = &(*link)->next;
     }
     srl_prepared *later = *link;
-    *link = batch->progress.prepared;
-    batch->progress.prepared = NULL;
-    sink->reporter.counters.rows_prepared += row_count;
-    uint64_t filtered_count = batch->progress.filtered_count;
-    for (; *link != NULL; link = &(*link)->next) {
-        srl_prepared *entry = *link;
-        /* The last takes the deletes that were left out, and loads that were filtered whole. */
-        if (entry->next == NULL) {
-            entry->row_count = row_count;
-            entry->filtered_count = filtered_count;
-        }
-        filtered_count -= entry->filtered_count;
-        entry->limit = (srl_mark_limit){batch->sequence, batch->mark_before};
-        entry->created_ms = batch->created_ms;
-        row_count -= entry->row_count;
+    for (*link = loads; *link != NULL; link = &(*link)->next) {
+        ledger->reporter->counters.rows_prepared += (*link)->row_count;
     }
     *link = later;
 }
 
-static void count(srl_reporter *reporter, const srl_prepared *entry, srl_outcome outcome,
-                  srload_error *detail)
+static void report_end(srl_reporter *reporter, const srl_prepared *entry, srl_outcome outcome,
+                       srload_error *detail)
 {
     reporter->counters.rows_prepared -= entry->row_count;
     if (outcome == SRL_LOADED) {
@@ -51,27 +38,32 @@ static void count(srl_reporter *reporter, const srl_prepared *entry, srl_outcome
     }
 }
 
-void srl_ledger_end(srload_sink *sink, const char *label, srl_outcome outcome, srload_error *detail)
+static srl_prepared **find(srl_ledger *ledger, const char *label)
 {
-    srl_prepared **link = &sink->ledger;
+    srl_prepared **link = &ledger->first;
     while (*link != NULL && strcmp((*link)->label.text, label) != 0) {
         link = &(*link)->next;
     }
+    return link;
+}
+
+void srl_ledger_end(srl_ledger *ledger, const char *label, srl_outcome outcome,
+                    srload_error *detail)
+{
+    srl_prepared **link = find(ledger, label);
     srl_prepared *entry = *link;
     if (entry == NULL) {
         srload_error_free(detail);
         return;
     }
     *link = entry->next;
-    count(&sink->reporter, entry, outcome, detail);
+    report_end(ledger->reporter, entry, outcome, detail);
     srl_free(entry);
-    srl_sink_wake_callers(sink);
+    srl_reporter_wake_callers(ledger->reporter);
 }
 
-void srl_ledger_free(srl_prepared *entries)
+bool srl_ledger_is_listed(srl_ledger *ledger, const char *label)
 {
-    for (srl_prepared *next; entries != NULL; entries = next) {
-        next = entries->next;
-        srl_free(entries);
-    }
+    const srl_prepared *entry = *find(ledger, label);
+    return entry != NULL && entry->is_listed;
 }

@@ -1,64 +1,64 @@
 #include "txn/resolver.h"
 
 #include "base/alloc.h"
+#include "base/os/clock.h"
 
 enum {
     PAUSE_MAX_MS = 2000
 };
 
-srload_status srl_resolver_begin(srl_resolver *resolver, srload_sink *sink, int64_t deadline_ms,
-                                 srload_error **err)
+srload_status srl_resolver_open(srl_resolver *resolver, const srl_store *store,
+                                const srl_policy *policy, int64_t deadline_ms, srload_error **err)
 {
-    *resolver = (srl_resolver){.sink = sink, .deadline_ms = deadline_ms};
-    return srl_store_connect(&sink->store, deadline_ms, &resolver->connection, err);
+    *resolver = (srl_resolver){.store = store, .policy = policy, .deadline_ms = deadline_ms};
+    return srl_store_connect(store, deadline_ms, &resolver->connection, err);
 }
 
-void srl_resolver_end(srl_resolver *resolver)
+void srl_resolver_close(srl_resolver *resolver)
 {
-    if (resolver->connection != NULL) {
-        srl_store_disconnect(&resolver->sink->store, resolver->connection);
-    }
+    srl_store_disconnect(resolver->store, resolver->connection);
 }
 
-static bool is_granted(const srl_policy *policy, srl_wish wish, const srl_verdict *verdict)
+static bool is_reached(const srl_policy *policy, srl_target_state target,
+                       const srl_verdict *verdict)
 {
     switch (verdict->kind) {
     case SRL_VERDICT_UNCLEAR:
         return false;
     case SRL_VERDICT_LABEL_RUNNING:
-        /* One that is not prepared has unknown contents, and must never be committed. */
-        return wish == SRL_WISH_TO_KNOW || (wish == SRL_WISH_TO_COMMIT && !verdict->is_prepared);
+        /* A load that is not prepared has unknown contents, and must never be committed. */
+        return target == SRL_TARGET_KNOWN ||
+               (target == SRL_TARGET_COMMITTED && !verdict->is_prepared);
     case SRL_VERDICT_LABEL_COMMITTED:
-        return wish != SRL_WISH_TO_COMMIT || verdict->is_visible || !policy->wait_visible;
+        return target != SRL_TARGET_COMMITTED || verdict->is_visible || !policy->wait_visible;
     default:
         return true;
     }
 }
 
-static srl_verdict act(const srl_resolver *resolver, const char *label, srl_wish wish)
+static srl_verdict act(const srl_resolver *resolver, const char *label, srl_target_state target)
 {
-    const srl_label_ops *store = resolver->sink->store.by_label;
-    if (wish == SRL_WISH_TO_COMMIT) {
+    const srl_label_ops *store = resolver->store->by_label;
+    if (target == SRL_TARGET_COMMITTED) {
         return store->commit(resolver->connection, label);
     }
     store->cancel(resolver->connection, label);
     return (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
 }
 
-srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_wish wish,
+srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_target_state target,
                           srl_verdict *state, srload_error **err)
 {
-    const srload_sink *sink = resolver->sink;
     srload_error *last = NULL;
     bool has_committed = false;
     bool is_refused = false;
     for (int64_t round = 0; srl_now_ms() < resolver->deadline_ms; round++) {
-        srl_verdict verdict = sink->store.by_label->ask(resolver->connection, label);
+        srl_verdict verdict = resolver->store->by_label->ask(resolver->connection, label);
         if (has_committed && verdict.kind == SRL_VERDICT_LABEL_UNKNOWN) {
             /* It became visible, and was evicted before the question. */
             verdict = (srl_verdict){.kind = SRL_VERDICT_LABEL_COMMITTED, .is_visible = true};
         }
-        if (is_granted(&sink->policy, wish, &verdict)) {
+        if (is_reached(resolver->policy, target, &verdict)) {
             *state = verdict;
             srload_error_free(last);
             return SRLOAD_OK;
@@ -72,7 +72,7 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_w
             srload_error_free(last);
             return SRLOAD_ERR_LOAD;
         }
-        srl_verdict result = is_open ? act(resolver, label, wish) : verdict;
+        srl_verdict result = is_open ? act(resolver, label, target) : verdict;
         srload_error *problem = result.detail;
         is_refused = result.kind == SRL_VERDICT_REFUSED;
         if (srl_error_is_nomem(problem)) {
@@ -81,14 +81,14 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_w
             return srl_fail_nomem(err);
         }
         has_committed |= verdict.kind == SRL_VERDICT_LABEL_COMMITTED ||
-                         (is_open && wish == SRL_WISH_TO_COMMIT && problem == NULL);
+                         (is_open && target == SRL_TARGET_COMMITTED && problem == NULL);
         if (problem != NULL && (last == NULL || srl_now_ms() < resolver->deadline_ms)) {
             srl_error_replace(&last, problem);
         } else {
             srload_error_free(problem);
         }
         if (round > 0 || !is_open) {
-            int64_t pause_ms = SRL_MIN(srl_backoff_ms(&sink->policy, round, 0), PAUSE_MAX_MS);
+            int64_t pause_ms = SRL_MIN(srl_backoff_ms(resolver->policy, round, 0), PAUSE_MAX_MS);
             srl_sleep_ms(SRL_MIN(SRL_MAX(pause_ms, 1), resolver->deadline_ms - srl_now_ms()));
         }
     }

@@ -50,7 +50,7 @@ static void try_damage(srl_span input)
     size_t first = (uint16_t)bits % file.size;
     size_t end = SRL_MIN(first + (uint8_t)(bits >> 16), file.size);
     for (size_t i = first; i < end; i++) {
-        file.data[i] ^= 0x5A;
+        file.data[i] ^= 0x55; /* No checksum covers a mark, so this must be no valid one. */
     }
     srl_record records[ROWS_MAX];
     read_all(srl_buf_span(&file), salt, count, records);
