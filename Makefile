@@ -36,7 +36,7 @@ all:
 
 include config.mk
 
-configure: configure.ac
+configure: configure.ac lib/drivers/registry.h $(wildcard lib/drivers/*/modules/*/package)
 	autoconf --force
 
 config.mk: configure config.mk.in include/srload.h

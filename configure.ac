@@ -22,23 +22,17 @@ OPTIONAL([lz4], [liblz4 >= 1.8], [HAVE_LZ4])
 OPTIONAL([zstd], [libzstd >= 1.4], [HAVE_ZSTD])
 OPTIONAL([zlib], [zlib], [HAVE_ZLIB])
 
-# DRIVER(name, macro): built unless --without-NAME.
+# DRIVER(name): built unless --without-NAME. lib/drivers/registry.h has the list.
 AC_DEFUN([DRIVER], [
 AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out the destination $1])])
-AS_IF([test "$with_$1" = no], [features="$features -D$2"], [DRIVERS="$DRIVERS $1"])])
+AS_IF([test "$with_$1" = no], [features="$features -Dsrl_$1_driver=srl_omitted_driver"],
+      [DRIVERS="$DRIVERS $1"])])
 DRIVERS=
-DRIVER([starrocks], [WITHOUT_STARROCKS])
-DRIVER([console], [WITHOUT_CONSOLE])
-DRIVER([http], [WITHOUT_HTTP])
-DRIVER([clickhouse], [WITHOUT_CLICKHOUSE])
-DRIVER([elasticsearch], [WITHOUT_ELASTICSEARCH])
-DRIVER([kafka], [WITHOUT_KAFKA])
-DRIVER([sql], [WITHOUT_SQL])
-DRIVER([hive], [WITHOUT_HIVE])
-DRIVER([hbase], [WITHOUT_HBASE])
+m4_esyscmd([grep -o '^ *DRIVER([a-z0-9_]*)' lib/drivers/registry.h])
 AC_SUBST([DRIVERS])
 
 # MODULE(driver, name, package, default): builds lib/drivers/DRIVER/modules/NAME, if it can.
+# The file `package` there names the package. A second line, `on request`, makes it need --with-NAME.
 AC_DEFUN([MODULE], [
 AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2], [the module $2 of the destination $1 @<:@$4@:>@])],
             [], [with_$2=$4])
@@ -46,12 +40,11 @@ AS_IF([test "$with_$1" = no || test "$with_$2" = no], [],
       [$PKG_CONFIG --exists "$3"], [MODULES="$MODULES $1/$2:m4_bpatsubst([$3], [ .*])"],
       [test "$with_$2" = yes], [AC_MSG_ERROR([pkg-config cannot find $3])])])
 MODULES=
-MODULE([kafka], [rdkafka], [rdkafka >= 1.6], [auto])
-MODULE([sql], [postgresql], [libpq >= 14], [auto])
-MODULE([sql], [mariadb], [libmariadb], [auto])
-MODULE([sql], [odbc], [odbc], [auto])
-MODULE([hive], [snappy], [snappy], [auto])
-MODULE([hive], [lzo], [lzo2], [no])
+m4_esyscmd([for file in lib/drivers/*/modules/*/package; do
+    names=$(echo "$file" | cut -d/ -f3,5 | tr / ,)
+    if grep -qx 'on request' "$file"; then default=no; else default=auto; fi
+    echo "MODULE($names, $(head -n 1 "$file"), $default)"
+done])
 AC_SUBST([MODULES])
 
 AC_SUBST([DEPS_CFLAGS], ["$($PKG_CONFIG --cflags "$modules")$features"])

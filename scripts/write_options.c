@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "api/options.h"
-#include "drivers/driver.h"
+#include "drivers/registry.h"
 
 static const char introduction[] =
     "# Options\n\n"
@@ -43,27 +43,15 @@ static void write_option(const srl_option *option)
     printf(" | %s |\n", option->help);
 }
 
-static bool is_honoured(size_t driver, const srl_option_table *table, const srl_option *option)
-{
-    return srl_drivers[driver] != NULL &&
-           srl_driver_honours(srl_drivers[driver], table, srl_option_table_is_common(table),
-                              option);
-}
-
-static void write_name(const char *format, size_t driver)
-{
-    srl_span name = srl_driver_name(driver);
-    printf("%s`%.*s` |", format, (int)name.size, name.data);
-}
-
-static void write_abilities(const srl_option_table *table)
+static void write_support(const srl_option_table *table)
 {
     for (const srl_option *option = table->options; option < table->options + table->count;
          option++) {
         if (option->is_special) {
             printf("| `%s%s` |", option->key, option->type == SRL_OPTION_FAMILY ? "NAME" : "");
-            for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
-                printf(" %s |", is_honoured(i, table, option) ? "yes" : "no");
+            for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
+                printf(" %s |",
+                       srl_option_is_supported(entry->driver, table, option) ? "yes" : "no");
             }
             putchar('\n');
         }
@@ -75,26 +63,25 @@ static void write_guarantees(void)
     puts("# Guarantees\n\n<!-- Written by `make docs` from what each driver declares. -->\n\n"
          "`srload_sink_guarantee()` tells which holds for your server and table.\n\n"
          "| Destination | When a load goes again |\n|---|---|");
-    for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
-        write_name("| ", i);
-        printf(" %s |\n", srl_drivers[i] != NULL ? srl_drivers[i]->guarantee : "Not built");
+    for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
+        printf("| `%s` | %s |\n", entry->name, entry->driver->guarantee);
     }
     fputs("\nA sink is refused at open for an [option](options.md) that its destination cannot "
           "honour:\n"
           "one with a no here, or one from another destination's section. The console, and Hive\n"
           "in a local directory, take none of those for a connection.\n\n| Option |",
           stdout);
-    for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
-        write_name(" ", i);
+    for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
+        printf(" `%s` |", entry->name);
     }
     fputs("\n|---|", stdout);
-    for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
+    for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
         fputs("---|", stdout);
     }
     putchar('\n');
     const srl_option_table *table;
     for (size_t i = 0; (table = srl_option_table_at(i)) != NULL; i++) {
-        write_abilities(table);
+        write_support(table);
     }
 }
 

@@ -21,11 +21,9 @@ VERSION = re.findall(r'SRLOAD_VERSION "(.*)"', (ROOT / "include/srload.h").read_
 REQUIRED = ["libcurl >= 7.68.0", "jansson >= 2.10"]
 OPTIONAL = {"lz4": "liblz4 >= 1.8", "zstd": "libzstd >= 1.4", "zlib": "zlib"}
 MODULES = {
-    "kafka/rdkafka": "rdkafka >= 1.6",
-    "sql/postgresql": "libpq >= 14",
-    "sql/mariadb": "libmariadb",
-    "sql/odbc": "odbc",
-    "hive/snappy": "snappy",
+    f"{file.parts[-4]}/{file.parts[-2]}": lines[0]
+    for file in sorted(ROOT.glob("lib/drivers/*/modules/*/package"))
+    if "on request" not in (lines := file.read_text("utf-8").splitlines())
 }
 
 

@@ -2,6 +2,7 @@
 #include "api/sink.h"
 #include "base/crc32c.h"
 #include "base/text/text.h"
+#include "drivers/registry.h"
 
 /* To give an option its default asks for nothing. */
 static bool asks_for_something(const srl_option *option, const char *value)
@@ -31,14 +32,12 @@ static srload_status take_setting(srload_sink *sink, const srl_setting *setting,
 {
     const srl_option_table *table;
     const srl_option *option = find_option(setting->key, &table);
-    if (option == NULL ||
-        srl_driver_honours(sink->driver, table, srl_option_table_is_common(table), option)) {
+    if (option == NULL || srl_option_is_supported(sink->driver, table, option)) {
         return srl_config_put(&sink->config, setting->key, setting->value, err);
     }
-    srl_span name = srl_driver_name((size_t)sink->options.destination);
     return asks_for_something(option, setting->value)
-               ? srl_bad_option(err, "destination=%.*s cannot honour the option %s; unset it",
-                                (int)name.size, name.data, setting->key)
+               ? srl_bad_option(err, "destination=%s cannot honour the option %s; unset it",
+                                srl_registry[sink->options.destination].name, setting->key)
                : SRLOAD_OK;
 }
 
@@ -85,12 +84,8 @@ srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *giv
     srl_sink_options chosen = {0};
     SRL_TRY(srl_options_read(&srl_sink_option_table, given, &chosen, err));
     sink->options.destination = chosen.destination;
-    sink->driver = srl_drivers[sink->options.destination];
-    if (sink->driver == NULL) {
-        srl_span name = srl_driver_name((size_t)sink->options.destination);
-        return srl_bad_option(err, "this libsrload was configured --without-%.*s", (int)name.size,
-                              name.data);
-    }
+    SRL_TRY(srl_registry_require(&srl_registry[chosen.destination], err));
+    sink->driver = srl_registry[chosen.destination].driver;
     for (size_t i = 0; i < given->count; i++) {
         SRL_TRY(take_setting(sink, &given->settings[i], err));
     }

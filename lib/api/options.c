@@ -2,13 +2,14 @@
 
 #include "base/alloc.h"
 #include "delivery/policy.h"
-#include "drivers/driver.h"
+#include "drivers/registry.h"
 
 #define TEBIBYTE (INT64_C(1) << 40)
 #define OPTION(member, type) SRL_OPTION(srl_sink_options, member, type)
 
 static const srl_option sink_options[] = {
-    {OPTION(destination, CHOICE), .choices = SRL_DRIVER_NAMES, .fallback = SRL_DEFAULT_DRIVER,
+    {OPTION(destination, CHOICE), .choices = SRL_DRIVER_CHOICES,
+     .fallback = srl_default_driver_name,
      .help = "The [store](destinations.md). Some have other defaults, which their pages give."},
     {OPTION(name, TEXT), .unset = "the table",
      .help = "What events and dead letters call this sink."},
@@ -113,33 +114,25 @@ const srl_option_table srl_policy_option_table = {"Retries", policy_options,
 static const srl_option_table *const common[] = {&srl_row_option_table, &srl_format_option_table,
                                                  &srl_sink_option_table, &srl_policy_option_table};
 
-static bool is_among(const srl_option_table *table, const srl_option_table *const *tables,
-                     size_t count)
+bool srl_option_is_supported(const srl_driver *driver, const srl_option_table *table,
+                             const srl_option *option)
 {
-    while (count > 0 && tables[count - 1] != table) {
-        count--;
+    bool has_table = srl_driver_has_table(driver, table);
+    for (size_t i = 0; i < SRL_COUNT(common); i++) {
+        has_table |= common[i] == table;
     }
-    return count > 0;
-}
-
-bool srl_option_table_is_common(const srl_option_table *table)
-{
-    return is_among(table, common, SRL_COUNT(common));
+    return has_table && srl_driver_supports(driver, option);
 }
 
 const srl_option_table *srl_option_table_at(size_t index)
 {
-    const srl_option_table *tables[4 * SRL_DRIVER_COUNT + SRL_COUNT(common)];
-    size_t count = 0;
-    for (size_t i = 0; i < SRL_DRIVER_COUNT; i++) {
-        for (const srl_option_table *const *own =
-                 srl_drivers[i] != NULL ? srl_drivers[i]->option_tables : NULL;
-             own != NULL && *own != NULL; own++) {
-            tables[count] = *own;
-            count += !is_among(*own, tables, count);
-        }
+    const srl_option_table *table = srl_registry_option_table(index);
+    if (table != NULL) {
+        return table;
     }
-    return index < count                       ? tables[index]
-           : index - count < SRL_COUNT(common) ? common[index - count]
-                                               : NULL;
+    size_t place = 0; /* How far the index is past the drivers' tables. */
+    while (place < index && srl_registry_option_table(index - place - 1) == NULL) {
+        place++;
+    }
+    return place < SRL_COUNT(common) ? common[place] : NULL;
 }

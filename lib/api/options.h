@@ -2,7 +2,7 @@
 #ifndef SRL_SINK_OPTIONS_H
 #define SRL_SINK_OPTIONS_H
 
-#include "base/options.h"
+#include "drivers/driver.h"
 
 enum {
     SRL_ON_FAILURE_CONTINUE,
@@ -43,8 +43,9 @@ typedef struct srl_sink_options {
 extern const srl_option_table srl_sink_option_table;
 extern const srl_option_table srl_policy_option_table;
 
-/* Whether a table is the sink's own, and no driver's. */
-bool srl_option_table_is_common(const srl_option_table *table);
+/* Whether a sink with this driver honours an option of this table. */
+bool srl_option_is_supported(const srl_driver *driver, const srl_option_table *table,
+                             const srl_option *option);
 
 /* Every table of options, in the manual's order; NULL past the last. */
 const srl_option_table *srl_option_table_at(size_t index);

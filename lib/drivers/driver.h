@@ -1,15 +1,25 @@
 /*
- * What the sink needs of a destination. Private: it ships with the library, and is no ABI.
+ * A driver is all that the library knows about one kind of store. This header has the constant
+ * descriptor by which a sink opens one; delivery/store.h has the calls that it then makes. Both are
+ * private to the library, and no ABI.
  *
- * A store that remembers labels takes a load whole or not at all, and its driver has `ask`.
- * Any other says what became of each row, in as many requests as it likes, and is given the rest
- * again.
+ * To add a store called NAME (console/console.c is the smallest example):
+ *
+ *  1. Make the folder lib/drivers/NAME/, and define `const srl_driver srl_NAME_driver` in it.
+ *  2. In its `open`, fill an srl_store. Set `by_label` if the store commits a load whole and can
+ * say later whether it did, and `by_row` otherwise. A store on HTTP starts from common/web.h.
+ *  3. Add DRIVER(NAME) to the list in registry.h, and run `make docs`.
+ *  4. Describe its server in tests/drivers/stores/, so that the conformance suite runs on it.
+ *
+ * The calls to a client library go in NAME/modules/MODULE/, which is loaded only when it is needed
+ * (base/os/module.h). A file named `package` in that folder gives the library's pkg-config name.
  */
 #ifndef SRL_DRIVER_H
 #define SRL_DRIVER_H
 
 #include "delivery/store.h"
 
+/* The sink's own options, as far as a driver may need them. */
 typedef struct srl_driver_settings {
     int64_t load_timeout_ms;
     int64_t batch_max_rows;
@@ -21,26 +31,39 @@ typedef struct srl_driver_settings {
     srl_compression compression;
 } srl_driver_settings;
 
-/* The server may hold its reply for the whole of its own timeout. */
+/* How long to wait for the reply to a load, which the server may hold for its whole timeout. */
 static inline int64_t srl_reply_timeout_ms(const srl_driver_settings *settings)
 {
     return settings->load_timeout_ms + settings->load_timeout_ms / 10 + 1000;
 }
 
-/* An option under whose other values a spool's rows could be doubled, or overwrite one another. */
+/*
+ * An option that decides where a row is stored. Sinks that differ in one never share spooled rows,
+ * because those could be stored twice or overwrite one another.
+ */
 typedef struct srl_spool_term {
     const char *key;
-    bool is_list; /* Of names. */
+    bool is_list; /* The value is a list of names, which is compared in one spelling. */
 } srl_spool_term;
 
 typedef struct srl_driver {
-    const srl_option_table *const *option_tables; /* Besides the sink's own. Ends in NULL. */
-    const char *const *special_options;           /* The keys of those that it honours. The same. */
-    const char *const (*defaults)[2];             /* Keys and values. Ends in NULL. */
-    const char *guarantee;                        /* For the manual, in Markdown. */
+    /* The tables of options that it reads besides the sink's own, followed by NULL. */
+    const srl_option_table *const *option_tables;
 
-    /* Ends in NULL, or is NULL. It names directories of the spool, so it never changes. */
+    /*
+     * An option that only some stores can honour is refused unless its key is listed here.
+     * docs/guarantees.md shows them all. This list and the next two end in NULL, or are NULL.
+     */
+    const char *const *supported_options;
+
+    /* Defaults that differ from those in the option tables, as keys and values. */
+    const char *const (*defaults)[2];
+
+    /* Directories of the spool are named after these, so the list must never change. */
     const srl_spool_term *spool_terms;
+
+    /* What a retry can do, in Markdown for docs/guarantees.md. */
+    const char *guarantee;
 
     /*
      * Reads the options and fills the store, without a network call. It sets `store->destination`
@@ -61,39 +84,13 @@ typedef struct srl_driver {
 
 } srl_driver;
 
-/* The option `destination` chooses among these, in the order of the drivers. */
-#define SRL_DRIVER_NAMES "starrocks|console|http|clickhouse|elasticsearch|kafka|sql|hive|hbase"
-#define SRL_DEFAULT_DRIVER "starrocks"
-#define SRL_DRIVER_COUNT 9
-
-/* NULL for one that configure has left out. */
-extern const srl_driver *const srl_drivers[SRL_DRIVER_COUNT];
-
-srl_span srl_driver_name(size_t index);
-
-/* Sets those that the config lacks, as `open` expects. */
+/* Adds the driver's defaults for the options that the config lacks. `open` expects that. */
 srload_status srl_driver_put_defaults(const srl_driver *driver, srload_config *config,
                                       srload_error **err);
 
-/* For an option of this table. `is_common` where the table is no driver's own. */
-bool srl_driver_honours(const srl_driver *driver, const srl_option_table *table, bool is_common,
-                        const srl_option *option);
+bool srl_driver_has_table(const srl_driver *driver, const srl_option_table *table);
 
-/* Options that several drivers have. */
-#define SRL_HEADER_PREFIX "header."
-#define SRL_QUERY_PREFIX "query."
-#define SRL_KAFKA_PREFIX "kafka."
-
-typedef struct srl_target_options {
-    const char *database;
-    const char *table;
-    const char *key_delimiter;
-} srl_target_options;
-
-extern const srl_option_table srl_target_option_table;
-
-/* Requires the table, and with `has_database` that too. */
-srload_status srl_target_read(const srload_config *config, bool has_database,
-                              srl_target_options *target, srload_error **err);
+/* Whether it honours an option of one of its own tables, or of the sink's. */
+bool srl_driver_supports(const srl_driver *driver, const srl_option *option);
 
 #endif

@@ -1,18 +1,31 @@
-"""What holds for every destination. docs/guarantees.md says what one is excused from."""
+"""What holds for every destination. A driver is excused from what it says it does not support."""
 
+import functools
 import json
 import os
 import random
 import re
+import subprocess
 import threading
 from collections import Counter
-from pathlib import Path
 
 from tests.support.processes import LOOPBACK
 
 from .case import Case
 from .edges import EDGES, is_same
-from .library import DOUBTED, FAILED, IN_DOUBT, LOAD, OK, ROW, TIMEOUT, USAGE, WARNING, Refusal
+from .library import (
+    BUILD,
+    DOUBTED,
+    FAILED,
+    IN_DOUBT,
+    LOAD,
+    OK,
+    ROW,
+    TIMEOUT,
+    USAGE,
+    WARNING,
+    Refusal,
+)
 
 _SPECIAL_VALUES = {
     "compression": "gzip",
@@ -31,16 +44,16 @@ _SPECIAL_VALUES = {
 )
 
 
-def declared(destination):
-    """Whether it takes each special option, by the manual."""
-    page = Path("docs/guarantees.md").read_text(encoding="utf-8")
-    lines = [re.findall(r"[\w.]+", line) for line in page[page.index("| Option") :].splitlines()]
-    place = lines[0].index(destination)
-    return {line[0]: line[place] == "yes" for line in lines[2:]}
+@functools.cache
+def supported_options(destination):
+    """Asks the driver whether it supports each option that only some drivers do."""
+    command = [BUILD / "tests/drivers/supported_options", destination]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    return {key: answer == "yes" for key, answer in map(str.split, lines)}
 
 
 def takes_deletes(store):
-    return declared(store.destination)["enable_upsert_delete"]
+    return supported_options(store.destination)["enable_upsert_delete"]
 
 
 def needs_deletes(test):
@@ -213,7 +226,7 @@ class Rows(Case):
 
     def test_an_option_that_it_cannot_honour_is_refused(self):
         self.create()
-        options = declared(self.store.destination)
+        options = supported_options(self.store.destination)
         for key in (key for key, is_taken in options.items() if not is_taken):
             self.assert_refused(
                 USAGE,
@@ -328,7 +341,7 @@ class Trouble(Case):
         sink.append(id=1)
         status = sink.flush()
         self.assertEqual(self.ids(), [1])
-        if declared(self.store.destination)["label_window_ms"] or self.store.asks_at_once:
+        if supported_options(self.store.destination)["label_window_ms"] or self.store.asks_at_once:
             self.assertEqual(status, OK)
         else:
             self.assertEqual(status, IN_DOUBT)

@@ -29,7 +29,7 @@ check-destination/opensearch: $(SERVERS)/opensearch/installed
 check-destination/chdb: $(SERVERS)/venv/installed
 check-destination/clickhouse check-destination/http: $(SERVERS)/debian-installed
 
-$(BUILD)/tests/drivers/starve: %: %.o $(LIB_OBJECTS)
+$(BUILD)/tests/drivers/starve $(BUILD)/tests/drivers/supported_options: %: %.o $(LIB_OBJECTS)
 	@$(LINK) -Wl,-rpath,'$$ORIGIN/../..' $^ $(DEPS_LIBS) -o $@
 
 $(BUILD)/tests/drivers/stall: %: %.o $(BUILD)/libsrload.so
@@ -38,7 +38,7 @@ $(BUILD)/tests/drivers/stall: %: %.o $(BUILD)/libsrload.so
 include $(wildcard tests/drivers/stores/*.mk)
 
 $(STORES:%=check-destination/%): check-destination/%: $(BUILD)/libsrload.so $(BUILD)/srload \
-    modules $(BUILD)/tests/drivers/starve $(BUILD)/tests/drivers/stall
+    modules $(addprefix $(BUILD)/tests/drivers/,starve stall supported_options)
 	@TEST_BUILD=$(abspath $(BUILD)) $(if $(filter starrocks,$*),$(STANDIN) --) \
 	    $(if $(SANITIZE),$(PRELOAD_SANITIZER)) $(PYTHON) -m tests.drivers $* $(TESTS)
 

@@ -13,17 +13,17 @@ srload_status try_delivery(const char *options)
 {
     config_with("url=127.0.0.1:1;database=db;table=t");
     srload_config *config = (srload_config *)config_with(options);
-    assert_ok(srl_driver_put_defaults(srl_drivers[0], config, ERR));
+    assert_ok(srl_driver_put_defaults(&srl_starrocks_driver, config, ERR));
     assert_ok(srl_options_read(&srl_policy_option_table, config, &policy, ERR));
     delivery = (srl_delivery){0};
     now_ms = 5000000;
 
     srl_store store = {0};
     srload_status status =
-        srl_drivers[0]->open(config,
-                             &(srl_driver_settings){.load_timeout_ms = policy.load_timeout_ms,
-                                                    .is_transactional = policy.transactional},
-                             &store, ERR);
+        srl_starrocks_driver.open(config,
+                                  &(srl_driver_settings){.load_timeout_ms = policy.load_timeout_ms,
+                                                         .is_transactional = policy.transactional},
+                                  &store, ERR);
     starrocks = (srl_starrocks *)store.destination;
     capabilities = store.capabilities;
     policy.requests_may_be_late = capabilities.requests_may_be_late;
@@ -38,7 +38,7 @@ void start_delivery(const char *options)
 void end_delivery(void)
 {
     if (starrocks != NULL) {
-        srl_drivers[0]->close((srl_destination *)starrocks);
+        srl_starrocks_driver.close((srl_destination *)starrocks);
     }
     starrocks = NULL;
 }

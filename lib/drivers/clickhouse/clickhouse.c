@@ -143,10 +143,11 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
 const srl_driver srl_clickhouse_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
-    .special_options = (const char *const[]){"enable_upsert_delete", "database", "table", "header.",
-                                             "proxy", "query.", "redirect_map", "redirect_hosts",
-                                             "compression", "max_in_flight", "schema_refresh_ms",
-                                             "on_bad_row", "isolate_max_loads", NULL},
+    .supported_options =
+        (const char *const[]){"enable_upsert_delete", "database", "table", "header.", "proxy",
+                              "query.", "redirect_map", "redirect_hosts", "compression",
+                              "max_in_flight", "schema_refresh_ms", "on_bad_row",
+                              "isolate_max_loads", NULL},
     .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
                                          {SRL_DIALECT_LONG_REALS, "true"},
                                          {"user", "default"},

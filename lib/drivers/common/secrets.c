@@ -1,6 +1,6 @@
 #include "drivers/common/secrets.h"
 
-#include "drivers/driver.h"
+#include "drivers/registry.h"
 
 static const srl_option *find_in_table(const srl_option_table *table, const char *key)
 {
@@ -16,11 +16,9 @@ static const srl_option *find_in_table(const srl_option_table *table, const char
 const srl_option *srl_secret_option(const char *key)
 {
     const srl_option *option = NULL;
-    for (size_t i = 0; i < SRL_DRIVER_COUNT && option == NULL; i++) {
-        for (size_t j = 0;
-             srl_drivers[i] != NULL && srl_drivers[i]->option_tables[j] != NULL && option == NULL;
-             j++) {
-            option = find_in_table(srl_drivers[i]->option_tables[j], key);
+    for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
+        for (size_t i = 0; entry->driver->option_tables[i] != NULL && option == NULL; i++) {
+            option = find_in_table(entry->driver->option_tables[i], key);
         }
     }
     return option;

@@ -1,8 +1,8 @@
-/* The options that say where rows go. */
+#include "drivers/common/target.h"
+
 #include "base/alloc.h"
 #include "base/secrets.h"
 #include "base/text/text.h"
-#include "drivers/driver.h"
 
 enum {
     NAME_MAX_BYTES = 4096

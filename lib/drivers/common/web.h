@@ -5,6 +5,7 @@
 
 #include "drivers/common/part.h"
 #include "drivers/common/reserved.h"
+#include "drivers/common/target.h"
 #include "drivers/driver.h"
 #include "net/http.h"
 

@@ -234,7 +234,7 @@ static srload_status open_console(const srload_config *config, const srl_driver_
 
 const srl_driver srl_console_driver = {
     .option_tables = (const srl_option_table *const[]){&option_table, NULL},
-    .special_options = (const char *const[]){"enable_upsert_delete", NULL},
+    .supported_options = (const char *const[]){"enable_upsert_delete", NULL},
     .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
                                          {"batch_interval_ms", "100"},
                                          {"batch_max_rows", "100000"},

@@ -152,7 +152,7 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
 const srl_driver srl_elasticsearch_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
-    .special_options =
+    .supported_options =
         (const char *const[]){"key_delimiter", "enable_upsert_delete", "table", "header.", "proxy",
                               "query.", "partial_update", "compression", "max_in_flight",
                               "schema_refresh_ms", "wait_visible", NULL},

@@ -116,9 +116,9 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
 const srl_driver srl_hbase_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
-    .special_options = (const char *const[]){"table", "key_delimiter", "header.", "proxy", "query.",
-                                             "enable_upsert_delete", "compression", "max_in_flight",
-                                             "schema_refresh_ms", NULL},
+    .supported_options = (const char *const[]){"table", "key_delimiter", "header.", "proxy",
+                                               "query.", "enable_upsert_delete", "compression",
+                                               "max_in_flight", "schema_refresh_ms", NULL},
     .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
                                          {"batch_max_rows", "5000"},
                                          {"batch_max_bytes", "8MiB"},

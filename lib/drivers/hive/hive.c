@@ -102,7 +102,7 @@ static srload_status open_table(const srload_config *config, const srl_driver_se
 const srl_driver srl_hive_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
-    .special_options =
+    .supported_options =
         (const char *const[]){"database", "table", "header.", "proxy", "query.", "redirect_map",
                               "redirect_hosts", "allow_insecure_redirect", "column_separator",
                               "max_in_flight", NULL},

@@ -251,7 +251,7 @@ static srload_status open_receiver(const srload_config *config, const srl_driver
 const srl_driver srl_http_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
-    .special_options =
+    .supported_options =
         (const char *const[]){"enable_upsert_delete", "header.", "proxy", "query.", "compression",
                               "max_in_flight", "on_bad_row", "isolate_max_loads", NULL},
     .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},

@@ -113,9 +113,9 @@ const srl_driver srl_kafka_driver = {
     .option_tables =
         (const srl_option_table *const[]){&srl_target_option_table, &srl_net_option_table,
                                           &srl_kafka_option_table, NULL},
-    .special_options = (const char *const[]){"table", SRL_KAFKA_PREFIX, "enable_upsert_delete",
-                                             "format", "column_separator", "compression",
-                                             "on_bad_row", "isolate_max_loads", NULL},
+    .supported_options = (const char *const[]){"table", SRL_KAFKA_PREFIX, "enable_upsert_delete",
+                                               "format", "column_separator", "compression",
+                                               "on_bad_row", "isolate_max_loads", NULL},
     .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
                                          {"column_separator", SRL_KAFKA_SEPARATOR},
                                          {"batch_max_rows", "100000"},

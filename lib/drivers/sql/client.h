@@ -8,6 +8,7 @@
 #ifndef SRL_DB_CLIENT_H
 #define SRL_DB_CLIENT_H
 
+#include "drivers/common/target.h"
 #include "drivers/sql/dialect.h"
 #include "net/routes.h"
 

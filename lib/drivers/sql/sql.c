@@ -241,7 +241,7 @@ static srload_status open_db(const srload_config *config, const srl_driver_setti
 const srl_driver srl_sql_driver = {
     .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
                                                        &srl_net_option_table, &option_table, NULL},
-    .special_options =
+    .supported_options =
         (const char *const[]){"database", "table", "query.", "enable_upsert_delete",
                               "partial_update", "max_in_flight", "schema_refresh_ms", "on_bad_row",
                               "isolate_max_loads", "label_window_ms", "transactional", NULL},

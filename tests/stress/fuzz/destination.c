@@ -3,8 +3,8 @@
 srl_starrocks *destination_open(const srload_config *config)
 {
     srl_store store = {0};
-    srload_status status =
-        srl_drivers[0]->open(config, &(srl_driver_settings){.load_timeout_ms = 1000}, &store, ERR);
+    srload_status status = srl_starrocks_driver.open(
+        config, &(srl_driver_settings){.load_timeout_ms = 1000}, &store, ERR);
     if (is_accepted(status, status == SRLOAD_ERR_IO ? SRLOAD_ERR_IO : SRLOAD_ERR_USAGE)) {
         return (srl_starrocks *)store.destination;
     }
@@ -15,7 +15,7 @@ srl_starrocks *destination_open(const srload_config *config)
 void destination_close(srl_starrocks *starrocks)
 {
     if (starrocks != NULL) {
-        srl_drivers[0]->close((srl_destination *)starrocks);
+        srl_starrocks_driver.close((srl_destination *)starrocks);
     }
 }
 

@@ -4,10 +4,12 @@
 #include "schema/schema_json.h"
 #include "stress/fuzz/table.h"
 
+extern const srl_driver srl_clickhouse_driver;
+
 static void try_row(const srl_schema *schema, srl_span row)
 {
     fuzz_table table = {0};
-    require(srl_driver_put_defaults(srl_drivers[3], &table.config, NULL) == SRLOAD_OK);
+    require(srl_driver_put_defaults(&srl_clickhouse_driver, &table.config, NULL) == SRLOAD_OK);
     require(table_read_options(&table));
     if (is_accepted(srl_schema_copy(&table.layout.schema, schema, ERR), SRLOAD_ERR_USAGE) &&
         table_build(&table) && table_encode_json(&table, row)) {

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "drivers/driver.h"
+#include "drivers/common/target.h"
 #include "drivers/starrocks/routine_load/routine_load.h"
 #include "schema/sql.h"
 
