@@ -9,6 +9,3 @@ $(DEMO_PROGRAMS): %: %.o $(BUILD)/examples/wiki_edits.o $(BUILD)/libsrload.so
 
 demo: $(DEMO_PROGRAMS)
 	@$(if $(DEMO_FE),,$(STANDIN) --sql examples/wiki_edits.sql --) $(PYTHON) examples/demo.py $^
-
-# Built, so that a change of the header cannot break them unnoticed.
-check: $(DEMO_PROGRAMS)

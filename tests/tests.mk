@@ -73,8 +73,36 @@ check-docs: $(GENERATED_PAGES:%=$(BUILD)/%)
 	@for page in $(GENERATED_PAGES); do diff -u docs/$$page $(BUILD)/$$page || \
 	    { echo "docs/$$page is out of date; run make docs"; exit 1; }; done
 
-check: check-c check-standin check-docs
+.PHONY: check-layers check-all check-slow
+
+check-layers: $(LIB_OBJECTS) $(COMMAND_SOURCES:%.c=$(BUILD)/%.o)
+	@TEST_OBJECTS="$^" $(PYTHON) -m unittest -q tests.unit.test_layers
+
+# What to run before a commit. Most of these tests wait for timers, so several run at once.
+QUICK_CHECKS = check-c check-layers check-docs check-command check-destination/console
+QUICK_JOBS = $(shell echo $$((2 * $$(nproc))))
+
+check: all
+	@$(MAKE) -j$(QUICK_JOBS) $(QUICK_CHECKS)
 	@echo "All tests passed."
+
+check-all: check
+	@$(MAKE) check-slow
+
+# Everything else that needs no StarRocks cluster. The lines run in turn, since the servers of one
+# would starve the timed tests of another.
+check-slow:
+	$(MAKE) check-standin check-recordings check-checkpoints check-consume check-cpp check-bench
+	$(MAKE) check-package check-abi check-consumers
+	$(MAKE) check-python check-go
+	$(MAKE) check-edges check-routine-load check-arrow
+	$(MAKE) check-cdc
+	$(MAKE) check-destinations check-without-drivers
+	$(MAKE) check-c SANITIZE=address,undefined
+	$(MAKE) check-proxy check-sim check-kills
+	$(MAKE) check-allocations check-threads
+	$(MAKE) check-portable
+	$(MAKE) fuzz
 
 .PHONY: coverage
 coverage:

@@ -27,5 +27,3 @@ check-bench: $(BENCH) $(BENCH_OTHERS)
 	@$(BENCH)-debezium --rows 5000 --repeats 1 >/dev/null
 	@echo | $(BENCH)-server | grep -qx '0 rows 0 bytes 0 loads'
 	@echo "Every row of the benchmark arrived."
-
-check: check-bench

@@ -45,7 +45,6 @@ $(STORES:%=check-destination/%): check-destination/%: $(BUILD)/libsrload.so $(BU
 PRELOAD_SANITIZER = env ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)
 
 check-destinations: $(STORES:%=check-destination/%)
-check: $(LIGHT_STORES:%=check-destination/%)
 
 bench-destinations: build/python-venv/srload-installed $(SERVERS)/debian-installed \
     $(SERVERS)/venv/installed $(SERVERS)/opensearch/installed

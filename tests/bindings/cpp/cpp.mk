@@ -32,7 +32,5 @@ bench-cpp: $(BUILD)/tests/bindings/cpp/bench
 check-cpp: $(BUILD)/tests/bindings/cpp/bench $(CPP_TESTS:%=run/bindings/cpp/%)
 	@$< 1000 >/dev/null
 
-check: check-cpp
-
 tidy/%.cpp: %.cpp
 	@clang-tidy --quiet $< -- -std=c++17 $(CXX_SOURCE_FLAGS) -Itests

@@ -5,8 +5,6 @@
 check-consume: $(BUILD)/srload
 	@TEST_COMMAND=$(abspath $<) $(STANDIN) -- $(PYTHON) -m tests.integration.cdc.quick
 
-check: check-consume
-
 # MySQL and PostgreSQL, through Debezium, Kafka and `srload consume`, into the stand-in; or, with
 # SRLOAD_URL and SRLOAD_MYSQL_PORT, into a real cluster, there by Routine Load jobs too.
 # It needs Java 17, Maven, micromamba and Debian's PostgreSQL, so `make check` omits it.

@@ -15,5 +15,3 @@ $(BUILD)/tests/integration/checkpoints/test_checkpoints: %: %.o $(call helpers_i
 check-checkpoints: $(addprefix $(BUILD)/,tests/integration/checkpoints/test_checkpoints examples/checkpoints \
     tests/integration/checkpoints/killer.so)
 	@EXAMPLE=$(word 2,$^) KILLER=$(word 3,$^) $(STANDIN) --sql tests/integration/tables.sql -- $<
-
-check: check-checkpoints

@@ -17,7 +17,6 @@ check-man-page: $(BUILD)/srload.1
 	@diff -u $(MAN_PAGE) $< || { echo "$(MAN_PAGE) is out of date; run make docs"; exit 1; }
 
 docs: man-page
-check: check-command
 
 .PHONY: bench-command check-bench-command
 

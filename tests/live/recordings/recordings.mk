@@ -8,5 +8,3 @@ check-recordings:
 
 record-live: $(addprefix $(BUILD)/tests/,$(call programs_in,live))
 	@$(PYTHON) -m tests.live.recordings.record $^
-
-check: check-recordings

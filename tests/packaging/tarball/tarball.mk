@@ -13,8 +13,6 @@ check-package: dist
 check-consumers: dist
 	@$(PACKAGE_TESTS) -q tests.packaging.tarball.consumers
 
-check: check-package
-
 # The tarball alone must build, pass its tests, install, and leave nothing behind.
 DISTCHECK_TESTS = check
 UNPACKED := build/distcheck/libsrload-$(VERSION)

@@ -5,6 +5,8 @@
 .PHONY: fuzz
 
 FUZZ_SECONDS = 5
+# With 0, each run draws a seed of its own.
+FUZZ_SEED = 1
 FUZZ_CC = clang
 FUZZ_BUILD := build/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -25,6 +27,6 @@ $(FUZZ_NAMES:%=$(FUZZ_BUILD)/fuzz_%): $(FUZZ_BUILD)/%: $(FUZZ_BUILD)/tests/stres
 	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(DEPS_LIBS) -o $@
 
 fuzz/%: $(FUZZ_BUILD)/fuzz_%
-	@$(PYTHON) tests/stress/fuzz/run.py $< tests/stress/fuzz/seeds/$*.txt $(FUZZ_SECONDS)
+	@$(PYTHON) tests/stress/fuzz/run.py $< tests/stress/fuzz/seeds/$*.txt $(FUZZ_SECONDS) $(FUZZ_SEED)
 
 fuzz: $(FUZZ_NAMES:%=fuzz/%)

@@ -1,4 +1,4 @@
-"""Runs one fuzz target for a while: run.py PROGRAM SEEDS SECONDS.
+"""Runs one fuzz target for a while: run.py PROGRAM SEEDS SECONDS RANDOM_SEED.
 
 SEEDS has one input a line, in which %XX is any byte. The corpus grows beside the program.
 """
@@ -16,13 +16,13 @@ def plant(seeds: Path, corpus: Path) -> None:
         (corpus / f"seed-{number}").write_bytes(unquote_to_bytes(line))
 
 
-def main(program: Path, seeds: Path, seconds: int) -> int:
+def main(program: Path, seeds: Path, seconds: int, random_seed: int) -> int:
     corpus = program.with_suffix(".corpus")
     if seeds.exists():
         plant(seeds, corpus)
     else:
         corpus.mkdir(exist_ok=True)
-    limits = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=60"]
+    limits = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=60", f"-seed={random_seed}"]
     run = subprocess.run(
         [program, corpus, *limits, f"-artifact_prefix={program}.", "-print_final_stats=1"],
         stderr=subprocess.PIPE,
@@ -40,4 +40,6 @@ def main(program: Path, seeds: Path, seconds: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]), int(sys.argv[3])))
+    sys.exit(
+        main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]))
+    )
