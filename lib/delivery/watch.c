@@ -226,7 +226,8 @@ static srload_status take_table(srload_sink *sink, srl_table *table, srload_erro
     const srl_table *last = sink->table;
     if (sink->watch.needs_verification) {
         SRL_TRY(verify(sink, &table->schema, warnings, err));
-    } else if (last != NULL && strcmp(last->description, table->description) == 0) {
+    } else if (last != NULL && strcmp(last->description, table->description) == 0 &&
+               srl_driver_data_equals(last->schema.driver_data, table->schema.driver_data)) {
         return SRLOAD_OK;
     } else if (last != NULL && is_poorer_copy(&table->schema, &last->schema)) {
         table->schema.digest = (srl_schema_digest){0}; /* So the next check reads it in full. */

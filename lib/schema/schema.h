@@ -2,6 +2,7 @@
 #ifndef SRL_SCHEMA_H
 #define SRL_SCHEMA_H
 
+#include "schema/driver_data.h"
 #include "schema/names.h"
 #include "schema/type.h"
 
@@ -57,7 +58,7 @@ typedef struct srl_schema {
     bool has_views;
     bool is_being_altered;
 
-    char *notes; /* What else the driver has learnt with the columns; or NULL. */
+    srl_driver_data *driver_data; /* NULL if the driver needs only the columns. */
 
     srl_schema_digest digest; /* It is no part of a copy or a description. */
 } srl_schema;

@@ -70,7 +70,6 @@ void srl_schema_put_json(srl_buf *out, const srl_schema *schema)
             srl_buf_printf(out, ",\"%s\":true", flags[i].name);
         }
     }
-    put_optional(out, "notes", schema->notes);
     srl_buf_put_char(out, '}');
 }
 
@@ -138,9 +137,6 @@ srload_status srl_schema_from_json(json_t *object, srl_schema *schema, srload_er
         *(bool *)((char *)schema + flags[i].offset) =
             json_is_true(json_object_get(object, flags[i].name));
     }
-    if (!copy_optional(&schema->notes, json_string_value(json_object_get(object, "notes")))) {
-        return srl_fail_nomem(err);
-    }
     for (size_t i = 0; i < json_array_size(columns); i++) {
         SRL_TRY(read_column(json_array_get(columns, i), schema, err));
     }
@@ -155,6 +151,7 @@ srload_status srl_schema_copy(srl_schema *copy, const srl_schema *schema, srload
     srload_status status =
         text.failed ? srl_fail_nomem(err) : srl_json_tree(srl_buf_span(&text), &object, err);
     if (status == SRLOAD_OK) {
+        copy->driver_data = srl_driver_data_hold(schema->driver_data);
         status = srl_schema_from_json(object, copy, err);
     }
     json_decref(object);

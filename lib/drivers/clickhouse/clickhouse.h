@@ -3,6 +3,7 @@
 #define SRL_CLICKHOUSE_H
 
 #include "base/text/json_tree.h"
+#include "drivers/clickhouse/table_data.h"
 #include "drivers/common/web.h"
 
 /* Below the server's max_query_size. */
@@ -18,25 +19,12 @@ typedef struct srl_clickhouse {
     char *identity;
 } srl_clickhouse;
 
-/*
- * A table's notes are a JSON object:
- *   settings       those of ours that the server has, as part of a URL
- *   types          each column's type, as the server spells it
- *   has_token      the server takes insert_deduplication_token
- *   waits          it takes mutations_sync
- *   deletes_first  an upsert must delete its key, since the engine would keep both rows
- * and in split mode:
- *   local_table    its name on the shards
- *   sharding       the expression that places a row, or "" for any place
- *   shards         [{weight, replicas: [{host, port, database}]}]
- */
-
 /* Where one part of a load goes. */
 typedef struct srl_clickhouse_job {
     srl_connection *link;
     const srl_clickhouse *store;
     const srl_row_load *load;
-    const json_t *notes;
+    const srl_clickhouse_table *data;
     srl_verdict *verdict;
     const srl_address *server; /* NULL for the option url. */
     const char *database, *table;
@@ -107,7 +95,7 @@ typedef struct srl_clickhouse_reading {
     srl_connection *link;
     const srl_clickhouse *store;
     srl_schema *schema;
-    json_t *notes;
+    srl_clickhouse_table *data;
     json_t *server; /* Rows of a name and a value. */
     json_t *columns;
     json_t *table; /* Its engine, that with its arguments, its sorting key and its partition key. */
@@ -122,14 +110,15 @@ srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_reading *self, bo
 
 /* cluster.c */
 
-/* Adds what split mode needs to the notes, from the definition of a Distributed table. */
+/* Adds what split mode needs to the data, from the definition of a Distributed table. */
 srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engine,
-                                          const srl_schema *schema, json_t *notes,
+                                          const srl_schema *schema, srl_clickhouse_table *data,
                                           srload_error **err);
 
-/* The address at which a replica of the notes speaks HTTP. */
-srload_status srl_clickhouse_address(const srl_clickhouse *store, const json_t *replica,
-                                     srl_address *address, srload_error **err);
+/* The address at which a replica speaks HTTP. */
+srload_status srl_clickhouse_address(const srl_clickhouse *store,
+                                     const srl_clickhouse_replica *replica, srl_address *address,
+                                     srload_error **err);
 
 /* placement.c: each due row's shard, or SRL_CLICKHOUSE_NOWHERE where it was rejected. */
 #define SRL_CLICKHOUSE_NOWHERE UINT32_MAX

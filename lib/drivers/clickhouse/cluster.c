@@ -8,7 +8,7 @@
 #include "schema/sql.h"
 
 enum {
-    REPLICAS_MAX = 10000 /* Each costs about a kilobyte, however short its row in the reply. */
+    REPLICAS_MAX = 10000 /* It bounds the memory that a reply can make the driver keep. */
 };
 
 enum {
@@ -84,28 +84,44 @@ static srload_status choose_sharding(const srl_clickhouse *store, const srl_sche
     return SRLOAD_OK;
 }
 
-static bool list_shards(const json_t *rows, const char *database, json_t *shards)
+/* The columns of the query for a cluster's replicas. */
+enum {
+    SHARD_NUMBER,
+    SHARD_WEIGHT,
+    HOST,
+    PORT,
+    DEFAULT_DATABASE
+};
+
+static bool add_replica(srl_clickhouse_shard *shard, const json_t *rows, size_t row,
+                        const char *database)
 {
-    json_t *replicas = NULL;
+    srl_clickhouse_replica *replica =
+        srl_push(&shard->replicas, &shard->replica_count, sizeof *replica);
+    if (replica == NULL) {
+        return false;
+    }
+    const char *own = srl_clickhouse_cell(rows, row, DEFAULT_DATABASE);
+    replica->host = srl_strdup(srl_clickhouse_cell(rows, row, HOST));
+    replica->native_port = srl_strdup(srl_clickhouse_cell(rows, row, PORT));
+    replica->database = srl_strdup(database[0] != '\0' ? database
+                                   : own[0] != '\0'    ? own
+                                                       : "default");
+    return replica->host != NULL && replica->native_port != NULL && replica->database != NULL;
+}
+
+static bool list_shards(const json_t *rows, const char *database, srl_clickhouse_table *data)
+{
+    srl_clickhouse_shard *shard = NULL;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (i == 0 ||
-            strcmp(srl_clickhouse_cell(rows, i, 0), srl_clickhouse_cell(rows, i - 1, 0)) != 0) {
-            json_t *shard =
-                json_pack("{sI s[]}", "weight",
-                          (json_int_t)(uint32_t)strtoul(srl_clickhouse_cell(rows, i, 1), NULL, 10),
-                          "replicas");
-            replicas = json_object_get(shard, "replicas");
-            if (json_array_append_new(shards, shard) != 0) {
+        if (i == 0 || strcmp(srl_clickhouse_cell(rows, i, SHARD_NUMBER),
+                             srl_clickhouse_cell(rows, i - 1, SHARD_NUMBER)) != 0) {
+            if ((shard = srl_push(&data->shards, &data->shard_count, sizeof *shard)) == NULL) {
                 return false;
             }
+            shard->weight = (uint32_t)strtoul(srl_clickhouse_cell(rows, i, SHARD_WEIGHT), NULL, 10);
         }
-        const char *own = srl_clickhouse_cell(rows, i, 4);
-        json_t *replica = json_pack("{ss ss ss}", "host", srl_clickhouse_cell(rows, i, 2), "port",
-                                    srl_clickhouse_cell(rows, i, 3), "database",
-                                    database[0] != '\0' ? database
-                                    : own[0] != '\0'    ? own
-                                                        : "default");
-        if (json_array_append_new(replicas, replica) != 0) {
+        if (!add_replica(shard, rows, i, database)) {
             return false;
         }
     }
@@ -113,7 +129,7 @@ static bool list_shards(const json_t *rows, const char *database, json_t *shards
 }
 
 static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUMENT_COUNT],
-                                  json_t *notes, srload_error **err)
+                                  srl_clickhouse_table *data, srload_error **err)
 {
     /* A cluster's name may be a macro, such as {cluster}. */
     srl_buf sql = {0};
@@ -132,19 +148,17 @@ static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUME
         json_decref(rows);
         return srl_bad_option(err, "the table's cluster has more than %d replicas", REPLICAS_MAX);
     }
-    json_t *found = json_pack("{ss ss s[]}", "local_table", srl_buf_text(&arguments[LOCAL_TABLE]),
-                              "sharding", srl_buf_text(&arguments[SHARDING]), "shards");
-    bool is_whole =
-        list_shards(rows, srl_buf_text(&arguments[DATABASE]), json_object_get(found, "shards")) &&
-        json_object_update(notes, found) == 0;
+    data->local_table = srl_strdup(srl_buf_text(&arguments[LOCAL_TABLE]));
+    data->sharding = srl_strdup(srl_buf_text(&arguments[SHARDING]));
+    bool is_whole = data->local_table != NULL && data->sharding != NULL &&
+                    list_shards(rows, srl_buf_text(&arguments[DATABASE]), data);
     for (size_t i = 0; i < ARGUMENT_COUNT; i++) {
         is_whole &= !arguments[i].failed;
     }
     bool has_weight = false;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        has_weight |= (uint32_t)strtoul(srl_clickhouse_cell(rows, i, 1), NULL, 10) > 0;
+    for (size_t i = 0; i < data->shard_count; i++) {
+        has_weight |= data->shards[i].weight > 0;
     }
-    json_decref(found);
     json_decref(rows);
     SRL_TRY(status);
     return !is_whole    ? srl_fail_nomem(err)
@@ -153,14 +167,14 @@ static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUME
 }
 
 srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engine,
-                                          const srl_schema *schema, json_t *notes,
+                                          const srl_schema *schema, srl_clickhouse_table *data,
                                           srload_error **err)
 {
     srl_buf arguments[ARGUMENT_COUNT] = {0};
     read_arguments(engine, arguments);
     srload_status status = choose_sharding(srl_web_of(link), schema, &arguments[SHARDING], err);
     if (status == SRLOAD_OK) {
-        status = read_cluster(link, arguments, notes, err);
+        status = read_cluster(link, arguments, data, err);
     }
     for (size_t i = 0; i < ARGUMENT_COUNT; i++) {
         srl_buf_free(&arguments[i]);
@@ -169,15 +183,16 @@ srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engi
 }
 
 /* The cluster names only native ports. One that redirect_map leaves alone becomes that of url. */
-srload_status srl_clickhouse_address(const srl_clickhouse *store, const json_t *replica,
-                                     srl_address *address, srload_error **err)
+srload_status srl_clickhouse_address(const srl_clickhouse *store,
+                                     const srl_clickhouse_replica *replica, srl_address *address,
+                                     srload_error **err)
 {
     const srl_address *entry = &store->web.routes.endpoints.items[0];
-    const char *host = srl_json_member(replica, "host");
+    const char *host = replica->host;
     bool is_ipv6 = strchr(host, ':') != NULL;
     srl_address_text named;
     snprintf(named.text, sizeof named.text, "%s://%s%s%s:%s", entry->scheme, is_ipv6 ? "[" : "",
-             host, is_ipv6 ? "]" : "", srl_json_member(replica, "port"));
+             host, is_ipv6 ? "]" : "", replica->native_port);
     if (!srl_address_parse(srl_span_of(named.text), address)) {
         return srl_fail(err, SRLOAD_ERR_CONNECT, "redirect_refused",
                         "a shard's host is no address");

@@ -139,8 +139,7 @@ static bool delete_keys(statement *self, srl_row_list *rows)
         }
     }
     rows->count = count;
-    return count == 0 || json_is_true(json_object_get(self->job->notes, "waits")) ||
-           await_mutations(self->job);
+    return count == 0 || self->job->data->waits_for_mutations || await_mutations(self->job);
 }
 
 bool srl_clickhouse_delete(const srl_clickhouse_job *job, srl_row_list *rows)

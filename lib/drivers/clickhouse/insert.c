@@ -31,7 +31,7 @@ static bool insert(const srl_clickhouse_job *job, srl_row_list rows, const char 
     srl_buf_put_text(&sql, " FORMAT JSONEachRow\n");
 
     /* Without a token, a Replicated table would drop a second batch that happens to be the same. */
-    bool has_token = json_is_true(json_object_get(job->notes, "has_token"));
+    bool has_token = job->data->has_token;
     srl_buf path = srl_clickhouse_path(job, "");
     srl_buf_printf(&path, "&input_format_skip_unknown_fields=%d&insert_deduplicate=%d%s%s",
                    !has_all, has_token, has_token ? "&insert_deduplication_token=" : "",
@@ -67,7 +67,7 @@ static srl_row_list pick(const srl_row_load *load, srl_row_list rows, bool delet
 static bool apply_changes(const srl_clickhouse_job *job, srl_row_list rows, srl_row_ref *spare)
 {
     const srl_row_load *load = job->load;
-    bool deletes_all = json_is_true(json_object_get(job->notes, "deletes_first"));
+    bool deletes_all = job->data->deletes_first;
     srl_row_list doomed =
         deletes_all
             ? (srl_row_list){memcpy(spare, rows.items, rows.count * sizeof *spare), rows.count}
@@ -100,7 +100,8 @@ static bool write_rows(const srl_clickhouse_job *job, srl_row_list rows)
 }
 
 /* Its id is of its rows, so that a change of the cluster cannot give one token to others. */
-static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_row_list rows)
+static bool write_to_shard(srl_clickhouse_job job, const srl_clickhouse_shard *shard,
+                           srl_row_list rows)
 {
     uint32_t checksum = 0;
     for (size_t i = 0; i < rows.count; i++) {
@@ -112,14 +113,14 @@ static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_r
     snprintf(id, sizeof id, "%s-%zu-%08x", job.load->base.label, rows.count, (unsigned)checksum);
     job.id = id;
     job.server = &address;
-    job.table = srl_json_member(job.notes, "local_table");
-    for (size_t i = 0; i < json_array_size(replicas); i++) {
-        const json_t *replica = json_array_get(replicas, i);
+    job.table = job.data->local_table;
+    for (size_t i = 0; i < shard->replica_count; i++) {
+        const srl_clickhouse_replica *replica = &shard->replicas[i];
         srload_error *problem = NULL;
         if (srl_clickhouse_address(job.store, replica, &address, &problem) != SRLOAD_OK) {
             return srl_verdict_stop(job.verdict, SRL_VERDICT_RETRY, problem);
         }
-        job.database = srl_json_member(replica, "database");
+        job.database = replica->database;
         srl_verdict_stop(job.verdict, SRL_VERDICT_COMMITTED, NULL);
         if (write_rows(&job, rows)) {
             return true;
@@ -133,19 +134,16 @@ static bool write_to_shard(srl_clickhouse_job job, const json_t *replicas, srl_r
 
 static void write_to_shards(const srl_clickhouse_job *job, uint32_t *places, srl_row_ref *spare)
 {
-    const json_t *shards = json_object_get(job->notes, "shards");
     srl_row_list due = job->load->pending;
     bool goes_on = srl_clickhouse_place(job, places);
-    for (size_t shard = 0; shard < json_array_size(shards) && goes_on; shard++) {
+    for (size_t shard = 0; shard < job->data->shard_count && goes_on; shard++) {
         srl_row_list rows = {spare, 0};
         for (size_t i = 0; i < due.count; i++) {
             if (places[i] == shard) {
                 rows.items[rows.count++] = due.items[i];
             }
         }
-        goes_on =
-            rows.count == 0 ||
-            write_to_shard(*job, json_object_get(json_array_get(shards, shard), "replicas"), rows);
+        goes_on = rows.count == 0 || write_to_shard(*job, &job->data->shards[shard], rows);
     }
 }
 
@@ -170,20 +168,15 @@ srl_verdict srl_clickhouse_send(srl_connection *link, const srl_row_load *load)
 {
     const srl_clickhouse *store = srl_web_of(link);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    json_t *notes = NULL;
     if (load->base.table == NULL) {
         srl_verdict_stop(
             &verdict, SRL_VERDICT_RETRY,
             srl_error_new("access_denied",
                           "the sink has not been able to read the table's definition"));
-    } else if (srl_json_tree(srl_span_of(load->base.table->notes), &notes, &verdict.detail) !=
-               SRLOAD_OK) {
-        verdict.kind = SRL_VERDICT_RETRY;
     } else {
-        send_rows(&(srl_clickhouse_job){link, store, load, notes, &verdict, NULL,
-                                        store->target.database, store->target.table,
-                                        load->base.label});
+        send_rows(&(srl_clickhouse_job){
+            link, store, load, srl_clickhouse_table_of(load->base.table), &verdict, NULL,
+            store->target.database, store->target.table, load->base.label});
     }
-    json_decref(notes);
     return verdict;
 }

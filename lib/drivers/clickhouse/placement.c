@@ -12,7 +12,7 @@ enum {
 
 typedef struct placer {
     const srl_clickhouse_job *job;
-    const json_t *shards;
+    const srl_clickhouse_shard *shards;
     uint64_t total_weight;
     const char *sharding;
     srl_buf columns; /* Pointers to those that it reads. */
@@ -20,18 +20,13 @@ typedef struct placer {
     uint32_t *out;
 } placer;
 
-static uint64_t weight_of(const json_t *shards, size_t index)
-{
-    return (uint64_t)json_integer_value(json_object_get(json_array_get(shards, index), "weight"));
-}
-
 /* The server takes a negative key as unsigned, in 32 bits unless it has 64. */
 static uint32_t shard_of(const placer *self, uint64_t key, bool is_narrow)
 {
     uint64_t slot = (is_narrow ? (uint32_t)key : key) % SRL_MAX(self->total_weight, 1);
     uint32_t shard = 0;
-    for (; slot >= weight_of(self->shards, shard); shard++) {
-        slot -= weight_of(self->shards, shard);
+    for (; slot >= self->shards[shard].weight; shard++) {
+        slot -= self->shards[shard].weight;
     }
     return shard;
 }
@@ -176,10 +171,9 @@ static bool place_rows(placer *self)
 
 bool srl_clickhouse_place(const srl_clickhouse_job *job, uint32_t *shards)
 {
-    placer self = {job, json_object_get(job->notes, "shards"),
-                   .sharding = srl_json_member(job->notes, "sharding"), .out = shards};
-    for (size_t i = 0; i < json_array_size(self.shards); i++) {
-        self.total_weight += weight_of(self.shards, i);
+    placer self = {job, job->data->shards, .sharding = job->data->sharding, .out = shards};
+    for (size_t i = 0; i < job->data->shard_count; i++) {
+        self.total_weight += self.shards[i].weight;
     }
     const srl_schema *table = job->load->base.table;
     for (const srl_column *column = table->columns; column < table->columns + table->count;

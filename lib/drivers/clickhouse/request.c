@@ -58,7 +58,7 @@ srl_buf srl_clickhouse_path(const srl_clickhouse_job *job, const char *step)
     const srl_web *web = &job->store->web;
     srl_buf path = {0};
     srl_buf_printf(&path, "/?wait_end_of_query=1&query_id=%s%s&max_execution_time=%" PRId64 "%s%s",
-                   job->id, step, (web->settings.load_timeout_ms + 999) / 1000,
-                   srl_json_member(job->notes, "settings"), web->query);
+                   job->id, step, (web->settings.load_timeout_ms + 999) / 1000, job->data->settings,
+                   web->query);
     return path;
 }

@@ -59,7 +59,7 @@ srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_r
 void srl_clickhouse_put_cast(const srl_clickhouse_job *job, const srl_column *column,
                              srl_span operand, srl_buf *out)
 {
-    const char *type = srl_json_member(json_object_get(job->notes, "types"), column->name);
+    const char *type = srl_clickhouse_type_of(job->load->base.table, column);
     bool is_time = column->type.kind == SRL_DATETIME;
     bool is_fine = is_time && strstr(type, "DateTime64") != NULL;
     srl_buf_put_text(out, is_fine ? "CAST(toDateTime64(" : is_time ? "CAST(toDateTime(" : "CAST(");

@@ -149,10 +149,12 @@ static srload_status add_column(const srl_clickhouse_reading *self, size_t row,
         kind[0] == '\0' ||
         srl_clickhouse_setting(self, "input_format_defaults_for_omitted_fields") != NULL;
     column->default_kind = applies_default ? SRL_DEFAULT_BY_STORE : SRL_DEFAULT_EXPRESSION;
+    char **kept_type =
+        srl_push(&self->data->types.items, &self->data->types.count, sizeof *kept_type);
     bool is_generated = strcmp(kind, "MATERIALIZED") == 0 || strcmp(kind, "ALIAS") == 0;
     if ((is_generated && (column->generated_from = srl_strdup(kind)) == NULL) ||
         (!applies_default && (column->default_text = srl_strdup(kind)) == NULL) ||
-        json_object_set_new(json_object_get(self->notes, "types"), name, json_string(type)) != 0) {
+        kept_type == NULL || (*kept_type = srl_strdup(type)) == NULL) {
         return srl_fail_nomem(err);
     }
     return SRLOAD_OK;
@@ -204,7 +206,10 @@ static srload_status ask_shard(srl_clickhouse_reading *self, const srl_address *
     for (size_t i = 0; i < json_array_size(self->columns); i++) {
         const char *name = srl_clickhouse_cell(self->columns, i, 0);
         const char *own = srl_clickhouse_cell(self->columns, i, 1);
-        const char *type = srl_json_member(json_object_get(self->notes, "types"), name);
+        const srl_column *column = srl_schema_find(self->schema, name);
+        const char *type = column != NULL && strcmp(column->name, name) == 0
+                               ? srl_clickhouse_type_of(self->schema, column)
+                               : "";
         if (type[0] != '\0' && !srl_span_equals(plain_type(type), plain_type(own))) {
             return srl_bad_option(err, "`%s` is %s there, but %s in the Distributed table", name,
                                   own, type);
@@ -220,31 +225,29 @@ static srload_status read_shards(srl_clickhouse_reading *self, srload_error **er
         return srl_bad_option(err, "split_mode needs a Distributed table");
     }
     SRL_TRY(srl_clickhouse_read_cluster(self->link, srl_clickhouse_cell(self->table, 0, 1),
-                                        self->schema, self->notes, err));
-    const json_t *shards = json_object_get(self->notes, "shards");
-    const json_t *replicas = json_object_get(json_array_get(shards, 0), "replicas");
+                                        self->schema, self->data, err));
+    const srl_clickhouse_table *data = self->data;
+    const srl_clickhouse_shard *first = &data->shards[0];
     srload_status status = SRLOAD_ERR_CONNECT;
-    for (size_t i = 0; i < json_array_size(replicas) && status == SRLOAD_ERR_CONNECT; i++) {
-        const json_t *replica = json_array_get(replicas, i);
+    for (size_t i = 0; i < first->replica_count && status == SRLOAD_ERR_CONNECT; i++) {
+        const srl_clickhouse_replica *replica = &first->replicas[i];
         srl_address address;
         SRL_TRY(srl_clickhouse_address(self->store, replica, &address, err));
         srload_error *problem = NULL;
-        status =
-            ask_shard(self, &address,
-                      (srl_target_options){.database = srl_json_member(replica, "database"),
-                                           .table = srl_json_member(self->notes, "local_table")},
-                      &problem);
+        status = ask_shard(
+            self, &address,
+            (srl_target_options){.database = replica->database, .table = data->local_table},
+            &problem);
         if (status != SRLOAD_OK) {
-            bool is_last = status != SRLOAD_ERR_CONNECT || i + 1 == json_array_size(replicas);
+            bool is_last = status != SRLOAD_ERR_CONNECT || i + 1 == first->replica_count;
             srl_error_prefix(&problem, "the first shard (see redirect_map)");
             srl_error_give(is_last ? err : NULL, problem);
         }
     }
     SRL_TRY(status);
     const char *engine = srl_clickhouse_cell(self->table, 0, 0);
-    for (size_t i = 0; i < json_array_size(shards); i++) {
-        if (json_array_size(json_object_get(json_array_get(shards, i), "replicas")) > 1 &&
-            !is_replicated(engine)) {
+    for (size_t i = 0; i < data->shard_count; i++) {
+        if (data->shards[i].replica_count > 1 && !is_replicated(engine)) {
             return srl_bad_option(err, "split_mode writes to one replica of a shard, so the "
                                        "shards' table must be Replicated");
         }
@@ -280,14 +283,7 @@ static srl_table_model model_of(const char *engine)
                : SRL_MODEL_MERGING;
 }
 
-static int put_piece(const char *piece, size_t size, void *out)
-{
-    srl_buf_put(out, piece, size);
-    return 0;
-}
-
-static srload_status write_notes(const srl_clickhouse_reading *self, bool has_token,
-                                 bool deletes_first, srload_error **err)
+static srload_status choose_settings(const srl_clickhouse_reading *self, srload_error **err)
 {
     srl_buf text = {0};
     for (size_t i = 0; i < SRL_COUNT(settings); i++) {
@@ -295,15 +291,9 @@ static srload_status write_notes(const srl_clickhouse_reading *self, bool has_to
             srl_buf_printf(&text, "&%s=%s", settings[i][0], settings[i][1]);
         }
     }
-    json_t *more = json_pack(
-        "{ss sb sb sb}", "settings", srl_buf_text(&text), "has_token", has_token, "waits",
-        srl_clickhouse_setting(self, "mutations_sync") != NULL, "deletes_first", deletes_first);
-    text.size = 0;
-    text.failed |= json_object_update(self->notes, more) != 0 ||
-                   json_dump_callback(self->notes, put_piece, &text, JSON_COMPACT) != 0;
-    json_decref(more);
-    self->schema->notes = srl_buf_take(&text);
-    return self->schema->notes != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+    self->data->waits_for_mutations = srl_clickhouse_setting(self, "mutations_sync") != NULL;
+    self->data->settings = srl_buf_take(&text);
+    return self->data->settings != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 static srload_status read_table(srl_clickhouse_reading *self, srload_error **err)
@@ -321,18 +311,18 @@ static srload_status read_table(srl_clickhouse_reading *self, srload_error **err
         SRL_TRY(read_shards(self, err));
     }
     bool upserts = store->rows.enable_upsert_delete;
-    bool deletes_first = false;
+    srl_clickhouse_table *data = self->data;
     if (upserts) {
-        SRL_TRY(srl_clickhouse_plan_upserts(self, &deletes_first, err));
+        SRL_TRY(srl_clickhouse_plan_upserts(self, &data->deletes_first, err));
     }
     /* After a retry's delete, the token would drop the insert that makes up for it. */
-    bool has_token =
-        !deletes_first && srl_clickhouse_setting(self, "insert_deduplication_token") != NULL;
+    data->has_token =
+        !data->deletes_first && srl_clickhouse_setting(self, "insert_deduplication_token") != NULL;
     self->schema->model =
         upserts ? SRL_MODEL_PRIMARY : model_of(srl_clickhouse_cell(self->table, 0, 0));
     self->schema->drops_repeats =
-        upserts || (has_token && !store->split_mode && find_window(self) > 0);
-    return write_notes(self, has_token, deletes_first, err);
+        upserts || (data->has_token && !store->split_mode && find_window(self) > 0);
+    return choose_settings(self, err);
 }
 
 srload_status srl_clickhouse_read_schema(srl_connection *link, srl_schema *schema,
@@ -340,9 +330,8 @@ srload_status srl_clickhouse_read_schema(srl_connection *link, srl_schema *schem
 {
     (void)warnings;
     srl_clickhouse_reading self = {link, srl_web_of(link), schema,
-                                   .notes = json_pack("{s{}}", "types")};
-    srload_status status = self.notes != NULL ? read_table(&self, err) : srl_fail_nomem(err);
-    json_decref(self.notes);
+                                   .data = srl_clickhouse_table_attach(schema)};
+    srload_status status = self.data != NULL ? read_table(&self, err) : srl_fail_nomem(err);
     json_decref(self.server);
     json_decref(self.columns);
     json_decref(self.table);

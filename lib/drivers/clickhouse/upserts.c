@@ -84,10 +84,10 @@ static srload_status check_merging(const srl_schema *schema, const char *sorting
 
 static srload_status check_placing(const srl_clickhouse_reading *self, srload_error **err)
 {
-    const char *sharding = srl_json_member(self->notes, "sharding");
-    bool is_by_keys = sharding[0] != '\0'
+    const char *sharding = self->data->sharding;
+    bool is_by_keys = sharding != NULL && sharding[0] != '\0'
                           ? reads_only_keys(self->schema, sharding)
-                          : json_array_size(json_object_get(self->notes, "shards")) <= 1;
+                          : self->data->shard_count <= 1;
     return is_by_keys ? SRLOAD_OK
                       : srl_bad_option(err, "changes to a key must meet on one shard, so the "
                                             "sharding key must be of primary_key");

@@ -100,10 +100,14 @@ static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_context *cont
     return context->session.connection->dialect;
 }
 
-/* table.c. The words that a schema's notes may have. */
-#define SRL_DB_NOTE_COPY "copy"
-#define SRL_DB_NOTE_UNIQUE "unique" /* An index keeps the keys so, and none anything else. */
-#define SRL_DB_NOTE_UPSERT "upsert" /* The dialect's clause would find a row by its keys. */
+/* table.c */
+
+/* What the catalogue says about a table besides its columns. */
+typedef struct srl_db_table_traits {
+    bool takes_copy;
+    bool has_sole_unique_key; /* The keys have a unique index, and nothing else has one. */
+    bool can_upsert;          /* The dialect's upsert clause would find a row by its keys. */
+} srl_db_table_traits;
 
 /* With `keys`, marks those; or where it lists none, the primary key. */
 srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
@@ -113,7 +117,9 @@ bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, con
                      srl_schema *schema);
 srload_status srl_db_read_schema(srl_connection *context, srl_schema *schema,
                                  srload_error **warnings, srload_error **err);
-bool srl_db_has_note(const srl_schema *schema, const char *note);
+
+/* All are false for a table that has not been read, whose schema may be NULL. */
+srl_db_table_traits srl_db_traits_of(const srl_schema *schema);
 
 /* labels.c. It is true without the option too, and for a missing table that it may not create. */
 bool srl_db_find_label_table(srl_db_context *context, bool may_create);

@@ -14,7 +14,7 @@ static bool check_label_table(srl_db_context *context)
     srl_names keys = {(char *[]){"label"}, 1};
     bool is_valid =
         srl_db_describe(context, &context->db->labels, &keys, &schema) &&
-        ((srl_db_has_note(&schema, SRL_DB_NOTE_UNIQUE) &&
+        ((srl_db_traits_of(&schema).has_sole_unique_key &&
           srl_schema_find(&schema, "loaded_at_ms") != NULL) ||
          srl_db_fail(
              &context->session, SRL_DB_BAD_REQUEST,

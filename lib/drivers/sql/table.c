@@ -7,9 +7,38 @@ static bool is_set(const char *flag)
     return flag[0] != '\0' && strcmp(flag, "0") != 0;
 }
 
-bool srl_db_has_note(const srl_schema *schema, const char *note)
+typedef struct table_data {
+    srl_driver_data base;
+    srl_db_table_traits traits;
+} table_data;
+
+static bool has_same_traits(const srl_driver_data *a, const srl_driver_data *b)
 {
-    return schema != NULL && schema->notes != NULL && strstr(schema->notes, note) != NULL;
+    return memcmp(&((const table_data *)a)->traits, &((const table_data *)b)->traits,
+                  sizeof(srl_db_table_traits)) == 0;
+}
+
+static void destroy_data(srl_driver_data *data)
+{
+    srl_free(data);
+}
+
+static srload_status set_traits(srl_schema *schema, srl_db_table_traits traits, srload_error **err)
+{
+    table_data *data = srl_alloc(1, sizeof *data);
+    if (data == NULL) {
+        return srl_fail_nomem(err);
+    }
+    *data = (table_data){{1, has_same_traits, destroy_data}, traits};
+    schema->driver_data = &data->base;
+    return SRLOAD_OK;
+}
+
+srl_db_table_traits srl_db_traits_of(const srl_schema *schema)
+{
+    return schema != NULL && schema->driver_data != NULL
+               ? ((const table_data *)schema->driver_data)->traits
+               : (srl_db_table_traits){0};
 }
 
 static srload_status add_column(const srl_db_dialect *dialect, const char **cells,
@@ -108,12 +137,9 @@ srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_re
     size_t count = count_indices_on_keys(indices, schema, &all_count);
     bool is_sole = count > 0 && count == all_count;
     bool has_upsert = dialect->upsert != NULL && (dialect->upsert_names_keys ? count > 0 : is_sole);
-    srl_buf notes = {0};
-    srl_buf_printf(&notes, "%s %s %s", takes_copy ? SRL_DB_NOTE_COPY : "",
-                   is_sole ? SRL_DB_NOTE_UNIQUE : "", has_upsert ? SRL_DB_NOTE_UPSERT : "");
     schema->model = count_keys(schema) > 0 ? SRL_MODEL_PRIMARY : SRL_MODEL_DUPLICATE;
     schema->knows_generated = true;
-    return (schema->notes = srl_buf_take(&notes)) != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+    return set_traits(schema, (srl_db_table_traits){takes_copy, is_sole, has_upsert}, err);
 }
 
 static bool query_catalogue(srl_db_context *context, const srl_db_table_name *name,

@@ -96,8 +96,7 @@ bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load
  */
 static bool can_upsert(const srl_load *load)
 {
-    return srl_db_has_note(load->table, SRL_DB_NOTE_UPSERT) &&
-           !load->layout->options.partial_update;
+    return srl_db_traits_of(load->table).can_upsert && !load->layout->options.partial_update;
 }
 
 bool srl_db_reads_rows(const srl_db_plan *plan)
@@ -118,7 +117,7 @@ static bool must_count_rows(const writer *self, srl_db_action action)
     }
     return dialect->family == SRL_DB_SQLITE ||
            (dialect->family == SRL_DB_POSTGRESQL &&
-            !srl_db_has_note(self->plan->load->table, SRL_DB_NOTE_COPY));
+            !srl_db_traits_of(self->plan->load->table).takes_copy);
 }
 
 static bool run(writer *self, srl_db_action action, srl_db_statement statement, uint64_t *count)
@@ -243,8 +242,8 @@ static srl_db_action choose_action(const writer *self, bool is_delete)
         return is_delete ? SRL_DB_DELETE : SRL_DB_USER_STATEMENT;
     }
     if (!db->is_keyed) {
-        return self->width > 0 && srl_db_has_note(load->table, SRL_DB_NOTE_COPY) ? SRL_DB_COPY
-                                                                                 : SRL_DB_INSERT;
+        return self->width > 0 && srl_db_traits_of(load->table).takes_copy ? SRL_DB_COPY
+                                                                           : SRL_DB_INSERT;
     }
     return can_upsert(load) ? SRL_DB_UPSERT : SRL_DB_LOOK_UP;
 }
