@@ -71,6 +71,15 @@ SRLOAD_API const char *srload_error_cause(const srload_error *error);
 /** The column or JSON field at fault, or NULL. */
 SRLOAD_API const char *srload_error_column(const srload_error *error);
 
+/**
+ * The index of the row at which a call that takes many rows stopped, if the message begins by
+ * naming it, as it does for every refused row. Otherwise it is -1.
+ *
+ * @param[out] reason  May be NULL. The message without that beginning, for a caller that passes
+ *                     its rows in slices and so numbers them differently.
+ */
+SRLOAD_API int64_t srload_error_row(const srload_error *error, const char **reason);
+
 SRLOAD_API void srload_error_free(srload_error *error);
 
 /* ---- Values -------------------------------------------------------------------------------- */
@@ -274,6 +283,14 @@ SRLOAD_API const char *srload_sink_column_name(const srload_sink *sink, size_t i
 SRLOAD_API const char *srload_sink_column_type(const srload_sink *sink, size_t index);
 
 /**
+ * The kind of value that is natural to column `index`: BOOL, INT for an integer of any width,
+ * DOUBLE, DECIMAL, TEXT, BYTES, DATE, DATETIME, or JSON, which is also that of ARRAY, MAP and
+ * STRUCT. A column takes other kinds too. It is ABSENT where the type is "ANY", and 0 past the
+ * last.
+ */
+SRLOAD_API srload_kind srload_sink_column_kind(const srload_sink *sink, size_t index);
+
+/**
  * What a retry can do on this server and table; docs/guarantees.md has the conditions. A sink
  * with the option `schema` gives the weaker answer until its first load. Later releases may add
  * words.
@@ -469,12 +486,37 @@ SRLOAD_API srload_status srload_sink_stat(srload_sink *sink, const char *name, u
 /** The name of counter `index`, or NULL past the last. */
 SRLOAD_API const char *srload_counter_name(size_t index);
 
+/* ---- Interrupting a wait ------------------------------------------------------------------- */
+
+/** Returns non-zero to end the wait. It must return, and not throw or jump out. */
+typedef int srload_interrupt_check(void *context);
+
+/**
+ * Lets the calling thread's waits end early, as for Ctrl-C or a cancelled task. While a call on
+ * this thread waits, it calls `check` on this thread about every 25 ms, with no lock held. The
+ * check may call the library. Other threads and the sending go on undisturbed.
+ *
+ * Once the check has returned non-zero, this thread's calls end as they would at their timeout,
+ * until you set a check again. That holds for the appends, poll, commit, rollback, recover and
+ * srload_dead_letters_append(). Flush, prepare and close return SRLOAD_ERR_TIMEOUT, and may be
+ * called again: they show no failure, give no handle, and give no row up, though a sink that is
+ * closing takes no more. Open and sync may run to their end.
+ *
+ * @param check  NULL removes the check, which cannot fail. Do that before `context` or the thread
+ *               ends, since the library keeps both pointers until then.
+ */
+SRLOAD_API srload_status srload_thread_set_interrupt(srload_interrupt_check *check, void *context,
+                                                     srload_error **err);
+
 /* ---- Two-phase commit ---------------------------------------------------------------------- */
 
 /*
  * These need the option transactional, and answer SRLOAD_ERR_USAGE without it. docs/transactions.md
  * has the order in which to call them. Those that take a handle make their requests on the caller's
  * thread. Any sink on the same table may make them, in any process, and as often as it likes.
+ *
+ * To merge checkpoints of one sink, join their handles, oldest first, as "[HANDLE,HANDLE]". That is
+ * a handle too, and covers the rows of them all.
  */
 
 /**
@@ -595,6 +637,39 @@ SRLOAD_API const char *srload_event_row(const srload_event *event, size_t index,
                                         int *is_raw);
 
 SRLOAD_API void srload_event_free(srload_event *event);
+
+/* ---- Dead letters -------------------------------------------------------------------------- */
+
+/*
+ * With the option dead_letter_path a sink writes its own dead letters. These two calls are for a
+ * host that chooses which to write, adds to them, or keeps input that was refused.
+ */
+
+/**
+ * Formats dead letters as docs/delivery.md describes them: a line for each row that `event` holds,
+ * or one line without a row for `refusal`, the error of an append. One of the two must be NULL.
+ *
+ * @param names     Of `count` members to add to each line, such as the input and where it came
+ *                  from. Each is of ASCII letters, digits and '_', and none of the format's own.
+ * @param values    Each is null, an int, text or bytes. What is not UTF-8 is written in hex, and
+ *                  its name gains "_hex".
+ * @param[out] out  The lines, or NULL on failure; release them with srload_text_free().
+ */
+SRLOAD_API srload_status srload_sink_format_dead_letters(const srload_sink *sink,
+                                                         const srload_event *event,
+                                                         const srload_error *refusal,
+                                                         const char *const *names,
+                                                         const srload_value *values, size_t count,
+                                                         char **out, srload_error **err);
+
+/**
+ * Appends whole lines to a dead-letter file, which it creates if need be, and syncs it. Sinks and
+ * processes may share the file, and it waits up to 30 s for their lock. With "" it tests the file.
+ *
+ * @retval SRLOAD_ERR_IO  None of the lines is in the file, unless the message says otherwise.
+ */
+SRLOAD_API srload_status srload_dead_letters_append(const char *path, const char *lines,
+                                                    srload_error **err);
 
 #ifdef __cplusplus
 }

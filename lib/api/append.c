@@ -240,7 +240,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         srl_monitor_unlock(&sink->monitor);
         srl_budget_await_change(budget, seen, until_ms < deadline_ms ? until_ms : deadline_ms);
         srl_monitor_lock(&sink->monitor);
-        has_time = srl_now_ms() < deadline_ms;
+        has_time = srl_now_ms() < deadline_ms && !srl_thread_is_interrupted();
     }
     *problem = *problem != NULL ? *problem : describe_lack(sink);
     srl_error_prefix(problem, "no room within append_timeout_ms");

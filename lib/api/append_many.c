@@ -35,7 +35,7 @@ static srload_status tell_taken(srload_status status, size_t count, size_t *take
         *taken = count;
     }
     if (status == SRLOAD_ERR_ROW || (status != SRLOAD_OK && count > 0)) {
-        srl_error_prefix(err, "row %zu (counted from 0; any before it were taken)", count);
+        srl_error_blame_row(err, count);
     }
     return status;
 }

@@ -18,3 +18,49 @@ const char *srload_sink_column_type(const srload_sink *sink, size_t index)
     return index < srload_sink_column_count(sink) ? sink->first_shape->layout.fields[index].type_sql
                                                   : NULL;
 }
+
+static srload_kind value_kind_of(srl_type_kind kind)
+{
+    switch (kind) {
+    case SRL_BOOLEAN:
+        return SRLOAD_KIND_BOOL;
+    case SRL_TINYINT:
+    case SRL_SMALLINT:
+    case SRL_INT:
+    case SRL_BIGINT:
+    case SRL_LARGEINT:
+        return SRLOAD_KIND_INT;
+    case SRL_FLOAT:
+    case SRL_DOUBLE:
+        return SRLOAD_KIND_DOUBLE;
+    case SRL_DECIMAL:
+        return SRLOAD_KIND_DECIMAL;
+    case SRL_CHAR:
+    case SRL_VARCHAR:
+        return SRLOAD_KIND_TEXT;
+    case SRL_VARBINARY:
+        return SRLOAD_KIND_BYTES;
+    case SRL_DATE:
+        return SRLOAD_KIND_DATE;
+    case SRL_DATETIME:
+        return SRLOAD_KIND_DATETIME;
+    case SRL_JSON:
+    case SRL_ARRAY:
+    case SRL_MAP:
+    case SRL_STRUCT:
+        return SRLOAD_KIND_JSON;
+    case SRL_ANY:
+    case SRL_BITMAP: /* These two are filled by an expression, so a row sees them as ANY. */
+    case SRL_HLL:
+    case SRL_TYPE_KIND_COUNT:
+        break;
+    }
+    return SRLOAD_KIND_ABSENT;
+}
+
+srload_kind srload_sink_column_kind(const srload_sink *sink, size_t index)
+{
+    return index < srload_sink_column_count(sink)
+               ? value_kind_of(sink->first_shape->layout.fields[index].type->kind)
+               : 0;
+}

@@ -149,7 +149,7 @@ srload_status srl_dropped_admit(srload_sink *sink, srl_field_names names, srload
 srload_status srl_dropped_wait(srload_sink *sink, int64_t deadline_ms, srload_error **err)
 {
     int64_t now_ms = srl_now_ms();
-    if (now_ms >= deadline_ms) {
+    if (now_ms >= deadline_ms || srl_thread_is_interrupted()) {
         const srload_error *last = sink->watch.last_error;
         return srl_fail(err, SRLOAD_ERR_FULL, "table_unread",
                         "a field has no column, and the table could not be checked for one within "
@@ -158,7 +158,7 @@ srload_status srl_dropped_wait(srload_sink *sink, int64_t deadline_ms, srload_er
     }
     int64_t until_ms = sink->dropped.patient_until_ms;
     until_ms = until_ms >= now_ms ? until_ms : now_ms + INTERVAL_MS;
-    srl_monitor_wait(&sink->monitor, SRL_MIN(until_ms, deadline_ms));
+    srl_monitor_wait_interruptibly(&sink->monitor, SRL_MIN(until_ms, deadline_ms));
     return SRLOAD_OK;
 }
 

@@ -55,7 +55,8 @@ static uint64_t drain(srload_sink *sink, int64_t deadline_ms)
     srl_siblings_await_decision(sink, deadline_ms);
     uint64_t sequence = sink->last_sequence;
     srl_sink_seal(sink);
-    while (has_work_up_to(sink, sequence) && srl_monitor_wait(&sink->monitor, deadline_ms)) {
+    while (has_work_up_to(sink, sequence) &&
+           srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
     }
     return sequence;
 }
@@ -98,11 +99,23 @@ static srload_status report_leftovers(const srload_sink *sink, srload_error **er
                           sink->reporter.rows_not_visible);
 }
 
+/* Whoever interrupts a call may not look at its result, so it must show no failure. */
+static srload_status check_not_interrupted(const srload_sink *sink, srload_error **err)
+{
+    if (!srl_thread_is_interrupted()) {
+        return SRLOAD_OK;
+    }
+    srl_error_give(err, srl_error_new("timeout", "the wait was interrupted; call again"));
+    srl_sink_explain_wait(sink, err);
+    return SRLOAD_ERR_TIMEOUT;
+}
+
 srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err)
 {
     SRL_TRY(srl_check_timeout(timeout_ms, err));
     bool was_closed = sink->phase >= SRL_STOPPING;
     uint64_t sequence = drain(sink, srl_deadline_after(timeout_ms));
+    SRL_TRY(check_not_interrupted(sink, err));
     SRL_TRY(srl_event_queue_show_failures(&sink->reporter.events, err));
     if (was_closed) {
         return srl_fail_closed(err);
@@ -123,17 +136,19 @@ srload_status srload_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_er
 }
 
 /* From here the workers touch only local files. */
-static void stop_sending(srload_sink *sink, int64_t deadline_ms)
+static srload_status stop_sending(srload_sink *sink, int64_t deadline_ms, srload_error **err)
 {
     srl_sink_seal(sink);
     srl_sender_stop(sink, SRL_STOPPING);
     deadline_ms = SRL_MAX(deadline_ms, srl_deadline_after(LOCK_GRACE_MS));
     while (sink->queue != NULL || sink->siblings.is_surveying) {
-        if (!srl_monitor_wait(&sink->monitor, deadline_ms)) {
+        if (!srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
+            SRL_TRY(check_not_interrupted(sink, err));
             srl_dead_letters_stop_waiting(&sink->reporter.dead_letters);
             deadline_ms = SRL_NEVER;
         }
     }
+    return SRLOAD_OK;
 }
 
 static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_error **err)
@@ -144,12 +159,14 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
     srl_sink_wake_callers(sink);
     if (sink->policy.transactional) {
         /* No checkpoint can follow, so to prepare more would be in vain. */
-        stop_sending(sink, deadline_ms);
+        SRL_TRY(stop_sending(sink, deadline_ms, err));
         srl_txn_roll_back_unlisted(sink->txn, deadline_ms);
     } else {
         drain(sink, deadline_ms);
-        stop_sending(sink, deadline_ms);
+        SRL_TRY(check_not_interrupted(sink, err));
+        SRL_TRY(stop_sending(sink, deadline_ms, err));
     }
+    SRL_TRY(check_not_interrupted(sink, err));
     srload_status status = srl_event_queue_show_failures(&sink->reporter.events, err);
     bool is_in_spool = srl_event_queue_is_in_spool(&sink->reporter.events);
 

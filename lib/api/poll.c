@@ -8,7 +8,7 @@ static srl_event *await_event(srload_sink *sink, int32_t timeout_ms)
     srl_event *queued;
     while ((queued = srl_event_queue_take(&sink->reporter.events)) == NULL &&
            (sink->phase < SRL_STOPPING || sink->queue != NULL) &&
-           srl_monitor_wait(&sink->monitor, deadline_ms)) {
+           srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
     }
     return queued;
 }

@@ -136,6 +136,17 @@ void srl_error_blame(srload_error **err, const char *column)
     }
 }
 
+void srl_error_blame_row(srload_error **err, size_t index)
+{
+    char prefix[80];
+    int size = sprintf(prefix, "row %zu (counted from 0; any before it were taken)", index);
+    srl_error_prefix(err, "%s", prefix);
+    if (err != NULL && !(*err)->is_static) {
+        (*err)->row_index = index;
+        (*err)->row_prefix_size = (size_t)size + strlen(": ");
+    }
+}
+
 void srl_error_replace(srload_error **slot, srload_error *error)
 {
     srload_error_free(*slot);
@@ -173,6 +184,15 @@ const char *srload_error_cause(const srload_error *error)
 const char *srload_error_column(const srload_error *error)
 {
     return error != NULL ? error->column : NULL;
+}
+
+int64_t srload_error_row(const srload_error *error, const char **reason)
+{
+    size_t prefix_size = error != NULL ? error->row_prefix_size : 0;
+    if (reason != NULL) {
+        *reason = srload_error_message(error) + prefix_size;
+    }
+    return prefix_size > 0 ? (int64_t)error->row_index : -1;
 }
 
 void srload_error_free(srload_error *error)

@@ -42,6 +42,10 @@ struct srload_error {
     const char *cause;
     const char *message;
     const char *column;
+
+    /* If `row_prefix_size` is not 0, that many bytes at the start of the message name this row. */
+    size_t row_index, row_prefix_size;
+
     srload_error *next; /* This links the warnings of a list. */
 
     /* It is the out-of-memory error, of which each loaded module has its own. */
@@ -95,6 +99,9 @@ SRL_PRINTF(2) void srl_error_suffix(srload_error **err, const char *format, ...)
 
 /* Records the column that an error is about, and names it in the message too. */
 void srl_error_blame(srload_error **err, const char *column);
+
+/* Names the row at which a call for many rows stopped. It must be the last change to the error. */
+void srl_error_blame_row(srload_error **err, size_t index);
 
 /* Frees what `*slot` holds and stores `error` there. */
 void srl_error_replace(srload_error **slot, srload_error *error);

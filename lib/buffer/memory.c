@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 
 enum {
     FULL_BLOCK_BYTES = 256 << 10,
@@ -51,7 +52,7 @@ bool srl_budget_await_change(srl_budget *budget, uint64_t seen, int64_t deadline
 {
     pthread_mutex_lock(&budget->lock);
     while (budget->change_count == seen &&
-           srl_wait_until(&budget->has_changed, &budget->lock, deadline_ms)) {
+           srl_wait_interruptibly(&budget->has_changed, &budget->lock, deadline_ms)) {
     }
     bool has_changed = budget->change_count != seen;
     pthread_mutex_unlock(&budget->lock);

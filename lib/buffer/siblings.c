@@ -109,7 +109,8 @@ void srl_siblings_await_decision(srload_sink *sink, int64_t deadline_ms)
 
     /* The survey that decides may still have to report a file that cannot be read. */
     while ((count_undecided(sink) > 0 || sink->siblings.is_surveying) &&
-           sink->phase < SRL_STOPPING && srl_monitor_wait(&sink->monitor, deadline_ms)) {
+           sink->phase < SRL_STOPPING &&
+           srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
     }
 }
 

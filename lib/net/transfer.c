@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 #include "base/text/text.h"
 
 enum {
@@ -249,7 +250,7 @@ static CURLcode run(transfer *self)
 {
     srl_http *http = self->http;
     int64_t start_ms = srl_now_ms();
-    while (!srl_http_is_interrupted(http)) {
+    while (!srl_http_is_interrupted(http) && !srl_interrupt_poll()) {
         int count;
         if (curl_multi_perform(http->multi, &count) != CURLM_OK) {
             return CURLE_OUT_OF_MEMORY;
@@ -269,7 +270,8 @@ static CURLcode run(transfer *self)
             self->is_late = true;
             return CURLE_OPERATION_TIMEDOUT;
         }
-        curl_multi_poll(http->multi, NULL, 0, (int)SRL_MIN(left_ms, 1000), NULL);
+        curl_multi_poll(http->multi, NULL, 0, (int)srl_interrupt_limit_ms(SRL_MIN(left_ms, 1000)),
+                        NULL);
     }
     return CURLE_ABORTED_BY_CALLBACK;
 }

@@ -69,6 +69,24 @@ static srload_status read_object(const json_t *object, const char *table,
     return SRLOAD_OK;
 }
 
+/* Reads a handle, or an array of handles whose checkpoints are to be merged. */
+static srload_status read_value(const json_t *value, const char *table, srl_checkpoint *checkpoint,
+                                srload_error **err)
+{
+    if (json_array_size(value) == 0) {
+        return read_object(value, table, checkpoint, err);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        srl_checkpoint before = *checkpoint;
+        SRL_TRY(read_value(json_array_get(value, i), table, checkpoint, err));
+        if (before.next_number > checkpoint->next_number ||
+            (before.next_number > 0 && strcmp(before.stem.text, checkpoint->stem.text) != 0)) {
+            return refuse_handle(err, "merged handles must be of one sink, with the oldest first");
+        }
+    }
+    return SRLOAD_OK;
+}
+
 srload_status srl_checkpoint_read(const char *handle, const char *table, srl_checkpoint *checkpoint,
                                   srload_error **err)
 {
@@ -80,7 +98,7 @@ srload_status srl_checkpoint_read(const char *handle, const char *table, srl_che
     json_t *object;
     srload_error *problem = NULL;
     srload_status status = srl_json_tree(srl_span_without_bom(text), &object, &problem);
-    status = status == SRLOAD_OK ? read_object(object, table, checkpoint, err)
+    status = status == SRLOAD_OK ? read_value(object, table, checkpoint, err)
              : status == SRLOAD_ERR_NOMEM
                  ? srl_fail_nomem(err)
                  : refuse_handle(err, "the handle is cut or damaged: %s", problem->message);

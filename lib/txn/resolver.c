@@ -2,10 +2,16 @@
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 
 enum {
     PAUSE_MAX_MS = 2000
 };
+
+static bool has_time(const srl_resolver *resolver)
+{
+    return srl_now_ms() < resolver->deadline_ms && !srl_interrupt_poll();
+}
 
 srload_status srl_resolver_open(srl_resolver *resolver, const srl_store *store,
                                 const srl_policy *policy, int64_t deadline_ms, srload_error **err)
@@ -52,7 +58,7 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_t
     srload_error *last = NULL;
     bool has_committed = false;
     bool is_refused = false;
-    for (int64_t round = 0; srl_now_ms() < resolver->deadline_ms; round++) {
+    for (int64_t round = 0; has_time(resolver); round++) {
         srl_verdict verdict = resolver->store->by_label->ask(resolver->connection, label);
         if (has_committed && verdict.kind == SRL_VERDICT_LABEL_UNKNOWN) {
             /* It became visible, and was evicted before the question. */
@@ -82,14 +88,15 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_t
         }
         has_committed |= verdict.kind == SRL_VERDICT_LABEL_COMMITTED ||
                          (is_open && target == SRL_TARGET_COMMITTED && problem == NULL);
-        if (problem != NULL && (last == NULL || srl_now_ms() < resolver->deadline_ms)) {
+        if (problem != NULL && (last == NULL || has_time(resolver))) {
             srl_error_replace(&last, problem);
         } else {
             srload_error_free(problem);
         }
         if (round > 0 || !is_open) {
             int64_t pause_ms = SRL_MIN(srl_backoff_ms(resolver->policy, round, 0), PAUSE_MAX_MS);
-            srl_sleep_ms(SRL_MIN(SRL_MAX(pause_ms, 1), resolver->deadline_ms - srl_now_ms()));
+            srl_sleep_interruptibly(
+                SRL_MIN(SRL_MAX(pause_ms, 1), resolver->deadline_ms - srl_now_ms()));
         }
     }
     srl_error_give(

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 
 enum {
     LOCK_WAIT_MS = 30000,
@@ -73,8 +74,12 @@ bool srl_file_lock(int file, const atomic_bool *gives_up)
 {
     int64_t deadline_ms = srl_deadline_after(LOCK_WAIT_MS);
     while (flock(file, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK || (gives_up != NULL && *gives_up) ||
+        if (errno != EWOULDBLOCK) {
+            return false;
+        }
+        if ((gives_up != NULL && (*gives_up || srl_interrupt_poll())) ||
             srl_now_ms() >= deadline_ms) {
+            errno = EWOULDBLOCK;
             return false;
         }
         srl_sleep_ms(LOCK_POLL_MS);

@@ -25,7 +25,10 @@ bool srl_file_close(int file, bool result);
 /* Syncs a file or a directory. A new file survives a power cut only once both are synced. */
 bool srl_file_sync(const char *path);
 
-/* Waits up to 30 s for flock(), or until `gives_up`, which may be NULL, is true. */
+/*
+ * Waits up to 30 s for flock(). Unless `gives_up` is NULL, the wait also ends once that is true or
+ * the thread is interrupted, and the caller must hold no lock.
+ */
 bool srl_file_lock(int file, const atomic_bool *gives_up);
 
 #endif

@@ -6,6 +6,7 @@
 #define SRL_MONITOR_H
 
 #include "base/os/clock.h"
+#include "base/os/interrupt.h"
 
 typedef struct srl_monitor {
     pthread_mutex_t lock;
@@ -39,6 +40,12 @@ static inline void srl_monitor_lock_with_backoff(srl_monitor *monitor)
 static inline bool srl_monitor_wait(srl_monitor *monitor, int64_t deadline_ms)
 {
     return srl_wait_until(&monitor->has_progress, &monitor->lock, deadline_ms);
+}
+
+/* Waits likewise in a public call, and also returns false once the host has interrupted it. */
+static inline bool srl_monitor_wait_interruptibly(srl_monitor *monitor, int64_t deadline_ms)
+{
+    return srl_wait_interruptibly(&monitor->has_progress, &monitor->lock, deadline_ms);
 }
 
 /* Wakes every thread that waits, so that each checks its condition again. */
