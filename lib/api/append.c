@@ -29,34 +29,34 @@ static srload_status encode(srload_sink *sink, srl_shape *shape, const srload_va
 /* Where the table has gained columns. `values` has room for them. */
 static srl_shape *choose_shape(srload_sink *sink, const srload_value *values)
 {
-    if (sink->shape->layout.schema.takes_other_fields) {
-        return sink->wide_shape; /* Its rows may need that one for their other fields. */
+    if (sink->shapes.current->layout.schema.takes_other_fields) {
+        return sink->shapes.wide; /* Its rows may need that one for their other fields. */
     }
-    const srl_layout *wide = &sink->wide_shape->layout;
+    const srl_layout *wide = &sink->shapes.wide->layout;
     bool has_gained_value = false;
     bool may_pad = true;
-    for (size_t i = sink->shape->layout.count; i < wide->count; i++) {
+    for (size_t i = sink->shapes.current->layout.count; i < wide->count; i++) {
         const srl_field *field = &wide->fields[i];
         has_gained_value |= values[i].kind != SRLOAD_KIND_ABSENT;
         may_pad &= field->absent_refusal == NULL &&
                    (!field->refuses_null || field->column->default_kind != SRL_DEFAULT_NONE);
     }
-    sink->pads_rows |= has_gained_value && may_pad;
-    return has_gained_value || sink->pads_rows ? sink->wide_shape : sink->shape;
+    sink->shapes.pads_rows |= has_gained_value && may_pad;
+    return has_gained_value || sink->shapes.pads_rows ? sink->shapes.wide : sink->shapes.current;
 }
 
 srload_status srl_sink_encode_matched(srload_sink *sink, srl_shape *matched,
                                       const srload_value *values, bool is_delete, srl_row *row,
                                       srload_error **err)
 {
-    srl_shape *shape = matched == sink->wide_shape ? choose_shape(sink, values) : matched;
+    srl_shape *shape = matched == sink->shapes.wide ? choose_shape(sink, values) : matched;
     return encode(sink, shape, values, is_delete, row, err);
 }
 
 static srload_status prepare_values(srload_sink *sink, const srl_given_row *given, srl_row *row,
                                     srload_error **err)
 {
-    srl_shape *shape = sink->shape;
+    srl_shape *shape = sink->shapes.current;
     const srload_value *values = given->data;
     if (given->matched != NULL) {
         return srl_sink_encode_matched(sink, given->matched, values, given->is_delete, row, err);
@@ -69,8 +69,8 @@ static srload_status prepare_values(srload_sink *sink, const srl_given_row *give
                           "the row has %zu values, but the sink has %zu columns", given->size,
                           shape->layout.count);
     }
-    if (sink->pads_rows) {
-        shape = sink->wide_shape;
+    if (sink->shapes.pads_rows) {
+        shape = sink->shapes.wide;
         for (size_t i = 0; i < shape->layout.count; i++) {
             shape->json_row.values[i] = i < given->size ? values[i] : srload_absent();
         }
@@ -118,7 +118,7 @@ static srload_status prepare_json(srload_sink *sink, srl_span text, srl_row *row
 
 static srload_status prepare_raw(srload_sink *sink, srl_span text, srl_row *row, srload_error **err)
 {
-    srl_shape *shape = sink->shape;
+    srl_shape *shape = sink->shapes.current;
     SRL_TRY(srl_check_raw_row(&shape->encoder, text, err));
     *row = (srl_row){.shape = shape, .bytes = text, .traits = SRL_ROW_IS_RAW};
     if ((shape->layout.options.enable_upsert_delete ||
@@ -137,7 +137,7 @@ static srload_status prepare(srload_sink *sink, const srl_given_row *given, srl_
     if (given->data == NULL && given->size > 0) {
         return srl_bad_argument(err, "the row is NULL");
     }
-    const srl_layout *layout = &sink->shape->layout;
+    const srl_layout *layout = &sink->shapes.current->layout;
     if (layout->count == 0 && given->form != SRL_GIVEN_RAW && given->matched == NULL &&
         (given->form == SRL_GIVEN_VALUES || !layout->schema.takes_other_fields)) {
         return srl_fail_without_columns(layout, err);
@@ -149,8 +149,8 @@ static srload_status prepare(srload_sink *sink, const srl_given_row *given, srl_
         return prepare_named(sink, given, row, err);
     }
     srl_span text = {given->data != NULL ? given->data : "", given->size};
-    if (text.size > sink->shape->encoder.row_max_bytes) {
-        return srl_refuse_large_row(&sink->shape->encoder, err);
+    if (text.size > sink->shapes.current->encoder.row_max_bytes) {
+        return srl_refuse_large_row(&sink->shapes.current->encoder, err);
     }
     return (given->form == SRL_GIVEN_RAW ? prepare_raw : prepare_json)(sink, text, row, err);
 }
@@ -252,8 +252,8 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
 void srl_sink_count_refusal(srload_sink *sink)
 {
     sink->reporter.counters.rows_refused++;
-    if (sink->first_shape->layout.options.schema == NULL) {
-        srl_table_want_check_soon(sink);
+    if (sink->shapes.first->layout.options.schema == NULL) {
+        srl_table_cache_request_check_soon(&sink->tables);
     }
 }
 

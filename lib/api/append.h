@@ -37,7 +37,7 @@ typedef struct srl_given_row {
 /* The shape in which to look for a name: it has the columns that the table has gained. */
 static inline srl_shape *srl_sink_widest_shape(const srload_sink *sink)
 {
-    return sink->wide_shape != NULL ? sink->wide_shape : sink->shape;
+    return sink->shapes.wide != NULL ? sink->shapes.wide : sink->shapes.current;
 }
 
 /* The names that a shape's reader has listed as dropped from the last row. */

@@ -65,7 +65,7 @@ srload_status srl_sink_try_change(srload_sink *sink, srl_given_change *given, sr
 static srload_status check_usage(const srload_sink *sink, const srl_given_change *given,
                                  srload_error **err)
 {
-    const srl_layout *layout = &sink->shape->layout;
+    const srl_layout *layout = &sink->shapes.current->layout;
     if (given->event.data == NULL || given->key.data == NULL) {
         return srl_bad_argument(err, "the event or its key is NULL");
     }
@@ -100,7 +100,9 @@ srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *
     srload_status status = check_usage(sink, &change, err);
     if (status == SRLOAD_OK) {
         /* A column is widened in the source and the table alike, and a refusal stops a stream. */
-        srl_table_check_periodically(sink);
+        if (srl_shape_set_follows_table(&sink->shapes)) {
+            srl_table_cache_check_periodically(&sink->tables);
+        }
         status = srl_sink_append(sink, &(srl_given_row){.change = &change}, err);
     }
     srl_monitor_unlock(&sink->monitor);

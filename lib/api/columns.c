@@ -3,20 +3,21 @@
 
 size_t srload_sink_column_count(const srload_sink *sink)
 {
-    return sink != NULL ? sink->first_shape->layout.count : 0;
+    return sink != NULL ? sink->shapes.first->layout.count : 0;
 }
 
 const char *srload_sink_column_name(const srload_sink *sink, size_t index)
 {
     return index < srload_sink_column_count(sink)
-               ? sink->first_shape->layout.fields[index].name.data
+               ? sink->shapes.first->layout.fields[index].name.data
                : NULL;
 }
 
 const char *srload_sink_column_type(const srload_sink *sink, size_t index)
 {
-    return index < srload_sink_column_count(sink) ? sink->first_shape->layout.fields[index].type_sql
-                                                  : NULL;
+    return index < srload_sink_column_count(sink)
+               ? sink->shapes.first->layout.fields[index].type_sql
+               : NULL;
 }
 
 static srload_kind value_kind_of(srl_type_kind kind)
@@ -61,6 +62,6 @@ static srload_kind value_kind_of(srl_type_kind kind)
 srload_kind srload_sink_column_kind(const srload_sink *sink, size_t index)
 {
     return index < srload_sink_column_count(sink)
-               ? value_kind_of(sink->first_shape->layout.fields[index].type->kind)
+               ? value_kind_of(sink->shapes.first->layout.fields[index].type->kind)
                : 0;
 }

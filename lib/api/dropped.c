@@ -55,25 +55,25 @@ static srl_dropped_name *add(srl_dropped *dropped, srl_span name)
 /* A sink that lists its columns drops every other field, whatever the table has. */
 static bool may_gain_columns(const srload_sink *sink)
 {
-    const srl_row_options *options = &sink->first_shape->layout.options;
-    return sink->table != NULL && options->schema == NULL && options->columns == NULL;
+    const srl_row_options *options = &sink->shapes.first->layout.options;
+    return sink->tables.table != NULL && options->schema == NULL && options->columns == NULL;
 }
 
 /* The table has gained a column that takes values, although the sink could not follow it. */
 static bool is_new_column(const srload_sink *sink, srl_span name)
 {
-    const srl_schema *table = &sink->table->schema;
+    const srl_schema *table = &sink->tables.table->schema;
     size_t place;
-    return sink->table->version > 1 && srl_index_find(&table->index, name, &place) &&
+    return sink->tables.has_changed && srl_index_find(&table->index, name, &place) &&
            table->columns[place].generated_from == NULL &&
-           !srl_index_find(&sink->first_shape->layout.schema.index, name, &place);
+           !srl_index_find(&sink->shapes.first->layout.schema.index, name, &place);
 }
 
 /* The check gets a thread of its own, so that an append does not wait behind a slow load. */
 static void ask_for_check(srload_sink *sink, int64_t at_ms)
 {
     srl_pool_allow_threads(&sink->member, (int)sink->in_flight_max + 1);
-    srl_table_want_check(sink, at_ms);
+    srl_table_cache_request_check(&sink->tables, at_ms);
 }
 
 /* Starts a wait for the names that were dropped before, where the last check no longer serves. */
@@ -82,10 +82,10 @@ static void renew(srload_sink *sink, int64_t now_ms)
     srl_dropped *dropped = &sink->dropped;
     bool was_idle = sink->filling == NULL && sink->queue == NULL &&
                     dropped->idle_sequence != sink->last_sequence + 1;
-    if (was_idle || (!dropped->awaits_check && now_ms - sink->watch.passed_ms > STALE_MS)) {
+    if (was_idle || (!dropped->awaits_check && now_ms - sink->tables.passed_ms > STALE_MS)) {
         dropped->idle_sequence = was_idle ? sink->last_sequence + 1 : dropped->idle_sequence;
         dropped->awaits_check = true;
-        dropped->after_number = sink->watch.begun_count;
+        dropped->after_number = sink->tables.begun_count;
         dropped->patient_until_ms = now_ms + PATIENCE_MS;
         ask_for_check(sink, 0);
     }
@@ -106,12 +106,12 @@ static srload_status admit_name(srload_sink *sink, srl_span name, bool needs_che
         if ((known = add(dropped, name)) == NULL) {
             return srl_fail_nomem(err);
         }
-        known->after_number = sink->watch.begun_count;
+        known->after_number = sink->tables.begun_count;
         if (needs_check) {
             ask_for_check(sink, 0);
         }
     }
-    *is_unchecked |= !known->is_reported && sink->watch.passed_number <= known->after_number;
+    *is_unchecked |= !known->is_reported && sink->tables.passed.number <= known->after_number;
     return SRLOAD_OK;
 }
 
@@ -120,7 +120,7 @@ srload_status srl_dropped_admit(srload_sink *sink, srl_field_names names, srload
     srl_dropped *dropped = &sink->dropped;
     bool may_gain = may_gain_columns(sink);
     int64_t now_ms = srl_now_ms();
-    bool needs_check = may_gain && now_ms >= srl_table_next_check_ms(sink);
+    bool needs_check = may_gain && now_ms >= srl_table_cache_next_check_ms(&sink->tables);
     if (needs_check) {
         renew(sink, now_ms);
     } else {
@@ -139,8 +139,8 @@ srload_status srl_dropped_admit(srload_sink *sink, srl_field_names names, srload
     if (!needs_check || (!is_unchecked && !dropped->awaits_check)) {
         return SRLOAD_OK;
     }
-    if (!sink->watch.is_running) {
-        srl_table_want_check_soon(sink);
+    if (!sink->tables.is_running) {
+        srl_table_cache_request_check_soon(&sink->tables);
     }
     /* A spool must go on taking rows through an outage, and these names had no column before it. */
     return is_unchecked || now_ms < dropped->patient_until_ms ? SRLOAD_ERR_TIMEOUT : SRLOAD_OK;
@@ -150,7 +150,7 @@ srload_status srl_dropped_wait(srload_sink *sink, int64_t deadline_ms, srload_er
 {
     int64_t now_ms = srl_now_ms();
     if (now_ms >= deadline_ms || srl_thread_is_interrupted()) {
-        const srload_error *last = sink->watch.last_error;
+        const srload_error *last = sink->tables.last_error;
         return srl_fail(err, SRLOAD_ERR_FULL, "table_unread",
                         "a field has no column, and the table could not be checked for one within "
                         "append_timeout_ms; append the row again, or set the option columns%s%s",
@@ -195,7 +195,7 @@ void srl_dropped_count(srload_sink *sink, srl_field_names names, uint64_t row_co
     sink->reporter.counters.values_ignored += names.count * row_count;
     if (dropped->filling_sequence != sink->last_sequence && may_gain_columns(sink)) {
         dropped->filling_sequence = sink->last_sequence;
-        ask_for_check(sink, sink->watch.passed_ms + INTERVAL_MS);
+        ask_for_check(sink, sink->tables.passed_ms + INTERVAL_MS);
     }
     srload_error *warnings = NULL;
     bool may_have_news = dropped->awaits_check || dropped->reported_count < dropped->name_count ||
@@ -234,9 +234,9 @@ srload_error *srl_dropped_follow_check(srload_sink *sink, bool has_passed)
 {
     srl_dropped *dropped = &sink->dropped;
     if (sink->filling != NULL && sink->filling->sequence == dropped->filling_sequence) {
-        srl_table_want_check(sink, srl_deadline_after(INTERVAL_MS));
+        srl_table_cache_request_check(&sink->tables, srl_deadline_after(INTERVAL_MS));
     }
-    if (dropped->awaits_check && sink->watch.begun_count > dropped->after_number) {
+    if (dropped->awaits_check && sink->tables.begun_count > dropped->after_number) {
         dropped->awaits_check = !has_passed;
         dropped->patient_until_ms = 0;
     }

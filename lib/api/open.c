@@ -69,6 +69,44 @@ static srload_status open_destination(srload_sink *sink, srload_error **err)
                : srl_bad_option(err, "name must be one line of UTF-8");
 }
 
+static void wake_sender(void *member, int64_t at_ms)
+{
+    srl_pool_wake(member, at_ms);
+}
+
+static uint64_t sealed_sequence(void *context)
+{
+    const srload_sink *sink = context;
+    return sink->filling != NULL ? sink->filling->sequence - 1 : sink->last_sequence;
+}
+
+static void on_table_changed(void *sink, srload_error **warnings)
+{
+    srl_order_follow(sink, warnings);
+}
+
+static srload_error *on_check_ended(void *sink, bool has_passed)
+{
+    return srl_dropped_follow_check(sink, has_passed);
+}
+
+static void connect_table_cache(srload_sink *sink)
+{
+    sink->monitor.wake_sender = wake_sender;
+    sink->monitor.sender = &sink->member;
+    srl_table_cache_init(&sink->tables, &sink->monitor, sink->options.schema_refresh_ms);
+    sink->refresh = (srl_schema_refresh){.monitor = &sink->monitor,
+                                         .store = &sink->store,
+                                         .cache = &sink->tables,
+                                         .shapes = &sink->shapes,
+                                         .reporter = &sink->reporter,
+                                         .allow_unchecked = sink->options.allow_unchecked,
+                                         .context = sink,
+                                         .sealed_sequence = sealed_sequence,
+                                         .on_table_changed = on_table_changed,
+                                         .on_check_ended = on_check_ended};
+}
+
 /* Everything that can be judged without the network. */
 static srload_status read_options(srload_sink *sink, const srload_config *given, srload_error **err)
 {
@@ -80,12 +118,14 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
     SRL_TRY(srl_labels_init(&sink->labels, options->label_prefix, err));
     SRL_TRY(check_options(sink, err));
     SRL_TRY(open_destination(sink, err));
-    SRL_TRY(srl_shape_new(config, &sink->first_shape, err));
-    sink->shape = srl_shape_hold(sink->first_shape);
-    if (!srl_config_has(config, "on_failure") && sink->shape->layout.options.enable_upsert_delete) {
+    SRL_TRY(srl_shape_new(config, &sink->shapes.first, err));
+    sink->shapes.current = srl_shape_hold(sink->shapes.first);
+    if (!srl_config_has(config, "on_failure") &&
+        sink->shapes.current->layout.options.enable_upsert_delete) {
         options->on_failure = SRL_ON_FAILURE_STOP;
     }
     SRL_TRY(join_pool(sink, err));
+    connect_table_cache(sink);
     srl_reporter_settings reporting = {.sink_name = options->name,
                                        .log_level = (srl_log_level)options->log_level,
                                        .dead_letter_path = options->dead_letter_path,
@@ -102,7 +142,7 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
 static srload_status read_schema(srload_sink *sink, srl_connection *connection,
                                  srload_error **warnings, srload_error **err)
 {
-    srl_layout *layout = &sink->shape->layout;
+    srl_layout *layout = &sink->shapes.current->layout;
     srload_error *problem = NULL;
     srload_status status =
         sink->store.table.read_schema(connection, &layout->schema, warnings, &problem);
@@ -122,13 +162,13 @@ static srload_status read_schema(srload_sink *sink, srl_connection *connection,
         srl_error_give(err, problem);
         return status;
     }
-    return srl_table_remember(sink, &layout->schema, err);
+    return srl_table_cache_fill(&sink->tables, &layout->schema, err);
 }
 
 /* Returns the size of the largest row. */
 static size_t size_batches(srload_sink *sink)
 {
-    const srl_format *format = &sink->shape->format;
+    const srl_format *format = &sink->shapes.current->format;
     const srl_budget *budget = sink->member.budget;
     sink->memory.copy_room_bytes =
         sink->options.compression != SRL_COMPRESSION_NONE ? budget->limit / 3 : 0;
@@ -151,13 +191,14 @@ static size_t size_batches(srload_sink *sink)
 static srload_status prepare_rows(srload_sink *sink, srload_error **warnings, srload_error **err)
 {
     if (sink->driver->fit_columns != NULL) {
-        SRL_TRY(sink->driver->fit_columns(sink->store.destination, &sink->shape->layout, err));
+        SRL_TRY(
+            sink->driver->fit_columns(sink->store.destination, &sink->shapes.current->layout, err));
     }
-    SRL_TRY(srl_shape_build(sink->shape, size_batches(sink), warnings, err));
+    SRL_TRY(srl_shape_build(sink->shapes.current, size_batches(sink), warnings, err));
     return sink->driver->set_layout == NULL
                ? SRLOAD_OK
-               : sink->driver->set_layout(sink->store.destination, &sink->shape->layout,
-                                          &sink->shape->format, warnings, err);
+               : sink->driver->set_layout(sink->store.destination, &sink->shapes.current->layout,
+                                          &sink->shapes.current->format, warnings, err);
 }
 
 static srload_status prepare_from_server(srload_sink *sink, srl_connection *connection,
@@ -172,9 +213,9 @@ static srload_status prepare_from_server(srload_sink *sink, srl_connection *conn
 
 static srload_status prepare_table(srload_sink *sink, srload_error **warnings, srload_error **err)
 {
-    const srl_layout *layout = &sink->shape->layout;
+    const srl_layout *layout = &sink->shapes.current->layout;
     if (layout->options.schema != NULL) {
-        sink->watch.needs_verification =
+        sink->tables.needs_verification =
             layout->schema.count > 0 && sink->store.table.read_schema != NULL;
         return prepare_rows(sink, warnings, err);
     }
@@ -268,18 +309,16 @@ void srload_sink_free(srload_sink *sink)
     srl_spool_free(&sink->spool);
     srl_siblings_free(&sink->siblings);
     srl_txn_free(sink->txn);
-    srload_error_free(sink->default_mismatch);
+
     srl_keymap_free(&sink->replaceable);
     srl_dropped_free(&sink->dropped);
-    srload_error_free(sink->watch.last_error);
+
     srl_buf_free(&sink->key);
     if (sink->store.destination != NULL) {
         sink->driver->close(sink->store.destination);
     }
-    srl_table_release(sink->table);
-    srl_shape_release(sink->wide_shape);
-    srl_shape_release(sink->shape);
-    srl_shape_release(sink->first_shape);
+    srl_table_cache_free(&sink->tables);
+    srl_shape_set_free(&sink->shapes);
     srl_config_clear(&sink->config);
     srl_monitor_destroy(&sink->monitor);
     srl_free(sink);

@@ -63,9 +63,9 @@ static size_t visit_shape(srl_shape *shape, action what)
 
 static size_t visit_sink(srload_sink *sink, action what)
 {
-    return visit_buf(&sink->key, what) + visit_shape(sink->shape, what) +
-           visit_shape(sink->wide_shape, what) +
-           (sink->first_shape != sink->shape ? visit_shape(sink->first_shape, what) : 0);
+    return visit_buf(&sink->key, what) + visit_shape(sink->shapes.current, what) +
+           visit_shape(sink->shapes.wide, what) +
+           (sink->shapes.first != sink->shapes.current ? visit_shape(sink->shapes.first, what) : 0);
 }
 
 void srl_scratch_release(srload_sink *sink)

@@ -10,7 +10,7 @@
 #include "buffer/siblings.h"
 #include "delivery/pace.h"
 #include "delivery/pool.h"
-#include "delivery/watch.h"
+#include "delivery/schema_refresh.h"
 #include "drivers/driver.h"
 #include "report/reporter.h"
 #include "txn/txn.h"
@@ -37,7 +37,7 @@ struct srload_sink {
     srload_config config;
     srl_sink_options options;
     srl_policy policy;
-    srl_shape *first_shape;
+    srl_schema_refresh refresh;
     const srl_driver *driver;
     srl_store store;
     size_t batch_max_bytes;
@@ -51,12 +51,8 @@ struct srload_sink {
     srl_phase phase;
     srl_visit *visits;
 
-    srl_shape *shape;
-    srl_shape *wide_shape; /* With the columns that the table has gained; or NULL. */
-    srl_table *table;      /* NULL until it has been read. */
-    srl_watch watch;
-    bool pads_rows; /* All rows take the wide shape, lest each change of it end a batch. */
-    srload_error *default_mismatch; /* Fails the batches that have absent values. */
+    srl_shape_set shapes;
+    srl_table_cache tables;
 
     /* These follow the table's model. */
     int64_t in_flight_max;
@@ -220,26 +216,6 @@ void srl_settle(srload_sink *sink, srl_batch *batch);
 /* witness.c: notes a label that has just finished. */
 void srl_witness_note(srload_sink *sink, const srl_label *label);
 
-/* watch.c */
-
-/* The earliest time at which the options allow another check; SRL_NEVER where there are none. */
-int64_t srl_table_next_check_ms(const srload_sink *sink);
-
-/* These ask for a check although no load is due: at a time, or once in a second at most. */
-void srl_table_want_check(srload_sink *sink, int64_t at_ms);
-void srl_table_want_check_soon(srload_sink *sink);
-
-/* From now on the table is checked at least every ten seconds. */
-void srl_table_check_periodically(srload_sink *sink);
-
-/* When such a check is due, and the check itself, which lets go of the lock meanwhile. */
-int64_t srl_table_idle_check_ms(const srload_sink *sink);
-void srl_table_check_idle(const srl_visit *visit);
-
-/* NULL where the table has not been read. */
-srl_table *srl_table_hold(const srload_sink *sink);
-void srl_table_release(srl_table *table);
-
 /* order.c */
 
 /* Sets how many loads may be under way, for the table as it is now. */
@@ -268,17 +244,6 @@ srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_
 srload_status srl_spooled_sync(srload_sink *sink, srload_error **err);
 
 /* ---- Without the lock ---------------------------------------------------------------------- */
-
-/* watch.c */
-
-/* Keeps a copy of the table that the first shape was made from. */
-srload_status srl_table_remember(srload_sink *sink, const srl_schema *schema, srload_error **err);
-
-/* Checks the table, unless another check serves the need. `err` must not be NULL. */
-srl_check_result srl_table_check(const srl_visit *visit, srl_check_need need, srload_error **err);
-
-/* After a failure to read the table: names the option that does without, where it would help. */
-void srl_table_name_cure(srload_status status, srload_error **err);
 
 /* recheck.c */
 

@@ -213,7 +213,7 @@ srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_
     }
     srl_sink_seal(sink);
     srl_spool_names_sort(names);
-    adoption self = {sink, srl_shape_hold(sink->first_shape), &sink->queue, warnings, doubts};
+    adoption self = {sink, srl_shape_hold(sink->shapes.first), &sink->queue, warnings, doubts};
     srload_status status = SRLOAD_OK;
     size_t count = 0;
     while (count < names->count &&

@@ -6,8 +6,8 @@
 #include "delivery/policy.h"
 #include "delivery/prepared.h"
 #include "delivery/sieve.h"
-#include "delivery/watch.h"
 #include "report/event_queue.h"
+#include "schema/table_cache.h"
 
 /* Why a row is not sent. The numbers that follow these have a reason each. */
 enum {

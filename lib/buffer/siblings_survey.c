@@ -214,7 +214,7 @@ static srload_status open_spool(srload_sink *sink, srload_error **err)
         sink->options.pool != NULL ? POOLED_WINDOW_BYTES : WINDOW_BYTES, spool->max_bytes / 32);
 
     /* With the option schema, open makes no request. */
-    if (!cluster->is_identified && sink->first_shape->layout.options.schema == NULL) {
+    if (!cluster->is_identified && sink->shapes.first->layout.options.schema == NULL) {
         SRL_TRY(identify_at_open(sink, err));
     }
     srl_span description = srl_buf_span(&cluster->description);
@@ -268,7 +268,7 @@ srload_status srl_siblings_open(srload_sink *sink, srload_error **warnings, srlo
 {
     /* Better to find out now than after a crash that the files could not be read back. */
     srl_shape *copy;
-    srload_status status = srl_shape_from_description(sink->first_shape->description, &copy, err);
+    srload_status status = srl_shape_from_description(sink->shapes.first->description, &copy, err);
     srl_shape_release(copy);
     SRL_TRY(status);
 

@@ -172,8 +172,7 @@ static srload_status screen(srload_sink *sink, srl_batch *batch, srl_table *tabl
     if (status == SRLOAD_OK) {
         srl_monitor_lock(&sink->monitor);
         srl_table_release(batch->table);
-        batch->table = table;
-        table->holders++;
+        batch->table = srl_table_hold(table);
         srl_monitor_unlock(&sink->monitor);
     }
 
@@ -221,7 +220,7 @@ static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, srl
 static srl_table *hold_table(srload_sink *sink)
 {
     srl_monitor_lock(&sink->monitor);
-    srl_table *table = srl_table_hold(sink);
+    srl_table *table = srl_table_hold(sink->tables.table);
     srl_monitor_unlock(&sink->monitor);
     return table;
 }
@@ -231,7 +230,7 @@ static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
 {
     srl_monitor_lock(&sink->monitor);
     srl_table_release(table);
-    batch->last_check_number = sink->watch.begun_count;
+    batch->last_check_number = sink->tables.begun_count;
     srl_monitor_unlock(&sink->monitor);
 }
 
@@ -243,7 +242,8 @@ static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdi
 {
     srload_error *problem = NULL;
     srl_check_need need = {.after_number = batch->last_check_number};
-    if (srl_table_check(visit, need, &problem) == SRL_CHECK_PASSED) {
+    if (srl_schema_refresh_check(&visit->sink->refresh, visit->connection, need, &problem) ==
+        SRL_CHECK_PASSED) {
         srl_table *table = hold_table(visit->sink);
         if (table != batch->table) {
             problem = srl_error_new("table_changed", "the table changed while it was prepared");
@@ -270,7 +270,9 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
     bool is_checked = delivery->has_asked_again &&
                       !srl_delivery_has_stale_answer(delivery, &sink->policy, srl_now_ms());
     srl_check_result result =
-        is_checked ? SRL_CHECK_PASSED : srl_table_check(visit, need, &verdict.detail);
+        is_checked
+            ? SRL_CHECK_PASSED
+            : srl_schema_refresh_check(&sink->refresh, visit->connection, need, &verdict.detail);
     if (result != SRL_CHECK_PASSED) {
         verdict.kind = result == SRL_CHECK_MISMATCH ? SRL_VERDICT_REFUSED : SRL_VERDICT_RETRY;
         return verdict;
@@ -284,9 +286,9 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
         srl_monitor_unlock(&sink->monitor);
         return (srl_verdict){.is_postponed = true};
     }
-    srl_table *table = srl_table_hold(sink);
-    if (sink->default_mismatch != NULL && (batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
-        verdict.detail = srl_error_copy(sink->default_mismatch);
+    srl_table *table = srl_table_hold(sink->tables.table);
+    if (sink->tables.default_mismatch != NULL && (batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
+        verdict.detail = srl_error_copy(sink->tables.default_mismatch);
     }
     srl_monitor_unlock(&sink->monitor);
 

@@ -8,10 +8,10 @@ enum {
 /* Definitions that the user gave can only make the sink more careful than the table does. */
 static bool may_have_keys(const srload_sink *sink)
 {
-    const srl_layout *first = &sink->first_shape->layout;
-    bool is_declared = sink->table == NULL || first->options.schema != NULL;
+    const srl_layout *first = &sink->shapes.first->layout;
+    bool is_declared = sink->tables.table == NULL || first->options.schema != NULL;
     return (is_declared && first->schema.model != SRL_MODEL_DUPLICATE) ||
-           (sink->table != NULL && sink->table->schema.model != SRL_MODEL_DUPLICATE);
+           (sink->tables.table != NULL && sink->tables.table->schema.model != SRL_MODEL_DUPLICATE);
 }
 
 void srl_order_follow(srload_sink *sink, srload_error **warnings)
@@ -26,7 +26,7 @@ void srl_order_follow(srload_sink *sink, srload_error **warnings)
                                                                    : UNORDERED_IN_FLIGHT;
     sink->keeps_order = has_keys && sink->in_flight_max == 1;
     srl_pool_allow_threads(&sink->member, (int)sink->in_flight_max);
-    if (has_keys && !sink->keeps_order && sink->first_shape->layout.merge_column == NULL &&
+    if (has_keys && !sink->keeps_order && sink->shapes.first->layout.merge_column == NULL &&
         !sink->policy.transactional) {
         srl_warn(warnings, srl_error_new("unordered", "with max_in_flight above 1, an earlier "
                                                       "change to a key can overwrite a later one"));
@@ -37,10 +37,10 @@ void srl_order_follow(srload_sink *sink, srload_error **warnings)
  */
 static bool has_reason_to_expect_keys(const srload_sink *sink)
 {
-    const srl_layout *first = &sink->first_shape->layout;
+    const srl_layout *first = &sink->shapes.first->layout;
     return first->options.enable_upsert_delete || first->key_count > 0 ||
-           (sink->table != NULL ? sink->table->schema.model != SRL_MODEL_DUPLICATE
-                                : sink->store.table.read_schema != NULL);
+           (sink->tables.table != NULL ? sink->tables.table->schema.model != SRL_MODEL_DUPLICATE
+                                       : sink->store.table.read_schema != NULL);
 }
 
 bool srl_order_outwaits_late_requests(const srload_sink *sink)

@@ -26,7 +26,7 @@ static void doubt_load(srload_sink *sink, srl_batch *batch, srload_error *reason
 static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srload_error **err)
 {
     srl_monitor_lock(&sink->monitor);
-    srl_table *table = srl_table_hold(sink);
+    srl_table *table = srl_table_hold(sink->tables.table);
     bool is_out_of_order = sink->keeps_order && batch->may_overtake;
     srl_monitor_unlock(&sink->monitor);
 
@@ -49,8 +49,8 @@ static srload_status screen_stored_rows(srload_sink *sink, srl_batch *batch, srl
 static bool may_alter_rows(srload_sink *sink)
 {
     srl_monitor_lock(&sink->monitor);
-    bool may_alter = sink->table != NULL ? !sink->table->schema.takes_other_fields
-                                         : sink->watch.needs_verification;
+    bool may_alter = sink->tables.table != NULL ? !sink->tables.table->schema.takes_other_fields
+                                                : sink->tables.needs_verification;
     srl_monitor_unlock(&sink->monitor);
     return may_alter;
 }
@@ -60,12 +60,13 @@ static bool try_recheck(const srl_visit *visit, srl_batch *batch, srload_error *
 {
     srload_sink *sink = visit->sink;
     srl_monitor_lock(&sink->monitor);
-    srl_check_need need = {.after_number = sink->watch.begun_count};
+    srl_check_need need = {.after_number = sink->tables.begun_count};
     srl_monitor_unlock(&sink->monitor);
     if (!may_alter_rows(sink)) {
         return true;
     }
-    srl_check_result result = srl_table_check(visit, need, err);
+    srl_check_result result =
+        srl_schema_refresh_check(&sink->refresh, visit->connection, need, err);
     if (result == SRL_CHECK_NO_TABLE || result == SRL_CHECK_MISMATCH) {
         doubt_load(sink, batch,
                    srl_error_new("table_changed", "it committed, but the table has changed: %s",
@@ -100,7 +101,8 @@ static void give_up(srload_sink *sink, srl_batch *batch, const char *cause,
 void srl_recheck_stop(srload_sink *sink, srl_batch *batch)
 {
     srl_monitor_lock(&sink->monitor);
-    bool is_due = batch->awaits_recheck || srl_table_next_check_ms(sink) <= srl_now_ms();
+    bool is_due =
+        batch->awaits_recheck || srl_table_cache_next_check_ms(&sink->tables) <= srl_now_ms();
     srl_monitor_unlock(&sink->monitor);
     if (is_due && may_alter_rows(sink)) {
         give_up(sink, batch, "closed", batch->last_error);

@@ -128,11 +128,12 @@ static int64_t do_what_is_due(const srl_visit *visit)
     }
     srl_batch *batch = find_due(sink, &wake_ms);
     wake_ms = SRL_MIN(wake_ms, srl_siblings_due_ms(sink));
-    int64_t table_ms = srl_table_idle_check_ms(sink);
+    int64_t table_ms =
+        sink->phase == SRL_OPEN ? srl_table_cache_idle_check_ms(&sink->tables) : SRL_NEVER;
     if (batch != NULL) {
         work_on(visit, batch);
     } else if (table_ms <= srl_now_ms()) {
-        srl_table_check_idle(visit);
+        srl_schema_refresh_check_idle(&sink->refresh, visit->connection);
     } else {
         return SRL_MIN(wake_ms, table_ms);
     }

@@ -11,6 +11,10 @@
 typedef struct srl_monitor {
     pthread_mutex_t lock;
     pthread_cond_t has_progress; /* It is signalled when a batch ends or an event is posted. */
+
+    /* Open sets these, so that a module can give the sender work without knowing it. */
+    void (*wake_sender)(void *sender, int64_t at_ms);
+    void *sender;
 } srl_monitor;
 
 void srl_monitor_init(srl_monitor *monitor);
@@ -52,6 +56,12 @@ static inline bool srl_monitor_wait_interruptibly(srl_monitor *monitor, int64_t 
 static inline void srl_monitor_notify(srl_monitor *monitor)
 {
     pthread_cond_broadcast(&monitor->has_progress);
+}
+
+/* Has the sender look for work at this time, or at an earlier one that was asked for before. */
+static inline void srl_monitor_wake_sender(srl_monitor *monitor, int64_t at_ms)
+{
+    monitor->wake_sender(monitor->sender, at_ms);
 }
 
 #endif
