@@ -8,9 +8,9 @@
 static srload_status end_encoding(srload_sink *sink, srl_shape *shape, const srload_value *values,
                                   srl_span bytes, bool is_delete, srl_row *row)
 {
-    *row = (srl_row){shape, bytes, shape->encoder.traits, is_delete, NULL};
-    if (srl_sink_wants_key(sink, is_delete) && srl_spell_key(&shape->layout, values, &sink->key)) {
-        row->key = &sink->key;
+    *row = (srl_row){shape, bytes, shape->encoder.traits, is_delete, {0}};
+    if (srl_buffer_wants_key(sink->buffer, is_delete) && srl_spell_key(&shape->layout, values, &sink->key)) {
+        row->key = srl_buf_span(&sink->key);
     }
     return SRLOAD_OK;
 }
@@ -19,8 +19,9 @@ static srload_status encode(srload_sink *sink, srl_shape *shape, const srload_va
                             bool is_delete, srl_row *row, srload_error **err)
 {
     srl_encoder *encoder = &shape->encoder;
-    size_t room = sink->filling != NULL ? srl_rows_room(&sink->filling->rows) : 0;
-    char *place = room > 0 ? srl_rows_end(&sink->filling->rows) : NULL;
+    const srl_batch *filling = srl_buffer_filling(sink->buffer);
+    size_t room = filling != NULL ? srl_rows_room(&filling->rows) : 0;
+    char *place = room > 0 ? srl_rows_end(&filling->rows) : NULL;
     srl_span bytes;
     SRL_TRY(srl_encode_row_at(encoder, place, room, values, is_delete, &bytes, err));
     return end_encoding(sink, shape, values, bytes, is_delete, row);
@@ -124,7 +125,7 @@ static srload_status prepare_raw(srload_sink *sink, srl_span text, srl_row *row,
     if ((shape->layout.options.enable_upsert_delete ||
          sink->store.capabilities.needs_one_row_per_key) &&
         srl_decode_key(&shape->raw_decoder, text, &row->is_delete, &sink->key)) {
-        row->key = &sink->key;
+        row->key = srl_buf_span(&sink->key);
     }
     return SRLOAD_OK;
 }
@@ -186,27 +187,19 @@ static srload_status try_append(srload_sink *sink, const srl_given_row *given, s
     return SRLOAD_OK;
 }
 
-static srload_error *describe_lack(const srload_sink *sink)
+/* Frees room or starts a load. Beside the loads under way, half a batch is worth one of its own. */
+static void make_room(srload_sink *sink)
 {
-    bool has_spool = srl_sink_has_spool(sink);
-    uint64_t held_bytes = has_spool ? sink->spool.pinned_bytes : sink->reporter.events.held_bytes;
-    srload_error *lack =
-        has_spool ? srl_error_new("spool_full",
-                                  "%" PRIu64 " of %" PRIu64 " bytes (spool_max_bytes) are in use",
-                                  sink->spool.used_bytes, sink->spool.max_bytes)
-                  : srl_error_new("buffer_full", "%zu of %zu bytes (buffer_max_bytes) are in use%s",
-                                  (size_t)sink->memory.used, sink->member.budget->limit,
-                                  sink->options.pool != NULL ? " by this sink of the pool" : "");
-    if (held_bytes > 0) {
-        srl_error_suffix(&lack,
-                         ", %" PRIu64 " by undelivered rows. To get that room back, collect them "
-                         "with poll, or give them up with flush and acknowledge; the options "
-                         "dead_letter_path and discard_undelivered make that needless",
-                         held_bytes);
-    } else if (!has_spool && sink->options.pool != NULL) {
-        srl_error_suffix(&lack, ". If other sinks of the pool hold undelivered rows, poll them");
+    srl_buffer *buffer = sink->buffer;
+    if (srl_sink_free_undelivered(sink)) {
+        return;
     }
-    return lack;
+    bool is_sending = srl_buffer_first(buffer) != NULL;
+    if (!is_sending && srl_buffer_filling(buffer) == NULL) {
+        srl_pool_hurry(&sink->member);
+    } else if (!is_sending || (srl_buffer_is_half_filled(buffer) && !srl_sink_has_waiting_loads(sink))) {
+        srl_buffer_seal(buffer);
+    }
 }
 
 /* Waiting lets other threads use the scratch, so the row is prepared anew after each wait. */
@@ -231,7 +224,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
             return status;
         }
         srl_scratch_release(sink);
-        srl_sink_make_room(sink);
+        make_room(sink);
         if (!has_time) {
             break;
         }
@@ -242,7 +235,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         srl_monitor_lock(&sink->monitor);
         has_time = srl_now_ms() < deadline_ms && !srl_thread_is_interrupted();
     }
-    *problem = *problem != NULL ? *problem : describe_lack(sink);
+    *problem = *problem != NULL ? *problem : srl_buffer_describe_full(sink->buffer, sink->reporter.events.held_bytes);
     srl_error_prefix(problem, "no room within append_timeout_ms");
     srl_sink_explain_wait(sink, problem);
     return SRLOAD_ERR_FULL;

@@ -1,4 +1,6 @@
 /* Chooses a sink's driver, and holds the options against what that can do. */
+#include <stdio.h>
+
 #include "api/sink.h"
 #include "base/crc32c.h"
 #include "base/text/text.h"
@@ -64,21 +66,24 @@ static srload_status put_term(const srload_config *config, const srl_spool_term 
     return status;
 }
 
-static srload_status note_spool_terms(srload_sink *sink, srload_error **err)
+static srload_status note_spool_terms(const srload_sink *sink, srl_spool_settings *spool, srload_error **err)
 {
     srl_buf text = {0};
     srload_status status = SRLOAD_OK;
     for (const srl_spool_term *term = sink->driver->spool_terms;
          term != NULL && term->key != NULL && status == SRLOAD_OK; term++) {
         status = put_term(&sink->config, term, &text, err);
+        size_t size = strlen(spool->option_names);
+        snprintf(spool->option_names + size, sizeof spool->option_names - size, "%s%s",
+                 size > 0 ? ", " : "", term->key);
     }
-    sink->spool.terms = srl_crc32c(0, srl_buf_span(&text));
+    spool->options_checksum = srl_crc32c(0, srl_buf_span(&text));
     status = status == SRLOAD_OK && text.failed ? srl_fail_nomem(err) : status;
     srl_buf_free(&text);
     return status;
 }
 
-srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
+srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given, srl_spool_settings *spool,
                                      srload_error **err)
 {
     srl_sink_options chosen = {0};
@@ -90,7 +95,7 @@ srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *giv
         SRL_TRY(take_setting(sink, &given->settings[i], err));
     }
     SRL_TRY(srl_driver_put_defaults(sink->driver, &sink->config, err));
-    return note_spool_terms(sink, err);
+    return note_spool_terms(sink, spool, err);
 }
 
 /* A shape keeps its keys as the option primary_key, which is how a spool's manifest has them. */

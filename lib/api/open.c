@@ -10,7 +10,6 @@ static srload_status join_pool(srload_sink *sink, srload_error **err)
     const srl_sink_options *options = &sink->options;
     size_t limit = (size_t)options->buffer_max_bytes;
     SRL_TRY(srl_pool_join(&sink->member, options->pool, limit, err));
-    sink->memory.budget = sink->member.budget;
     if (sink->member.budget->limit != limit && srl_config_has(&sink->config, "buffer_max_bytes")) {
         return srl_bad_option(err, "the pool has a buffer_max_bytes of %zu; give the same, or none",
                               sink->member.budget->limit);
@@ -21,12 +20,12 @@ static srload_status join_pool(srload_sink *sink, srload_error **err)
 static srload_status check_options(const srload_sink *sink, srload_error **err)
 {
     const srl_sink_options *options = &sink->options;
-    if (sink->policy.transactional && srl_sink_has_spool(sink)) {
+    if (sink->policy.transactional && options->spool_dir != NULL) {
         return srl_bad_option(err,
                               "transactional rules out spool_dir: after a crash the host "
                               "replays from its checkpoint, and spooled rows would load twice");
     }
-    if (options->dry_run && (sink->policy.transactional || srl_sink_has_spool(sink))) {
+    if (options->dry_run && (sink->policy.transactional || options->spool_dir != NULL)) {
         return srl_bad_option(err, "dry_run rules out spool_dir and transactional, which act on "
                                    "the rows of earlier sinks");
     }
@@ -76,8 +75,7 @@ static void wake_sender(void *member, int64_t at_ms)
 
 static uint64_t sealed_sequence(void *context)
 {
-    const srload_sink *sink = context;
-    return sink->filling != NULL ? sink->filling->sequence - 1 : sink->last_sequence;
+    return srl_buffer_sealed_sequence(((const srload_sink *)context)->buffer);
 }
 
 static void on_table_changed(void *sink, srload_error **warnings)
@@ -107,12 +105,41 @@ static void connect_table_cache(srload_sink *sink)
                                          .on_check_ended = on_check_ended};
 }
 
+static srload_status make_buffer(srload_sink *sink, srl_spool_settings spool, srload_error **err)
+{
+    const srl_sink_options *options = &sink->options;
+    const srl_capabilities *capabilities = &sink->store.capabilities;
+    spool.directory = options->spool_dir;
+    spool.max_bytes = (uint64_t)options->spool_max_bytes;
+    spool.take_over = options->spool_take_over;
+    spool.table = sink->store.identity;
+    spool.addresses = sink->store.addresses;
+    spool.local_place = sink->store.place;
+    spool.can_identify_cluster = sink->store.table.identify != NULL;
+    spool.commit_horizon_ms = srl_commit_horizon_ms(&sink->policy);
+    srl_buffer_settings settings = {.batch_max_rows = (uint64_t)options->batch_max_rows,
+                                    .body_max_bytes = (size_t)options->batch_max_bytes,
+                                    .batch_interval_ms = options->batch_interval_ms,
+                                    .compresses = options->compression != SRL_COMPRESSION_NONE,
+                                    .keeps_every_change = capabilities->wants_every_change,
+                                    .needs_one_row_per_key = capabilities->needs_one_row_per_key,
+                                    .filters_rows = capabilities->filters_rows,
+                                    .spool = spool};
+    if (sink->shapes.first->format.kind == SRL_FORMAT_JSON && capabilities->json_body_max_bytes != 0) {
+        settings.body_max_bytes = SRL_MIN(settings.body_max_bytes, capabilities->json_body_max_bytes);
+    }
+    SRL_TRY(srl_buffer_new(&settings, &sink->monitor, sink->member.budget, &sink->buffer, err));
+    sink->memory = srl_buffer_memory(sink->buffer);
+    return SRLOAD_OK;
+}
+
 /* Everything that can be judged without the network. */
 static srload_status read_options(srload_sink *sink, const srload_config *given, srload_error **err)
 {
     const srload_config *config = &sink->config;
     srl_sink_options *options = &sink->options;
-    SRL_TRY(srl_sink_choose_driver(sink, given, err));
+    srl_spool_settings spool = {0};
+    SRL_TRY(srl_sink_choose_driver(sink, given, &spool, err));
     SRL_TRY(srl_options_read(&srl_sink_option_table, config, options, err));
     SRL_TRY(srl_options_read(&srl_policy_option_table, config, &sink->policy, err));
     SRL_TRY(srl_labels_init(&sink->labels, options->label_prefix, err));
@@ -125,12 +152,13 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
         options->on_failure = SRL_ON_FAILURE_STOP;
     }
     SRL_TRY(join_pool(sink, err));
+    SRL_TRY(make_buffer(sink, spool, err));
     connect_table_cache(sink);
     srl_reporter_settings reporting = {.sink_name = options->name,
                                        .log_level = (srl_log_level)options->log_level,
                                        .dead_letter_path = options->dead_letter_path,
                                        .discard_undelivered = options->discard_undelivered};
-    SRL_TRY(srl_reporter_init(&sink->reporter, &reporting, &sink->monitor, &sink->memory, err));
+    SRL_TRY(srl_reporter_init(&sink->reporter, &reporting, &sink->monitor, sink->memory, err));
     srl_txn_settings transactions = {.store = &sink->store,
                                      .policy = &sink->policy,
                                      .labels = &sink->labels,
@@ -165,27 +193,11 @@ static srload_status read_schema(srload_sink *sink, srl_connection *connection,
     return srl_table_cache_fill(&sink->tables, &layout->schema, err);
 }
 
-/* Returns the size of the largest row. */
-static size_t size_batches(srload_sink *sink)
+/* The largest row, without its row_end. */
+static size_t row_max_bytes(const srload_sink *sink)
 {
-    const srl_format *format = &sink->shapes.current->format;
-    const srl_budget *budget = sink->member.budget;
-    sink->memory.copy_room_bytes =
-        sink->options.compression != SRL_COMPRESSION_NONE ? budget->limit / 3 : 0;
-    size_t body_max_bytes = SRL_MIN((size_t)sink->options.batch_max_bytes,
-                                    (budget->limit - sink->memory.copy_room_bytes) / 2);
-    size_t row_max_bytes = srl_largest_row(&sink->memory);
-    if (format->kind == SRL_FORMAT_JSON && sink->store.capabilities.json_body_max_bytes != 0) {
-        body_max_bytes = SRL_MIN(body_max_bytes, sink->store.capabilities.json_body_max_bytes);
-    }
-    if (srl_sink_has_spool(sink)) {
-        size_t half_spool = (size_t)sink->options.spool_max_bytes / 2;
-        body_max_bytes = SRL_MIN(body_max_bytes, half_spool / 2);
-        row_max_bytes = SRL_MIN(row_max_bytes, half_spool);
-    }
-    sink->batch_max_bytes = body_max_bytes - format->opening.size;
-    sink->memory.spare_max_bytes = 2 * body_max_bytes;
-    return SRL_MIN(SRL_ROW_MAX_BYTES, row_max_bytes - format->row_end.size);
+    size_t row_end_size = sink->shapes.current->format.row_end.size;
+    return SRL_MIN(SRL_ROW_MAX_BYTES, srl_buffer_row_max_bytes(sink->buffer) - row_end_size);
 }
 
 static srload_status prepare_rows(srload_sink *sink, srload_error **warnings, srload_error **err)
@@ -194,7 +206,7 @@ static srload_status prepare_rows(srload_sink *sink, srload_error **warnings, sr
         SRL_TRY(
             sink->driver->fit_columns(sink->store.destination, &sink->shapes.current->layout, err));
     }
-    SRL_TRY(srl_shape_build(sink->shapes.current, size_batches(sink), warnings, err));
+    SRL_TRY(srl_shape_build(sink->shapes.current, row_max_bytes(sink), warnings, err));
     return sink->driver->set_layout == NULL
                ? SRLOAD_OK
                : sink->driver->set_layout(sink->store.destination, &sink->shapes.current->layout,
@@ -235,7 +247,7 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
     }
     if (status == SRLOAD_OK) {
         srl_order_follow(sink, &warnings);
-        status = srl_sink_has_spool(sink) ? srl_siblings_open(sink, &warnings, err) : SRLOAD_OK;
+        status = srl_sender_open_buffer(sink, &warnings, err);
     }
     if (status != SRLOAD_OK) {
         srload_error_free(warnings);
@@ -243,7 +255,7 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
     }
     srl_report_warnings(&sink->reporter, warnings);
     SRL_TRY(srl_pool_start(&sink->member, err));
-    if (sink->last_sequence > 0) {
+    if (srl_buffer_last_sequence(sink->buffer) > 0) {
         srl_pool_wake(&sink->member, srl_now_ms());
     }
     return SRLOAD_OK;
@@ -265,7 +277,6 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
     sink->member.visit = srl_sender_visit;
     sink->fork_generation = srl_fork_generation;
     srl_monitor_init(&sink->monitor);
-    sink->queue_end = &sink->queue;
 
     srload_status status = start(sink, config, err);
     if (status != SRLOAD_OK) {
@@ -285,15 +296,17 @@ static void abandon_rows(srload_sink *sink)
     srl_monitor_unlock(&sink->monitor);
     srl_pool_end_visits(&sink->member);
 
-    srl_event_queue_free_room(
-        &sink->reporter.events); /* What the host has given up must leave the spool. */
-    sink->spool.keeps_files = true;
-    srl_sink_seal(sink);
-    while (sink->queue != NULL) {
-        srl_sink_remove_batch(sink, sink->queue);
+    if (sink->buffer != NULL) {
+        /* What the host has given up must leave the spool. */
+        srl_event_queue_free_room(&sink->reporter.events);
+        srl_buffer_abandon(sink->buffer);
+        srl_buffer_seal(sink->buffer);
+        for (srl_batch *batch; (batch = srl_buffer_first(sink->buffer)) != NULL;) {
+            srl_job_remove(sink, batch->job);
+        }
+        srl_reporter_free(&sink->reporter);
+        srl_scratch_release(sink);
     }
-    srl_reporter_free(&sink->reporter);
-    srl_scratch_release(sink);
     srl_pool_leave(&sink->member);
 }
 
@@ -306,11 +319,8 @@ void srload_sink_free(srload_sink *sink)
     if (sink->member.pool != NULL) {
         abandon_rows(sink);
     }
-    srl_spool_free(&sink->spool);
-    srl_siblings_free(&sink->siblings);
+    srl_buffer_free(sink->buffer);
     srl_txn_free(sink->txn);
-
-    srl_keymap_free(&sink->replaceable);
     srl_dropped_free(&sink->dropped);
 
     srl_buf_free(&sink->key);

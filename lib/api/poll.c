@@ -7,7 +7,7 @@ static srl_event *await_event(srload_sink *sink, int32_t timeout_ms)
     int64_t deadline_ms = srl_deadline_after(timeout_ms);
     srl_event *queued;
     while ((queued = srl_event_queue_take(&sink->reporter.events)) == NULL &&
-           (sink->phase < SRL_STOPPING || sink->queue != NULL) &&
+           (sink->phase < SRL_STOPPING || srl_buffer_first(sink->buffer) != NULL) &&
            srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
     }
     return queued;

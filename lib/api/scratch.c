@@ -70,21 +70,21 @@ static size_t visit_sink(srload_sink *sink, action what)
 
 void srl_scratch_release(srload_sink *sink)
 {
-    if (sink->memory.scratch_bytes == 0 && visit_sink(sink, MEASURE) <= UNCHARGED_BYTES) {
+    if (sink->memory->scratch_bytes == 0 && visit_sink(sink, MEASURE) <= UNCHARGED_BYTES) {
         return;
     }
     visit_sink(sink, FREE);
 
     /* The table may have changed since these batches were filled. */
-    for (srl_batch *batch = sink->queue; batch != NULL; batch = batch->next) {
+    for (srl_batch *batch = srl_buffer_first(sink->buffer); batch != NULL; batch = batch->next) {
         visit_shape(batch->shape, FREE);
     }
-    srl_memory_keep_scratch(&sink->memory, 0);
+    srl_memory_keep_scratch(sink->memory, 0);
 }
 
 SRL_OUT_OF_LINE void srl_scratch_charge(srload_sink *sink)
 {
-    srl_memory *memory = &sink->memory;
+    srl_memory *memory = sink->memory;
     memory->seen_growth_count = srl_buf_growth_count();
     size_t bytes = visit_sink(sink, MEASURE);
     bool was_charged = memory->scratch_bytes > 0;
@@ -101,12 +101,12 @@ SRL_OUT_OF_LINE void srl_scratch_charge(srload_sink *sink)
 
 void srl_scratch_expire(srload_sink *sink, bool is_room_needed, int64_t *wake_ms)
 {
-    if (sink->memory.scratch_bytes == 0) {
+    if (sink->memory->scratch_bytes == 0) {
         return;
     }
-    if (is_room_needed || sink->memory.scratch_end_ms <= srl_now_ms()) {
+    if (is_room_needed || sink->memory->scratch_end_ms <= srl_now_ms()) {
         srl_scratch_release(sink);
     } else {
-        *wake_ms = SRL_MIN(*wake_ms, sink->memory.scratch_end_ms);
+        *wake_ms = SRL_MIN(*wake_ms, sink->memory->scratch_end_ms);
     }
 }

@@ -14,7 +14,7 @@ void srl_scratch_charge(srload_sink *sink);
 /* Ends an append. Unless some buffer has grown since the last one, this is one comparison. */
 static inline void srl_scratch_account(srload_sink *sink)
 {
-    if (sink->memory.seen_growth_count != srl_buf_growth_count()) {
+    if (sink->memory->seen_growth_count != srl_buf_growth_count()) {
         srl_scratch_charge(sink);
     }
 }

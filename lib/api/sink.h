@@ -5,9 +5,9 @@
 #include "api/dropped.h"
 #include "api/options.h"
 #include "base/os/clock.h"
+#include "base/os/fork.h"
 #include "base/os/monitor.h"
-#include "buffer/batch.h"
-#include "buffer/siblings.h"
+#include "delivery/job.h"
 #include "delivery/pace.h"
 #include "delivery/pool.h"
 #include "delivery/schema_refresh.h"
@@ -40,11 +40,10 @@ struct srload_sink {
     srl_schema_refresh refresh;
     const srl_driver *driver;
     srl_store store;
-    size_t batch_max_bytes;
     unsigned fork_generation;
 
     srl_labels labels;
-    srl_memory memory;
+    srl_memory *memory; /* It is the buffer's. */
 
     /* The lock guards everything below it. */
     srl_monitor monitor;
@@ -59,31 +58,13 @@ struct srload_sink {
     bool may_have_keys;
     atomic_bool keeps_order;
 
-    srl_batch *filling;
+    srl_buffer *buffer;
     srl_buf key;
-    /* Rows of the filling batch that a later change would replace: deletes, or for some stores all.
-     */
-    srl_keymap replaceable; /* Key to 1 + index. */
-    size_t replaceable_count;
-    bool has_keyless_replaceable;
     srl_dropped dropped;
 
-    srl_batch *queue; /* Sealed batches without an outcome, oldest first. */
-    srl_batch **queue_end;
-    srl_batch fence; /* Heads the queue, with no rows, while a load in doubt could still commit. */
-    uint64_t last_sequence;
-    uint64_t last_mark;
     srl_pace pace;
     srl_label last_finished_label;
     int64_t last_label_stale_ms; /* From then on the server may soon forget it. */
-
-    srl_spool spool;
-    srl_siblings siblings;
-    srl_spool_name newest_file;
-    srl_spool_name unsynced_from;
-    uint64_t unsafe_sequence; /* The last batch that a failed sync may have left off the disk. */
-    uint64_t rows_parked;     /* Left in the spool by close. */
-    srl_mark_limit parked_limit;
 
     srl_txn *txn;
     srl_reporter reporter;
@@ -123,21 +104,9 @@ static inline void srl_sink_wake_callers(srload_sink *sink)
     srl_budget_announce(sink->member.budget);
 }
 
-static inline bool srl_sink_has_spool(const srload_sink *sink)
-{
-    return sink->options.spool_dir != NULL;
-}
-
 static inline bool srl_drops_repeats(const srload_sink *sink, const srl_schema *table)
 {
     return sink->store.capabilities.drops_repeats || (table != NULL && table->drops_repeats);
-}
-
-/* Whether the filling batch must know the key of such a row. */
-static inline bool srl_sink_wants_key(const srload_sink *sink, bool is_delete)
-{
-    return (is_delete && !sink->store.capabilities.wants_every_change) ||
-           sink->replaceable_count > 0 || sink->store.capabilities.needs_one_row_per_key;
 }
 
 static inline bool srl_sink_is_halted(const srload_sink *sink)
@@ -147,10 +116,10 @@ static inline bool srl_sink_is_halted(const srload_sink *sink)
 }
 
 /* A batch that is being sifted goes on to its end, so that its outcome can be reported. */
-static inline bool srl_sink_holds_back(const srload_sink *sink, const srl_batch *batch)
+static inline bool srl_sink_holds_back(const srload_sink *sink, const srl_job *job)
 {
-    return srl_sink_is_halted(sink) && !batch->is_claimed &&
-           batch->delivery.step == SRL_STEP_SEND && batch->progress.load_count == 0;
+    return srl_sink_is_halted(sink) && !job->batch->is_claimed &&
+           job->delivery.step == SRL_STEP_SEND && job->progress.load_count == 0;
 }
 
 static inline srload_status srl_check_timeout(int32_t timeout_ms, srload_error **err)
@@ -162,40 +131,28 @@ static inline srload_status srl_check_timeout(int32_t timeout_ms, srload_error *
 
 /* ---- With the lock ------------------------------------------------------------------------- */
 
-/* fill.c */
+/* append.c: adds the whole row or nothing. */
+static inline srload_status srl_sink_add_row(srload_sink *sink, const srl_row *row,
+                                             srload_error **err)
+{
+    if (sink->options.dry_run) {
+        sink->reporter.counters.rows_appended++;
+        sink->reporter.counters.rows_filtered++;
+        return SRLOAD_OK;
+    }
+    return srl_buffer_add(sink->buffer, row, err);
+}
 
-typedef struct srl_row {
-    srl_shape *shape;
-    srl_span bytes;
-    unsigned traits;
-    bool is_delete;
-    const srl_buf *key; /* NULL where it is not known, or not needed. */
-} srl_row;
+/* saved.c */
+srl_attach_job srl_job_attach;
+void srl_job_summarize(const srl_job *job);
+void srl_job_clear(srl_job *job);
 
-/* Adds the whole row or nothing. SRLOAD_ERR_FULL has an error only where the disk is full. */
-srload_status srl_sink_add_row(srload_sink *sink, const srl_row *row, srload_error **err);
-
-/* Queues the filling batch, if there is one. */
-void srl_sink_seal(srload_sink *sink);
+/* Takes its batch off the queue, and frees both. */
+void srl_job_remove(srload_sink *sink, srl_job *job);
 
 /* Takes back what room it may from undelivered rows, and returns whether there was any. */
 bool srl_sink_free_undelivered(srload_sink *sink);
-
-/* For an append that has found no room: frees some or starts a load, where that would help. */
-void srl_sink_make_room(srload_sink *sink);
-
-/* queue.c */
-
-/* NULL without memory. */
-srl_batch *srl_batch_new(srload_sink *sink, srl_shape *shape);
-void srl_batch_free(srload_sink *sink, srl_batch *batch);
-void srl_sink_enqueue(srload_sink *sink, srl_batch *batch);
-
-/* Takes a batch off the queue and frees it. */
-void srl_sink_remove_batch(srload_sink *sink, srl_batch *batch);
-
-/* The oldest batch that has rows pending, or NULL. */
-const srl_batch *srl_sink_oldest_batch(const srload_sink *sink);
 
 /* flush.c */
 srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err);
@@ -211,7 +168,7 @@ void srl_sender_stop(srload_sink *sink, srl_phase phase);
 bool srl_sink_has_waiting_loads(const srload_sink *sink);
 
 /* settle.c: reports a claimed batch's outcome and removes it. Lets go of the lock meanwhile. */
-void srl_settle(srload_sink *sink, srl_batch *batch);
+void srl_settle(srload_sink *sink, srl_job *job);
 
 /* witness.c: notes a label that has just finished. */
 void srl_witness_note(srload_sink *sink, const srl_label *label);
@@ -228,33 +185,23 @@ void srl_order_follow(srload_sink *sink, srload_error **warnings);
 bool srl_order_outwaits_late_requests(const srload_sink *sink);
 
 /* Whether a claimed batch may send a load now. It may have been claimed for another table. */
-bool srl_order_admits(const srload_sink *sink, srl_batch *batch);
+bool srl_order_admits(const srload_sink *sink, srl_job *job);
 
 /* A batch in doubt may have to hold back those behind it, so it settles only as the first. */
-bool srl_order_lets_settle(const srload_sink *sink, srl_batch *batch);
-
-/*
- * adopt.c: queues files that have been moved into the spool, and takes them off the list. `doubts`
- * gets an error for each file that cannot be read at all.
- */
-srload_status srl_adopt_files(srload_sink *sink, srl_spool_names *names, srload_error **warnings,
-                              srload_error **doubts, srload_error **err);
-
-/* spooled.c: makes the pending rows survive a power cut. Lets go of the lock meanwhile. */
-srload_status srl_spooled_sync(srload_sink *sink, srload_error **err);
+bool srl_order_lets_settle(const srload_sink *sink, srl_job *job);
 
 /* ---- Without the lock ---------------------------------------------------------------------- */
 
 /* recheck.c */
 
 /* For a load that has committed. False where the batch must wait, and then try again. */
-bool srl_recheck(const srl_visit *visit, srl_batch *batch);
+bool srl_recheck(const srl_visit *visit, srl_job *job);
 
 /* For a load that has ended with only some of its rows stored. */
-void srl_recheck_once(const srl_visit *visit, srl_batch *batch);
+void srl_recheck_once(const srl_visit *visit, srl_job *job);
 
 /* When the sink stops: puts in doubt the stored rows that no check has followed. */
-void srl_recheck_stop(srload_sink *sink, srl_batch *batch);
+void srl_recheck_stop(srload_sink *sink, srl_job *job);
 
 /* packed.c */
 
@@ -269,35 +216,36 @@ void srl_packed_free(srload_sink *sink, srl_packed *packed);
 
 /* destination.c: also fills the config, from the given one and its driver's defaults. */
 srload_status srl_sink_add_extra_keys(srload_sink *sink, srload_error **err);
-srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
+srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given, srl_spool_settings *spool,
                                      srload_error **err);
 
 /* fates.c: lists the load's rows for its driver. Free them. False without memory. */
-bool srl_fates_list_due(srload_sink *sink, srl_batch *batch, srl_body *body, srl_row_load *load);
+bool srl_fates_list_due(srload_sink *sink, srl_job *job, srl_body *body, srl_row_load *load);
 
 /* witness.c: gives a load that is about to go a label that finished before it. */
-void srl_witness_choose(const srl_visit *visit, srl_batch *batch);
+void srl_witness_choose(const srl_visit *visit, srl_job *job);
 
 /* attempt.c: sends the current load of a claimed batch. */
-srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch);
+srl_verdict srl_attempt(const srl_visit *visit, srl_job *job);
 
 /* step.c: makes the request that a claimed batch is due, and decides the next. */
-void srl_take_step(const srl_visit *visit, srl_batch *batch);
-void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms);
+void srl_take_step(const srl_visit *visit, srl_job *job);
+void srl_report_retry(srload_sink *sink, const srl_job *job, int64_t now_ms);
 
-/* spooled.c */
+/* sender.c */
+srload_status srl_sender_open_buffer(srload_sink *sink, srload_error **warnings,
+                                     srload_error **err);
 
-/* The warning that a file is damaged. */
-srload_error *srl_spooled_damage(const srl_spool_file *file);
+/* saved.c */
 
 /* Brings a batch's rows into memory. SRLOAD_ERR_FULL, with no error, where they must wait. */
-srload_status srl_spooled_read(srload_sink *sink, srl_batch *batch, srload_error **err);
+srload_status srl_job_read_back(srload_sink *sink, srl_job *job, srload_error **err);
 
-/* At close: whether no later sink would find a batch's file. It then reads what is left of it. */
-bool srl_spooled_withdraw(srload_sink *sink, srl_batch *batch);
+/* At close: whether a later sink would find a batch. If not, it reads what is left of it. */
+bool srl_job_outlives_sink(srload_sink *sink, srl_job *job);
 
 /* Records how far a batch has got, where there is a spool. */
-srload_status srl_spooled_store(const srload_sink *sink, srl_batch *batch, srl_spool_phase phase,
+srload_status srl_job_save(const srload_sink *sink, srl_job *job, srl_saved_phase phase,
                                 srload_error **err);
 
 #endif

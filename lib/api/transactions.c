@@ -20,12 +20,12 @@ static srload_status enter(srload_sink *sink, const void *argument, int32_t time
 static srload_status prepare_locked(srload_sink *sink, int32_t timeout_ms, char **out,
                                     srload_error **err)
 {
-    srl_txn_boundary boundary = srl_txn_boundary_at(sink->txn, sink->last_sequence);
+    srl_txn_boundary boundary = srl_txn_boundary_at(sink->txn, srl_buffer_last_sequence(sink->buffer));
     SRL_TRY(srl_sink_flush(sink, timeout_ms, err));
     if (sink->phase != SRL_OPEN) {
         return srl_fail_closed(err);
     }
-    bool has_later_rows = sink->last_sequence != boundary.last_sequence;
+    bool has_later_rows = srl_buffer_last_sequence(sink->buffer) != boundary.last_sequence;
     return srl_txn_make_checkpoint(sink->txn, boundary, has_later_rows, out, err);
 }
 

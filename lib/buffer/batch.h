@@ -1,173 +1,107 @@
-/* A batch: rows that are sent together, and how far they have got. */
-#ifndef SRL_BATCH_H
-#define SRL_BATCH_H
+/*
+ * A batch is a run of rows that are sent together, and this header has all that the buffer knows
+ * of one. How far its load has got is the sender's business: the buffer only saves a plain record
+ * of that, srl_saved_load, and gives the record back when another sink adopts the batch.
+ *
+ * The sink's lock guards a batch, except that `rows` belongs to the worker that has claimed it.
+ */
+#ifndef SRL_BUFFER_BATCH_H
+#define SRL_BUFFER_BATCH_H
 
-#include "base/label.h"
-#include "delivery/policy.h"
-#include "delivery/prepared.h"
-#include "delivery/sieve.h"
-#include "report/event_queue.h"
-#include "schema/table_cache.h"
+#include "buffer/rows.h"
+#include "format/shape.h"
 
-/* Why a row is not sent. The numbers that follow these have a reason each. */
-enum {
-    SRL_FAULT_LEFT_OUT = 1, /* It will share the outcome of the row that replaced it. */
-    SRL_FAULT_LAST_LOAD,    /* It shares the outcome of the load that ended the batch. */
-    SRL_FAULT_NOT_REACHED,
-    SRL_FAULT_LOST,
-    SRL_FAULT_UNEXPLAINED, /* It was rejected, and the reason is gone. */
-    SRL_FAULT_FIRST_REASON,
-};
+/* The last mark before a batch. mark_settled goes no further while that batch is unsettled. */
+typedef struct srl_mark_limit {
+    uint64_t batch; /* The batch's sequence number, or 0 for no limit. */
+    uint64_t position;
+} srl_mark_limit;
 
-typedef struct srl_fault_reason {
-    srload_error *error;
-    srl_label label;
-    bool is_doubt;
-} srl_fault_reason;
+/* Positions break a tie, because a batch that is adopted late shares another's sequence number. */
+static inline srl_mark_limit srl_mark_limit_earlier(srl_mark_limit a, srl_mark_limit b)
+{
+    bool is_earlier = a.batch < b.batch || (a.batch == b.batch && a.position < b.position);
+    return a.batch != 0 && (b.batch == 0 || is_earlier) ? a : b;
+}
 
-/* What a batch needs once its rows may have different outcomes. */
-typedef struct srl_sifting {
-    srl_sieve sieve;
-    uint32_t *heirs; /* For each row that is left out, the one that replaced it; or NULL. */
-    srl_fault_reason *reasons;
-    size_t reason_count;
-    bool has_unstored_faults;
-    uint8_t *stored_marks; /* What the spool has for each row; NULL where that is not known. */
+/* What the buffer must know of a batch's load, to put adopted rows in their place in the queue. */
+typedef struct srl_load_summary {
+    bool is_past_sending;  /* The next step is a question, an abort or the report, not a send. */
+    bool may_arrive_late;  /* A request that has gone out may still reach the server. */
+    bool has_row_outcomes; /* Single rows have outcomes, so the rows must stay in memory. */
+} srl_load_summary;
 
-    /* For a store without labels, from the first attempt on. */
-    uint8_t *fates;
-    uint64_t written_count;
-    bool has_unchecked_rows; /* Some were written since the table was last checked. */
-    bool has_warned;
-} srl_sifting;
-
-/* The loads of a batch that have committed, or are prepared. */
-typedef struct srl_progress {
-    uint64_t load_count;
-    uint64_t sent_count;
-    uint64_t filtered_count;
-    uint64_t invisible_count;
-    srl_label last_label;
-    bool is_last_visible;
-    srl_prepared *prepared; /* Oldest first. */
-} srl_progress;
-
-/* Once it is sealed, its rows never change. */
 typedef struct srl_batch {
-    struct srl_batch *next;
+    struct srl_batch *next; /* The next batch in the queue. */
     uint64_t sequence;
-    uint64_t mark_before;
+    uint64_t mark_before; /* The host's last mark before the first row. */
     int64_t created_ms;
     srl_shape *shape;
     uint64_t row_count;
-    bool is_claimed;
-    unsigned traits;      /* Those of all its rows. */
-    srl_spool_file *file; /* With one, `rows` is empty until a worker reads it. */
-    srl_event *note; /* Set aside at the start, so that no failure is lost for want of memory. */
-    const char *activity;     /* What it is waiting for, in words. */
-    size_t crowded_out_bytes; /* What the sink held when there was no room to read it; or 0. */
+    srl_rows rows; /* Empty until srl_buffer_read_back(), if the rows were written to disk. */
+    struct srl_spool_file *file; /* Only the storage looks at this. */
+    uint8_t traits;              /* The union of its rows' traits. */
+    bool is_fence;               /* See srl_buffer_make_fence(). */
+    bool has_lost_rows;          /* Reading it back met damage, so some rows have SRL_SLOT_LOST. */
 
-    /* The rest belongs to the worker that has claimed it. */
-    srl_rows rows;
-    srl_delivery delivery;
-    srl_label label;
-    srl_label witness;
-    uint64_t adopted_first, adopted_end; /* The load that a dead sink had reached. */
-    srl_table *table;           /* The one that its rows were last screened against; or NULL. */
-    uint64_t last_check_number; /* Its next attempt needs a later check of the table. */
-    int64_t attempt_started_ms;
-    bool is_label_stored;
-    bool is_stored_as_sent;
-    bool awaits_recheck; /* Its load has committed, and the check after it is due. */
-    bool may_overtake;   /* Its load went out while an earlier batch was pending. */
-    bool keeps_order;    /* Whether the sink did, when the batch was claimed or began to settle. */
-    srl_sifting *sifting;
-    srl_prepared *spare_entry;
-    srl_progress progress;
-    srload_error *last_error; /* Changed only with the lock, so that others may read it. */
+    /* The sender sets these three, with the lock. */
+    bool is_claimed;          /* A worker is busy with the batch, and may not hold the lock. */
+    srl_load_summary summary; /* It must be up to date whenever the batch is not claimed. */
+    struct srl_job *job;      /* The sender's own state, which the sender allocates and frees. */
 } srl_batch;
 
-/* The rows of its current load. */
-static inline srl_selection srl_batch_selection(const srl_batch *batch)
+static inline bool srl_batch_needs_read_back(const srl_batch *batch)
 {
-    const srl_sieve *sieve = batch->sifting != NULL ? &batch->sifting->sieve : NULL;
-    return sieve != NULL ? (srl_selection){sieve->first, sieve->end, sieve->faults}
-                         : (srl_selection){.end = batch->row_count};
+    return batch->row_count > 0 && batch->rows.first == NULL;
 }
 
-/* sifting.c */
+static inline srl_mark_limit srl_batch_mark_limit(const srl_batch *batch)
+{
+    return (srl_mark_limit){batch->sequence, batch->mark_before};
+}
+
+/* These numbers are stored in spool files. */
+typedef enum srl_saved_phase {
+    SRL_SAVED_UNSENT = 0, /* No attempt under the label can commit. */
+    SRL_SAVED_SENT = 1,   /* An attempt may have committed, or still may. */
+    SRL_SAVED_FAILED = 2,
+    SRL_SAVED_IN_DOUBT = 3,
+} srl_saved_phase;
+
+/* The outcome of a single row. Spool files store these, and no flipped bit turns one into another. */
+typedef enum srl_saved_outcome {
+    SRL_SAVED_ROW_NONE = 0,        /* The row shares the outcome of its load. */
+    SRL_SAVED_ROW_REJECTED = 0xA5, /* The server refused it as a bad row. */
+    SRL_SAVED_ROW_FAILED = 0xC3,   /* It failed for another cause. */
+    SRL_SAVED_ROW_IN_DOUBT = 0x5A,
+} srl_saved_outcome;
 
 /*
- * Does nothing where it has begun. The rows must be in memory. A `max_loads` of 0 is no limit.
- * False without memory.
+ * How far a batch has got, as the next sink needs to know it after a crash. The texts are borrowed
+ * for the length of a call; NULL is saved as "". Times are those of srl_now_ms().
  */
-bool srl_sifting_begin(srl_batch *batch, int64_t max_loads);
+typedef struct srl_saved_load {
+    srl_saved_phase phase;
 
-/* Not before a load needs them: one that went out earlier had them whole. */
-void srl_sifting_set_lost_aside(srl_batch *batch);
+    /* The phase is about the rows from `first` to `end`. Earlier ones without an outcome loaded. */
+    uint64_t first, end;
+    uint64_t first_lost; /* 1 + the first row that was skipped because it is damaged, or 0. */
 
-/* A new fault for this reason, which it takes over. */
-uint16_t srl_sifting_add_reason(srl_batch *batch, srload_error *reason);
+    const char *label;
+    const char *previous_label; /* A label that had finished before the attempt began. */
 
-/* Sets aside the rows that the verdict names. Returns how many had no fault yet. */
-uint64_t srl_sifting_set_rejected_aside(srl_batch *batch, srl_verdict *verdict);
+    /* These two are for SRL_SAVED_SENT. */
+    int64_t sent_ms;      /* When the attempt began. */
+    bool is_only_attempt; /* No other attempt has used the label. */
 
-/* Takes a verdict of bad rows, and chooses the next load. */
-void srl_sifting_reject(srl_batch *batch, srl_verdict *verdict);
+    bool may_still_commit;   /* This is always so for SRL_SAVED_SENT, and may be for a doubt. */
+    int64_t commit_until_ms; /* If so, this is the last moment at which the load can commit. */
 
-/* The same for a load that was too large. False where its one row may have been stored before. */
-bool srl_sifting_shrink(srl_batch *batch, const srl_verdict *verdict, bool is_compressed);
+    const char *cause, *reason; /* Why the load failed or is in doubt. */
 
-/* The same for a load that ended otherwise, whose rows get its outcome. False without memory. */
-bool srl_sifting_skip(srl_batch *batch);
-
-/* Gives a fault to every row that was not delivered, and to no other. */
-void srl_sifting_end(srl_batch *batch);
-void srl_sifting_free(srl_sifting *sifting);
-
-/* fates.c */
-
-/* Takes in what an attempt has done. */
-void srl_fates_take(srl_batch *batch, srl_verdict *verdict);
-
-/*
- * Moves the start of the current load past its written rows, where they all come first. Returns
- * whether rows from its start on are in the store, or may be.
- */
-bool srl_fates_narrow(const srl_batch *batch, srl_selection *load);
-
-/* For a store that may reject a repeat: a rejected row that may have arrived before is in doubt. */
-void srl_fates_doubt_rejections(srl_sifting *sifting);
-
-/* For a batch that has ended: makes it in doubt exactly where a row is. */
-void srl_fates_conclude(srl_batch *batch, bool may_reject_repeats);
-
-/* Gives a fault to those of its rows that are not written. */
-void srl_fates_end(srl_batch *batch);
-
-/* screen.c */
-
-typedef enum srl_screen_scope {
-    SRL_SCREEN_PENDING, /* Every row from the current load on. */
-    SRL_SCREEN_STORED,  /* The rows that the current load has stored. */
-} srl_screen_scope;
-
-/*
- * Sets aside the rows that the table, as it is now, would change in silence. Those that may be in
- * it already are in doubt, and the others fail.
- */
-srload_status srl_screen(srl_batch *batch, const srl_schema *table, srl_screen_scope scope,
-                         int64_t max_loads, bool *has_found, srload_error **err);
-
-/* Sets aside, as in doubt, all that the current load has stored. Takes the reason over. */
-void srl_screen_doubt_load(srl_batch *batch, srload_error *reason);
-
-/* hand_back.c */
-
-/* Why the load that ended a batch was not delivered. */
-srload_error *srl_describe_last_load(const srl_batch *batch);
-
-/* The undelivered rows of a finished batch, as a list of notes. It cannot fail. */
-srl_event *srl_hand_back(srl_batch *batch, srl_memory *memory);
+    /* Only for saving: gives each row's outcome. NULL where none has changed since the last save. */
+    srl_saved_outcome (*row_outcome)(const void *context, uint64_t index);
+    const void *context;
+} srl_saved_load;
 
 #endif

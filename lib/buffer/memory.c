@@ -123,7 +123,7 @@ static bool has_room(const srl_memory *memory, srl_block_request request)
     const srl_budget *budget = memory->budget;
     size_t taken = taken_bytes(memory);
     if (request.purpose != SRL_FOR_ROWS) {
-        return request.purpose == SRL_FOR_OWED_ROWS || taken + request.cost <= budget->limit;
+        return request.purpose == SRL_FOR_ACCEPTED_ROWS || taken + request.cost <= budget->limit;
     }
     return taken + request.cost + memory->copy_room_bytes <= budget->limit &&
            (!budget->is_shared || memory->used < budget->limit - taken);

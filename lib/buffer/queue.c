@@ -1,58 +1,110 @@
-/* A batch's life in the queue. */
-#include "api/sink.h"
+/* The queue of sealed batches, and the marks and sequence numbers that follow from its order. */
+#include "buffer/queue.h"
+
 #include "base/alloc.h"
 
-_Static_assert(sizeof(srl_batch) + sizeof(srl_event) <= SRL_ROWS_OVERHEAD_BYTES,
-               "a batch must cost no more than it is charged");
-
-srl_batch *srl_batch_new(srload_sink *sink, srl_shape *shape)
+srl_batch *srl_batch_new(const srl_buffer *buffer, srl_shape *shape)
 {
     srl_batch *batch = srl_alloc(1, sizeof *batch);
-    if (batch == NULL || (batch->note = srl_alloc(1, sizeof *batch->note)) == NULL) {
-        srl_free(batch);
-        return NULL;
+    if (batch != NULL) {
+        batch->shape = srl_shape_hold(shape);
+        batch->mark_before = buffer->last_mark;
+        batch->created_ms = srl_now_ms();
     }
-    batch->shape = srl_shape_hold(shape);
-    batch->mark_before = sink->last_mark;
-    batch->created_ms = srl_now_ms();
     return batch;
 }
 
-void srl_batch_free(srload_sink *sink, srl_batch *batch)
+void srl_batch_free(srl_buffer *buffer, srl_batch *batch)
 {
-    srl_rows_release(&batch->rows, &sink->memory);
-    srl_spool_release(batch->file);
+    srl_rows_release(&batch->rows, &buffer->memory);
+    buffer->storage->release(batch);
     srl_shape_release(batch->shape);
-    srl_table_release(batch->table);
-    srl_sifting_free(batch->sifting);
-    srl_prepared_free_list(batch->progress.prepared);
-    srl_free(batch->spare_entry);
-    srl_free(batch->note);
-    srload_error_free(batch->last_error);
-    if (batch != &sink->fence) {
-        srl_free(batch);
+    srl_free(batch);
+}
+
+void srl_buffer_enqueue(srl_buffer *buffer, srl_batch **place, srl_batch *batch)
+{
+    batch->next = *place;
+    *place = batch;
+    if (batch->next == NULL) {
+        buffer->queue_end = &batch->next;
+    }
+    buffer->rows_queued += batch->row_count;
+}
+
+static void dequeue(srl_buffer *buffer, const srl_batch *batch)
+{
+    srl_batch **place = &buffer->queue;
+    while (*place != batch) {
+        place = &(*place)->next;
+    }
+    *place = batch->next;
+    if (batch->next == NULL) {
+        buffer->queue_end = place;
     }
 }
 
-void srl_sink_enqueue(srload_sink *sink, srl_batch *batch)
+void srl_buffer_remove(srl_buffer *buffer, srl_batch *batch)
 {
-    *sink->queue_end = batch;
-    sink->queue_end = &batch->next;
+    dequeue(buffer, batch);
+    srl_batch_free(buffer, batch);
 }
 
-void srl_sink_remove_batch(srload_sink *sink, srl_batch *batch)
+bool srl_buffer_park(srl_buffer *buffer, srl_batch *batch)
 {
-    srl_batch **link = &sink->queue;
-    while (*link != batch) {
-        link = &(*link)->next;
+    if (!buffer->storage->keep(batch)) {
+        return false;
     }
-    *link = batch->next;
-    sink->queue_end = batch->next == NULL ? link : sink->queue_end;
-    srl_batch_free(sink, batch);
+    buffer->rows_parked += batch->row_count;
+    buffer->parked_limit =
+        srl_mark_limit_earlier(buffer->parked_limit, srl_batch_mark_limit(batch));
+    srl_buffer_remove(buffer, batch);
+    return true;
 }
 
-const srl_batch *srl_sink_oldest_batch(const srload_sink *sink)
+void srl_buffer_make_fence(srl_buffer *buffer, srl_batch *batch)
 {
-    const srl_batch *oldest = sink->queue == &sink->fence ? sink->fence.next : sink->queue;
-    return oldest != NULL ? oldest : sink->filling;
+    dequeue(buffer, batch);
+    srl_rows_release(&batch->rows, &buffer->memory);
+    batch->row_count = 0;
+    batch->sequence = 0; /* No flush and no mark waits for a fence. */
+    batch->is_fence = true;
+    srl_buffer_enqueue(buffer, &buffer->queue, batch);
+}
+
+srl_batch *srl_buffer_first(const srl_buffer *buffer)
+{
+    return buffer->queue;
+}
+
+const srl_batch *srl_buffer_oldest(const srl_buffer *buffer)
+{
+    const srl_batch *first = buffer->queue;
+    const srl_batch *oldest = first != NULL && first->is_fence ? first->next : first;
+    return oldest != NULL ? oldest : buffer->filling;
+}
+
+uint64_t srl_buffer_last_sequence(const srl_buffer *buffer)
+{
+    return buffer->last_sequence;
+}
+
+uint64_t srl_buffer_sealed_sequence(const srl_buffer *buffer)
+{
+    return buffer->last_sequence - (buffer->filling != NULL);
+}
+
+void srl_buffer_mark(srl_buffer *buffer, uint64_t position)
+{
+    buffer->last_mark = position;
+}
+
+uint64_t srl_buffer_settled_mark(const srl_buffer *buffer, srl_mark_limit limit)
+{
+    const srl_batch *oldest = srl_buffer_oldest(buffer);
+    limit = srl_mark_limit_earlier(limit, buffer->parked_limit);
+    if (oldest != NULL) {
+        limit = srl_mark_limit_earlier(limit, srl_batch_mark_limit(oldest));
+    }
+    return limit.batch != 0 ? limit.position : buffer->last_mark;
 }

@@ -21,7 +21,7 @@ size_t srl_largest_row(const srl_memory *memory)
 srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, srl_purpose purpose)
 {
     /* Rows that may overdraw get no spare room, since thousands may each have a block. */
-    size_t first_bytes = purpose == SRL_FOR_OWED_ROWS ? 0 : FIRST_BLOCK_BYTES;
+    size_t first_bytes = purpose == SRL_FOR_ACCEPTED_ROWS ? 0 : FIRST_BLOCK_BYTES;
     size_t doubled = rows->last != NULL ? 2 * rows->last->capacity : first_bytes;
     size_t capacity = SRL_MAX(SRL_MIN(doubled, memory->budget->block_bytes), aligned(room));
     size_t cost = sizeof(srl_block) + capacity + (rows->last == NULL ? SRL_ROWS_OVERHEAD_BYTES : 0);
@@ -33,7 +33,7 @@ srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, s
     return SRLOAD_OK;
 }
 
-void srl_rows_leave_out(srl_rows *rows, uint64_t index)
+void srl_rows_supersede(srl_rows *rows, uint64_t index)
 {
     const srl_block *block = rows->first;
     for (; index >= block->count; block = block->next) {

@@ -18,8 +18,8 @@ typedef uint32_t srl_slot;
 
 typedef struct srl_rows {
     srl_block *first, *last;
-    uint64_t count;
-    uint64_t left_out_count;
+    uint32_t count;
+    uint32_t left_out_count;
     size_t sent_bytes; /* Of the rows that are not left out. */
     size_t charged;    /* Their share of srl_memory.used. */
 } srl_rows;
@@ -77,7 +77,7 @@ static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, 
     rows->sent_bytes += size;
 }
 
-void srl_rows_leave_out(srl_rows *rows, uint64_t index);
+void srl_rows_supersede(srl_rows *rows, uint64_t index);
 
 /* Drops, in place, each row that is lost or whose entry is 0. It cannot fail. */
 void srl_rows_keep(srl_rows *rows, srl_memory *memory, const uint16_t *wanted);

@@ -8,7 +8,7 @@ typedef struct watched_body {
     srl_source source;
     srl_source *inner;
     const srload_sink *sink;
-    srl_batch *batch;
+    srl_job *job;
     bool is_going;
     srload_error *problem;
 } watched_body;
@@ -18,7 +18,7 @@ static bool may_go(watched_body *self)
 {
     if (!self->is_going && self->problem == NULL) {
         self->is_going =
-            srl_spooled_store(self->sink, self->batch, SRL_SPOOL_SENT, &self->problem) == SRLOAD_OK;
+            srl_job_save(self->sink, self->job, SRL_SAVED_SENT, &self->problem) == SRLOAD_OK;
     }
     return self->is_going;
 }
@@ -54,15 +54,15 @@ static bool before_send(const srl_load *load)
 
 static void reject(const srl_row_load *load, uint64_t index, srload_error *reason)
 {
-    srl_batch *batch = ((sending *)load)->watched.batch;
-    srl_sieve_set_aside(&batch->sifting->sieve, index, srl_sifting_add_reason(batch, reason));
+    srl_job *job = ((sending *)load)->watched.job;
+    srl_sieve_set_aside(&job->sifting->sieve, index, srl_sifting_add_reason(job, reason));
 }
 
 static void warn(const srl_load *load, srload_error *warning)
 {
     sending *self = (sending *)load;
-    srl_report_load(&self->sink->reporter, SRLOAD_EVENT_WARNING, &self->watched.batch->label,
-                    self->watched.batch->row_count, warning);
+    srl_report_load(&self->sink->reporter, SRLOAD_EVENT_WARNING, &self->watched.job->label,
+                    self->watched.job->batch->row_count, warning);
 }
 
 static srl_source *make_body(const srl_load *load, srl_source *plain, srl_compression *used)
@@ -76,7 +76,7 @@ static srl_source *make_body(const srl_load *load, srl_source *plain, srl_compre
     return &self->watched.source;
 }
 
-static srl_verdict send_whole(const srl_visit *visit, srl_batch *batch, srl_body *plain,
+static srl_verdict send_whole(const srl_visit *visit, srl_job *job, srl_body *plain,
                               srl_whole_load *load)
 {
     const srl_label_ops *store = visit->sink->store.by_label;
@@ -85,8 +85,8 @@ static srl_verdict send_whole(const srl_visit *visit, srl_batch *batch, srl_body
                          .rows = &plain->source,
                          .next_row = srl_body_next_row,
                          .row_count = plain->row_count,
-                         .has_default_marker = (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
-                         .trials_max = srl_isolate_trials_max(visit->sink, batch)};
+                         .has_default_marker = (job->batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
+                         .trials_max = srl_isolate_trials_max(visit->sink, job)};
     load->body = make_body(&load->base, load->rows, &load->compression);
     return (visit->sink->policy.transactional ? store->prepare : store->send)(visit->connection,
                                                                               load);
@@ -105,44 +105,44 @@ static void outwait_late_request(srload_sink *sink, srl_verdict *verdict)
     }
 }
 
-static srl_verdict send_due_rows(const srl_visit *visit, srl_batch *batch, srl_body *plain,
+static srl_verdict send_due_rows(const srl_visit *visit, srl_job *job, srl_body *plain,
                                  srl_row_load *load)
 {
     *load = (srl_row_load){.base = load->base, .reject = reject};
-    if (!srl_fates_list_due(visit->sink, batch, plain, load)) {
+    if (!srl_fates_list_due(visit->sink, job, plain, load)) {
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
     srl_verdict verdict = load->pending.count > 0
                               ? visit->sink->store.by_row->send(visit->connection, load)
                               : (srl_verdict){.kind = SRL_VERDICT_COMMITTED};
     srl_free(load->pending.items);
-    srl_fates_take(batch, &verdict);
+    srl_fates_take(job, &verdict);
     if (verdict.body_sent && !verdict.has_arrived) {
         outwait_late_request(visit->sink, &verdict);
     }
     return verdict;
 }
 
-static srl_verdict send_body(const srl_visit *visit, srl_batch *batch, const srl_table *table)
+static srl_verdict send_body(const srl_visit *visit, srl_job *job, const srl_table *table)
 {
     srload_sink *sink = visit->sink;
-    const srl_shape *shape = batch->shape;
+    const srl_shape *shape = job->batch->shape;
     srl_body plain;
-    srl_body_init(&plain, &batch->rows, srl_batch_selection(batch), &shape->format);
-    sending self = {.load.base = {.label = batch->label.text,
+    srl_body_init(&plain, &job->batch->rows, srl_job_selection(job), &shape->format);
+    sending self = {.load.base = {.label = job->label.text,
                                   .layout = &shape->layout,
                                   .format = &shape->format,
                                   .table = table != NULL ? &table->schema : NULL,
-                                  .has_raw_rows = (batch->traits & SRL_ROW_IS_RAW) != 0,
+                                  .has_raw_rows = (job->batch->traits & SRL_ROW_IS_RAW) != 0,
 
                                   .warn = warn,
                                   .before_send = before_send,
                                   .make_body = make_body},
                     .sink = sink,
-                    .watched = {.sink = sink, .batch = batch}};
+                    .watched = {.sink = sink, .job = job}};
     srl_verdict verdict = sink->policy.has_no_labels
-                              ? send_due_rows(visit, batch, &plain, &self.load.rows)
-                              : send_whole(visit, batch, &plain, &self.load.whole);
+                              ? send_due_rows(visit, job, &plain, &self.load.rows)
+                              : send_whole(visit, job, &plain, &self.load.whole);
     srl_packed_free(sink, &self.packed);
     if (self.watched.problem != NULL) {
         srl_verdict_free(&verdict);
@@ -151,69 +151,69 @@ static srl_verdict send_body(const srl_visit *visit, srl_batch *batch, const srl
     return verdict;
 }
 
-static void choose_label(srload_sink *sink, srl_batch *batch)
+static void choose_label(srload_sink *sink, srl_job *job)
 {
-    if (batch->label.text[0] == '\0' || batch->delivery.needs_new_label) {
-        batch->label = srl_label_of(sink->labels.stem, ++sink->labels.last_number);
-        batch->delivery.needs_new_label = false;
-        batch->is_label_stored = false;
+    if (job->label.text[0] == '\0' || job->delivery.needs_new_label) {
+        job->label = srl_label_of(sink->labels.stem, ++sink->labels.last_number);
+        job->delivery.needs_new_label = false;
+        job->is_label_stored = false;
     }
 }
 
-static srload_status screen(srload_sink *sink, srl_batch *batch, srl_table *table,
+static srload_status screen(srload_sink *sink, srl_job *job, srl_table *table,
                             srload_error **err)
 {
-    if (table == NULL || batch->table == table) {
+    if (table == NULL || job->table == table) {
         return SRLOAD_OK;
     }
     bool has_found = false;
-    srload_status status = srl_screen(batch, &table->schema, SRL_SCREEN_PENDING,
+    srload_status status = srl_screen(job, &table->schema, SRL_SCREEN_PENDING,
                                       sink->options.isolate_max_loads, &has_found, err);
     if (status == SRLOAD_OK) {
         srl_monitor_lock(&sink->monitor);
-        srl_table_release(batch->table);
-        batch->table = srl_table_hold(table);
+        srl_table_release(job->table);
+        job->table = srl_table_hold(table);
         srl_monitor_unlock(&sink->monitor);
     }
 
     /* Other rows, another label; but only the old keeps a delayed request from doubling them. */
-    batch->delivery.needs_new_label |= has_found && !batch->delivery.has_body_astray;
+    job->delivery.needs_new_label |= has_found && !job->delivery.has_body_astray;
     return status;
 }
 
-static srload_status get_ready(const srl_visit *visit, srl_batch *batch, srload_error **err)
+static srload_status get_ready(const srl_visit *visit, srl_job *job, srload_error **err)
 {
     srload_sink *sink = visit->sink;
-    choose_label(sink, batch);
-    srl_witness_choose(visit, batch);
-    if (sink->policy.transactional && batch->spare_entry == NULL &&
-        (batch->spare_entry = srl_alloc(1, sizeof *batch->spare_entry)) == NULL) {
+    choose_label(sink, job);
+    srl_witness_choose(visit, job);
+    if (sink->policy.transactional && job->spare_entry == NULL &&
+        (job->spare_entry = srl_alloc(1, sizeof *job->spare_entry)) == NULL) {
         return srl_fail_nomem(err);
     }
     /* From here on, what the server says of the label may be about this attempt instead. */
-    if (batch->delivery.has_body_astray && batch->delivery.is_only_attempt) {
-        return srl_spooled_store(sink, batch, SRL_SPOOL_SENT, err);
+    if (job->delivery.has_body_astray && job->delivery.is_only_attempt) {
+        return srl_job_save(sink, job, SRL_SAVED_SENT, err);
     }
     /* The file of an adopted batch must go on saying that a body has gone. */
-    return batch->is_label_stored || batch->delivery.has_body_astray
+    return job->is_label_stored || job->delivery.has_body_astray
                ? SRLOAD_OK
-               : srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, err);
+               : srl_job_save(sink, job, SRL_SAVED_UNSENT, err);
 }
 
-static srl_verdict screen_and_send(const srl_visit *visit, srl_batch *batch, srl_table *table)
+static srl_verdict screen_and_send(const srl_visit *visit, srl_job *job, srl_table *table)
 {
     srl_verdict verdict = {.kind = SRL_VERDICT_RETRY};
-    if (screen(visit->sink, batch, table, &verdict.detail) != SRLOAD_OK) {
+    if (screen(visit->sink, job, table, &verdict.detail) != SRLOAD_OK) {
         return verdict;
     }
-    if (batch->sifting != NULL) {
-        batch->sifting->has_unchecked_rows = false;
-        srl_sifting_set_lost_aside(batch);
-        if (srl_sieve_load_size(&batch->sifting->sieve) == 0) {
+    if (job->sifting != NULL) {
+        job->sifting->has_unchecked_rows = false;
+        srl_sifting_set_lost_aside(job);
+        if (srl_sieve_load_size(&job->sifting->sieve) == 0) {
             return (srl_verdict){.kind = SRL_VERDICT_NO_ROWS};
         }
     }
-    return get_ready(visit, batch, &verdict.detail) == SRLOAD_OK ? send_body(visit, batch, table)
+    return get_ready(visit, job, &verdict.detail) == SRLOAD_OK ? send_body(visit, job, table)
                                                                  : verdict;
 }
 
@@ -226,11 +226,11 @@ static srl_table *hold_table(srload_sink *sink)
 }
 
 /* Whatever follows an attempt needs a check of the table that began after it. */
-static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
+static void release_table(srload_sink *sink, srl_job *job, srl_table *table)
 {
     srl_monitor_lock(&sink->monitor);
     srl_table_release(table);
-    batch->last_check_number = sink->tables.begun_count;
+    job->last_check_number = sink->tables.begun_count;
     srl_monitor_unlock(&sink->monitor);
 }
 
@@ -238,17 +238,17 @@ static void release_table(srload_sink *sink, srl_batch *batch, srl_table *table)
  * A prepared transaction has not committed, so a change of the table leaves no doubt: it is rolled
  * back, and goes again as the new table needs it.
  */
-static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdict *verdict)
+static void recheck_prepared(const srl_visit *visit, srl_job *job, srl_verdict *verdict)
 {
     srload_error *problem = NULL;
-    srl_check_need need = {.after_number = batch->last_check_number};
+    srl_check_need need = {.after_number = job->last_check_number};
     if (srl_schema_refresh_check(&visit->sink->refresh, visit->connection, need, &problem) ==
         SRL_CHECK_PASSED) {
         srl_table *table = hold_table(visit->sink);
-        if (table != batch->table) {
+        if (table != job->table) {
             problem = srl_error_new("table_changed", "the table changed while it was prepared");
         }
-        release_table(visit->sink, batch, table);
+        release_table(visit->sink, job, table);
     }
     if (problem != NULL) {
         srl_verdict_free(verdict);
@@ -256,14 +256,14 @@ static void recheck_prepared(const srl_visit *visit, srl_batch *batch, srl_verdi
     }
 }
 
-srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
+srl_verdict srl_attempt(const srl_visit *visit, srl_job *job)
 {
     srload_sink *sink = visit->sink;
     srl_verdict verdict = {.kind = SRL_VERDICT_REFUSED};
-    batch->attempt_started_ms = srl_now_ms();
-    choose_label(sink, batch);
-    srl_check_need need = {batch->last_check_number, batch->sequence};
-    srl_delivery *delivery = &batch->delivery;
+    job->attempt_started_ms = srl_now_ms();
+    choose_label(sink, job);
+    srl_check_need need = {job->last_check_number, job->batch->sequence};
+    srl_delivery *delivery = &job->delivery;
 
     /* The check came before the last question. On a slow server, another would outlast its answer.
      */
@@ -282,23 +282,23 @@ srl_verdict srl_attempt(const srl_visit *visit, srl_batch *batch)
         return (srl_verdict){.is_postponed = true};
     }
     srl_monitor_lock(&sink->monitor);
-    if (!srl_order_admits(sink, batch)) {
+    if (!srl_order_admits(sink, job)) {
         srl_monitor_unlock(&sink->monitor);
         return (srl_verdict){.is_postponed = true};
     }
     srl_table *table = srl_table_hold(sink->tables.table);
-    if (sink->tables.default_mismatch != NULL && (batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
+    if (sink->tables.default_mismatch != NULL && (job->batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
         verdict.detail = srl_error_copy(sink->tables.default_mismatch);
     }
     srl_monitor_unlock(&sink->monitor);
 
     if (verdict.detail == NULL) {
-        verdict = screen_and_send(visit, batch, table);
+        verdict = screen_and_send(visit, job, table);
     }
-    release_table(sink, batch, table);
+    release_table(sink, job, table);
     if (sink->policy.transactional && verdict.kind == SRL_VERDICT_COMMITTED &&
         !verdict.is_visible) {
-        recheck_prepared(visit, batch, &verdict);
+        recheck_prepared(visit, job, &verdict);
     }
     return verdict;
 }

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "buffer/batch.h"
+#include "delivery/job.h"
 
 /* The rows from `first` to `end` that have a fault, which is this one. */
 typedef struct run {
@@ -10,10 +10,10 @@ typedef struct run {
     uint16_t fault;
 } run;
 
-srload_error *srl_describe_last_load(const srl_batch *batch)
+srload_error *srl_describe_last_load(const srl_job *job)
 {
-    const srl_delivery *delivery = &batch->delivery;
-    const char *last = srload_error_message(batch->last_error);
+    const srl_delivery *delivery = &job->delivery;
+    const char *last = srload_error_message(job->last_error);
     switch (delivery->reason) {
     case SRL_REASON_RETRIES_EXHAUSTED:
         return srl_error_new("retries_exhausted", "gave up at attempt %" PRId64 ": %s",
@@ -35,45 +35,41 @@ srload_error *srl_describe_last_load(const srl_batch *batch)
         return srl_error_new("isolation_exhausted",
                              "isolate_max_loads were spent, so these may be good or bad: %s", last);
     default:
-        return srl_error_copy(batch->last_error);
+        return srl_error_copy(job->last_error);
     }
 }
 
-static srload_error *describe(const srl_batch *batch, uint16_t fault)
+static srload_error *describe(const srl_job *job, uint16_t fault)
 {
     switch (fault) {
     case SRL_FAULT_LAST_LOAD:
-        return srl_describe_last_load(batch);
+        return srl_describe_last_load(job);
     case SRL_FAULT_NOT_REACHED:
         return srl_error_new("not_sent", "another part of their batch is in doubt");
     case SRL_FAULT_LOST:
-        if (!srl_spool_is_safe(batch->file)) {
-            return srl_spool_describe_loss(batch->file);
-        }
-        return srl_error_new("spool_damaged", "their records are damaged; the file is kept as %s",
-                             srl_spool_damaged_path(batch->file->spool, &batch->file->name).text);
+        return srl_buffer_describe_lost_rows(job->batch);
     case SRL_FAULT_UNEXPLAINED:
         return srl_error_new("bad_rows", "they were rejected, and the reason was not kept");
     default:
-        return srl_error_copy(batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error);
+        return srl_error_copy(job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error);
     }
 }
 
-static bool is_doubt(const srl_batch *batch, uint16_t fault)
+static bool is_doubt(const srl_job *job, uint16_t fault)
 {
     return fault >= SRL_FAULT_FIRST_REASON
-               ? batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt
-               : fault == SRL_FAULT_LAST_LOAD && batch->delivery.outcome == SRL_IN_DOUBT;
+               ? job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt
+               : fault == SRL_FAULT_LAST_LOAD && job->delivery.outcome == SRL_IN_DOUBT;
 }
 
-static void write_event(srl_event *event, const srl_batch *batch, uint16_t fault)
+static void write_event(srl_event *event, const srl_job *job, uint16_t fault)
 {
-    event->kind = is_doubt(batch, fault) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
-    event->detail = describe(batch, fault);
+    event->kind = is_doubt(job, fault) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
+    event->detail = describe(job, fault);
     if (fault >= SRL_FAULT_FIRST_REASON) {
-        event->label = batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].label;
+        event->label = job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].label;
     } else if (fault == SRL_FAULT_LAST_LOAD) {
-        event->label = batch->label;
+        event->label = job->label;
     }
 }
 
@@ -94,11 +90,11 @@ static bool next_run(const srl_sieve *sieve, run *found)
 }
 
 /* Rows that cannot be copied stay with this one, so it is in doubt if any is. */
-static run choose_heir(const srl_batch *batch, uint64_t *undelivered_count)
+static run choose_heir(const srl_job *job, uint64_t *undelivered_count)
 {
     run best = {0};
-    for (run each = {0}; next_run(&batch->sifting->sieve, &each);) {
-        int rank = is_doubt(batch, each.fault) - is_doubt(batch, best.fault);
+    for (run each = {0}; next_run(&job->sifting->sieve, &each);) {
+        int rank = is_doubt(job, each.fault) - is_doubt(job, best.fault);
         best = rank > 0 || (rank == 0 && each.count > best.count) ? each : best;
         *undelivered_count += each.count;
     }
@@ -106,7 +102,7 @@ static run choose_heir(const srl_batch *batch, uint64_t *undelivered_count)
 }
 
 typedef struct copier {
-    srl_batch *batch;
+    srl_job *job;
     srl_memory *memory;
     srl_row_cursor cursor;
     uint64_t index;
@@ -118,12 +114,12 @@ static bool copy_rows(copier *self, const run *wanted, srl_rows *copies)
     srl_slot slot;
     while (self->index < wanted->end && srl_rows_next(&self->cursor, &row, &slot)) {
         uint64_t i = self->index++;
-        if (i < wanted->first || self->batch->sifting->sieve.faults[i] == 0 ||
+        if (i < wanted->first || self->job->sifting->sieve.faults[i] == 0 ||
             (slot & SRL_SLOT_LOST) != 0) {
             continue;
         }
         if (srl_rows_room(copies) <= row.size &&
-            srl_rows_extend(copies, self->memory, row.size + sizeof slot, SRL_FOR_OWED_ROWS) !=
+            srl_rows_extend(copies, self->memory, row.size + sizeof slot, SRL_FOR_ACCEPTED_ROWS) !=
                 SRLOAD_OK) {
             return false;
         }
@@ -141,56 +137,56 @@ static srl_event *copy_run(copier *self, const run *wanted)
         srl_rows_release(&copies, self->memory);
         return NULL;
     }
-    write_event(event, self->batch, wanted->fault);
-    event->rows = copies;
+    write_event(event, self->job, wanted->fault);
+    event->held.rows = copies;
     event->row_count = wanted->count;
-    memset(self->batch->sifting->sieve.faults + wanted->first, 0,
+    memset(self->job->sifting->sieve.faults + wanted->first, 0,
            (wanted->end - wanted->first) * sizeof(uint16_t));
     return event;
 }
 
 /* One run inherits the batch's event and blocks, so that most rows are never copied. */
-static srl_event *inherit(srl_batch *batch, uint16_t fault, uint64_t row_count)
+static srl_event *inherit(srl_job *job, uint16_t fault, uint64_t row_count)
 {
-    srl_event *event = batch->note;
-    write_event(event, batch, fault);
+    srl_event *event = job->note;
+    write_event(event, job, fault);
     event->row_count = row_count;
-    event->rows = batch->rows;
-    batch->rows = (srl_rows){0};
-    batch->note = NULL;
+    event->held.rows = job->batch->rows;
+    job->batch->rows = (srl_rows){0};
+    job->note = NULL;
     return event;
 }
 
-static srl_event *hand_back_runs(srl_batch *batch, srl_memory *memory)
+static srl_event *hand_back_runs(srl_job *job, srl_memory *memory)
 {
-    const srl_sieve *sieve = &batch->sifting->sieve;
+    const srl_sieve *sieve = &job->sifting->sieve;
     uint64_t left_count = 0;
-    run heir = choose_heir(batch, &left_count);
+    run heir = choose_heir(job, &left_count);
     if (left_count == 0) {
         return NULL;
     }
-    copier self = {batch, memory, {.block = batch->rows.first}, 0};
+    copier self = {job, memory, {.block = job->batch->rows.first}, 0};
     srl_event *events = NULL;
     srl_event **end = &events;
     for (run each = {0}; next_run(sieve, &each);) {
-        *end = each.first == heir.first ? batch->note : copy_run(&self, &each);
+        *end = each.first == heir.first ? job->note : copy_run(&self, &each);
         if (*end != NULL) {
-            left_count -= *end != batch->note ? each.count : 0;
+            left_count -= *end != job->note ? each.count : 0;
             end = &(*end)->next;
         }
     }
-    srl_rows_keep(&batch->rows, memory, sieve->faults);
-    inherit(batch, heir.fault, left_count);
+    srl_rows_keep(&job->batch->rows, memory, sieve->faults);
+    inherit(job, heir.fault, left_count);
     return events;
 }
 
-srl_event *srl_hand_back(srl_batch *batch, srl_memory *memory)
+srl_event *srl_hand_back(srl_job *job, srl_memory *memory)
 {
-    if (batch->sifting != NULL) {
-        srl_sifting_end(batch);
-        return hand_back_runs(batch, memory);
+    if (job->sifting != NULL) {
+        srl_sifting_end(job);
+        return hand_back_runs(job, memory);
     }
-    return batch->delivery.outcome != SRL_LOADED
-               ? inherit(batch, SRL_FAULT_LAST_LOAD, batch->row_count)
+    return job->delivery.outcome != SRL_LOADED
+               ? inherit(job, SRL_FAULT_LAST_LOAD, job->batch->row_count)
                : NULL;
 }

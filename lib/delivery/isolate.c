@@ -3,10 +3,10 @@
 #include "api/sink.h"
 #include "base/alloc.h"
 
-int64_t srl_isolate_trials_max(const srload_sink *sink, const srl_batch *batch)
+int64_t srl_isolate_trials_max(const srload_sink *sink, const srl_job *job)
 {
     int64_t limit = sink->options.isolate_max_loads;
-    int64_t left = batch->sifting != NULL ? batch->sifting->sieve.loads_left
+    int64_t left = job->sifting != NULL ? job->sifting->sieve.loads_left
                    : limit > 0            ? limit
                                           : INT64_MAX;
 
@@ -28,60 +28,60 @@ static int64_t next_due_ms(srload_sink *sink, int64_t load_count, bool has_commi
 }
 
 /* Gives the load's outcome to its own rows only, so that the rows after it can still be loaded. */
-static bool skip_load(const srload_sink *sink, srl_batch *batch)
+static bool skip_load(const srload_sink *sink, srl_job *job)
 {
-    const srl_delivery *delivery = &batch->delivery;
-    bool is_last = batch->sifting == NULL || batch->sifting->sieve.end == batch->row_count;
+    const srl_delivery *delivery = &job->delivery;
+    bool is_last = job->sifting == NULL || job->sifting->sieve.end == job->batch->row_count;
 
     /* A later change to a key must not go before one that the host or the server may yet apply. */
     bool would_overtake = sink->options.on_failure == SRL_ON_FAILURE_STOP ||
                           (sink->keeps_order && delivery->is_unresolved);
     return !is_last && !would_overtake && delivery->reason != SRL_REASON_STOPPED &&
-           srl_sifting_skip(batch);
+           srl_sifting_skip(job);
 }
 
 /* Returns false where the load's outcome is that of all the rows that are left. */
-static bool choose_next_load(const srload_sink *sink, srl_batch *batch, srl_verdict *verdict)
+static bool choose_next_load(const srload_sink *sink, srl_job *job, srl_verdict *verdict)
 {
-    if (verdict->kind == SRL_VERDICT_NO_ROWS || batch->delivery.outcome == SRL_LOADED) {
-        if (batch->sifting != NULL) {
-            srl_sieve_pass(&batch->sifting->sieve);
+    if (verdict->kind == SRL_VERDICT_NO_ROWS || job->delivery.outcome == SRL_LOADED) {
+        if (job->sifting != NULL) {
+            srl_sieve_pass(&job->sifting->sieve);
         }
-        return batch->sifting != NULL;
+        return job->sifting != NULL;
     }
     if (verdict->kind != SRL_VERDICT_BAD_ROWS ||
         sink->options.on_bad_row != SRL_ON_BAD_ROW_ISOLATE ||
-        !srl_sifting_begin(batch, sink->options.isolate_max_loads)) {
-        return skip_load(sink, batch);
+        !srl_sifting_begin(job, sink->options.isolate_max_loads)) {
+        return skip_load(sink, job);
     }
     if (verdict->is_too_large) {
-        return srl_sifting_shrink(batch, verdict,
+        return srl_sifting_shrink(job, verdict,
                                   sink->options.compression != SRL_COMPRESSION_NONE) ||
-               skip_load(sink, batch);
+               skip_load(sink, job);
     }
-    batch->sifting->sieve.loads_left -= verdict->trial_count;
-    srl_sifting_reject(batch, verdict);
+    job->sifting->sieve.loads_left -= verdict->trial_count;
+    srl_sifting_reject(job, verdict);
     return true;
 }
 
-void srl_isolate_advance(srload_sink *sink, srl_batch *batch, srl_verdict *verdict)
+void srl_isolate_advance(srload_sink *sink, srl_job *job, srl_verdict *verdict)
 {
-    bool has_committed = batch->delivery.is_committed || verdict->kind == SRL_VERDICT_COMMITTED;
-    if (!choose_next_load(sink, batch, verdict)) {
+    bool has_committed = job->delivery.is_committed || verdict->kind == SRL_VERDICT_COMMITTED;
+    if (!choose_next_load(sink, job, verdict)) {
         return;
     }
-    srl_sieve *sieve = &batch->sifting->sieve;
+    srl_sieve *sieve = &job->sifting->sieve;
     if (srl_sieve_load_size(sieve) == 0) {
         sieve->first = sieve->end = sieve->count;
-        batch->delivery = (srl_delivery){.step = SRL_STEP_DONE, .outcome = SRL_LOADED};
+        job->delivery = (srl_delivery){.step = SRL_STEP_DONE, .outcome = SRL_LOADED};
     } else if (sieve->loads_left-- <= 0) {
-        batch->delivery = (srl_delivery){
+        job->delivery = (srl_delivery){
             .step = SRL_STEP_DONE, .outcome = SRL_FAILED, .reason = SRL_REASON_SIFTED_ENOUGH};
     } else {
-        batch->sifting->has_warned = false;
-        batch->delivery =
+        job->sifting->has_warned = false;
+        job->delivery =
             (srl_delivery){.needs_new_label = true,
                            .due_ms = next_due_ms(sink, 1 + verdict->trial_count, has_committed)};
-        srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, NULL);
+        srl_job_save(sink, job, SRL_SAVED_UNSENT, NULL);
     }
 }

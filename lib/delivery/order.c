@@ -25,6 +25,7 @@ void srl_order_follow(srload_sink *sink, srload_error **warnings)
                           : has_keys || sink->options.pool != NULL ? 1
                                                                    : UNORDERED_IN_FLIGHT;
     sink->keeps_order = has_keys && sink->in_flight_max == 1;
+    srl_buffer_set_order(sink->buffer, sink->keeps_order, sink->in_flight_max);
     srl_pool_allow_threads(&sink->member, (int)sink->in_flight_max);
     if (has_keys && !sink->keeps_order && sink->shapes.first->layout.merge_column == NULL &&
         !sink->policy.transactional) {
@@ -49,21 +50,21 @@ bool srl_order_outwaits_late_requests(const srload_sink *sink)
            sink->keeps_order && has_reason_to_expect_keys(sink);
 }
 
-bool srl_order_admits(const srload_sink *sink, srl_batch *batch)
+bool srl_order_admits(const srload_sink *sink, srl_job *job)
 {
-    bool is_first = sink->queue == batch;
+    bool is_first = srl_buffer_first(sink->buffer) == job->batch;
 
     /* One that was claimed while order did not matter has yet to wait for other sinks' rows too. */
-    if (sink->keeps_order && (!is_first || !batch->keeps_order)) {
+    if (sink->keeps_order && (!is_first || !job->keeps_order)) {
         return false;
     }
     /* A request that went out earlier can still arrive, in the place that it had then. */
-    batch->may_overtake = !is_first || (batch->may_overtake && batch->delivery.has_body_astray);
+    job->may_overtake = !is_first || (job->may_overtake && job->delivery.has_body_astray);
     return true;
 }
 
-bool srl_order_lets_settle(const srload_sink *sink, srl_batch *batch)
+bool srl_order_lets_settle(const srload_sink *sink, srl_job *job)
 {
-    batch->keeps_order = sink->keeps_order;
-    return !sink->keeps_order || sink->queue == batch || batch->delivery.outcome != SRL_IN_DOUBT;
+    job->keeps_order = sink->keeps_order;
+    return !sink->keeps_order || srl_buffer_first(sink->buffer) == job->batch || job->delivery.outcome != SRL_IN_DOUBT;
 }

@@ -23,7 +23,7 @@ static bool put_piece(srl_drain *drain, srl_span piece)
     while (piece.size > 0) {
         if (srl_rows_room(pieces) == 0 &&
             (is_stopping(self->sink) ||
-             srl_rows_extend(pieces, &self->sink->memory, 2 * sizeof(srl_slot), SRL_FOR_A_COPY) !=
+             srl_rows_extend(pieces, self->sink->memory, 2 * sizeof(srl_slot), SRL_FOR_A_COPY) !=
                  SRLOAD_OK)) {
             return false;
         }
@@ -55,7 +55,7 @@ bool srl_pack(srload_sink *sink, srl_source *plain, srl_packed *packed)
 void srl_packed_free(srload_sink *sink, srl_packed *packed)
 {
     if (packed->pieces.first != NULL) {
-        srl_rows_release(&packed->pieces, &sink->memory);
+        srl_rows_release(&packed->pieces, sink->memory);
         srl_budget_announce(sink->member.budget);
     }
 }

@@ -5,7 +5,7 @@
  */
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "buffer/batch.h"
+#include "delivery/job.h"
 #include "row/widening.h"
 
 enum {
@@ -21,7 +21,7 @@ typedef struct change {
 } change;
 
 typedef struct screening {
-    srl_batch *batch;
+    srl_job *job;
     const srl_schema *table;
     change *changes;
     size_t change_count;
@@ -46,13 +46,13 @@ static bool may_read_as_text(const srl_schema *table, const srl_field *field)
  */
 static bool has_new_reader(const screening *self, const srl_field *field)
 {
-    const srl_batch *batch = self->batch;
-    const srl_layout *layout = &batch->shape->layout;
-    if (self->scope != SRL_SCREEN_STORED || batch->shape->format.is_standard ||
-        batch->table == NULL) {
+    const srl_job *job = self->job;
+    const srl_layout *layout = &job->batch->shape->layout;
+    if (self->scope != SRL_SCREEN_STORED || job->batch->shape->format.is_standard ||
+        job->table == NULL) {
         return false;
     }
-    const srl_schema *was = &batch->table->schema;
+    const srl_schema *was = &job->table->schema;
     if (field->type->kind == SRL_JSON || srl_type_is_nested(field->type)) {
         return may_read_as_text(self->table, field) && !may_read_as_text(was, field);
     }
@@ -60,12 +60,12 @@ static bool has_new_reader(const screening *self, const srl_field *field)
            (field->type->kind == SRL_VARBINARY ||
             srl_layout_expression(layout, field->column) != NULL ||
             (field->absent_expression != NULL &&
-             (batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0));
+             (job->batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0));
 }
 
 static bool find_changes(screening *self, const srl_schema *table)
 {
-    const srl_layout *layout = &self->batch->shape->layout;
+    const srl_layout *layout = &self->job->batch->shape->layout;
     for (size_t i = 0; i < layout->count; i++) {
         const srl_field *field = &layout->fields[i];
         const srl_column *now = srl_schema_find(table, field->name.data);
@@ -128,13 +128,13 @@ static bool fits_type(const srl_layout *layout, const srl_type *was, const srl_t
 }
 
 /* An absent value was encoded as its column's constant DEFAULT, and looks like a given one. */
-static bool may_be_absent(const srl_batch *batch, const srl_field *field, srl_span text)
+static bool may_be_absent(const srl_job *job, const srl_field *field, srl_span text)
 {
-    const srl_rules *rules = &batch->shape->layout.rules;
+    const srl_rules *rules = &job->batch->shape->layout.rules;
     srload_value value = srload_text(text.data, text.size);
     srl_cell given;
     srl_cell filled;
-    return (batch->traits & SRL_ROW_HAS_ABSENT) != 0 && field->absent_refusal == NULL &&
+    return (job->batch->traits & SRL_ROW_HAS_ABSENT) != 0 && field->absent_refusal == NULL &&
            field->absent_value.kind == SRLOAD_KIND_TEXT &&
            field->check(field->type, &value, rules, &given, NULL) == SRLOAD_OK &&
            field->check(field->type, &field->absent_value, rules, &filled, NULL) == SRLOAD_OK &&
@@ -161,7 +161,7 @@ static bool fits_limits(screening *self, const srl_field *field, const srl_type 
  */
 static bool may_lose_null(const screening *self, const change *changed)
 {
-    const srl_layout *layout = &self->batch->shape->layout;
+    const srl_layout *layout = &self->job->batch->shape->layout;
     const srl_column *was = layout->fields[changed->field].column;
     if (changed->column != NULL || was->default_kind != SRL_DEFAULT_CONSTANT ||
         self->decoder.is_delete) {
@@ -180,16 +180,16 @@ static bool may_lose_null(const screening *self, const change *changed)
 
 static bool survives(screening *self, const change *changed, srl_span text)
 {
-    const srl_batch *batch = self->batch;
-    const srl_field *field = &batch->shape->layout.fields[changed->field];
+    const srl_job *job = self->job;
+    const srl_field *field = &job->batch->shape->layout.fields[changed->field];
     if (changed->column != NULL && field->type->kind >= SRL_JSON &&
-        !batch->shape->format.is_standard &&
-        srl_type_widens_to(field->type, &changed->column->type, &batch->shape->layout.dialect)) {
+        !job->batch->shape->format.is_standard &&
+        srl_type_widens_to(field->type, &changed->column->type, &job->batch->shape->layout.dialect)) {
         return fits_limits(self, field, &changed->column->type, text);
     }
     return changed->column != NULL
-               ? fits_type(&batch->shape->layout, field->type, &changed->column->type, text)
-               : may_be_absent(batch, field, text);
+               ? fits_type(&job->batch->shape->layout, field->type, &changed->column->type, text)
+               : may_be_absent(job, field, text);
 }
 
 static bool is_altered(screening *self, const change *changed)
@@ -198,7 +198,7 @@ static bool is_altered(screening *self, const change *changed)
     if (changed->has_new_reader) {
         /* The marker for a DEFAULT has no text either. */
         return text.data != NULL ||
-               self->batch->shape->layout.fields[changed->field].absent_expression != NULL;
+               self->job->batch->shape->layout.fields[changed->field].absent_expression != NULL;
     }
     return text.data != NULL ? !survives(self, changed, text) : may_lose_null(self, changed);
 }
@@ -219,49 +219,49 @@ static bool is_fit(screening *self)
 }
 
 /* Whether the row is in the table, or may be, by an attempt at the batch's current load. */
-static bool may_be_stored(const srl_batch *batch, uint64_t index)
+static bool may_be_stored(const srl_job *job, uint64_t index)
 {
-    const srl_delivery *delivery = &batch->delivery;
-    if (index >= srl_batch_selection(batch).end) {
+    const srl_delivery *delivery = &job->delivery;
+    if (index >= srl_job_selection(job).end) {
         return false;
     }
-    return delivery->is_committed || (batch->sifting != NULL && batch->sifting->fates != NULL
-                                          ? batch->sifting->fates[index] != SRL_ROW_UNSENT
+    return delivery->is_committed || (job->sifting != NULL && job->sifting->fates != NULL
+                                          ? job->sifting->fates[index] != SRL_ROW_UNSENT
                                           : delivery->has_body_astray);
 }
 
 static bool set_aside(screening *self, uint64_t index)
 {
-    srl_batch *batch = self->batch;
-    uint16_t *fault = may_be_stored(batch, index) ? &self->doubt : &self->failure;
+    srl_job *job = self->job;
+    uint16_t *fault = may_be_stored(job, index) ? &self->doubt : &self->failure;
     if (*fault == 0) {
-        if (!srl_sifting_begin(batch, self->max_loads)) {
+        if (!srl_sifting_begin(job, self->max_loads)) {
             return false;
         }
-        *fault = srl_sifting_add_reason(batch, NULL);
+        *fault = srl_sifting_add_reason(job, NULL);
     }
     /* A row without its reason would be called failed. */
     if (fault == &self->doubt && *fault < SRL_FAULT_FIRST_REASON) {
         return false;
     }
-    srl_sieve_set_aside(&batch->sifting->sieve, index, *fault);
+    srl_sieve_set_aside(&job->sifting->sieve, index, *fault);
     return true;
 }
 
 static bool screen_rows(screening *self)
 {
-    const srl_batch *batch = self->batch;
-    srl_selection selection = srl_batch_selection(batch);
-    srl_row_cursor cursor = {.block = batch->rows.first};
+    const srl_job *job = self->job;
+    srl_selection selection = srl_job_selection(job);
+    srl_row_cursor cursor = {.block = job->batch->rows.first};
     srl_span row;
     srl_slot slot;
     for (uint64_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
         if (i < selection.first || (slot & (SRL_SLOT_LEFT_OUT | SRL_SLOT_LOST)) != 0 ||
             (selection.faults != NULL && selection.faults[i] != 0) ||
-            (self->scope == SRL_SCREEN_STORED && !may_be_stored(batch, i))) {
+            (self->scope == SRL_SCREEN_STORED && !may_be_stored(job, i))) {
             continue;
         }
-        row.size -= batch->shape->format.row_end.size;
+        row.size -= job->batch->shape->format.row_end.size;
         if (!srl_decode_texts(&self->decoder, row) || (!is_fit(self) && !set_aside(self, i))) {
             return false;
         }
@@ -301,45 +301,45 @@ static srload_error *explain(const screening *self)
 
 static void give_reasons(const screening *self)
 {
-    const srl_batch *batch = self->batch;
+    const srl_job *job = self->job;
     if (self->failure >= SRL_FAULT_FIRST_REASON) {
-        batch->sifting->reasons[self->failure - SRL_FAULT_FIRST_REASON] =
+        job->sifting->reasons[self->failure - SRL_FAULT_FIRST_REASON] =
             (srl_fault_reason){.error = explain(self)};
     }
     if (self->doubt >= SRL_FAULT_FIRST_REASON) {
         srload_error *reason = explain(self);
         srl_error_prefix(&reason, "%s, and the table changed meanwhile",
-                         batch->delivery.is_committed ? "it committed" : "it may have committed");
-        batch->sifting->reasons[self->doubt - SRL_FAULT_FIRST_REASON] =
-            (srl_fault_reason){.error = reason, .label = batch->label, .is_doubt = true};
+                         job->delivery.is_committed ? "it committed" : "it may have committed");
+        job->sifting->reasons[self->doubt - SRL_FAULT_FIRST_REASON] =
+            (srl_fault_reason){.error = reason, .label = job->label, .is_doubt = true};
     }
 }
 
-void srl_screen_doubt_load(srl_batch *batch, srload_error *reason)
+void srl_screen_doubt_load(srl_job *job, srload_error *reason)
 {
-    srl_sieve *sieve = &batch->sifting->sieve;
-    uint16_t fault = srl_sifting_add_reason(batch, reason);
+    srl_sieve *sieve = &job->sifting->sieve;
+    uint16_t fault = srl_sifting_add_reason(job, reason);
     if (fault < SRL_FAULT_FIRST_REASON) {
-        srl_delivery_end(&batch->delivery, SRL_IN_DOUBT);
+        srl_delivery_end(&job->delivery, SRL_IN_DOUBT);
         return;
     }
-    batch->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt = true;
+    job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt = true;
     for (uint64_t i = sieve->first; i < sieve->end; i++) {
-        if (may_be_stored(batch, i)) {
+        if (may_be_stored(job, i)) {
             srl_sieve_set_aside(sieve, i, fault);
         }
     }
 }
 
-srload_status srl_screen(srl_batch *batch, const srl_schema *table, srl_screen_scope scope,
+srload_status srl_screen(srl_job *job, const srl_schema *table, srl_screen_scope scope,
                          int64_t max_loads, bool *has_found, srload_error **err)
 {
     if (table->takes_other_fields) {
         return SRLOAD_OK;
     }
-    const srl_shape *shape = batch->shape;
+    const srl_shape *shape = job->batch->shape;
     screening self = {
-        .batch = batch,
+        .job = job,
         .table = table,
         .scope = scope,
         .refuses_all = shape->layout.merge_column != NULL && table->model != SRL_MODEL_PRIMARY &&

@@ -9,61 +9,61 @@ enum {
     ROOM_PAUSE_MS = 20
 };
 
-static void set_last_error(srload_sink *sink, srl_batch *batch, srload_error *error)
+static void set_last_error(srload_sink *sink, srl_job *job, srload_error *error)
 {
     srl_monitor_lock(&sink->monitor);
-    srl_error_replace(&batch->last_error, error);
+    srl_error_replace(&job->last_error, error);
     srl_monitor_unlock(&sink->monitor);
 }
 
-static srl_verdict make_request(const srl_visit *visit, srl_batch *batch)
+static srl_verdict make_request(const srl_visit *visit, srl_job *job)
 {
     const srl_label_ops *store = visit->sink->store.by_label;
-    switch (batch->delivery.step) {
+    switch (job->delivery.step) {
     case SRL_STEP_SEND:
-        return srl_attempt(visit, batch);
+        return srl_attempt(visit, job);
     case SRL_STEP_CANCEL:
-        store->cancel(visit->connection, batch->label.text);
+        store->cancel(visit->connection, job->label.text);
         return (srl_verdict){0};
     case SRL_STEP_ASK_WITNESS:
-        return store->ask(visit->connection, batch->witness.text);
+        return store->ask(visit->connection, job->witness.text);
     default:
-        return store != NULL ? store->ask(visit->connection, batch->label.text)
+        return store != NULL ? store->ask(visit->connection, job->label.text)
                              : (srl_verdict){.kind = SRL_VERDICT_UNCLEAR};
     }
 }
 
-void srl_report_retry(srload_sink *sink, const srl_batch *batch, int64_t now_ms)
+void srl_report_retry(srload_sink *sink, const srl_job *job, int64_t now_ms)
 {
-    const srl_delivery *delivery = &batch->delivery;
-    srload_error *detail = batch->last_error != NULL
-                               ? srl_error_copy(batch->last_error)
+    const srl_delivery *delivery = &job->delivery;
+    srload_error *detail = job->last_error != NULL
+                               ? srl_error_copy(job->last_error)
                                : srl_error_new("server_error", "the server gave no reason");
     srl_error_prefix(&detail, "retry %" PRId64 " of load %s in %" PRId64 " ms", delivery->retries,
-                     batch->label.text, delivery->due_ms - now_ms);
+                     job->label.text, delivery->due_ms - now_ms);
     srl_monitor_lock(&sink->monitor);
     sink->reporter.counters.retries++;
     srl_monitor_unlock(&sink->monitor);
-    srl_report_load(&sink->reporter, SRLOAD_EVENT_RETRY, &batch->label, batch->row_count, detail);
+    srl_report_load(&sink->reporter, SRLOAD_EVENT_RETRY, &job->label, job->batch->row_count, detail);
 }
 
-static void report_late_answer(srload_sink *sink, srl_verdict_kind kind)
+static void report_late_answer(srload_sink *sink, const srl_job *fence, srl_verdict_kind kind)
 {
-    srl_report_load(&sink->reporter, SRLOAD_EVENT_WARNING, &sink->fence.label, 0,
+    srl_report_load(&sink->reporter, SRLOAD_EVENT_WARNING, &fence->label, 0,
                     srl_error_new("late_answer", "load %s was reported in doubt; %s",
-                                  sink->fence.label.text,
+                                  fence->label.text,
                                   kind == SRL_VERDICT_LABEL_COMMITTED ? "it did commit"
                                   : kind == SRL_VERDICT_LABEL_ABORTED ? "it did not commit"
                                                                       : "it can no longer commit"));
 }
 
-static srl_verdict advance(const srl_visit *visit, srl_batch *batch)
+static srl_verdict advance(const srl_visit *visit, srl_job *job)
 {
     srload_sink *sink = visit->sink;
-    srl_delivery *delivery = &batch->delivery;
+    srl_delivery *delivery = &job->delivery;
     srl_moment moment = {.step_started_ms = srl_now_ms(),
                          .random = rand_r(&visit->worker->random) / (double)RAND_MAX};
-    srl_verdict verdict = make_request(visit, batch);
+    srl_verdict verdict = make_request(visit, job);
     if (verdict.is_postponed) {
         return verdict;
     }
@@ -74,151 +74,151 @@ static srl_verdict advance(const srl_visit *visit, srl_batch *batch)
     srl_policy policy = sink->policy;
     policy.max_retries = was_interrupted ? -1 : policy.max_retries;
     int64_t retries = delivery->retries;
-    bool has_real_error = delivery->is_doomed || (was_interrupted && batch->last_error != NULL);
+    bool has_real_error = delivery->is_doomed || (was_interrupted && job->last_error != NULL);
     srl_delivery_advance(delivery, &policy, &verdict, &moment);
 
     if (verdict.detail != NULL && !has_real_error) {
-        set_last_error(sink, batch, srl_error_copy(verdict.detail));
+        set_last_error(sink, job, srl_error_copy(verdict.detail));
     }
     if (delivery->retries > retries && !was_interrupted) {
-        srl_report_retry(sink, batch, moment.now_ms);
+        srl_report_retry(sink, job, moment.now_ms);
     }
     return verdict;
 }
 
-static void count_load(srload_sink *sink, srl_batch *batch)
+static void count_load(srload_sink *sink, srl_job *job)
 {
-    const srl_delivery *delivery = &batch->delivery;
-    srl_progress *progress = &batch->progress;
-    uint64_t size = batch->sifting != NULL ? srl_sieve_load_size(&batch->sifting->sieve)
-                                           : batch->rows.count - batch->rows.left_out_count;
+    const srl_delivery *delivery = &job->delivery;
+    srl_progress *progress = &job->progress;
+    uint64_t size = job->sifting != NULL ? srl_sieve_load_size(&job->sifting->sieve)
+                                           : job->batch->rows.count - job->batch->rows.left_out_count;
     progress->load_count++;
     progress->sent_count += size;
     progress->filtered_count += delivery->rows_filtered;
     progress->invisible_count += sink->policy.wait_visible && !delivery->is_visible ? size : 0;
-    progress->last_label = batch->label;
+    progress->last_label = job->label;
     progress->is_last_visible = delivery->is_visible;
     /* A transaction whose rows were all filtered has ended already. */
-    if (batch->spare_entry != NULL && !delivery->is_visible) {
+    if (job->spare_entry != NULL && !delivery->is_visible) {
         srl_prepared **end = &progress->prepared;
         while (*end != NULL) {
             end = &(*end)->next;
         }
-        *end = batch->spare_entry;
+        *end = job->spare_entry;
         **end = (srl_prepared){
-            .label = batch->label, .row_count = size, .filtered_count = delivery->rows_filtered};
-        batch->spare_entry = NULL;
+            .label = job->label, .row_count = size, .filtered_count = delivery->rows_filtered};
+        job->spare_entry = NULL;
     }
     if (!delivery->has_counts && sink->store.capabilities.filters_rows) {
         srl_report_load(
-            &sink->reporter, SRLOAD_EVENT_WARNING, &batch->label, batch->row_count,
+            &sink->reporter, SRLOAD_EVENT_WARNING, &job->label, job->batch->row_count,
             srl_error_new("counts_unknown",
                           "a load's reply was lost, so any rows that it filtered count as loaded"));
     }
 }
 
-static void conclude_load(srload_sink *sink, srl_batch *batch, srl_verdict *verdict)
+static void conclude_load(srload_sink *sink, srl_job *job, srl_verdict *verdict)
 {
-    if (batch->delivery.outcome == SRL_LOADED) {
-        count_load(sink, batch);
+    if (job->delivery.outcome == SRL_LOADED) {
+        count_load(sink, job);
     }
-    srl_isolate_advance(sink, batch, verdict);
+    srl_isolate_advance(sink, job, verdict);
 }
 
-static bool has_rows_at_hand(srload_sink *sink, srl_batch *batch)
+static bool has_rows_at_hand(srload_sink *sink, srl_job *job)
 {
-    if (batch->row_count == 0 || batch->rows.first != NULL) {
+    if (!srl_batch_needs_read_back(job->batch)) {
         return true;
     }
     srload_error *problem = NULL;
-    srload_status status = srl_spooled_read(sink, batch, &problem);
+    srload_status status = srl_job_read_back(sink, job, &problem);
     if (problem != NULL) {
-        set_last_error(sink, batch, problem);
+        set_last_error(sink, job, problem);
     }
     if (status != SRLOAD_OK) {
-        batch->delivery.due_ms = srl_deadline_after(problem != NULL ? 1000 : ROOM_PAUSE_MS);
+        job->delivery.due_ms = srl_deadline_after(problem != NULL ? 1000 : ROOM_PAUSE_MS);
     }
     return status == SRLOAD_OK;
 }
 
-static bool has_unchecked_rows(const srl_batch *batch)
+static bool has_unchecked_rows(const srl_job *job)
 {
-    return batch->sifting != NULL && batch->sifting->has_unchecked_rows;
+    return job->sifting != NULL && job->sifting->has_unchecked_rows;
 }
 
 /* What is in the spool is not given up, unless it has committed. */
-static void stop(srload_sink *sink, srl_batch *batch)
+static void stop(srload_sink *sink, srl_job *job)
 {
-    srl_delivery *delivery = &batch->delivery;
-    bool is_spooled = batch->file != NULL && !srl_spooled_withdraw(sink, batch);
-    if (batch->awaits_recheck) {
+    srl_delivery *delivery = &job->delivery;
+    bool is_spooled = srl_job_outlives_sink(sink, job);
+    if (job->awaits_recheck) {
         /* The next sink on the spool learns of the commit by its label, and checks the table. */
         if (is_spooled && sink->store.by_label != NULL) {
             return;
         }
-        srl_recheck_stop(sink, batch);
+        srl_recheck_stop(sink, job);
         if (delivery->step == SRL_STEP_DONE) {
-            conclude_load(sink, batch, &(srl_verdict){0});
+            conclude_load(sink, job, &(srl_verdict){0});
             return;
         }
-    } else if (has_unchecked_rows(batch) && !is_spooled) {
-        srl_recheck_stop(sink, batch);
+    } else if (has_unchecked_rows(job) && !is_spooled) {
+        srl_recheck_stop(sink, job);
     }
     if (delivery->step != SRL_STEP_DONE && (!is_spooled || delivery->is_committed)) {
         srl_delivery_give_up(delivery, SRL_REASON_STOPPED);
-        conclude_load(sink, batch, &(srl_verdict){0});
+        conclude_load(sink, job, &(srl_verdict){0});
     }
 }
 
 /* Than that the whole load may have arrived. */
-static bool knows_better_than_spool(const srl_batch *batch)
+static bool knows_better_than_spool(const srl_job *job)
 {
-    const srl_delivery *delivery = &batch->delivery;
-    return (batch->sifting != NULL && batch->sifting->fates != NULL) ||
+    const srl_delivery *delivery = &job->delivery;
+    return (job->sifting != NULL && job->sifting->fates != NULL) ||
            (!delivery->has_body_astray && !delivery->is_unresolved && !delivery->is_committed);
 }
 
 /* A load is counted only once the table has been checked after its commit. */
-static void recheck(const srl_visit *visit, srl_batch *batch)
+static void recheck(const srl_visit *visit, srl_job *job)
 {
-    if (srl_recheck(visit, batch) && batch->delivery.step == SRL_STEP_DONE) {
-        conclude_load(visit->sink, batch, &(srl_verdict){0});
+    if (srl_recheck(visit, job) && job->delivery.step == SRL_STEP_DONE) {
+        conclude_load(visit->sink, job, &(srl_verdict){0});
     }
 }
 
-void srl_take_step(const srl_visit *visit, srl_batch *batch)
+void srl_take_step(const srl_visit *visit, srl_job *job)
 {
     srload_sink *sink = visit->sink;
-    srl_delivery *delivery = &batch->delivery;
+    srl_delivery *delivery = &job->delivery;
     if (visit->connection == NULL) {
-        stop(sink, batch);
+        stop(sink, job);
         return;
     }
-    if (batch->awaits_recheck) {
-        recheck(visit, batch);
+    if (job->awaits_recheck) {
+        recheck(visit, job);
         return;
     }
-    if (!has_rows_at_hand(sink, batch) || delivery->step == SRL_STEP_DONE) {
+    if (!has_rows_at_hand(sink, job) || delivery->step == SRL_STEP_DONE) {
         return;
     }
     bool was_committed = delivery->is_committed;
-    srl_verdict verdict = advance(visit, batch);
-    if (batch == &sink->fence) {
-        if (delivery->step == SRL_STEP_DONE && batch->file != NULL) {
-            srl_spool_end_doubt(batch->file);
+    srl_verdict verdict = advance(visit, job);
+    if (job->batch->is_fence) {
+        if (delivery->step == SRL_STEP_DONE) {
+            srl_buffer_save_doubt_ended(sink->buffer, job->batch);
         }
         if (delivery->step == SRL_STEP_DONE && verdict.kind >= SRL_VERDICT_LABEL_COMMITTED) {
-            report_late_answer(sink, verdict.kind);
+            report_late_answer(sink, job, verdict.kind);
         }
     } else if (delivery->is_committed && !was_committed) {
-        recheck(visit, batch);
+        recheck(visit, job);
     } else if (delivery->step == SRL_STEP_DONE) {
-        if (has_unchecked_rows(batch)) {
-            srl_recheck_once(visit, batch);
+        if (has_unchecked_rows(job)) {
+            srl_recheck_once(visit, job);
         }
-        conclude_load(sink, batch, &verdict);
-    } else if (batch->is_stored_as_sent && knows_better_than_spool(batch)) {
-        srl_spooled_store(sink, batch, SRL_SPOOL_UNSENT, NULL);
+        conclude_load(sink, job, &verdict);
+    } else if (job->is_stored_as_sent && knows_better_than_spool(job)) {
+        srl_job_save(sink, job, SRL_SAVED_UNSENT, NULL);
     }
     srl_verdict_free(&verdict);
 }

@@ -35,23 +35,23 @@ static void leave_label(const srl_visit *visit)
     }
 }
 
-void srl_witness_choose(const srl_visit *visit, srl_batch *batch)
+void srl_witness_choose(const srl_visit *visit, srl_job *job)
 {
     srload_sink *sink = visit->sink;
 
     /* A later label would prove nothing about the attempt that is still unresolved. */
-    if (sink->policy.has_no_labels || sink->policy.transactional || batch->delivery.is_unresolved) {
+    if (sink->policy.has_no_labels || sink->policy.transactional || job->delivery.is_unresolved) {
         return;
     }
     srl_monitor_lock(&sink->monitor);
     bool is_stale = sink->last_label_stale_ms <= srl_now_ms();
     srl_monitor_unlock(&sink->monitor);
-    if (is_stale && !batch->progress.is_last_visible && sink->store.by_label->leave_label != NULL) {
+    if (is_stale && !job->progress.is_last_visible && sink->store.by_label->leave_label != NULL) {
         leave_label(visit);
     }
     srl_monitor_lock(&sink->monitor);
-    batch->witness =
-        batch->progress.is_last_visible ? batch->progress.last_label : sink->last_finished_label;
+    job->witness =
+        job->progress.is_last_visible ? job->progress.last_label : sink->last_finished_label;
     srl_monitor_unlock(&sink->monitor);
-    batch->delivery.has_witness = batch->witness.text[0] != '\0';
+    job->delivery.has_witness = job->witness.text[0] != '\0';
 }

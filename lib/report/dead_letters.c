@@ -73,7 +73,7 @@ static void write_event(writer *self, int file, const srl_event *event)
                                             .reason = event->detail->message,
                                             .is_in_doubt = event->kind != SRLOAD_EVENT_FAILED,
                                         });
-    srl_row_cursor cursor = {.block = event->rows.first};
+    srl_row_cursor cursor = {.block = event->held.rows.first};
     srl_span row;
     srl_slot slot;
     while (!self->lines.failed && srl_rows_next(&cursor, &row, &slot)) {

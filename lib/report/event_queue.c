@@ -12,7 +12,7 @@ static bool is_failure(const srl_event *event)
 static srl_event_list list_of(const srl_event *event)
 {
     if (is_failure(event)) {
-        return event->rows.first != NULL || event->file != NULL ? SRL_EVENTS_WITH_ROWS
+        return srl_held_rows_exist(&event->held) ? SRL_EVENTS_WITH_ROWS
                                                                 : SRL_EVENTS_FAILURES;
     }
     return event->kind == SRLOAD_EVENT_WARNING ? SRL_EVENTS_WARNINGS : SRL_EVENTS_ROUTINE;
@@ -57,17 +57,9 @@ static void show(srl_event_queue *self, srl_event *event)
     }
 }
 
-static void unpin(srl_event *event)
-{
-    srl_spool_release(event->file);
-    event->file = NULL;
-}
-
 void srl_event_queue_release(srl_event_queue *self, srl_event *event)
 {
-    srl_rows_release(&event->rows, self->memory);
-    srl_shape_release(event->shape);
-    unpin(event);
+    srl_held_rows_release(&event->held, self->memory);
     srload_error_free(event->detail);
     srl_free(event);
 }
@@ -85,7 +77,7 @@ static srl_event *pop(srl_event_queue *self, srl_event_list list)
     srl_event *event = self->lists[list].first;
     self->lists[list].first = event->next;
     self->lists[list].count--;
-    self->held_bytes -= event->rows.charged;
+    self->held_bytes -= event->held.rows.charged;
     return event;
 }
 
@@ -101,7 +93,7 @@ static void push(srl_event_queue *self, srl_event *event)
     event->next = *link;
     *link = event;
     *last = event->next == NULL ? event : *last;
-    self->held_bytes += event->rows.charged;
+    self->held_bytes += event->held.rows.charged;
     self->can_free_room |= list == SRL_EVENTS_WITH_ROWS;
 
     if (++self->lists[list].count > SRL_EVENT_LIST_MAX && list != SRL_EVENTS_WITH_ROWS) {
@@ -113,10 +105,9 @@ static void push(srl_event_queue *self, srl_event *event)
 
 static void discard(srl_event_queue *self, srl_event *event)
 {
-    self->rows_discarded += event->rows.first != NULL ? event->rows.count : event->row_count;
+    self->rows_discarded += event->held.rows.first != NULL ? event->held.rows.count : event->row_count;
     event->is_discarded = true;
-    srl_rows_release(&event->rows, self->memory);
-    unpin(event);
+    srl_held_rows_release(&event->held, self->memory);
 }
 
 /* A change may empty a event, which then belongs in another list. Returns whether any changed. */
@@ -138,14 +129,11 @@ static bool update_events_with_rows(srl_event_queue *self,
 
 static bool free_room_of(srl_event_queue *self, srl_event *event)
 {
-    bool is_whole_file = event->file != NULL && event->rows.count == event->file->row_count &&
-                         srl_spool_is_safe(event->file);
     if (event->is_given_up) {
         discard(self, event);
-    } else if (is_whole_file) {
-        srl_rows_release(&event->rows, self->memory);
+        return true;
     }
-    return event->is_given_up || is_whole_file;
+    return srl_held_rows_evict(&event->held, self->memory);
 }
 
 bool srl_event_queue_free_room(srl_event_queue *self)
@@ -160,7 +148,7 @@ bool srl_event_queue_is_in_spool(const srl_event_queue *self)
     bool has_any = false;
     for (const srl_event *event = self->lists[SRL_EVENTS_WITH_ROWS].first; event != NULL;
          event = event->next) {
-        if (!event->is_given_up && (event->file == NULL || !srl_spool_is_safe(event->file))) {
+        if (!event->is_given_up && !srl_held_rows_outlive_sink(&event->held)) {
             return false;
         }
         has_any |= !event->is_given_up;
@@ -175,10 +163,10 @@ static bool give_up_if_shown(srl_event_queue *self, srl_event *event)
         return false;
     }
     event->is_given_up = true;
-    if (event->rows.first == NULL) {
+    if (event->held.rows.first == NULL) {
         discard(self, event);
     }
-    unpin(event);
+    srl_held_rows_disown(&event->held);
     return true;
 }
 

@@ -3,25 +3,10 @@
 #define SRL_EVENT_QUEUE_H
 
 #include "base/label.h"
-#include "buffer/rows.h"
-#include "buffer/spool/spool.h"
-#include "format/shape.h"
+#include "buffer/buffer.h"
 
 /* How many events without rows each queue keeps. */
 #define SRL_EVENT_LIST_MAX 1024
-
-/* The last mark before a batch, which is as far as mark_settled goes while the batch is open. */
-typedef struct srl_mark_limit {
-    uint64_t batch; /* Its sequence number; 0 for no limit. */
-    uint64_t position;
-} srl_mark_limit;
-
-/* A batch that is adopted late shares the sequence number of another. */
-static inline srl_mark_limit srl_mark_limit_earlier(srl_mark_limit a, srl_mark_limit b)
-{
-    bool is_earlier = a.batch < b.batch || (a.batch == b.batch && a.position < b.position);
-    return a.batch != 0 && (b.batch == 0 || is_earlier) ? a : b;
-}
 
 /* An event as the sink keeps it, its rows still encoded. */
 typedef struct srl_event {
@@ -31,9 +16,7 @@ typedef struct srl_event {
     srload_error *detail;
     srl_label label;
     uint64_t row_count;
-    srl_rows rows;
-    srl_shape *shape;
-    srl_spool_file *file; /* It has the rows too. Where `rows` is empty, all its rows are meant. */
+    srl_held_rows held;
     srl_mark_limit limit;
     bool is_shown;
     bool is_given_up;  /* The host does not need the rows, so they go when their room is wanted. */

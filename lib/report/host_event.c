@@ -4,71 +4,46 @@
 
 #include "base/alloc.h"
 
-static void add_row(srload_event *event, srl_decoder *decoder, srl_span row, bool is_raw)
+typedef struct row_copier {
+    srload_event *event;
+    srl_decoder decoder;
+} row_copier;
+
+static bool add_row(void *context, srl_span row, bool is_raw)
 {
+    row_copier *self = context;
+    srload_event *event = self->event;
     size_t offset = event->text.size;
-    row.size -= decoder->format->row_end.size;
     if (is_raw) {
         srl_buf_put_span(&event->text, row);
     } else {
-        srl_decode_to_json(decoder, row, &event->text);
+        srl_decode_to_json(&self->decoder, row, &event->text);
     }
     event->rows[event->held_count++] =
         (srl_event_row){offset, (uint32_t)(event->text.size - offset), is_raw};
     srl_buf_put_char(&event->text, '\0');
-}
-
-static void add_rows_from_memory(srload_event *event, srl_decoder *decoder, const srl_rows *rows)
-{
-    srl_row_cursor cursor = {.block = rows->first};
-    srl_span row;
-    srl_slot slot;
-    while (!event->text.failed && srl_rows_next(&cursor, &row, &slot)) {
-        add_row(event, decoder, row, (slot & SRL_SLOT_RAW) != 0);
-    }
-}
-
-static void add_rows_from_spool(srload_event *event, srl_decoder *decoder,
-                                const srl_spool_file *file)
-{
-    char *records = srl_alloc(file->record_bytes, 1);
-    event->text.failed |= records == NULL;
-    if (records != NULL && srl_spool_read(file, records, NULL) == SRLOAD_OK) {
-        srl_record_reader reader = {
-            .rest = {records, file->record_bytes}, .salt = file->salt, .count = file->row_count};
-        for (srl_record record; !event->text.failed && srl_record_next(&reader, &record);) {
-            if (!record.is_lost) {
-                add_row(event, decoder, record.row, (record.traits & SRL_ROW_IS_RAW) != 0);
-            }
-        }
-    }
-    srl_free(records);
+    return !event->text.failed;
 }
 
 /* Returns false without memory. */
 static bool add_rows(srload_event *event, const srl_event *queued)
 {
-    const srl_shape *shape = queued->shape;
-    bool is_in_memory = queued->rows.count > 0;
-    srl_decoder decoder;
-    event->rows =
-        srl_alloc(is_in_memory ? queued->rows.count : queued->row_count, sizeof *event->rows);
-    if (srl_decoder_init(&decoder, &shape->layout, &shape->format, NULL) != SRLOAD_OK ||
-        event->rows == NULL) {
-        event->text.failed = true;
-    } else if (is_in_memory) {
-        add_rows_from_memory(event, &decoder, &queued->rows);
-    } else {
-        add_rows_from_spool(event, &decoder, queued->file);
-    }
-    srl_decoder_free(&decoder);
-    return !event->text.failed;
+    const srl_held_rows *held = &queued->held;
+    const srl_shape *shape = held->shape;
+    row_copier copier = {.event = event};
+    event->rows = srl_alloc(srl_held_rows_are_evicted(held) ? queued->row_count : held->rows.count,
+                            sizeof *event->rows);
+    bool is_whole =
+        srl_decoder_init(&copier.decoder, &shape->layout, &shape->format, NULL) == SRLOAD_OK &&
+        event->rows != NULL && srl_held_rows_visit(held, add_row, &copier);
+    srl_decoder_free(&copier.decoder);
+    return is_whole;
 }
 
 /* Returns whether rows that only the spool had could not all be read back. */
 static bool lacks_spooled_rows(const srload_event *event, const srl_event *queued)
 {
-    return queued->file != NULL && queued->rows.count == 0 && event->held_count < queued->row_count;
+    return srl_held_rows_are_evicted(&queued->held) && event->held_count < queued->row_count;
 }
 
 srload_event *srl_host_event_new(const srl_reporter *reporter, const srl_event *queued)
@@ -82,7 +57,7 @@ srload_event *srl_host_event_new(const srl_reporter *reporter, const srl_event *
     event->row_count = queued->row_count;
     event->sink_name = srl_strdup(reporter->sink_name);
     event->detail = srl_error_copy(queued->detail);
-    bool has_rows = queued->rows.count > 0 || queued->file != NULL;
+    bool has_rows = srl_held_rows_exist(&queued->held);
     if (event->sink_name == NULL || (has_rows && !add_rows(event, queued))) {
         srl_host_event_free(event);
         return NULL;
@@ -118,7 +93,7 @@ void srl_host_event_finish(srl_reporter *reporter, srl_event *queued, const srlo
         return;
     }
     if (lacks_spooled_rows(copy, queued)) {
-        queued->file->is_kept = true;
+        srl_held_rows_keep_file(&queued->held);
     }
     srl_event_queue_release(&reporter->events, queued);
 }

@@ -35,11 +35,11 @@ static void post(srload_event_type kind, const char *cause, uint64_t row_count, 
                          .row_count = row_count,
                          .limit = {last_batch, 100 * last_batch}};
     for (uint64_t i = 0; holds_rows && i < row_count; i++) {
-        require(srl_rows_room(&event->rows) >= sizeof row ||
-                    srl_rows_extend(&event->rows, &memory, sizeof row + sizeof(srl_slot),
+        require(srl_rows_room(&event->held.rows) >= sizeof row ||
+                    srl_rows_extend(&event->held.rows, &memory, sizeof row + sizeof(srl_slot),
                                     SRL_FOR_ROWS) == SRLOAD_OK,
                 "no room");
-        srl_rows_add(&event->rows, (srl_span){row, sizeof row}, srl_span_of(""), false);
+        srl_rows_add(&event->held.rows, (srl_span){row, sizeof row}, srl_span_of(""), false);
     }
     srl_event_queue_post(&events, event);
 }

@@ -162,7 +162,7 @@ START_TEST(a_body_is_the_same_rows_however_it_is_read)
             snprintf(row, sizeof row, "{%*zu}", (int)random_below(50), i);
             require(add(&batches[0], row, format.row_end) == SRLOAD_OK, "no room");
             if (i != surely_kept && random_below(2) < round % 3) {
-                srl_rows_leave_out(&batches[0], i);
+                srl_rows_supersede(&batches[0], i);
             } else {
                 srl_buf_printf(&expected, "%s%s",
                                expected.size == 0 ? formats[_i].opening : formats[_i].between, row);

@@ -1,5 +1,5 @@
 /* The sieve, against a server that says much or little about the rows that it rejects. */
-#include "buffer/batch.h"
+#include "delivery/job.h"
 #include "delivery/pace.h"
 #include "unit/unit.h"
 
@@ -192,16 +192,16 @@ END_TEST
 
 START_TEST(rows_beyond_the_last_reason_that_is_kept_share_it)
 {
-    srl_batch batch = {.row_count = 1};
-    ck_assert(srl_sifting_begin(&batch, 0));
+    srl_job job = {.batch = &(srl_batch){.row_count = 1}};
+    ck_assert(srl_sifting_begin(&job, 0));
     uint16_t fault = 0;
     for (int i = 0; i < 70000; i++) {
-        fault = srl_sifting_add_reason(&batch, srl_error_new("bad_rows", "too long"));
+        fault = srl_sifting_add_reason(&job, srl_error_new("bad_rows", "too long"));
     }
     ck_assert_int_eq(fault, UINT16_MAX);
-    const char *message = batch.sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error->message;
+    const char *message = job.sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error->message;
     ck_assert_ptr_nonnull(strstr(message, "remaining rows: too long"));
-    srl_sifting_free(batch.sifting);
+    srl_sifting_free(job.sifting);
 }
 END_TEST
 

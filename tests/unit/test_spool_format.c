@@ -15,7 +15,7 @@ static void write_record(int place, srl_record record, uint32_t salt)
     char *head = records + place * RECORD_BYTES;
     memset(head + sizeof(srl_record_head), 'a' + place, ROW_BYTES);
     record.row.size = ROW_BYTES;
-    srl_record_sign(head, &record, salt);
+    srl_record_write_head(head, &record, salt);
 }
 
 static void write_records(void)
@@ -41,7 +41,7 @@ static const char *read_records(size_t size, uint64_t count)
     for (srl_record record; srl_record_next(&reader, &record);) {
         require(record.index == strlen(letters) && record.index < ROW_COUNT, "out of order");
         letters[record.index] = (char)(record.is_lost     ? '?'
-                                       : record.mark != 0 ? '!'
+                                       : record.outcome != 0 ? '!'
                                                           : record.row.data[ROW_BYTES - 1]);
     }
     free(copy);
@@ -51,13 +51,13 @@ static const char *read_records(size_t size, uint64_t count)
 START_TEST(a_record_comes_back_with_its_traits_and_what_it_replaces)
 {
     write_records();
-    write_record(1, (srl_record){.index = 1, .traits = 5, .replaces = 1}, SALT);
+    write_record(1, (srl_record){.index = 1, .traits = 5, .supersedes = 1}, SALT);
     srl_record_reader reader = {.rest = {records, sizeof records}, .salt = SALT};
     srl_record record;
     ck_assert(srl_record_next(&reader, &record) && srl_record_next(&reader, &record));
     assert_span(record.row, "bbbbbb");
     ck_assert_uint_eq(record.traits, 5);
-    ck_assert_uint_eq(record.replaces, 1);
+    ck_assert_uint_eq(record.supersedes, 1);
 }
 END_TEST
 
@@ -90,9 +90,9 @@ END_TEST
 START_TEST(a_mark_needs_no_new_checksum)
 {
     write_records();
-    records[RECORD_BYTES + offsetof(srl_record_head, mark)] = (char)SRL_RECORD_REJECTED;
-    records[2 * RECORD_BYTES + offsetof(srl_record_head, mark)] = (char)SRL_RECORD_FAILED;
-    records[4 * RECORD_BYTES + offsetof(srl_record_head, mark)] = (char)SRL_RECORD_IN_DOUBT;
+    records[RECORD_BYTES + offsetof(srl_record_head, outcome)] = (char)SRL_SAVED_ROW_REJECTED;
+    records[2 * RECORD_BYTES + offsetof(srl_record_head, outcome)] = (char)SRL_SAVED_ROW_FAILED;
+    records[4 * RECORD_BYTES + offsetof(srl_record_head, outcome)] = (char)SRL_SAVED_ROW_IN_DOUBT;
     ck_assert_str_eq(read_records(sizeof records, ROW_COUNT), "a!!d!");
 }
 END_TEST
@@ -100,7 +100,7 @@ END_TEST
 START_TEST(a_good_checksum_does_not_excuse_a_record_that_is_out_of_place)
 {
     static const srl_record strays[] = {
-        {.index = 2}, {.index = 1}, {.index = 4}, {.index = 2, .replaces = 3}};
+        {.index = 2}, {.index = 1}, {.index = 4}, {.index = 2, .supersedes = 3}};
     write_records();
     write_record(2, strays[_i], _i == 0 ? SALT + 1 : SALT);
     ck_assert_str_eq(read_records(sizeof records, ROW_COUNT), "ab?de");
@@ -122,13 +122,13 @@ END_TEST
 START_TEST(a_state_is_sound_only_with_every_bit_and_its_salt)
 {
     srl_spool_state state = {
-        .phase = SRL_SPOOL_SENT, .row_count = 2, .record_bytes = 36, .end = 2, .label = "a_1"};
-    srl_spool_state_sign(&state, SALT);
-    ck_assert(srl_spool_state_is_sound(&state, SALT));
-    ck_assert(!srl_spool_state_is_sound(&state, SALT + 1));
+        .phase = SRL_SAVED_SENT, .row_count = 2, .record_bytes = 36, .end = 2, .label = "a_1"};
+    srl_spool_state_set_checksum(&state, SALT);
+    ck_assert(srl_spool_state_is_valid(&state, SALT));
+    ck_assert(!srl_spool_state_is_valid(&state, SALT + 1));
     for (size_t bit = 0; bit < 8 * sizeof state; bit++) {
         flip(&state, bit);
-        require(!srl_spool_state_is_sound(&state, SALT), "bit %zu", bit);
+        require(!srl_spool_state_is_valid(&state, SALT), "bit %zu", bit);
         flip(&state, bit);
     }
 }
@@ -142,9 +142,9 @@ static const srl_spool_state impossible_states[] = {
     {.end = 1},
     {.first_lost = 1},
     {.sent_unix_ms = -1},
-    {.undecided_until_unix_ms = INT64_MAX},
+    {.commit_until_unix_ms = INT64_MAX},
     {.label = "a\r\nb"},
-    {.witness = "a&b"},
+    {.previous_label = "a&b"},
     {.cause = {[31] = 'x'}},
     {.reason = {[143] = 'x'}},
 };
@@ -152,8 +152,8 @@ static const srl_spool_state impossible_states[] = {
 START_TEST(a_good_checksum_does_not_excuse_an_impossible_state)
 {
     srl_spool_state state = impossible_states[_i];
-    srl_spool_state_sign(&state, SALT);
-    ck_assert(!srl_spool_state_is_sound(&state, SALT));
+    srl_spool_state_set_checksum(&state, SALT);
+    ck_assert(!srl_spool_state_is_valid(&state, SALT));
 }
 END_TEST
 

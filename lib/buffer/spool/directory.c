@@ -1,4 +1,5 @@
-/* ROOT/TABLE/SINK/: each sink has a directory of its own, which it locks while it lives. */
+#include "buffer/spool/directory.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/crc32c.h"
 #include "base/os/file.h"
 #include "base/text/text.h"
-#include "buffer/spool/spool.h"
 
 enum {
     TABLE_NAME_BYTES = 64,
@@ -58,25 +59,22 @@ static bool is_file_of_rows(const char *name)
 }
 
 /* With the table's directory locked, so that nobody takes a new one for a dead one. */
-static srload_status move_in(srl_spool *spool, srl_span cluster, srload_error **err)
+static srload_status make_own_directory(srl_spool *spool, uint32_t options_checksum, srload_error **err)
 {
     char start[32];
-    snprintf(start, sizeof start, SRL_SPOOL_SINK_PREFIX "%08" PRIx32 "-", spool->terms);
+    snprintf(start, sizeof start, SRL_SPOOL_SINK_PREFIX "%08" PRIx32 "-", options_checksum);
     srl_path path =
-        srl_path_of(spool->table_path, spool->terms != 0 ? start : SRL_SPOOL_SINK_PREFIX,
+        srl_path_of(spool->table_path, options_checksum != 0 ? start : SRL_SPOOL_SINK_PREFIX,
                     SRL_SPOOL_SINK_TEMPLATE);
     if (mkdtemp(path.text) == NULL || !srl_own_directory_open(&spool->directory, path.text) ||
         flock(spool->directory.file, LOCK_EX | LOCK_NB) != 0) {
         return srl_spool_fail(path.text, err);
     }
-    if ((spool->path = srl_strdup(path.text)) == NULL) {
-        return srl_fail_nomem(err);
-    }
-    return srl_spool_write_cluster(spool, cluster, err);
+    spool->path = srl_strdup(path.text);
+    return spool->path != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-srload_status srl_spool_open(srl_spool *spool, const char *root, const char *table,
-                             srl_span cluster, srload_error **err)
+srload_status srl_spool_make_directories(srl_spool *spool, const char *root, const char *table, uint32_t options_checksum, srl_own_directory *lock, srload_error **err)
 {
     char absolute[PATH_MAX]; /* The host may change its directory. */
     if (!make_directory(root) || realpath(root, absolute) == NULL ||
@@ -89,14 +87,11 @@ srload_status srl_spool_open(srl_spool *spool, const char *root, const char *tab
     if ((spool->table_path = srl_strdup(path_for_table(absolute, table).text)) == NULL) {
         return srl_fail_nomem(err);
     }
-    srl_own_directory shared = {0};
     bool is_locked = make_directory(spool->table_path) &&
-                     srl_own_directory_open(&shared, spool->table_path) &&
-                     srl_file_lock(shared.file, NULL);
-    srload_status status =
-        is_locked ? move_in(spool, cluster, err) : srl_spool_fail(spool->table_path, err);
-    srl_own_directory_close(&shared);
-    return status;
+                     srl_own_directory_open(lock, spool->table_path) &&
+                     srl_file_lock(lock->file, NULL);
+    return is_locked ? make_own_directory(spool, options_checksum, err)
+                     : srl_spool_fail(spool->table_path, err);
 }
 
 bool srl_spool_is_in_place(const srl_spool *spool)
@@ -121,8 +116,8 @@ srload_status srl_spool_check_place(const srl_spool *spool, srload_error **err)
 
 void srl_spool_remove_if_empty(const char *path)
 {
-    static const char *const others[] = {SRL_SPOOL_DRAFT_FILE, SRL_SPOOL_CLUSTER_DRAFT_FILE,
-                                         SRL_SPOOL_NOTICE_FILE, SRL_SPOOL_CLUSTER_FILE};
+    static const char *const others[] = {SRL_SPOOL_TEMPORARY_FILE, SRL_SPOOL_TEMPORARY_CLUSTER_FILE,
+                                         SRL_SPOOL_NEWER_SINK_FILE, SRL_SPOOL_CLUSTER_FILE};
     DIR *directory = opendir(path);
     if (directory == NULL) {
         return;
@@ -140,7 +135,7 @@ void srl_spool_remove_if_empty(const char *path)
 }
 
 /* The descriptor stays open, since a poll or a sync may be using it without the sink's lock. */
-void srl_spool_close(srl_spool *spool)
+void srl_spool_unlock(srl_spool *spool)
 {
     if (spool->path == NULL) {
         return;
@@ -154,7 +149,7 @@ void srl_spool_close(srl_spool *spool)
 void srl_spool_free(srl_spool *spool)
 {
     /* The host may have collected the last undelivered rows since it closed the sink. */
-    srl_spool_close(spool);
+    srl_spool_unlock(spool);
     srl_own_directory_close(&spool->directory);
     srl_free(spool->path);
     srl_free(spool->table_path);
@@ -211,7 +206,7 @@ srload_status srl_spool_list(const char *path, srl_spool_names *names, srload_er
     return status;
 }
 
-srload_status srl_spool_sync(const srl_spool *spool, const srl_spool_name *from,
+srload_status srl_spool_sync_files(const srl_spool *spool, const srl_spool_name *from,
                              srl_spool_names *names, srload_error **err)
 {
     SRL_TRY(srl_spool_list(spool->path, names, err));

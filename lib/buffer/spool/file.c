@@ -1,4 +1,5 @@
-/* A file that has all its rows: reading it, recording its progress, and letting it go. */
+#include "buffer/spool/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,23 +10,23 @@
 
 #include "base/alloc.h"
 #include "base/os/file.h"
-#include "buffer/spool/spool.h"
 
 #ifndef MADV_POPULATE_READ
 #define MADV_POPULATE_READ 22 /* Linux 5.14. Earlier ones answer EINVAL. */
 #endif
 
 enum {
+    FILES_MAX = 16384, /* A small file counts as this share of the limit, as it costs memory too. */
     SALVAGE_BYTES = 4096,
     HUGE_PAGE_BYTES = 2 << 20,
 };
 
-static srl_path path_of(const srl_spool_file *file)
+srl_path srl_spool_file_path(const srl_spool_file *file)
 {
     return srl_path_of(file->spool->path, file->name.text, "");
 }
 
-int srl_spool_open_file(const srl_spool_file *file, int flags)
+int srl_spool_file_open(const srl_spool_file *file, int flags)
 {
     return openat(file->spool->directory.file, file->name.text, flags | O_CLOEXEC);
 }
@@ -35,27 +36,31 @@ static bool is_deleted(const srl_spool_file *file)
     return faccessat(file->spool->directory.file, file->name.text, F_OK, 0) != 0 && errno == ENOENT;
 }
 
-bool srl_spool_is_safe(const srl_spool_file *file)
+bool srl_spool_file_is_findable(const srl_spool_file *file)
 {
     return !file->is_lost && !is_deleted(file) && srl_spool_is_in_place(file->spool);
 }
 
-srload_error *srl_spool_describe_loss(const srl_spool_file *file)
+srload_error *srl_spool_file_describe_damage(const srl_spool_file *file)
 {
-    return srl_error_new("spool_damaged", "rows are lost, since %s was removed from the spool",
-                         path_of(file).text);
+    return srl_spool_file_is_findable(file)
+               ? srl_error_new("spool_damaged", "a spool file is damaged, and will be kept as %s",
+                               srl_spool_damaged_path(file->spool, &file->name).text)
+               : srl_error_new("spool_damaged",
+                               "rows are lost, since %s was removed from the spool",
+                               srl_spool_file_path(file).text);
 }
 
-bool srl_spool_is_readable(const srl_spool_file *file)
+bool srl_spool_file_is_readable(const srl_spool_file *file)
 {
-    return file->anchor != NULL || !is_deleted(file);
+    return file->retaining_page != NULL || !is_deleted(file);
 }
 
 /* A deleted file lives on while a page of it is mapped, and mremap() can map the rest from that. */
-static bool read_by_anchor(const srl_spool_file *file, char *out)
+static bool read_deleted_file(const srl_spool_file *file, char *out)
 {
     size_t size = file->records_offset + file->record_bytes;
-    char *all = file->anchor != NULL ? mremap(file->anchor, 0, size, MREMAP_MAYMOVE) : MAP_FAILED;
+    char *all = file->retaining_page != NULL ? mremap(file->retaining_page, 0, size, MREMAP_MAYMOVE) : MAP_FAILED;
     if (all == MAP_FAILED) {
         return false;
     }
@@ -68,11 +73,11 @@ static bool read_by_anchor(const srl_spool_file *file, char *out)
     return is_whole;
 }
 
-static void drop_anchor(srl_spool_file *file)
+static void unmap_retaining_page(srl_spool_file *file)
 {
-    if (file->anchor != NULL) {
-        munmap(file->anchor, 1);
-        file->anchor = NULL;
+    if (file->retaining_page != NULL) {
+        munmap(file->retaining_page, 1);
+        file->retaining_page = NULL;
     }
 }
 
@@ -101,12 +106,12 @@ static void ask_for_huge_pages(char *start, size_t size)
     }
 }
 
-srload_status srl_spool_read(const srl_spool_file *file, char *out, srload_error **err)
+srload_status srl_spool_file_read(const srl_spool_file *file, char *out, srload_error **err)
 {
     ask_for_huge_pages(out, file->record_bytes);
-    int descriptor = srl_spool_open_file(file, O_RDONLY);
+    int descriptor = srl_spool_file_open(file, O_RDONLY);
     if (descriptor < 0 && errno == ENOENT) {
-        if (!read_by_anchor(file, out)) {
+        if (!read_deleted_file(file, out)) {
             memset(out, 0, file->record_bytes);
         }
         return SRLOAD_OK;
@@ -115,26 +120,26 @@ srload_status srl_spool_read(const srl_spool_file *file, char *out, srload_error
                           descriptor >= 0 && read_what_is_left(descriptor, out, file->record_bytes,
                                                                file->records_offset))
                ? SRLOAD_OK
-               : srl_spool_fail(path_of(file).text, err);
+               : srl_spool_fail(srl_spool_file_path(file).text, err);
 }
 
 /* For a file that does not say where its rows end. */
-static srload_status count_rows(srl_spool_find *find, srload_error **err)
+static srload_status count_rows(srl_spool_contents *found, srload_error **err)
 {
-    srl_spool_file *file = find->file;
+    srl_spool_file *file = found->file;
     char *records = srl_alloc(file->record_bytes, 1);
     srload_status status =
-        records != NULL ? srl_spool_read(file, records, err) : srl_fail_nomem(err);
+        records != NULL ? srl_spool_file_read(file, records, err) : srl_fail_nomem(err);
     if (status == SRLOAD_OK) {
         srl_record_reader reader = {.rest = {records, file->record_bytes}, .salt = file->salt};
         for (srl_record record; srl_record_next(&reader, &record);) {
         }
         for (size_t i = 0; i < reader.rest.size; i++) {
-            find->is_torn |= reader.rest.data[i] != 0;
+            found->is_torn |= reader.rest.data[i] != 0;
         }
         file->record_bytes -= reader.rest.size;
         file->row_count = reader.index;
-        find->state = (srl_spool_state){.end = file->row_count};
+        found->state = (srl_spool_state){.end = file->row_count};
     }
     srl_free(records);
     return status;
@@ -156,7 +161,7 @@ static srload_status read_header(int descriptor, const char *path, srl_spool_hea
                           path, version);
 }
 
-srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_sound,
+srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_valid,
                              srload_error **err)
 {
     srl_spool_header header = {0};
@@ -165,83 +170,82 @@ srload_status srl_spool_peek(const char *path, srl_spool_state *state, bool *is_
     srload_status status = descriptor >= 0 ? read_header(descriptor, path, &header, state, err)
                                            : srl_spool_fail(path, err);
     srl_file_close(descriptor, true);
-    *is_sound = status == SRLOAD_OK && srl_spool_header_version(&header) != 0 &&
-                srl_spool_state_is_sound(state, header.salt);
-    if (!*is_sound) {
+    *is_valid = status == SRLOAD_OK && srl_spool_header_version(&header) != 0 &&
+                srl_spool_state_is_valid(state, header.salt);
+    if (!*is_valid) {
         *state = (srl_spool_state){0};
     }
     return status;
 }
 
-static srload_status read_start(int descriptor, srl_spool_find *find, srload_error **err)
+static srload_status read_start(int descriptor, srl_spool_contents *found, srload_error **err)
 {
-    srl_spool_file *file = find->file;
+    srl_spool_file *file = found->file;
     srl_spool_header header = {0};
-    struct stat facts;
-    if (fstat(descriptor, &facts) != 0) {
-        return srl_spool_fail(path_of(file).text, err);
+    struct stat info;
+    if (fstat(descriptor, &info) != 0) {
+        return srl_spool_fail(srl_spool_file_path(file).text, err);
     }
-    SRL_TRY(read_header(descriptor, path_of(file).text, &header, &find->state, err));
-    srl_spool_resize(file, (uint64_t)facts.st_size);
-    find->changed_unix_ms = (facts.st_mtim.tv_sec + 1) * 1000;
+    SRL_TRY(read_header(descriptor, srl_spool_file_path(file).text, &header, &found->state, err));
+    srl_spool_file_resize(file, (uint64_t)info.st_size);
+    found->changed_unix_ms = (info.st_mtim.tv_sec + 1) * 1000;
     file->salt = header.salt;
     file->records_offset = SRL_SPOOL_MANIFEST_OFFSET + (uint64_t)header.manifest_size;
     if (srl_spool_header_version(&header) == 0 || file->records_offset > file->size) {
-        find->is_unreadable = true;
+        found->is_unreadable = true;
         return SRLOAD_OK;
     }
-    if ((find->manifest = srl_alloc((size_t)header.manifest_size + 1, 1)) == NULL) {
+    if ((found->manifest = srl_alloc((size_t)header.manifest_size + 1, 1)) == NULL) {
         return srl_fail_nomem(err);
     }
-    if (!read_what_is_left(descriptor, find->manifest, header.manifest_size,
+    if (!read_what_is_left(descriptor, found->manifest, header.manifest_size,
                            SRL_SPOOL_MANIFEST_OFFSET)) {
-        return srl_spool_fail(path_of(file).text, err);
+        return srl_spool_fail(srl_spool_file_path(file).text, err);
     }
-    find->is_unreadable =
-        srl_crc32c(header.salt, (srl_span){find->manifest, header.manifest_size}) !=
+    found->is_unreadable =
+        srl_crc32c(header.salt, (srl_span){found->manifest, header.manifest_size}) !=
         header.manifest_checksum;
     return SRLOAD_OK;
 }
 
-static srload_status find_rows(srl_spool_find *find, srload_error **err)
+static srload_status find_rows(srl_spool_contents *found, srload_error **err)
 {
-    srl_spool_file *file = find->file;
+    srl_spool_file *file = found->file;
     file->record_bytes = file->size - file->records_offset;
-    find->has_lost_state = !srl_spool_state_is_sound(&find->state, file->salt);
-    if (find->has_lost_state || find->state.row_count == 0) {
-        return count_rows(find, err);
+    found->has_damaged_state = !srl_spool_state_is_valid(&found->state, file->salt);
+    if (found->has_damaged_state || found->state.row_count == 0) {
+        return count_rows(found, err);
     }
-    file->record_bytes = SRL_MIN(file->record_bytes, find->state.record_bytes);
-    file->row_count = find->state.row_count;
-    file->first_lost = find->state.first_lost;
+    file->record_bytes = SRL_MIN(file->record_bytes, found->state.record_bytes);
+    file->row_count = found->state.row_count;
     return SRLOAD_OK;
 }
 
-srload_status srl_spool_inspect(srl_spool *spool, const srl_spool_name *name, srl_spool_find *find,
+srload_status srl_spool_file_inspect(srl_spool *spool, const srl_spool_name *name, srl_spool_contents *found,
                                 srload_error **err)
 {
     srl_spool_file *file = srl_alloc(1, sizeof *file);
-    *find = (srl_spool_find){.file = file};
+    *found = (srl_spool_contents){.file = file};
     if (file == NULL) {
         return srl_fail_nomem(err);
     }
     *file = (srl_spool_file){
-        .spool = spool, .name = *name, .holders = 1, .is_kept = true, .is_adopted = true};
+        .spool = spool, .name = *name, .reference_count = 1, .is_kept = true, .is_adopted = true};
     spool->last_number = SRL_MAX(spool->last_number, srl_spool_name_number(name));
 
-    int descriptor = srl_spool_open_file(file, O_RDONLY | O_NONBLOCK);
-    srload_status status = descriptor >= 0 ? read_start(descriptor, find, err)
-                                           : srl_spool_fail(path_of(file).text, err);
+    int descriptor = srl_spool_file_open(file, O_RDONLY | O_NONBLOCK);
+    srload_status status = descriptor >= 0 ? read_start(descriptor, found, err)
+                                           : srl_spool_fail(srl_spool_file_path(file).text, err);
     srl_file_close(descriptor, true);
     SRL_TRY(status);
-    if (!find->is_unreadable) {
-        SRL_TRY(find_rows(find, err));
+    if (!found->is_unreadable) {
+        SRL_TRY(find_rows(found, err));
     }
-    file->is_damaged = find->is_unreadable || find->has_lost_state;
+    file->is_damaged = found->is_unreadable || found->has_damaged_state;
     return SRLOAD_OK;
 }
 
-srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state *state,
+srload_status srl_spool_file_write_state(const srl_spool_file *file, srl_spool_state *state,
                                     bool is_durable, srload_error **err)
 {
     if (file->is_lost) {
@@ -251,8 +255,8 @@ srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state 
 
     /* The state of a file that was cut short must still be sound. */
     state->record_bytes = SRL_MAX(file->record_bytes, file->row_count * SRL_SMALLEST_RECORD);
-    srl_spool_state_sign(state, file->salt);
-    int descriptor = srl_spool_open_file(file, O_WRONLY);
+    srl_spool_state_set_checksum(state, file->salt);
+    int descriptor = srl_spool_file_open(file, O_WRONLY);
     bool is_written =
         descriptor >= 0 && srl_file_write(descriptor, (srl_span){(char *)state, sizeof *state},
                                           SRL_SPOOL_STATE_OFFSET, is_durable);
@@ -260,34 +264,23 @@ srload_status srl_spool_write_state(const srl_spool_file *file, srl_spool_state 
     /* No later sink will send a file that someone has deleted, so it needs no record. */
     return srl_file_close(descriptor, is_written) || errno == ENOENT
                ? SRLOAD_OK
-               : srl_spool_fail(path_of(file).text, err);
+               : srl_spool_fail(srl_spool_file_path(file).text, err);
 }
 
-void srl_spool_end_doubt(const srl_spool_file *file)
-{
-    srl_spool_state state;
-    bool is_sound;
-    srl_spool_peek(path_of(file).text, &state, &is_sound, NULL);
-    if (state.phase == SRL_SPOOL_IN_DOUBT) {
-        state.undecided_until_unix_ms = 0;
-        srl_spool_write_state(file, &state, false, NULL);
-    }
-}
-
-srload_status srl_spool_mark(const srl_spool_file *file, uint8_t (*next)(void *, uint64_t *offset),
+srload_status srl_spool_file_write_outcomes(const srl_spool_file *file, uint8_t (*next)(void *, uint64_t *offset),
                              void *context, srload_error **err)
 {
-    int descriptor = srl_spool_open_file(file, O_WRONLY);
+    int descriptor = srl_spool_file_open(file, O_WRONLY);
     bool is_written = descriptor >= 0;
     uint64_t offset;
-    for (char mark; is_written && (mark = (char)next(context, &offset)) != 0;) {
+    for (char outcome; is_written && (outcome = (char)next(context, &offset)) != 0;) {
         is_written =
-            srl_file_write(descriptor, (srl_span){&mark, 1},
-                           file->records_offset + offset + offsetof(srl_record_head, mark), false);
+            srl_file_write(descriptor, (srl_span){&outcome, 1},
+                           file->records_offset + offset + offsetof(srl_record_head, outcome), false);
     }
     return srl_file_close(descriptor, is_written && fdatasync(descriptor) == 0) || errno == ENOENT
                ? SRLOAD_OK
-               : srl_spool_fail(path_of(file).text, err);
+               : srl_spool_fail(srl_spool_file_path(file).text, err);
 }
 
 srl_path srl_spool_damaged_path(const srl_spool *spool, const srl_spool_name *name)
@@ -295,10 +288,10 @@ srl_path srl_spool_damaged_path(const srl_spool *spool, const srl_spool_name *na
     return srl_path_of(spool->table_path, name->text, ".damaged");
 }
 
-void srl_spool_remove(srl_spool_file *file)
+void srl_spool_file_remove(srl_spool_file *file)
 {
     file->is_removed = true; /* First, so that a sync does not take it for one that is missing. */
-    drop_anchor(file);
+    unmap_retaining_page(file);
     if (file->is_lost) {
         return; /* It may be in a directory that was moved, with the only copy of its rows. */
     }
@@ -313,10 +306,10 @@ void srl_spool_remove(srl_spool_file *file)
 
 uint64_t srl_spool_cost(const srl_spool *spool, uint64_t size)
 {
-    return size == 0 ? 0 : SRL_MAX(size, spool->max_bytes / SRL_SPOOL_FILES_MAX);
+    return size == 0 ? 0 : SRL_MAX(size, spool->max_bytes / FILES_MAX);
 }
 
-void srl_spool_resize(srl_spool_file *file, uint64_t size)
+void srl_spool_file_resize(srl_spool_file *file, uint64_t size)
 {
     srl_spool *spool = file->spool;
     uint64_t growth = srl_spool_cost(spool, size) - srl_spool_cost(spool, file->size);
@@ -325,24 +318,24 @@ void srl_spool_resize(srl_spool_file *file, uint64_t size)
     file->size = size;
 }
 
-srl_spool_file *srl_spool_pin(srl_spool_file *file)
+srl_spool_file *srl_spool_file_pin(srl_spool_file *file)
 {
     file->spool->pinned_bytes += file->is_pinned ? 0 : srl_spool_cost(file->spool, file->size);
     file->is_pinned = true;
-    file->holders++;
+    file->reference_count++;
     return file;
 }
 
-void srl_spool_release(srl_spool_file *file)
+void srl_spool_file_release(srl_spool_file *file)
 {
-    if (file == NULL || --file->holders > 0) {
+    if (file == NULL || --file->reference_count > 0) {
         return;
     }
     if (!file->is_removed && !file->is_kept && !file->spool->keeps_files) {
-        srl_spool_remove(file);
+        srl_spool_file_remove(file);
     }
-    drop_anchor(file);
-    file->spool->anchor_count -= file->has_anchor_slot;
-    srl_spool_resize(file, 0);
+    unmap_retaining_page(file);
+    file->spool->retained_file_count -= file->counts_as_retained;
+    srl_spool_file_resize(file, 0);
     srl_free(file);
 }

@@ -27,9 +27,9 @@ srl_spool_header srl_spool_header_for(uint32_t salt, srl_span manifest)
 
 uint32_t srl_spool_header_version(const srl_spool_header *header)
 {
-    bool is_sound = memcmp(header->magic, magic, sizeof magic) == 0 &&
+    bool is_valid = memcmp(header->magic, magic, sizeof magic) == 0 &&
                     header->version_checksum == version_checksum(header);
-    return is_sound ? header->version : 0;
+    return is_valid ? header->version : 0;
 }
 
 static uint32_t state_checksum(const srl_spool_state *state, uint32_t salt)
@@ -38,7 +38,7 @@ static uint32_t state_checksum(const srl_spool_state *state, uint32_t salt)
     return srl_crc32c(salt, (srl_span){(const char *)state + start, sizeof *state - start});
 }
 
-void srl_spool_state_sign(srl_spool_state *state, uint32_t salt)
+void srl_spool_state_set_checksum(srl_spool_state *state, uint32_t salt)
 {
     state->checksum = state_checksum(state, salt);
 }
@@ -53,15 +53,15 @@ static bool is_time(int64_t unix_ms)
     return unix_ms >= 0 && unix_ms < INT64_C(1) << 60;
 }
 
-bool srl_spool_state_is_sound(const srl_spool_state *state, uint32_t salt)
+bool srl_spool_state_is_valid(const srl_spool_state *state, uint32_t salt)
 {
-    return state->checksum == state_checksum(state, salt) && state->phase <= SRL_SPOOL_IN_DOUBT &&
+    return state->checksum == state_checksum(state, salt) && state->phase <= SRL_SAVED_IN_DOUBT &&
            state->row_count <= INT32_MAX &&
            state->row_count * SRL_SMALLEST_RECORD <= state->record_bytes &&
            state->first <= state->end && state->end <= state->row_count &&
            state->first_lost <= state->row_count && is_time(state->sent_unix_ms) &&
-           is_time(state->undecided_until_unix_ms) && is_word(state->label, sizeof state->label) &&
-           is_word(state->witness, sizeof state->witness) &&
+           is_time(state->commit_until_unix_ms) && is_word(state->label, sizeof state->label) &&
+           is_word(state->previous_label, sizeof state->previous_label) &&
            is_word(state->cause, sizeof state->cause) &&
            state->reason[sizeof state->reason - 1] == '\0';
 }
@@ -72,23 +72,23 @@ static uint32_t record_checksum(const char *head, size_t row_size, uint32_t salt
     return srl_crc32c(salt, (srl_span){head + start, sizeof(srl_record_head) - start + row_size});
 }
 
-void srl_record_sign(char *head, const srl_record *record, uint32_t salt)
+void srl_record_write_head(char *head, const srl_record *record, uint32_t salt)
 {
     srl_record_head *fields = (srl_record_head *)head;
     fields->size_and_traits = (uint32_t)record->row.size | record->traits << SRL_RECORD_SIZE_BITS;
     fields->index = record->index;
-    fields->replaces = record->replaces;
+    fields->supersedes = record->supersedes;
     fields->checksum = record_checksum(head, record->row.size, salt);
 }
 
-static bool is_known_mark(uint8_t mark)
+static bool is_known_outcome(uint8_t outcome)
 {
-    return mark == 0 || mark == SRL_RECORD_REJECTED || mark == SRL_RECORD_FAILED ||
-           mark == SRL_RECORD_IN_DOUBT;
+    return outcome == 0 || outcome == SRL_SAVED_ROW_REJECTED || outcome == SRL_SAVED_ROW_FAILED ||
+           outcome == SRL_SAVED_ROW_IN_DOUBT;
 }
 
 /* Whether a record starts `gap` bytes on, with room for just the rows before it in between. */
-static bool is_sound_at(const srl_record_reader *reader, size_t gap, srl_record *record)
+static bool is_valid_at(const srl_record_reader *reader, size_t gap, srl_record *record)
 {
     const char *at = reader->rest.data + gap;
     const srl_record_head *head = (const srl_record_head *)at;
@@ -97,15 +97,15 @@ static bool is_sound_at(const srl_record_reader *reader, size_t gap, srl_record 
     if (size == 0 || size > reader->rest.size - gap - sizeof *head || head->index < reader->index ||
         head->index >= (reader->count != 0 ? reader->count : INT32_MAX) ||
         skipped * SRL_SMALLEST_RECORD > gap || (skipped == 0 && gap > 0) ||
-        head->replaces > head->index || !is_known_mark(head->mark) ||
+        head->supersedes > head->index || !is_known_outcome(head->outcome) ||
         head->checksum != record_checksum(at, size, reader->salt)) {
         return false;
     }
     *record = (srl_record){.row = {at + sizeof *head, size},
                            .traits = head->size_and_traits >> SRL_RECORD_SIZE_BITS,
                            .index = head->index,
-                           .replaces = head->replaces,
-                           .mark = head->mark};
+                           .supersedes = head->supersedes,
+                           .outcome = head->outcome};
     return true;
 }
 
@@ -132,7 +132,7 @@ static void take_lost(srl_record_reader *reader, srl_record *record)
 static bool find_next(srl_record_reader *reader, srl_record *record)
 {
     for (size_t gap = 0; gap + SRL_SMALLEST_RECORD <= reader->rest.size; gap++) {
-        if (is_sound_at(reader, gap, record)) {
+        if (is_valid_at(reader, gap, record)) {
             reader->lost_count = record->index - reader->index;
             reader->lost_bytes = gap;
             return gap == 0;

@@ -3,6 +3,7 @@
 #define SRL_SPOOL_FORMAT_H
 
 #include "base/crc32c.h"
+#include "buffer/batch.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are the files' bytes");
 
@@ -24,17 +25,7 @@ srl_spool_header srl_spool_header_for(uint32_t salt, srl_span manifest);
 /* The version, or 0 where this is no header. */
 uint32_t srl_spool_header_version(const srl_spool_header *header);
 
-typedef enum srl_spool_phase {
-    SRL_SPOOL_UNSENT = 0, /* No attempt under the label can commit. */
-    SRL_SPOOL_SENT = 1,   /* One may have committed, or still may. */
-    SRL_SPOOL_FAILED = 2,
-    SRL_SPOOL_IN_DOUBT = 3,
-} srl_spool_phase;
-
-/* How far a batch has got. Its rows before `first` are loaded, unless they are marked. */
-/* The `cause` of a body that has gone, where no other attempt has used its label. */
-#define SRL_SPOOL_ONLY_ATTEMPT "only_attempt"
-
+/* How far a batch has got. The members mean what those of srl_saved_load do. */
 typedef struct srl_spool_state {
     uint32_t checksum;
     uint32_t phase;
@@ -42,9 +33,9 @@ typedef struct srl_spool_state {
     uint64_t record_bytes;
     uint64_t first, end; /* The rows of the load that the phase is about. */
     int64_t sent_unix_ms;
-    int64_t undecided_until_unix_ms;
+    int64_t commit_until_unix_ms;
     char label[136];
-    char witness[136];
+    char previous_label[136];
     char cause[32];
     char reason[144];
     uint64_t first_lost; /* 1 + the first row that was not sent since it is damaged, or 0. */
@@ -52,23 +43,18 @@ typedef struct srl_spool_state {
 
 _Static_assert(sizeof(srl_spool_state) == 512, "the state is one sector");
 
-void srl_spool_state_sign(srl_spool_state *state, uint32_t salt);
-bool srl_spool_state_is_sound(const srl_spool_state *state, uint32_t salt);
+void srl_spool_state_set_checksum(srl_spool_state *state, uint32_t salt);
+bool srl_spool_state_is_valid(const srl_spool_state *state, uint32_t salt);
 
 #define SRL_RECORD_SIZE_BITS 28
-
-/* The outcome of a single row that is not loaded. No flipped bit turns one mark into another. */
-#define SRL_RECORD_REJECTED 0xA5 /* It is a bad row. */
-#define SRL_RECORD_FAILED 0xC3   /* For another cause. */
-#define SRL_RECORD_IN_DOUBT 0x5A
 
 /* Precedes each row. */
 typedef struct __attribute__((packed)) srl_record_head {
     uint32_t checksum;
-    uint8_t mark; /* Set later, so the checksum leaves it out. */
+    uint8_t outcome; /* Set later, so the checksum leaves it out. */
     uint32_t size_and_traits;
     uint32_t index;
-    uint32_t replaces;
+    uint32_t supersedes;
 } srl_record_head;
 
 #define SRL_SMALLEST_RECORD (sizeof(srl_record_head) + 1)
@@ -77,13 +63,13 @@ typedef struct srl_record {
     srl_span row; /* With its row_end. */
     unsigned traits;
     uint32_t index;
-    uint32_t replaces; /* 1 + the index of the delete that this row makes needless, or 0. */
-    uint8_t mark;
+    uint32_t supersedes; /* 1 + the index of the delete that this row makes needless, or 0. */
+    uint8_t outcome;
     bool is_lost; /* The bytes of `row` are whatever damage left. */
 } srl_record;
 
 /* Writes the head before a row that is already in its place. */
-void srl_record_sign(char *head, const srl_record *record, uint32_t salt);
+void srl_record_write_head(char *head, const srl_record *record, uint32_t salt);
 
 typedef struct srl_record_reader {
     srl_span rest;

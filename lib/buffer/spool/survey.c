@@ -1,291 +1,192 @@
 #include "buffer/spool/survey.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "base/alloc.h"
-#include "base/os/clock.h"
-#include "base/os/file.h"
-#include "base/text/text.h"
+#include "buffer/spool/adopt.h"
+#include "buffer/spool/cluster_files.h"
+#include "buffer/spool/identity.h"
+#include "buffer/spool/siblings.h"
+#include "buffer/spool/spooling.h"
 
 enum {
-    TERMS_BYTES = sizeof "1a2b3c4d-" - 1
+    LOCKED_PAUSE_MS = 5, /* The wait where another sink has locked the table's directory. */
+    FAILED_PAUSE_MS = 200,
+
+    /* Nodes and partitions come and go, so a sink that is loading describes its cluster anew. */
+    IDENTITY_FRESH_MS = 300000,
 };
 
-typedef struct surveyor {
-    const srl_spool *spool;
-    const srl_survey_request *request;
-    srl_survey *survey;
-    srl_spool_names *arrivals;
-} surveyor;
-
-typedef struct sibling {
-    const char *name;
-    srl_path path;
-    srl_own_directory directory;
-    srl_spool_names files;
-    bool is_dead;
-} sibling;
-
-static const char *own_name(const srl_spool *spool)
+void srl_survey_schedule_identify(srl_buffer *buffer, const srl_cluster_probe *probe,
+                                  bool has_succeeded)
 {
-    return strrchr(spool->path, '/') + 1;
+    srl_siblings *self = &srl_spooling_of(buffer)->siblings;
+    int64_t pause_ms = has_succeeded ? IDENTITY_FRESH_MS
+                                     : probe->backoff_ms(probe->context, self->identify_failures);
+    self->identify_failures = has_succeeded ? 0 : self->identify_failures + 1;
+    self->identify_after_ms = srl_deadline_after(pause_ms);
+    self->load_count_at_identify = buffer->load_count;
 }
 
-/* Not someone's backup of one, whose rows would load a second time. */
-static bool is_sibling(const srl_spool *spool, const char *name)
+static srload_status identify_and_record(srl_spooling *spooling, const srl_cluster_probe *probe,
+                                         srload_error **err)
 {
-    size_t size = strlen(SRL_SPOOL_SINK_PREFIX SRL_SPOOL_SINK_TEMPLATE);
-    return srl_text_starts(name, SRL_SPOOL_SINK_PREFIX) && strcmp(name, own_name(spool)) != 0 &&
-           (strlen(name) == size || (strlen(name) == size + TERMS_BYTES &&
-                                     name[strlen(SRL_SPOOL_SINK_PREFIX) + TERMS_BYTES - 1] == '-'));
+    srl_cluster *cluster = &spooling->siblings.cluster;
+    SRL_TRY(srl_cluster_identify(cluster, probe, err));
+    SRL_TRY(srl_spool_write_cluster(&spooling->spool, srl_buf_span(&cluster->description), err));
+    srl_spool_write_last_cluster(&spooling->spool, srl_buf_span(&cluster->description));
+    return SRLOAD_OK;
 }
 
-static bool has_same_terms(const srl_spool *spool, const char *name)
+static void identify(srl_buffer *buffer, const srl_cluster_probe *probe)
 {
-    const char *own = own_name(spool);
-    return strlen(own) == strlen(name) &&
-           memcmp(own, name, strlen(own) - strlen(SRL_SPOOL_SINK_TEMPLATE)) == 0;
-}
-
-static srl_spool_name name_of(const sibling *other)
-{
-    srl_spool_name name = {0};
-    memccpy(name.text, other->name, '\0', sizeof name.text - 1);
-    return name;
-}
-
-/* Even a closed sink removes files, as its host collects their undelivered rows. */
-static bool is_gone(const char *path)
-{
-    return access(path, F_OK) != 0 && errno == ENOENT;
-}
-
-static bool may_change_table(const sibling *other, const srl_spool_name *name)
-{
-    srl_path path = srl_path_of(other->path.text, name->text, "");
-    srl_spool_state state;
-    bool is_sound;
-    if (srl_spool_peek(path.text, &state, &is_sound, NULL) != SRLOAD_OK) {
-        return !is_gone(path.text);
-    }
-    if (!is_sound) {
-        return !other->is_dead; /* A living sink may be writing it just now. */
-    }
-    switch (state.phase) {
-    case SRL_SPOOL_FAILED:
-        return false;
-    case SRL_SPOOL_IN_DOUBT:
-        return state.undecided_until_unix_ms > srl_unix_ms();
-    default:
-        return state.row_count == 0 || state.first < state.row_count;
-    }
-}
-
-static void note_unsettled(const surveyor *self, const sibling *other, const char *reason)
-{
-    srl_unsettled_file *oldest = other->is_dead ? &self->survey->of_dead : &self->survey->of_living;
-    self->survey->has_siblings |= !other->is_dead;
-    for (size_t i = 0; i < other->files.count; i++) {
-        const srl_spool_name *name = &other->files.items[i];
-        if (oldest->reason != NULL && !srl_spool_name_precedes(name, &oldest->name)) {
-            return;
-        }
-        if (may_change_table(other, name)) {
-            *oldest = (srl_unsettled_file){*name, name_of(other), reason};
-            self->survey->has_siblings = true;
-            return;
-        }
-    }
-}
-
-static srload_status check_file(const surveyor *self, const sibling *other, const char *name,
-                                srload_error **err)
-{
-    srl_path path = srl_path_of(other->path.text, name, "");
-    if (faccessat(self->spool->directory.file, name, F_OK, 0) == 0) {
-        return srl_fail(err, SRLOAD_ERR_IO, "spool_copied",
-                        "spool_dir: %s and %s/%s are copies of one file; remove the older",
-                        path.text, self->spool->path, name);
-    }
+    srl_spooling *spooling = srl_spooling_of(buffer);
     srload_error *problem = NULL;
-    srload_status status = srl_spool_peek(path.text, &(srl_spool_state){0}, &(bool){0}, &problem);
-    if (status == SRLOAD_OK || is_gone(path.text)) {
-        srload_error_free(problem);
-        return SRLOAD_OK;
-    }
-    srl_error_give(err, problem);
-    return status;
-}
+    srl_monitor_unlock(buffer->monitor);
+    bool has_succeeded = identify_and_record(spooling, probe, &problem) == SRLOAD_OK;
+    srl_monitor_lock(buffer->monitor);
+    srl_survey_schedule_identify(buffer, probe, has_succeeded);
 
-static srload_status move_files(const surveyor *self, const sibling *other, srload_error **err)
-{
-    for (size_t i = 0; i < other->files.count; i++) {
-        SRL_TRY(check_file(self, other, other->files.items[i].text, err));
-    }
-    srl_spool_names *arrivals = self->arrivals;
-    for (size_t i = 0; i < other->files.count; i++) {
-        srl_spool_name *name = srl_push(&arrivals->items, &arrivals->count, sizeof *name);
-        if (name == NULL) {
-            return srl_fail_nomem(err);
-        }
-        *name = other->files.items[i];
-        if (renameat(other->directory.file, name->text, self->spool->directory.file, name->text) !=
-            0) {
-            arrivals->count--;
-            int error = errno;
-            if (!is_gone(srl_path_of(other->path.text, name->text, "").text)) {
-                errno = error;
-                return srl_spool_fail(other->path.text, err);
-            }
-        }
-    }
-    return SRLOAD_OK;
-}
-
-static void deal_with_dead(const surveyor *self, const sibling *other, srl_cluster_match match)
-{
-    srl_survey *survey = self->survey;
-    srload_error *refusal = NULL;
-    if (match == SRL_CLUSTER_OTHER) {
-        survey->other_cluster_count += other->files.count;
-        survey->other_cluster_directory = name_of(other);
-    } else if (!has_same_terms(self->spool, other->name)) {
-        survey->mismatch_count += match == SRL_CLUSTER_SAME ? other->files.count : 0;
-        note_unsettled(self, other, "had other options; open a sink with those to load them");
-    } else if (match == SRL_CLUSTER_UNDECIDED) {
-        survey->undecided_count += other->files.count;
-        note_unsettled(self, other, "may have written to this cluster");
-    } else if (move_files(self, other, &refusal) != SRLOAD_OK) {
-        srl_error_replace(&survey->refusal, refusal);
-        survey->has_siblings = true;
-        note_unsettled(self, other, "left files that cannot be taken");
+    /* A request that close has interrupted has no error, and must not hide the real one. */
+    if (has_succeeded || problem != NULL) {
+        srl_error_replace(&spooling->siblings.identify_problem, problem);
     }
 }
 
-/* Without the notice, the rows of a batch that is still filling only keep this sink waiting longer.
- */
-static void leave_notice(const sibling *other)
+static srload_error *describe_other_options(const srl_buffer *buffer, size_t count)
 {
-    int file =
-        openat(other->directory.file, SRL_SPOOL_NOTICE_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    srl_file_close(file, true);
+    const char *names = buffer->settings.spool.option_names;
+    return srl_error_new(
+        "spool_mismatch",
+        "%s has %zu files of rows that wait for a sink with other values of these options%s%s%s",
+        srl_spooling_of(buffer)->spool.table_path, count, names[0] != '\0' ? ": " : "", names,
+        buffer->keeps_order ? ". Newer rows wait until such a sink has loaded them" : "");
 }
 
-static srload_status match_cluster(const surveyor *self, const sibling *other,
-                                   srl_cluster_match *match, srload_error **err)
+/* The warning offers the other cluster's first address, which covers all sinks that had it. */
+static srload_error *describe_other_cluster(const srl_spool *spool, const srl_spool_scan *scan)
 {
+    const char *directory = scan->other_cluster_directory.text;
     srl_buf description = {0};
-    bool is_recorded;
-    srload_status status =
-        srl_spool_read_cluster(other->path.text, &description, &is_recorded, err);
-    *match =
-        status == SRLOAD_OK && is_recorded
-            ? self->request->match(self->request->context, other->name, srl_buf_span(&description))
-            : SRL_CLUSTER_SAME;
+    srl_spool_read_cluster(srl_path_of(spool->table_path, directory, "").text, &description,
+                           &(bool){0}, NULL);
+    srl_span rest = srl_buf_span(&description);
+    srl_span name = srl_span_of(directory);
+    srl_identity_next(&rest, SRL_IDENTITY_ADDRESS, &name);
+    srload_error *warning = srl_error_new(
+        "spool_other_cluster",
+        "%s has %zu files of rows that may be meant for another cluster, and are left alone. To "
+        "load those of %s here, open a sink with spool_take_over=%.*s",
+        spool->table_path, scan->other_cluster_count, directory, (int)name.size, name.data);
     srl_buf_free(&description);
-    return status;
+    return warning;
 }
 
-static srload_status examine(const surveyor *self, sibling *other, srload_error **err)
+/* This runs without the lock. Only the worker that is surveying changes the last scan. */
+static srload_status scan_siblings(srl_spooling *spooling, bool is_first, srl_spool_scan *scan,
+                                   srl_buffer_findings *findings, srload_error **err)
 {
-    other->is_dead = flock(other->directory.file, LOCK_EX | LOCK_NB) == 0;
-    if (!other->is_dead && errno != EWOULDBLOCK) {
-        return srl_spool_fail(other->path.text, err);
-    }
-    SRL_TRY(srl_spool_list(other->path.text, &other->files, err));
-    if (other->files.count > 0) {
-        uint64_t number = srl_spool_name_number(&other->files.items[other->files.count - 1]);
-        self->survey->last_number = SRL_MAX(self->survey->last_number, number);
-    } else if (other->is_dead) {
-        return SRLOAD_OK;
-    }
-    srl_cluster_match match;
-    SRL_TRY(match_cluster(self, other, &match, err));
-    self->survey->is_undecided |= match == SRL_CLUSTER_UNDECIDED;
-    if (other->is_dead) {
-        deal_with_dead(self, other, match);
-    } else if (match != SRL_CLUSTER_OTHER) {
-        note_unsettled(self, other, "is still running");
-        if (self->request->is_first) {
-            leave_notice(other);
-        }
+    srl_siblings *self = &spooling->siblings;
+    SRL_TRY(srl_spool_scan_siblings(&spooling->spool, &self->cluster, is_first, scan, &self->moved,
+                                    err));
+    if (scan->other_cluster_count > self->last.other_cluster_count) {
+        srl_warn(&findings->warnings, describe_other_cluster(&spooling->spool, scan));
     }
     return SRLOAD_OK;
 }
 
-static srload_status survey_sibling(const surveyor *self, const char *name, srload_error **err)
+/* Releases the lock while it scans. A failed scan adopts nothing: it may have missed older files. */
+static srload_status scan_and_adopt(srl_buffer *buffer, bool is_first,
+                                    srl_buffer_findings *findings, srload_error **err)
 {
-    sibling other = {.name = name, .path = srl_path_of(self->spool->table_path, name, "")};
-    if (!srl_own_directory_open(&other.directory, other.path.text)) {
-        return errno == ENOENT || errno == ENOTDIR ? SRLOAD_OK
-                                                   : srl_spool_fail(other.path.text, err);
+    srl_spooling *spooling = srl_spooling_of(buffer);
+    srl_siblings *self = &spooling->siblings;
+    srl_spool_scan scan;
+    srl_monitor_unlock(buffer->monitor);
+    srload_status status = scan_siblings(spooling, is_first, &scan, findings, err);
+    srl_monitor_lock(buffer->monitor);
+    if (scan.has_newer_sink) {
+        self->number_seen = spooling->spool.last_number;
+        if (buffer->keeps_order) {
+            srl_buffer_seal(buffer);
+        }
     }
-    srload_status status = examine(self, &other, err);
-    if (other.is_dead) {
-        srl_spool_remove_if_empty(other.path.text);
+    if (status != SRLOAD_OK) {
+        srload_error_free(scan.move_error);
+        return status;
     }
-    srl_own_directory_close(&other.directory);
-    srl_free(other.files.items);
+    if (scan.other_options_count > self->last.other_options_count) {
+        srl_warn(&findings->warnings, describe_other_options(buffer, scan.other_options_count));
+    }
+    if (scan.move_error != NULL && self->last.move_error == NULL) {
+        srl_warn(&findings->warnings, srl_error_copy(scan.move_error));
+    }
+    srload_error_free(self->last.move_error);
+    self->last = scan;
+    status = srl_adopt_files(buffer, &self->moved, findings, err);
+    self->unqueued_count = status == SRLOAD_OK ? 0 : self->moved.count;
+    buffer->undecided_file_count = scan.undecided_count + self->unqueued_count;
     return status;
 }
 
-/* Files move between directories only under this lock, so that a survey misses none. */
-static srload_status lock_table(const surveyor *self, srl_own_directory *lock, srload_error **err)
+void srl_buffer_survey(srl_buffer *buffer, const srl_cluster_probe *probe,
+                       srl_buffer_findings *findings)
 {
-    const char *path = self->spool->table_path;
-    if (srl_own_directory_open(lock, path) &&
-        (self->request->is_first ? srl_file_lock(lock->file, NULL)
-                                 : flock(lock->file, LOCK_EX | LOCK_NB) == 0)) {
-        return SRLOAD_OK;
+    srl_siblings *self = &srl_spooling_of(buffer)->siblings;
+    buffer->is_surveying = true;
+    if (srl_siblings_should_identify(buffer)) {
+        identify(buffer, probe);
     }
-    return errno == EWOULDBLOCK ? srl_fail(err, SRLOAD_ERR_TIMEOUT, "io",
-                                           "spool_dir: another sink has locked %s", path)
-                                : srl_spool_fail(path, err);
+    uint64_t sequence = srl_buffer_sealed_sequence(buffer);
+    srload_error *problem = NULL;
+    srload_status status = scan_and_adopt(buffer, false, findings, &problem);
+    self->surveyed_ms = srl_now_ms();
+    self->surveyed_sequence = status == SRLOAD_OK ? sequence : self->surveyed_sequence;
+    self->retry_pause_ms = status == SRLOAD_OK            ? 0
+                           : status == SRLOAD_ERR_TIMEOUT ? LOCKED_PAUSE_MS
+                                                          : FAILED_PAUSE_MS;
+    srl_error_replace(&self->problem, problem);
 }
 
-/* A sink that is alone takes no lock. */
-static srload_status survey_table(const surveyor *self, DIR *table, srl_own_directory *lock,
+void srl_buffer_end_survey(srl_buffer *buffer)
+{
+    buffer->is_surveying = false;
+    srl_monitor_notify(buffer->monitor);
+}
+
+static srload_status survey_first(srl_buffer *buffer, srl_buffer_findings *findings,
                                   srload_error **err)
 {
-    for (const struct dirent *entry; (errno = 0, entry = readdir(table)) != NULL;) {
-        if (!is_sibling(self->spool, entry->d_name)) {
-            self->survey->damaged_count += strstr(entry->d_name, ".rows.damaged") != NULL;
-        } else if (lock->is_open) {
-            SRL_TRY(survey_sibling(self, entry->d_name, err));
-        } else {
-            SRL_TRY(lock_table(self, lock, err));
-            self->survey->damaged_count = 0;
-            rewinddir(table);
-        }
+    srl_spool *spool = &srl_spooling_of(buffer)->spool;
+    srl_siblings *self = &srl_spooling_of(buffer)->siblings;
+    SRL_TRY(scan_and_adopt(buffer, true, findings, err));
+    srload_error *move_error = self->last.move_error;
+    if (move_error != NULL) {
+        srload_status status = srl_error_is_nomem(move_error) ? SRLOAD_ERR_NOMEM : SRLOAD_ERR_IO;
+        self->last.move_error = NULL;
+        srl_error_give(err, move_error);
+        return status;
     }
-    return errno == 0 ? SRLOAD_OK : srl_spool_fail(self->spool->table_path, err);
+
+    /* The sink that found these may have died, or failed to open, before its host was told. */
+    if (self->last.damaged_count > 0) {
+        srl_warn(&findings->warnings,
+                 srl_error_new("spool_damaged", "damaged files are kept in %s: %zu",
+                               spool->table_path, self->last.damaged_count));
+    }
+    self->number_at_open = self->last.last_number;
+    spool->last_number = SRL_MAX(spool->last_number, self->number_at_open);
+    self->surveyed_ms = srl_now_ms();
+    self->surveyed_sequence = buffer->last_sequence;
+    return SRLOAD_OK;
 }
 
-srload_status srl_spool_survey(const srl_spool *spool, const srl_survey_request *request,
-                               srl_survey *survey, srl_spool_names *arrivals, srload_error **err)
+srload_status srl_survey_at_open(srl_buffer *buffer, srl_buffer_findings *findings,
+                                 srload_error **err)
 {
-    *survey = (srl_survey){0};
-    if (!srl_spool_is_in_place(spool)) {
-        return SRLOAD_OK; /* Files that it took would be hidden from every later sink. */
+    srl_monitor_lock(buffer->monitor);
+    srload_status status = survey_first(buffer, findings, err);
+    if (status == SRLOAD_OK) {
+        srl_monitor_wake_sender(buffer->monitor, srl_siblings_survey_due_ms(buffer));
     }
-    DIR *table = opendir(spool->table_path);
-    if (table == NULL) {
-        return srl_spool_fail(spool->table_path, err);
-    }
-    srl_own_directory lock = {0};
-    srload_status status =
-        survey_table(&(surveyor){spool, request, survey, arrivals}, table, &lock, err);
-    int own = spool->directory.file;
-    survey->has_newer_sink = faccessat(own, SRL_SPOOL_NOTICE_FILE, F_OK, 0) == 0;
-    if (survey->has_newer_sink) {
-        unlinkat(own, SRL_SPOOL_NOTICE_FILE, 0);
-    }
-    srl_own_directory_close(&lock);
-    closedir(table);
+    srl_monitor_unlock(buffer->monitor);
     return status;
 }

@@ -1,7 +1,5 @@
-/*
- * The file that is filling. Rows go into a mapped window, so that one costs no system call. A
- * window's blocks are allocated before it is mapped: a full disk would be SIGBUS afterwards.
- */
+#include "buffer/spool/writer.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,10 +10,9 @@
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/os/file.h"
-#include "buffer/spool/spool.h"
 
 enum {
-    ANCHORS_MAX = 16 /* A process has a limited number of mappings, and may have many sinks. */
+    RETAINED_FILES_MAX = 16 /* A process has a limited number of mappings, and may have many sinks. */
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -75,7 +72,7 @@ static srload_status move_window(srl_spool_file *file, int descriptor, size_t ro
     spool->window = window;
     spool->window_size = end - start;
     spool->at = window + (used - start);
-    srl_spool_resize(file, end);
+    srl_spool_file_resize(file, end);
     return SRLOAD_OK;
 }
 
@@ -83,7 +80,7 @@ static bool write_start(const srl_spool_file *file, int descriptor, srl_span man
 {
     srl_spool_header header = srl_spool_header_for(file->salt, manifest);
     srl_spool_state state = {0};
-    srl_spool_state_sign(&state, file->salt);
+    srl_spool_state_set_checksum(&state, file->salt);
     char start[SRL_SPOOL_MANIFEST_OFFSET] = {0};
     memcpy(start, &header, sizeof header);
     memcpy(start + SRL_SPOOL_STATE_OFFSET, &state, sizeof state);
@@ -92,16 +89,16 @@ static bool write_start(const srl_spool_file *file, int descriptor, srl_span man
 }
 
 /* A mapping keeps a file as a descriptor would, and the host has far fewer of those. */
-static void set_anchor(srl_spool_file *file, int descriptor)
+static void map_retaining_page(srl_spool_file *file, int descriptor)
 {
-    void *page = file->spool->anchor_count < ANCHORS_MAX
+    void *page = file->spool->retained_file_count < RETAINED_FILES_MAX
                      ? mmap(NULL, 1, PROT_READ, MAP_SHARED, descriptor, 0)
                      : MAP_FAILED;
     if (page != MAP_FAILED) {
         madvise(page, 1, MADV_DONTFORK);
-        file->anchor = page;
-        file->has_anchor_slot = true;
-        file->spool->anchor_count++;
+        file->retaining_page = page;
+        file->counts_as_retained = true;
+        file->spool->retained_file_count++;
     }
 }
 
@@ -111,26 +108,26 @@ static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t r
 {
     srl_spool *spool = file->spool;
     SRL_TRY(srl_spool_check_place(spool, err));
-    srl_path draft = srl_path_of(spool->path, SRL_SPOOL_DRAFT_FILE, "");
-    int descriptor = open(draft.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    srl_path temporary = srl_path_of(spool->path, SRL_SPOOL_TEMPORARY_FILE, "");
+    int descriptor = open(temporary.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     srload_status status = descriptor >= 0 && write_start(file, descriptor, manifest)
                                ? move_window(file, descriptor, row_size, err)
-                               : srl_spool_fail(draft.text, err);
+                               : srl_spool_fail(temporary.text, err);
     if (status == SRLOAD_OK &&
-        rename(draft.text, srl_path_of(spool->path, file->name.text, "").text) != 0) {
-        status = srl_spool_fail(draft.text, err);
+        rename(temporary.text, srl_path_of(spool->path, file->name.text, "").text) != 0) {
+        status = srl_spool_fail(temporary.text, err);
     }
     if (status != SRLOAD_OK) {
         unmap(spool);
-        unlink(draft.text);
+        unlink(temporary.text);
     } else {
-        set_anchor(file, descriptor);
+        map_retaining_page(file, descriptor);
     }
     srl_file_close(descriptor, true);
     return status;
 }
 
-srload_status srl_spool_create(srl_spool *spool, const char *manifest, size_t row_size,
+srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, size_t row_size,
                                srl_spool_file **out, srload_error **err)
 {
     srl_spool_file *file = srl_alloc(1, sizeof *file);
@@ -142,22 +139,22 @@ srload_status srl_spool_create(srl_spool *spool, const char *manifest, size_t ro
     *file = (srl_spool_file){.spool = spool,
                              .salt = spool->id ^ (uint32_t)spool->last_number,
                              .records_offset = SRL_SPOOL_MANIFEST_OFFSET + strlen(manifest),
-                             .holders = 1};
+                             .reference_count = 1};
     snprintf(file->name.text, sizeof file->name.text, "%016" PRIx64 "-%08" PRIx32 ".rows",
              spool->last_number, spool->id);
     srload_status status = make_file(file, srl_span_of(manifest), row_size, err);
     if (status != SRLOAD_OK) {
-        srl_spool_release(file);
+        srl_spool_file_release(file);
         return status;
     }
     *out = file;
     return SRLOAD_OK;
 }
 
-srload_status srl_spool_extend(srl_spool_file *file, size_t row_size, srload_error **err)
+srload_status srl_spool_writer_extend(srl_spool_file *file, size_t row_size, srload_error **err)
 {
     SRL_TRY(srl_spool_check_place(file->spool, err));
-    int descriptor = srl_spool_open_file(file, O_RDWR);
+    int descriptor = srl_spool_file_open(file, O_RDWR);
     if (descriptor < 0) {
         return srl_spool_fail(srl_path_of(file->spool->path, file->name.text, "").text, err);
     }
@@ -167,13 +164,13 @@ srload_status srl_spool_extend(srl_spool_file *file, size_t row_size, srload_err
 }
 
 /* Neither step must succeed: the next sink counts the rows of a file that does not say. */
-void srl_spool_seal(srl_spool_file *file)
+void srl_spool_writer_finish(srl_spool_file *file)
 {
     unmap(file->spool);
-    srl_spool_write_state(file, &(srl_spool_state){.end = file->row_count}, false, NULL);
+    srl_spool_file_write_state(file, &(srl_spool_state){.end = file->row_count}, false, NULL);
     uint64_t size = file->records_offset + file->record_bytes;
-    int descriptor = srl_spool_open_file(file, O_WRONLY);
+    int descriptor = srl_spool_file_open(file, O_WRONLY);
     if (srl_file_close(descriptor, descriptor >= 0 && ftruncate(descriptor, (off_t)size) == 0)) {
-        srl_spool_resize(file, size);
+        srl_spool_file_resize(file, size);
     }
 }

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "buffer/spool/spool.h"
+#include "buffer/spool/file.h"
 #include "stress/fuzz/fuzz.h"
 
 typedef struct plan {
@@ -73,13 +73,13 @@ static uint32_t put_records(srl_buf *file, srl_span lines)
             srl_record record = {.row = {line.data + 1, line.size - 1},
                                  .traits = bits & 15,
                                  .index = count,
-                                 .replaces = back > 0 && back <= count ? count - back + 1 : 0};
+                                 .supersedes = back > 0 && back <= count ? count - back + 1 : 0};
             size_t start = file->size;
             srl_buf_put(file,
-                        &(srl_record_head){.mark = (bits & 16) != 0 ? SRL_RECORD_REJECTED : 0},
+                        &(srl_record_head){.outcome = (bits & 16) != 0 ? SRL_SAVED_ROW_REJECTED : 0},
                         sizeof(srl_record_head));
             srl_buf_put_span(file, record.row);
-            srl_record_sign(file->data + start, &record, 0);
+            srl_record_write_head(file->data + start, &record, 0);
             count++;
         }
     }
@@ -108,7 +108,7 @@ static void put_file(srl_buf *file, const plan *chosen, srl_span input)
         state.row_count = count + chosen->extra_rows;
         state.record_bytes = file->size - sizeof start - manifest.size + chosen->extra_rows * 20;
     }
-    srl_spool_state_sign(&state, 0);
+    srl_spool_state_set_checksum(&state, 0);
     memcpy(file->data, &header, sizeof header);
     memcpy(file->data + SRL_SPOOL_STATE_OFFSET, &state, sizeof state);
     size_t place = chosen->place % file->size;

@@ -12,7 +12,7 @@ static uint64_t read_all(srl_span bytes, uint32_t salt, uint64_t count, srl_reco
     srl_record_reader reader = {.rest = bytes, .salt = salt, .count = count};
     uint64_t index = 0;
     for (srl_record record; srl_record_next(&reader, &record); index++) {
-        require(record.index == index && record.replaces <= index);
+        require(record.index == index && record.supersedes <= index);
         require(record.row.data >= bytes.data);
         require(record.row.data + record.row.size == reader.rest.data);
         require(reader.rest.data + reader.rest.size == bytes.data + bytes.size);
@@ -40,7 +40,7 @@ static void try_damage(srl_span input)
             size_t start = file.size;
             srl_buf_put(&file, &(srl_record_head){0}, sizeof(srl_record_head));
             srl_buf_put_span(&file, row);
-            srl_record_sign(file.data + start, &(srl_record){.row = row, .index = count}, salt);
+            srl_record_write_head(file.data + start, &(srl_record){.row = row, .index = count}, salt);
             ends[count++] = file.size;
         }
     }

@@ -1,4 +1,4 @@
-#include "drivers/common/identity.h"
+#include "buffer/spool/identity.h"
 
 #include <stdio.h>
 

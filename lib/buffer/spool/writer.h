@@ -1,0 +1,42 @@
+/*
+ * Writes the spool file of the filling batch. Rows go into a mapped window, so that a row costs no
+ * system call. All of this needs the sink's lock.
+ *
+ * SRLOAD_ERR_FULL comes with an error only where it is the disk that is full, and not the spool.
+ */
+#ifndef SRL_SPOOL_WRITER_H
+#define SRL_SPOOL_WRITER_H
+
+#include "buffer/spool/file.h"
+
+/* Makes a file that has room for a row of this size. */
+srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, size_t row_size,
+                                      srl_spool_file **out, srload_error **err);
+
+/* Moves the window on, so that it has room for a row of this size. */
+srload_status srl_spool_writer_extend(srl_spool_file *file, size_t row_size, srload_error **err);
+
+/* The size of the largest row, with its row_end, that fits in the window. */
+static inline size_t srl_spool_writer_room(const srl_spool *spool)
+{
+    size_t left = (size_t)(spool->window + spool->window_size - spool->at);
+    return left > sizeof(srl_record_head) ? left - sizeof(srl_record_head) : 0;
+}
+
+/* There must be room. Once this returns, the row is the kernel's and survives a crash. */
+static inline void srl_spool_writer_add(srl_spool_file *file, srl_record record, srl_span row_end)
+{
+    char *head = file->spool->at;
+    char *row = head + sizeof(srl_record_head);
+    file->spool->at =
+        mempcpy(mempcpy(row, record.row.data, record.row.size), row_end.data, row_end.size);
+    record.row.size += row_end.size;
+    record.index = (uint32_t)file->row_count++;
+    file->record_bytes += sizeof(srl_record_head) + record.row.size;
+    srl_record_write_head(head, &record, file->salt);
+}
+
+/* Unmaps the window, and records how many rows the file has. */
+void srl_spool_writer_finish(srl_spool_file *file);
+
+#endif
