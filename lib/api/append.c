@@ -9,7 +9,8 @@ static srload_status end_encoding(srload_sink *sink, srl_shape *shape, const srl
                                   srl_span bytes, bool is_delete, srl_row *row)
 {
     *row = (srl_row){shape, bytes, shape->encoder.traits, is_delete, {0}};
-    if (srl_buffer_wants_key(sink->buffer, is_delete) && srl_spell_key(&shape->layout, values, &sink->key)) {
+    if (srl_buffer_wants_key(sink->buffer, is_delete) &&
+        srl_spell_key(&shape->layout, values, &sink->key)) {
         row->key = srl_buf_span(&sink->key);
     }
     return SRLOAD_OK;
@@ -197,7 +198,8 @@ static void make_room(srload_sink *sink)
     bool is_sending = srl_buffer_first(buffer) != NULL;
     if (!is_sending && srl_buffer_filling(buffer) == NULL) {
         srl_pool_hurry(&sink->member);
-    } else if (!is_sending || (srl_buffer_is_half_filled(buffer) && !srl_sink_has_waiting_loads(sink))) {
+    } else if (!is_sending ||
+               (srl_buffer_is_half_filled(buffer) && !srl_sink_has_waiting_loads(sink))) {
         srl_buffer_seal(buffer);
     }
 }
@@ -235,7 +237,9 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
         srl_monitor_lock(&sink->monitor);
         has_time = srl_now_ms() < deadline_ms && !srl_thread_is_interrupted();
     }
-    *problem = *problem != NULL ? *problem : srl_buffer_describe_full(sink->buffer, sink->reporter.events.held_bytes);
+    *problem = *problem != NULL
+                   ? *problem
+                   : srl_buffer_describe_full(sink->buffer, sink->reporter.events.held_bytes);
     srl_error_prefix(problem, "no room within append_timeout_ms");
     srl_sink_explain_wait(sink, problem);
     return SRLOAD_ERR_FULL;

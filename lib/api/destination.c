@@ -66,7 +66,8 @@ static srload_status put_term(const srload_config *config, const srl_spool_term 
     return status;
 }
 
-static srload_status note_spool_terms(const srload_sink *sink, srl_spool_settings *spool, srload_error **err)
+static srload_status note_spool_terms(const srload_sink *sink, srl_spool_settings *spool,
+                                      srload_error **err)
 {
     srl_buf text = {0};
     srload_status status = SRLOAD_OK;
@@ -83,8 +84,8 @@ static srload_status note_spool_terms(const srload_sink *sink, srl_spool_setting
     return status;
 }
 
-srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given, srl_spool_settings *spool,
-                                     srload_error **err)
+srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
+                                     srl_spool_settings *spool, srload_error **err)
 {
     srl_sink_options chosen = {0};
     SRL_TRY(srl_options_read(&srl_sink_option_table, given, &chosen, err));

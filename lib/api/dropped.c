@@ -80,10 +80,12 @@ static void ask_for_check(srload_sink *sink, int64_t at_ms)
 static void renew(srload_sink *sink, int64_t now_ms)
 {
     srl_dropped *dropped = &sink->dropped;
-    bool was_idle = srl_buffer_filling(sink->buffer) == NULL && srl_buffer_first(sink->buffer) == NULL &&
+    bool was_idle = srl_buffer_filling(sink->buffer) == NULL &&
+                    srl_buffer_first(sink->buffer) == NULL &&
                     dropped->idle_sequence != srl_buffer_last_sequence(sink->buffer) + 1;
     if (was_idle || (!dropped->awaits_check && now_ms - sink->tables.passed_ms > STALE_MS)) {
-        dropped->idle_sequence = was_idle ? srl_buffer_last_sequence(sink->buffer) + 1 : dropped->idle_sequence;
+        dropped->idle_sequence =
+            was_idle ? srl_buffer_last_sequence(sink->buffer) + 1 : dropped->idle_sequence;
         dropped->awaits_check = true;
         dropped->after_number = sink->tables.begun_count;
         dropped->patient_until_ms = now_ms + PATIENCE_MS;
@@ -193,7 +195,8 @@ void srl_dropped_count(srload_sink *sink, srl_field_names names, uint64_t row_co
 {
     srl_dropped *dropped = &sink->dropped;
     sink->reporter.counters.values_ignored += names.count * row_count;
-    if (dropped->filling_sequence != srl_buffer_last_sequence(sink->buffer) && may_gain_columns(sink)) {
+    if (dropped->filling_sequence != srl_buffer_last_sequence(sink->buffer) &&
+        may_gain_columns(sink)) {
         dropped->filling_sequence = srl_buffer_last_sequence(sink->buffer);
         ask_for_check(sink, sink->tables.passed_ms + INTERVAL_MS);
     }
@@ -233,7 +236,8 @@ static srload_error *find_losses(srload_sink *sink)
 srload_error *srl_dropped_follow_check(srload_sink *sink, bool has_passed)
 {
     srl_dropped *dropped = &sink->dropped;
-    if (srl_buffer_filling(sink->buffer) != NULL && srl_buffer_filling(sink->buffer)->sequence == dropped->filling_sequence) {
+    if (srl_buffer_filling(sink->buffer) != NULL &&
+        srl_buffer_filling(sink->buffer)->sequence == dropped->filling_sequence) {
         srl_table_cache_request_check(&sink->tables, srl_deadline_after(INTERVAL_MS));
     }
     if (dropped->awaits_check && sink->tables.begun_count > dropped->after_number) {

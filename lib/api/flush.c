@@ -26,8 +26,8 @@ static bool awaits_poll(const srload_sink *sink)
 static bool has_work_up_to(const srload_sink *sink, uint64_t sequence)
 {
     int64_t held_count = 0;
-    for (const srl_batch *batch = srl_buffer_first(sink->buffer); batch != NULL && batch->sequence <= sequence;
-         batch = batch->next) {
+    for (const srl_batch *batch = srl_buffer_first(sink->buffer);
+         batch != NULL && batch->sequence <= sequence; batch = batch->next) {
         if (batch->is_fence) {
             continue;
         }
@@ -87,9 +87,9 @@ void srl_sink_explain_wait(const srload_sink *sink, srload_error **err)
     for (const srl_batch *batch = head; batch != NULL && last == NULL; batch = batch->next) {
         last = batch->job->last_error;
     }
-    const char *activity = head->is_fence ? "until a load in doubt can no longer commit"
-                           : awaits_poll(sink)  ? "for poll to collect the undelivered rows"
-                                                : head->job->activity;
+    const char *activity = head->is_fence      ? "until a load in doubt can no longer commit"
+                           : awaits_poll(sink) ? "for poll to collect the undelivered rows"
+                                               : head->job->activity;
     srl_error_suffix(err, "; waiting %s%s%s", activity != NULL ? activity : "to send",
                      last != NULL ? "; the last error was: " : "", srload_error_message(last));
 }

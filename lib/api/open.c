@@ -125,8 +125,10 @@ static srload_status make_buffer(srload_sink *sink, srl_spool_settings spool, sr
                                     .needs_one_row_per_key = capabilities->needs_one_row_per_key,
                                     .filters_rows = capabilities->filters_rows,
                                     .spool = spool};
-    if (sink->shapes.first->format.kind == SRL_FORMAT_JSON && capabilities->json_body_max_bytes != 0) {
-        settings.body_max_bytes = SRL_MIN(settings.body_max_bytes, capabilities->json_body_max_bytes);
+    if (sink->shapes.first->format.kind == SRL_FORMAT_JSON &&
+        capabilities->json_body_max_bytes != 0) {
+        settings.body_max_bytes =
+            SRL_MIN(settings.body_max_bytes, capabilities->json_body_max_bytes);
     }
     SRL_TRY(srl_buffer_new(&settings, &sink->monitor, sink->member.budget, &sink->buffer, err));
     sink->memory = srl_buffer_memory(sink->buffer);

@@ -216,8 +216,8 @@ void srl_packed_free(srload_sink *sink, srl_packed *packed);
 
 /* destination.c: also fills the config, from the given one and its driver's defaults. */
 srload_status srl_sink_add_extra_keys(srload_sink *sink, srload_error **err);
-srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given, srl_spool_settings *spool,
-                                     srload_error **err);
+srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
+                                     srl_spool_settings *spool, srload_error **err);
 
 /* fates.c: lists the load's rows for its driver. Free them. False without memory. */
 bool srl_fates_list_due(srload_sink *sink, srl_job *job, srl_body *body, srl_row_load *load);
@@ -246,6 +246,6 @@ bool srl_job_outlives_sink(srload_sink *sink, srl_job *job);
 
 /* Records how far a batch has got, where there is a spool. */
 srload_status srl_job_save(const srload_sink *sink, srl_job *job, srl_saved_phase phase,
-                                srload_error **err);
+                           srload_error **err);
 
 #endif

@@ -20,7 +20,8 @@ static srload_status enter(srload_sink *sink, const void *argument, int32_t time
 static srload_status prepare_locked(srload_sink *sink, int32_t timeout_ms, char **out,
                                     srload_error **err)
 {
-    srl_txn_boundary boundary = srl_txn_boundary_at(sink->txn, srl_buffer_last_sequence(sink->buffer));
+    srl_txn_boundary boundary =
+        srl_txn_boundary_at(sink->txn, srl_buffer_last_sequence(sink->buffer));
     SRL_TRY(srl_sink_flush(sink, timeout_ms, err));
     if (sink->phase != SRL_OPEN) {
         return srl_fail_closed(err);

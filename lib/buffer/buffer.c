@@ -1,4 +1,5 @@
-/* A buffer's creation and end, the choice of its storage, and the calls that go straight to that. */
+/* A buffer's creation and end, the choice of its storage, and the calls that go straight to that.
+ */
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -44,9 +45,9 @@ srload_status srl_buffer_new(const srl_buffer_settings *settings, srl_monitor *m
     return SRLOAD_OK;
 }
 
-srload_status srl_buffer_open(srl_buffer *buffer, srl_shape *shape, srl_attach_job *attach, void *context,
-                              const srl_cluster_probe *probe, srl_buffer_findings *findings,
-                              srload_error **err)
+srload_status srl_buffer_open(srl_buffer *buffer, srl_shape *shape, srl_attach_job *attach,
+                              void *context, const srl_cluster_probe *probe,
+                              srl_buffer_findings *findings, srload_error **err)
 {
     buffer->attach = attach;
     buffer->attach_context = context;

@@ -39,14 +39,14 @@ typedef struct srl_spool_settings {
 
 typedef struct srl_buffer_settings {
     uint64_t batch_max_rows;
-    size_t body_max_bytes;     /* The option batch_max_bytes, or the store's limit if it is lower. */
+    size_t body_max_bytes; /* The option batch_max_bytes, or the store's limit if it is lower. */
     int64_t batch_interval_ms;
     bool compresses; /* A third of the memory limit is then kept for compressed bodies. */
 
     /* These say how the store treats several changes to one key in one load. */
     bool keeps_every_change;    /* It applies them in order, so none may be left out. */
     bool needs_one_row_per_key; /* It keeps no order, so only the last may be sent. */
-    bool filters_rows;          /* It may drop any row, so a later one cannot stand in for another. */
+    bool filters_rows; /* It may drop any row, so a later one cannot stand in for another. */
 
     srl_spool_settings spool;
 } srl_buffer_settings;
@@ -85,9 +85,9 @@ typedef struct srl_buffer_findings {
  * Opens the storage, and queues the rows that dead sinks have left there. `shape` is the sink's
  * first. With a NULL `probe` it makes no request. It may add findings even when it fails.
  */
-srload_status srl_buffer_open(srl_buffer *buffer, srl_shape *shape, srl_attach_job *attach, void *context,
-                              const srl_cluster_probe *probe, srl_buffer_findings *findings,
-                              srload_error **err);
+srload_status srl_buffer_open(srl_buffer *buffer, srl_shape *shape, srl_attach_job *attach,
+                              void *context, const srl_cluster_probe *probe,
+                              srl_buffer_findings *findings, srload_error **err);
 
 /* From now on, removing a batch or releasing held rows leaves their file for the next sink. */
 void srl_buffer_abandon(srl_buffer *buffer);
@@ -198,7 +198,8 @@ srload_status srl_buffer_save(srl_buffer *buffer, srl_batch *batch, const srl_sa
 /* Saves that a fence's load can no longer commit, so that other sinks need not wait for it. */
 void srl_buffer_save_doubt_ended(srl_buffer *buffer, srl_batch *fence);
 
-/* Whether a later sink would find the batch. `*loss` is set if it would have, but for a deletion. */
+/* Whether a later sink would find the batch. `*loss` is set if it would have, but for a deletion.
+ */
 bool srl_buffer_outlives_sink(const srl_buffer *buffer, const srl_batch *batch,
                               srload_error **loss);
 

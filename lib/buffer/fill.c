@@ -124,7 +124,9 @@ static srload_status start_batch(srl_buffer *buffer, srl_shape *shape, size_t ro
     batch->sequence = ++buffer->last_sequence;
     buffer->filling = batch;
     int64_t survey_ms = buffer->storage->survey_due_ms(buffer);
-    srl_monitor_wake_sender(buffer->monitor, SRL_MIN(survey_ms, batch->created_ms + buffer->settings.batch_interval_ms));
+    srl_monitor_wake_sender(
+        buffer->monitor,
+        SRL_MIN(survey_ms, batch->created_ms + buffer->settings.batch_interval_ms));
     return SRLOAD_OK;
 }
 

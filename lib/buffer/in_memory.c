@@ -46,8 +46,7 @@ static srload_status refuse_sync(UNUSED srl_buffer *buffer, srload_error **err)
 
 static srload_status open_nothing(UNUSED srl_buffer *buffer, UNUSED srl_shape *shape,
                                   UNUSED const srl_cluster_probe *probe,
-                                  UNUSED srl_buffer_findings *findings,
-                                  UNUSED srload_error **err)
+                                  UNUSED srl_buffer_findings *findings, UNUSED srload_error **err)
 {
     return SRLOAD_OK;
 }
@@ -70,8 +69,7 @@ static struct srl_spool_file *pin_nothing(UNUSED const srl_batch *batch)
     return NULL;
 }
 
-static srload_status save_nothing(UNUSED srl_batch *batch,
-                                  UNUSED const srl_saved_load *load,
+static srload_status save_nothing(UNUSED srl_batch *batch, UNUSED const srl_saved_load *load,
                                   UNUSED srload_error **err)
 {
     return SRLOAD_OK;
@@ -96,8 +94,7 @@ static int64_t never_due(UNUSED const srl_buffer *buffer)
     return SRL_NEVER;
 }
 
-static bool holds_nothing_back(UNUSED const srl_buffer *buffer,
-                               UNUSED const srl_batch *batch)
+static bool holds_nothing_back(UNUSED const srl_buffer *buffer, UNUSED const srl_batch *batch)
 {
     return false;
 }

@@ -68,7 +68,7 @@ bool srl_memory_keep_scratch(srl_memory *memory, size_t bytes);
 
 typedef enum srl_purpose {
     SRL_FOR_ROWS,
-    SRL_FOR_A_COPY,    /* It may use the room that is kept for copies. */
+    SRL_FOR_A_COPY,        /* It may use the room that is kept for copies. */
     SRL_FOR_ACCEPTED_ROWS, /* The sink has accepted them already, so it may overdraw. */
 } srl_purpose;
 

@@ -80,13 +80,13 @@ static srl_verdict send_whole(const srl_visit *visit, srl_job *job, srl_body *pl
                               srl_whole_load *load)
 {
     const srl_label_ops *store = visit->sink->store.by_label;
-    *load =
-        (srl_whole_load){.base = load->base,
-                         .rows = &plain->source,
-                         .next_row = srl_body_next_row,
-                         .row_count = plain->row_count,
-                         .has_default_marker = (job->batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
-                         .trials_max = srl_isolate_trials_max(visit->sink, job)};
+    *load = (srl_whole_load){.base = load->base,
+                             .rows = &plain->source,
+                             .next_row = srl_body_next_row,
+                             .row_count = plain->row_count,
+                             .has_default_marker =
+                                 (job->batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
+                             .trials_max = srl_isolate_trials_max(visit->sink, job)};
     load->body = make_body(&load->base, load->rows, &load->compression);
     return (visit->sink->policy.transactional ? store->prepare : store->send)(visit->connection,
                                                                               load);
@@ -160,8 +160,7 @@ static void choose_label(srload_sink *sink, srl_job *job)
     }
 }
 
-static srload_status screen(srload_sink *sink, srl_job *job, srl_table *table,
-                            srload_error **err)
+static srload_status screen(srload_sink *sink, srl_job *job, srl_table *table, srload_error **err)
 {
     if (table == NULL || job->table == table) {
         return SRLOAD_OK;
@@ -214,7 +213,7 @@ static srl_verdict screen_and_send(const srl_visit *visit, srl_job *job, srl_tab
         }
     }
     return get_ready(visit, job, &verdict.detail) == SRLOAD_OK ? send_body(visit, job, table)
-                                                                 : verdict;
+                                                               : verdict;
 }
 
 static srl_table *hold_table(srload_sink *sink)

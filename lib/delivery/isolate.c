@@ -7,8 +7,8 @@ int64_t srl_isolate_trials_max(const srload_sink *sink, const srl_job *job)
 {
     int64_t limit = sink->options.isolate_max_loads;
     int64_t left = job->sifting != NULL ? job->sifting->sieve.loads_left
-                   : limit > 0            ? limit
-                                          : INT64_MAX;
+                   : limit > 0          ? limit
+                                        : INT64_MAX;
 
     /* One load is kept for the good rows. Trials follow one another without a pause. */
     return sink->options.on_bad_row == SRL_ON_BAD_ROW_ISOLATE && left > 0

@@ -66,5 +66,6 @@ bool srl_order_admits(const srload_sink *sink, srl_job *job)
 bool srl_order_lets_settle(const srload_sink *sink, srl_job *job)
 {
     job->keeps_order = sink->keeps_order;
-    return !sink->keeps_order || srl_buffer_first(sink->buffer) == job->batch || job->delivery.outcome != SRL_IN_DOUBT;
+    return !sink->keeps_order || srl_buffer_first(sink->buffer) == job->batch ||
+           job->delivery.outcome != SRL_IN_DOUBT;
 }

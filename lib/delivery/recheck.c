@@ -37,8 +37,8 @@ static srload_status screen_stored_rows(srload_sink *sink, srl_job *job, srload_
                                  "it committed beside earlier loads while the table was replaced "
                                  "by one with keys, so an older row may overwrite each of these"));
     } else if (table != NULL && table != job->table) {
-        status = srl_screen(job, &table->schema, SRL_SCREEN_STORED,
-                            sink->options.isolate_max_loads, &(bool){false}, err);
+        status = srl_screen(job, &table->schema, SRL_SCREEN_STORED, sink->options.isolate_max_loads,
+                            &(bool){false}, err);
     }
     srl_monitor_lock(&sink->monitor);
     srl_table_release(table);
@@ -87,8 +87,7 @@ static void end_recheck(srl_job *job)
     }
 }
 
-static void give_up(srload_sink *sink, srl_job *job, const char *cause,
-                    const srload_error *problem)
+static void give_up(srload_sink *sink, srl_job *job, const char *cause, const srload_error *problem)
 {
     doubt_load(sink, job,
                srl_error_new(cause,

@@ -92,9 +92,8 @@ void srl_job_remove(srload_sink *sink, srl_job *job)
 static uint16_t add_unknown_reason(srl_job *job, bool is_doubt)
 {
     uint16_t fault = srl_sifting_add_reason(
-        job,
-        srl_error_new("reason_not_kept", "an earlier sink %s, and the spool does not keep why",
-                      is_doubt ? "found them in doubt" : "failed them"));
+        job, srl_error_new("reason_not_kept", "an earlier sink %s, and the spool does not keep why",
+                           is_doubt ? "found them in doubt" : "failed them"));
     if (fault < SRL_FAULT_FIRST_REASON) {
         return 0;
     }
@@ -116,7 +115,7 @@ static bool restore_marks(srl_job *job, const uint8_t *marks)
             srl_sieve_set_aside(&sifting->sieve, i,
                                 marks[i] == SRL_SAVED_ROW_IN_DOUBT ? doubted
                                 : marks[i] == SRL_SAVED_ROW_FAILED ? failed
-                                                                : SRL_FAULT_UNEXPLAINED);
+                                                                   : SRL_FAULT_UNEXPLAINED);
         }
     }
     sifting->has_unstored_faults = false;
@@ -230,7 +229,8 @@ static srl_saved_outcome outcome_of(const void *context, uint64_t index)
 static uint64_t find_first_lost(const srl_job *job)
 {
     const srl_batch *batch = job->batch;
-    for (uint64_t i = 0; job->sifting != NULL && batch->has_lost_rows && i < batch->row_count; i++) {
+    for (uint64_t i = 0; job->sifting != NULL && batch->has_lost_rows && i < batch->row_count;
+         i++) {
         if (job->sifting->sieve.faults[i] == SRL_FAULT_LOST) {
             return i + 1;
         }

@@ -184,7 +184,8 @@ static bool survives(screening *self, const change *changed, srl_span text)
     const srl_field *field = &job->batch->shape->layout.fields[changed->field];
     if (changed->column != NULL && field->type->kind >= SRL_JSON &&
         !job->batch->shape->format.is_standard &&
-        srl_type_widens_to(field->type, &changed->column->type, &job->batch->shape->layout.dialect)) {
+        srl_type_widens_to(field->type, &changed->column->type,
+                           &job->batch->shape->layout.dialect)) {
         return fits_limits(self, field, &changed->column->type, text);
     }
     return changed->column != NULL

@@ -12,8 +12,10 @@ enum {
 bool srl_sink_has_waiting_loads(const srload_sink *sink)
 {
     int64_t count = 0;
-    for (const srl_batch *batch = srl_buffer_first(sink->buffer); batch != NULL; batch = batch->next) {
-        if (!batch->is_claimed || batch->job->last_error != NULL || ++count == sink->in_flight_max) {
+    for (const srl_batch *batch = srl_buffer_first(sink->buffer); batch != NULL;
+         batch = batch->next) {
+        if (!batch->is_claimed || batch->job->last_error != NULL ||
+            ++count == sink->in_flight_max) {
             return true;
         }
     }
@@ -47,8 +49,9 @@ static srl_job *find_due(srload_sink *sink, int64_t *wake_ms)
     const srl_batch *batch = srl_buffer_first(sink->buffer);
     for (int64_t i = 0; batch != NULL && i < sink->in_flight_max; i++, batch = batch->next) {
         srl_job *job = batch->job;
-        if (job->batch->is_claimed || (!is_stopping && (srl_sink_holds_back(sink, job) ||
-                                                   srl_buffer_holds_back(sink->buffer, batch)))) {
+        if (job->batch->is_claimed ||
+            (!is_stopping &&
+             (srl_sink_holds_back(sink, job) || srl_buffer_holds_back(sink->buffer, batch)))) {
             continue;
         }
         if (is_stopping || job->delivery.due_ms <= now_ms) {
@@ -79,11 +82,11 @@ static void unclaim(srload_sink *sink, srl_job *job)
     const srl_delivery *delivery = &job->delivery;
     job->batch->is_claimed = false;
     srl_job_summarize(job);
-    job->activity = is_unread(job)                  ? "to read a batch from the spool"
-                      : job->awaits_recheck           ? "to check the table after a load"
-                      : delivery->is_committed          ? "for a committed load to become visible"
-                      : delivery->step == SRL_STEP_SEND ? "to retry a load"
-                                                        : "to learn what became of a load";
+    job->activity = is_unread(job)                    ? "to read a batch from the spool"
+                    : job->awaits_recheck             ? "to check the table after a load"
+                    : delivery->is_committed          ? "for a committed load to become visible"
+                    : delivery->step == SRL_STEP_SEND ? "to retry a load"
+                                                      : "to learn what became of a load";
     srl_monitor_notify(&sink->monitor);
 }
 

@@ -44,7 +44,8 @@ void srl_report_retry(srload_sink *sink, const srl_job *job, int64_t now_ms)
     srl_monitor_lock(&sink->monitor);
     sink->reporter.counters.retries++;
     srl_monitor_unlock(&sink->monitor);
-    srl_report_load(&sink->reporter, SRLOAD_EVENT_RETRY, &job->label, job->batch->row_count, detail);
+    srl_report_load(&sink->reporter, SRLOAD_EVENT_RETRY, &job->label, job->batch->row_count,
+                    detail);
 }
 
 static void report_late_answer(srload_sink *sink, const srl_job *fence, srl_verdict_kind kind)
@@ -91,7 +92,7 @@ static void count_load(srload_sink *sink, srl_job *job)
     const srl_delivery *delivery = &job->delivery;
     srl_progress *progress = &job->progress;
     uint64_t size = job->sifting != NULL ? srl_sieve_load_size(&job->sifting->sieve)
-                                           : job->batch->rows.count - job->batch->rows.left_out_count;
+                                         : job->batch->rows.count - job->batch->rows.left_out_count;
     progress->load_count++;
     progress->sent_count += size;
     progress->filtered_count += delivery->rows_filtered;

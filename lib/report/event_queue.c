@@ -12,8 +12,7 @@ static bool is_failure(const srl_event *event)
 static srl_event_list list_of(const srl_event *event)
 {
     if (is_failure(event)) {
-        return srl_held_rows_exist(&event->held) ? SRL_EVENTS_WITH_ROWS
-                                                                : SRL_EVENTS_FAILURES;
+        return srl_held_rows_exist(&event->held) ? SRL_EVENTS_WITH_ROWS : SRL_EVENTS_FAILURES;
     }
     return event->kind == SRLOAD_EVENT_WARNING ? SRL_EVENTS_WARNINGS : SRL_EVENTS_ROUTINE;
 }
@@ -105,7 +104,8 @@ static void push(srl_event_queue *self, srl_event *event)
 
 static void discard(srl_event_queue *self, srl_event *event)
 {
-    self->rows_discarded += event->held.rows.first != NULL ? event->held.rows.count : event->row_count;
+    self->rows_discarded +=
+        event->held.rows.first != NULL ? event->held.rows.count : event->row_count;
     event->is_discarded = true;
     srl_held_rows_release(&event->held, self->memory);
 }

@@ -40,9 +40,9 @@ static const char *read_records(size_t size, uint64_t count)
     memset(letters, 0, sizeof letters);
     for (srl_record record; srl_record_next(&reader, &record);) {
         require(record.index == strlen(letters) && record.index < ROW_COUNT, "out of order");
-        letters[record.index] = (char)(record.is_lost     ? '?'
+        letters[record.index] = (char)(record.is_lost        ? '?'
                                        : record.outcome != 0 ? '!'
-                                                          : record.row.data[ROW_BYTES - 1]);
+                                                             : record.row.data[ROW_BYTES - 1]);
     }
     free(copy);
     return letters;

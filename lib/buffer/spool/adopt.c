@@ -83,9 +83,9 @@ static bool attach_job(const srl_buffer *buffer, srl_batch *batch, const srl_spo
     srl_saved_load saved = srl_saved_load_of(&found->state, batch->row_count);
     srload_error *damage = NULL;
     if (found->has_damaged_state) {
-        damage = srl_error_new(
-            "spool_damaged", "the record of their progress is damaged; the file is kept as %s",
-            srl_spool_damaged_path(batch->file->spool, &batch->file->name).text);
+        damage = srl_error_new("spool_damaged",
+                               "the record of their progress is damaged; the file is kept as %s",
+                               srl_spool_damaged_path(batch->file->spool, &batch->file->name).text);
         saved.phase = SRL_SAVED_IN_DOUBT;
         saved.cause = damage->cause;
         saved.reason = damage->message;

@@ -7,8 +7,8 @@
 srload_status srl_cluster_init(srl_cluster *cluster, const srl_spool_settings *settings,
                                srload_error **err)
 {
-    *cluster =
-        (srl_cluster){.is_identified = !settings->can_identify_cluster, .take_over = settings->take_over};
+    *cluster = (srl_cluster){.is_identified = !settings->can_identify_cluster,
+                             .take_over = settings->take_over};
     srl_identity_add_addresses(&cluster->description, settings->addresses);
     if (cluster->description.size == 0) {
         const char *place = settings->local_place != NULL ? settings->local_place : "";
@@ -24,7 +24,8 @@ void srl_cluster_free(srl_cluster *cluster)
     srl_buf_free(&cluster->description);
 }
 
-srload_status srl_cluster_identify(srl_cluster *cluster, const srl_cluster_probe *probe, srload_error **err)
+srload_status srl_cluster_identify(srl_cluster *cluster, const srl_cluster_probe *probe,
+                                   srload_error **err)
 {
     srl_buf description = {0};
     srl_buf_put(&description, cluster->description.data, cluster->addresses_size);

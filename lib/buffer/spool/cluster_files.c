@@ -90,7 +90,8 @@ srload_status srl_spool_write_cluster(const srl_spool *spool, srl_span cluster, 
 
 void srl_spool_write_last_cluster(const srl_spool *spool, srl_span cluster)
 {
-    replace(spool, shared_path(spool, "last-cluster", spool->addresses_checksum).text, cluster, false, NULL);
+    replace(spool, shared_path(spool, "last-cluster", spool->addresses_checksum).text, cluster,
+            false, NULL);
 }
 
 static srload_status read_checked(int file, const char *path, srl_buf *out, srload_error **err)
@@ -140,6 +141,6 @@ srload_status srl_spool_read_cluster(const char *path, srl_buf *cluster, bool *i
 
 void srl_spool_read_last_cluster(const srl_spool *spool, srl_buf *cluster)
 {
-    read_if_there(shared_path(spool, "last-cluster", spool->addresses_checksum).text, cluster, &(bool){0},
-                  NULL);
+    read_if_there(shared_path(spool, "last-cluster", spool->addresses_checksum).text, cluster,
+                  &(bool){0}, NULL);
 }

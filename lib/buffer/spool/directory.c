@@ -59,7 +59,8 @@ static bool is_file_of_rows(const char *name)
 }
 
 /* With the table's directory locked, so that nobody takes a new one for a dead one. */
-static srload_status make_own_directory(srl_spool *spool, uint32_t options_checksum, srload_error **err)
+static srload_status make_own_directory(srl_spool *spool, uint32_t options_checksum,
+                                        srload_error **err)
 {
     char start[32];
     snprintf(start, sizeof start, SRL_SPOOL_SINK_PREFIX "%08" PRIx32 "-", options_checksum);
@@ -74,7 +75,9 @@ static srload_status make_own_directory(srl_spool *spool, uint32_t options_check
     return spool->path != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-srload_status srl_spool_make_directories(srl_spool *spool, const char *root, const char *table, uint32_t options_checksum, srl_own_directory *lock, srload_error **err)
+srload_status srl_spool_make_directories(srl_spool *spool, const char *root, const char *table,
+                                         uint32_t options_checksum, srl_own_directory *lock,
+                                         srload_error **err)
 {
     char absolute[PATH_MAX]; /* The host may change its directory. */
     if (!make_directory(root) || realpath(root, absolute) == NULL ||
@@ -207,7 +210,7 @@ srload_status srl_spool_list(const char *path, srl_spool_names *names, srload_er
 }
 
 srload_status srl_spool_sync_files(const srl_spool *spool, const srl_spool_name *from,
-                             srl_spool_names *names, srload_error **err)
+                                   srl_spool_names *names, srload_error **err)
 {
     SRL_TRY(srl_spool_list(spool->path, names, err));
     for (size_t i = 0; i < names->count; i++) {

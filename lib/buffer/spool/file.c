@@ -60,7 +60,8 @@ bool srl_spool_file_is_readable(const srl_spool_file *file)
 static bool read_deleted_file(const srl_spool_file *file, char *out)
 {
     size_t size = file->records_offset + file->record_bytes;
-    char *all = file->retaining_page != NULL ? mremap(file->retaining_page, 0, size, MREMAP_MAYMOVE) : MAP_FAILED;
+    char *all = file->retaining_page != NULL ? mremap(file->retaining_page, 0, size, MREMAP_MAYMOVE)
+                                             : MAP_FAILED;
     if (all == MAP_FAILED) {
         return false;
     }
@@ -221,8 +222,8 @@ static srload_status find_rows(srl_spool_contents *found, srload_error **err)
     return SRLOAD_OK;
 }
 
-srload_status srl_spool_file_inspect(srl_spool *spool, const srl_spool_name *name, srl_spool_contents *found,
-                                srload_error **err)
+srload_status srl_spool_file_inspect(srl_spool *spool, const srl_spool_name *name,
+                                     srl_spool_contents *found, srload_error **err)
 {
     srl_spool_file *file = srl_alloc(1, sizeof *file);
     *found = (srl_spool_contents){.file = file};
@@ -246,7 +247,7 @@ srload_status srl_spool_file_inspect(srl_spool *spool, const srl_spool_name *nam
 }
 
 srload_status srl_spool_file_write_state(const srl_spool_file *file, srl_spool_state *state,
-                                    bool is_durable, srload_error **err)
+                                         bool is_durable, srload_error **err)
 {
     if (file->is_lost) {
         return SRLOAD_OK;
@@ -267,16 +268,17 @@ srload_status srl_spool_file_write_state(const srl_spool_file *file, srl_spool_s
                : srl_spool_fail(srl_spool_file_path(file).text, err);
 }
 
-srload_status srl_spool_file_write_outcomes(const srl_spool_file *file, uint8_t (*next)(void *, uint64_t *offset),
-                             void *context, srload_error **err)
+srload_status srl_spool_file_write_outcomes(const srl_spool_file *file,
+                                            uint8_t (*next)(void *, uint64_t *offset),
+                                            void *context, srload_error **err)
 {
     int descriptor = srl_spool_file_open(file, O_WRONLY);
     bool is_written = descriptor >= 0;
     uint64_t offset;
     for (char outcome; is_written && (outcome = (char)next(context, &offset)) != 0;) {
-        is_written =
-            srl_file_write(descriptor, (srl_span){&outcome, 1},
-                           file->records_offset + offset + offsetof(srl_record_head, outcome), false);
+        is_written = srl_file_write(
+            descriptor, (srl_span){&outcome, 1},
+            file->records_offset + offset + offsetof(srl_record_head, outcome), false);
     }
     return srl_file_close(descriptor, is_written && fdatasync(descriptor) == 0) || errno == ENOENT
                ? SRLOAD_OK

@@ -110,20 +110,20 @@ srl_saved_load srl_saved_load_of(const srl_spool_state *state, uint64_t row_coun
         now_unix_ms >= state->sent_unix_ms ? now_unix_ms - state->sent_unix_ms : INT32_MAX;
     int64_t left_ms = state->commit_until_unix_ms - SRL_MAX(now_unix_ms, state->sent_unix_ms);
     bool is_unsent = state->phase == SRL_SAVED_UNSENT;
-    return (srl_saved_load){
-        .phase = (srl_saved_phase)state->phase,
-        .first = state->first,
-        .end = is_unsent ? row_count : state->end,
-        .first_lost = state->first_lost,
-        .label = state->label,
-        .previous_label = state->previous_label,
-        .sent_ms = now_ms - age_ms,
-        .is_only_attempt = strcmp(state->cause, only_attempt) == 0,
-        .may_still_commit = state->phase == SRL_SAVED_SENT ||
-                            (!is_unsent && state->commit_until_unix_ms > now_unix_ms),
-        .commit_until_ms = now_ms + left_ms,
-        .cause = state->cause,
-        .reason = state->reason};
+    return (srl_saved_load){.phase = (srl_saved_phase)state->phase,
+                            .first = state->first,
+                            .end = is_unsent ? row_count : state->end,
+                            .first_lost = state->first_lost,
+                            .label = state->label,
+                            .previous_label = state->previous_label,
+                            .sent_ms = now_ms - age_ms,
+                            .is_only_attempt = strcmp(state->cause, only_attempt) == 0,
+                            .may_still_commit =
+                                state->phase == SRL_SAVED_SENT ||
+                                (!is_unsent && state->commit_until_unix_ms > now_unix_ms),
+                            .commit_until_ms = now_ms + left_ms,
+                            .cause = state->cause,
+                            .reason = state->reason};
 }
 
 bool srl_spool_state_tells_of_damage(const srl_spool_state *state)

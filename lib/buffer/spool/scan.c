@@ -44,8 +44,9 @@ static bool is_sibling(const srl_spool *spool, const char *name)
 {
     size_t size = strlen(SRL_SPOOL_SINK_PREFIX SRL_SPOOL_SINK_TEMPLATE);
     return srl_text_starts(name, SRL_SPOOL_SINK_PREFIX) && strcmp(name, own_name(spool)) != 0 &&
-           (strlen(name) == size || (strlen(name) == size + OPTIONS_CHECKSUM_BYTES &&
-                                     name[strlen(SRL_SPOOL_SINK_PREFIX) + OPTIONS_CHECKSUM_BYTES - 1] == '-'));
+           (strlen(name) == size ||
+            (strlen(name) == size + OPTIONS_CHECKSUM_BYTES &&
+             name[strlen(SRL_SPOOL_SINK_PREFIX) + OPTIONS_CHECKSUM_BYTES - 1] == '-'));
 }
 
 static bool has_same_options(const srl_spool *spool, const char *name)
@@ -91,7 +92,8 @@ static bool may_change_table(const sibling *other, const srl_spool_name *name)
 
 static void record_unsettled(const scanner *self, const sibling *other, const char *reason)
 {
-    srl_unsettled_file *oldest = other->is_dead ? &self->scan->oldest_of_dead : &self->scan->oldest_of_living;
+    srl_unsettled_file *oldest =
+        other->is_dead ? &self->scan->oldest_of_dead : &self->scan->oldest_of_living;
     self->scan->has_siblings |= !other->is_dead;
     for (size_t i = 0; i < other->files.count; i++) {
         const srl_spool_name *name = &other->files.items[i];
@@ -174,8 +176,8 @@ static void handle_dead_sink(const scanner *self, const sibling *other, srl_clus
  */
 static void announce_newer_sink(const sibling *other)
 {
-    int file =
-        openat(other->directory.file, SRL_SPOOL_NEWER_SINK_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int file = openat(other->directory.file, SRL_SPOOL_NEWER_SINK_FILE,
+                      O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     srl_file_close(file, true);
 }
 
@@ -186,10 +188,9 @@ static srload_status match_cluster(const scanner *self, const sibling *other,
     bool is_recorded;
     srload_status status =
         srl_spool_read_cluster(other->path.text, &description, &is_recorded, err);
-    *match =
-        status == SRLOAD_OK && is_recorded
-            ? srl_cluster_compare(self->cluster, other->name, srl_buf_span(&description))
-            : SRL_CLUSTER_SAME;
+    *match = status == SRLOAD_OK && is_recorded
+                 ? srl_cluster_compare(self->cluster, other->name, srl_buf_span(&description))
+                 : SRL_CLUSTER_SAME;
     srl_buf_free(&description);
     return status;
 }
@@ -243,7 +244,7 @@ static srload_status lock_table(const scanner *self, srl_own_directory *lock, sr
     const char *path = self->spool->table_path;
     if (srl_own_directory_open(lock, path) &&
         (self->is_first ? srl_file_lock(lock->file, NULL)
-                                 : flock(lock->file, LOCK_EX | LOCK_NB) == 0)) {
+                        : flock(lock->file, LOCK_EX | LOCK_NB) == 0)) {
         return SRLOAD_OK;
     }
     return errno == EWOULDBLOCK ? srl_fail(err, SRLOAD_ERR_TIMEOUT, "io",
@@ -253,7 +254,7 @@ static srload_status lock_table(const scanner *self, srl_own_directory *lock, sr
 
 /* A sink that is alone takes no lock. */
 static srload_status scan_table(const scanner *self, DIR *table, srl_own_directory *lock,
-                                  srload_error **err)
+                                srload_error **err)
 {
     for (const struct dirent *entry; (errno = 0, entry = readdir(table)) != NULL;) {
         if (!is_sibling(self->spool, entry->d_name)) {
@@ -269,8 +270,9 @@ static srload_status scan_table(const scanner *self, DIR *table, srl_own_directo
     return errno == 0 ? SRLOAD_OK : srl_spool_fail(self->spool->table_path, err);
 }
 
-srload_status srl_spool_scan_siblings(const srl_spool *spool, const srl_cluster *cluster, bool is_first,
-                               srl_spool_scan *scan, srl_spool_names *moved, srload_error **err)
+srload_status srl_spool_scan_siblings(const srl_spool *spool, const srl_cluster *cluster,
+                                      bool is_first, srl_spool_scan *scan, srl_spool_names *moved,
+                                      srload_error **err)
 {
     *scan = (srl_spool_scan){0};
     if (!srl_spool_is_in_place(spool)) {

@@ -108,11 +108,11 @@ srload_error *srl_siblings_describe_undecided(const srl_buffer *buffer)
 {
     const srl_siblings *self = siblings_of(buffer);
     bool is_unread = self->unqueued_count > 0;
-    srload_error *error = srl_error_new(
-        buffer->is_stopped ? "spooled" : "timeout",
-        "%zu files of earlier sinks' rows stay in the spool, until %s",
-        buffer->undecided_file_count,
-        is_unread ? "they can be read" : "the cluster has said whether it is theirs");
+    srload_error *error =
+        srl_error_new(buffer->is_stopped ? "spooled" : "timeout",
+                      "%zu files of earlier sinks' rows stay in the spool, until %s",
+                      buffer->undecided_file_count,
+                      is_unread ? "they can be read" : "the cluster has said whether it is theirs");
     add_last_error(&error, is_unread ? self->problem : self->identify_problem);
     return error;
 }

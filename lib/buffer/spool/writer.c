@@ -12,7 +12,8 @@
 #include "base/os/file.h"
 
 enum {
-    RETAINED_FILES_MAX = 16 /* A process has a limited number of mappings, and may have many sinks. */
+    RETAINED_FILES_MAX =
+        16 /* A process has a limited number of mappings, and may have many sinks. */
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -128,7 +129,7 @@ static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t r
 }
 
 srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, size_t row_size,
-                               srl_spool_file **out, srload_error **err)
+                                      srl_spool_file **out, srload_error **err)
 {
     srl_spool_file *file = srl_alloc(1, sizeof *file);
     if (file == NULL) {

@@ -75,9 +75,9 @@ static uint32_t put_records(srl_buf *file, srl_span lines)
                                  .index = count,
                                  .supersedes = back > 0 && back <= count ? count - back + 1 : 0};
             size_t start = file->size;
-            srl_buf_put(file,
-                        &(srl_record_head){.outcome = (bits & 16) != 0 ? SRL_SAVED_ROW_REJECTED : 0},
-                        sizeof(srl_record_head));
+            srl_buf_put(
+                file, &(srl_record_head){.outcome = (bits & 16) != 0 ? SRL_SAVED_ROW_REJECTED : 0},
+                sizeof(srl_record_head));
             srl_buf_put_span(file, record.row);
             srl_record_write_head(file->data + start, &record, 0);
             count++;
