@@ -121,8 +121,8 @@ static srload_status prepare_json(srload_sink *sink, srl_span text, srl_row *row
 static srload_status prepare_raw(srload_sink *sink, srl_span text, srl_row *row, srload_error **err)
 {
     srl_shape *shape = sink->shapes.current;
-    SRL_TRY(srl_check_raw_row(&shape->encoder, text, err));
-    *row = (srl_row){.shape = shape, .bytes = text, .traits = SRL_ROW_IS_RAW};
+    SRL_TRY(srl_encode_raw(&shape->encoder, text, &text, err));
+    *row = (srl_row){.shape = shape, .bytes = text, .traits = shape->encoder.traits};
     if ((shape->layout.options.enable_upsert_delete ||
          sink->store.capabilities.needs_one_row_per_key) &&
         srl_decode_key(&shape->raw_decoder, text, &row->is_delete, &sink->key)) {
@@ -151,8 +151,8 @@ static srload_status prepare(srload_sink *sink, const srl_given_row *given, srl_
         return prepare_named(sink, given, row, err);
     }
     srl_span text = {given->data != NULL ? given->data : "", given->size};
-    if (text.size > sink->shapes.current->encoder.row_max_bytes) {
-        return srl_refuse_large_row(&sink->shapes.current->encoder, err);
+    if (text.size > sink->shapes.current->format.row_max_bytes) {
+        return srl_refuse_large_row(&sink->shapes.current->format, err);
     }
     return (given->form == SRL_GIVEN_RAW ? prepare_raw : prepare_json)(sink, text, row, err);
 }

@@ -171,7 +171,7 @@ static srload_status make_pass(srload_sink *sink, const struct ArrowSchema *sche
     SRL_TRY(hold_shape(sink, &self.shape, err));
     const srl_layout *layout = &self.shape->layout;
     self.rows =
-        (srl_arrow_rows){.layout = layout, .row_max_bytes = self.shape->encoder.row_max_bytes};
+        (srl_arrow_rows){.layout = layout, .row_max_bytes = self.shape->format.row_max_bytes};
     srload_status status =
         layout->count == 0
             ? srl_fail_without_columns(layout, err)

@@ -125,11 +125,6 @@ static srload_status make_buffer(srload_sink *sink, srl_spool_settings spool, sr
                                     .needs_one_row_per_key = capabilities->needs_one_row_per_key,
                                     .filters_rows = capabilities->filters_rows,
                                     .spool = spool};
-    if (sink->shapes.first->format.kind == SRL_FORMAT_JSON &&
-        capabilities->json_body_max_bytes != 0) {
-        settings.body_max_bytes =
-            SRL_MIN(settings.body_max_bytes, capabilities->json_body_max_bytes);
-    }
     SRL_TRY(srl_buffer_new(&settings, &sink->monitor, sink->member.budget, &sink->buffer, err));
     sink->memory = srl_buffer_memory(sink->buffer);
     return SRLOAD_OK;
@@ -147,7 +142,7 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
     SRL_TRY(srl_labels_init(&sink->labels, options->label_prefix, err));
     SRL_TRY(check_options(sink, err));
     SRL_TRY(open_destination(sink, err));
-    SRL_TRY(srl_shape_new(config, &sink->shapes.first, err));
+    SRL_TRY(srl_shape_new(sink->driver->row_format, config, &sink->shapes.first, err));
     sink->shapes.current = srl_shape_hold(sink->shapes.first);
     if (!srl_config_has(config, "on_failure") &&
         sink->shapes.current->layout.options.enable_upsert_delete) {

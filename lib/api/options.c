@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "delivery/policy.h"
+#include "drivers/common/delimited.h"
 #include "drivers/registry.h"
 
 #define TEBIBYTE (INT64_C(1) << 40)

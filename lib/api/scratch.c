@@ -24,11 +24,11 @@ static size_t visit_buf(srl_buf *buf, action what)
     return bytes;
 }
 
-static size_t visit_keymap(srl_keymap *map, action what)
+static size_t visit_encoder(srl_encoder *encoder, action what)
 {
-    size_t bytes = srl_keymap_allocated_bytes(map);
+    size_t bytes = srl_encoder_bytes(encoder);
     if (what == FREE) {
-        srl_keymap_free(map);
+        srl_encoder_trim(encoder);
     }
     return bytes;
 }
@@ -49,12 +49,12 @@ static size_t visit_shape(srl_shape *shape, action what)
         return 0;
     }
     srl_cdc_change *change = &shape->change;
-    srl_buf *bufs[] = {
-        &shape->encoder.row,      &shape->encoder.strings,  &shape->json_row.others,
-        &shape->json_row.dropped, &shape->json_row.strings, &change->strings,
-        &change->key_bytes[0],    &change->key_bytes[1],    &shape->raw_decoder.scratch};
-    size_t bytes = visit_keymap(&shape->encoder.seen_keys, what) +
-                   visit_event(&change->event, what) + visit_event(&change->key, what);
+    srl_buf *bufs[] = {&shape->json_row.others,    &shape->json_row.dropped,
+                       &shape->json_row.strings,   &change->strings,
+                       &change->key_bytes[0],      &change->key_bytes[1],
+                       &shape->raw_decoder.scratch};
+    size_t bytes = visit_encoder(&shape->encoder, what) + visit_event(&change->event, what) +
+                   visit_event(&change->key, what);
     for (size_t i = 0; i < SRL_COUNT(bufs); i++) {
         bytes += visit_buf(bufs[i], what);
     }

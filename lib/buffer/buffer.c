@@ -51,6 +51,9 @@ srload_status srl_buffer_open(srl_buffer *buffer, srl_shape *shape, srl_attach_j
 {
     buffer->attach = attach;
     buffer->attach_context = context;
+    if (shape->format.body_max_bytes != 0) {
+        buffer->batch_max_bytes = SRL_MIN(buffer->batch_max_bytes, shape->format.body_max_bytes);
+    }
     buffer->memory.spare_max_bytes = 2 * buffer->batch_max_bytes;
     buffer->batch_max_bytes -= shape->format.opening.size;
     return buffer->storage->open(buffer, shape, probe, findings, err);

@@ -70,10 +70,9 @@ static bool needs_later_batch(const srl_buffer *buffer, const srl_row *row)
 
 static bool can_join(const srl_buffer *buffer, const srl_row *row, size_t size)
 {
-    const unsigned exclusive = SRL_ROW_IS_RAW | SRL_ROW_HAS_DEFAULT_MARKER;
     const srl_batch *batch = buffer->filling;
     return buffer->filled_bytes + size <= buffer->batch_max_bytes && batch->shape == row->shape &&
-           ((batch->traits | row->traits) & exclusive) != exclusive &&
+           srl_format_allows_traits(&row->shape->format, batch->traits | row->traits) &&
            !needs_later_batch(buffer, row);
 }
 

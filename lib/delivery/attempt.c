@@ -84,8 +84,7 @@ static srl_verdict send_whole(const srl_visit *visit, srl_job *job, srl_body *pl
                              .rows = &plain->source,
                              .next_row = srl_body_next_row,
                              .row_count = plain->row_count,
-                             .has_default_marker =
-                                 (job->batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0,
+                             .traits = job->batch->traits,
                              .trials_max = srl_isolate_trials_max(visit->sink, job)};
     load->body = make_body(&load->base, load->rows, &load->compression);
     return (visit->sink->policy.transactional ? store->prepare : store->send)(visit->connection,

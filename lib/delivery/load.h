@@ -43,7 +43,7 @@ typedef struct srl_whole_load {
     srl_source *body; /* All the rows, ready to be sent. */
     srl_compression compression;
     uint64_t row_count;
-    bool has_default_marker;
+    unsigned traits;    /* The SRL_ROW_ bits of all its rows together. */
     int64_t trials_max; /* The most trial loads that the driver may make to find bad rows. */
 
     /* The uncompressed body. After a rewind, next_row gives each row and its index in the batch. */

@@ -1,5 +1,7 @@
 #include "delivery/schema_refresh.h"
 
+#include "row/verify.h"
+
 /* One check, from its first request until its result is stored. */
 typedef struct check {
     const srl_schema_refresh *refresh;

@@ -30,37 +30,19 @@ typedef struct screening {
     bool refuses_all; /* The table cannot honour merge_condition. */
     srl_screen_scope scope;
     srl_decoder decoder;
-    srl_encoder encoder; /* It only checks, so it needs no srl_encoder_init(). */
+    srl_encoder encoder;
     int64_t max_loads;
     uint16_t failure, doubt; /* The two faults. Each is 0 until a row gets it. */
 } screening;
 
-static bool may_read_as_text(const srl_schema *table, const srl_field *field)
-{
-    return table->is_being_altered || srl_schema_generates_from(table, field->name.data);
-}
-
-/*
- * A load's headers keep views, generated columns and a change under way from spoiling some values.
- * They cannot do so for one that the sink did not know of.
- */
 static bool has_new_reader(const screening *self, const srl_field *field)
 {
     const srl_job *job = self->job;
-    const srl_layout *layout = &job->batch->shape->layout;
-    if (self->scope != SRL_SCREEN_STORED || job->batch->shape->format.is_standard ||
-        job->table == NULL) {
-        return false;
-    }
-    const srl_schema *was = &job->table->schema;
-    if (field->type->kind == SRL_JSON || srl_type_is_nested(field->type)) {
-        return may_read_as_text(self->table, field) && !may_read_as_text(was, field);
-    }
-    return self->table->has_views && !was->has_views &&
-           (field->type->kind == SRL_VARBINARY ||
-            srl_layout_expression(layout, field->column) != NULL ||
-            (field->absent_expression != NULL &&
-             (job->batch->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0));
+    const srl_format *format = &job->batch->shape->format;
+    return self->scope == SRL_SCREEN_STORED && job->table != NULL &&
+           format->ops->may_have_altered != NULL &&
+           format->ops->may_have_altered(format, field, job->batch->traits, &job->table->schema,
+                                         self->table);
 }
 
 static bool find_changes(screening *self, const srl_schema *table)
@@ -72,7 +54,7 @@ static bool find_changes(screening *self, const srl_schema *table)
         bool is_read_anew = field->column != NULL && now != NULL && has_new_reader(self, field);
         if (field->column != NULL &&
             (now == NULL || is_read_anew ||
-             !srl_type_widens_to(field->type, &now->type, &layout->dialect) ||
+             !srl_type_widens_to(field->type, &now->type, layout->dialect) ||
              (field->type->kind != SRL_ANY && srl_type_narrows(&now->type, field->type)))) {
             change *found = srl_push(&self->changes, &self->change_count, sizeof *found);
             if (found == NULL) {
@@ -141,20 +123,6 @@ static bool may_be_absent(const srl_job *job, const srl_field *field, srl_span t
            srl_span_equals(srl_cell_spell(&given), srl_cell_spell(&filled));
 }
 
-/* A JSON or nested type can be the same but for its limits, as after an upgrade of the server. */
-static bool fits_limits(screening *self, const srl_field *field, const srl_type *now, srl_span text)
-{
-    srl_encoder *encoder = &self->encoder;
-    srl_json_token value;
-    if ((srl_encodes_csv(encoder) && now->kind != SRL_JSON) || text.size == 0 ||
-        strchr("{[", text.data[0]) == NULL || srl_json_parse(text, &value, NULL) != SRLOAD_OK) {
-        return true; /* No such limit bears on a CSV array or map, or on a lone scalar. */
-    }
-    encoder->field = field;
-    srl_buf_reset(&encoder->row);
-    return srl_encode_structured(encoder, now, value.text, NULL) == SRLOAD_OK;
-}
-
 /*
  * A renamed column looks like one that was dropped and one that was added. The load does not name
  * the new one, so it would get its DEFAULT where the row has NULL.
@@ -183,10 +151,11 @@ static bool survives(screening *self, const change *changed, srl_span text)
     const srl_job *job = self->job;
     const srl_field *field = &job->batch->shape->layout.fields[changed->field];
     if (changed->column != NULL && field->type->kind >= SRL_JSON &&
-        !job->batch->shape->format.is_standard &&
+        job->batch->shape->format.ops->fits_limits != NULL &&
         srl_type_widens_to(field->type, &changed->column->type,
-                           &job->batch->shape->layout.dialect)) {
-        return fits_limits(self, field, &changed->column->type, text);
+                           job->batch->shape->layout.dialect)) {
+        return job->batch->shape->format.ops->fits_limits(&self->encoder, &changed->column->type,
+                                                          text);
     }
     return changed->column != NULL
                ? fits_type(&job->batch->shape->layout, field->type, &changed->column->type, text)
@@ -195,7 +164,7 @@ static bool survives(screening *self, const change *changed, srl_span text)
 
 static bool is_altered(screening *self, const change *changed)
 {
-    srl_span text = self->decoder.parts[changed->field];
+    srl_span text = self->decoder.texts[changed->field];
     if (changed->has_new_reader) {
         /* The marker for a DEFAULT has no text either. */
         return text.data != NULL ||
@@ -288,7 +257,7 @@ static srload_error *explain(const screening *self)
             : NULL;
     for (size_t i = 0; i < self->change_count; i++) {
         const change *changed = &self->changes[i];
-        const char *name = self->decoder.layout->fields[changed->field].name.data;
+        const char *name = self->decoder.format->layout->fields[changed->field].name.data;
         const char *problem = problems[changed->has_new_reader ? 2 : changed->column != NULL];
         if (changed->has_failed_a_row && reason == NULL) {
             reason = srl_error_new("table_changed", "%s", problem);
@@ -339,21 +308,20 @@ srload_status srl_screen(srl_job *job, const srl_schema *table, srl_screen_scope
         return SRLOAD_OK;
     }
     const srl_shape *shape = job->batch->shape;
-    screening self = {
-        .job = job,
-        .table = table,
-        .scope = scope,
-        .refuses_all = shape->layout.merge_column != NULL && table->model != SRL_MODEL_PRIMARY &&
-                       table->model != SRL_MODEL_UNKNOWN,
-        .encoder = {&shape->layout, &shape->format, .row_max_bytes = SRL_ROW_MAX_BYTES},
-        .refuses_deletes =
-            shape->layout.options.enable_upsert_delete && !takes_deletes(&shape->layout, table),
-        .max_loads = max_loads};
+    screening self = {.job = job,
+                      .table = table,
+                      .scope = scope,
+                      .refuses_all = shape->layout.merge_column != NULL &&
+                                     table->model != SRL_MODEL_PRIMARY &&
+                                     table->model != SRL_MODEL_UNKNOWN,
+                      .refuses_deletes = shape->layout.options.enable_upsert_delete &&
+                                         !takes_deletes(&shape->layout, table),
+                      .max_loads = max_loads};
     bool is_whole = find_changes(&self, table);
     if (is_whole && (self.change_count > 0 || self.refuses_deletes || self.refuses_all)) {
-        is_whole =
-            srl_decoder_init(&self.decoder, &shape->layout, &shape->format, NULL) == SRLOAD_OK &&
-            screen_rows(&self);
+        is_whole = srl_encoder_init(&self.encoder, &shape->format, NULL) == SRLOAD_OK &&
+                   srl_decoder_init(&self.decoder, &shape->format, NULL) == SRLOAD_OK &&
+                   screen_rows(&self);
     }
     give_reasons(&self);
     *has_found = self.failure != 0 || self.doubt != 0;

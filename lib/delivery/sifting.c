@@ -43,8 +43,7 @@ static bool add_heirs(const srl_job *job, srl_sifting *sifting)
     srl_keymap waiting = {0};
     srl_buf key = {0};
     sifting->heirs = srl_alloc(job->batch->row_count, sizeof *sifting->heirs);
-    bool is_whole = srl_decoder_init(&decoder, &job->batch->shape->layout,
-                                     &job->batch->shape->format, NULL) == SRLOAD_OK &&
+    bool is_whole = srl_decoder_init(&decoder, &job->batch->shape->format, NULL) == SRLOAD_OK &&
                     sifting->heirs != NULL &&
                     find_heirs(job, sifting->heirs, &decoder, &waiting, &key);
     srl_buf_free(&key);

@@ -103,7 +103,6 @@ typedef struct srl_capabilities {
     bool filters_rows;         /* The user's settings let the server drop rows. */
 
     /* These decide how rows are gathered into batches. */
-    size_t json_body_max_bytes;  /* The largest JSON body that it takes, or 0 for no limit. */
     bool wants_every_change;     /* It applies a load's rows in order, so none may be left out. */
     bool needs_one_row_per_key;  /* A load may hold only the last row of each key. */
     bool needs_paced_loads;      /* Many small loads in a short time would harm the table. */

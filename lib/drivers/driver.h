@@ -62,6 +62,9 @@ typedef struct srl_driver {
     /* Directories of the spool are named after these, so the list must never change. */
     const srl_spool_term *spool_terms;
 
+    /* How a row is written at append, and read back; see format/format.h. */
+    const srl_row_format *row_format;
+
     /* What a retry can do, in Markdown for docs/guarantees.md. */
     const char *guarantee;
 

@@ -1,73 +1,71 @@
-/* Checked values into the bytes of one row. The hot path. */
+/*
+ * The encoder checks a row's values and writes the row in its format. This is the hot path.
+ *
+ * An srl_encoder is only scratch for one plan (format.h). It belongs to one thread at a time and
+ * needs no lock, and any number of encoders may share a plan. Its buffers are reused, so a row
+ * normally allocates nothing.
+ */
 #ifndef SRL_ENCODER_H
 #define SRL_ENCODER_H
 
-#include "format/shortcut.h"
+#include "format/format.h"
 
-#define SRL_ROW_MAX_BYTES ((size_t)64 << 20)
+struct srl_encoder {
+    const srl_format *format;
 
-/* What the load that carries a row must know about it. */
-enum {
-    SRL_ROW_IS_RAW = 1,
-    SRL_ROW_HAS_ABSENT = 2,
-    SRL_ROW_HAS_DEFAULT_MARKER = 4,
+    srl_buf row;     /* The last row that was encoded, without the format's row_end. */
+    unsigned traits; /* The SRL_ROW_ bits of that row. */
+
+    srl_recent_time *recent_times; /* The fast path has one for each date or time field. */
+    srl_buf nested;                /* The JSON or nested value that srl_check_field() last gave. */
+    srl_buf strings;               /* The unescaped text of a part of a nested value. */
+    srl_keymap seen_keys;          /* The keys of the maps and objects within one value. */
+
+    /* The row format may use these as it likes. srl_encoder_trim() frees the buffers. */
+    srl_buf spare[3];
+    void *state;
 };
 
-/* Its buffers are reused, so a row allocates nothing. One thread at a time may use it. */
-typedef struct srl_encoder {
-    const srl_layout *layout;
-    const srl_format *format;
-    size_t row_max_bytes;
-
-    srl_buf row; /* The last row encoded, without the format's row_end. */
-    unsigned traits;
-
-    srl_shortcuts shortcuts;
-    srl_buf constants; /* Holds the text of the joints. */
-
-    const srl_field *field; /* The one being written. */
-    srl_buf strings;        /* Text of nested values, unescaped. */
-    srl_keymap seen_keys;   /* Keys of the maps and objects within one value. */
-    srl_uuid_source uuids;
-    uint32_t object_count;
-    unsigned enclosing_kinds; /* A bit for each kind of type that the part being written lies in. */
-} srl_encoder;
-
-static inline bool srl_encodes_csv(const srl_encoder *encoder)
-{
-    return encoder->format->kind == SRL_FORMAT_CSV;
-}
-
-srload_status srl_encoder_init(srl_encoder *encoder, const srl_layout *layout,
-                               const srl_format *format, size_t row_max_bytes, srload_error **err);
+/* The plan must outlive the encoder. Free the encoder even after a failure. */
+srload_status srl_encoder_init(srl_encoder *encoder, const srl_format *format, srload_error **err);
 void srl_encoder_free(srl_encoder *encoder);
 
-/* Takes one value for each field. A delete reads only the keys, where those are known. */
+/* These measure the buffers that grow with the rows, and free them. */
+size_t srl_encoder_bytes(const srl_encoder *encoder);
+void srl_encoder_trim(srl_encoder *encoder);
+
+/*
+ * Encodes one value for each field into encoder->row. A delete reads only the keys, where those
+ * are known.
+ */
 srload_status srl_encode_row(srl_encoder *encoder, const srload_value *values, bool is_delete,
                              srload_error **err);
 
-/* The same for a layout that takes other fields. `others` is a list of srl_other_field. */
+/* The same for a row with fields that have no column. `others` is a list of srl_other_field. */
 srload_status srl_encode_open_row(srl_encoder *encoder, const srload_value *values,
                                   const srl_buf *others, bool is_delete, srload_error **err);
 
-/* For the next function: goes on at field `index`, after the bytes of those before it. */
-srload_status srl_encode_rest(srl_encoder *encoder, srl_span start, size_t index,
+/* Finishes a row for srl_encode_row_at(). `start` holds the fields before `first_field`. */
+srload_status srl_encode_rest(srl_encoder *encoder, srl_span start, size_t first_field,
                               const srload_value *values, bool is_delete, srload_error **err);
 
-/* As srl_encode_row(), but a usual row that fits in `room` bytes at `place` is written there. */
+/*
+ * The same as srl_encode_row(), but it saves a copy: a row that the fast path takes whole is
+ * written at `place`, if `room` bytes are enough. `*row` says where the row is.
+ */
 static inline srload_status srl_encode_row_at(srl_encoder *encoder, char *place, size_t room,
                                               const srload_value *values, bool is_delete,
                                               srl_span *row, srload_error **err)
 {
-    const srl_shortcuts *shortcuts = &encoder->shortcuts;
+    const srl_format *format = encoder->format;
+    const srl_fast_path *fast = &format->fast_path;
     srl_span start = {"", 0};
     size_t index = 0;
-    if (!is_delete && room >= shortcuts->room_bytes && room <= encoder->row_max_bytes) {
+    if (!is_delete && room >= fast->room_bytes && room <= format->row_max_bytes) {
         char *out = place;
-        index = srl_take_shortcuts(shortcuts, 0, values, &out, room);
-        if (index == shortcuts->count) {
-            *row =
-                (srl_span){place, (size_t)(srl_write_joint(out, &shortcuts->endings[0]) - place)};
+        index = fast->write(fast, encoder->recent_times, 0, values, &out, room);
+        if (index == fast->count) {
+            *row = (srl_span){place, (size_t)(srl_write_affix(out, &fast->ending) - place)};
             encoder->traits = 0;
             return SRLOAD_OK;
         }
@@ -78,17 +76,41 @@ static inline srload_status srl_encode_row_at(srl_encoder *encoder, char *place,
     return SRLOAD_OK;
 }
 
-/* Checks that a row which is already encoded cannot spoil its neighbours. */
-srload_status srl_check_raw_row(const srl_encoder *encoder, srl_span row, srload_error **err);
+/* Takes a row that the caller has encoded. `*row` becomes the bytes to store. */
+srload_status srl_encode_raw(srl_encoder *encoder, srl_span given, srl_span *row,
+                             srload_error **err);
 
-srload_status srl_refuse_large_row(const srl_encoder *encoder, srload_error **err);
+/* The rest is for the row formats. The refusals of the two checks do not name the column yet. */
 
-/* For encoder.c: writes a cell of kind JSON, checking each of its parts. */
-srload_status srl_encode_structured(srl_encoder *encoder, const srl_type *type, srl_span json,
-                                    srload_error **err);
+static inline srload_status srl_check_null(const srl_field *field, srload_error **err)
+{
+    return field->refuses_null ? srl_field_refuse_null(field, err) : SRLOAD_OK;
+}
 
-/* For both: refuses `what` where the server reads the field as text, and only then casts it. */
-srload_status srl_check_survives_cast(const srl_encoder *encoder, const char *what,
-                                      srload_error **err);
+/* Refuses text or bytes that cannot be read safely, or that no row could hold. */
+static inline srload_status srl_check_span(const srl_format *format, const srload_value *value,
+                                           srload_error **err)
+{
+    if (value->size == 0 || !srl_value_has_span(value)) {
+        return SRLOAD_OK;
+    }
+    if (value->size > format->row_max_bytes) {
+        return srl_refuse_large_row(format, err);
+    }
+    return value->as.ptr != NULL
+               ? SRLOAD_OK
+               : srl_refuse(err, "invalid_value", "the value has a size, but a null pointer");
+}
+
+/* Checks the field at `index` of the row, and adds it to encoder->row with its prefix. */
+typedef srload_status srl_field_writer(srl_encoder *encoder, const srl_input_row *row, size_t index,
+                                       srload_error **err);
+
+/*
+ * Writes the row's fields in order: by the fast path wherever that takes a value, and otherwise by
+ * `write_field`. It names the column in a refusal. The caller adds the row's ending.
+ */
+srload_status srl_encode_fields(srl_encoder *encoder, const srl_input_row *row,
+                                srl_field_writer *write_field, srload_error **err);
 
 #endif

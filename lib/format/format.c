@@ -1,134 +1,69 @@
 #include "format/format.h"
 
-#include "base/alloc.h"
-#include "base/text/codec.h"
-#include "base/text/text.h"
-#include "row/dialect.h"
-
-#define OPTION(member, type) SRL_OPTION(srl_format_options, member, type)
-
-static const srl_option options[] = {
-    {OPTION(format, CHOICE), .is_special = true, .choices = "json|csv", .fallback = "json",
-     .help = "`json` carries every value but a JSON column's top-level `null`. `csv` is smaller, "
-             "and refuses [what it cannot carry](types.md#wire-formats). For Kafka it is "
-             "[delimited text](kafka.md#messages)."},
-    {OPTION(column_separator, TEXT), .is_special = true, .fallback = "\\x01",
-     .help = "For `csv`: 1 to 50 ASCII bytes, as they are or as `\\t`, `\\n`, `\\r`, `\\x01` or "
-             "`\\x0D0A`. For Kafka the default is `,`. Hive takes one byte, without `format`."},
-    {OPTION(row_delimiter, TEXT), .is_special = true, .fallback = "\\x02",
-     .help = "The same. It may share no byte with `column_separator`."},
-};
-
-const srl_option_table srl_format_option_table = {"Wire format", options, SRL_COUNT(options)};
-
-static int hex_pair(const char *at)
+srload_status srl_format_open(srl_format *format, const srl_row_format *ops,
+                              const srload_config *config, srload_error **err)
 {
-    int high = srl_hex_digit(at[0]);
-    int low = high >= 0 ? srl_hex_digit(at[1]) : -1;
-    return low >= 0 ? high * 16 + low : -1;
+    format->ops = ops;
+    format->opening = format->row_end = format->closing = srl_span_of("");
+    format->fast_path.room_bytes = SIZE_MAX;
+    return ops->open(format, config, err);
 }
 
-/* The next byte that the text spells, or -1. Pairs of digits go on after one \x or 0x. */
-static int take_byte(const char **at, bool *is_in_hex)
+/* The key of a MAP is given as the name of a JSON member, so it can only be a scalar. */
+static bool has_nested_key(const srl_type *type)
 {
-    if ((*at)[0] != '\0' && strchr("\\0", (*at)[0]) != NULL && srl_lower((*at)[1]) == 'x') {
-        *at += 2;
-        *is_in_hex = true;
-    }
-    if (*is_in_hex) {
-        int byte = hex_pair(*at);
-        *at += byte >= 0 ? 2 : 0;
-        return byte;
-    }
-    if (**at != '\\') {
-        return (unsigned char)*(*at)++;
-    }
-    static const char letters[] = "tnr\\";
-    const char *letter = memchr(letters, (*at)[1], sizeof letters - 1);
-    *at += letter != NULL ? 2 : 0;
-    return letter != NULL ? "\t\n\r\\"[letter - letters] : -1;
-}
-
-srload_status srl_delimiter_parse(const char *option, const char *text, char *storage,
-                                  srl_span *delimiter, srload_error **err)
-{
-    *delimiter = (srl_span){storage, 0};
-    bool is_in_hex = false;
-    const char *at = text != NULL ? text : "";
-    do {
-        /* The server widens a byte above 0x7F to three. */
-        int byte = *at != '\0' ? take_byte(&at, &is_in_hex) : -1;
-        if (byte < 0 || byte > 0x7F || delimiter->size == SRL_DELIMITER_MAX_BYTES) {
-            return srl_bad_option(err,
-                                  "%s must be 1 to %d ASCII bytes, as they are or as \\t, \\n, "
-                                  "\\r or \\x01",
-                                  option, SRL_DELIMITER_MAX_BYTES);
-        }
-        storage[delimiter->size++] = (char)byte;
-    } while (*at != '\0');
-    return SRLOAD_OK;
-}
-
-static srload_status parse_delimiter(const char *option, const char *text, char *storage,
-                                     srl_span *delimiter, srload_error **err)
-{
-    SRL_TRY(srl_delimiter_parse(option, text, storage, delimiter, err));
-    if (storage[0] != '\0' && strchr("\\N01", storage[0]) != NULL) {
-        return srl_bad_option(err,
-                              "%s cannot start with a backslash, N, 0 or 1, which spell NULL "
-                              "and the kind of change",
-                              option);
-    }
-    return SRLOAD_OK;
-}
-
-static void note_first_byte(srl_format *format, srl_span delimiter)
-{
-    char first[] = {delimiter.data[0], '\0'};
-
-    format->scalars_may_clash |= first[0] != '\0' && srl_text_is_made_of(first, " +-.:_");
-}
-
-srload_status srl_format_init(srl_format *format, const srload_config *config, srload_error **err)
-{
-    srl_format_options chosen = {0};
-    SRL_TRY(srl_options_read(&srl_format_option_table, config, &chosen, err));
-    srl_dialect dialect = {0};
-    SRL_TRY(srl_options_read(&srl_dialect_option_table, config, &dialect, err));
-    format->is_standard = dialect.standard_json;
-    format->has_long_reals = dialect.long_reals;
-    format->kind = format->is_standard ? SRL_FORMAT_JSON : chosen.format;
-    if (format->kind == SRL_FORMAT_JSON) {
-        format->opening = srl_span_of(format->is_standard ? "" : "[");
-        format->separator = srl_span_of(",");
-        format->row_end = srl_span_of(format->is_standard ? "\n" : ",");
-        format->closing = srl_span_of(format->is_standard ? "\n" : "]");
-        return SRLOAD_OK;
-    }
-    SRL_TRY(parse_delimiter("column_separator", chosen.column_separator, format->storage[0],
-                            &format->separator, err));
-    SRL_TRY(parse_delimiter("row_delimiter", chosen.row_delimiter, format->storage[1],
-                            &format->row_end, err));
-    for (size_t i = 0; i < format->separator.size; i++) {
-        if (memchr(format->row_end.data, format->separator.data[i], format->row_end.size) != NULL) {
-            return srl_bad_option(err, "column_separator and row_delimiter may share no byte");
-        }
-    }
-    format->opening = srl_span_of("");
-    format->closing = format->row_end;
-    note_first_byte(format, format->separator);
-    note_first_byte(format, format->row_end);
-    return SRLOAD_OK;
-}
-
-bool srl_clashes_with(srl_span text, srl_span delimiter)
-{
-    /* "a|" then "||" reads as "a" then "||", though the text holds no whole delimiter. */
-    for (size_t overlap = 1; overlap < delimiter.size && overlap <= text.size; overlap++) {
-        if (memcmp(text.data + text.size - overlap, delimiter.data, overlap) == 0 &&
-            memcmp(delimiter.data + overlap, delimiter.data, delimiter.size - overlap) == 0) {
+    for (size_t i = 0; i < type->child_count; i++) {
+        if (has_nested_key(&type->children[i])) {
             return true;
         }
     }
-    return memmem(text.data, text.size, delimiter.data, delimiter.size) != NULL;
+    return type->kind == SRL_MAP &&
+           (type->children[0].kind == SRL_JSON || srl_type_is_nested(&type->children[0]));
+}
+
+static srload_status check_type(const srl_field *field, srload_error **err)
+{
+    const srl_type *type = field->type;
+    if (has_nested_key(type)) {
+        return srl_refuse_column(
+            field, "the key of a MAP cannot be JSON, an ARRAY, a MAP or a STRUCT", err);
+    }
+    return srl_type_is_nested(type) &&
+                   (srl_type_holds(type, SRL_BITMAP) || srl_type_holds(type, SRL_HLL))
+               ? srl_refuse_column(field, "a load cannot carry BITMAP or HLL inside another type",
+                                   err)
+               : SRLOAD_OK;
+}
+
+srload_status srl_format_plan(srl_format *format, const srl_layout *layout, size_t row_max_bytes,
+                              srload_error **err)
+{
+    format->layout = layout;
+    format->row_max_bytes = row_max_bytes;
+    for (size_t i = 0; i < layout->count; i++) {
+        SRL_TRY(check_type(&layout->fields[i], err));
+    }
+    return format->ops->plan != NULL ? format->ops->plan(format, err) : SRLOAD_OK;
+}
+
+void srl_format_close(srl_format *format)
+{
+    if (format->ops != NULL && format->ops->close != NULL) {
+        format->ops->close(format);
+    }
+    srl_fast_path_free(&format->fast_path);
+}
+
+srload_status srl_refuse_large_row(const srl_format *format, srload_error **err)
+{
+    return srl_refuse(err, "row_too_large", "the row is larger than the limit of %zu bytes%s",
+                      format->row_max_bytes,
+                      format->row_max_bytes < SRL_ROW_MAX_BYTES ? "; raise buffer_max_bytes" : "");
+}
+
+srload_status srl_refuse_column(const srl_field *field, const char *problem, srload_error **err)
+{
+    srl_error_give(err, srl_error_new("bad_option", "%s", problem));
+    srl_error_blame(err, field->name.data);
+    return SRLOAD_ERR_USAGE;
 }

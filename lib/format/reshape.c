@@ -47,11 +47,11 @@ static srload_status build(const srl_shape *first, const srl_schema *table, cons
 {
     SRL_TRY(srl_config_copy(config, &first->config, err));
     SRL_TRY(srl_config_put(config, "columns", columns, err));
-    SRL_TRY(srl_shape_new(config, out, err));
+    SRL_TRY(srl_shape_new(first->row_format, config, out, err));
     SRL_TRY(srl_schema_copy(&(*out)->layout.schema, table, err));
     SRL_TRY(keep_dropped(&(*out)->layout.schema, &first->layout, err));
     srload_error *warnings = NULL;
-    srload_status status = srl_shape_build(*out, first->encoder.row_max_bytes, &warnings, err);
+    srload_status status = srl_shape_build(*out, first->format.row_max_bytes, &warnings, err);
     srload_error_free(warnings);
     return status;
 }

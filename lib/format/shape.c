@@ -2,7 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/text/json_tree.h"
+#include "format/standard_json.h"
 #include "schema/schema_json.h"
+
+/* Version 1 of the spool names no format. It marks standard JSON by this option instead. */
+#define STANDARD_JSON_OPTION "standard_json"
 
 static bool is_in(const srl_option_table *table, const char *key)
 {
@@ -14,38 +18,54 @@ static bool is_in(const srl_option_table *table, const char *key)
     return false;
 }
 
-srload_status srl_shape_new(const srload_config *config, srl_shape **out, srload_error **err)
+/* Whether an option bears on the bytes of a row. */
+static bool is_part_of_shape(const srl_row_format *row_format, const char *key)
+{
+    for (const srl_option_table *const *table = row_format->option_tables;
+         table != NULL && *table != NULL; table++) {
+        if (is_in(*table, key)) {
+            return true;
+        }
+    }
+    return is_in(&srl_row_option_table, key);
+}
+
+srload_status srl_shape_new(const srl_row_format *row_format, const srload_config *config,
+                            srl_shape **out, srload_error **err)
 {
     srl_shape *shape = *out = srl_alloc(1, sizeof *shape);
     if (shape == NULL) {
         return srl_fail_nomem(err);
     }
     shape->holders = 1;
+    shape->row_format = row_format;
     for (size_t i = 0; i < config->count; i++) {
         const srl_setting *setting = &config->settings[i];
-        if (is_in(&srl_row_option_table, setting->key) ||
-            is_in(&srl_format_option_table, setting->key) ||
-            is_in(&srl_dialect_option_table, setting->key)) {
+        if (is_part_of_shape(row_format, setting->key)) {
             SRL_TRY(srl_config_put(&shape->config, setting->key, setting->value, err));
         }
     }
-    SRL_TRY(srl_layout_init(&shape->layout, &shape->config, err));
-    return srl_format_init(&shape->format, &shape->config, err);
+    SRL_TRY(srl_format_open(&shape->format, row_format, &shape->config, err));
+    return srl_layout_init(&shape->layout, shape->format.ops->dialect, &shape->config, err);
 }
 
 static char *describe(const srl_shape *shape)
 {
     srl_buf out = {0};
-    const char *joint = "";
-    srl_buf_put_text(&out, "{\"options\":{");
+    const char *comma = "";
+    srl_buf_printf(&out, "{\"format\":\"%s\",\"options\":{", shape->format.ops->name);
+    if (shape->format.ops == &srl_standard_json_format) {
+        srl_buf_put_text(&out, "\"" STANDARD_JSON_OPTION "\":\"true\"");
+        comma = ",";
+    }
     for (size_t i = 0; i < shape->config.count; i++) {
         const srl_setting *setting = &shape->config.settings[i];
         if (strcmp(setting->key, "schema") != 0) {
-            srl_buf_put_text(&out, joint);
+            srl_buf_put_text(&out, comma);
             srl_json_put_string(&out, srl_span_of(setting->key));
             srl_buf_put_char(&out, ':');
             srl_json_put_string(&out, srl_span_of(setting->value));
-            joint = ",";
+            comma = ",";
         }
     }
     srl_buf_put_text(&out, "},\"table\":");
@@ -59,15 +79,17 @@ srload_status srl_shape_build(srl_shape *shape, size_t row_max_bytes, srload_err
 {
     const srl_layout *layout = &shape->layout;
     SRL_TRY(srl_layout_build(&shape->layout, &shape->config, warnings, err));
-    SRL_TRY(srl_encoder_init(&shape->encoder, layout, &shape->format, row_max_bytes, err));
+    SRL_TRY(srl_format_plan(&shape->format, layout, row_max_bytes, err));
+    SRL_TRY(srl_encoder_init(&shape->encoder, &shape->format, err));
     SRL_TRY(srl_json_row_init(&shape->json_row, layout, err));
     SRL_TRY(srl_cdc_change_init(&shape->change, layout, &shape->config, err));
-    SRL_TRY(srl_decoder_init(&shape->raw_decoder, layout, &shape->format, err));
+    SRL_TRY(srl_decoder_init(&shape->raw_decoder, &shape->format, err));
     shape->description = describe(shape);
     return shape->description != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static srload_status read_description(json_t *object, srload_config *config, srl_shape **out,
+static srload_status read_description(const srl_row_format *row_format, json_t *object,
+                                      srload_config *config, srl_shape **out,
                                       srload_error **warnings, srload_error **err)
 {
     const char *key;
@@ -79,13 +101,21 @@ static srload_status read_description(json_t *object, srload_config *config, srl
             SRL_TRY(srl_config_put(config, key, json_string_value(value), err));
         }
     }
-    SRL_TRY(srl_shape_new(config, out, err));
+    /* A driver whose own format is newer than version 1 used to store standard JSON. */
+    bool is_standard =
+        srl_config_has(config, STANDARD_JSON_OPTION) && !row_format->is_in_spool_version_1;
+    SRL_TRY(srl_shape_new(is_standard ? &srl_standard_json_format : row_format, config, out, err));
+    const srl_row_format *chosen = (*out)->format.ops;
+    const char *name = srl_json_member(object, "format");
+    if (name[0] != '\0' ? strcmp(name, chosen->name) != 0 : !chosen->is_in_spool_version_1) {
+        return srl_bad_option(err, "the rows are in a format that this destination does not read");
+    }
     SRL_TRY(srl_schema_from_json(json_object_get(object, "table"), &(*out)->layout.schema, err));
     return srl_shape_build(*out, SRL_ROW_MAX_BYTES, warnings, err);
 }
 
-srload_status srl_shape_from_description(const char *description, srl_shape **out,
-                                         srload_error **err)
+srload_status srl_shape_from_description(const srl_row_format *row_format, const char *description,
+                                         srl_shape **out, srload_error **err)
 {
     *out = NULL;
     json_t *object;
@@ -97,7 +127,7 @@ srload_status srl_shape_from_description(const char *description, srl_shape **ou
     }
     srload_config config = {0};
     srload_error *warnings = NULL;
-    srload_status status = read_description(object, &config, out, &warnings, err);
+    srload_status status = read_description(row_format, object, &config, out, &warnings, err);
     srload_error_free(warnings);
     srl_config_clear(&config);
     json_decref(object);
@@ -113,6 +143,7 @@ void srl_shape_release(srl_shape *shape)
     srl_cdc_change_free(&shape->change);
     srl_json_row_free(&shape->json_row);
     srl_encoder_free(&shape->encoder);
+    srl_format_close(&shape->format);
     srl_layout_free(&shape->layout);
     srl_config_clear(&shape->config);
     srl_free(shape->description);

@@ -11,6 +11,8 @@
 #include "input/json_row.h"
 
 typedef struct srl_shape {
+    const srl_row_format
+        *row_format; /* This is the driver's. format.ops is the one that it chose. */
     srload_config config;
     srl_layout layout;
     srl_format format;
@@ -25,13 +27,14 @@ typedef struct srl_shape {
 } srl_shape;
 
 /* Release `*out` even after a failure. The layout's schema is filled between these two. */
-srload_status srl_shape_new(const srload_config *config, srl_shape **out, srload_error **err);
+srload_status srl_shape_new(const srl_row_format *row_format, const srload_config *config,
+                            srl_shape **out, srload_error **err);
 srload_status srl_shape_build(srl_shape *shape, size_t row_max_bytes, srload_error **warnings,
                               srload_error **err);
 
-/* Release `*out` even after a failure. */
-srload_status srl_shape_from_description(const char *description, srl_shape **out,
-                                         srload_error **err);
+/* The rows are in the driver's format, or in standard JSON. Release `*out` even after a failure. */
+srload_status srl_shape_from_description(const srl_row_format *row_format, const char *description,
+                                         srl_shape **out, srload_error **err);
 
 static inline srl_shape *srl_shape_hold(srl_shape *shape)
 {

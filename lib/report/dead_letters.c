@@ -99,8 +99,7 @@ srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape 
                                      const srl_event *events, srload_error **err)
 {
     writer self = {.sink_name = letters->sink_name, .events = events};
-    self.lines.failed =
-        srl_decoder_init(&self.decoder, &shape->layout, &shape->format, NULL) != SRLOAD_OK;
+    self.lines.failed = srl_decoder_init(&self.decoder, &shape->format, NULL) != SRLOAD_OK;
 
     /* Another writer that is stuck with the lock costs one wait, and not one for each batch. */
     bool is_stuck = letters->is_lock_stuck;

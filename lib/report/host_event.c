@@ -33,9 +33,8 @@ static bool add_rows(srload_event *event, const srl_event *queued)
     row_copier copier = {.event = event};
     event->rows = srl_alloc(srl_held_rows_are_evicted(held) ? queued->row_count : held->rows.count,
                             sizeof *event->rows);
-    bool is_whole =
-        srl_decoder_init(&copier.decoder, &shape->layout, &shape->format, NULL) == SRLOAD_OK &&
-        event->rows != NULL && srl_held_rows_visit(held, add_row, &copier);
+    bool is_whole = srl_decoder_init(&copier.decoder, &shape->format, NULL) == SRLOAD_OK &&
+                    event->rows != NULL && srl_held_rows_visit(held, add_row, &copier);
     srl_decoder_free(&copier.decoder);
     return is_whole;
 }

@@ -17,7 +17,7 @@ bool srl_spell_key(const srl_layout *layout, const srload_value *values, srl_buf
             return false;
         }
         bool is_word = field->type->kind == SRL_ANY && value->kind == SRLOAD_KIND_BOOL &&
-                       layout->dialect.standard_json;
+                       !layout->dialect->parses_by_column_type;
         srl_span text =
             is_word ? srl_span_of(value->as.i64 != 0 ? "true" : "false") : srl_cell_spell(&cell);
         uint32_t size = (uint32_t)text.size;

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "row/verify.h"
 #include "schema/sql.h"
 
 static void lift_string_limits(srl_type *type)
@@ -13,14 +14,15 @@ static void lift_string_limits(srl_type *type)
     }
 }
 
-srload_status srl_layout_init(srl_layout *layout, const srload_config *config, srload_error **err)
+srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
+                              const srload_config *config, srload_error **err)
 {
     srl_row_options *options = &layout->options;
     SRL_TRY(srl_options_read(&srl_row_option_table, config, options, err));
     SRL_TRY(srl_names_parse("columns", options->columns, &layout->names, err));
-    SRL_TRY(srl_options_read(&srl_dialect_option_table, config, &layout->dialect, err));
+    layout->dialect = dialect;
     layout->rules.rounding = options->rounding;
-    layout->rules.keeps_instants = layout->dialect.standard_json;
+    layout->rules.keeps_instants = dialect->keeps_instants;
     if (options->timezone != NULL) {
         SRL_TRY(srl_zone_open(options->timezone, &layout->zone, err));
         layout->rules.zone = &layout->zone;
@@ -33,7 +35,7 @@ srload_status srl_layout_init(srl_layout *layout, const srload_config *config, s
     if (status != SRLOAD_OK) {
         srl_error_prefix(err, "schema");
     }
-    for (size_t i = 0; layout->dialect.standard_json && i < layout->schema.count; i++) {
+    for (size_t i = 0; dialect->has_unlimited_strings && i < layout->schema.count; i++) {
         lift_string_limits(&layout->schema.columns[i].type);
     }
     return status;
@@ -70,7 +72,8 @@ static srload_status assume_schema(srl_layout *layout, const srload_config *conf
     for (size_t i = 0; srl_config_next(config, SRL_EXPRESSION_PREFIX, &i, &setting);) {
         SRL_TRY(assume_column(&layout->schema, setting.key, err));
     }
-    layout->schema.takes_other_fields |= layout->dialect.standard_json && layout->names.count == 0;
+    layout->schema.takes_other_fields |=
+        layout->dialect->passes_unknown_fields && layout->names.count == 0;
     if (!layout->schema.takes_other_fields && layout->names.count == 0 &&
         (layout->schema.count > 0 || options->enable_upsert_delete || options->partial_update ||
          options->merge_condition != NULL || options->primary_key != NULL)) {
@@ -163,16 +166,6 @@ static srload_status add_mapping(srl_layout *layout, srl_setting setting, srload
     return mapping->expression != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-const char *srl_layout_expression(const srl_layout *layout, const srl_column *column)
-{
-    for (size_t i = 0; i < layout->mapping_count; i++) {
-        if (layout->mappings[i].column == column) {
-            return layout->mappings[i].expression;
-        }
-    }
-    return NULL;
-}
-
 static bool takes_a_value(const srl_layout *layout, const srl_column *column)
 {
     const char *expression = srl_layout_expression(layout, column);
@@ -225,39 +218,6 @@ static srload_status add_fields(srl_layout *layout, srload_error **err)
     return SRLOAD_OK;
 }
 
-/* Whether it is one of the usual ways to fill a BITMAP or HLL, which cannot fail in silence. */
-static bool is_sketch_call(const char *expression, srl_span *input)
-{
-    static const char *const functions[] = {"to_bitmap", "bitmap_hash", "bitmap_empty", "hll_hash",
-                                            "hll_empty"};
-    for (size_t i = 0; i < SRL_COUNT(functions); i++) {
-        if (srl_sql_read_call(expression, functions[i], input)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static srload_status check_mapping(const srl_layout *layout, const srl_mapping *mapping,
-                                   srload_error **warnings, srload_error **err)
-{
-    const char *name = mapping->column->name;
-    srl_span input;
-    size_t place;
-    if (!is_sketch_call(mapping->expression, &input)) {
-        srl_warn(warnings, srl_error_new("unchecked",
-                                         "the result of expression.%s goes unchecked: where it "
-                                         "fails, the server stores NULL",
-                                         name));
-    } else if (input.size > 0 && !srl_is_digit(input.data[0]) &&
-               !srl_index_find(&layout->index, input, &place)) {
-        return srl_bad_option(
-            err, "expression.%s reads `%s`, which no row has; add it to the option columns", name,
-            srl_excerpt_of(input).text);
-    }
-    return SRLOAD_OK;
-}
-
 static srload_status refuse_unchecked(const srl_type *type, const srload_value *value,
                                       const srl_rules *rules, srl_cell *cell, srload_error **err)
 {
@@ -267,7 +227,7 @@ static srload_status refuse_unchecked(const srl_type *type, const srload_value *
                       "declare it in the option schema, or as ANY to send it unchecked");
 }
 
-/* StarRocks makes NULL of a part that does not fit. NULL itself, and a raw row, can still go. */
+/* Such a field can still be NULL, and a raw row can still fill it. */
 static void refuse_unknown_types(srl_layout *layout)
 {
     for (size_t i = 0; i < layout->count; i++) {
@@ -320,11 +280,11 @@ srload_status srl_layout_build(srl_layout *layout, const srload_config *config,
     }
     SRL_TRY(add_fields(layout, err));
     SRL_TRY(srl_layout_check_table(layout, &layout->schema, err));
-    for (size_t i = 0; i < layout->mapping_count; i++) {
-        SRL_TRY(check_mapping(layout, &layout->mappings[i], warnings, err));
+    for (size_t i = 0; i < layout->mapping_count && layout->dialect->check_mapping != NULL; i++) {
+        SRL_TRY(layout->dialect->check_mapping(layout, &layout->mappings[i], warnings, err));
     }
     bool refuses_unknown_types =
-        has_schema && layout->options.schema == NULL && !layout->dialect.standard_json;
+        has_schema && layout->options.schema == NULL && layout->dialect->refuses_unknown_types;
     if (refuses_unknown_types) {
         refuse_unknown_types(layout);
     }

@@ -1,12 +1,16 @@
-/* What a sink's rows are made of. Everything that depends on a column is decided here, once. */
+/*
+ * A layout says what a sink's rows are made of: the fields, in order, and for each its check and
+ * what becomes of an absent value. It is built once from the options and the table's schema, and
+ * owns its copy of that schema. It never changes afterwards, so threads share it without a lock.
+ *
+ * The rules that differ between stores come from the layout's dialect (dialect.h).
+ */
 #ifndef SRL_LAYOUT_H
 #define SRL_LAYOUT_H
 
 #include "base/options.h"
 #include "row/dialect.h"
-#include "schema/schema.h"
 #include "value/check.h"
-#include "value/uuid.h"
 
 typedef struct srl_row_options {
     const char *columns;
@@ -25,31 +29,26 @@ typedef struct srl_row_options {
 
 extern const srl_option_table srl_row_option_table;
 
-/* One value of a row. */
+/* A field is one value of a row. Most fields fill the table's column of the same name. */
 typedef struct srl_field {
     srl_check *check;
-    const srl_type *type; /* ANY where only an expression sees the value. */
+    const srl_type *type; /* It is ANY if is_computed is set. */
     bool refuses_null;
     bool is_key;
-    bool feeds_bitmap;        /* to_bitmap() reads it, and would drop what is no uint64. */
-    bool feeds_expression;    /* The server reads it as text, and casts it. */
-    bool feeds_generated;     /* The same. */
-    bool may_feed_generated;  /* The table could have a generated column that nobody knows of. */
-    srl_span name;            /* A NUL follows it. */
-    const srl_column *column; /* NULL where the table has none of this name. */
+    bool is_computed;         /* The value fills no column itself; only expressions see it. */
+    bool feeds_expression;    /* One of the options `expression.NAME` reads the value. */
+    srl_span name;            /* A NUL follows the name. */
+    const srl_column *column; /* It is NULL if the table has no column of this name. */
     char *type_sql;
 
-    /* An absent value is refused, left out, left to the server's expression, or replaced. */
-    const char *absent_refusal;
-    bool is_optional;
-    const char *absent_expression;
-    srload_value absent_value;
-    srl_uuid_form absent_uuid; /* The sink computes that expression itself. */
-
-    srload_value filler; /* Stands in for it in a delete, which the server checks like any row. */
+    /* The first of these that is set decides what becomes of an absent value. */
+    const char *absent_refusal;    /* The row is refused, for this reason. */
+    bool is_optional;              /* The field is left out of the row. */
+    const char *absent_expression; /* The row format has this SQL computed in its place. */
+    srload_value absent_value;     /* This constant, or NULL, is written in its place. */
 } srl_field;
 
-/* A column that the server computes from the fields. */
+/* A mapping fills a column by an expression, which the server computes from the fields. */
 typedef struct srl_mapping {
     const srl_column *column;
     char *expression;
@@ -57,21 +56,21 @@ typedef struct srl_mapping {
 
 typedef struct srl_layout {
     srl_row_options options;
-    srl_dialect dialect;
-    srl_schema schema; /* Empty until someone reads or parses one into it. */
+    const srl_dialect *dialect;
+    srl_schema schema; /* It is empty until the option `schema` or the server fills it. */
     srl_rules rules;
     srl_field *fields;
     size_t count;
-    size_t key_count; /* 0 where the keys are not known. */
-    srl_keymap index;
+    size_t key_count; /* It is 0 if the keys are not known. */
+    srl_keymap index; /* It finds a field by name, through srl_index_find(). */
     srl_mapping *mappings;
     size_t mapping_count;
-    const srl_column *merge_column;
-    srl_names names; /* The option `columns`. */
+    const srl_column *merge_column; /* The option `merge_condition` names it; or it is NULL. */
+    srl_names names;                /* These are the names in the option `columns`. */
     srl_zone zone;
 } srl_layout;
 
-/* The fields of one row that are none of the layout's. */
+/* This is a value in a row whose name matches none of the layout's fields. */
 typedef struct srl_other_field {
     srl_span name;
     srload_value value;
@@ -83,45 +82,51 @@ static inline const srl_other_field *srl_other_fields(const srl_buf *list, size_
     return (const srl_other_field *)list->data;
 }
 
-/* Only the keys, where those are known. */
+/* A delete reads only the keys, or every field if the keys are not known. */
 static inline bool srl_delete_reads(const srl_layout *layout, const srl_field *field)
 {
     return field->is_key || layout->key_count == 0;
 }
 
-/* Whether a field of this name, which is none of the layout's, goes to the store as it is. */
-bool srl_layout_passes(const srl_layout *layout, srl_span name);
+/*
+ * Reads the options into a zeroed layout. This needs no schema, so a bad option is found before the
+ * network is tried. The config must outlive the layout, which must be freed even after a failure.
+ */
+srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
+                              const srload_config *config, srload_error **err);
 
-/* The part that needs no schema, so that a bad option is found before the network is tried. */
-srload_status srl_layout_init(srl_layout *layout, const srload_config *config, srload_error **err);
-
-/* The rest. With an empty schema, the fields are the option `columns`, and go unchecked. */
+/*
+ * Chooses the fields, once the schema is filled. If it is still empty, they are the names in the
+ * option `columns`, and their values go unchecked.
+ */
 srload_status srl_layout_build(srl_layout *layout, const srload_config *config,
                                srload_error **warnings, srload_error **err);
 
-/* Fills in how a field is checked, and what it does without a value. */
-srload_status srl_field_init(srl_field *field, const srl_layout *layout, srload_error **err);
+void srl_layout_free(srl_layout *layout);
 
-/* Writes bytes that are equal exactly where the keys are. False where they cannot be known. */
+/* Whether a value with this name, which no field has, goes to the store as it is. */
+bool srl_layout_passes(const srl_layout *layout, srl_span name);
+
+/* Returns the expression that fills a column of the layout's schema, or NULL. */
+static inline const char *srl_layout_expression(const srl_layout *layout, const srl_column *column)
+{
+    for (size_t i = 0; i < layout->mapping_count; i++) {
+        if (layout->mappings[i].column == column) {
+            return layout->mappings[i].expression;
+        }
+    }
+    return NULL;
+}
+
+/* Writes bytes that are equal exactly if two rows' keys are. Returns false if that is not known. */
 bool srl_spell_key(const srl_layout *layout, const srload_value *values, srl_buf *key);
 
-/* The expression that fills a column, or NULL. */
-const char *srl_layout_expression(const srl_layout *layout, const srl_column *column);
+/* Completes a field whose name and column are set, for srl_layout_build(). */
+srload_status srl_field_init(srl_field *field, const srl_layout *layout, srload_error **err);
 
-/* Refuses options that the table's model, keys or other columns rule out. */
-srload_status srl_layout_check_table(const srl_layout *layout, const srl_schema *table,
-                                     srload_error **err);
-
-/* Whether a layout from declared definitions fits the real table; and whether its defaults do. */
-srload_status srl_layout_verify(const srl_layout *layout, const srl_schema *table,
-                                srload_error **err);
-srload_status srl_layout_verify_defaults(const srl_layout *layout, const srl_schema *table,
-                                         srload_error **err);
-
-/* Warns of what the definitions lack and the table has, where it bears on a field's check. */
-void srl_layout_warn_of_table(const srl_layout *layout, const srl_schema *table,
-                              srload_error **warnings);
-
-void srl_layout_free(srl_layout *layout);
+/* These refuse a row for a missing value. The caller names the column. */
+srload_status srl_field_refuse_null(const srl_field *field, srload_error **err);
+srload_status srl_field_refuse_absent(const srl_field *field, srload_error **err);
+srload_status srl_refuse_absent_key(srload_error **err);
 
 #endif

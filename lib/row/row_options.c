@@ -16,20 +16,20 @@ static const srl_option options[] = {
     {.key = SRL_EXPRESSION_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .is_special = true,
-     .help = "The SQL that fills column NAME, such as `to_bitmap(user_id)`. See "
+     .help = "The SQL that fills column NAME, such as `upper(code)`. See "
              "[expressions](types.md#expressions)."},
     {OPTION(timezone, TEXT),
      .help =
-         "An IANA name or `±HH:MM`: the zone of the table's wall clock. Without it an instant for "
-         "StarRocks is refused, not shifted by a guess. [Other stores](destinations.md#times) keep "
-         "instants."},
+         "An IANA name or `±HH:MM`: the zone of the table's wall clock. Without it an instant is "
+         "refused, not shifted by a guess, unless the store "
+         "[keeps instants](destinations.md#times)."},
     {OPTION(rounding, BOOL), .fallback = "false",
      .help = "Round surplus digits instead of refusing the row."},
     {OPTION(ignore_unknown_fields, BOOL), .fallback = "false",
      .help = "[Drop fields](delivery.md#fields-without-a-column) that have no column, instead of "
              "refusing the row."},
     {OPTION(enable_upsert_delete, BOOL), .is_special = true, .fallback = "false",
-     .help = "Allow deletes. On StarRocks, for primary-key tables only."},
+     .help = "Allow deletes. A table that is known to have no primary key is refused."},
     {OPTION(partial_update, BOOL), .is_special = true, .fallback = "false",
      .help = "Leave the columns that are not in `columns` as they are. It needs keys."},
     {OPTION(merge_condition, TEXT), .is_special = true,
@@ -42,10 +42,3 @@ static const srl_option options[] = {
 };
 
 const srl_option_table srl_row_option_table = {"Columns and values", options, SRL_COUNT(options)};
-
-static const srl_option dialect_options[] = {
-    {SRL_OPTION(srl_dialect, standard_json, BOOL)},
-    {SRL_OPTION(srl_dialect, long_reals, BOOL)},
-};
-
-const srl_option_table srl_dialect_option_table = {"", dialect_options, SRL_COUNT(dialect_options)};

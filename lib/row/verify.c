@@ -1,8 +1,7 @@
-/* Holds a layout against a table, to find at once what would fail or spoil every load. */
+#include "row/verify.h"
+
 #include "base/text/text.h"
-#include "row/layout.h"
 #include "row/widening.h"
-#include "schema/sql.h"
 
 static srload_status refuse(const char *cause, const char *column, const char *problem,
                             srload_error **err)
@@ -23,19 +22,14 @@ static const char *problem_with(const srl_layout *layout, const srl_schema *tabl
 {
     size_t place;
     bool is_listed = srl_index_find(&layout->index, srl_span_of(column->name), &place);
-    bool is_sketch = column->type.kind == SRL_BITMAP || column->type.kind == SRL_HLL;
     bool is_partial = layout->options.partial_update;
 
-    if (is_computed(layout, column->name) || column->generated_from != NULL) {
-        return NULL;
-    }
-    if (is_sketch && (is_listed || (!is_partial && table->model == SRL_MODEL_MERGING))) {
-        return "BITMAP and HLL are filled by an expression; set the option expression.NAME, such "
-               "as "
-               "to_bitmap(NAME), hll_hash(NAME) or hll_empty()";
-    }
-    if (is_listed) {
-        return NULL;
+    const char *problem = layout->dialect->check_column != NULL
+                              ? layout->dialect->check_column(layout, table, column)
+                              : NULL;
+    if (problem != NULL || is_listed || is_computed(layout, column->name) ||
+        column->generated_from != NULL) {
+        return problem;
     }
     if (column->is_key && (is_partial || layout->options.enable_upsert_delete)) {
         return "updates and deletes need every key; add it to the option columns";
@@ -43,20 +37,6 @@ static const char *problem_with(const srl_layout *layout, const srl_schema *tabl
     if (!is_partial && column->nullability == SRL_NOT_NULL &&
         column->default_kind == SRL_DEFAULT_NONE && table->knows_generated) {
         return "it is NOT NULL and has no DEFAULT; add it to the option columns";
-    }
-    return NULL;
-}
-
-static const char *problem_with_merge_column(const srl_layout *layout)
-{
-    const srl_column *column = layout->merge_column;
-    size_t place;
-    if (column->is_key || srl_type_has_length(&column->type) || column->type.kind >= SRL_JSON) {
-        return "merge_condition needs a number, date or time that is not a key";
-    }
-    if (!srl_index_find(&layout->index, srl_span_of(column->name), &place) &&
-        !is_computed(layout, column->name) && layout->options.partial_update) {
-        return "merge_condition compares it; add it to the option columns";
     }
     return NULL;
 }
@@ -79,9 +59,7 @@ srload_status srl_layout_check_table(const srl_layout *layout, const srl_schema 
             return refuse("bad_option", table->columns[i].name, problem, err);
         }
     }
-    const char *problem = layout->merge_column != NULL ? problem_with_merge_column(layout) : NULL;
-    return problem != NULL ? refuse("bad_option", layout->merge_column->name, problem, err)
-                           : SRLOAD_OK;
+    return SRLOAD_OK;
 }
 
 static srload_status refuse_type(const srl_column *declared, const srl_column *real,
@@ -107,9 +85,9 @@ static srload_status verify_column(const srl_layout *layout, const srl_column *d
     } else if (real->generated_from != NULL) {
         problem =
             "the table generates it; leave it out of the option schema, or declare it with AS";
-    } else if (!srl_type_widens_to(&declared->type, &real->type, &layout->dialect)) {
+    } else if (!srl_type_widens_to(&declared->type, &real->type, layout->dialect)) {
         return refuse_type(declared, real, err);
-    } else if (layout->dialect.standard_json && srl_type_is_nested(&real->type) &&
+    } else if (!layout->dialect->rechecks_nested_limits && srl_type_is_nested(&real->type) &&
                srl_type_narrows(&real->type, &declared->type)) {
         problem = "the option schema cannot tell the limits of its parts; leave that option unset";
     } else if (layout->key_count > 0 && table->model != SRL_MODEL_UNKNOWN &&
@@ -207,19 +185,7 @@ void srl_layout_warn_of_table(const srl_layout *layout, const srl_schema *table,
             warn_of_loose(&layout->fields[i], real, warnings);
         }
     }
-    for (size_t i = 0; i < table->count && !layout->dialect.standard_json; i++) {
-        const srl_column *real = &table->columns[i];
-        for (size_t j = 0; real->generated_from != NULL && j < layout->count; j++) {
-            const srl_field *field = &layout->fields[j];
-            srl_type_kind kind = field->type->kind;
-            if ((kind == SRL_FLOAT || kind == SRL_DOUBLE) && !field->feeds_generated &&
-                srl_sql_refers_to(real->generated_from, field->name.data)) {
-                srl_warn(warnings,
-                         srl_error_new("unchecked",
-                                       "the generated column `%s` reads `%s`, which makes the "
-                                       "server cast it; add the former to the option schema",
-                                       real->name, field->name.data));
-            }
-        }
+    if (layout->dialect->warn_of_table != NULL) {
+        layout->dialect->warn_of_table(layout, table, warnings);
     }
 }

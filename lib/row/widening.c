@@ -58,17 +58,17 @@ static bool has_room_for(const srl_type *type, uint32_t bytes)
     return type->length == 0 || type->length >= bytes;
 }
 
-/* Within a nested value, CSV needs quotes around text that it does not have around a number. */
+/* Within a nested value, text may need quotes that a number was written without. */
 static bool part_widens_to(const srl_type *from, const srl_type *to, const srl_dialect *dialect)
 {
     return (to->kind != SRL_VARCHAR || text_bytes(from) == 0) &&
            srl_type_widens_to(from, to, dialect);
 }
 
-/* Stream Load finds the fields by name, and makes those NULL that a value lacks. */
+/* A store that finds the fields by name makes those NULL that a value lacks. */
 static bool struct_widens_to(const srl_type *from, const srl_type *to, const srl_dialect *dialect)
 {
-    if (dialect->standard_json && from->child_count != to->child_count) {
+    if (!dialect->parses_by_column_type && from->child_count != to->child_count) {
         return false;
     }
     size_t found = 0;
@@ -100,8 +100,8 @@ bool srl_type_widens_to(const srl_type *from, const srl_type *to, const srl_dial
     if (from->kind == to->kind && from->kind != SRL_DECIMAL) {
         return has_room_for(to, from->length) && parts_widen_to(from, to, dialect);
     }
-    /* Standard JSON tells true from 1 and a number from its text, and a time may get a zone. */
-    bool is_untyped = !dialect->standard_json;
+    /* Other stores tell true from 1 and a number from its text, and may give a time a zone. */
+    bool is_untyped = dialect->parses_by_column_type;
     if (to->kind == SRL_VARCHAR) {
         return from->kind == SRL_CHAR
                    ? has_room_for(to, from->length)

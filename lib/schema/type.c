@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 
+const srl_type srl_any_type = {.kind = SRL_ANY};
+
 /* The first name is the usual one; the others are aliases. */
 static const char *const names[SRL_TYPE_KIND_COUNT][8] = {
     [SRL_ANY] = {"ANY"},
@@ -79,10 +81,9 @@ bool srl_type_agrees(const srl_type *a, const srl_type *b)
 
 bool srl_type_narrows(const srl_type *narrow, const srl_type *wide)
 {
-    static const srl_type any = {.kind = SRL_ANY};
     for (size_t i = 0; i < narrow->child_count; i++) {
         if (srl_type_narrows(&narrow->children[i],
-                             i < wide->child_count ? &wide->children[i] : &any)) {
+                             i < wide->child_count ? &wide->children[i] : &srl_any_type)) {
             return true;
         }
     }

@@ -47,9 +47,17 @@ typedef struct srl_type {
     srl_limits limits;
 } srl_type;
 
+extern const srl_type srl_any_type;
+
 static inline bool srl_type_is_nested(const srl_type *type)
 {
     return type->kind == SRL_ARRAY || type->kind == SRL_MAP || type->kind == SRL_STRUCT;
+}
+
+/* A sketch summarises many values, and only an expression can fill one. */
+static inline bool srl_type_is_sketch(const srl_type *type)
+{
+    return type->kind == SRL_BITMAP || type->kind == SRL_HLL;
 }
 
 static inline bool srl_type_has_length(const srl_type *type)

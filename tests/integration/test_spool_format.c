@@ -81,7 +81,8 @@ START_TEST(the_manuals_tables_are_enough_to_read_a_file)
 
     json_t *manifest = json_loadb((char *)image.bytes + 1024, records - 1024, 0, NULL);
     ck_assert_str_eq(json_text(manifest),
-                     "{\"options\":{\"column_separator\":\"|\",\"enable_upsert_delete\":\"true\","
+                     "{\"format\":\"stream_load\","
+                     "\"options\":{\"column_separator\":\"|\",\"enable_upsert_delete\":\"true\","
                      "\"format\":\"csv\",\"row_delimiter\":\";\"},\"table\":{\"columns\":["
                      "{\"default_kind\":\"none\",\"key\":true,\"name\":\"k\",\"nullable\":\"no\","
                      "\"type\":\"INT\"},"

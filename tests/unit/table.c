@@ -6,11 +6,13 @@ static srl_buf object_text;
 srload_status try_table(const char *options)
 {
     const srload_config *config = config_with(options);
-    SRL_TRY(srl_layout_init(&table.layout, config, ERR));
-    SRL_TRY(srl_format_init(&table.format, config, ERR));
+    table.row_format = table.row_format != NULL ? table.row_format : &srl_stream_load_format;
+    SRL_TRY(srl_format_open(&table.format, table.row_format, config, ERR));
+    SRL_TRY(srl_layout_init(&table.layout, table.format.ops->dialect, config, ERR));
     SRL_TRY(srl_layout_build(&table.layout, config, &table.warnings, ERR));
-    SRL_TRY(srl_encoder_init(&table.encoder, &table.layout, &table.format, SRL_ROW_MAX_BYTES, ERR));
-    SRL_TRY(srl_decoder_init(&table.decoder, &table.layout, &table.format, ERR));
+    SRL_TRY(srl_format_plan(&table.format, &table.layout, SRL_ROW_MAX_BYTES, ERR));
+    SRL_TRY(srl_encoder_init(&table.encoder, &table.format, ERR));
+    SRL_TRY(srl_decoder_init(&table.decoder, &table.format, ERR));
     return srl_json_row_init(&table.json, &table.layout, ERR);
 }
 
@@ -31,6 +33,7 @@ void close_table(void)
     srl_json_row_free(&table.json);
     srl_decoder_free(&table.decoder);
     srl_encoder_free(&table.encoder);
+    srl_format_close(&table.format);
     srl_layout_free(&table.layout);
     srload_error_free(table.warnings);
     srl_buf_free(&object_text);

@@ -2,12 +2,15 @@
 #ifndef TEST_TABLE_H
 #define TEST_TABLE_H
 
+#include "drivers/starrocks/row_format.h"
 #include "format/decoder.h"
 #include "format/encoder.h"
+#include "format/standard_json.h"
 #include "input/json_row.h"
 #include "unit/unit.h"
 
 typedef struct test_table {
+    const srl_row_format *row_format; /* A test may set it before it opens. NULL is Stream Load. */
     srl_layout layout;
     srl_format format;
     srl_encoder encoder;

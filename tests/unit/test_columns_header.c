@@ -13,8 +13,9 @@ static void free_all(void)
 
 static srload_status put_columns(srl_time_zones zones)
 {
-    srl_whole_load load = {
-        .base.layout = &table.layout, .base.format = &table.format, .has_default_marker = true};
+    srl_whole_load load = {.base.layout = &table.layout,
+                           .base.format = &table.format,
+                           .traits = SRL_ROW_HAS_DEFAULT_MARKER};
     return srl_starrocks_put_columns(&headers, &load, zones, ERR);
 }
 

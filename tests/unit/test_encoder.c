@@ -233,8 +233,7 @@ END_TEST
 START_TEST(the_limit_on_a_row_counts_its_escapes)
 {
     open_column("STRING", "");
-    srl_encoder_free(&table.encoder);
-    assert_ok(srl_encoder_init(&table.encoder, &table.layout, &table.format, 1000, ERR));
+    table.format.row_max_bytes = 1000;
     assert_ok(encode((srload_value[]){srload_cstr(repeated("", "a", 900, ""))}));
     assert_encoding(encode((srload_value[]){srload_cstr(repeated("", "\n", 900, ""))}),
                     "!row_too_large");
@@ -283,7 +282,7 @@ static const struct {
 START_TEST(a_raw_row_is_checked_for_its_framing_only)
 {
     open_column("INT", formats[raw_rows[_i].format]);
-    assert_error(srl_check_raw_row(&table.encoder, srl_span_of(raw_rows[_i].row), ERR),
+    assert_error(srl_encode_raw(&table.encoder, srl_span_of(raw_rows[_i].row), &(srl_span){0}, ERR),
                  raw_rows[_i].cause[0] != '\0' ? SRLOAD_ERR_ROW : SRLOAD_OK, raw_rows[_i].cause);
 }
 END_TEST

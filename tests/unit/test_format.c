@@ -1,12 +1,19 @@
-#include "format/format.h"
+#include "drivers/starrocks/row_format.h"
 #include "unit/unit.h"
 
 static srl_format format;
 
+static void close_format(void)
+{
+    srl_format_close(&format);
+    format = (srl_format){0};
+}
+
 static srload_status try_csv(const char *options)
 {
+    close_format();
     config_with("format=csv");
-    return srl_format_init(&format, config_with(options), ERR);
+    return srl_format_open(&format, &srl_stream_load_format, config_with(options), ERR);
 }
 
 static const char *const delimiters[][3] = {
@@ -20,7 +27,7 @@ static const char *const delimiters[][3] = {
 START_TEST(delimiters_may_be_literal_escaped_or_hex)
 {
     assert_ok(try_csv(delimiters[_i][0]));
-    assert_span(format.separator, delimiters[_i][1]);
+    assert_span(srl_stream_load_of(&format)->separator, delimiters[_i][1]);
     assert_span(format.row_end, delimiters[_i][2]);
 }
 END_TEST
@@ -81,5 +88,5 @@ static void add_tests(TCase *tests)
 
 Suite *test_suite(void)
 {
-    return suite_of("format", add_tests, NULL);
+    return suite_of("format", add_tests, close_format);
 }

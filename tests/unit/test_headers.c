@@ -15,7 +15,7 @@ static const char *headers_of(bool has_default_marker)
     srl_whole_load load = {.base.label = "l",
                            .base.layout = &table.layout,
                            .base.format = &table.format,
-                           .has_default_marker = has_default_marker};
+                           .traits = has_default_marker ? SRL_ROW_HAS_DEFAULT_MARKER : 0};
     headers.size = 0;
     srl_server server = {.time_zone = "Europe/Berlin"};
     assert_ok(srl_starrocks_put_load_headers(&headers, starrocks, &server, &load, ERR));

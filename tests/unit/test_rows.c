@@ -1,6 +1,7 @@
 /* Rows in blocks, the memory that they count against, and the body that they make. */
 #include "base/text/text.h"
 #include "buffer/rows.h"
+#include "drivers/starrocks/row_format.h"
 #include "unit/unit.h"
 
 static srl_budget budget;
@@ -151,7 +152,8 @@ static void assert_body(srl_source *source, const srl_buf *expected)
 START_TEST(a_body_is_the_same_rows_however_it_is_read)
 {
     srl_format format = {0};
-    assert_ok(srl_format_init(&format, config_with(formats[_i].options), ERR));
+    assert_ok(
+        srl_format_open(&format, &srl_stream_load_format, config_with(formats[_i].options), ERR));
     set_limit(100000, 50000);
     for (size_t round = 0; round < 30; round++) {
         srl_buf expected = {0};
@@ -177,6 +179,7 @@ START_TEST(a_body_is_the_same_rows_however_it_is_read)
         srl_buf_free(&expected);
         free_rows();
     }
+    srl_format_close(&format);
 }
 END_TEST
 
@@ -211,7 +214,8 @@ static void assert_next_row(srl_body *body, size_t expected)
 START_TEST(a_selection_has_the_rows_of_its_range_that_have_no_fault)
 {
     srl_format format = {0};
-    assert_ok(srl_format_init(&format, config_with(formats[_i].options), ERR));
+    assert_ok(
+        srl_format_open(&format, &srl_stream_load_format, config_with(formats[_i].options), ERR));
     set_limit(100000, 50000);
     for (int round = 0; round < 100; round++) {
         uint16_t faults[NUMBERED_MAX];
@@ -241,6 +245,7 @@ START_TEST(a_selection_has_the_rows_of_its_range_that_have_no_fault)
         srl_buf_free(&expected);
         free_rows();
     }
+    srl_format_close(&format);
 }
 END_TEST
 

@@ -1,4 +1,5 @@
 /* Declared definitions against the table that the server turns out to have. */
+#include "row/verify.h"
 #include "unit/table.h"
 
 static srl_schema real;
@@ -93,7 +94,7 @@ START_TEST(standard_json_keeps_a_value_to_its_kind)
 {
     open_table("schema=a INT, b BOOLEAN");
     create_real("a BIGINT, b BOOLEAN", SRL_MODEL_DUPLICATE);
-    table.layout.dialect.standard_json = true;
+    table.layout.dialect = &srl_standard_dialect;
     assert_ok(srl_layout_verify(&table.layout, &real, ERR));
     real.columns[_i].type.kind = _i == 0 ? SRL_VARCHAR : SRL_INT;
     assert_status(srl_layout_verify(&table.layout, &real, ERR), SRLOAD_ERR_USAGE);

@@ -19,7 +19,8 @@ static srload_status find_shape(adoption *self, const char *manifest, srload_err
         return SRLOAD_OK;
     }
     srl_shape_release(self->shape);
-    return srl_shape_from_description(manifest, &self->shape, err);
+    return srl_shape_from_description(self->spooling->first_shape->row_format, manifest,
+                                      &self->shape, err);
 }
 
 /* Whether the batch's load is under way, or has left a trace that it must follow up first. */

@@ -16,7 +16,8 @@ enum {
 static srload_status check_shape_reads_back(const srl_shape *shape, srload_error **err)
 {
     srl_shape *copy;
-    srload_status status = srl_shape_from_description(shape->description, &copy, err);
+    srload_status status =
+        srl_shape_from_description(shape->row_format, shape->description, &copy, err);
     srl_shape_release(copy);
     return status;
 }

@@ -7,7 +7,6 @@
 /* A larger insert would be stored in several blocks, and a bad row would leave the earlier ones. */
 enum {
     BLOCK_MAX_ROWS = 1000000,
-    BLOCK_MAX_BYTES = 128 << 20,
 };
 
 #define OPTION(member, type) SRL_OPTION(srl_clickhouse, member, type)
@@ -130,8 +129,7 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
                   .probe = probe,
                   .identify = srl_clickhouse_identify},
         .by_row = &by_row,
-        .capabilities = {.json_body_max_bytes = BLOCK_MAX_BYTES,
-                         .needs_paced_loads = true,
+        .capabilities = {.needs_paced_loads = true,
                          .requests_may_be_late = true,
                          .needs_one_row_per_key = store->rows.enable_upsert_delete},
         .identity = store->identity,
@@ -148,11 +146,8 @@ const srl_driver srl_clickhouse_driver = {
                               "query.", "redirect_map", "redirect_hosts", "compression",
                               "max_in_flight", "schema_refresh_ms", "on_bad_row",
                               "isolate_max_loads", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {SRL_DIALECT_LONG_REALS, "true"},
-                                         {"user", "default"},
-                                         {"batch_max_rows", "100000"},
-                                         {NULL}},
+    .row_format = &srl_clickhouse_row_format,
+    .defaults = (const char *const[][2]){{"user", "default"}, {"batch_max_rows", "100000"}, {NULL}},
     .guarantee =
         "`exactly_once` on [some tables](clickhouse.md#retries), and `at_least_once` on the others",
     .spool_terms = (const srl_spool_term[]){{"split_mode", false}, {"sharding_key", false}, {0}},

@@ -6,6 +6,8 @@
 #include "drivers/clickhouse/table_data.h"
 #include "drivers/common/web.h"
 
+extern const srl_row_format srl_clickhouse_row_format;
+
 /* Below the server's max_query_size. */
 #define SRL_CLICKHOUSE_SQL_MAX_BYTES 200000
 

@@ -12,6 +12,7 @@
 #include "base/os/clock.h"
 #include "base/os/output.h"
 #include "drivers/driver.h"
+#include "format/standard_json.h"
 
 enum {
     FILE_WRITE_BYTES = 64 << 10,
@@ -235,8 +236,8 @@ static srload_status open_console(const srload_config *config, const srl_driver_
 const srl_driver srl_console_driver = {
     .option_tables = (const srl_option_table *const[]){&option_table, NULL},
     .supported_options = (const char *const[]){"enable_upsert_delete", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"batch_interval_ms", "100"},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"batch_interval_ms", "100"},
                                          {"batch_max_rows", "100000"},
                                          {NULL}},
     .guarantee = "`at_least_once`: lines repeat only from a spool, after a crash. Loaded means "

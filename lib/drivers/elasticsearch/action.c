@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/delimited.h"
 #include "drivers/elasticsearch/elasticsearch.h"
 
 enum {

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/common/identity.h"
+#include "format/standard_json.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_elasticsearch, member, type)
 
@@ -156,8 +157,8 @@ const srl_driver srl_elasticsearch_driver = {
         (const char *const[]){"key_delimiter", "enable_upsert_delete", "table", "header.", "proxy",
                               "query.", "partial_update", "compression", "max_in_flight",
                               "schema_refresh_ms", "wait_visible", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"key_delimiter", "_"},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"key_delimiter", "_"},
                                          {"batch_max_rows", "5000"},
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},

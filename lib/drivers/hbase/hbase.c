@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text/utf8.h"
+#include "format/standard_json.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_hbase, member, type)
 
@@ -119,8 +120,8 @@ const srl_driver srl_hbase_driver = {
     .supported_options = (const char *const[]){"table", "key_delimiter", "header.", "proxy",
                                                "query.", "enable_upsert_delete", "compression",
                                                "max_in_flight", "schema_refresh_ms", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"batch_max_rows", "5000"},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"batch_max_rows", "5000"},
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},
                                          {NULL}},

@@ -1,4 +1,5 @@
 /* Joins a row's keys into its row key, so that no other values give the same. */
+#include "drivers/common/delimited.h"
 #include "drivers/hbase/hbase.h"
 
 static srl_type_kind kind_of(const srl_field *field)

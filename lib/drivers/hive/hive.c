@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/os/module.h"
+#include "format/standard_json.h"
 
 enum {
     NAME_MAX_BYTES = 256 /* The metastore's limit. */
@@ -106,8 +107,8 @@ const srl_driver srl_hive_driver = {
         (const char *const[]){"database", "table", "header.", "proxy", "query.", "redirect_map",
                               "redirect_hosts", "allow_insecure_redirect", "column_separator",
                               "max_in_flight", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"batch_max_rows", "1000000"},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"batch_max_rows", "1000000"},
                                          {"batch_max_bytes", "64MiB"},
                                          {"batch_interval_ms", "60000"},
                                          {NULL}},

@@ -1,5 +1,6 @@
 /* The properties by which the table's LazySimpleSerDe reads a line. */
 #include "base/text/text.h"
+#include "drivers/common/delimited.h"
 #include "drivers/hive/hive.h"
 
 /* Hive reads a digit as a byte's number, and letters spell values and escapes. */

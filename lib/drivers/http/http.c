@@ -8,6 +8,7 @@
 #include "base/text/utf8.h"
 #include "drivers/common/part.h"
 #include "drivers/common/web.h"
+#include "format/standard_json.h"
 
 #define FIELD_PREFIX "field."
 
@@ -254,8 +255,8 @@ const srl_driver srl_http_driver = {
     .supported_options =
         (const char *const[]){"enable_upsert_delete", "header.", "proxy", "query.", "compression",
                               "max_in_flight", "on_bad_row", "isolate_max_loads", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"batch_max_rows", "1000"},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"batch_max_rows", "1000"},
                                          {"batch_max_bytes", "512KiB"},
                                          {"batch_interval_ms", "1000"},
                                          {NULL}},

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/os/module.h"
+#include "format/standard_json.h"
 
 static void close_kafka(srl_destination *destination)
 {
@@ -116,8 +117,8 @@ const srl_driver srl_kafka_driver = {
     .supported_options = (const char *const[]){"table", SRL_KAFKA_PREFIX, "enable_upsert_delete",
                                                "format", "column_separator", "compression",
                                                "on_bad_row", "isolate_max_loads", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"column_separator", SRL_KAFKA_SEPARATOR},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"column_separator", SRL_KAFKA_SEPARATOR},
                                          {"batch_max_rows", "100000"},
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "100"},

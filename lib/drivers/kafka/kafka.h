@@ -9,6 +9,7 @@
 #ifndef SRL_KAFKA_H
 #define SRL_KAFKA_H
 
+#include "drivers/common/delimited.h"
 #include "drivers/common/target.h"
 #include "drivers/common/template.h"
 #include "drivers/driver.h"

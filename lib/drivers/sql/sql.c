@@ -7,6 +7,7 @@
 #include "base/os/thread.h"
 #include "base/text/text.h"
 #include "drivers/sql/db.h"
+#include "format/standard_json.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_db, member, type)
 
@@ -245,8 +246,8 @@ const srl_driver srl_sql_driver = {
         (const char *const[]){"database", "table", "query.", "enable_upsert_delete",
                               "partial_update", "max_in_flight", "schema_refresh_ms", "on_bad_row",
                               "isolate_max_loads", "label_window_ms", "transactional", NULL},
-    .defaults = (const char *const[][2]){{SRL_DIALECT_STANDARD, "true"},
-                                         {"batch_max_bytes", "8MiB"},
+    .row_format = &srl_standard_json_format,
+    .defaults = (const char *const[][2]){{"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},
                                          {"max_in_flight", "1"},
                                          {NULL}},

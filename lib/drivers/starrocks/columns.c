@@ -54,7 +54,7 @@ static bool is_hex(const srl_field *field)
 
 static bool may_be_marker(const writer *w, const srl_field *field)
 {
-    return w->load->has_default_marker && field->absent_expression != NULL;
+    return (w->load->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0 && field->absent_expression != NULL;
 }
 
 static bool would_be_spoilt_as_text(const writer *w, const srl_field *field)
@@ -63,7 +63,8 @@ static bool would_be_spoilt_as_text(const writer *w, const srl_field *field)
     if (field->feeds_expression || (kind != SRL_JSON && !srl_type_is_nested(field->type))) {
         return false;
     }
-    bool has_unknown_readers = w->table->is_being_altered || field->may_feed_generated;
+    bool has_unknown_readers =
+        w->table->is_being_altered || srl_may_have_unknown_generated(w->layout);
     return srl_schema_generates_from(w->table, field->name.data) ||
            (has_unknown_readers && (kind == SRL_JSON || kind == SRL_ARRAY));
 }
@@ -80,7 +81,8 @@ static bool has_alias(const writer *w, const srl_field *field)
 
 static bool needs_paths(const writer *w)
 {
-    for (size_t i = 0; w->load->base.format->kind == SRL_FORMAT_JSON && i < w->layout->count; i++) {
+    for (size_t i = 0; !srl_stream_load_of(w->load->base.format)->is_csv && i < w->layout->count;
+         i++) {
         if (has_alias(w, &w->layout->fields[i])) {
             return true;
         }

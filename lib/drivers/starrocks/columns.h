@@ -8,6 +8,7 @@
 
 #include "delivery/load.h"
 #include "delivery/verdict.h"
+#include "drivers/starrocks/row_format.h"
 
 typedef struct srl_time_zones {
     const char *load;    /* NULL where the load names none. */

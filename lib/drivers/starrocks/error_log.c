@@ -152,14 +152,14 @@ static bool skip_value(srl_span *list, spelling form, srl_span text)
 /* Reads one value of each list that still fits the row. False where there is no use in going on. */
 static bool compare_column(error_log *log, const srl_decoder *decoder, const srl_column *column)
 {
-    const srl_layout *layout = decoder->layout;
+    const srl_layout *layout = decoder->format->layout;
     size_t place;
     bool is_sent = srl_index_find(&layout->index, srl_span_of(column->name), &place);
     if (!is_sent && layout->options.partial_update) {
         return true;
     }
     /* A missing value may also be a DEFAULT, or the filler of a delete. */
-    srl_span text = is_sent ? decoder->parts[place] : (srl_span){0};
+    srl_span text = is_sent ? decoder->texts[place] : (srl_span){0};
     bool is_known = is_sent && !layout->fields[place].feeds_expression &&
                     (text.data != NULL ||
                      (layout->fields[place].absent_expression == NULL && !decoder->is_delete));
@@ -274,9 +274,8 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
     srl_error_prefix(&verdict->detail, "the server rejected rows, the first with \"%s\"",
                      quote_entry(starrocks, &log.entries[0]).text);
     srl_decoder decoder;
-    bool is_matched =
-        srl_decoder_init(&decoder, load->base.layout, load->base.format, NULL) == SRLOAD_OK &&
-        match_rows(&log, load, &decoder);
+    bool is_matched = srl_decoder_init(&decoder, load->base.format, NULL) == SRLOAD_OK &&
+                      match_rows(&log, load, &decoder);
     srl_decoder_free(&decoder);
     for (const entry *each = log.entries; is_matched && each < log.entries + log.count; each++) {
         srl_rejection *rejection =

@@ -137,7 +137,7 @@ srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const s
     warn_of_headers(starrocks, layout, warnings);
     srl_buf columns = {0};
     srl_whole_load load = {
-        .base.layout = layout, .base.format = format, .has_default_marker = true};
+        .base.layout = layout, .base.format = format, .traits = SRL_ROW_HAS_DEFAULT_MARKER};
     srload_status status = srl_starrocks_put_columns(&columns, &load, (srl_time_zones){0}, err);
     srl_buf_free(&columns);
     return status;
@@ -167,7 +167,7 @@ srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *
     srl_time_zones zones = zones_of(starrocks, server, load->base.layout);
     const srl_layout *layout = load->base.layout;
     const srl_format *format = load->base.format;
-    bool is_csv = format->kind == SRL_FORMAT_CSV;
+    bool is_csv = srl_stream_load_of(format)->is_csv;
     if (load->base.label == NULL) {
         srl_buf_put_text(out, "format: probe\n"); /* It would stop a BE before it began anything. */
     } else {
@@ -175,7 +175,7 @@ srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *
                        format_headers[load->compression][is_csv]);
     }
     if (is_csv) {
-        put_delimiter(out, "column_separator", format->separator);
+        put_delimiter(out, "column_separator", srl_stream_load_of(format)->separator);
         put_delimiter(out, "row_delimiter", format->row_end);
     } else {
         srl_buf_put_text(out, "strip_outer_array: true\n");

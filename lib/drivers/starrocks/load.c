@@ -15,7 +15,8 @@ enum {
 static void warn_of_unknown_zone(const srl_starrocks *starrocks, const srl_server *server,
                                  const srl_whole_load *load)
 {
-    bool may_need_zone = load->has_default_marker || load->base.layout->mapping_count > 0;
+    bool may_need_zone =
+        (load->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0 || load->base.layout->mapping_count > 0;
     if (may_need_zone && server->time_zone[0] == '\0' &&
         srl_starrocks_users_zone(starrocks, load->base.layout) == NULL) {
         srload_error *warning = srl_server_warn_of_zone(starrocks->server_cache);
@@ -159,7 +160,7 @@ srload_status srl_starrocks_probe(srl_connection *opaque, srload_error **err)
     srl_whole_load load = {.base.layout = starrocks->layout,
                            .base.format = starrocks->format,
                            .body = &nothing,
-                           .has_default_marker = true};
+                           .traits = SRL_ROW_HAS_DEFAULT_MARKER};
 
     /* The probe begins no load, so it needs neither the cluster's zone nor its release. */
     srl_starrocks_put put = {0};

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text/json.h"
 #include "base/text/text.h"
+#include "drivers/starrocks/row_format.h"
 #include "schema/sql.h"
 
 enum {
@@ -109,7 +110,7 @@ static bool add_column(srl_partitions *self, srl_span name, int depth, bool is_f
         add_fields_of(self, srl_span_of(column->generated_from), depth + 1, false);
         return false;
     }
-    if (layout->count == 0 && self->load->base.format->kind != SRL_FORMAT_CSV) {
+    if (layout->count == 0 && !srl_stream_load_of(self->load->base.format)->is_csv) {
         char *copy = srl_strndup(name.data, name.size);
         self->bounds.failed |= copy == NULL;
         if (copy != NULL && self->field_count < FIELDS_MAX) {
@@ -260,8 +261,8 @@ bool srl_partitions_init(srl_partitions *partitions, const srl_whole_load *load,
                          const char *definition, const char *chosen)
 {
     *partitions = (srl_partitions){.load = load, .fields = srl_alloc(FIELDS_MAX, sizeof(field))};
-    if (partitions->fields == NULL || srl_decoder_init(&partitions->decoder, load->base.layout,
-                                                       load->base.format, NULL) != SRLOAD_OK) {
+    if (partitions->fields == NULL ||
+        srl_decoder_init(&partitions->decoder, load->base.format, NULL) != SRLOAD_OK) {
         return false;
     }
     const char *clause = strstr(definition, "\nPARTITION BY ");
@@ -321,8 +322,9 @@ static srl_span find_value(srl_partitions *self, const field *wanted, srl_span r
                : value.kind == SRL_JSON_STRING ? srl_json_string(&value, &decoder->scratch)
                                                : value.text;
     }
-    srl_span text = srl_decode_texts(decoder, row) ? decoder->parts[wanted->place] : (srl_span){0};
-    *is_absent = text.data == NULL && srl_decode_is_absent(decoder, row, wanted->place);
+    bool is_decoded = srl_decode_texts(decoder, row);
+    srl_span text = is_decoded ? decoder->texts[wanted->place] : (srl_span){0};
+    *is_absent = decoder->values[wanted->place].kind == SRLOAD_KIND_ABSENT;
     return text;
 }
 

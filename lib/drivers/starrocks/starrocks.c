@@ -12,7 +12,6 @@
 enum {
     FE_PORT = 8030,
     REPLY_MAX_BYTES = 1 << 20,
-    JSON_BODY_MAX_BYTES = 100 << 20, /* The BE's streaming_load_max_batch_size_mb. */
 };
 
 static const srl_option_table *const option_tables[] = {
@@ -128,7 +127,7 @@ static srload_status open_destination(const srload_config *config,
                   .identify = srl_starrocks_identify},
         .by_label = &by_label,
         .capabilities = {.requests_may_be_late = true,
-                         .json_body_max_bytes = JSON_BODY_MAX_BYTES,
+
                          .drops_repeats = true,
                          .needs_paced_loads = true,
                          .filters_rows = starrocks->has_where || starrocks->has_filter_ratio},
@@ -165,6 +164,7 @@ const srl_driver srl_starrocks_driver = {
                                                "transactional",
                                                NULL},
     .defaults = (const char *const[][2]){{"user", "root"}, {NULL}},
+    .row_format = &srl_stream_load_format,
     .guarantee =
         "`exactly_once`, while the server [remembers the label](delivery.md#lost-replies); "
         "after that the rows are in doubt. A load is atomic",

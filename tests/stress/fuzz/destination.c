@@ -53,8 +53,9 @@ void require_whole_headers(srl_starrocks *starrocks, fuzz_table *table)
     size_t counts[2];
     for (int i = 0; i < 2; i++) {
         srl_buf headers = {0};
-        srl_whole_load probe = {
-            .base.layout = &table->layout, .base.format = &table->format, .has_default_marker = i};
+        srl_whole_load probe = {.base.layout = &table->layout,
+                                .base.format = &table->format,
+                                .traits = i != 0 ? SRL_ROW_HAS_DEFAULT_MARKER : 0};
         require(srl_starrocks_put_load_headers(&headers, starrocks, &(srl_server){0}, &probe,
                                                ERR) == SRLOAD_OK);
         const char *lines = srl_buf_text(&headers);

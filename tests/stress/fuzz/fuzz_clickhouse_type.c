@@ -8,13 +8,13 @@ extern const srl_driver srl_clickhouse_driver;
 
 static void try_row(const srl_schema *schema, srl_span row)
 {
-    fuzz_table table = {0};
+    fuzz_table table = {.row_format = &srl_clickhouse_row_format};
     require(srl_driver_put_defaults(&srl_clickhouse_driver, &table.config, NULL) == SRLOAD_OK);
     require(table_read_options(&table));
     if (is_accepted(srl_schema_copy(&table.layout.schema, schema, ERR), SRLOAD_ERR_USAGE) &&
         table_build(&table) && table_encode_json(&table, row)) {
         srl_span encoded = srl_span_of(text_of(srl_buf_span(&table.encoder.row)));
-        require(srl_check_raw_row(&table.encoder, encoded, ERR) == SRLOAD_OK);
+        require(table_take_raw(&table, encoded, ERR) == SRLOAD_OK);
         require(table_encode_json(&table, encoded));
         require_same(srl_buf_span(&table.encoder.row), encoded);
     }

@@ -94,7 +94,7 @@ static void try_raw_row(fuzz_table *table, srl_span row)
 {
     srl_buf key = {0};
     bool is_delete;
-    if (is_accepted(srl_check_raw_row(&table->encoder, row, ERR), SRLOAD_ERR_ROW) &&
+    if (is_accepted(table_take_raw(table, row, ERR), SRLOAD_ERR_ROW) &&
         srl_decode_key(&table->decoder, row, &is_delete, &key)) {
         require(table->layout.key_count > 0 && key.size > 0);
     }

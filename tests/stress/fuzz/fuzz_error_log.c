@@ -99,8 +99,7 @@ void fuzz(srl_span input)
         sent_rows sent = {.source.rewind = rewind_rows};
         for (srl_span rows = take_until(&input, '\f'); rows.size > 0 && sent.count < ROWS_MAX;) {
             sent.rows[sent.count] = take_until(&rows, '|');
-            sent.count +=
-                srl_check_raw_row(&table.encoder, sent.rows[sent.count], NULL) == SRLOAD_OK;
+            sent.count += table_take_raw(&table, sent.rows[sent.count], NULL) == SRLOAD_OK;
         }
         srl_verdict verdict = read_log(&table, &sent, input);
         srl_verdict_free(&verdict);

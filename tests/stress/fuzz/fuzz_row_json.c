@@ -64,7 +64,7 @@ void fuzz(srl_span input)
             continue;
         }
         require(given == NULL || json_is_object(given));
-        if (table->format.kind == SRL_FORMAT_JSON && !table->json.is_delete) {
+        if (!srl_stream_load_of(&table->format)->is_csv && !table->json.is_delete) {
             require_unchanged(given, srl_buf_span(&table->encoder.row));
         }
         require_round_trip(table);

@@ -34,16 +34,21 @@ bool table_take_options(fuzz_table *table, srl_span *input)
 
 bool table_read_options(fuzz_table *table)
 {
-    return is_accepted(srl_layout_init(&table->layout, &table->config, ERR), SRLOAD_ERR_USAGE) &&
-           is_accepted(srl_format_init(&table->format, &table->config, ERR), SRLOAD_ERR_USAGE);
+    table->row_format = table->row_format != NULL ? table->row_format : &srl_stream_load_format;
+    return is_accepted(srl_format_open(&table->format, table->row_format, &table->config, ERR),
+                       SRLOAD_ERR_USAGE) &&
+           is_accepted(
+               srl_layout_init(&table->layout, table->format.ops->dialect, &table->config, ERR),
+               SRLOAD_ERR_USAGE);
 }
 
 static srload_status build(fuzz_table *table, srload_error **err)
 {
     const srl_layout *layout = &table->layout;
     SRL_TRY(srl_layout_build(&table->layout, &table->config, &table->warnings, err));
-    SRL_TRY(srl_encoder_init(&table->encoder, layout, &table->format, SRL_ROW_MAX_BYTES, err));
-    SRL_TRY(srl_decoder_init(&table->decoder, layout, &table->format, err));
+    SRL_TRY(srl_format_plan(&table->format, layout, SRL_ROW_MAX_BYTES, err));
+    SRL_TRY(srl_encoder_init(&table->encoder, &table->format, err));
+    SRL_TRY(srl_decoder_init(&table->decoder, &table->format, err));
     return srl_json_row_init(&table->json, layout, err);
 }
 
@@ -61,8 +66,14 @@ void table_free(fuzz_table *table)
     srl_json_row_free(&table->json);
     srl_decoder_free(&table->decoder);
     srl_encoder_free(&table->encoder);
+    srl_format_close(&table->format);
     srl_layout_free(&table->layout);
     srl_config_clear(&table->config);
+}
+
+srload_status table_take_raw(fuzz_table *table, srl_span row, srload_error **err)
+{
+    return srl_encode_raw(&table->encoder, row, &row, err);
 }
 
 bool table_encode_json(fuzz_table *table, srl_span object)
@@ -85,13 +96,13 @@ static size_t count_parts(srl_span text, srl_span delimiter)
     return count;
 }
 
-static void require_framing(const fuzz_table *table, srl_span row)
+static void require_framing(fuzz_table *table, srl_span row)
 {
     const srl_layout *layout = &table->layout;
     size_t count = 0;
-    if (table->format.kind == SRL_FORMAT_CSV) {
-        require(srl_check_raw_row(&table->encoder, row, ERR) == SRLOAD_OK);
-        count = count_parts(row, table->format.separator);
+    if (srl_stream_load_of(&table->format)->is_csv) {
+        require(table_take_raw(table, row, ERR) == SRLOAD_OK);
+        count = count_parts(row, srl_stream_load_of(&table->format)->separator);
     } else {
         srl_json_reader reader = srl_json_read_row(row);
         for (srl_json_token key, value; srl_json_next(&reader, &key, &value);) {
@@ -109,7 +120,7 @@ static bool is_respelt(const fuzz_table *table, srl_span again, srl_span row)
     for (size_t i = 0; i < table->layout.count; i++) {
         has_unknown_type |= table->layout.fields[i].check == srl_check_for(&(srl_type){0});
     }
-    if (!has_unknown_type || table->format.kind != SRL_FORMAT_JSON) {
+    if (!has_unknown_type || srl_stream_load_of(&table->format)->is_csv) {
         return false;
     }
     json_t *first = json_loadb(row.data, row.size, JSON_ALLOW_NUL, NULL);

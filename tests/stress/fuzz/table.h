@@ -2,6 +2,7 @@
 #ifndef TEST_FUZZ_TABLE_H
 #define TEST_FUZZ_TABLE_H
 
+#include "drivers/starrocks/row_format.h"
 #include "format/decoder.h"
 #include "format/encoder.h"
 #include "input/json_row.h"
@@ -9,6 +10,7 @@
 
 typedef struct fuzz_table {
     srload_config config;
+    const srl_row_format *row_format; /* NULL stands for Stream Load. */
     srl_layout layout;
     srl_format format;
     srl_encoder encoder;
@@ -29,6 +31,7 @@ bool table_build(fuzz_table *table);
 
 void table_free(fuzz_table *table);
 
+srload_status table_take_raw(fuzz_table *table, srl_span row, srload_error **err);
 bool table_encode_json(fuzz_table *table, srl_span object);
 
 /* The row last encoded is well framed, and once handed back and appended again it is the same. */

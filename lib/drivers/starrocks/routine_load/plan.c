@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/starrocks/routine_load/routine_load.h"
+#include "drivers/starrocks/uuid.h"
 
 #define refuse(err, ...) srl_fail(err, SRLOAD_ERR_USAGE, "not_representable", __VA_ARGS__)
 

@@ -59,7 +59,7 @@ static srload_status read_options(srl_job *job, srload_error **err)
         return srl_bad_option(err,
                               "the option " SRL_KAFKA_PREFIX SRL_BROKERS_PROPERTY " is required");
     }
-    SRL_TRY(srl_layout_init(&job->layout, job->config, err));
+    SRL_TRY(srl_layout_init(&job->layout, &srl_stream_load_dialect, job->config, err));
     SRL_TRY(refuse_sink_options(job, err));
     return srl_job_check_texts(job, err);
 }

@@ -1,4 +1,4 @@
-#include "value/uuid.h"
+#include "drivers/starrocks/uuid.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,13 +1,16 @@
-/* With the shortcuts and without them, a row must get the same bytes or the same refusal. */
+/* With the fast path and without it, a row must get the same bytes or the same refusal. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/text/text.h"
 #include "unit/table.h"
 
-static const char *const formats[] = {
-    "format=json", "format=csv", "format=csv;column_separator=||;row_delimiter=~",
-    "format=csv;column_separator=-", "format=csv;column_separator=\\x00;row_delimiter=\\x7F"};
+static const char *const formats[] = {"format=json",
+                                      "format=csv",
+                                      "format=csv;column_separator=||;row_delimiter=~",
+                                      "format=csv;column_separator=-",
+                                      "format=csv;column_separator=\\x00;row_delimiter=\\x7F",
+                                      ""};
 
 typedef struct outcome {
     char text[1024]; /* The bytes, or the message. */
@@ -33,16 +36,23 @@ static void require_same(const outcome *quick, const outcome *general)
 
 static outcome encode_the_general_way(const srload_value *values)
 {
-    srl_shortcuts *shortcuts = &table.encoder.shortcuts;
-    srl_shortcut *usual = shortcuts->fields;
-    srl_shortcut none[8];
-    for (size_t i = 0; i < shortcuts->count; i++) {
-        none[i] = (srl_shortcut){.prefix = usual[i].prefix};
+    srl_fast_path *fast = &table.format.fast_path;
+    srl_fast_field *planned = fast->fields;
+    srl_fast_field none[8];
+    for (size_t i = 0; i < fast->count; i++) {
+        none[i] = (srl_fast_field){.prefix = planned[i].prefix, .type = planned[i].type};
     }
-    shortcuts->fields = none;
+    fast->fields = none;
     srload_status status = encode(values);
-    shortcuts->fields = usual;
+    fast->fields = planned;
     return outcome_of(status, encoded());
+}
+
+/* The last of the formats is standard JSON. */
+static void open_in_format(const char *definition, int format)
+{
+    table.row_format = format == COUNT(formats) - 1 ? &srl_standard_json_format : NULL;
+    open_column(definition, formats[format]);
 }
 
 /* Every field gets the value. The room is so tight that ASan sees a byte too many. */
@@ -50,13 +60,17 @@ static void compare(srload_value value)
 {
     const srload_value values[] = {value, value};
     outcome general = encode_the_general_way(values);
-    size_t room = table.encoder.shortcuts.room_bytes - 1 + random_below(64);
+    size_t room = table.format.fast_path.room_bytes - 1 + random_below(64);
     char *place = malloc(room);
     srl_span row = {0};
     srload_status status = srl_encode_row_at(&table.encoder, place, room, values, false, &row, ERR);
     outcome quick = outcome_of(status, row);
     require_same(&quick, &general);
     free(place);
+
+    status = encode(values);
+    quick = outcome_of(status, encoded());
+    require_same(&quick, &general);
 }
 
 static void compare_text(srload_kind kind, srl_span text)
@@ -81,7 +95,7 @@ static void compare_variants(srload_kind kind, const char *text, const char *byt
 
 START_TEST(text_with_any_byte_at_any_place_fares_alike)
 {
-    open_column("VARCHAR(20), `a name that is longer than a whole run` CHAR(19)", formats[_i]);
+    open_in_format("VARCHAR(20), `a name that is longer than a whole run` CHAR(19)", _i);
     for (size_t size = 1; size <= 21; size++) {
         for (size_t i = 0; i < 256 * size; i++) {
             char text[] = "NNNNNNNNNNNNNNNNNNNNN";
@@ -132,7 +146,7 @@ START_TEST(numbers_and_their_spellings_fare_alike_in_every_type)
                                             "10.",
                                             "1234567890123456789.1234567890123456789"};
     for (int type = 0; type < COUNT(types); type++) {
-        open_column(types[type], formats[_i]);
+        open_in_format(types[type], _i);
         compare_numbers();
         for (int i = 0; i < COUNT(spellings) * 2; i++) {
             compare_variants(i % 2 == 0 ? SRLOAD_KIND_DECIMAL : SRLOAD_KIND_TEXT, spellings[i / 2],
@@ -145,9 +159,10 @@ END_TEST
 
 START_TEST(times_as_text_fare_alike)
 {
-    static const char *const times[] = {"2024-02-29", "1970-01-01", "0001-02-28",
-                                        "2023-12-31 23:59:59", "1000-02-28T20:00:00"};
-    open_column(_i == 0 ? "DATE" : "DATETIME", "");
+    static const char *const times[] = {"2024-02-29",          "1970-01-01",
+                                        "0001-02-28",          "2023-12-31 23:59:59",
+                                        "1000-02-28T20:00:00", "2024-03-31T01:30:00Z"};
+    open_in_format(_i % 2 == 0 ? "DATE" : "DATETIME", _i < 2 ? 0 : COUNT(formats) - 1);
     for (int i = 0; i < COUNT(times); i++) {
         compare_variants(SRLOAD_KIND_TEXT, times[i], "0123469 T-:/Z");
     }
@@ -158,12 +173,11 @@ static const char *const zones[] = {"timezone=UTC", "timezone=-09:30",
                                     "timezone=Australia/Lord_Howe", "timezone=Europe/Amsterdam",
                                     "timezone=America/St_Johns"};
 
-/* By short steps, so that what is remembered of the last day and hour is put to use. */
-START_TEST(times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike)
+/* The steps are short, so that the cached day and hour are put to use. */
+static void walk_past_the_calendars_ends_and_the_zones_changes(void)
 {
     static const int64_t first_days[] = {-719530, -719471, -719164, -11873,
                                          -2,      19813,   20000,   2932895};
-    open_column("DATETIME", zones[_i]);
     for (int i = 0; i < COUNT(first_days); i++) {
         for (int64_t micros = first_days[i] * SRL_MICROS_PER_DAY;
              micros < (first_days[i] + 9) * SRL_MICROS_PER_DAY;
@@ -173,6 +187,89 @@ START_TEST(times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alik
         }
     }
 }
+
+START_TEST(times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike)
+{
+    open_column("DATETIME", zones[_i]);
+    walk_past_the_calendars_ends_and_the_zones_changes();
+}
+END_TEST
+
+/* Makes the plan again, for a column that has a store's limits. */
+static void open_with_limits(const char *definition, srl_limits limits, const char *zone,
+                             const char *options)
+{
+    table.row_format = &srl_standard_json_format;
+    open_column(definition, options);
+    srl_limits *own = &table.layout.schema.columns[0].type.limits;
+    *own = limits;
+    if (zone != NULL) {
+        assert_ok(srl_limits_set_zone(own, zone, ERR));
+    }
+    srl_encoder_free(&table.encoder);
+    srl_fast_path_free(&table.format.fast_path);
+    assert_ok(srl_format_plan(&table.format, &table.layout, SRL_ROW_MAX_BYTES, ERR));
+    assert_ok(srl_encoder_init(&table.encoder, &table.format, ERR));
+}
+
+#define DAYS_0_TO_20003 .first_micros = 0, .end_micros = 20004 * SRL_MICROS_PER_DAY
+
+static const struct {
+    const char *definition;
+    srl_limits limits;
+    const char *zone, *options;
+} limited[] = {
+    {"DATETIME", {0}, NULL, ""},
+    {"DATETIME", {0}, NULL, "timezone=Australia/Lord_Howe"},
+    {"DATETIME", {0}, "Europe/Amsterdam", ""},
+    {"DATETIME", {DAYS_0_TO_20003, .tick_micros = 2}, "Australia/Sydney", ""},
+    {"DATETIME", {.tick_micros = 1000000}, "UTC", "rounding=true;timezone=-09:30"},
+    {"DATETIME", {.is_instant = true}, NULL, ""},
+    {"DATETIME", {.is_wall_clock = true}, NULL, ""},
+    {"DATETIME", {DAYS_0_TO_20003, .is_wall_clock = true}, NULL, "timezone=Australia/Lord_Howe"},
+    {"DATE", {DAYS_0_TO_20003}, NULL, ""},
+    {"DOUBLE", {.is_plain_real = true}, NULL, ""},
+    {"FLOAT", {.is_plain_real = true}, NULL, "rounding=true"},
+    {"DOUBLE", {.least_exponent = -3, .end_exponent = 3}, NULL, ""},
+    {"SMALLINT", {.unsigned_bits = 8}, NULL, ""},
+    {"LARGEINT", {.unsigned_bits = 64}, NULL, ""},
+    {"CHAR(10)", {.is_padded = true}, NULL, ""},
+    {"STRING", {.is_uuid = true}, NULL, ""},
+};
+
+START_TEST(values_fare_alike_in_standard_json_under_a_stores_limits)
+{
+    static const char *const texts[] = {"1969-12-31",           "2024-10-07",
+                                        "2024-10-06 02:15:00",  "2024-03-31T02:30:00",
+                                        "2024-10-07T23:59:59Z", "0001-01-01 00:00:00"};
+    open_with_limits(limited[_i].definition, limited[_i].limits, limited[_i].zone,
+                     limited[_i].options);
+    compare_numbers();
+    for (int i = 0; i < COUNT(texts); i++) {
+        compare_variants(SRLOAD_KIND_TEXT, texts[i], "0123689 T:Z");
+    }
+    for (int64_t day = -1; day <= 20005; day += day == 1 ? 20000 : 1) {
+        compare(srload_scalar(SRLOAD_KIND_DATE, day));
+    }
+    if (table.layout.fields[0].type->kind == SRL_DATETIME) {
+        walk_past_the_calendars_ends_and_the_zones_changes();
+    }
+}
+END_TEST
+
+START_TEST(a_row_of_common_values_takes_the_fast_path_whole)
+{
+    const srload_value values[] = {srload_int(7),      srload_bool(true),   srload_cstr("text"),
+                                   srload_double(.5),  srload_cstr("1.25"), srload_date(1),
+                                   srload_datetime(1), srload_null()};
+    table.row_format = _i == 0 ? &srl_stream_load_format : &srl_standard_json_format;
+    open_column("INT, b BOOLEAN, s STRING, f DOUBLE, n DECIMAL(9,2), d DATE, t DATETIME, j JSON",
+                "timezone=Europe/Paris");
+    char place[1024];
+    srl_span row = {0};
+    assert_ok(srl_encode_row_at(&table.encoder, place, sizeof place, values, false, &row, ERR));
+    ck_assert_ptr_eq(row.data, place);
+}
 END_TEST
 
 static void compare_object(srl_span text)
@@ -181,17 +278,17 @@ static void compare_object(srl_span text)
     srload_status status = encode_json(object);
     outcome quick = outcome_of(status, encoded());
 
-    srl_json_guess *usual = table.json.guesses;
-    srl_json_guess none[8] = {0}; /* What it learns is of no use within the row. */
-    table.json.guesses = none;
+    srl_json_prediction *usual = table.json.predictions;
+    srl_json_prediction none[8] = {0}; /* What it learns is of no use within the row. */
+    table.json.predictions = none;
     status = encode_json(object);
-    table.json.guesses = usual;
+    table.json.predictions = usual;
     outcome general = outcome_of(status, encoded());
     require_same(&quick, &general);
     free((char *)object.data);
 }
 
-START_TEST(an_object_with_any_byte_at_any_place_fares_alike_with_guesses)
+START_TEST(an_object_with_any_byte_at_any_place_fares_alike_with_predictions)
 {
     static const char *const objects[] = {
         "{\"v\":1,\"n\":-12345678,\"s\":\"some text of a size\",\"b\":0,\"d\":null}",
@@ -217,13 +314,15 @@ static void add_tests(TCase *tests)
 {
     add_for_each(tests, text_with_any_byte_at_any_place_fares_alike, formats);
     add_for_each(tests, numbers_and_their_spellings_fare_alike_in_every_type, formats);
-    tcase_add_loop_test(tests, times_as_text_fare_alike, 0, 2);
+    tcase_add_loop_test(tests, times_as_text_fare_alike, 0, 4);
     add_for_each(tests, times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike,
                  zones);
-    tcase_add_test(tests, an_object_with_any_byte_at_any_place_fares_alike_with_guesses);
+    add_for_each(tests, values_fare_alike_in_standard_json_under_a_stores_limits, limited);
+    tcase_add_loop_test(tests, a_row_of_common_values_takes_the_fast_path_whole, 0, 2);
+    tcase_add_test(tests, an_object_with_any_byte_at_any_place_fares_alike_with_predictions);
 }
 
 Suite *test_suite(void)
 {
-    return suite_of("shortcut", add_tests, close_table);
+    return suite_of("fast_path", add_tests, close_table);
 }
