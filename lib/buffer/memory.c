@@ -8,9 +8,14 @@
 
 enum {
     FULL_BLOCK_BYTES = 256 << 10,
-    BLOCKS_PER_BUFFER = 32,    /* At least, so that part-filled blocks waste little of it. */
-    RESERVE_STEP_BYTES = 4096, /* So that few rows write to what the whole pool shares. */
-    SCRATCH_SHARE = 4,         /* Scratch may take one part in so many of the limit. */
+    /* At least so many blocks fit in the limit, so that part-filled ones waste little of it. */
+    BLOCKS_PER_BUFFER = 32,
+    /*
+     * The pool's `reserved` moves in such steps, so that few rows write to memory that it shares.
+     */
+    RESERVE_STEP_BYTES = 4096,
+    /* Scratch space may take one part in so many of the limit. */
+    SCRATCH_SHARE = 4,
 };
 
 void srl_budget_init(srl_budget *budget, size_t limit, bool is_shared)
@@ -139,7 +144,7 @@ static srl_block *find_block(const srl_memory *memory, srl_block_request request
     return srl_realloc(NULL, sizeof(srl_block) + request.capacity);
 }
 
-/* All its page faults in one call, so that they delay one append and not every twentieth. */
+/* Takes all of a block's page faults at once, so that they delay one append and not many. */
 static void populate(srl_block *block)
 {
     size_t skipped = -(uintptr_t)block->bytes % (size_t)getpagesize();
@@ -172,7 +177,7 @@ void srl_memory_give(srl_memory *memory, srl_block *block, size_t cost)
     budget->used -= cost;
     memory->used -= cost;
 
-    /* Fresh memory costs a page fault for every twenty rows or so. */
+    /* Blocks are reused, since fresh memory costs a page fault for every twenty rows or so. */
     if (block != NULL && block->capacity == budget->block_bytes &&
         budget->spare_bytes < memory->spare_max_bytes) {
         block->next = budget->spares;

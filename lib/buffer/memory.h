@@ -1,4 +1,9 @@
-/* The one limit that rows, keys and scratch count against, and each sink's share of it. */
+/*
+ * The memory limit, buffer_max_bytes. Rows, keys, scratch space and compressed bodies all count
+ * against it. An srl_budget is the limit of one pool, and an srl_memory is the share of it that one
+ * sink holds. The budget has a lock of its own, which is always the last to be taken, so none of
+ * these functions needs the sink's lock unless it says so.
+ */
 #ifndef SRL_MEMORY_H
 #define SRL_MEMORY_H
 
@@ -7,6 +12,7 @@
 
 #include "base/error.h"
 
+/* A piece of memory for rows. rows.h says how they lie in it. */
 typedef struct srl_block {
     struct srl_block *next;
     size_t capacity;
@@ -15,10 +21,10 @@ typedef struct srl_block {
     char bytes[];
 } srl_block;
 
-/* A pool's. Its lock is the last that anyone takes. */
+/* The limit of a pool, or of a sink that names none. */
 typedef struct srl_budget {
     size_t limit;
-    size_t block_bytes; /* Blocks grow to this size, and only those are kept for reuse. */
+    size_t block_bytes; /* Blocks grow to this size, and only such blocks are reused. */
     bool is_shared;
 
     pthread_mutex_t lock;
@@ -26,17 +32,17 @@ typedef struct srl_budget {
     uint64_t change_count;
     size_t used;
     size_t scratch_bytes;
-    _Atomic size_t reserved; /* The sum of the sinks', each rounded down to a page. */
-    srl_block *spares;
+    _Atomic size_t reserved; /* The sum of the sinks' `reserved`, each rounded down to a page. */
+    srl_block *spares;       /* Blocks that are kept for reuse. */
     size_t spare_bytes;
 } srl_budget;
 
 typedef struct srl_memory {
     srl_budget *budget;
-    size_t spare_max_bytes;
-    size_t copy_room_bytes; /* Rows leave this free, for compressed copies. */
+    size_t spare_max_bytes; /* The sink frees a block once the pool has this much for reuse. */
+    size_t copy_room_bytes; /* Rows leave so much of the limit free for compressed bodies. */
     _Atomic size_t used;
-    _Atomic size_t reserved; /* For the keys of the filling batch's deletes. */
+    _Atomic size_t reserved; /* The memory that the filling batch's keys take. */
 
     /* With the sink's lock. See scratch.h. */
     size_t scratch_bytes;
@@ -53,35 +59,41 @@ static inline size_t srl_budget_held_max(const srl_budget *budget)
     return budget->limit / 4;
 }
 
-/* Read before looking for room, so that a wait misses nothing that happens meanwhile. */
+/* Read this count before looking for room, so that a wait misses no change that comes meanwhile. */
 uint64_t srl_budget_changes(srl_budget *budget);
 bool srl_budget_await_change(srl_budget *budget, uint64_t seen, int64_t deadline_ms);
 
-/* Wakes those who wait for room, for them to look again. */
+/* Wakes the threads that wait for room, so that they look again. */
 void srl_budget_announce(srl_budget *budget);
 
-/* Sets what the sink's keys take. They may overdraw, and then no block is given until they go. */
+/*
+ * With the sink's lock: sets the memory that its keys take. Keys may exceed the limit, and then no
+ * block is given out until they are freed.
+ */
 void srl_memory_reserve(srl_memory *memory, size_t bytes);
 
-/* Sets what the sink's scratch takes. False, with nothing changed, where there is no room. */
+/*
+ * With the sink's lock: sets the memory that its scratch space takes. It returns false, and changes
+ * nothing, where there is no room.
+ */
 bool srl_memory_keep_scratch(srl_memory *memory, size_t bytes);
 
 typedef enum srl_purpose {
     SRL_FOR_ROWS,
-    SRL_FOR_A_COPY,        /* It may use the room that is kept for copies. */
-    SRL_FOR_ACCEPTED_ROWS, /* The sink has accepted them already, so it may overdraw. */
+    SRL_FOR_A_COPY,        /* A compressed body may use the room that is kept for those. */
+    SRL_FOR_ACCEPTED_ROWS, /* These cannot be refused, so they may exceed the limit. */
 } srl_purpose;
 
 typedef struct srl_block_request {
     size_t capacity;
-    size_t cost;
+    size_t cost; /* What to charge against the limit, which includes any overhead. */
     srl_purpose purpose;
 } srl_block_request;
 
-/* SRLOAD_ERR_FULL or SRLOAD_ERR_NOMEM. */
+/* Gives out a block and charges its cost. It fails with SRLOAD_ERR_FULL or SRLOAD_ERR_NOMEM. */
 srload_status srl_memory_take(srl_memory *memory, srl_block_request request, srl_block **out);
 
-/* Takes `cost` off the sink's share, and the block back unless it is NULL. */
+/* Takes `cost` off the sink's share. It also frees the block or keeps it for reuse, unless NULL. */
 void srl_memory_give(srl_memory *memory, srl_block *block, size_t cost);
 
 #endif

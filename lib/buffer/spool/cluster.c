@@ -53,7 +53,7 @@ static bool is_taken_over(const srl_cluster *cluster, const char *directory, srl
     return false;
 }
 
-/* A cluster's own word outranks an address, which may lead elsewhere today. */
+/* A cluster's id counts for more than an address, which may lead to another cluster today. */
 srl_cluster_match srl_cluster_compare(const srl_cluster *cluster, const char *directory,
                                       srl_span description)
 {

@@ -28,7 +28,7 @@ typedef struct last_label {
     char text[LAST_LABEL_BYTES];
 } last_label;
 
-/* It only spares a doubt, so a failure is no error. */
+/* The label only helps a later sink to avoid a doubt, so a failure to write it is no error. */
 void srl_spool_write_last_label(const srl_spool *spool, const char *label)
 {
     last_label stored = {0};
@@ -65,7 +65,7 @@ static checksum_line checksum_of(srl_span text)
     return line;
 }
 
-/* Other sinks read it at any time, so it appears whole. */
+/* Other sinks may read the file at any time, so it is written under another name and renamed. */
 static srload_status replace(const srl_spool *spool, const char *path, srl_span text,
                              bool is_durable, srload_error **err)
 {
@@ -83,7 +83,7 @@ static srload_status replace(const srl_spool *spool, const char *path, srl_span 
 
 srload_status srl_spool_write_cluster(const srl_spool *spool, srl_span cluster, srload_error **err)
 {
-    /* The first is synced with the rows. A later one must not undo that. */
+    /* The first description is synced along with the rows, so a later one must be durable too. */
     srl_path path = srl_path_of(spool->path, SRL_SPOOL_CLUSTER_FILE, "");
     return replace(spool, path.text, cluster, access(path.text, F_OK) == 0, err);
 }

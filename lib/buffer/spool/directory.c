@@ -40,7 +40,7 @@ static bool make_directory(const char *path)
     return mkdir(path, 0700) == 0 || errno == EEXIST;
 }
 
-/* People can tell the table by its start, and the checksum keeps like names apart. */
+/* The name starts with the table's, for people. The checksum keeps similar names apart. */
 static srl_path path_for_table(const char *root, const char *table)
 {
     char name[TABLE_NAME_BYTES + 1] = "";
@@ -58,7 +58,9 @@ static bool is_file_of_rows(const char *name)
     return dot != NULL && strcmp(dot, ".rows") == 0 && strlen(name) < sizeof(srl_spool_name);
 }
 
-/* With the table's directory locked, so that nobody takes a new one for a dead one. */
+/*
+ * The table's directory must be locked, or a scan might take the new directory for a dead sink's.
+ */
 static srload_status make_own_directory(srl_spool *spool, uint32_t options_checksum,
                                         srload_error **err)
 {
@@ -79,7 +81,7 @@ srload_status srl_spool_make_directories(srl_spool *spool, const char *root, con
                                          uint32_t options_checksum, srl_own_directory *lock,
                                          srload_error **err)
 {
-    char absolute[PATH_MAX]; /* The host may change its directory. */
+    char absolute[PATH_MAX]; /* The host may change its working directory later. */
     if (!make_directory(root) || realpath(root, absolute) == NULL ||
         getentropy(&spool->id, sizeof spool->id) != 0) {
         return srl_spool_fail(root, err);
@@ -102,7 +104,8 @@ bool srl_spool_is_in_place(const srl_spool *spool)
     struct stat named;
     struct stat held;
     if (stat(spool->path, &named) != 0) {
-        return errno != ENOENT && errno != ENOTDIR; /* Other trouble shows when a file is used. */
+        /* Any other error is reported when a file is next used. */
+        return errno != ENOENT && errno != ENOTDIR;
     }
     return fstat(spool->directory.file, &held) != 0 ||
            (named.st_dev == held.st_dev && named.st_ino == held.st_ino);

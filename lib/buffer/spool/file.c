@@ -12,11 +12,12 @@
 #include "base/os/file.h"
 
 #ifndef MADV_POPULATE_READ
-#define MADV_POPULATE_READ 22 /* Linux 5.14. Earlier ones answer EINVAL. */
+#define MADV_POPULATE_READ 22 /* Kernels before Linux 5.14 answer it with EINVAL. */
 #endif
 
 enum {
-    FILES_MAX = 16384, /* A small file counts as this share of the limit, as it costs memory too. */
+    /* A file counts as at least max_bytes / FILES_MAX, because each one costs memory too. */
+    FILES_MAX = 16384,
     SALVAGE_BYTES = 4096,
     HUGE_PAGE_BYTES = 2 << 20,
 };
@@ -82,7 +83,7 @@ static void unmap_retaining_page(srl_spool_file *file)
     }
 }
 
-/* A bad sector costs only its own rows. */
+/* After an I/O error this reads page by page, so that a bad sector costs only its own rows. */
 static bool read_what_is_left(int descriptor, char *out, size_t size, uint64_t offset)
 {
     if (srl_file_read(descriptor, out, size, offset)) {
@@ -124,7 +125,7 @@ srload_status srl_spool_file_read(const srl_spool_file *file, char *out, srload_
                : srl_spool_fail(srl_spool_file_path(file).text, err);
 }
 
-/* For a file that does not say where its rows end. */
+/* Counts the rows of a file whose state has no count, because it was filling or is damaged. */
 static srload_status count_rows(srl_spool_contents *found, srload_error **err)
 {
     srl_spool_file *file = found->file;
@@ -254,7 +255,7 @@ srload_status srl_spool_file_write_state(const srl_spool_file *file, srl_spool_s
     }
     state->row_count = file->row_count;
 
-    /* The state of a file that was cut short must still be sound. */
+    /* The state of a file that was cut short must still pass as valid. */
     state->record_bytes = SRL_MAX(file->record_bytes, file->row_count * SRL_SMALLEST_RECORD);
     srl_spool_state_set_checksum(state, file->salt);
     int descriptor = srl_spool_file_open(file, O_WRONLY);
@@ -292,10 +293,11 @@ srl_path srl_spool_damaged_path(const srl_spool *spool, const srl_spool_name *na
 
 void srl_spool_file_remove(srl_spool_file *file)
 {
-    file->is_removed = true; /* First, so that a sync does not take it for one that is missing. */
+    /* The flag is set first, so that a sync does not report the file as missing. */
+    file->is_removed = true;
     unmap_retaining_page(file);
     if (file->is_lost) {
-        return; /* It may be in a directory that was moved, with the only copy of its rows. */
+        return; /* The file may be in a directory that was moved, with the only copy of its rows. */
     }
     int directory = file->spool->directory.file;
     if (file->is_damaged) {

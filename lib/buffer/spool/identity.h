@@ -8,22 +8,22 @@
 #include "base/buf.h"
 #include "net/routes.h"
 
-/* Where a sink was told to find it. */
+/* An address at which a sink was told to find the cluster. */
 #define SRL_IDENTITY_ADDRESS "address "
 
-/* What the whole cluster calls itself. Two clusters with different ones are different. */
+/* The id of the whole cluster. Two clusters with different ids are different. */
 #define SRL_IDENTITY_CLUSTER "cluster "
 
 /* Something that no other cluster has, but that may come and go: a node, a table, a partition. */
 #define SRL_IDENTITY_MEMBER "member "
 
-/* Adds a line, unless the value is empty or no plain name: it may come from a server. */
+/* Adds a line. The value may come from a server, so it is skipped unless it is one short line. */
 void srl_identity_add(srl_buf *description, const char *kind, srl_span value);
 
 /* Adds a line for each address. The list may be NULL. */
 void srl_identity_add_addresses(srl_buf *description, const srl_addresses *addresses);
 
-/* Takes the value of the next line of this kind off a description. False at its end. */
+/* Takes the value of the next line of this kind off a description, or returns false at its end. */
 bool srl_identity_next(srl_span *description, const char *kind, srl_span *value);
 
 bool srl_identity_has_any(srl_span description, const char *kind);

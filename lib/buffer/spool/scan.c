@@ -39,7 +39,7 @@ static const char *own_name(const srl_spool *spool)
     return strrchr(spool->path, '/') + 1;
 }
 
-/* Not someone's backup of one, whose rows would load a second time. */
+/* The name must match exactly, because the rows in someone's backup would load a second time. */
 static bool is_sibling(const srl_spool *spool, const char *name)
 {
     size_t size = strlen(SRL_SPOOL_SINK_PREFIX SRL_SPOOL_SINK_TEMPLATE);
@@ -63,7 +63,9 @@ static srl_spool_name name_of(const sibling *other)
     return name;
 }
 
-/* Even a closed sink removes files, as its host collects their undelivered rows. */
+/*
+ * A file may vanish at any time: even a closed sink removes it once the host has polled its rows.
+ */
 static bool is_gone(const char *path)
 {
     return access(path, F_OK) != 0 && errno == ENOENT;
@@ -78,7 +80,7 @@ static bool may_change_table(const sibling *other, const srl_spool_name *name)
         return !is_gone(path.text);
     }
     if (!is_valid) {
-        return !other->is_dead; /* A living sink may be writing it just now. */
+        return !other->is_dead; /* A living sink may be writing the state just now. */
     }
     switch (state.phase) {
     case SRL_SAVED_FAILED:
@@ -172,8 +174,7 @@ static void handle_dead_sink(const scanner *self, const sibling *other, srl_clus
     }
 }
 
-/* Without the notice, the rows of a batch that is still filling only keep this sink waiting longer.
- */
+/* Asks a living sibling to seal its filling batch. If that fails, this sink only waits longer. */
 static void announce_newer_sink(const sibling *other)
 {
     int file = openat(other->directory.file, SRL_SPOOL_NEWER_SINK_FILE,
@@ -252,7 +253,7 @@ static srload_status lock_table(const scanner *self, srl_own_directory *lock, sr
                                 : srl_spool_fail(path, err);
 }
 
-/* A sink that is alone takes no lock. */
+/* The lock is taken at the first sibling, so that a sink that is alone never takes it. */
 static srload_status scan_table(const scanner *self, DIR *table, srl_own_directory *lock,
                                 srload_error **err)
 {
@@ -276,7 +277,7 @@ srload_status srl_spool_scan_siblings(const srl_spool *spool, const srl_cluster 
 {
     *scan = (srl_spool_scan){0};
     if (!srl_spool_is_in_place(spool)) {
-        return SRLOAD_OK; /* Files that it took would be hidden from every later sink. */
+        return SRLOAD_OK; /* Files that this sink took would be hidden from every later one. */
     }
     DIR *table = opendir(spool->table_path);
     if (table == NULL) {

@@ -13,7 +13,8 @@
 
 enum {
     RETAINED_FILES_MAX =
-        16 /* A process has a limited number of mappings, and may have many sinks. */
+        /* A process may have many sinks, and the number of its mappings is limited. */
+        16
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -30,6 +31,7 @@ static void unmap(srl_spool *spool)
     spool->window_size = 0;
 }
 
+/* The blocks are allocated before they are mapped, or a full disk would raise SIGBUS later. */
 static char *map_allocated(int descriptor, uint64_t start, size_t size)
 {
     if (!srl_file_may_reach(start + size) ||
@@ -40,7 +42,7 @@ static char *map_allocated(int descriptor, uint64_t start, size_t size)
     if (window == MAP_FAILED) {
         return NULL;
     }
-    /* Faults come as an error here, also where copy-on-write makes the allocation a fiction. */
+    /* This reports a full disk as an error, even where copy-on-write has allocated nothing. */
     if (madvise(window, size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
         munmap(window, size);
         errno = ENOSPC;
@@ -50,7 +52,7 @@ static char *map_allocated(int descriptor, uint64_t start, size_t size)
     return window;
 }
 
-/* Windows double with the file, so that a batch of one row costs little. */
+/* The window doubles as the file grows, so that a batch of one row costs little. */
 static srload_status move_window(srl_spool_file *file, int descriptor, size_t row_size,
                                  srload_error **err)
 {
@@ -89,7 +91,7 @@ static bool write_start(const srl_spool_file *file, int descriptor, srl_span man
            srl_file_write(descriptor, manifest, sizeof start, false);
 }
 
-/* A mapping keeps a file as a descriptor would, and the host has far fewer of those. */
+/* A mapping keeps a deleted file alive as a descriptor would, and descriptors are scarcer. */
 static void map_retaining_page(srl_spool_file *file, int descriptor)
 {
     void *page = file->spool->retained_file_count < RETAINED_FILES_MAX
@@ -103,7 +105,7 @@ static void map_retaining_page(srl_spool_file *file, int descriptor)
     }
 }
 
-/* Under another name until it is whole, so that a crash leaves nothing that looks damaged. */
+/* The file has a temporary name until its start is whole, so that a crash leaves no damage. */
 static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t row_size,
                                srload_error **err)
 {
@@ -135,7 +137,7 @@ srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, si
     if (file == NULL) {
         return srl_fail_nomem(err);
     }
-    /* The time orders the files of several dead sinks; a clock set back must not reorder ours. */
+    /* The time orders the files of different sinks, but a clock set back must not reorder ours. */
     spool->last_number = SRL_MAX(spool->last_number + 1, (uint64_t)srl_unix_ms() * 1000);
     *file = (srl_spool_file){.spool = spool,
                              .salt = spool->id ^ (uint32_t)spool->last_number,
@@ -164,7 +166,7 @@ srload_status srl_spool_writer_extend(srl_spool_file *file, size_t row_size, srl
     return status;
 }
 
-/* Neither step must succeed: the next sink counts the rows of a file that does not say. */
+/* Both steps may fail without harm, since the next sink counts the rows of a file with no count. */
 void srl_spool_writer_finish(srl_spool_file *file)
 {
     unmap(file->spool);
