@@ -44,9 +44,9 @@ static const srl_span spellings[] = {
 
 typedef struct envelope {
     const char *description;
-    srl_envelope_names carrier; /* The member that holds the row. */
+    srl_envelope_names carrier; /* This member holds the row. */
     srl_envelope_names others;
-    const char *counter;  /* A member that is named like a key, and numbers the messages. */
+    const char *counter;  /* This member is named like a key, but numbers the messages. */
     bool may_lack_row;    /* Its names are so unusual that the carrier may hold anything. */
     bool has_two_members; /* Its names are so usual that there must be no others. */
     bool is_debezium;
@@ -54,7 +54,7 @@ typedef struct envelope {
 
 #define DEBEZIUM .description = "a Debezium envelope", .is_debezium = true
 
-/* The first that matches decides. */
+/* The first envelope that matches decides. */
 static const envelope envelopes[] = {
     {"a Canal message", DATA, TYPE | IS_DDL, .counter = "id", .may_lack_row = true},
     {"a Maxwell message", DATA, .others = DATABASE | TABLE | TYPE},
@@ -205,8 +205,7 @@ static bool is_meant_to_be_stored(const srl_outline *outline, const envelope *ki
         return !kind->has_two_members && (outline->unknown_names & kind->others) == 0 &&
                outline->row_holder.text[0] == '\0';
     }
-    /* The carrier is a column. If the message carried a row of this table, that would have it too.
-     */
+    /* The carrier is a column, so a row inside it would have a member of that name too. */
     return (outline->objects & ~outline->own_names & kind->carrier) != 0;
 }
 
@@ -236,7 +235,7 @@ srload_status srl_outline_check(const srl_outline *outline, srload_error **err)
                           outline->row_holder.text);
     }
     if (!layout->options.ignore_unknown_fields) {
-        return SRLOAD_OK; /* Its first field is refused by name. */
+        return SRLOAD_OK; /* The caller refuses the first field by name. */
     }
     return srl_refuse(err, "not_a_row",
                       "none of its fields is a column, so it seems to be meant for another table; "

@@ -1,6 +1,7 @@
 /*
- * Tells a row from a message that only carries one, such as Canal's. Taken for a row, such a
- * message would store NULLs, under the key that happens to share a name with one of its members.
+ * Tells a row from an envelope, which is a message that only carries a row, as Canal's do. If an
+ * envelope were taken for a row it would store NULLs, under whichever key shares a name with one of
+ * its members. This module keeps no state, and needs no lock.
  */
 #ifndef SRL_ENVELOPE_H
 #define SRL_ENVELOPE_H
@@ -8,43 +9,46 @@
 #include "base/text/text.h"
 #include "row/layout.h"
 
-/* A set of the names that the known envelopes give their members. */
+/* This set has a bit for each name that a known envelope gives to a member. */
 typedef uint32_t srl_envelope_names;
 
-/* The set of this one name, which is empty for most. */
+/* Returns the set that holds only this name. It is empty if no envelope uses the name. */
 srl_envelope_names srl_envelope_name(srl_span name);
 srl_envelope_names srl_envelope_column_names(const srl_layout *layout);
 
-/* The quick test: whether an envelope has only `possible` names, and one that is `unknown`. */
+/* Tests quickly whether some envelope uses only `possible` names, and one that is `unknown`. */
 bool srl_may_be_envelope(srl_envelope_names possible, srl_envelope_names unknown);
 
-/* What a member holds, as far as that tells an envelope from a row. */
+/* This is as much of a member's value as helps to tell an envelope from a row. */
 typedef struct srl_member_content {
-    bool is_object;    /* Or an array that starts with one. */
-    bool has_column;   /* That object has a member that is named as a column. */
-    bool has_own_name; /* It has one that is named as the outer member. */
+    bool is_object;    /* It is an object, or an array that starts with one. */
+    bool has_column;   /* That object has a member with the name of a column. */
+    bool has_own_name; /* That object has a member with the name of the outer one. */
 } srl_member_content;
 
 srl_member_content srl_member_content_of_json(const srl_layout *layout, srl_span name,
                                               srl_span json);
 
-/* Notes one member of the object that the member `name` holds. */
+/* Records one member of the object that the member `name` holds. */
 void srl_member_content_add(srl_member_content *content, const srl_layout *layout, srl_span name,
                             srl_span inner_name);
 
-/* The members of one object. The caller sets the first two fields, and zeroes the rest. */
+/*
+ * An outline sums up an object's members. The caller sets the first two fields and zeroes the rest.
+ */
 typedef struct srl_outline {
     const srl_layout *layout;
-    bool keeps_unknown; /* The store takes fields that are no columns. */
+    bool keeps_unknown; /* The store takes fields that have no column. */
     size_t count, unknown_count;
     srl_envelope_names names, unknown_names, objects, own_names;
     srl_excerpt first_unknown;
-    srl_excerpt row_holder; /* The first unknown member that seems to hold a row; or "". */
+    /* This names the first unknown member that seems to hold a row, or is empty. */
+    srl_excerpt row_holder;
 } srl_outline;
 
 void srl_outline_add(srl_outline *outline, srl_span name, srl_member_content content);
 
-/* Adds each member of a JSON object. One that is malformed adds none. */
+/* Adds each member of a JSON object. A malformed object adds none. */
 srload_status srl_outline_add_json(srl_outline *outline, srl_span object, srload_error **err);
 
 /* Refuses an envelope, and a row of which ignore_unknown_fields would drop every field. */

@@ -1,4 +1,4 @@
-/* A row's key, by which changes to one row are told from the others. */
+/* Spells a row's key, by which the changes to one row are told from those to others. */
 #include "row/layout.h"
 
 bool srl_spell_key(const srl_layout *layout, const srload_value *values, srl_buf *key)

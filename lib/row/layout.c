@@ -178,7 +178,7 @@ static srload_status add_field(srl_layout *layout, const char *name, srload_erro
     srl_column *column = srl_schema_find(&layout->schema, name);
     srl_field *field = &layout->fields[layout->count];
 
-    /* The table's own spelling: an older partial update compares with regard to case. */
+    /* A field gets the table's spelling of its name, since a store may compare the case. */
     *field =
         (srl_field){.name = srl_span_of(column != NULL ? column->name : name), .column = column};
     SRL_TRY(srl_name_check(field->name.data, err));
@@ -186,7 +186,7 @@ static srload_status add_field(srl_layout *layout, const char *name, srload_erro
     SRL_TRY(srl_field_init(field, layout, err));
     layout->key_count += field->is_key;
 
-    /* The server would discard the value of a name that is no column, and report success. */
+    /* A store may discard a value whose name is no column, and still report success. */
     if (column == NULL && !field->feeds_expression) {
         return srl_schema_require(&layout->schema, "columns", name, &column, err);
     }
@@ -239,7 +239,7 @@ static void refuse_unknown_types(srl_layout *layout)
     }
 }
 
-/* Says where the promise that a value arrives as given does not reach. */
+/* Warns wherever the sink cannot promise that a value arrives as it was given. */
 static void warn_of_gaps(const srl_layout *layout, bool has_schema, srload_error **warnings)
 {
     for (size_t i = 0; has_schema && i < layout->count; i++) {

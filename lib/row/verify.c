@@ -16,7 +16,7 @@ static bool is_computed(const srl_layout *layout, const char *name)
     return srl_layout_expression(layout, srl_schema_find(&layout->schema, name)) != NULL;
 }
 
-/* What is wrong with how the sink fills this column of the table, or NULL. */
+/* Returns what is wrong with the way the sink fills this column of the table, or NULL. */
 static const char *problem_with(const srl_layout *layout, const srl_schema *table,
                                 const srl_column *column)
 {
@@ -116,7 +116,7 @@ srload_status srl_layout_verify(const srl_layout *layout, const srl_schema *tabl
     return srl_layout_check_table(layout, table, err);
 }
 
-/* "1.5" and "1.50" are one DEFAULT. */
+/* Constants are compared as values, so "1.5" and "1.50" are the same DEFAULT. */
 static bool is_same_constant(const srl_layout *layout, const srl_field *field, const char *text)
 {
     srload_value real = srload_cstr(text);

@@ -1,12 +1,12 @@
 #include "row/widening.h"
 
-/* The digits of the largest magnitude. The type holds every number that has fewer. */
+/* Each type's largest value has this many digits, so the type holds every number with fewer. */
 static const int integer_digits[] = {[SRL_BOOLEAN] = 1, [SRL_TINYINT] = 3, [SRL_SMALLINT] = 5,
                                      [SRL_INT] = 10,    [SRL_BIGINT] = 19, [SRL_LARGEINT] = 39};
 
 enum {
-    FLOAT_WHOLE_DIGITS = 7,  /* Below 2^24. */
-    DOUBLE_WHOLE_DIGITS = 15 /* Below 2^53. */
+    FLOAT_WHOLE_DIGITS = 7,  /* Such a number is below 2^24. */
+    DOUBLE_WHOLE_DIGITS = 15 /* Such a number is below 2^53. */
 };
 
 static bool is_integer(const srl_type *type)
@@ -36,7 +36,7 @@ static bool number_widens_to(const srl_type *from, const srl_type *to)
            (to->kind == SRL_DOUBLE && digits <= DOUBLE_WHOLE_DIGITS);
 }
 
-/* The most bytes of a value's text, where that text is exact; else 0. */
+/* Returns the most bytes that a value has as text, or 0 if its text is not exact. */
 static uint32_t text_bytes(const srl_type *type)
 {
     switch (type->kind) {
@@ -46,7 +46,7 @@ static uint32_t text_bytes(const srl_type *type)
         return sizeof "0000-00-00" - 1;
     case SRL_DATETIME:
         return sizeof "0000-00-00 00:00:00.000000" - 1;
-    case SRL_DECIMAL: /* With its sign, its point, and a 0 before that. */
+    case SRL_DECIMAL: /* The text may have a sign, a point, and a 0 before that. */
         return (uint32_t)(1 + type->precision + (type->scale > 0) + (whole_digits(type) == 0));
     default:
         return is_integer(type) ? 1 + (uint32_t)whole_digits(type) : 0;

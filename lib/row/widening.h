@@ -1,4 +1,4 @@
-/* Which columns can take the rows that were checked and encoded for another type. */
+/* Decides whether a column can take rows that were checked and encoded for another type. */
 #ifndef SRL_WIDENING_H
 #define SRL_WIDENING_H
 

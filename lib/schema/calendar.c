@@ -44,7 +44,7 @@ static bool take(srl_span *text, char byte)
     return is_next;
 }
 
-/* Exactly `count` digits that make a number up to `max`. */
+/* Takes exactly `count` digits, which must make a number no larger than `max`. */
 static bool take_number(srl_span *text, size_t count, int max, int *number)
 {
     *number = 0;

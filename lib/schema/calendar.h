@@ -1,4 +1,7 @@
-/* The proleptic Gregorian calendar, and dates and times as text. */
+/*
+ * Calculates in the proleptic Gregorian calendar, and reads and writes dates and times as text.
+ * These functions keep no state, and do not depend on the locale or on TZ.
+ */
 #ifndef SRL_CALENDAR_H
 #define SRL_CALENDAR_H
 
@@ -15,38 +18,38 @@ typedef struct srl_date {
     int year, month, day;
 } srl_date;
 
-/* Division that rounds down, for a positive divisor. */
+/* Divides by a positive divisor, and rounds down. */
 static inline int64_t srl_floor_div(int64_t dividend, int64_t divisor)
 {
     return dividend / divisor - (dividend % divisor < 0);
 }
 
-/* Days count from 1970-01-01. Both hold from the year -399 on. */
+/* Days count from 1970-01-01. Both conversions are right from the year -399 on. */
 int64_t srl_days_from_date(srl_date date);
 srl_date srl_date_from_days(int64_t days);
 int srl_days_in_month(int year, int month);
 
-/* The years 0000 to 9999, less 0000-02-29, which the server does not have. */
+/* DATE holds the years 0000 to 9999, except for 0000-02-29. */
 static inline bool srl_day_is_storable(int64_t days)
 {
     return days >= -719528 && days <= 2932896 && days != -719469;
 }
 
 typedef struct srl_time_text {
-    int64_t micros;   /* On the wall clock that the text shows, cut after six digits. */
-    bool has_surplus; /* Digits other than 0 follow those six. */
+    int64_t micros;   /* This is the wall clock that the text shows, cut after six decimals. */
+    bool has_surplus; /* Digits other than 0 follow those six decimals. */
     bool surplus_rounds_up;
     bool has_offset;
     int32_t offset_seconds;
 } srl_time_text;
 
-/* YYYY-MM-DD, then optionally ' ' or 'T', HH:MM[:SS[.fraction]], and Z or an offset. */
+/* Reads YYYY-MM-DD, and then optionally ' ' or 'T', HH:MM[:SS[.fraction]], and Z or an offset. */
 bool srl_time_parse(srl_span text, srl_time_text *time);
 
-/* +HH:MM, +HHMM or +HH, or the same with '-'. */
+/* Reads +HH:MM, +HHMM or +HH, or the same with '-'. */
 bool srl_offset_parse(srl_span text, int32_t *seconds);
 
-/* For a storable day: 10 bytes, and up to 26. Each returns the end of what it wrote. */
+/* These write a storable day as 10 bytes, or a time as up to 26, and return the end. */
 char *srl_write_date(char *out, int64_t days);
 char *srl_write_datetime(char *out, int64_t micros);
 
@@ -56,7 +59,7 @@ static inline char *srl_write_after(char *out, char mark, unsigned two_digits)
     return srl_write_two_digits(out + 1, two_digits);
 }
 
-/* What follows the date, its space included. */
+/* Writes the part of a time that follows the date, starting with a space. */
 static inline char *srl_write_time_of_day(char *out, uint64_t micros)
 {
     unsigned second = (unsigned)(micros / SRL_MICROS_PER_SECOND);

@@ -1,29 +1,33 @@
-/* How a store's type differs from the SQL type that stands for it here. Zeroed, it does not. */
+/*
+ * Limits say how a store's type differs from the SQL type that stands for it here. Zeroed limits
+ * mean that it does not. A driver sets them when it reads a table, and the checks of values obey
+ * them. They are part of a type, and spool files store them under these names.
+ */
 #ifndef SRL_LIMITS_H
 #define SRL_LIMITS_H
 
 #include "schema/zone.h"
 
 typedef struct srl_limits {
-    int64_t unsigned_bits;  /* An integer has no sign, and this many bits. */
-    int64_t first_micros;   /* Of a date, or of an instant in UTC. */
-    int64_t end_micros;     /* Past the last; 0 where there is no range. */
-    int64_t tick_micros;    /* A time is a multiple of this. */
-    int64_t least_exponent; /* Of ten, for a real number other than 0. */
-    int64_t end_exponent;   /* Past the greatest; 0 where there is no range. */
+    int64_t unsigned_bits;  /* If this is not 0, an integer is unsigned and has this many bits. */
+    int64_t first_micros;   /* This is the earliest date or time; for an instant, in UTC. */
+    int64_t end_micros;     /* This is just past the latest, or 0 if there is no range. */
+    int64_t tick_micros;    /* If this is not 0, a time must be a multiple of it. */
+    int64_t least_exponent; /* A real other than 0 is at least 10 to this power. */
+    int64_t end_exponent;   /* A real is below 10 to this power. 0 means no range. */
     bool is_uuid;
-    bool is_positional; /* A STRUCT is an array of its fields. */
-    bool refuses_null;  /* As a part of a nested type. */
-    bool may_repeat;    /* An array of such values will do as well. */
+    bool is_positional; /* A STRUCT is written as an array of its fields. */
+    bool refuses_null;  /* This part of a nested type cannot be null. */
+    bool may_repeat;    /* The column also takes an array of such values. */
     bool counts_chars;  /* A text's length is in characters, not bytes. */
-    bool refuses_nul;   /* Within a text. */
-    bool is_padded;     /* Spaces at a text's end are lost, and bytes are filled to the length. */
+    bool refuses_nul;   /* A text cannot hold the byte 0. */
+    bool is_padded;     /* Text loses its trailing spaces, and bytes are padded to the length. */
     bool is_plain_real; /* There is no NaN, infinity or negative zero. */
     bool is_wall_clock; /* A time has no zone, even in a store that keeps instants. */
-    bool is_instant;    /* A time must have one, for the column offers none. */
-    bool refuses_backslash; /* In the key of a MAP, within a JSON body. */
-    bool is_flat_json;   /* The members of its objects are stored as columns, one type for each. */
-    bool needs_next_day; /* A time makes a partition, which may end at the next midnight. */
+    bool is_instant;    /* A time must have a zone, since the column supplies none. */
+    bool refuses_backslash; /* The row format must refuse a backslash in this key of a MAP. */
+    bool is_flat_json;      /* The store keeps each member of a JSON object as a typed column. */
+    bool needs_next_day; /* The day after a time must be storable too, as a partition ends there. */
     char *zone_name;     /* The column holds instants, and reads a wall clock in this zone. */
     srl_zone zone;
 } srl_limits;
@@ -33,7 +37,7 @@ srload_status srl_limits_set_zone(srl_limits *limits, const char *name, srload_e
 /* Whether `narrow` may refuse a value that `wide` takes. */
 bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide);
 
-/* As a JSON object, which is "{}" for none. */
+/* Writes the limits as a JSON object, which is "{}" if there are none. */
 void srl_limits_put_json(srl_buf *out, const srl_limits *limits);
 
 struct json_t;

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 
-/* The next item, up to a comma outside backticks. */
+/* Takes the next item, which ends at a comma outside backticks. */
 static srl_span take_item(srl_span *list)
 {
     size_t size = 0;

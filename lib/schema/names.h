@@ -1,4 +1,7 @@
-/* Column names: which are usable, lists of them, and finding one without regard to ASCII case. */
+/*
+ * Checks column names, reads lists of them, and finds one without regard to ASCII case. The caller
+ * owns each list and index.
+ */
 #ifndef SRL_NAMES_H
 #define SRL_NAMES_H
 
@@ -6,9 +9,9 @@
 #include "base/keymap.h"
 
 #define SRL_COLUMNS_MAX 10000
-#define SRL_NAME_MAX_BYTES 4096 /* The server allows 1024 characters. */
+#define SRL_NAME_MAX_BYTES 4096 /* This is room for 1024 characters. */
 
-/* The field that marks a delete, and the one that lists JSON columns whose value is `null`. */
+/* These name the field that marks a delete, and the one that lists JSON columns set to `null`. */
 #define SRL_OP_NAME "__op"
 #define SRL_JSON_NULL_NAME "__json_null"
 
@@ -25,7 +28,7 @@ void srl_names_free(srl_names *names);
 /* Refuses a name that cannot travel in a load. */
 srload_status srl_name_check(const char *name, srload_error **err);
 
-/* Maps a name to its place in some array. A name that is there already is an error. */
+/* Maps a name to its place in some array, and refuses a name that is already there. */
 srload_status srl_index_add(srl_keymap *index, const char *name, size_t place, srload_error **err);
 bool srl_index_find(const srl_keymap *index, srl_span name, size_t *place);
 

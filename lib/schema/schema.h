@@ -1,4 +1,8 @@
-/* A table's columns, as far as they are known. */
+/*
+ * A schema describes a table's columns, as far as they are known. It comes from a driver, from the
+ * option `schema`, or from a spool file, and owns its columns. Whoever fills it does so before
+ * sharing it, so readers need no lock.
+ */
 #ifndef SRL_SCHEMA_H
 #define SRL_SCHEMA_H
 
@@ -12,7 +16,7 @@ typedef enum srl_default_kind {
     SRL_DEFAULT_CONSTANT,
     SRL_DEFAULT_EXPRESSION,
     SRL_DEFAULT_AUTO_INCREMENT,
-    SRL_DEFAULT_BY_STORE, /* Whatever it is, a row without the field gets it. */
+    SRL_DEFAULT_BY_STORE, /* The store gives its DEFAULT to a row that lacks the field. */
 } srl_default_kind;
 
 typedef enum srl_nullability {
@@ -25,7 +29,7 @@ typedef enum srl_table_model {
     SRL_MODEL_UNKNOWN,
     SRL_MODEL_DUPLICATE,
     SRL_MODEL_PRIMARY,
-    SRL_MODEL_MERGING, /* Unique or aggregate keys: order matters, but there are no deletes. */
+    SRL_MODEL_MERGING, /* Rows with one key are merged in order, and there are no deletes. */
 } srl_table_model;
 
 typedef struct srl_column {
@@ -34,13 +38,13 @@ typedef struct srl_column {
     srl_nullability nullability;
     bool is_key;
     srl_default_kind default_kind;
-    char *default_text;   /* The constant, or the expression's SQL. */
-    char *generated_from; /* The SQL of a generated column, else NULL. */
+    char *default_text;   /* This is the constant, or the SQL of the expression. */
+    char *generated_from; /* This is the SQL of a generated column, or NULL. */
 } srl_column;
 
-/* What a driver needs to tell cheaply whether a table is still as it was read. */
+/* A digest lets a driver tell cheaply whether a table is still as it was read. */
 typedef struct srl_schema_digest {
-    int source; /* The driver's own number for the reply that it came from; 0 for no digest. */
+    int source; /* The driver numbers the kinds of reply that give one. 0 means no digest. */
     uint32_t value;
 } srl_schema_digest;
 
@@ -48,29 +52,30 @@ typedef struct srl_schema {
     srl_column *columns;
     size_t count;
     srl_keymap index;
-    size_t type_part_count; /* Of the nested types of all columns but the last. */
+    /* It counts the parts of the nested types of all columns but the last. */
+    size_t type_part_count;
     srl_table_model model;
-    bool knows_generated;    /* Whether every generated column is marked. */
-    bool takes_other_fields; /* It keeps any field as it is given, or else rejects the row. */
-    bool drops_repeats;      /* It stores a load once, however often that is sent. */
+    bool knows_generated;    /* Every generated column is marked as one. */
+    bool takes_other_fields; /* The store keeps an unknown field as it is, or rejects the row. */
+    bool drops_repeats;      /* The table stores a load once, however often it is sent. */
 
     /* With either of these, the server computes columns that are not listed from those that are. */
     bool has_views;
     bool is_being_altered;
 
-    srl_driver_data *driver_data; /* NULL if the driver needs only the columns. */
+    srl_driver_data *driver_data; /* It is NULL if the driver needs only the columns. */
 
-    srl_schema_digest digest; /* It is no part of a copy or a description. */
+    srl_schema_digest digest; /* The digest is left out of a copy and of a description. */
 } srl_schema;
 
 /* Adds a column of which only the name is known. The pointer lasts until the next is added. */
 srload_status srl_schema_add(srl_schema *schema, srl_span name, srl_column **column,
                              srload_error **err);
 
-/* NULL where there is no such column. */
+/* Returns NULL if there is no such column. */
 srl_column *srl_schema_find(const srl_schema *schema, const char *name);
 
-/* As srl_schema_find(), for a name that `option` gave: the error offers the nearest. */
+/* Finds a column that `option` names. If there is none, the error suggests the nearest name. */
 srload_status srl_schema_require(const srl_schema *schema, const char *option, const char *name,
                                  srl_column **column, srload_error **err);
 
@@ -88,7 +93,7 @@ srload_status srl_schema_parse(const char *text, srl_schema *schema, srload_erro
 /* Reads one type, such as "array<decimal(9, 2)>". Free it even after a failure. */
 srload_status srl_type_parse(const char *text, srl_type *type, srload_error **err);
 
-/* The same for a type within a longer text, which it steps past. */
+/* Reads a type within a longer text, and steps past it. */
 struct srl_sql;
 srload_status srl_type_take(struct srl_sql *sql, srl_type *type, srload_error **err);
 

@@ -9,7 +9,7 @@ static const char *const nullabilities[] = {"unknown", "yes", "no", NULL};
 static const char *const default_kinds[] = {"unknown",        "none",     "constant", "expression",
                                             "auto_increment", "by_store", NULL};
 
-/* Each is written only where it is true. */
+/* Each of these flags is written only if it is true. */
 #define FLAG(name) #name, offsetof(srl_schema, name)
 static const struct {
     const char *name;
@@ -25,7 +25,7 @@ static void put_optional(srl_buf *out, const char *name, const char *text)
     }
 }
 
-/* Of the type and then of each part, depth first. */
+/* Writes the limits of the type and then those of each part, depth first. */
 static void put_limits(srl_buf *out, const srl_type *type)
 {
     srl_limits_put_json(out, &type->limits);

@@ -1,4 +1,4 @@
-/* A schema as JSON, to be stored, copied and compared. docs/spool.md has the members. */
+/* Writes and reads a schema as JSON, to store, copy or compare it. See docs/spool.md. */
 #ifndef SRL_SCHEMA_JSON_H
 #define SRL_SCHEMA_JSON_H
 

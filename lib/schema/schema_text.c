@@ -1,4 +1,4 @@
-/* Column definitions as text, the way CREATE TABLE and SHOW CREATE TABLE write them. */
+/* Reads column definitions, the way CREATE TABLE and SHOW CREATE TABLE write them. */
 #include "base/alloc.h"
 #include "base/text/number.h"
 #include "base/text/text.h"
@@ -36,7 +36,7 @@ static srload_status take_count(srl_sql *sql, int64_t min, int64_t max, int64_t 
     return SRLOAD_OK;
 }
 
-/* "(16)" or "(9,2)". The display width of INT(11) means nothing. */
+/* Reads "(16)" or "(9,2)". The display width of INT(11) is ignored. */
 static srload_status take_sizes(srl_sql *sql, srl_type *type, srload_error **err)
 {
     int64_t size = 0;
@@ -62,7 +62,7 @@ static bool is_at_type(const srl_sql *sql)
     return srl_type_kind_named(sql->token) != SRL_ANY || srl_sql_at(sql, "ANY");
 }
 
-/* An older server writes a field's name without backticks, even one such as user-id. */
+/* A field's name may come without backticks, even if it is one such as user-id. */
 static srl_span take_field_name(srl_sql *sql)
 {
     srl_span name = srl_sql_name(sql);
@@ -98,7 +98,7 @@ static srload_status take_child(srl_sql *sql, srl_type *type, int depth, srload_
         if ((child->field_name = srl_strndup(name.data, name.size)) == NULL) {
             return srl_fail_nomem(err);
         }
-        srl_sql_take(sql, ":"); /* As Hive has it. */
+        srl_sql_take(sql, ":"); /* Some dialects of SQL put a colon here. */
     }
     SRL_TRY(take_type(sql, child, depth + 1, err));
     if (type->kind == SRL_STRUCT && srl_sql_take(sql, "COMMENT")) {
@@ -161,7 +161,10 @@ static bool take_expression(srl_sql *sql, srl_buf *text)
     return is_whole;
 }
 
-/* 'text', -1.5, TRUE, CURRENT_TIMESTAMP(3) or (uuid()). UNKNOWN where it is none of them. */
+/*
+ * Reads a DEFAULT such as 'text', -1.5, TRUE, CURRENT_TIMESTAMP(3) or (uuid()). Returns
+ * SRL_DEFAULT_UNKNOWN for anything else.
+ */
 static srl_default_kind take_default_text(srl_sql *sql, srl_buf *text)
 {
     if (sql->kind == SRL_SQL_STRING) {

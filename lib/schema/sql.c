@@ -13,7 +13,7 @@ static bool starts_with(const char *at, const char *end, const char *pair)
     return end - at >= 2 && memcmp(at, pair, 2) == 0;
 }
 
-/* Stops at a block comment that is never closed. */
+/* Skips spaces and comments, but stops at a block comment that is never closed. */
 static const char *skip_blanks(const char *at, const char *end)
 {
     for (;;) {
@@ -35,7 +35,7 @@ static const char *skip_blanks(const char *at, const char *end)
     }
 }
 
-/* Where the quoted token at `at` ends, or NULL. */
+/* Returns where the quoted token at `at` ends, or NULL if it is not closed. */
 static const char *end_of_quoted(const char *at, const char *end)
 {
     char quote = *at++;

@@ -5,7 +5,7 @@
 
 const srl_type srl_any_type = {.kind = SRL_ANY};
 
-/* The first name is the usual one; the others are aliases. */
+/* The first name of each kind is the one that is written. The others are aliases. */
 static const char *const names[SRL_TYPE_KIND_COUNT][8] = {
     [SRL_ANY] = {"ANY"},
     [SRL_BOOLEAN] = {"BOOLEAN", "BOOL"},

@@ -1,4 +1,19 @@
-/* Column types. */
+/*
+ * Describes column types, as the option `schema` spells them. A driver maps each of its store's
+ * types to one of these, with limits (limits.h). A type owns its parts, and never changes once its
+ * schema is shared, so it needs no lock.
+ *
+ * To add a column type:
+ *
+ *  1. Add its kind below, and its SQL names to the table in type.c.
+ *  2. Give it a check in srl_check_for() (value/check.c), which turns a value into a cell. If one
+ *     of the kinds in value/cell.h can hold it, every row format can already write it.
+ *  3. Map the stores' own types to it, where each driver reads its table.
+ *  4. List it in docs/types.md, and give it a kind for srload_sink_column_kind().
+ *
+ * Two steps are optional: row/widening.c says which types can take its rows after the table
+ * changes, and plan_kind() in format/fast_path.c lets its common values take the fast path.
+ */
 #ifndef SRL_TYPE_H
 #define SRL_TYPE_H
 
@@ -10,8 +25,9 @@
 #define SRL_TYPE_DEPTH_MAX 32
 #define SRL_DECIMAL_DIGITS_MAX 76
 
+/* The order matters: the numbers run from BOOLEAN to DECIMAL, and all scalars come before JSON. */
 typedef enum srl_type_kind {
-    SRL_ANY, /* Not known, so only the server can judge a value. */
+    SRL_ANY, /* The type is not known, so only the server can judge a value. */
     SRL_BOOLEAN,
     SRL_TINYINT,
     SRL_SMALLINT,
@@ -37,13 +53,13 @@ typedef enum srl_type_kind {
 
 typedef struct srl_type {
     srl_type_kind kind;
-    uint32_t length; /* Of strings and binaries, in bytes; 0 where not known. */
-    bool is_string;  /* Declared as STRING or TEXT, so the length is only StarRocks' own. */
+    uint32_t length; /* It limits a string or binary, in bytes. 0 means not known. */
+    bool is_string;  /* It was declared as STRING or TEXT, so its length is only the default. */
     int precision;
     int scale;
-    struct srl_type *children; /* An element; a key and a value; or fields. */
+    struct srl_type *children; /* These are an element, a key and a value, or the fields. */
     size_t child_count;
-    char *field_name; /* Where this is a field of a STRUCT. */
+    char *field_name; /* It is set if this type is a field of a STRUCT. */
     srl_limits limits;
 } srl_type;
 
@@ -65,20 +81,20 @@ static inline bool srl_type_has_length(const srl_type *type)
     return type->kind == SRL_CHAR || type->kind == SRL_VARCHAR || type->kind == SRL_VARBINARY;
 }
 
-/* The kind with that SQL name or alias, or SRL_ANY. */
+/* Returns the kind with that SQL name or alias, or SRL_ANY. */
 srl_type_kind srl_type_kind_named(srl_span name);
 const char *srl_type_kind_name(srl_type_kind kind);
 
 /* Whether the type or any part of it is of that kind. */
 bool srl_type_holds(const srl_type *type, srl_type_kind kind);
 
-/* Whether the two can be one type: what either leaves unknown matches anything. */
+/* Whether the two can be the same type. What either leaves unknown matches anything. */
 bool srl_type_agrees(const srl_type *a, const srl_type *b);
 
-/* Of two types that agree: whether the limits of the first, or of a part, are narrower. */
+/* Whether the first of two types that agree has narrower limits, in itself or in a part. */
 bool srl_type_narrows(const srl_type *narrow, const srl_type *wide);
 
-/* Without its limits. */
+/* Writes the type as SQL, which leaves its limits out. */
 void srl_type_put_sql(srl_buf *out, const srl_type *type);
 void srl_type_free(srl_type *type);
 

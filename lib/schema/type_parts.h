@@ -1,11 +1,11 @@
-/* The limit on what a table's nested types may hold, lest a few bytes of a reply become many. */
+/* Limits the size of a table's nested types, so that a short reply cannot use much memory. */
 #ifndef SRL_TYPE_PARTS_H
 #define SRL_TYPE_PARTS_H
 
 #include "base/error.h"
 #include "schema/type.h"
 
-/* Elements, keys, values and fields, at any depth. */
+/* A part is an element, a key, a value or a field, at any depth. */
 #define SRL_TYPE_PARTS_MAX 100000
 
 /* Adds an empty child to a nested type, and counts it in `*part_count`. */

@@ -14,7 +14,7 @@ enum {
     TYPE_BYTES = 6,
 };
 
-/* A header and the arrays behind it. A file has one with 4-byte times and one with 8-byte. */
+/* A section is a header and its arrays. A file has one with 4-byte times and one with 8-byte. */
 typedef struct section {
     size_t transition_count, type_count, leap_count;
     const char *times, *type_indexes, *types;
@@ -122,7 +122,7 @@ static srload_status read_zone_file(const char *path, srl_zone *zone, srload_err
     return status;
 }
 
-/* Files among the zones that the server does not know, and that may differ between hosts. */
+/* These files lie among the zones, but a server does not know them, and hosts may differ. */
 static bool is_local_name(const char *name)
 {
     return strcmp(name, "localtime") == 0 || strcmp(name, "posixrules") == 0 ||

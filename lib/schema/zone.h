@@ -1,4 +1,7 @@
-/* Time zones. The C library has only the process's own, so the TZif files are read here. */
+/*
+ * Reads time zones from TZif files, because the C library offers only the process's own zone. A
+ * zone owns its transitions and never changes once it is open, so it needs no lock.
+ */
 #ifndef SRL_ZONE_H
 #define SRL_ZONE_H
 
@@ -11,19 +14,19 @@ typedef struct srl_transition {
 } srl_transition;
 
 typedef struct srl_zone {
-    int32_t first_offset; /* Before the first transition. */
+    int32_t first_offset; /* It holds before the first transition. */
     srl_transition *transitions;
     size_t count;
-    srl_zone_rule rule; /* From the last transition on. */
+    srl_zone_rule rule; /* It holds from the last transition on. */
 } srl_zone;
 
-/* An IANA name, looked up under $TZDIR or /usr/share/zoneinfo; or UTC; or ±HH:MM. */
+/* Opens UTC, ±HH:MM, or an IANA name, which is found under $TZDIR or /usr/share/zoneinfo. */
 srload_status srl_zone_open(const char *name, srl_zone *zone, srload_error **err);
 
 /* Reads a TZif file of version 2 or later (RFC 8536). Free the zone even after a failure. */
 srload_status srl_zone_parse(srl_span file, srl_zone *zone, srload_error **err);
 
-/* Seconds east of UTC, for a moment within a few years of 0000 to 9999. */
+/* Returns the seconds east of UTC, at a moment within a few years of 0000 to 9999. */
 int32_t srl_zone_offset(const srl_zone *zone, int64_t utc_seconds);
 
 void srl_zone_free(srl_zone *zone);

@@ -17,7 +17,7 @@ static bool take_number(const char **at, int min, int max, int *number)
     return *at > start && *number >= min && *number <= max;
 }
 
-/* "CET" or "<+0530>". */
+/* Takes a zone's abbreviation, such as "CET" or "<+0530>". */
 static bool take_abbreviation(const char **at)
 {
     const char *start = *at;
@@ -31,7 +31,7 @@ static bool take_abbreviation(const char **at)
     return *at > start;
 }
 
-/* [+-]hh[:mm[:ss]] */
+/* Takes [+-]hh[:mm[:ss]]. */
 static bool take_seconds(const char **at, int32_t *seconds)
 {
     int sign = !take(at, '+') && take(at, '-') ? -1 : 1;
@@ -45,7 +45,7 @@ static bool take_seconds(const char **at, int32_t *seconds)
     return is_valid;
 }
 
-/* POSIX counts west of UTC. */
+/* POSIX counts offsets west of UTC, so the sign is reversed. */
 static bool take_offset(const char **at, int32_t *offset)
 {
     bool is_valid = take_seconds(at, offset);
@@ -107,7 +107,7 @@ int32_t srl_zone_rule_offset(const srl_zone_rule *rule, int64_t utc_seconds)
     int64_t starts = moment_of_change(&rule->summer_starts, year, rule->standard_offset);
     int64_t ends = moment_of_change(&rule->summer_ends, year, rule->summer_offset);
 
-    /* In the south, summer spans the new year. */
+    /* In the southern hemisphere, summer spans the new year. */
     bool is_summer = starts < ends ? utc_seconds >= starts && utc_seconds < ends
                                    : utc_seconds >= starts || utc_seconds < ends;
     return is_summer ? rule->summer_offset : rule->standard_offset;

@@ -1,4 +1,6 @@
-/* A POSIX TZ rule, such as "CET-1CEST,M3.5.0,M10.5.0/3": how a zone goes on past its file's list.
+/*
+ * Reads and applies a POSIX TZ rule, such as "CET-1CEST,M3.5.0,M10.5.0/3". Such a rule says how a
+ * zone goes on after the last transition in its file.
  */
 #ifndef SRL_ZONE_RULE_H
 #define SRL_ZONE_RULE_H
@@ -7,11 +9,15 @@
 
 #include "base/buf.h"
 
-/* When in the year the clocks change. */
+/* This says when in the year the clocks change. */
 typedef struct srl_zone_change {
-    char form; /* 'M': month, week and weekday; 'J': day, never counting 29 February; else day. */
+    /*
+     * With 'M', a month, week and weekday are given. Otherwise a day of the year is, which with 'J'
+     * never counts 29 February.
+     */
+    char form;
     int month, week, day;
-    int32_t second; /* After local midnight. May be negative, or days long. */
+    int32_t second; /* It counts from local midnight, and may be negative or days long. */
 } srl_zone_change;
 
 /* Offsets are seconds east of UTC. */

@@ -1,4 +1,7 @@
-/* A value that has passed its column's check, in the one form that the encoders know. */
+/*
+ * A cell is a value that has passed its column's check, in the one form that the row formats know.
+ * It lives on the caller's stack, and may point into the value that it came from.
+ */
 #ifndef SRL_CELL_H
 #define SRL_CELL_H
 
@@ -6,18 +9,18 @@
 #include "schema/calendar.h"
 #include "schema/type.h"
 
-/* Room for any scalar as text: a sign, a point, a leading zero and the longest decimal. */
+/* This fits any scalar as text: a sign, a point, a leading zero and the longest decimal. */
 #define SRL_CELL_TEXT_MAX (SRL_DECIMAL_DIGITS_MAX + 4)
 
 typedef enum srl_cell_kind {
-    SRL_CELL_INTEGER,  /* integer */
-    SRL_CELL_REAL,     /* real */
-    SRL_CELL_DATE,     /* integer: days */
-    SRL_CELL_DATETIME, /* integer: microseconds */
-    SRL_CELL_DIGITS,   /* text: a number that a double could not hold */
-    SRL_CELL_TEXT,     /* text: valid UTF-8 */
-    SRL_CELL_BYTES,    /* text */
-    SRL_CELL_JSON,     /* text: valid JSON, whose parts are checked as they are encoded */
+    SRL_CELL_INTEGER,  /* `integer` holds it. */
+    SRL_CELL_REAL,     /* `real` holds it. */
+    SRL_CELL_DATE,     /* `integer` holds the days since 1970. */
+    SRL_CELL_DATETIME, /* `integer` holds the microseconds since 1970, on a wall clock. */
+    SRL_CELL_DIGITS,   /* `text` holds a number that a double might change. */
+    SRL_CELL_TEXT,     /* `text` holds valid UTF-8. */
+    SRL_CELL_BYTES,    /* `text` holds any bytes. */
+    SRL_CELL_JSON,     /* `text` holds valid JSON, whose parts format/nested.h checks. */
 } srl_cell_kind;
 
 typedef struct srl_cell {
@@ -26,7 +29,7 @@ typedef struct srl_cell {
         int64_t integer;
         double real;
     };
-    srl_span text; /* Points into the caller's value, or at `scratch`. */
+    srl_span text; /* It points into the caller's value, or at `scratch`. */
     char scratch[SRL_CELL_TEXT_MAX];
 } srl_cell;
 
@@ -56,7 +59,7 @@ static inline void srl_cell_end_scratch(srl_cell *cell, const char *end)
     cell->text = (srl_span){cell->scratch, (size_t)(end - cell->scratch)};
 }
 
-/* Any cell as plain text, the same for equal values. */
+/* Returns any cell as plain text, which is the same for equal values. */
 static inline srl_span srl_cell_spell(srl_cell *cell)
 {
     if (!srl_cell_has_text(cell)) {

@@ -103,7 +103,7 @@ static srload_status check_by_kind(const srl_type *type, const srload_value *val
     }
 }
 
-/* In lower case, so that one key has one spelling. */
+/* A UUID is put into lower case, so that one key has one spelling. */
 static srload_status check_uuid(srl_cell *cell, srload_error **err)
 {
     static const char form[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";

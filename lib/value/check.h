@@ -1,6 +1,7 @@
 /*
- * Checks a value against a type. The server changes many values and still answers Success, even
- * in strict mode; each such value is refused here instead.
+ * Checks one value against one type, and turns it into a cell. A store may change a value that does
+ * not fit and still report success, so each such value is refused here instead. The checks keep no
+ * state and need no lock. For a new column type, see the top of schema/type.h.
  */
 #ifndef SRL_CHECK_H
 #define SRL_CHECK_H
@@ -10,21 +11,21 @@
 
 typedef struct srl_rules {
     bool rounding;
-    const srl_zone *zone; /* NULL refuses instants, unless they are kept. */
-    bool keeps_instants;  /* A time becomes ISO 8601: in UTC wherever its zone is known. */
+    const srl_zone *zone; /* Without a zone, an instant is refused unless instants are kept. */
+    bool keeps_instants;  /* A time becomes ISO 8601 text, in UTC if its zone is known. */
 } srl_rules;
 
-/* For a value that is neither NULL nor absent. A refusal does not yet name the column. */
+/* Checks a value that is neither NULL nor absent. A refusal does not name the column yet. */
 typedef srload_status srl_check(const srl_type *type, const srload_value *value,
                                 const srl_rules *rules, srl_cell *cell, srload_error **err);
 
 srl_check *srl_check_for(const srl_type *type);
 
-/* The checks behind srl_check_for(). */
+/* These are some of the checks that srl_check_for() returns. */
 srl_check srl_check_boolean, srl_check_integer, srl_check_largeint, srl_check_real,
     srl_check_decimal, srl_check_time, srl_check_datetime;
 
-/* Within 64 bits. From TINYINT on, each is twice as wide as the last. */
+/* Returns the type's largest value that fits 64 bits. Each kind is twice as wide as the last. */
 static inline int64_t srl_integer_max(const srl_type *type)
 {
     int64_t bits = type->limits.unsigned_bits != 0 ? type->limits.unsigned_bits + 1

@@ -1,4 +1,4 @@
-/* The checks for BOOLEAN, the integers, FLOAT, DOUBLE and DECIMAL. */
+/* Checks values for BOOLEAN, the integers, FLOAT, DOUBLE and DECIMAL. */
 #include <math.h>
 #include <stdio.h>
 
@@ -9,7 +9,7 @@
 
 static const char not_numeric[] = "?";
 
-/* A numeric value as text. `scratch` has room for SRL_DIGITS_MAX. */
+/* Returns a numeric value as text. `scratch` must have room for SRL_DIGITS_MAX. */
 static srl_span spell(const srload_value *value, char *scratch)
 {
     const char *end;
@@ -148,7 +148,8 @@ static srload_status keep_digits(const srl_number *number, srl_cell *cell)
 srload_status srl_check_largeint(const srl_type *type, const srload_value *value,
                                  const srl_rules *rules, srl_cell *cell, srload_error **err)
 {
-    static const char max[] = "170141183460469231731687303715884105727"; /* Of either sign. */
+    /* It holds for both signs. */
+    static const char max[] = "170141183460469231731687303715884105727";
     const int64_t max_digits = sizeof max - 1;
     (void)rules;
     srl_number number;
@@ -258,7 +259,7 @@ static srload_status check_real(const srl_type *type, const srload_value *value,
     if (value->kind != SRLOAD_KIND_DOUBLE) {
         SRL_TRY(read_real(type, value, rules, &cell->real, err));
     } else {
-        /* A FLOAT travels widened: the server reads a double, and refuses 3.4028235e38. */
+        /* A FLOAT is rounded here and sent as a double, so a parser of doubles reads it exactly. */
         cell->real = type->kind == SRL_FLOAT ? (float)value->as.f64 : value->as.f64;
         if (isinf(cell->real) && !isinf(value->as.f64)) {
             return refuse_range(type, value, err);

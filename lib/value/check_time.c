@@ -1,8 +1,8 @@
-/* The check for DATE and DATETIME. */
+/* Checks values for DATE and DATETIME. */
 #include "base/text/text.h"
 #include "value/check.h"
 
-/* Somewhat beyond the years 0000 and 9999: what lies within is safe to calculate with. */
+/* These lie a little outside the years 0000 to 9999. Arithmetic between them cannot overflow. */
 static const int64_t earliest_day = -720000;
 static const int64_t latest_day = 2933000;
 
@@ -13,7 +13,7 @@ static srload_status refuse_range(srload_error **err)
                       "dates count days and times microseconds");
 }
 
-/* A time as it was given: on some wall clock, or in UTC. */
+/* This is a time as it was given: on some wall clock, or in UTC. */
 typedef struct moment {
     int64_t micros;
     bool is_instant;
@@ -83,7 +83,7 @@ static srload_status to_wall_clock(const srl_rules *rules, int64_t *micros, srlo
     return SRLOAD_OK;
 }
 
-/* In a repeated hour, the earlier of the two. */
+/* A wall clock in a repeated hour is taken for the earlier of its two instants. */
 static srload_status to_instant(const srl_zone *zone, moment *time, srload_error **err)
 {
     for (int side = -1; side <= 1; side += 2) {
@@ -103,9 +103,10 @@ static srload_status check_range(const srl_limits *limits, int64_t micros, srloa
     }
     if (limits->needs_next_day && micros < 0 &&
         !srl_day_is_storable(srl_floor_div(micros, SRL_MICROS_PER_DAY) + 1)) {
-        return srl_refuse(err, "out_of_range",
-                          "a partition for 0000-02-28 would end on 0000-02-29, which a BE cannot "
-                          "read, and no later load into the table could succeed");
+        return srl_refuse(
+            err, "out_of_range",
+            "a partition for 0000-02-28 would end on 0000-02-29, which the server cannot "
+            "read, and no later load into the table could succeed");
     }
     if (limits->end_micros == 0 ||
         (micros >= limits->first_micros && micros < limits->end_micros)) {
@@ -156,7 +157,7 @@ static srload_status fit_ticks(int64_t tick, const srl_rules *rules, int64_t *mi
                      "the column drops that fraction of a second; set rounding=true to round it");
 }
 
-/* Makes it the kind of time that its column holds. */
+/* Converts a time to the kind that its column holds: a wall clock or an instant. */
 static srload_status fit_zone(const srl_limits *limits, const srl_rules *rules, moment *time,
                               srload_error **err)
 {

@@ -1,11 +1,11 @@
-/* A JSON token as a value. */
+/* Turns a JSON token into a value for a column. It keeps no state. */
 #ifndef SRL_JSON_VALUE_H
 #define SRL_JSON_VALUE_H
 
 #include "base/text/json.h"
 #include "value/check.h"
 
-/* What it means for a type. Text that had to be unescaped is added to `strings`. */
+/* Returns what the token means for a type. Text that has escapes is added to `strings`. */
 srload_value srl_json_value(const srl_json_token *token, const srl_type *type, srl_buf *strings);
 
 /* That value, checked; for VARBINARY a string is Base64. It empties `scratch`, and may use it. */

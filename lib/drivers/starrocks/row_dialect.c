@@ -1,6 +1,6 @@
 /*
- * Stream Load's rules for laying out rows. A load names the same columns for all its rows, so a row
- * cannot leave a value out. An absent value is replaced instead, or refused.
+ * These are Stream Load's rules for laying out rows. A load names the same columns for all its
+ * rows, so a row cannot leave a value out. An absent value is replaced instead, or refused.
  */
 #include "base/alloc.h"
 #include "base/text/text.h"
@@ -47,8 +47,7 @@ static const char *plan_absence(srl_field *field, const srl_layout *layout)
     }
 }
 
-/* Whether an expression is one of the usual ways to fill a BITMAP or HLL, which cannot fail in
- * silence. */
+/* Whether the expression fills a BITMAP or HLL in a usual way, which cannot fail in silence. */
 static bool is_sketch_call(const char *expression, srl_span *input)
 {
     static const char *const functions[] = {"to_bitmap", "bitmap_hash", "bitmap_empty", "hll_hash",

@@ -1,4 +1,4 @@
-/* JSON, ARRAY, MAP and STRUCT values, as Stream Load reads them in JSON and in CSV. */
+/* Spells the parts of JSON, ARRAY, MAP and STRUCT values for Stream Load's JSON and CSV. */
 #include "base/text/text.h"
 #include "drivers/starrocks/row_format.h"
 #include "format/cell_text.h"
