@@ -104,7 +104,7 @@ static inline srload_status check_value(srl_encoder *encoder, const srl_field *f
         out->presence = SRL_HAS_CELL;
         out->is_boolean = false;
         SRL_TRY(srl_check_span(encoder->format, value, err));
-        if (type->limits.may_repeat && is_array(value)) {
+        if (type->limits.accepts_arrays && is_array(value)) {
             return check_array_of(encoder, type, srl_value_span(value), &out->cell, err);
         }
         SRL_TRY(field->check(type, value, &encoder->format->layout->rules, &out->cell, err));

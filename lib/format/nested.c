@@ -125,7 +125,7 @@ static srload_status put_element(srl_nested_writer *self, const srl_type *type,
         return type->limits.refuses_null ? srl_refuse(err, "not_null", "it cannot be null")
                                          : SRLOAD_OK;
     }
-    if (type->limits.may_repeat && token->kind == SRL_JSON_ARRAY) {
+    if (type->limits.accepts_arrays && token->kind == SRL_JSON_ARRAY) {
         return srl_write_document(self, type, token->text, err);
     }
     if (srl_type_is_nested(type)) {

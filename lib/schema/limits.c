@@ -6,6 +6,7 @@
 #include "base/text/json.h"
 #include "base/text/json_tree.h"
 
+/* Spool files store each limit under its name here, so a name must never change. */
 typedef struct member {
     const char *name;
     size_t offset;
@@ -18,10 +19,12 @@ static const member numbers[] = {
     {MEMBER(tick_micros)},   {MEMBER(least_exponent)}, {MEMBER(end_exponent)},
 };
 static const member flags[] = {
-    {MEMBER(is_uuid)},        {MEMBER(is_positional)},     {MEMBER(refuses_null)},
-    {MEMBER(may_repeat)},     {MEMBER(counts_chars)},      {MEMBER(refuses_nul)},
-    {MEMBER(is_padded)},      {MEMBER(is_plain_real)},     {MEMBER(is_wall_clock)},
-    {MEMBER(is_instant)},     {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
+    {MEMBER(is_uuid)},           {MEMBER(is_positional)},
+    {MEMBER(refuses_null)},      {"may_repeat", offsetof(srl_limits, accepts_arrays)},
+    {MEMBER(counts_chars)},      {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
+    {MEMBER(is_padded)},         {MEMBER(is_plain_real)},
+    {MEMBER(is_wall_clock)},     {MEMBER(is_instant)},
+    {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
     {MEMBER(needs_next_day)},
 };
 
@@ -45,7 +48,8 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
         }
     }
     return narrow->is_uuid > wide->is_uuid || narrow->is_positional > wide->is_positional ||
-           narrow->refuses_null > wide->refuses_null || narrow->refuses_nul > wide->refuses_nul ||
+           narrow->refuses_null > wide->refuses_null ||
+           narrow->refuses_zero_byte > wide->refuses_zero_byte ||
            narrow->is_padded > wide->is_padded || narrow->is_plain_real > wide->is_plain_real ||
            narrow->is_wall_clock > wide->is_wall_clock || narrow->is_instant > wide->is_instant ||
            narrow->refuses_backslash > wide->refuses_backslash ||

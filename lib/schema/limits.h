@@ -1,7 +1,7 @@
 /*
  * Limits say how a store's type differs from the SQL type that stands for it here. Zeroed limits
  * mean that it does not. A driver sets them when it reads a table, and the checks of values obey
- * them. They are part of a type, and spool files store them under these names.
+ * them. They are part of a type, and spool files store them under the names in limits.c.
  */
 #ifndef SRL_LIMITS_H
 #define SRL_LIMITS_H
@@ -16,11 +16,11 @@ typedef struct srl_limits {
     int64_t least_exponent; /* A real other than 0 is at least 10 to this power. */
     int64_t end_exponent;   /* A real is below 10 to this power. 0 means no range. */
     bool is_uuid;
-    bool is_positional; /* A STRUCT is written as an array of its fields. */
-    bool refuses_null;  /* This part of a nested type cannot be null. */
-    bool may_repeat;    /* The column also takes an array of such values. */
-    bool counts_chars;  /* A text's length is in characters, not bytes. */
-    bool refuses_nul;   /* A text cannot hold the byte 0. */
+    bool is_positional;     /* A STRUCT is written as an array of its fields. */
+    bool refuses_null;      /* This part of a nested type cannot be null. */
+    bool accepts_arrays;    /* The column also takes an array of such values. */
+    bool counts_chars;      /* A text's length is in characters, not bytes. */
+    bool refuses_zero_byte; /* A text cannot hold the byte 0. */
     bool is_padded;     /* Text loses its trailing spaces, and bytes are padded to the length. */
     bool is_plain_real; /* There is no NaN, infinity or negative zero. */
     bool is_wall_clock; /* A time has no zone, even in a store that keeps instants. */

@@ -46,7 +46,7 @@ static void put_column(srl_buf *out, const srl_column *column)
     put_optional(out, "default_kind", default_kinds[column->default_kind]);
     put_optional(out, "default", column->default_text);
     put_optional(out, "generated_from", column->generated_from);
-    if (column->type.limits.may_repeat || srl_type_narrows(&column->type, &(srl_type){0})) {
+    if (column->type.limits.accepts_arrays || srl_type_narrows(&column->type, &(srl_type){0})) {
         srl_buf_put_text(out, ",\"limits\":[");
         put_limits(out, &column->type);
         srl_buf_put_char(out, ']');

@@ -140,7 +140,7 @@ static srload_status check_text(const srl_type *type, const srload_value *value,
     if (type->kind == SRL_CHAR && memchr(text.data, '\0', text.size) != NULL) {
         return srl_refuse(err, "not_representable", "CHAR would end the text at its NUL");
     }
-    if (type->limits.refuses_nul && memchr(text.data, '\0', text.size) != NULL) {
+    if (type->limits.refuses_zero_byte && memchr(text.data, '\0', text.size) != NULL) {
         return srl_refuse(err, "not_representable", "this store's text cannot hold a NUL");
     }
     if (type->limits.is_padded && text.size > 0 && text.data[text.size - 1] == ' ') {

@@ -8,7 +8,7 @@
 /* Returns what the token means for a type. Text that has escapes is added to `strings`. */
 srload_value srl_json_value(const srl_json_token *token, const srl_type *type, srl_buf *strings);
 
-/* That value, checked; for VARBINARY a string is Base64. It empties `scratch`, and may use it. */
+/* Checks that value, where a string for VARBINARY is base64. The cell may point into `scratch`. */
 srload_status srl_json_cell(const srl_json_token *token, const srl_type *type,
                             const srl_rules *rules, srl_buf *scratch, srl_cell *cell,
                             srload_error **err);

@@ -42,7 +42,7 @@ static srl_type type_of(const json_t *field)
         type.kind = SRL_ANY; /* It is only kept, and need not be an object. */
     }
     type.limits.unsigned_bits = type.kind == SRL_LARGEINT ? 64 : 0;
-    type.limits.may_repeat = type.kind != SRL_ANY && type.kind != SRL_JSON;
+    type.limits.accepts_arrays = type.kind != SRL_ANY && type.kind != SRL_JSON;
     return type;
 }
 

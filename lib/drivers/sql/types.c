@@ -138,7 +138,7 @@ static void set_text_limits(srl_type *type, const parsed_name *parsed, srl_db_fa
         type->limits.counts_chars = is_text;
     }
     type->limits.is_uuid = strcmp(parsed->name, "uuid") == 0;
-    type->limits.refuses_nul = is_text && family != SRL_DB_MARIADB;
+    type->limits.refuses_zero_byte = is_text && family != SRL_DB_MARIADB;
     type->limits.is_padded = type->kind == SRL_CHAR || strcmp(parsed->name, "binary") == 0;
 }
 
