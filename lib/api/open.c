@@ -40,6 +40,7 @@ static srload_status open_destination(srload_sink *sink, srload_error **err)
 {
     srl_sink_options *options = &sink->options;
     srl_driver_settings settings = {.load_timeout_ms = sink->policy.load_timeout_ms,
+                                    .max_in_flight = options->max_in_flight,
                                     .batch_max_rows = options->batch_max_rows,
                                     .is_dry_run = options->dry_run,
                                     .is_transactional = sink->policy.transactional,
@@ -143,6 +144,7 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
     SRL_TRY(check_options(sink, err));
     SRL_TRY(open_destination(sink, err));
     SRL_TRY(srl_shape_new(sink->driver->row_format, config, &sink->shapes.first, err));
+    sink->shapes.first->format.destination = sink->store.destination;
     sink->shapes.current = srl_shape_hold(sink->shapes.first);
     if (!srl_config_has(config, "on_failure") &&
         sink->shapes.current->layout.options.enable_upsert_delete) {

@@ -23,6 +23,7 @@
 typedef struct srl_driver_settings {
     int64_t load_timeout_ms;
     int64_t batch_max_rows;
+    int64_t max_in_flight; /* It is 0 if neither the user nor the driver's defaults set it. */
     bool is_dry_run;
     bool is_transactional;
     bool waits_visible;

@@ -125,6 +125,13 @@ struct srl_format {
     void *state; /* The row format keeps the rest of its plan here. */
 
     /*
+     * This is the state of the sink's driver, for refusals that depend on its options. Only `plan`
+     * and the writers may read it, and only what is constant after open. It is NULL in the plan of
+     * a spool file, which never writes.
+     */
+    const void *destination;
+
+    /*
      * The row format's `open` sets the members from here to `write_real`. A body is `opening`, and
      * then each row followed by `row_end`, except that `closing` follows the last.
      */

@@ -48,6 +48,7 @@ static srload_status build(const srl_shape *first, const srl_schema *table, cons
     SRL_TRY(srl_config_copy(config, &first->config, err));
     SRL_TRY(srl_config_put(config, "columns", columns, err));
     SRL_TRY(srl_shape_new(first->row_format, config, out, err));
+    (*out)->format.destination = first->format.destination;
     SRL_TRY(srl_schema_copy(&(*out)->layout.schema, table, err));
     SRL_TRY(keep_dropped(&(*out)->layout.schema, &first->layout, err));
     srload_error *warnings = NULL;
