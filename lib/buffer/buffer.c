@@ -29,6 +29,15 @@ static void choose_storage_and_sizes(srl_buffer *buffer)
     buffer->batch_max_bytes = body_max_bytes;
 }
 
+static void fit_batches_to_format(srl_buffer *buffer, const srl_format *format)
+{
+    size_t body_max_bytes = format->body_max_bytes != 0
+                                ? SRL_MIN(buffer->batch_max_bytes, format->body_max_bytes)
+                                : buffer->batch_max_bytes;
+    buffer->batch_max_bytes = body_max_bytes - format->opening.size;
+    buffer->memory.spare_max_bytes = 2 * body_max_bytes;
+}
+
 srload_status srl_buffer_new(const srl_buffer_settings *settings, srl_monitor *monitor,
                              srl_budget *budget, srl_buffer **out, srload_error **err)
 {
@@ -51,11 +60,7 @@ srload_status srl_buffer_open(srl_buffer *buffer, srl_shape *shape, srl_attach_j
 {
     buffer->attach = attach;
     buffer->attach_context = context;
-    if (shape->format.body_max_bytes != 0) {
-        buffer->batch_max_bytes = SRL_MIN(buffer->batch_max_bytes, shape->format.body_max_bytes);
-    }
-    buffer->memory.spare_max_bytes = 2 * buffer->batch_max_bytes;
-    buffer->batch_max_bytes -= shape->format.opening.size;
+    fit_batches_to_format(buffer, &shape->format);
     return buffer->storage->open(buffer, shape, probe, findings, err);
 }
 

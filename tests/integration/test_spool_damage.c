@@ -205,10 +205,10 @@ START_TEST(a_later_version_fails_open_and_every_file_is_left)
     for (int k = 0; k < 3; k++) {
         leave_keys(k, 1);
     }
-    set_version(2);
+    set_version(3);
     srload_sink *sink;
     assert_error(try_open(&sink, "events", SPOOL), SRLOAD_ERR_IO, "spool_version");
-    assert_message_has("version 2");
+    assert_message_has("version 3");
     assert_keys("events", 0);
 
     set_version(1);

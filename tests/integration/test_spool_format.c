@@ -135,15 +135,19 @@ static void unpack_line(char *line)
     }
 }
 
-START_TEST(a_spool_of_version_1_opens_whole)
+static void unpack(const char *sample)
 {
-    char *lines = strdup(read_file("tests/support/samples/spool_1.txt"));
+    char *lines = strdup(read_file(text_of("tests/support/samples/%s", sample)));
     for (char *place, *line = strtok_r(lines, "\n", &place); line != NULL;
          line = strtok_r(NULL, "\n", &place)) {
         unpack_line(line);
     }
     free(lines);
+}
 
+START_TEST(a_spool_of_version_1_opens_whole)
+{
+    unpack("spool_1.txt");
     srload_sink *sink = open_sink("keyed", SPOOL, "label_window_ms=0");
     assert_error(srload_sink_close(sink, PATIENCE_MS, ERR), SRLOAD_ERR_IN_DOUBT, "label_forgotten");
     assert_outcomes(sink, 7, 2, 1);
@@ -165,6 +169,17 @@ START_TEST(a_spool_of_version_1_opens_whole)
 }
 END_TEST
 
+START_TEST(rows_of_version_1_keep_their_defaults)
+{
+    run_sql("CREATE TABLE stamped (k INT NOT NULL, t DATETIME DEFAULT CURRENT_TIMESTAMP) "
+            "DUPLICATE KEY (k)");
+    unpack("spool_1_defaults.txt");
+    assert_adopted("stamped", 6);
+    assert_rows("SELECT k, t > '2025-01-01 00:00:00' FROM stamped ORDER BY k",
+                "[[1,1],[2,null],[3,0],[11,1],[12,null],[13,0]]");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("spool format");
@@ -172,5 +187,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_manuals_tables_are_enough_to_read_a_file);
     tcase_add_test(tests, a_failure_and_the_last_label_are_where_the_manual_says);
     tcase_add_test(tests, a_spool_of_version_1_opens_whole);
+    tcase_add_test(tests, rows_of_version_1_keep_their_defaults);
     return suite;
 }

@@ -109,7 +109,7 @@ END_TEST
 
 START_TEST(a_damaged_header_has_no_version)
 {
-    srl_spool_header header = srl_spool_header_for(SALT, srl_span_of("{}"));
+    srl_spool_header header = srl_spool_header_for(1, SALT, srl_span_of("{}"));
     ck_assert_uint_eq(srl_spool_header_version(&header), 1);
     for (size_t bit = 0; bit < 8 * offsetof(srl_spool_header, salt); bit++) {
         flip(&header, bit);
@@ -119,7 +119,7 @@ START_TEST(a_damaged_header_has_no_version)
 }
 END_TEST
 
-START_TEST(a_state_is_sound_only_with_every_bit_and_its_salt)
+START_TEST(a_state_is_valid_only_with_every_bit_and_its_salt)
 {
     srl_spool_state state = {
         .phase = SRL_SAVED_SENT, .row_count = 2, .record_bytes = 36, .end = 2, .label = "a_1"};
@@ -165,7 +165,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_mark_needs_no_new_checksum);
     tcase_add_loop_test(tests, a_good_checksum_does_not_excuse_a_record_that_is_out_of_place, 0, 4);
     tcase_add_test(tests, a_damaged_header_has_no_version);
-    tcase_add_test(tests, a_state_is_sound_only_with_every_bit_and_its_salt);
+    tcase_add_test(tests, a_state_is_valid_only_with_every_bit_and_its_salt);
     add_for_each(tests, a_good_checksum_does_not_excuse_an_impossible_state, impossible_states);
 }
 

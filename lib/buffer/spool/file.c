@@ -155,7 +155,7 @@ static srload_status read_header(int descriptor, const char *path, srl_spool_hea
         return srl_spool_fail(path, err);
     }
     uint32_t version = srl_spool_header_version(header);
-    return version <= SRL_SPOOL_VERSION
+    return version <= SRL_SPOOL_NEWEST_VERSION
                ? SRLOAD_OK
                : srl_fail(err, SRLOAD_ERR_IO, "spool_version",
                           "spool_dir: %s has format version %" PRIu32

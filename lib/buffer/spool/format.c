@@ -14,9 +14,9 @@ static uint32_t version_checksum(const srl_spool_header *header)
     return srl_crc32c(0, (srl_span){header->magic, offsetof(srl_spool_header, version_checksum)});
 }
 
-srl_spool_header srl_spool_header_for(uint32_t salt, srl_span manifest)
+srl_spool_header srl_spool_header_for(uint32_t version, uint32_t salt, srl_span manifest)
 {
-    srl_spool_header header = {.version = SRL_SPOOL_VERSION,
+    srl_spool_header header = {.version = version,
                                .salt = salt,
                                .manifest_size = (uint32_t)manifest.size,
                                .manifest_checksum = srl_crc32c(salt, manifest)};
@@ -87,7 +87,10 @@ static bool is_known_outcome(uint8_t outcome)
            outcome == SRL_SAVED_ROW_IN_DOUBT;
 }
 
-/* Whether a record starts `gap` bytes on, with room for just the rows before it in between. */
+/*
+ * Whether a valid record starts `gap` bytes ahead. The gap must be large enough for the rows that
+ * its index says were skipped, and empty if there are none.
+ */
 static bool is_valid_at(const srl_record_reader *reader, size_t gap, srl_record *record)
 {
     const char *at = reader->rest.data + gap;
@@ -115,7 +118,7 @@ static void step_past(srl_record_reader *reader, size_t size)
     reader->index++;
 }
 
-/* The lost rows share the bytes between two sound records. */
+/* Gives one lost row. The lost rows share the bytes between two valid records equally. */
 static void take_lost(srl_record_reader *reader, srl_record *record)
 {
     size_t share = reader->lost_bytes / reader->lost_count--;
@@ -128,7 +131,9 @@ static void take_lost(srl_record_reader *reader, srl_record *record)
     step_past(reader, share);
 }
 
-/* True for a sound record in its place. Otherwise counts what is lost before the next. */
+/*
+ * Returns true if the next record is valid. Otherwise it counts the rows and bytes that are lost.
+ */
 static bool find_next(srl_record_reader *reader, srl_record *record)
 {
     for (size_t gap = 0; gap + SRL_SMALLEST_RECORD <= reader->rest.size; gap++) {

@@ -30,8 +30,7 @@ static srload_status reserve(srl_buffer *buffer, srl_batch *batch, size_t row_si
     if (batch->row_count > 0) {
         SRL_TRY(srl_spool_writer_extend(batch->file, row_size, err));
     } else {
-        SRL_TRY(srl_spool_writer_create(&self->spool, batch->shape->description, row_size,
-                                        &batch->file, err));
+        SRL_TRY(srl_spool_writer_create(&self->spool, batch->shape, row_size, &batch->file, err));
         self->newest_file = batch->file->name;
     }
     buffer->room_bytes = srl_spool_writer_room(&self->spool);

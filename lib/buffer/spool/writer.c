@@ -79,9 +79,11 @@ static srload_status move_window(srl_spool_file *file, int descriptor, size_t ro
     return SRLOAD_OK;
 }
 
-static bool write_start(const srl_spool_file *file, int descriptor, srl_span manifest)
+static bool write_start(const srl_spool_file *file, int descriptor, const srl_shape *shape)
 {
-    srl_spool_header header = srl_spool_header_for(file->salt, manifest);
+    srl_span manifest = srl_span_of(shape->description);
+    uint32_t version = shape->format.ops->is_in_spool_version_1 ? 1 : SRL_SPOOL_NEWEST_VERSION;
+    srl_spool_header header = srl_spool_header_for(version, file->salt, manifest);
     srl_spool_state state = {0};
     srl_spool_state_set_checksum(&state, file->salt);
     char start[SRL_SPOOL_MANIFEST_OFFSET] = {0};
@@ -106,14 +108,14 @@ static void map_retaining_page(srl_spool_file *file, int descriptor)
 }
 
 /* The file has a temporary name until its start is whole, so that a crash leaves no damage. */
-static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t row_size,
+static srload_status make_file(srl_spool_file *file, const srl_shape *shape, size_t row_size,
                                srload_error **err)
 {
     srl_spool *spool = file->spool;
     SRL_TRY(srl_spool_check_place(spool, err));
     srl_path temporary = srl_path_of(spool->path, SRL_SPOOL_TEMPORARY_FILE, "");
     int descriptor = open(temporary.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    srload_status status = descriptor >= 0 && write_start(file, descriptor, manifest)
+    srload_status status = descriptor >= 0 && write_start(file, descriptor, shape)
                                ? move_window(file, descriptor, row_size, err)
                                : srl_spool_fail(temporary.text, err);
     if (status == SRLOAD_OK &&
@@ -130,7 +132,7 @@ static srload_status make_file(srl_spool_file *file, srl_span manifest, size_t r
     return status;
 }
 
-srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, size_t row_size,
+srload_status srl_spool_writer_create(srl_spool *spool, const srl_shape *shape, size_t row_size,
                                       srl_spool_file **out, srload_error **err)
 {
     srl_spool_file *file = srl_alloc(1, sizeof *file);
@@ -139,13 +141,14 @@ srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, si
     }
     /* The time orders the files of different sinks, but a clock set back must not reorder ours. */
     spool->last_number = SRL_MAX(spool->last_number + 1, (uint64_t)srl_unix_ms() * 1000);
-    *file = (srl_spool_file){.spool = spool,
-                             .salt = spool->id ^ (uint32_t)spool->last_number,
-                             .records_offset = SRL_SPOOL_MANIFEST_OFFSET + strlen(manifest),
-                             .reference_count = 1};
+    *file =
+        (srl_spool_file){.spool = spool,
+                         .salt = spool->id ^ (uint32_t)spool->last_number,
+                         .records_offset = SRL_SPOOL_MANIFEST_OFFSET + strlen(shape->description),
+                         .reference_count = 1};
     snprintf(file->name.text, sizeof file->name.text, "%016" PRIx64 "-%08" PRIx32 ".rows",
              spool->last_number, spool->id);
-    srload_status status = make_file(file, srl_span_of(manifest), row_size, err);
+    srload_status status = make_file(file, shape, row_size, err);
     if (status != SRLOAD_OK) {
         srl_spool_file_release(file);
         return status;

@@ -9,8 +9,8 @@
 
 #include "buffer/spool/file.h"
 
-/* Makes a file that has room for a row of this size. */
-srload_status srl_spool_writer_create(srl_spool *spool, const char *manifest, size_t row_size,
+/* Makes a file that has room for a row of this shape and size. */
+srload_status srl_spool_writer_create(srl_spool *spool, const srl_shape *shape, size_t row_size,
                                       srl_spool_file **out, srload_error **err);
 
 /* Moves the window on, so that it has room for a row of this size. */

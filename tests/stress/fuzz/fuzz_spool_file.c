@@ -94,9 +94,9 @@ static void put_file(srl_buf *file, const plan *chosen, srl_span input)
     srl_buf_put_span(file, manifest);
     uint32_t count = put_records(file, input);
 
-    srl_spool_header header = srl_spool_header_for(0, manifest);
-    header.version += chosen->version == UINT8_MAX;
-    header.version_checksum = srl_crc32c(0, (srl_span){header.magic, 12});
+    uint32_t version =
+        chosen->version == UINT8_MAX ? SRL_SPOOL_NEWEST_VERSION + 1 : 1U + chosen->version % 2;
+    srl_spool_header header = srl_spool_header_for(version, 0, manifest);
     srl_spool_state state = {.phase = chosen->phase & 7,
                              .first = chosen->first,
                              .end = chosen->end,
