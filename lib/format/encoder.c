@@ -42,40 +42,6 @@ void srl_encoder_trim(srl_encoder *encoder)
     }
 }
 
-/* Adds fields from `index` on by the fast path, and returns the first that it does not take. */
-static inline size_t take_fast_path(srl_encoder *encoder, size_t index, const srload_value *values)
-{
-    const srl_fast_path *fast = &encoder->format->fast_path;
-    srl_buf *row = &encoder->row;
-    char *out = fast->room_bytes != SIZE_MAX ? srl_buf_room(row, fast->room_bytes) : NULL;
-    if (out != NULL) {
-        index = fast->write(fast, encoder->recent_times, index, values, &out,
-                            row->capacity - row->size);
-        srl_buf_end_at(row, out);
-    }
-    return index;
-}
-
-srload_status srl_encode_fields(srl_encoder *encoder, const srl_input_row *row,
-                                srl_field_writer *write_field, srload_error **err)
-{
-    const srl_format *format = encoder->format;
-    size_t count = format->layout->count;
-    for (size_t i = row->first_field; i < count;) {
-        srload_status status = write_field(encoder, row, i, err);
-        if (status == SRLOAD_OK && encoder->row.size > format->row_max_bytes) {
-            status = srl_refuse_large_row(format, err);
-        }
-        if (status != SRLOAD_OK) {
-            srl_error_blame(err, format->layout->fields[i].name.data);
-            return status;
-        }
-        i++;
-        i = i < count && !row->is_delete ? take_fast_path(encoder, i, row->values) : i;
-    }
-    return SRLOAD_OK;
-}
-
 static inline void begin_row(srl_encoder *encoder)
 {
     srl_buf_reset(&encoder->row);
@@ -105,7 +71,7 @@ srload_status srl_encode_row(srl_encoder *encoder, const srload_value *values, b
     const srl_fast_path *fast = &encoder->format->fast_path;
     srl_buf *bytes = &encoder->row;
     begin_row(encoder);
-    size_t index = is_delete ? 0 : take_fast_path(encoder, 0, values);
+    size_t index = is_delete ? 0 : srl_take_fast_path(encoder, 0, values);
     if (index == fast->count && index > 0) {
         srl_buf_end_at(bytes, srl_write_affix(bytes->data + bytes->size, &fast->ending));
         return check_row_buffer(encoder, err);
@@ -135,7 +101,7 @@ srload_status srl_encode_open_row(srl_encoder *encoder, const srload_value *valu
     begin_row(encoder);
     srl_input_row row = {.values = values,
                          .is_delete = is_delete,
-                         .first_field = is_delete ? 0 : take_fast_path(encoder, 0, values)};
+                         .first_field = is_delete ? 0 : srl_take_fast_path(encoder, 0, values)};
     if (!is_delete || encoder->format->layout->key_count == 0) {
         row.others = srl_other_fields(others, &row.other_count);
     }

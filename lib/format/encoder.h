@@ -102,15 +102,48 @@ static inline srload_status srl_check_span(const srl_format *format, const srloa
                : srl_refuse(err, "invalid_value", "the value has a size, but a null pointer");
 }
 
+/* Adds fields from `index` on by the fast path, and returns the first that it does not take. */
+static inline size_t srl_take_fast_path(srl_encoder *encoder, size_t index,
+                                        const srload_value *values)
+{
+    const srl_fast_path *fast = &encoder->format->fast_path;
+    srl_buf *row = &encoder->row;
+    char *out = fast->room_bytes != SIZE_MAX ? srl_buf_room(row, fast->room_bytes) : NULL;
+    if (out != NULL) {
+        index = fast->write(fast, encoder->recent_times, index, values, &out,
+                            row->capacity - row->size);
+        srl_buf_end_at(row, out);
+    }
+    return index;
+}
+
 /* Checks the field at `index` of the row, and adds it to encoder->row with its prefix. */
 typedef srload_status srl_field_writer(srl_encoder *encoder, const srl_input_row *row, size_t index,
                                        srload_error **err);
 
 /*
  * Writes the row's fields in order: by the fast path wherever that takes a value, and otherwise by
- * `write_field`. It names the column in a refusal. The caller adds the row's ending.
+ * `write_field`. It names the column in a refusal. The caller adds the row's ending. It is
+ * inline so that `write_field` can be too.
  */
-srload_status srl_encode_fields(srl_encoder *encoder, const srl_input_row *row,
-                                srl_field_writer *write_field, srload_error **err);
+static inline srload_status srl_encode_fields(srl_encoder *encoder, const srl_input_row *row,
+                                              srl_field_writer *write_field, srload_error **err)
+{
+    const srl_format *format = encoder->format;
+    size_t count = format->layout->count;
+    for (size_t i = row->first_field; i < count;) {
+        srload_status status = write_field(encoder, row, i, err);
+        if (status == SRLOAD_OK && encoder->row.size > format->row_max_bytes) {
+            status = srl_refuse_large_row(format, err);
+        }
+        if (status != SRLOAD_OK) {
+            srl_error_blame(err, format->layout->fields[i].name.data);
+            return status;
+        }
+        i++;
+        i = i < count && !row->is_delete ? srl_take_fast_path(encoder, i, row->values) : i;
+    }
+    return SRLOAD_OK;
+}
 
 #endif

@@ -55,7 +55,7 @@ static bool is_text_of(const srload_value *value, size_t size)
     return value->kind == SRLOAD_KIND_TEXT && value->size == size && value->as.ptr != NULL;
 }
 
-static char *write_date(char *out, const srl_fast_field *field, srl_recent_time *recent,
+INLINE char *write_date(char *out, const srl_fast_field *field, srl_recent_time *recent,
                         const srload_value *value)
 {
     if (value->kind == SRLOAD_KIND_DATE && is_within(field, value->as.i64)) {
@@ -295,24 +295,39 @@ SRL_OUT_OF_LINE static char *write_other_kind(char *out, const srl_fast_path *fa
     }
 }
 
+/* The compiler makes a copy of the main loop for each constant value of this struct. */
+typedef struct variant {
+    bool is_json;
+    bool has_short_prefixes; /* Every prefix fits its padded copy. */
+    srl_stops stops;
+} variant;
+
+INLINE char *write_prefix(char *out, const srl_fast_field *field, variant how)
+{
+    if (!how.has_short_prefixes) {
+        return srl_write_affix(out, &field->prefix);
+    }
+    memcpy(out, &field->prefix.padded, sizeof field->prefix.padded);
+    return out + field->prefix.text.size;
+}
+
 /* `*spare` is the room that is left for texts. */
 INLINE char *write_text(char *out, size_t *spare, const srl_fast_path *fast,
-                        const srl_fast_field *field, srload_value value, bool is_json,
-                        srl_stops stops)
+                        const srl_fast_field *field, srload_value value, variant how)
 {
     srl_span text = {value.as.ptr, value.size};
     if (!is_within(field, value.size) || text.data == NULL || text.size > *spare ||
-        (!is_json && text.size == fast->null_size && text.data[0] == fast->syntax.null[0])) {
+        (!how.is_json && text.size == fast->null_size && text.data[0] == fast->syntax.null[0])) {
         return NULL;
     }
     *spare -= text.size;
-    out = srl_write_affix(out, &field->prefix) + is_json;
-    return srl_copy_if_plain(out, text, stops) ? end_quote(out + text.size, is_json) : NULL;
+    out = write_prefix(out, field, how) + how.is_json;
+    return srl_copy_if_plain(out, text, how.stops) ? end_quote(out + text.size, how.is_json) : NULL;
 }
 
-INLINE char *write_null(char *out, const srl_fast_path *fast, bool is_json)
+INLINE char *write_null(char *out, const srl_fast_path *fast, variant how)
 {
-    if (is_json) {
+    if (how.is_json) {
         return mempcpy(out, "null", 4);
     }
     memcpy(out, fast->syntax.null, sizeof fast->syntax.null);
@@ -325,55 +340,55 @@ INLINE char *write_null(char *out, const srl_fast_path *fast, bool is_json)
  */
 INLINE char *write_field(char *out, size_t *spare, const srl_fast_path *fast,
                          const srl_fast_field *field, srl_recent_time *recent_times,
-                         const srload_value *given, bool is_json, srl_stops stops)
+                         const srload_value *given, variant how)
 {
     srload_value value = *given;
     srl_fast_kind kind = field->kind;
     if (kind == SRL_FAST_FLAG && value.as.u64 <= 1 &&
         (value.kind == SRLOAD_KIND_INT || value.kind == SRLOAD_KIND_BOOL)) {
-        out = srl_write_affix(out, &field->prefix);
+        out = write_prefix(out, field, how);
         *out = (char)('0' + value.as.u64);
         return out + 1;
     }
     if ((value.kind == SRLOAD_KIND_INT || (value.kind == SRLOAD_KIND_UINT && value.as.i64 >= 0)) &&
         (kind == SRL_FAST_INTEGER || kind == SRL_FAST_FLAG)) {
         return is_within(field, value.as.i64)
-                   ? srl_write_int(srl_write_affix(out, &field->prefix), value.as.i64)
+                   ? srl_write_int(write_prefix(out, field, how), value.as.i64)
                    : NULL;
     }
     if (value.kind == SRLOAD_KIND_TEXT && kind == SRL_FAST_TEXT) {
-        return write_text(out, spare, fast, field, value, is_json, stops);
+        return write_text(out, spare, fast, field, value, how);
     }
     bool is_null = value.kind == SRLOAD_KIND_NULL && field->takes_null;
-    out = srl_write_affix(out, &field->prefix);
+    out = write_prefix(out, field, how);
     if (is_null) {
-        return write_null(out, fast, is_json);
+        return write_null(out, fast, how);
     }
     if (kind == SRL_FAST_REAL) {
         return write_real(out, field, given);
     }
     if (kind == SRL_FAST_DATETIME) {
-        out = write_datetime(out + is_json, fast, field, &recent_times[field->recent_index], given);
+        out = write_datetime(out + how.is_json, fast, field, &recent_times[field->recent_index],
+                             given);
     } else if (kind == SRL_FAST_DECIMAL) {
-        out = write_decimal(out + is_json, field, given);
+        out = write_decimal(out + how.is_json, field, given);
     } else if (kind == SRL_FAST_DATE) {
-        out = write_date(out + is_json, field, &recent_times[field->recent_index], given);
+        out = write_date(out + how.is_json, field, &recent_times[field->recent_index], given);
     } else {
         return write_other_kind(out, fast, field, recent_times, given);
     }
-    return end_quote(out, is_json);
+    return end_quote(out, how.is_json);
 }
 
 INLINE size_t write_fields(const srl_fast_path *fast, srl_recent_time *recent_times, size_t index,
-                           const srload_value *values, char **cursor, size_t room, bool is_json,
-                           srl_stops stops)
+                           const srload_value *values, char **cursor, size_t room, variant how)
 {
     char *out = *cursor;
     size_t spare = room - fast->room_bytes;
     const srl_fast_field *field = fast->fields + index;
     const srload_value *value = values + index;
     for (const srload_value *last = values + fast->count; value < last; value++, field++) {
-        char *after = write_field(out, &spare, fast, field, recent_times, value, is_json, stops);
+        char *after = write_field(out, &spare, fast, field, recent_times, value, how);
         if (after == NULL) {
             break;
         }
@@ -383,21 +398,23 @@ INLINE size_t write_fields(const srl_fast_path *fast, srl_recent_time *recent_ti
     return (size_t)(value - values);
 }
 
-static size_t write_json_fields(const srl_fast_path *fast, srl_recent_time *recent_times,
-                                size_t index, const srload_value *values, char **out, size_t room)
+INLINE srl_stops delimited_stops(const srl_fast_path *fast)
 {
-    return write_fields(fast, recent_times, index, values, out, room, true,
-                        SRL_JSON_ESCAPES_AND_NON_ASCII);
+    return (srl_stops){fast->syntax.special_bytes[0], fast->syntax.special_bytes[1], true, true};
 }
 
-static size_t write_delimited_fields(const srl_fast_path *fast, srl_recent_time *recent_times,
-                                     size_t index, const srload_value *values, char **out,
-                                     size_t room)
-{
-    const char *special = fast->syntax.special_bytes;
-    return write_fields(fast, recent_times, index, values, out, room, false,
-                        (srl_stops){special[0], special[1], true, true});
-}
+#define DEFINE_WRITER(name, is_json, has_short_prefixes, stops)                                    \
+    static size_t name(const srl_fast_path *fast, srl_recent_time *recent_times, size_t index,     \
+                       const srload_value *values, char **out, size_t room)                        \
+    {                                                                                              \
+        return write_fields(fast, recent_times, index, values, out, room,                          \
+                            (variant){is_json, has_short_prefixes, stops});                        \
+    }
+
+DEFINE_WRITER(write_json, true, true, SRL_JSON_ESCAPES_AND_NON_ASCII)
+DEFINE_WRITER(write_json_with_long_names, true, false, SRL_JSON_ESCAPES_AND_NON_ASCII)
+DEFINE_WRITER(write_delimited, false, true, delimited_stops(fast))
+DEFINE_WRITER(write_delimited_with_long_separator, false, false, delimited_stops(fast))
 
 /* The rest of this file runs once, to make the plan. */
 
@@ -505,7 +522,7 @@ static const char *place_affix(srl_affix *affix, const char *text)
 srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
                                  const srl_fast_syntax *syntax, srload_error **err)
 {
-    *fast = (srl_fast_path){.write = syntax->is_json ? write_json_fields : write_delimited_fields,
+    *fast = (srl_fast_path){.write = syntax->is_json ? write_json : write_delimited,
                             .fields = srl_alloc(layout->count, sizeof(srl_fast_field)),
                             .count = layout->count,
                             .room_bytes = SIZE_MAX,
@@ -526,6 +543,10 @@ srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
                                   .takes_null = !layout->fields[i].refuses_null,
                                   .type = layout->fields[i].type};
         plan_kind(fast, field, &layout->rules);
+        if (field->prefix.text.size >= sizeof field->prefix.padded) {
+            fast->write =
+                syntax->is_json ? write_json_with_long_names : write_delimited_with_long_separator;
+        }
         value_bytes += (field->type->kind == SRL_DECIMAL ? SRL_CELL_TEXT_MAX : SRL_DIGITS_MAX) +
                        strlen("\"\"");
     }

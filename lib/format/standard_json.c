@@ -30,6 +30,10 @@ static srload_status plan(srl_format *format, srload_error **err)
 static srload_status write_field(srl_encoder *encoder, const srl_input_row *row, size_t index,
                                  srload_error **err)
 {
+    const srl_layout *layout = encoder->format->layout;
+    if (row->is_delete && !srl_delete_reads(layout, &layout->fields[index])) {
+        return SRLOAD_OK;
+    }
     const srl_fast_field *field = &encoder->format->fast_path.fields[index];
     srl_checked value;
     SRL_TRY(srl_check_field(encoder, row, index, &value, err));

@@ -5,12 +5,14 @@
 #include "base/text/text.h"
 #include "unit/table.h"
 
-static const char *const formats[] = {"format=json",
-                                      "format=csv",
-                                      "format=csv;column_separator=||;row_delimiter=~",
-                                      "format=csv;column_separator=-",
-                                      "format=csv;column_separator=\\x00;row_delimiter=\\x7F",
-                                      ""};
+static const char *const formats[] = {
+    "format=json",
+    "format=csv",
+    "format=csv;column_separator=||;row_delimiter=~",
+    "format=csv;column_separator=-",
+    "format=csv;column_separator=<a separator longer than its padded copy>",
+    "format=csv;column_separator=\\x00;row_delimiter=\\x7F",
+    ""};
 
 typedef struct outcome {
     char text[1024]; /* The bytes, or the message. */
@@ -95,7 +97,10 @@ static void compare_variants(srload_kind kind, const char *text, const char *byt
 
 START_TEST(text_with_any_byte_at_any_place_fares_alike)
 {
-    open_in_format("VARCHAR(20), `a name that is longer than a whole run` CHAR(19)", _i);
+    open_in_format(_i % 2 == 0
+                       ? "VARCHAR(20), w CHAR(19)"
+                       : "VARCHAR(20), `a name that is longer than its padded copy` CHAR(19)",
+                   _i / 2);
     for (size_t size = 1; size <= 21; size++) {
         for (size_t i = 0; i < 256 * size; i++) {
             char text[] = "NNNNNNNNNNNNNNNNNNNNN";
@@ -312,7 +317,7 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
-    add_for_each(tests, text_with_any_byte_at_any_place_fares_alike, formats);
+    tcase_add_loop_test(tests, text_with_any_byte_at_any_place_fares_alike, 0, 2 * COUNT(formats));
     add_for_each(tests, numbers_and_their_spellings_fare_alike_in_every_type, formats);
     tcase_add_loop_test(tests, times_as_text_fare_alike, 0, 4);
     add_for_each(tests, times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike,

@@ -67,9 +67,13 @@ static srload_status check_csv_field(const srl_format *format, srl_span text, sr
                                         "CSV cannot carry %s use format=json", problem);
 }
 
-static srload_status put_null(const field_writer *self, srload_error **err)
+static inline srload_status put_null(const field_writer *self, srload_error **err)
 {
-    srl_buf_put_text(&self->encoder->row, self->is_csv ? SRL_CSV_NULL : "null");
+    if (self->is_csv) {
+        srl_buf_put_text(&self->encoder->row, SRL_CSV_NULL);
+    } else {
+        srl_buf_put_text(&self->encoder->row, "null");
+    }
     return srl_check_null(self->field, err);
 }
 
@@ -177,38 +181,46 @@ static srload_status put_absent(const field_writer *self, srload_error **err)
     return put_cell(self, &marker, err);
 }
 
-static srload_status put_part_of_delete(const field_writer *self, const srload_value *value,
-                                        srload_error **err)
+/* Adds the prefix of the field at `index`. */
+static inline field_writer begin_field(srl_encoder *encoder, size_t index)
 {
-    bool is_read = srl_delete_reads(self->encoder->format->layout, self->field);
-    if (is_read && value->kind != SRLOAD_KIND_ABSENT) {
-        return put_value(self, value, err);
-    }
-    if (self->field->is_key) {
-        return srl_refuse_absent_key(err);
-    }
-    /* If the field is a key after all, the filler would delete another row. */
-    return is_read && self->own->filler.kind != SRLOAD_KIND_NULL
-               ? srl_refuse(err, "absent",
-                            "it may be a key, which a delete needs; give it a value, or set the "
-                            "option primary_key")
-               : put_value(self, &self->own->filler, err);
+    const srl_format *format = encoder->format;
+    const srl_stream_load *plan = srl_stream_load_of(format);
+    srl_buf_put_span(&encoder->row, format->fast_path.fields[index].prefix.text);
+    return (field_writer){encoder, &format->layout->fields[index], &plan->fields[index],
+                          plan->is_csv};
 }
 
 static srload_status write_field(srl_encoder *encoder, const srl_input_row *row, size_t index,
                                  srload_error **err)
 {
-    const srl_format *format = encoder->format;
-    const srl_stream_load *plan = srl_stream_load_of(format);
     const srload_value *value = &row->values[index];
-    field_writer self = {encoder, &format->layout->fields[index], &plan->fields[index],
-                         plan->is_csv};
-    srl_buf_put_span(&encoder->row, format->fast_path.fields[index].prefix.text);
-    if (row->is_delete) {
-        return put_part_of_delete(&self, value, err);
-    }
+    field_writer self = begin_field(encoder, index);
     return value->kind == SRLOAD_KIND_ABSENT ? put_absent(&self, err)
                                              : put_value(&self, value, err);
+}
+
+static srload_status write_field_of_delete(srl_encoder *encoder, const srl_input_row *row,
+                                           size_t index, srload_error **err)
+{
+    const srload_value *value = &row->values[index];
+    field_writer self = begin_field(encoder, index);
+    bool is_read = srl_delete_reads(encoder->format->layout, self.field);
+    if (is_read && value->kind != SRLOAD_KIND_ABSENT) {
+        return put_value(&self, value, err);
+    }
+    if (self.field->is_key) {
+        return srl_refuse_absent_key(err);
+    }
+    if (self.own->filler.kind == SRLOAD_KIND_NULL) {
+        return put_null(&self, err);
+    }
+    /* If the field is a key after all, the filler would delete another row. */
+    return is_read
+               ? srl_refuse(err, "absent",
+                            "it may be a key, which a delete needs; give it a value, or set the "
+                            "option primary_key")
+               : put_value(&self, &self.own->filler, err);
 }
 
 srload_status srl_stream_load_write_row(srl_encoder *encoder, const srl_input_row *row,
@@ -226,7 +238,7 @@ srload_status srl_stream_load_write_delete(srl_encoder *encoder, const srl_input
         return srl_refuse(err, "not_representable",
                           "the server fails a load that has both a delete and a merge_condition");
     }
-    SRL_TRY(srl_encode_fields(encoder, row, write_field, err));
+    SRL_TRY(srl_encode_fields(encoder, row, write_field_of_delete, err));
     srl_buf_put_span(&encoder->row,
                      srl_buf_span(&srl_stream_load_of(encoder->format)->delete_ending));
     return SRLOAD_OK;
