@@ -129,14 +129,11 @@ static srload_status start_batch(srl_buffer *buffer, srl_shape *shape, size_t ro
     return SRLOAD_OK;
 }
 
-static inline void put_row(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
+static bool is_complete(const srl_buffer *buffer)
 {
-    uint64_t row_count = ++buffer->filling->row_count;
-    buffer->storage->put(buffer, row, supersedes);
-    if (row_count >= buffer->settings.batch_max_rows ||
-        buffer->filled_bytes >= buffer->batch_max_bytes) {
-        srl_buffer_seal(buffer);
-    }
+    return buffer->filling->row_count >= buffer->settings.batch_max_rows ||
+           buffer->filled_bytes >= buffer->batch_max_bytes ||
+           buffer->memory.reserved > buffer->memory.budget->limit / KEYS_SHARE;
 }
 
 SRL_OUT_OF_LINE static srload_status add_any_row(srl_buffer *buffer, const srl_row *row,
@@ -152,25 +149,29 @@ SRL_OUT_OF_LINE static srload_status add_any_row(srl_buffer *buffer, const srl_r
     if (buffer->filling == NULL) {
         SRL_TRY(start_batch(buffer, row->shape, size, err));
     }
+    uint32_t supersedes = srl_buffer_wants_key(buffer, row->is_delete) ? track_key(buffer, row) : 0;
     buffer->filling->traits |= row->traits;
-    put_row(buffer, row, srl_buffer_wants_key(buffer, row->is_delete) ? track_key(buffer, row) : 0);
-    if (buffer->memory.reserved > buffer->memory.budget->limit / KEYS_SHARE) {
+    buffer->filling->row_count++;
+    buffer->storage->put(buffer, row, supersedes);
+    if (is_complete(buffer)) {
         srl_buffer_seal(buffer);
     }
     return SRLOAD_OK;
 }
 
-/* Most rows are like those before them and fit where those end, so no rule need be consulted. */
+/* Most rows are like those before them, fit in the room, and do not complete their batch. */
 srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_error **err)
 {
-    const srl_batch *batch = buffer->filling;
+    srl_batch *batch = buffer->filling;
     size_t size = row->bytes.size + row->shape->format.row_end.size;
-    if (size >= buffer->room_bytes || buffer->filled_bytes + size > buffer->batch_max_bytes ||
-        batch->shape != row->shape || (row->traits & ~batch->traits) != 0 ||
-        srl_buffer_wants_key(buffer, row->is_delete)) {
+    if (size >= buffer->room_bytes || batch->shape != row->shape ||
+        (row->traits & ~batch->traits) != 0 || srl_buffer_wants_key(buffer, row->is_delete) ||
+        buffer->filled_bytes + size + SRL_ROW_OVERHEAD_MAX_BYTES >= buffer->batch_max_bytes ||
+        batch->row_count + 1 >= buffer->settings.batch_max_rows) {
         return add_any_row(buffer, row, err);
     }
-    put_row(buffer, row, 0);
+    batch->row_count++;
+    buffer->storage->put(buffer, row, 0);
     return SRLOAD_OK;
 }
 

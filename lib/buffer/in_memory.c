@@ -12,18 +12,31 @@ static srload_status reserve(srl_buffer *buffer, srl_batch *batch, size_t row_si
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : status;
 }
 
-static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
+static inline void put_row(srl_buffer *buffer, const srl_row *row)
 {
     srl_rows *rows = &buffer->filling->rows;
-    if (supersedes != 0) {
-        srl_rows_supersede(rows, supersedes - 1);
-    }
     srl_span row_end = row->shape->format.row_end;
     size_t size = row->bytes.size + row_end.size;
     size_t taken = size + sizeof(srl_slot);
     buffer->room_bytes = buffer->room_bytes > taken ? buffer->room_bytes - taken : 0;
     buffer->filled_bytes = rows->sent_bytes + size;
     srl_rows_add(rows, row->bytes, row_end, (row->traits & SRL_ROW_IS_RAW) != 0 ? SRL_SLOT_RAW : 0);
+}
+
+SRL_OUT_OF_LINE static void put_superseding_row(srl_buffer *buffer, const srl_row *row,
+                                                uint32_t supersedes)
+{
+    srl_rows_supersede(&buffer->filling->rows, supersedes - 1);
+    put_row(buffer, row);
+}
+
+static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
+{
+    if (supersedes != 0) {
+        put_superseding_row(buffer, row, supersedes);
+    } else {
+        put_row(buffer, row);
+    }
 }
 
 static srload_error *describe_full(const srl_buffer *buffer, uint64_t *held_bytes)

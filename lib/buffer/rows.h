@@ -52,29 +52,27 @@ static inline char *srl_rows_end(const srl_rows *rows)
     return rows->last->bytes + rows->last->used;
 }
 
-/* There must be room. The row may lie in its place already, or further on in the block. */
+/* There must be room. A row with an empty row_end may lie further on in the same block. */
 static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, srl_slot flags)
 {
     srl_block *block = rows->last;
     size_t size = row.size + row_end.size;
     char *place = srl_rows_end(rows);
-    if (row.data != place) {
-        memmove(place, row.data, row.size);
-    }
-    if (row_end.size == 1) {
-        place[row.size] = row_end.data[0];
-    } else {
-        memcpy(place + row.size, row_end.data, row_end.size);
-    }
     *srl_block_slot(block, block->count++) = (srl_slot)size | flags;
     block->used += size;
+    rows->count++;
+    rows->sent_bytes += size;
 
-    /* A block comes back cold, and the unlock after a row waits for all of its stores. */
+    /* A reused block is not in the cache, and the unlock after a row waits for all its stores. */
     for (size_t ahead = 0; ahead < 3; ahead++) {
         __builtin_prefetch(place + 1024 + 64 * ahead, 1);
     }
-    rows->count++;
-    rows->sent_bytes += size;
+
+    /* The one call comes last, so that the caller need save no register. */
+    for (size_t i = 0; i < row_end.size; i++) {
+        place[row.size + i] = row_end.data[i];
+    }
+    memmove(place, row.data, row.size);
 }
 
 void srl_rows_supersede(srl_rows *rows, uint64_t index);

@@ -12,6 +12,9 @@
 #include "base/label.h"
 #include "buffer/buffer.h"
 
+/* No storage adds more than this to filled_bytes for a row, besides the row's own size. */
+#define SRL_ROW_OVERHEAD_MAX_BYTES 32
+
 /*
  * A function without a comment does what the one of its name in buffer.h does, under the same rule
  * for the lock. Reading back and surveying are not here, since only the spool ever asks for them.

@@ -10,6 +10,9 @@
 #include "buffer/spool/sync.h"
 #include "buffer/spool/writer.h"
 
+_Static_assert(sizeof(srl_record_head) + sizeof(srl_slot) <= SRL_ROW_OVERHEAD_MAX_BYTES,
+               "put() must count no more for a row than the buffer allows for");
+
 static void hand_over(srl_buffer *buffer)
 {
     srl_spool_unlock(&srl_spooling_of(buffer)->spool);
