@@ -1,6 +1,8 @@
 #include "unit/delivery.h"
 
 #include "api/options.h"
+#include "drivers/starrocks/reply.h"
+#include "drivers/starrocks/verdict.h"
 
 srl_starrocks *starrocks;
 srl_capabilities capabilities;

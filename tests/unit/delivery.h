@@ -4,6 +4,7 @@
 #define TEST_DELIVERY_H
 
 #include "delivery/policy.h"
+#include "drivers/starrocks/row_format.h"
 #include "drivers/starrocks/starrocks.h"
 #include "unit/unit.h"
 

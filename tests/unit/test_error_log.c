@@ -1,3 +1,4 @@
+#include "drivers/starrocks/error_log.h"
 #include "drivers/starrocks/starrocks.h"
 #include "unit/delivery.h"
 #include "unit/table.h"

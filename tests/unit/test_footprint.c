@@ -1,5 +1,6 @@
 /* What rows and replies cost in allocations, and where the limits on replies lie. */
 #include "base/text/json_tree.h"
+#include "drivers/starrocks/schema_reply.h"
 #include "drivers/starrocks/starrocks.h"
 #include "schema/type_parts.h"
 #include "unit.h"

@@ -1,3 +1,4 @@
+#include "drivers/starrocks/headers.h"
 #include "unit/delivery.h"
 #include "unit/table.h"
 

@@ -1,4 +1,5 @@
 /* Whole messages, as the server words them, and the verdict that each must get. */
+#include "drivers/starrocks/verdict.h"
 #include "unit/delivery.h"
 
 typedef struct example {

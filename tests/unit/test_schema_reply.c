@@ -1,3 +1,5 @@
+#include "drivers/starrocks/definition.h"
+#include "drivers/starrocks/schema_reply.h"
 #include "drivers/starrocks/starrocks.h"
 #include "unit/unit.h"
 

@@ -1,8 +1,14 @@
-/* The driver's options, its probe, and its table of calls. */
+/* The ClickHouse driver's options, its probe and its descriptor. */
 #include "drivers/clickhouse/clickhouse.h"
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/clickhouse/identify.h"
+#include "drivers/clickhouse/insert.h"
+#include "drivers/clickhouse/request.h"
+#include "drivers/clickhouse/sql.h"
+#include "drivers/clickhouse/table.h"
+#include "drivers/clickhouse/verdict.h"
 
 /* A larger insert would be stored in several blocks, and a bad row would leave the earlier ones. */
 enum {
@@ -76,13 +82,13 @@ static void close_store(srl_destination *destination)
     srl_free(store);
 }
 
-/* An insert of nothing, with the user's settings. */
-static srload_status probe(srl_connection *link, srload_error **err)
+/* The probe inserts no rows, with the user's settings. */
+static srload_status probe(srl_connection *connection, srload_error **err)
 {
     enum {
         NO_DATA_TO_INSERT = 108
     };
-    const srl_clickhouse *store = srl_web_of(link);
+    const srl_clickhouse *store = srl_web_of(connection);
     srl_buf sql = {0};
     srl_buf path = {0};
     srl_buf_put_text(&sql, "INSERT INTO ");
@@ -90,10 +96,10 @@ static srload_status probe(srl_connection *link, srload_error **err)
     srl_buf_put_text(&sql, " FORMAT JSONEachRow\n");
     srl_buf_printf(&path, "/?wait_end_of_query=1%s", store->web.query);
     srl_reply reply;
-    srl_clickhouse_run(link, (srl_request){0}, &sql, &path, &reply);
-    bool is_sound = reply.problem == NULL &&
+    srl_clickhouse_run(connection, (srl_request){0}, &sql, &path, &reply);
+    bool is_ready = reply.problem == NULL &&
                     (reply.status == 200 || srl_clickhouse_code(&reply) == NO_DATA_TO_INSERT);
-    srload_status status = is_sound ? SRLOAD_OK : srl_clickhouse_fail(store, &reply, err);
+    srload_status status = is_ready ? SRLOAD_OK : srl_clickhouse_fail(store, &reply, err);
     srl_reply_free(&reply);
     srl_buf_free(&sql);
     return status;
@@ -112,7 +118,8 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
         &store->web, config, settings,
         &(srl_web_rules){8123, .headers = reserved_headers, .parameters = reserved_parameters},
         err));
-    store->web.always_gzips = true; /* It would store a plain body that was cut between rows. */
+    /* The server would store a plain body that was cut between two rows. */
+    store->web.always_gzips = true;
     SRL_TRY(srl_web_check_compression(&store->web, err));
     SRL_TRY(srl_target_read(config, true, &store->target, err));
     SRL_TRY(srl_options_read(&option_table, config, store, err));

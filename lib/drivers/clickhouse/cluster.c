@@ -1,10 +1,12 @@
-/* The shards behind a Distributed table, and the expression that chooses among them. */
+#include "drivers/clickhouse/cluster.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/request.h"
+#include "drivers/clickhouse/sql.h"
 #include "schema/sql.h"
 
 enum {
@@ -49,7 +51,10 @@ static bool is_random(const char *expression)
     return false;
 }
 
-/* An expression that is random, or reads no column, places rows anywhere. */
+/*
+ * Decides the expression that places rows. One that is random, or reads no column, is emptied,
+ * since any shard will do.
+ */
 static srload_status choose_sharding(const srl_clickhouse *store, const srl_schema *schema,
                                      srl_buf *sharding, srload_error **err)
 {
@@ -128,7 +133,7 @@ static bool list_shards(const json_t *rows, const char *database, srl_clickhouse
     return true;
 }
 
-static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUMENT_COUNT],
+static srload_status read_cluster(srl_connection *connection, srl_buf arguments[ARGUMENT_COUNT],
                                   srl_clickhouse_table *data, srload_error **err)
 {
     /* A cluster's name may be a macro, such as {cluster}. */
@@ -143,7 +148,7 @@ static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUME
     srl_clickhouse_put_string(&sql, srl_buf_span(&arguments[CLUSTER]));
     srl_buf_put_text(&sql, ") ORDER BY shard_num, replica_num");
     json_t *rows = NULL;
-    srload_status status = srl_clickhouse_select(link, NULL, &sql, &rows, err);
+    srload_status status = srl_clickhouse_select(connection, NULL, &sql, &rows, err);
     if (status == SRLOAD_OK && json_array_size(rows) > REPLICAS_MAX) {
         json_decref(rows);
         return srl_bad_option(err, "the table's cluster has more than %d replicas", REPLICAS_MAX);
@@ -166,15 +171,16 @@ static srload_status read_cluster(srl_connection *link, srl_buf arguments[ARGUME
                         : srl_bad_option(err, "the table's cluster has no shard that takes rows");
 }
 
-srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engine,
+srload_status srl_clickhouse_read_cluster(srl_connection *connection, const char *engine,
                                           const srl_schema *schema, srl_clickhouse_table *data,
                                           srload_error **err)
 {
     srl_buf arguments[ARGUMENT_COUNT] = {0};
     read_arguments(engine, arguments);
-    srload_status status = choose_sharding(srl_web_of(link), schema, &arguments[SHARDING], err);
+    srload_status status =
+        choose_sharding(srl_web_of(connection), schema, &arguments[SHARDING], err);
     if (status == SRLOAD_OK) {
-        status = read_cluster(link, arguments, data, err);
+        status = read_cluster(connection, arguments, data, err);
     }
     for (size_t i = 0; i < ARGUMENT_COUNT; i++) {
         srl_buf_free(&arguments[i]);
@@ -182,7 +188,9 @@ srload_status srl_clickhouse_read_cluster(srl_connection *link, const char *engi
     return status;
 }
 
-/* The cluster names only native ports. One that redirect_map leaves alone becomes that of url. */
+/*
+ * The cluster names only native ports. Unless redirect_map changes the port, that of url is used.
+ */
 srload_status srl_clickhouse_address(const srl_clickhouse *store,
                                      const srl_clickhouse_replica *replica, srl_address *address,
                                      srload_error **err)

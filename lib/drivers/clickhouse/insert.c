@@ -1,11 +1,20 @@
-/* Sends a load: to each shard its rows, the deletes first. */
+#include "drivers/clickhouse/insert.h"
+
 #include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/cluster.h"
+#include "drivers/clickhouse/delete.h"
+#include "drivers/clickhouse/placement.h"
+#include "drivers/clickhouse/request.h"
+#include "drivers/clickhouse/sql.h"
+#include "drivers/clickhouse/verdict.h"
 
-/* Returns whether the table has them all. Rows with a value for a dropped one are set aside. */
+/*
+ * Lists the columns, and returns whether the table still has them all. Delivery has already set
+ * aside the rows with a value for a dropped column.
+ */
 static bool put_columns(const srl_row_load *load, srl_buf *sql)
 {
     size_t count = 0;
@@ -21,38 +30,39 @@ static bool put_columns(const srl_row_load *load, srl_buf *sql)
     return count == load->base.layout->count;
 }
 
-/* `harm` is what the user must know of a row that is rejected. */
-static bool insert(const srl_clickhouse_job *job, srl_row_list rows, const char *harm)
+/* `side_effect` tells the user what has been done for a row although it is rejected. */
+static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
+                   const char *side_effect)
 {
     srl_buf sql = {0};
     srl_buf_put_text(&sql, "INSERT INTO ");
-    srl_clickhouse_put_table(&sql, job->database, job->table);
-    bool has_all = put_columns(job->load, &sql);
+    srl_clickhouse_put_table(&sql, attempt->database, attempt->table);
+    bool has_all = put_columns(attempt->load, &sql);
     srl_buf_put_text(&sql, " FORMAT JSONEachRow\n");
 
     /* Without a token, a Replicated table would drop a second batch that happens to be the same. */
-    bool has_token = job->data->has_token;
-    srl_buf path = srl_clickhouse_path(job, "");
+    bool has_token = attempt->data->has_token;
+    srl_buf path = srl_clickhouse_path(attempt, "");
     srl_buf_printf(&path, "&input_format_skip_unknown_fields=%d&insert_deduplicate=%d%s%s",
                    !has_all, has_token, has_token ? "&insert_deduplication_token=" : "",
-                   has_token ? job->id : "");
+                   has_token ? attempt->id : "");
     path.failed |= sql.failed;
     srl_reply reply;
-    srl_web_post(job->link, &job->load->base,
+    srl_web_post(attempt->connection, &attempt->load->base,
                  &(srl_part){.rows = rows, .opening = srl_buf_span(&sql)},
-                 (srl_request){.server = job->server}, &path, &reply);
-    bool is_stored = srl_clickhouse_judge(job, &reply, rows, harm);
+                 (srl_request){.server = attempt->server}, &path, &reply);
+    bool is_stored = srl_clickhouse_judge(attempt, &reply, rows, side_effect);
     if (is_stored) {
-        srl_mark_rows(job->load, rows, SRL_ROW_WRITTEN);
+        srl_mark_rows(attempt->load, rows, SRL_ROW_WRITTEN);
     }
     srl_reply_free(&reply);
     srl_buf_free(&sql);
     return is_stored;
 }
 
-/* Copies the deletes, or the others, in their order. */
-static srl_row_list pick(const srl_row_load *load, srl_row_list rows, bool deletes,
-                         srl_row_ref *out)
+/* Copies either the deletes or the other rows to `out`, in their order. */
+static srl_row_list copy_rows(const srl_row_load *load, srl_row_list rows, bool deletes,
+                              srl_row_ref *out)
 {
     size_t count = 0;
     for (size_t i = 0; i < rows.count; i++) {
@@ -63,44 +73,48 @@ static srl_row_list pick(const srl_row_load *load, srl_row_list rows, bool delet
     return (srl_row_list){out, count};
 }
 
-/* A load has one row for each key. */
-static bool apply_changes(const srl_clickhouse_job *job, srl_row_list rows, srl_row_ref *spare)
+/* The deletes can go before the upserts, since a load has only one row for each key. */
+static bool apply_changes(const srl_clickhouse_attempt *attempt, srl_row_list rows,
+                          srl_row_ref *scratch)
 {
-    const srl_row_load *load = job->load;
-    bool deletes_all = job->data->deletes_first;
-    srl_row_list doomed =
+    const srl_row_load *load = attempt->load;
+    bool deletes_all = attempt->data->deletes_first;
+    srl_row_list to_delete =
         deletes_all
-            ? (srl_row_list){memcpy(spare, rows.items, rows.count * sizeof *spare), rows.count}
-            : pick(load, rows, true, spare);
-    if (!load->base.before_send(&load->base) || !srl_clickhouse_delete(job, &doomed)) {
+            ? (srl_row_list){memcpy(scratch, rows.items, rows.count * sizeof *scratch), rows.count}
+            : copy_rows(load, rows, true, scratch);
+    if (!load->base.before_send(&load->base) || !srl_clickhouse_delete(attempt, &to_delete)) {
         return false;
     }
-    for (size_t i = 0; i < doomed.count; i++) {
-        if (srl_row_is_delete(&load->base, &doomed.items[i])) {
-            srl_mark_row(load, &doomed.items[i], SRL_ROW_WRITTEN);
+    for (size_t i = 0; i < to_delete.count; i++) {
+        if (srl_row_is_delete(&load->base, &to_delete.items[i])) {
+            srl_mark_row(load, &to_delete.items[i], SRL_ROW_WRITTEN);
         }
     }
-    srl_row_list upserts = pick(load, deletes_all ? doomed : rows, false, spare);
+    srl_row_list upserts = copy_rows(load, deletes_all ? to_delete : rows, false, scratch);
     return upserts.count == 0 ||
-           insert(job, upserts, deletes_all ? "; its key's earlier row is deleted" : "");
+           insert(attempt, upserts, deletes_all ? "; its key's earlier row is deleted" : "");
 }
 
-static bool write_rows(const srl_clickhouse_job *job, srl_row_list rows)
+static bool write_rows(const srl_clickhouse_attempt *attempt, srl_row_list rows)
 {
-    if (!job->store->rows.enable_upsert_delete) {
+    if (!attempt->store->rows.enable_upsert_delete) {
 
-        return insert(job, rows, "");
+        return insert(attempt, rows, "");
     }
-    srl_row_ref *spare = srl_alloc(rows.count, sizeof *spare);
-    bool is_written = spare != NULL
-                          ? apply_changes(job, rows, spare)
-                          : srl_verdict_stop(job->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
-    srl_free(spare);
+    srl_row_ref *scratch = srl_alloc(rows.count, sizeof *scratch);
+    bool is_written =
+        scratch != NULL ? apply_changes(attempt, rows, scratch)
+                        : srl_verdict_stop(attempt->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
+    srl_free(scratch);
     return is_written;
 }
 
-/* Its id is of its rows, so that a change of the cluster cannot give one token to others. */
-static bool write_to_shard(srl_clickhouse_job job, const srl_clickhouse_shard *shard,
+/*
+ * Tries the shard's replicas in turn. The id is made from the rows, so that a change of the cluster
+ * cannot give the same token to other rows.
+ */
+static bool write_to_shard(srl_clickhouse_attempt attempt, const srl_clickhouse_shard *shard,
                            srl_row_list rows)
 {
     uint32_t checksum = 0;
@@ -110,63 +124,66 @@ static bool write_to_shard(srl_clickhouse_job job, const srl_clickhouse_shard *s
     }
     char id[192];
     srl_address address;
-    snprintf(id, sizeof id, "%s-%zu-%08x", job.load->base.label, rows.count, (unsigned)checksum);
-    job.id = id;
-    job.server = &address;
-    job.table = job.data->local_table;
+    snprintf(id, sizeof id, "%s-%zu-%08x", attempt.load->base.label, rows.count,
+             (unsigned)checksum);
+    attempt.id = id;
+    attempt.server = &address;
+    attempt.table = attempt.data->local_table;
     for (size_t i = 0; i < shard->replica_count; i++) {
         const srl_clickhouse_replica *replica = &shard->replicas[i];
         srload_error *problem = NULL;
-        if (srl_clickhouse_address(job.store, replica, &address, &problem) != SRLOAD_OK) {
-            return srl_verdict_stop(job.verdict, SRL_VERDICT_RETRY, problem);
+        if (srl_clickhouse_address(attempt.store, replica, &address, &problem) != SRLOAD_OK) {
+            return srl_verdict_stop(attempt.verdict, SRL_VERDICT_RETRY, problem);
         }
-        job.database = replica->database;
-        srl_verdict_stop(job.verdict, SRL_VERDICT_COMMITTED, NULL);
-        if (write_rows(&job, rows)) {
+        attempt.database = replica->database;
+        srl_verdict_stop(attempt.verdict, SRL_VERDICT_COMMITTED, NULL);
+        if (write_rows(&attempt, rows)) {
             return true;
         }
-        if (!srl_error_is(job.verdict->detail, SRL_ERROR_UNREACHABLE)) {
+        if (!srl_error_is(attempt.verdict->detail, SRL_ERROR_UNREACHABLE)) {
             break;
         }
     }
     return false;
 }
 
-static void write_to_shards(const srl_clickhouse_job *job, uint32_t *places, srl_row_ref *spare)
+static void write_to_shards(const srl_clickhouse_attempt *attempt, uint32_t *places,
+                            srl_row_ref *scratch)
 {
-    srl_row_list due = job->load->pending;
-    bool goes_on = srl_clickhouse_place(job, places);
-    for (size_t shard = 0; shard < job->data->shard_count && goes_on; shard++) {
-        srl_row_list rows = {spare, 0};
-        for (size_t i = 0; i < due.count; i++) {
+    srl_row_list pending = attempt->load->pending;
+    bool can_continue = srl_clickhouse_place(attempt, places);
+    for (size_t shard = 0; shard < attempt->data->shard_count && can_continue; shard++) {
+        srl_row_list rows = {scratch, 0};
+        for (size_t i = 0; i < pending.count; i++) {
             if (places[i] == shard) {
-                rows.items[rows.count++] = due.items[i];
+                rows.items[rows.count++] = pending.items[i];
             }
         }
-        goes_on = rows.count == 0 || write_to_shard(*job, &job->data->shards[shard], rows);
+        can_continue =
+            rows.count == 0 || write_to_shard(*attempt, &attempt->data->shards[shard], rows);
     }
 }
 
-static void send_rows(const srl_clickhouse_job *job)
+static void send_rows(const srl_clickhouse_attempt *attempt)
 {
-    if (!job->store->split_mode) {
-        write_rows(job, job->load->pending);
+    if (!attempt->store->split_mode) {
+        write_rows(attempt, attempt->load->pending);
         return;
     }
-    uint32_t *places = srl_alloc(job->load->pending.count, sizeof *places);
-    srl_row_ref *spare = srl_alloc(job->load->pending.count, sizeof *spare);
-    if (places != NULL && spare != NULL) {
-        write_to_shards(job, places, spare);
+    uint32_t *places = srl_alloc(attempt->load->pending.count, sizeof *places);
+    srl_row_ref *scratch = srl_alloc(attempt->load->pending.count, sizeof *scratch);
+    if (places != NULL && scratch != NULL) {
+        write_to_shards(attempt, places, scratch);
     } else {
-        srl_verdict_stop(job->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
+        srl_verdict_stop(attempt->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
     }
     srl_free(places);
-    srl_free(spare);
+    srl_free(scratch);
 }
 
-srl_verdict srl_clickhouse_send(srl_connection *link, const srl_row_load *load)
+srl_verdict srl_clickhouse_send(srl_connection *connection, const srl_row_load *load)
 {
-    const srl_clickhouse *store = srl_web_of(link);
+    const srl_clickhouse *store = srl_web_of(connection);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     if (load->base.table == NULL) {
         srl_verdict_stop(
@@ -174,8 +191,8 @@ srl_verdict srl_clickhouse_send(srl_connection *link, const srl_row_load *load)
             srl_error_new("access_denied",
                           "the sink has not been able to read the table's definition"));
     } else {
-        send_rows(&(srl_clickhouse_job){
-            link, store, load, srl_clickhouse_table_of(load->base.table), &verdict, NULL,
+        send_rows(&(srl_clickhouse_attempt){
+            connection, store, load, srl_clickhouse_table_of(load->base.table), &verdict, NULL,
             store->target.database, store->target.table, load->base.label});
     }
     return verdict;

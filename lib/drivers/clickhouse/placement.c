@@ -1,21 +1,24 @@
-/* Which shard each row belongs on: its key, modulo the sum of the weights. */
+#include "drivers/clickhouse/placement.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/request.h"
+#include "drivers/clickhouse/sql.h"
+#include "drivers/clickhouse/verdict.h"
 #include "schema/sql.h"
 
 enum {
-    QUESTION_MAX_VALUES = 10000 /* Below the server's max_ast_elements. */
+    QUERY_MAX_VALUES = 10000 /* This stays below the server's max_ast_elements. */
 };
 
 typedef struct placer {
-    const srl_clickhouse_job *job;
+    const srl_clickhouse_attempt *attempt;
     const srl_clickhouse_shard *shards;
     uint64_t total_weight;
     const char *sharding;
-    srl_buf columns; /* Pointers to those that it reads. */
+    srl_buf columns; /* Pointers to the columns that the expression reads. */
     srl_buf text;
     uint32_t *out;
 } placer;
@@ -38,23 +41,24 @@ static const srl_column *column_at(const placer *self, size_t index)
                : NULL;
 }
 
-/* Leaves the value in `text`, or rejects the row. */
+/* Reads the row's value into `self->text`, or rejects the row. */
 static srload_status read_value(placer *self, size_t place, const srl_column *column)
 {
-    const srl_row_ref *row = &self->job->load->pending.items[place];
+    const srl_row_ref *row = &self->attempt->load->pending.items[place];
     srload_error *reason = NULL;
     self->text.size = 0;
-    if (srl_clickhouse_put_text(self->job, row, column, &self->text, &reason) == SRLOAD_OK) {
+    if (srl_clickhouse_put_text(self->attempt, row, column, &self->text, &reason) == SRLOAD_OK) {
         return SRLOAD_OK;
     }
     self->out[place] = SRL_CLICKHOUSE_NOWHERE;
-    return srl_reject_row(self->job->load, row, reason, self->job->verdict) ? SRLOAD_ERR_ROW
-                                                                            : SRLOAD_ERR_NOMEM;
+    return srl_reject_row(self->attempt->load, row, reason, self->attempt->verdict)
+               ? SRLOAD_ERR_ROW
+               : SRLOAD_ERR_NOMEM;
 }
 
 static bool place_by_integer(placer *self, const srl_column *column)
 {
-    for (size_t i = 0; i < self->job->load->pending.count; i++) {
+    for (size_t i = 0; i < self->attempt->load->pending.count; i++) {
         srload_status status = read_value(self, i, column);
         if (status == SRLOAD_ERR_NOMEM) {
             return false;
@@ -67,7 +71,7 @@ static bool place_by_integer(placer *self, const srl_column *column)
     return true;
 }
 
-static void begin_question(const placer *self, srl_buf *sql)
+static void begin_query(const placer *self, srl_buf *sql)
 {
     srl_buf_printf(sql, "SELECT toString(toUInt64(%s)), toTypeName(%s) FROM (SELECT ",
                    self->sharding, self->sharding);
@@ -76,7 +80,8 @@ static void begin_question(const placer *self, srl_buf *sql)
         char item[48] = "srload_values[";
         *srl_write_uint(item + strlen(item), i + 1) = ']';
         srl_buf_put_text(sql, i > 0 ? ", " : "");
-        srl_clickhouse_put_cast(self->job, column, (srl_span){item, strcspn(item, "]") + 1}, sql);
+        srl_clickhouse_put_cast(self->attempt, column, (srl_span){item, strcspn(item, "]") + 1},
+                                sql);
         srl_buf_put_text(sql, " AS ");
         srl_clickhouse_put_name(sql, column->name);
     }
@@ -100,18 +105,17 @@ static srload_status put_values(placer *self, size_t place, bool is_first, srl_b
     return SRLOAD_OK;
 }
 
-/* Only the server has all its functions, so it is asked; for as many rows from `*next` as fit. */
-static bool place_by_asking(placer *self, size_t *next)
+/* Has the server compute the expression, for as many rows from `*next` on as fit in one query. */
+static bool place_by_query(placer *self, size_t *next)
 {
-    const srl_clickhouse_job *job = self->job;
+    const srl_clickhouse_attempt *attempt = self->attempt;
     size_t first = *next;
     size_t count = 0;
-    size_t max_count =
-        QUESTION_MAX_VALUES * sizeof(srl_column *) / SRL_MAX(self->columns.size, 1) + 1;
+    size_t max_count = QUERY_MAX_VALUES * sizeof(srl_column *) / SRL_MAX(self->columns.size, 1) + 1;
     srl_buf sql = {0};
     srload_status status = SRLOAD_OK;
-    begin_question(self, &sql);
-    for (; *next < job->load->pending.count && count < max_count &&
+    begin_query(self, &sql);
+    for (; *next < attempt->load->pending.count && count < max_count &&
            sql.size < SRL_CLICKHOUSE_SQL_MAX_BYTES && status != SRLOAD_ERR_NOMEM;
          ++*next) {
         count += (status = put_values(self, *next, count == 0, &sql)) == SRLOAD_OK;
@@ -123,7 +127,7 @@ static bool place_by_asking(placer *self, size_t *next)
     srl_buf_put_text(&sql, "]) AS srload_values))");
     json_t *keys = NULL;
     srload_error *problem = NULL;
-    status = srl_clickhouse_select(job->link, NULL, &sql, &keys, &problem);
+    status = srl_clickhouse_select(attempt->connection, NULL, &sql, &keys, &problem);
     bool is_answered = status == SRLOAD_OK && json_array_size(keys) == count;
     bool is_narrow = strstr(srl_clickhouse_cell(keys, 0, 1), "64") == NULL;
     for (size_t i = first, answer = 0; is_answered && i < *next; i++) {
@@ -133,7 +137,7 @@ static bool place_by_asking(placer *self, size_t *next)
         }
     }
     json_decref(keys);
-    return is_answered || srl_clickhouse_stop(job->verdict, problem);
+    return is_answered || srl_clickhouse_stop_after_query(attempt->verdict, problem);
 }
 
 static bool is_bare_integer(const char *sharding, const srl_column *column)
@@ -147,13 +151,14 @@ static bool is_bare_integer(const char *sharding, const srl_column *column)
 
 static bool place_rows(placer *self)
 {
-    const srl_row_load *load = self->job->load;
+    const srl_row_load *load = self->attempt->load;
     if (self->columns.failed) {
-        return srl_verdict_stop(self->job->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
+        return srl_verdict_stop(self->attempt->verdict, SRL_VERDICT_RETRY, srl_error_nomem());
     }
     if (self->columns.size == 0) {
         uint64_t start =
-            srl_crc32c(0, srl_span_of(load->base.label)); /* The same in each attempt. */
+            /* The label gives each row the same shard in every attempt. */
+            srl_crc32c(0, srl_span_of(load->base.label));
         for (size_t i = 0; i < load->pending.count; i++) {
             self->out[i] = shard_of(self, start + load->pending.items[i].index, false);
         }
@@ -162,20 +167,21 @@ static bool place_rows(placer *self)
     if (is_bare_integer(self->sharding, column_at(self, 0))) {
         return place_by_integer(self, column_at(self, 0));
     }
-    bool goes_on = true;
-    for (size_t next = 0; next < load->pending.count && goes_on;) {
-        goes_on = place_by_asking(self, &next);
+    bool can_continue = true;
+    for (size_t next = 0; next < load->pending.count && can_continue;) {
+        can_continue = place_by_query(self, &next);
     }
-    return goes_on;
+    return can_continue;
 }
 
-bool srl_clickhouse_place(const srl_clickhouse_job *job, uint32_t *shards)
+bool srl_clickhouse_place(const srl_clickhouse_attempt *attempt, uint32_t *shards)
 {
-    placer self = {job, job->data->shards, .sharding = job->data->sharding, .out = shards};
-    for (size_t i = 0; i < job->data->shard_count; i++) {
+    placer self = {attempt, attempt->data->shards, .sharding = attempt->data->sharding,
+                   .out = shards};
+    for (size_t i = 0; i < attempt->data->shard_count; i++) {
         self.total_weight += self.shards[i].weight;
     }
-    const srl_schema *table = job->load->base.table;
+    const srl_schema *table = attempt->load->base.table;
     for (const srl_column *column = table->columns; column < table->columns + table->count;
          column++) {
         if (srl_sql_refers_to(self.sharding, column->name)) {

@@ -1,16 +1,17 @@
-/* Questions and statements to the server. */
+#include "drivers/clickhouse/request.h"
+
 #include <inttypes.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/verdict.h"
 
 enum {
     ANSWER_MAX_BYTES = 16 << 20
 };
 
-srload_status srl_clickhouse_select(srl_connection *link, const srl_address *server, srl_buf *sql,
-                                    json_t **rows, srload_error **err)
+srload_status srl_clickhouse_select(srl_connection *connection, const srl_address *server,
+                                    srl_buf *sql, json_t **rows, srload_error **err)
 {
     srl_buf path = {0};
     srl_buf_put_text(&path, "/?wait_end_of_query=1");
@@ -19,7 +20,7 @@ srload_status srl_clickhouse_select(srl_connection *link, const srl_address *ser
         .post_text = srl_buf_text(sql), .server = server, .reply_max_bytes = ANSWER_MAX_BYTES};
     path.failed |= sql->failed;
     srl_reply reply;
-    srl_web_send(link, request, SRL_COMPRESSION_NONE, &path, &reply);
+    srl_web_send(connection, request, SRL_COMPRESSION_NONE, &path, &reply);
     srl_buf_free(sql);
 
     json_t *answer = NULL;
@@ -30,19 +31,19 @@ srload_status srl_clickhouse_select(srl_connection *link, const srl_address *ser
     *rows = json_incref(json_object_get(answer, "data"));
     srload_status status = json_is_array(*rows) && json_object_get(answer, "exception") == NULL
                                ? SRLOAD_OK
-                               : srl_clickhouse_fail(srl_web_of(link), &reply, err);
+                               : srl_clickhouse_fail(srl_web_of(connection), &reply, err);
     json_decref(answer);
     srl_reply_free(&reply);
     return status;
 }
 
-void srl_clickhouse_run(srl_connection *link, srl_request request, const srl_buf *sql,
+void srl_clickhouse_run(srl_connection *connection, srl_request request, const srl_buf *sql,
                         srl_buf *path, srl_reply *reply)
 {
     srl_part body = {.opening = srl_buf_span(sql)};
     path->failed |= sql->failed || !srl_part_init(&body);
     request.post_body = &body.source;
-    srl_web_send(link, request, SRL_COMPRESSION_NONE, path, reply);
+    srl_web_send(connection, request, SRL_COMPRESSION_NONE, path, reply);
     srl_part_free(&body);
 }
 
@@ -53,12 +54,12 @@ const char *srl_clickhouse_cell(const json_t *rows, size_t row, size_t column)
 }
 
 /* The server refuses a query_id that is still running, so a retry cannot overtake its first try. */
-srl_buf srl_clickhouse_path(const srl_clickhouse_job *job, const char *step)
+srl_buf srl_clickhouse_path(const srl_clickhouse_attempt *attempt, const char *step)
 {
-    const srl_web *web = &job->store->web;
+    const srl_web *web = &attempt->store->web;
     srl_buf path = {0};
     srl_buf_printf(&path, "/?wait_end_of_query=1&query_id=%s%s&max_execution_time=%" PRId64 "%s%s",
-                   job->id, step, (web->settings.load_timeout_ms + 999) / 1000, job->data->settings,
-                   web->query);
+                   attempt->id, step, (web->settings.load_timeout_ms + 999) / 1000,
+                   attempt->data->settings, web->query);
     return path;
 }

@@ -1,6 +1,6 @@
-/* Names and values within ClickHouse's SQL. */
+#include "drivers/clickhouse/sql.h"
+
 #include "base/text/text.h"
-#include "drivers/clickhouse/clickhouse.h"
 
 static void put_quoted(srl_buf *out, srl_span text, char quote)
 {
@@ -30,11 +30,14 @@ void srl_clickhouse_put_table(srl_buf *out, const char *database, const char *ta
     srl_clickhouse_put_name(out, table);
 }
 
-/* Checked again, since a raw row may hold anything, and a declared column knows no zone. */
-srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_row_ref *row,
+/*
+ * The value is checked again, since a raw row may hold anything, and a declared column knows no
+ * zone.
+ */
+srload_status srl_clickhouse_put_text(const srl_clickhouse_attempt *attempt, const srl_row_ref *row,
                                       const srl_column *column, srl_buf *out, srload_error **err)
 {
-    srl_json_token token = srl_row_value(&job->load->base, row, column->name);
+    srl_json_token token = srl_row_value(&attempt->load->base, row, column->name);
     if (token.kind == SRL_JSON_NULL || token.kind >= SRL_JSON_ARRAY) {
         return srl_refuse(err, "bad_rows",
                           "`%s` places or names the row, so it needs a plain value", column->name);
@@ -50,16 +53,17 @@ srload_status srl_clickhouse_put_text(const srl_clickhouse_job *job, const srl_r
                                            &(srl_rules){.keeps_instants = true}, &cell, err);
     if (status == SRLOAD_OK) {
         text = srl_cell_spell(&cell);
-        srl_buf_put(out, text.data, text.size - (column->type.kind == SRL_DATETIME)); /* Its Z. */
+        /* This drops a time's Z. */
+        srl_buf_put(out, text.data, text.size - (column->type.kind == SRL_DATETIME));
     }
     srl_buf_free(&scratch);
     return status == SRLOAD_OK && out->failed ? srl_fail_nomem(err) : status;
 }
 
-void srl_clickhouse_put_cast(const srl_clickhouse_job *job, const srl_column *column,
+void srl_clickhouse_put_cast(const srl_clickhouse_attempt *attempt, const srl_column *column,
                              srl_span operand, srl_buf *out)
 {
-    const char *type = srl_clickhouse_type_of(job->load->base.table, column);
+    const char *type = srl_clickhouse_type_of(attempt->load->base.table, column);
     bool is_time = column->type.kind == SRL_DATETIME;
     bool is_fine = is_time && strstr(type, "DateTime64") != NULL;
     srl_buf_put_text(out, is_fine ? "CAST(toDateTime64(" : is_time ? "CAST(toDateTime(" : "CAST(");

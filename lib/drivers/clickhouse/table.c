@@ -1,13 +1,22 @@
-/* Reads the server, the columns and the engine, and settles how loads will go. */
+#include "drivers/clickhouse/table.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
 #include "base/text/text.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/catalog.h"
+#include "drivers/clickhouse/cluster.h"
+#include "drivers/clickhouse/request.h"
+#include "drivers/clickhouse/sql.h"
+#include "drivers/clickhouse/types.h"
+#include "drivers/clickhouse/upserts.h"
 #include "schema/sql.h"
 
-/* Each is sent where the server has it, since a profile may have changed its default. */
+/*
+ * The settings that loads rely on. Each is sent if the server has it, since a profile may have
+ * changed its default.
+ */
 static const char *const settings[][2] = {
     {"date_time_input_format", "best_effort"},
     {"precise_float_parsing", "1"},
@@ -31,16 +40,6 @@ static const char *const settings[][2] = {
     {"allow_experimental_lightweight_delete", "1"},
 };
 
-const char *srl_clickhouse_setting(const srl_clickhouse_reading *self, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(self->server); i++) {
-        if (strcmp(srl_clickhouse_cell(self->server, i, 0), name) == 0) {
-            return srl_clickhouse_cell(self->server, i, 1);
-        }
-    }
-    return NULL;
-}
-
 static void put_server_query(srl_buf *sql)
 {
     srl_buf_put_text(
@@ -56,14 +55,16 @@ static void put_server_query(srl_buf *sql)
     srl_buf_put_char(sql, ')');
 }
 
-static srload_status ask_server(srl_clickhouse_reading *self, srload_error **err)
+static srload_status ask_server(srl_clickhouse_catalog *self, srload_error **err)
 {
     srl_buf sql = {0};
     put_server_query(&sql);
-    return srl_clickhouse_select(self->link, NULL, &sql, &self->server, err);
+    return srl_clickhouse_select(self->connection, NULL, &sql, &self->server, err);
 }
 
-/* `select` ends where the table's name is to be compared. */
+/*
+ * Completes a query about one table. `select` must end in the column that holds the table's name.
+ */
 static void put_table_query(srl_buf *sql, const char *select, srl_target_options table)
 {
     srl_buf_printf(sql, "%s = ", select);
@@ -72,11 +73,11 @@ static void put_table_query(srl_buf *sql, const char *select, srl_target_options
     srl_clickhouse_put_string(sql, srl_span_of(table.database));
 }
 
-/* One query for all that a full read would learn, unless that includes the shards. */
-static srload_status ask_for_digest(srl_connection *link, srl_schema_digest *digest,
+/* Digests, by one query, all that a full read would learn apart from the shards. */
+static srload_status ask_for_digest(srl_connection *connection, srl_schema_digest *digest,
                                     srload_error **err)
 {
-    const srl_clickhouse *store = srl_web_of(link);
+    const srl_clickhouse *store = srl_web_of(connection);
     srl_buf sql = {0};
     put_server_query(&sql);
     put_table_query(&sql,
@@ -88,9 +89,9 @@ static srload_status ask_for_digest(srl_connection *link, srl_schema_digest *dig
                     "' ', partition_key) AS value FROM system.tables WHERE name",
                     store->target);
     json_t *rows = NULL;
-    srload_status status = srl_clickhouse_select(link, NULL, &sql, &rows, err);
+    srload_status status = srl_clickhouse_select(connection, NULL, &sql, &rows, err);
 
-    /* It is a sum, since the parts of a union come in any order. */
+    /* The digest is a sum, since the parts of a union come in any order. */
     *digest = (srl_schema_digest){.source = 1};
     for (size_t i = 0; i < json_array_size(rows); i++) {
         uint32_t crc = srl_crc32c(0, srl_span_of(srl_clickhouse_cell(rows, i, 0)));
@@ -100,23 +101,24 @@ static srload_status ask_for_digest(srl_connection *link, srl_schema_digest *dig
     return status;
 }
 
-srload_status srl_clickhouse_has_same_schema(srl_connection *link, const srl_schema_digest *known,
-                                             bool *is_same, srload_error **err)
+srload_status srl_clickhouse_has_same_schema(srl_connection *connection,
+                                             const srl_schema_digest *known, bool *is_same,
+                                             srload_error **err)
 {
     srl_schema_digest digest;
-    SRL_TRY(ask_for_digest(link, &digest, err));
+    SRL_TRY(ask_for_digest(connection, &digest, err));
     *is_same = digest.value == known->value;
     return SRLOAD_OK;
 }
 
-static srload_status ask_about(srl_clickhouse_reading *self, const srl_address *server,
+static srload_status ask_about(srl_clickhouse_catalog *self, const srl_address *server,
                                srl_target_options table, const char *select, json_t **rows,
                                srload_error **err)
 {
     srl_buf sql = {0};
     put_table_query(&sql, select, table);
     json_decref(*rows);
-    SRL_TRY(srl_clickhouse_select(self->link, server, &sql, rows, err));
+    SRL_TRY(srl_clickhouse_select(self->connection, server, &sql, rows, err));
     return json_array_size(*rows) > 0
                ? SRLOAD_OK
                : srl_fail(
@@ -125,7 +127,7 @@ static srload_status ask_about(srl_clickhouse_reading *self, const srl_address *
                      table.table, table.database);
 }
 
-static srload_status ask_for_engine(srl_clickhouse_reading *self, const srl_address *server,
+static srload_status ask_for_engine(srl_clickhouse_catalog *self, const srl_address *server,
                                     srl_target_options table, srload_error **err)
 {
     return ask_about(
@@ -134,7 +136,7 @@ static srload_status ask_for_engine(srl_clickhouse_reading *self, const srl_addr
         &self->table, err);
 }
 
-static srload_status add_column(const srl_clickhouse_reading *self, size_t row,
+static srload_status add_column(const srl_clickhouse_catalog *self, size_t row,
                                 const srl_clickhouse_server *server, srload_error **err)
 {
     const char *name = srl_clickhouse_cell(self->columns, row, 0);
@@ -160,7 +162,7 @@ static srload_status add_column(const srl_clickhouse_reading *self, size_t row,
     return SRLOAD_OK;
 }
 
-static srload_status read_columns(srl_clickhouse_reading *self, srload_error **err)
+static srload_status read_columns(srl_clickhouse_catalog *self, srload_error **err)
 {
     SRL_TRY(ask_about(self, NULL, self->store->target,
                       "SELECT name, type, default_kind FROM system.columns WHERE table",
@@ -187,7 +189,7 @@ static bool is_replicated(const char *engine)
     return srl_text_starts(engine, "Replicated") || srl_text_starts(engine, "Shared");
 }
 
-/* LowCardinality changes no value. */
+/* Returns the type without its LowCardinality, which changes no value. */
 static srl_span plain_type(const char *type)
 {
     static const char wrapper[] = "LowCardinality(";
@@ -197,7 +199,7 @@ static srl_span plain_type(const char *type)
 }
 
 /* Values are checked for the Distributed table, and a shard would wrap those that do not fit. */
-static srload_status ask_shard(srl_clickhouse_reading *self, const srl_address *server,
+static srload_status ask_shard(srl_clickhouse_catalog *self, const srl_address *server,
                                srl_target_options table, srload_error **err)
 {
     SRL_TRY(ask_for_engine(self, server, table, err));
@@ -218,13 +220,15 @@ static srload_status ask_shard(srl_clickhouse_reading *self, const srl_address *
     return SRLOAD_OK;
 }
 
-/* From here on the engine is that of the shards' table. */
-static srload_status read_shards(srl_clickhouse_reading *self, srload_error **err)
+/*
+ * Reads the shards. Afterwards `self->table` describes their local table, not the Distributed one.
+ */
+static srload_status read_shards(srl_clickhouse_catalog *self, srload_error **err)
 {
     if (strcmp(srl_clickhouse_cell(self->table, 0, 0), "Distributed") != 0) {
         return srl_bad_option(err, "split_mode needs a Distributed table");
     }
-    SRL_TRY(srl_clickhouse_read_cluster(self->link, srl_clickhouse_cell(self->table, 0, 1),
+    SRL_TRY(srl_clickhouse_read_cluster(self->connection, srl_clickhouse_cell(self->table, 0, 1),
                                         self->schema, self->data, err));
     const srl_clickhouse_table *data = self->data;
     const srl_clickhouse_shard *first = &data->shards[0];
@@ -255,8 +259,8 @@ static srload_status read_shards(srl_clickhouse_reading *self, srload_error **er
     return SRLOAD_OK;
 }
 
-/* How many inserts the table remembers. */
-static long find_window(const srl_clickhouse_reading *self)
+/* Returns how many inserts the table remembers, to drop repeats of them. */
+static long deduplication_window(const srl_clickhouse_catalog *self)
 {
     const char *engine = srl_clickhouse_cell(self->table, 0, 0);
     if (!is_replicated(engine) && self->store->web.routes.endpoints.count > 1) {
@@ -270,8 +274,10 @@ static long find_window(const srl_clickhouse_reading *self)
             return strtol(sql.token.data + (sql.kind == SRL_SQL_STRING), NULL, 10);
         }
     }
-    const char *usual = srl_clickhouse_setting(self, name);
-    return usual != NULL && strstr(engine, "MergeTree") != NULL ? strtol(usual, NULL, 10) : 0;
+    const char *server_default = srl_clickhouse_setting(self, name);
+    return server_default != NULL && strstr(engine, "MergeTree") != NULL
+               ? strtol(server_default, NULL, 10)
+               : 0;
 }
 
 static srl_table_model model_of(const char *engine)
@@ -283,7 +289,7 @@ static srl_table_model model_of(const char *engine)
                : SRL_MODEL_MERGING;
 }
 
-static srload_status choose_settings(const srl_clickhouse_reading *self, srload_error **err)
+static srload_status choose_settings(const srl_clickhouse_catalog *self, srload_error **err)
 {
     srl_buf text = {0};
     for (size_t i = 0; i < SRL_COUNT(settings); i++) {
@@ -296,13 +302,13 @@ static srload_status choose_settings(const srl_clickhouse_reading *self, srload_
     return self->data->settings != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static srload_status read_table(srl_clickhouse_reading *self, srload_error **err)
+static srload_status read_table(srl_clickhouse_catalog *self, srload_error **err)
 {
     const srl_clickhouse *store = self->store;
 
     /* The digest comes first, so that a change during this read shows at the next check. */
     if (!store->split_mode) {
-        SRL_TRY(ask_for_digest(self->link, &self->schema->digest, err));
+        SRL_TRY(ask_for_digest(self->connection, &self->schema->digest, err));
     }
     SRL_TRY(ask_server(self, err));
     SRL_TRY(read_columns(self, err));
@@ -321,15 +327,15 @@ static srload_status read_table(srl_clickhouse_reading *self, srload_error **err
     self->schema->model =
         upserts ? SRL_MODEL_PRIMARY : model_of(srl_clickhouse_cell(self->table, 0, 0));
     self->schema->drops_repeats =
-        upserts || (data->has_token && !store->split_mode && find_window(self) > 0);
+        upserts || (data->has_token && !store->split_mode && deduplication_window(self) > 0);
     return choose_settings(self, err);
 }
 
-srload_status srl_clickhouse_read_schema(srl_connection *link, srl_schema *schema,
+srload_status srl_clickhouse_read_schema(srl_connection *connection, srl_schema *schema,
                                          srload_error **warnings, srload_error **err)
 {
     (void)warnings;
-    srl_clickhouse_reading self = {link, srl_web_of(link), schema,
+    srl_clickhouse_catalog self = {connection, srl_web_of(connection), schema,
                                    .data = srl_clickhouse_table_attach(schema)};
     srload_status status = self.data != NULL ? read_table(&self, err) : srl_fail_nomem(err);
     json_decref(self.server);

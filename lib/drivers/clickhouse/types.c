@@ -1,8 +1,10 @@
-/* ClickHouse's types as ours, with the limits at which it would change a value in silence. */
+#include "drivers/clickhouse/types.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "base/text/digits.h"
+#include "schema/calendar.h"
 #include "schema/sql.h"
 #include "schema/type_parts.h"
 
@@ -30,7 +32,7 @@ typedef struct parser {
     srload_error **err;
 } parser;
 
-/* Up to and past the bracket that closes a list of arguments. */
+/* Steps past the bracket that closes a list of arguments. */
 static void skip_arguments(srl_sql *sql)
 {
     while (srl_sql_skip_expression(sql) && srl_sql_take(sql, ",")) {

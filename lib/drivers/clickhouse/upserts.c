@@ -1,9 +1,11 @@
-/* Settles a table's keys, and whether its engine can replace a row by itself. */
+#include "drivers/clickhouse/upserts.h"
+
 #include "base/text/text.h"
-#include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/catalog.h"
+#include "drivers/clickhouse/request.h"
 #include "schema/sql.h"
 
-static srload_status mark_keys(const srl_clickhouse_reading *self, const srl_names *keys,
+static srload_status mark_keys(const srl_clickhouse_catalog *self, const srl_names *keys,
                                srload_error **err)
 {
     for (size_t i = 0; i < keys->count; i++) {
@@ -46,8 +48,8 @@ static bool reads_only_keys(const srl_schema *schema, const char *expression)
     return true;
 }
 
-/* The engine's last argument then names a column. */
-static bool has_version(const srl_clickhouse_reading *self)
+/* Whether the engine has a version column, which its last argument then names. */
+static bool has_version(const srl_clickhouse_catalog *self)
 {
     srl_sql sql = srl_sql_read(srl_span_of(srl_clickhouse_cell(self->table, 0, 1)));
     srl_span name = {0};
@@ -59,8 +61,11 @@ static bool has_version(const srl_clickhouse_reading *self)
     return name.size > 0 && !srl_is_digit(name.data[0]);
 }
 
-/* Of a key's rows in two partitions, FINAL would choose by the partitions' names. */
-static bool keeps_last_row(const srl_clickhouse_reading *self, const srl_names *order)
+/*
+ * Whether the engine keeps the last row of each key. Of a key's rows in two partitions, FINAL would
+ * choose by the partitions' names.
+ */
+static bool keeps_last_row(const srl_clickhouse_catalog *self, const srl_names *order)
 {
     return is_sorted_by_keys(self->schema, order) &&
            (has_version(self) ||
@@ -82,7 +87,7 @@ static srload_status check_merging(const srl_schema *schema, const char *sorting
     return SRLOAD_OK;
 }
 
-static srload_status check_placing(const srl_clickhouse_reading *self, srload_error **err)
+static srload_status check_sharding(const srl_clickhouse_catalog *self, srload_error **err)
 {
     const char *sharding = self->data->sharding;
     bool is_by_keys = sharding != NULL && sharding[0] != '\0'
@@ -93,7 +98,7 @@ static srload_status check_placing(const srl_clickhouse_reading *self, srload_er
                                             "sharding key must be of primary_key");
 }
 
-srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_reading *self, bool *deletes_first,
+srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_catalog *self, bool *deletes_first,
                                           srload_error **err)
 {
     const char *engine = srl_clickhouse_cell(self->table, 0, 0);
@@ -118,7 +123,7 @@ srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_reading *self, bo
     if (status == SRLOAD_OK && (status = mark_keys(self, &keys, err)) == SRLOAD_OK) {
         srload_status parsed = srl_names_parse("", sorting_key, &order, NULL);
         *deletes_first = parsed != SRLOAD_OK || !keeps_last_row(self, &order);
-        status = parsed == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : check_placing(self, err);
+        status = parsed == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : check_sharding(self, err);
     }
     srl_names_free(&keys);
     srl_names_free(&order);

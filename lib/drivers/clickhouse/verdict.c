@@ -1,9 +1,9 @@
-/* What the server's errors mean. Their HTTP status tells nothing. */
+#include "drivers/clickhouse/verdict.h"
+
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/clickhouse/clickhouse.h"
 
 typedef struct meaning {
     short codes[24];
@@ -61,7 +61,10 @@ static const meaning *meaning_of(const srl_reply *reply)
             found = *each == code ? &meanings[i] : found;
         }
     }
-    /* An old server has no code of its own for some bad values; and fewer rows cure the rest. */
+    /*
+     * An old server has no code of its own for some bad values. The last two errors are cured by
+     * sending fewer rows.
+     */
     if (says(reply, " the value of key ") || says(reply, "Unknown element '") ||
         says(reply, "Too many partitions for single INSERT") ||
         says(reply, "Max query size exceeded")) {
@@ -85,7 +88,7 @@ srload_status srl_clickhouse_fail(const srl_clickhouse *store, const srl_reply *
                                                                               : SRLOAD_ERR_CONNECT;
 }
 
-bool srl_clickhouse_stop(srl_verdict *verdict, srload_error *problem)
+bool srl_clickhouse_stop_after_query(srl_verdict *verdict, srload_error *problem)
 {
     verdict->is_unlisted = problem == NULL || srl_error_is(problem, SRL_ERROR_ABORTED) ||
                            srl_error_is(problem, SRL_ERROR_BAD_REQUEST);
@@ -95,7 +98,10 @@ bool srl_clickhouse_stop(srl_verdict *verdict, srload_error *problem)
         problem != NULL ? problem : srl_error_new("bad_reply", "the server's answer is not whole"));
 }
 
-/* From 1; or 0. The last such words, since the row's own text comes before them. */
+/*
+ * Returns the number of the row that the error names, counted from 1, or 0. It takes the last
+ * match, since the error quotes the row's own text first.
+ */
 static size_t find_row_number(const srl_reply *reply)
 {
     static const char words[] = "(at row ";
@@ -113,13 +119,13 @@ static size_t find_row_number(const srl_reply *reply)
     return number;
 }
 
-bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply, srl_row_list rows,
-                          const char *harm)
+bool srl_clickhouse_judge(const srl_clickhouse_attempt *attempt, const srl_reply *reply,
+                          srl_row_list rows, const char *side_effect)
 {
-    const srl_web *web = &job->store->web;
-    srl_verdict *verdict = job->verdict;
+    const srl_web *web = &attempt->store->web;
+    srl_verdict *verdict = attempt->verdict;
     if (srl_clickhouse_code(reply) == 0) {
-        if (srl_web_is_passing_trouble(web, reply, job->load, rows, verdict)) {
+        if (srl_web_is_passing_trouble(web, reply, attempt->load, rows, verdict)) {
             return false;
         }
         if (reply->status == 200 && reply->body.size == 0) {
@@ -130,24 +136,28 @@ bool srl_clickhouse_judge(const srl_clickhouse_job *job, const srl_reply *reply,
             return srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS,
                                     srl_web_complaint(web, reply, "batch_too_large"));
         }
-        if (reply->status != 200) { /* From a proxy. */
+        if (reply->status != 200) { /* Only a proxy answers so. */
             bool is_denied = reply->status == 401 || reply->status == 403;
             return srl_verdict_stop(
                 verdict, is_denied ? SRL_VERDICT_RETRY : SRL_VERDICT_REFUSED,
                 srl_web_complaint(web, reply, is_denied ? "access_denied" : "bad_request"));
         }
     }
-    /* A view's turn comes after the table's, and one shard's after another's. */
+    /*
+     * The server writes to views after the table, and to one shard after another, so such an error
+     * leaves some rows stored.
+     */
     const meaning *found = meaning_of(reply);
     bool is_midway =
         says(reply, "while pushing to view") || says(reply, "Exception: Received from ");
     found = is_midway && found->kind == SRL_VERDICT_BAD_ROWS ? &failed_midway : found;
     if (found->may_have_stored || is_midway) {
-        srl_mark_rows(job->load, rows, SRL_ROW_MAYBE_WRITTEN);
+        srl_mark_rows(attempt->load, rows, SRL_ROW_MAYBE_WRITTEN);
     }
     verdict->is_unlisted = found == &unlisted;
     srl_verdict_stop(verdict, found->kind, srl_web_complaint(web, reply, found->cause));
-    srl_error_suffix(&verdict->detail, "%s", found->kind == SRL_VERDICT_BAD_ROWS ? harm : "");
+    srl_error_suffix(&verdict->detail, "%s",
+                     found->kind == SRL_VERDICT_BAD_ROWS ? side_effect : "");
     size_t number = found->kind == SRL_VERDICT_BAD_ROWS ? find_row_number(reply) : 0;
     if (number > 0 && number <= rows.count) {
         srl_verdict_reject(verdict, rows.items[number - 1].index, srl_error_copy(verdict->detail));

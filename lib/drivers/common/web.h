@@ -37,6 +37,11 @@ void srl_web_free(srl_web *web);
 
 extern const srl_connection_ops srl_web_connections;
 
+static inline srl_http *srl_web_http(srl_connection *connection)
+{
+    return (srl_http *)connection;
+}
+
 /* The destination to which the link is bound. */
 void *srl_web_of(srl_connection *link);
 

@@ -1,14 +1,14 @@
-/* A row's two lines in a bulk request: what to do with which document, and the document. */
+#include "drivers/elasticsearch/action.h"
+
 #include <inttypes.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/common/delimited.h"
-#include "drivers/elasticsearch/elasticsearch.h"
 
 enum {
     INDEX_MAX_BYTES = 255,
-    ID_MAX_BYTES = 512, /* A longer one would fail its whole request. */
+    ID_MAX_BYTES = 512, /* A longer _id would fail its whole request. */
 };
 
 #define INDEX_RULE                                                                                 \
@@ -17,14 +17,14 @@ enum {
 
 static bool is_index_name(srl_span name)
 {
-    bool is_sound = name.size > 0 && name.size <= INDEX_MAX_BYTES && srl_span_is_one_line(name) &&
+    bool is_valid = name.size > 0 && name.size <= INDEX_MAX_BYTES && srl_span_is_one_line(name) &&
                     strchr("_-+", name.data[0]) == NULL && !srl_span_is(name, ".") &&
                     !srl_span_is(name, "..");
-    for (size_t i = 0; is_sound && i < name.size; i++) {
-        is_sound = strchr("\\/*?\"<>|,#: ", name.data[i]) == NULL &&
+    for (size_t i = 0; is_valid && i < name.size; i++) {
+        is_valid = strchr("\\/*?\"<>|,#: ", name.data[i]) == NULL &&
                    srl_lower(name.data[i]) == name.data[i];
     }
-    return is_sound;
+    return is_valid;
 }
 
 srload_status srl_elasticsearch_read_index(srl_elasticsearch *store, srload_error **err)
@@ -115,7 +115,7 @@ srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_r
         srl_buf_put_char(out, ',');
     }
     if (has_keys && !is_partial) {
-        /* So that a request which was delayed cannot undo a later one. */
+        /* The version keeps a delayed request from undoing a later one. */
         srl_buf_printf(out, "\"version_type\":\"external_gte\",\"version\":%" PRId64 ",",
                        bulk->version);
     }

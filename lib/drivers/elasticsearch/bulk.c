@@ -1,4 +1,5 @@
-/* Sends a load to _bulk, and reads what became of each row. */
+#include "drivers/elasticsearch/bulk.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,13 +7,13 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "drivers/elasticsearch/elasticsearch.h"
+#include "drivers/elasticsearch/action.h"
 
 enum {
-    ITEM_MAX_BYTES = 2048 /* Besides what it quotes of its row. */
+    ITEM_MAX_BYTES = 2048 /* The size of a reply's item, besides what it quotes of its row. */
 };
 
-/* The time, so that it rises across restarts too. */
+/* A version is the time in microseconds, so that it rises across restarts too. */
 static int64_t next_version(srl_elasticsearch *store)
 {
     int64_t now = srl_unix_ms() * 1000;
@@ -44,9 +45,9 @@ static void judge_item(const srl_bulk *bulk, const srl_row_ref *row, srl_span ac
         srl_mark_row(bulk->load, row, SRL_ROW_WRITTEN);
         return;
     }
-    bool is_of_index = status == 404 || srl_span_is(type, "\"index_closed_exception\"");
+    bool is_about_index = status == 404 || srl_span_is(type, "\"index_closed_exception\"");
     bool is_bad = status == 400 || srl_span_is(type, "\"fail_processor_exception\"");
-    if (is_of_index ? bulk->store->index.fields.count > 0 : is_bad) {
+    if (is_about_index ? bulk->store->index.fields.count > 0 : is_bad) {
         srl_verdict_reject(verdict, row->index, describe(bulk, status, error, "bad_rows"));
         return;
     }
@@ -57,13 +58,13 @@ static void judge_item(const srl_bulk *bulk, const srl_row_ref *row, srl_span ac
         srl_mark_row(bulk->load, row, SRL_ROW_MAYBE_WRITTEN);
     }
     if (verdict->kind == SRL_VERDICT_COMMITTED) {
-        verdict->is_unlisted = !is_busy && !is_denied && !is_of_index;
+        verdict->is_unlisted = !is_busy && !is_denied && !is_about_index;
         srl_verdict_stop(verdict, is_busy ? SRL_VERDICT_OVERLOADED : SRL_VERDICT_RETRY,
                          describe(bulk, status, error,
-                                  is_busy       ? "overloaded"
-                                  : is_denied   ? "access_denied"
-                                  : is_of_index ? "unknown_table"
-                                                : "aborted"));
+                                  is_busy          ? "overloaded"
+                                  : is_denied      ? "access_denied"
+                                  : is_about_index ? "unknown_table"
+                                                   : "aborted"));
     }
 }
 
@@ -111,7 +112,8 @@ static void put_action(const srl_part *part, const srl_row_ref *row, srl_buf *ou
     out->failed |= srl_elasticsearch_put_action(part->context, row, out, NULL) != SRLOAD_OK;
 }
 
-static void post(srl_connection *link, const srl_bulk *bulk, srl_row_list rows, srl_reply *reply)
+static void post(srl_connection *connection, const srl_bulk *bulk, srl_row_list rows,
+                 srl_reply *reply)
 {
     const srl_elasticsearch *store = bulk->store;
     srl_buf path = {0};
@@ -127,12 +129,15 @@ static void post(srl_connection *link, const srl_bulk *bulk, srl_row_list rows, 
     for (size_t i = 0; i < rows.count; i++) {
         request.reply_max_bytes += ITEM_MAX_BYTES + 4 * (size_t)rows.items[i].size;
     }
-    srl_web_post(link, &bulk->load->base,
+    srl_web_post(connection, &bulk->load->base,
                  &(srl_part){.rows = rows, .write = put_action, .context = bulk}, request, &path,
                  reply);
 }
 
-/* The server parses an update's document with the request, and refuses all for one. */
+/*
+ * Whether the whole request was refused for a row that the reply does not name. That happens if it
+ * is too large, or if the document of an update cannot be parsed.
+ */
 static bool blames_some_row(const srl_reply *reply)
 {
     static const char words[] = "[UpdateRequest]";
@@ -164,23 +169,24 @@ static bool judge(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply, srl
     }
 }
 
-static void send_in_parts(srl_connection *link, const srl_bulk *bulk, srl_row_list rest,
+static void send_in_parts(srl_connection *connection, const srl_bulk *bulk, srl_row_list rest,
                           srl_verdict *verdict)
 {
-    bool goes_on = true;
-    for (srl_bisect search = srl_bisect_begin(rest.count); search.first < search.end && goes_on;) {
+    bool can_continue = true;
+    for (srl_bisect search = srl_bisect_begin(rest.count);
+         search.first < search.end && can_continue;) {
         srl_row_list rows = srl_rows_in_range(rest, &search);
         srl_reply reply;
-        post(link, bulk, rows, &reply);
+        post(connection, bulk, rows, &reply);
         if (srl_bisect_take_reply(&search, blames_some_row(&reply))) {
-            goes_on = judge(bulk, rows, &reply, verdict);
+            can_continue = judge(bulk, rows, &reply, verdict);
         }
         srl_reply_free(&reply);
     }
 }
 
-/* Leaves the rows that have an index and an _id. */
-static bool sort_out(const srl_bulk *bulk, srl_row_list *rows, srl_verdict *verdict)
+/* Rejects the rows that have no valid index or _id, and leaves the others in the list. */
+static bool reject_rows_without_id(const srl_bulk *bulk, srl_row_list *rows, srl_verdict *verdict)
 {
     if (bulk->store->keys.count + bulk->store->index.fields.count +
             bulk->load->base.layout->key_count ==
@@ -189,29 +195,29 @@ static bool sort_out(const srl_bulk *bulk, srl_row_list *rows, srl_verdict *verd
     }
     srl_buf lines = {0};
     size_t count = 0;
-    bool goes_on = true;
-    for (size_t i = 0; i < rows->count && goes_on; i++) {
+    bool can_continue = true;
+    for (size_t i = 0; i < rows->count && can_continue; i++) {
         srload_error *reason = NULL;
         lines.size = 0;
         if (srl_elasticsearch_put_action(bulk, &rows->items[i], &lines, &reason) == SRLOAD_OK) {
             rows->items[count++] = rows->items[i];
         } else {
-            goes_on = srl_reject_row(bulk->load, &rows->items[i], reason, verdict);
+            can_continue = srl_reject_row(bulk->load, &rows->items[i], reason, verdict);
         }
     }
     rows->count = count;
     srl_buf_free(&lines);
-    return goes_on;
+    return can_continue;
 }
 
-srl_verdict srl_elasticsearch_send(srl_connection *link, const srl_row_load *load)
+srl_verdict srl_elasticsearch_send(srl_connection *connection, const srl_row_load *load)
 {
-    srl_elasticsearch *store = srl_web_of(link);
+    srl_elasticsearch *store = srl_web_of(connection);
     srl_bulk bulk = {store, load, next_version(store), &(srl_buf){0}, &(srl_buf){0}};
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     srl_row_list rows = load->pending;
-    if (sort_out(&bulk, &rows, &verdict)) {
-        send_in_parts(link, &bulk, rows, &verdict);
+    if (reject_rows_without_id(&bulk, &rows, &verdict)) {
+        send_in_parts(connection, &bulk, rows, &verdict);
     }
     srl_buf_free(bulk.name);
     srl_buf_free(bulk.text);

@@ -1,4 +1,4 @@
-/* The driver's options, its probe, and its table of calls. */
+/* The Elasticsearch driver's options, its probe and its descriptor. */
 #include "drivers/elasticsearch/elasticsearch.h"
 
 #include <stdlib.h>
@@ -6,6 +6,9 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/common/identity.h"
+#include "drivers/elasticsearch/action.h"
+#include "drivers/elasticsearch/bulk.h"
+#include "drivers/elasticsearch/mapping.h"
 #include "format/standard_json.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_elasticsearch, member, type)
@@ -74,13 +77,13 @@ static srload_status check_version(const srl_elasticsearch *store, srl_span repl
 }
 
 /* An account that may only write gets 403 here, which at least shows that its password is right. */
-static srload_status probe(srl_connection *link, srload_error **err)
+static srload_status probe(srl_connection *connection, srload_error **err)
 {
-    const srl_elasticsearch *store = srl_web_of(link);
+    const srl_elasticsearch *store = srl_web_of(connection);
     srl_buf path = {0};
     srl_buf_put_char(&path, '/');
     srl_reply reply;
-    srl_web_send(link, (srl_request){0}, SRL_COMPRESSION_NONE, &path, &reply);
+    srl_web_send(connection, (srl_request){0}, SRL_COMPRESSION_NONE, &path, &reply);
     long code = reply.problem == NULL ? reply.status : 0;
     srload_status status = code == 403   ? SRLOAD_OK
                            : code == 200 ? check_version(store, srl_buf_span(&reply.body), err)
@@ -89,14 +92,17 @@ static srload_status probe(srl_connection *link, srload_error **err)
     return status;
 }
 
-/* An account that may only write is not told, and nor is anyone before a master is elected. */
-static srload_status identify(srl_connection *link, srl_buf *description, srload_error **err)
+/*
+ * The cluster's UUID is hidden from an account that may only write, and from everyone until a
+ * master is elected.
+ */
+static srload_status identify(srl_connection *connection, srl_buf *description, srload_error **err)
 {
-    const srl_elasticsearch *store = srl_web_of(link);
+    const srl_elasticsearch *store = srl_web_of(connection);
     srl_buf path = {0};
     srl_buf_put_char(&path, '/');
     srl_reply reply;
-    srl_web_send(link, (srl_request){0}, SRL_COMPRESSION_NONE, &path, &reply);
+    srl_web_send(connection, (srl_request){0}, SRL_COMPRESSION_NONE, &path, &reply);
     long code = reply.problem == NULL ? reply.status : 0;
     srl_span id = code == 200 ? srl_json_find(srl_buf_span(&reply.body), "cluster_uuid").text
                               : srl_span_of("");

@@ -1,10 +1,7 @@
-/*
- * An index's mapping as a schema. The server keeps a document as it is given, but would index 3.5
- * as 3, so the fields at its top are checked.
- */
+#include "drivers/elasticsearch/mapping.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/elasticsearch/elasticsearch.h"
 
 enum {
     MAPPING_MAX_BYTES = 64 << 20
@@ -36,10 +33,10 @@ static srl_type type_of(const json_t *field)
         type.kind = srl_is_listed(kinds[i].names, name) ? kinds[i].kind : type.kind;
     }
     if (type.kind == SRL_DATETIME && json_object_get(field, "format") != NULL) {
-        type.kind = SRL_ANY; /* Only the server knows how to read it. */
+        type.kind = SRL_ANY; /* Only the server can read a custom format. */
     }
     if (json_is_false(json_object_get(field, "enabled"))) {
-        type.kind = SRL_ANY; /* It is only kept, and need not be an object. */
+        type.kind = SRL_ANY; /* A disabled field is only stored, and need not be an object. */
     }
     type.limits.unsigned_bits = type.kind == SRL_LARGEINT ? 64 : 0;
     type.limits.accepts_arrays = type.kind != SRL_ANY && type.kind != SRL_JSON;
@@ -47,7 +44,7 @@ static srl_type type_of(const json_t *field)
 }
 
 /* Names that differ only in case cannot both be columns, so neither is. */
-static bool has_twin(json_t *properties, const char *name)
+static bool differs_only_in_case(json_t *properties, const char *name)
 {
     const char *other;
     json_t *field;
@@ -68,8 +65,8 @@ static bool sorts_after(const srl_json_token *name, const srl_json_token *other)
 }
 
 /*
- * Of an alias's indices the last by name, which is the newest. There may be thousands, so only this
- * one becomes a tree. The text is empty where the reply is no JSON object.
+ * Finds the last of an alias's indices by name, which is the newest. There may be thousands, so
+ * only this one is parsed into a tree. The result is empty if the reply is no JSON object.
  */
 static srl_span find_newest_index(srl_span reply, size_t *index_count)
 {
@@ -87,7 +84,7 @@ static srl_span find_newest_index(srl_span reply, size_t *index_count)
     return srl_json_finish(&reader, NULL) == SRLOAD_OK ? found : srl_span_of("");
 }
 
-/* Up to version 6 a type is between. */
+/* Up to version 6, the mapping lies one level deeper, under its type's name. */
 static json_t *find_mapping(json_t *index)
 {
     json_t *mapping = json_object_get(index, "mappings");
@@ -107,7 +104,7 @@ srload_status srl_elasticsearch_parse_mapping(json_t *index, srl_schema *schema,
     json_t *field;
     json_object_foreach(properties, name, field)
     {
-        if (srl_name_check(name, NULL) != SRLOAD_OK || has_twin(properties, name) ||
+        if (srl_name_check(name, NULL) != SRLOAD_OK || differs_only_in_case(properties, name) ||
             strcmp(srl_json_member(field, "type"), "alias") == 0) {
             is_strict = false;
             continue;
@@ -122,7 +119,7 @@ srload_status srl_elasticsearch_parse_mapping(json_t *index, srl_schema *schema,
     return SRLOAD_OK;
 }
 
-/* An _id must not change once the server has mapped its field, so these stay as they are given. */
+/* An _id must not change once the server has mapped its field, so these keys are not converted. */
 static void keep_keys_as_given(const srl_names *keys, const srl_schema *schema)
 {
     for (size_t i = 0; i < keys->count; i++) {
@@ -171,10 +168,10 @@ static srload_status read_reply(const srl_elasticsearch *store, srl_reply *reply
     return status;
 }
 
-srload_status srl_elasticsearch_read_schema(srl_connection *link, srl_schema *schema,
+srload_status srl_elasticsearch_read_schema(srl_connection *connection, srl_schema *schema,
                                             srload_error **warnings, srload_error **err)
 {
-    const srl_elasticsearch *store = srl_web_of(link);
+    const srl_elasticsearch *store = srl_web_of(connection);
     schema->takes_other_fields = schema->knows_generated = true;
     schema->model = store->keys.count > 0 ? SRL_MODEL_UNKNOWN : SRL_MODEL_DUPLICATE;
     if (store->index.fields.count > 0) {
@@ -185,8 +182,8 @@ srload_status srl_elasticsearch_read_schema(srl_connection *link, srl_schema *sc
     srl_put_url_part(&path, store->target.table);
     srl_buf_put_text(&path, "/_mapping");
     srl_reply reply;
-    srl_web_send(link, (srl_request){.reply_max_bytes = MAPPING_MAX_BYTES}, SRL_COMPRESSION_NONE,
-                 &path, &reply);
+    srl_web_send(connection, (srl_request){.reply_max_bytes = MAPPING_MAX_BYTES},
+                 SRL_COMPRESSION_NONE, &path, &reply);
     srload_status status = read_reply(store, &reply, schema, warnings, err);
     srl_reply_free(&reply);
     return status;

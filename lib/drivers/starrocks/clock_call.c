@@ -4,8 +4,9 @@
 
 static const struct {
     const char *name;
-    bool is_keyword;            /* Any other name stands for a column unless brackets follow. */
-    const char *before, *after; /* These make its result of the current time. */
+    bool is_keyword; /* It is a call even without brackets. */
+    /* The SQL around the current time that gives the function's result. */
+    const char *before, *after;
 } functions[] = {
     {"now", false, "", ""},
     {"current_timestamp", true, "", ""},
@@ -56,7 +57,7 @@ void srl_clock_call_put(srl_buf *out, const srl_clock_call *call, const char *zo
     srl_buf_put_text(out, functions[call->function].after);
 }
 
-/* How many arguments follow the bracket at `sql`; or 0 where any of them reads a field. */
+/* Counts the arguments after the bracket at `sql`. Returns 0 if any of them reads a field. */
 static size_t count_constant_arguments(srl_sql sql, const srl_layout *layout)
 {
     size_t count = 0;

@@ -40,7 +40,7 @@ static writer writer_for(const srl_whole_load *load)
                         load->base.table != NULL ? load->base.table : &load->base.layout->schema};
 }
 
-/* The server passes over the name of a dropped column, but not over its expression. */
+/* The server ignores the name of a dropped column, but fails on an expression for it. */
 static bool is_in_table(const writer *w, const srl_field *field)
 {
     return field->column != NULL && srl_schema_find(w->table, field->name.data) != NULL;
@@ -57,7 +57,7 @@ static bool may_be_marker(const writer *w, const srl_field *field)
     return (w->load->traits & SRL_ROW_HAS_DEFAULT_MARKER) != 0 && field->absent_expression != NULL;
 }
 
-static bool would_be_spoilt_as_text(const writer *w, const srl_field *field)
+static bool would_be_corrupted_as_text(const writer *w, const srl_field *field)
 {
     srl_type_kind kind = field->type->kind;
     if (field->feeds_expression || (kind != SRL_JSON && !srl_type_is_nested(field->type))) {
@@ -74,7 +74,7 @@ static bool has_alias(const writer *w, const srl_field *field)
     if (!is_in_table(w, field)) {
         return false;
     }
-    return would_be_spoilt_as_text(w, field) ||
+    return would_be_corrupted_as_text(w, field) ||
            (w->table->has_views && (is_hex(field) || may_be_marker(w, field) ||
                                     srl_layout_expression(w->layout, field->column) != NULL));
 }
@@ -224,10 +224,10 @@ static srload_status put_typed_copy(const writer *w, const srl_field *field, srl
     return SRLOAD_OK;
 }
 
-/* Where the sink itself needs an expression to fill the column from its field. */
+/* Adds the expression that fills a column from its field, if the sink itself needs one. */
 static srload_status put_own_expression(const writer *w, const srl_field *field, srload_error **err)
 {
-    bool is_copied = would_be_spoilt_as_text(w, field);
+    bool is_copied = would_be_corrupted_as_text(w, field);
     if (!is_in_table(w, field) || !(is_copied || is_hex(field) || may_be_marker(w, field))) {
         return SRLOAD_OK;
     }
@@ -295,11 +295,12 @@ srload_status srl_starrocks_put_left_out(srl_buf *out, const srl_layout *layout,
 }
 
 /*
- * The server fills a column that is left out, but not before a view or a generated column reads
- * it, and not with the DEFAULT of a nested type. It fails the load instead, so what the column
- * would get is spelt out.
+ * The server fills a column that is left out, but only after a view or a generated column has read
+ * it, and not with the DEFAULT of a nested type. It fails the load instead, so this writes out the
+ * value that the column would get.
  */
-static srload_status spell_out(const writer *w, const srl_column *column, srload_error **err)
+static srload_status put_left_out_column(const writer *w, const srl_column *column,
+                                         srload_error **err)
 {
     SRL_TRY(srl_name_check(column->name, err));
     if (srl_column_has_uuid_default(column)) {
@@ -318,7 +319,9 @@ static srload_status spell_out(const writer *w, const srl_column *column, srload
     return SRLOAD_OK;
 }
 
-/* A partial update leaves such a column as it is, and the server cannot read it back. */
+/*
+ * A partial update leaves an unnamed column as it is, and a generated column cannot read it back.
+ */
 static srload_status check_left_unchanged(const writer *w, const srl_column *column,
                                           srload_error **err)
 {
@@ -331,11 +334,11 @@ static srload_status check_left_unchanged(const writer *w, const srl_column *col
 }
 
 /*
- * Nobody can tell which columns a view reads, so all are spelt out while the header has room. Where
- * the server needs one more, or a UUID, which it would draw again for each reader, it fails the
- * load and names the column.
+ * The server does not tell which columns a view reads, so all get an explicit value while the
+ * header has room. If the server needs one more, it fails the load and names the column. A UUID is
+ * never written out, since the server would draw it anew for each reader.
  */
-static bool must_be_spelt_out(const writer *w, const srl_column *column)
+static bool needs_explicit_value(const writer *w, const srl_column *column)
 {
     bool has_nested_default =
         srl_type_is_nested(&column->type) && column->default_kind == SRL_DEFAULT_CONSTANT;
@@ -390,9 +393,9 @@ srload_status srl_starrocks_put_columns(srl_buf *out, const srl_whole_load *load
     }
     for (size_t i = 0; i < w.table->count; i++) {
         const srl_column *column = &w.table->columns[i];
-        if (is_left_out(&w, column) && must_be_spelt_out(&w, column)) {
+        if (is_left_out(&w, column) && needs_explicit_value(&w, column)) {
             SRL_TRY(layout->options.partial_update ? check_left_unchanged(&w, column, err)
-                                                   : spell_out(&w, column, err));
+                                                   : put_left_out_column(&w, column, err));
         }
     }
     if (!out->failed && !srl_span_is_one_line((srl_span){out->data + start, out->size - start})) {

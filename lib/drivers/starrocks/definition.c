@@ -1,11 +1,7 @@
-/*
- * Reads what only SHOW CREATE TABLE tells: which columns the server computes, and from what;
- * how the fields of a STRUCT are spelt; and the table's properties. The statement's grammar grows
- * with each release, so this looks for those facts and passes over the rest.
- */
+#include "drivers/starrocks/definition.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/starrocks/starrocks.h"
 #include "schema/sql.h"
 
 /*
@@ -61,7 +57,7 @@ static srload_status correct_default(srl_sql sql, srl_column *column, srload_err
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
-/* Moves `text` on to the definition's end. */
+/* Reads one column's definition, and moves `text` to its end. */
 static srload_status read_column(srl_span *text, srl_column *column, srload_error **err)
 {
     srl_sql sql = srl_sql_read(*text);
@@ -87,7 +83,7 @@ static srload_status read_column(srl_span *text, srl_column *column, srload_erro
     return column->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-/* The rest of the first line that starts so; or a span without data. */
+/* Returns the rest of the first line that begins with `start`, or a span without data. */
 static srl_span line_after(const char *text, const char *start)
 {
     const char *line = strstr(text, start);

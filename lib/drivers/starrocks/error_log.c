@@ -1,31 +1,29 @@
-/*
- * Finds the rows that a load's error log names. An entry has no row number, only the row: as it was
- * sent or, once it has been converted, as a list of the table's values. Where either could mean
- * two rows that differ, the entry names none, and the sink halves the load instead.
- */
+#include "drivers/starrocks/error_log.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/starrocks/trials.h"
 #include "format/decoder.h"
 
-#define OPENING "Error: "
-#define JOINT ". Row: "
+#define ENTRY_MARKER "Error: "
+#define ROW_MARKER ". Row: "
 
 enum {
-    ENTRIES_MAX = 64 /* The server writes 51. */
+    ENTRIES_MAX = 64 /* The server writes at most 51. */
 };
 
 typedef struct entry {
     srl_span reason;
-    srl_span row; /* Without data where the entry has no JOINT. */
+    srl_span row; /* It has no data if the entry has no ROW_MARKER. */
     bool lists_values;
-    bool is_verbatim; /* It has been found as it was sent. */
+    bool is_verbatim; /* The entry quotes a row exactly as it was sent. */
 
     uint64_t match_count;
     uint64_t index;
-    bool has_surplus; /* It lists more values than that row has: the table may have changed. */
+    /* The entry lists more values than the row has, so the table may have changed. */
+    bool has_extra_values;
 
-    srl_span unread; /* While a row is held against it. Without data once they differ. */
+    /* What is left to compare with the current row. It has no data once they differ. */
+    srl_span unread;
 } entry;
 
 typedef struct error_log {
@@ -38,7 +36,10 @@ static const char *find(srl_span text, const char *part)
     return memmem(text.data, text.size, part, strlen(part));
 }
 
-/* The text before the first `mark`. What follows the mark is left, or no data without one. */
+/*
+ * Returns the text before the first `mark`, and leaves what follows it. Without a mark, it returns
+ * all the text and leaves no data.
+ */
 static srl_span cut(srl_span *text, const char *mark)
 {
     srl_span whole = *text;
@@ -52,7 +53,7 @@ static srl_span cut(srl_span *text, const char *mark)
     return (srl_span){whole.data, size};
 }
 
-/* Steps past `start`. Where the text starts otherwise, it is left without data. */
+/* Steps past `start`. If the text starts otherwise, it is left without data. */
 static bool skip(srl_span *text, srl_span start)
 {
     bool is_there = text->data != NULL && text->size >= start.size &&
@@ -69,10 +70,10 @@ static bool starts_with(srl_span text, const char *start)
 static void split_entries(srl_span text, error_log *log)
 {
     text.size -= text.size > 0 && text.data[text.size - 1] == '\n';
-    skip(&text, srl_span_of(OPENING));
+    skip(&text, srl_span_of(ENTRY_MARKER));
     for (log->count = 0; text.data != NULL && log->count < ENTRIES_MAX; log->count++) {
-        srl_span row = cut(&text, "\n" OPENING);
-        srl_span lines = cut(&row, JOINT);
+        srl_span row = cut(&text, "\n" ENTRY_MARKER);
+        srl_span lines = cut(&row, ROW_MARKER);
         srl_span reason = cut(&lines, "\n"); /* The server's own call stack follows. */
 
         /* A failed cast lists the fields as they were read, not the table's columns. */
@@ -98,15 +99,18 @@ srl_log_summary srl_starrocks_summarize_error_log(srl_span text)
     return summary;
 }
 
-/* How the server lists a value. */
+/* The ways in which the server writes a value in a list. */
 typedef enum spelling {
     BARE,
     QUOTED,
-    ANY_WORD, /* In a way of its own, but without a comma or a bracket. */
-    ANY_TEXT, /* Nobody can tell where it ends, so nothing after it can be compared. */
+    ANY_WORD, /* Some text without a comma or a bracket. */
+    ANY_TEXT, /* Text whose end cannot be told, so nothing after it can be compared. */
 } spelling;
 
-/* `text` has no data for NULL. For BARE it becomes the spelling, which may lie in `cell`. */
+/*
+ * Predicts how the server lists a value, which has no data if it is NULL. For BARE, `text` becomes
+ * the expected spelling, which may point into `cell`.
+ */
 static spelling predict(const srl_type *type, bool is_known, srl_span *text, srl_cell *cell)
 {
     srl_type_kind kind = type->kind;
@@ -135,7 +139,7 @@ static bool is_at_end_of_value(srl_span list)
     return starts_with(list, ",") || starts_with(list, "]");
 }
 
-/* False where the list has another value here. */
+/* Steps past the value. Returns false if the list has a different one here. */
 static bool skip_value(srl_span *list, spelling form, srl_span text)
 {
     srl_span quote = srl_span_of(form == QUOTED ? "'" : "");
@@ -149,7 +153,10 @@ static bool skip_value(srl_span *list, spelling form, srl_span text)
     return is_at_end_of_value(*list);
 }
 
-/* Reads one value of each list that still fits the row. False where there is no use in going on. */
+/*
+ * Compares one column of the row with each list that has matched so far. Returns whether any list
+ * is still undecided.
+ */
 static bool compare_column(error_log *log, const srl_decoder *decoder, const srl_column *column)
 {
     const srl_layout *layout = decoder->format->layout;
@@ -183,7 +190,7 @@ static bool compare_column(error_log *log, const srl_decoder *decoder, const srl
     return has_candidates;
 }
 
-/* Holds the row that the decoder has read against every list of values. */
+/* Compares the row that the decoder has read with every list of values. */
 static void match_lists(error_log *log, const srl_decoder *decoder, const srl_schema *table,
                         uint64_t index)
 {
@@ -197,7 +204,7 @@ static void match_lists(error_log *log, const srl_decoder *decoder, const srl_sc
         if (each->unread.data != NULL) {
             each->match_count++;
             each->index = index;
-            each->has_surplus =
+            each->has_extra_values =
                 !srl_span_equals(each->unread, srl_span_of("]")) &&
                 (table->model == SRL_MODEL_DUPLICATE || !srl_span_equals(each->unread, with_op));
         }
@@ -218,8 +225,8 @@ static bool match_verbatim(error_log *log, srl_span row, uint64_t index)
 }
 
 /*
- * The log escapes nothing, so a value can pose as an entry. It was split rightly if each entry has
- * a JOINT and no row has one. False where it was not, and without memory.
+ * The log escapes nothing, so a value can pose as an entry. The log was split rightly if each entry
+ * has a ROW_MARKER and no row has one. Returns false if it was not, and without memory.
  */
 static bool match_rows(error_log *log, const srl_whole_load *load, srl_decoder *decoder)
 {
@@ -234,7 +241,7 @@ static bool match_rows(error_log *log, const srl_whole_load *load, srl_decoder *
     uint64_t index;
     load->rows->rewind(load->rows);
     while (load->next_row(load->rows, &row, &index)) {
-        if (find(row, JOINT) != NULL) {
+        if (find(row, ROW_MARKER) != NULL) {
             return false;
         }
         if (match_verbatim(log, row, index) || !has_lists) {
@@ -253,7 +260,7 @@ static srl_quotation quote_entry(const srl_starrocks *starrocks, const entry *lo
     srl_buf text = {0};
     srl_buf_put_span(&text, logged->reason);
     if (logged->row.size > 0) {
-        srl_buf_put_text(&text, JOINT);
+        srl_buf_put_text(&text, ROW_MARKER);
         srl_buf_put(&text, logged->row.data, SRL_MIN(logged->row.size, sizeof(srl_quotation) * 2));
     }
     srl_quotation quotation =
@@ -270,7 +277,7 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
     if (log.count == 0) {
         return;
     }
-    /* "too many filtered rows" says nothing by itself. */
+    /* The reply's own message, "too many filtered rows", gives no reason. */
     srl_error_prefix(&verdict->detail, "the server rejected rows, the first with \"%s\"",
                      quote_entry(starrocks, &log.entries[0]).text);
     srl_decoder decoder;
@@ -279,7 +286,7 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
     srl_decoder_free(&decoder);
     for (const entry *each = log.entries; is_matched && each < log.entries + log.count; each++) {
         srl_rejection *rejection =
-            each->match_count == 1 && !each->has_surplus
+            each->match_count == 1 && !each->has_extra_values
                 ? srl_push(&verdict->rejections, &verdict->rejection_count, sizeof *rejection)
                 : NULL;
         if (rejection != NULL) {

@@ -1,10 +1,10 @@
-/* The headers of a load. */
+#include "drivers/starrocks/headers.h"
 
 #include "base/alloc.h"
 #include "base/text/codec.h"
 #include "base/text/number.h"
 #include "base/text/text.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/columns.h"
 #include "schema/sql.h"
 
 const srl_reserved srl_starrocks_reserved_headers[] = {
@@ -23,7 +23,7 @@ const srl_reserved srl_starrocks_reserved_headers[] = {
     {0},
 };
 
-/* A BE can die of a number that it cannot convert. */
+/* These headers take whole numbers. A BE can crash on a value that it cannot convert. */
 static const char whole_number_headers[] =
     "load_mem_limit,exec_mem_limit,load_dop,log_rejected_record_num";
 
@@ -36,7 +36,7 @@ static bool is_small_whole_number(const char *name, srl_span value)
            (integer <= INT32_MAX || srl_text_has(name, "limit"));
 }
 
-/* Returns what the value should be instead, or NULL. */
+/* Checks the value of a header. Returns what it should be instead, or NULL if it is valid. */
 static const char *read_value(srl_starrocks *starrocks, const char *name, srl_span value)
 {
     srl_number number;
@@ -68,7 +68,6 @@ srload_status srl_starrocks_read_user_headers(srl_starrocks *starrocks, srload_e
     return SRLOAD_OK;
 }
 
-/* The user's value for a header, or NULL. */
 const char *srl_starrocks_user_header(const srl_starrocks *starrocks, const char *name)
 {
     srl_setting header;
@@ -88,7 +87,9 @@ static void put_unless_set(const srl_starrocks *starrocks, srl_buf *out, const c
     }
 }
 
-/* Always hex: the server trims literal white space, and older ones do not know \t. */
+/*
+ * A delimiter is always sent in hex: the server trims white space, and older ones do not know \t.
+ */
 static void put_delimiter(srl_buf *out, const char *name, srl_span delimiter)
 {
     srl_buf_printf(out, "%s: \\x", name);
@@ -96,7 +97,7 @@ static void put_delimiter(srl_buf *out, const char *name, srl_span delimiter)
     srl_buf_put_char(out, '\n');
 }
 
-const char *srl_starrocks_users_zone(const srl_starrocks *starrocks, const srl_layout *layout)
+const char *srl_starrocks_user_zone(const srl_starrocks *starrocks, const srl_layout *layout)
 {
     return layout->options.timezone != NULL ? srl_server_zone_name(layout->options.timezone)
                                             : srl_starrocks_user_header(starrocks, "timezone");
@@ -143,7 +144,10 @@ srload_status srl_starrocks_check_layout(const srl_starrocks *starrocks, const s
     return status;
 }
 
-/* For JSON, and for CSV, whose compression the server takes for a format. */
+/*
+ * The headers for JSON and for CSV, by compression. The server takes CSV's compression for a
+ * format.
+ */
 static const char *const format_headers[][2] = {
     [SRL_COMPRESSION_NONE] = {"format: json", "format: csv"},
     [SRL_COMPRESSION_LZ4] = {"format: json\ncompression: lz4_frame", "format: lz4"},
@@ -156,7 +160,7 @@ static srl_time_zones zones_of(const srl_starrocks *starrocks, const srl_server 
                                const srl_layout *layout)
 {
     const char *cluster = server->time_zone[0] != '\0' ? server->time_zone : NULL;
-    const char *users = srl_starrocks_users_zone(starrocks, layout);
+    const char *users = srl_starrocks_user_zone(starrocks, layout);
     return (srl_time_zones){.load = users != NULL ? users : cluster, .cluster = cluster};
 }
 
@@ -169,7 +173,8 @@ srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *
     const srl_format *format = load->base.format;
     bool is_csv = srl_stream_load_of(format)->is_csv;
     if (load->base.label == NULL) {
-        srl_buf_put_text(out, "format: probe\n"); /* It would stop a BE before it began anything. */
+        /* This unknown format stops a BE before it begins anything. */
+        srl_buf_put_text(out, "format: probe\n");
     } else {
         srl_buf_printf(out, "label: %s\n%s\n", load->base.label,
                        format_headers[load->compression][is_csv]);

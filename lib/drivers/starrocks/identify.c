@@ -1,12 +1,9 @@
-/*
- * What tells one StarRocks cluster from another. Its id is shown only by the leader, and only to an
- * account with OPERATE or NODE. Any account can see the name of an FE from 3.5, which holds the
- * millisecond at which it joined; and the epoch of a partition, which holds that of its creation.
- */
+#include "drivers/starrocks/identify.h"
+
 #include <stdio.h>
 
 #include "drivers/common/identity.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/sql.h"
 
 /* The names that old releases gave have no time in them, and two clusters may have the same. */
 static void add_frontend(srl_buf *description, const char *name)
@@ -40,25 +37,26 @@ static void take_partition(srl_buf *description, const json_t *row)
     }
 }
 
-typedef struct inquiry {
-    const srl_starrocks_link *link;
+typedef struct identification {
+    srl_connection *connection;
     srl_buf *description;
     bool has_answer;
-    bool is_cut_off; /* No FE could be reached, so that to go on would only cost time. */
+    bool is_unreachable; /* No FE answered, so more queries would only cost time. */
     srload_status status;
     srload_error *problem;
-} inquiry;
+} identification;
 
-static void ask(inquiry *self, const char *statement, void (*take)(srl_buf *, const json_t *))
+static void ask(identification *self, const char *statement,
+                void (*take)(srl_buf *, const json_t *))
 {
-    if (self->is_cut_off) {
+    if (self->is_unreachable) {
         return;
     }
     json_t *rows;
     srl_error_replace(&self->problem, NULL);
-    self->status = srl_starrocks_show(self->link, statement, &rows, &self->problem);
+    self->status = srl_starrocks_show(self->connection, statement, &rows, &self->problem);
     self->has_answer |= self->status == SRLOAD_OK;
-    self->is_cut_off =
+    self->is_unreachable =
         self->status == SRLOAD_ERR_NOMEM ||
         (self->status == SRLOAD_ERR_CONNECT && !srl_error_is(self->problem, SRL_ERROR_BAD_REPLY));
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -67,11 +65,11 @@ static void ask(inquiry *self, const char *statement, void (*take)(srl_buf *, co
     json_decref(rows);
 }
 
-srload_status srl_starrocks_identify(srl_connection *opaque, srl_buf *description,
+srload_status srl_starrocks_identify(srl_connection *connection, srl_buf *description,
                                      srload_error **err)
 {
-    inquiry self = {.link = SRL_STARROCKS_LINK(opaque), .description = description};
-    const srl_target_options *target = &self.link->starrocks->target;
+    identification self = {.connection = connection, .description = description};
+    const srl_target_options *target = &srl_starrocks_of(self.connection)->target;
     srl_buf partitions = {0};
     srl_buf_printf(&partitions, "SHOW PARTITIONS FROM `%s`.`%s` ORDER BY PartitionId DESC LIMIT 4",
                    target->database, target->table);
@@ -86,7 +84,7 @@ srload_status srl_starrocks_identify(srl_connection *opaque, srl_buf *descriptio
     }
     ask(&self, statement, take_partition);
     srl_buf_free(&partitions);
-    if (self.has_answer && !self.is_cut_off) {
+    if (self.has_answer && !self.is_unreachable) {
         srload_error_free(self.problem);
         return SRLOAD_OK;
     }

@@ -24,12 +24,15 @@ enum {
 };
 
 typedef struct srl_partition_field {
-    const char *name; /* Only where the layout has no fields, and rows are raw JSON. */
+    const char *name; /* It is set only if the layout has no fields, and rows are raw JSON. */
     size_t place;
-    const srl_type *type; /* May be NULL. */
+    const srl_type *type; /* It is NULL if the type is not known. */
 } field;
 
-/* The keys from `low` up to `high`, which follow one another in `bounds` and end at `end`. */
+/*
+ * A range of keys. Its lower bound lies in `bounds` from `low` to `high`, and its upper bound from
+ * `high` to `end`.
+ */
 typedef struct srl_partition_range {
     size_t low, high, end;
 } range;
@@ -64,7 +67,10 @@ static void put_sortable(srl_buf *out, srl_span text)
     }
 }
 
-/* Bounds and raw rows have other spellings than the sink's. False where the type has no such. */
+/*
+ * Adds a value in the sink's own spelling, since bounds and raw rows may have another. Returns
+ * false if it is no value of the type.
+ */
 static bool put_value(srl_buf *out, const srl_type *type, srl_span text)
 {
     srl_cell cell;
@@ -76,7 +82,7 @@ static bool put_value(srl_buf *out, const srl_type *type, srl_span text)
     return is_valid;
 }
 
-/* ---- The fields that decide ---------------------------------------------------------------- */
+/* ---- The fields that decide the partition -------------------------------------------------- */
 
 static void add_field(srl_partitions *self, field added)
 {
@@ -172,7 +178,7 @@ static bool take_value(srl_partitions *self, const char **text, const srl_type *
     return true;
 }
 
-/* One value for each column, and the comma after them. */
+/* Reads one value for each column, and the comma after them. */
 static bool take_tuple(srl_partitions *self, const char **text)
 {
     bool has_brackets = skip(text, "(");
@@ -187,7 +193,7 @@ static bool take_tuple(srl_partitions *self, const char **text)
     return is_closed;
 }
 
-/* A value of a list is the range that ends at the least key above its own. */
+/* Reads a range. A value of a list partition becomes the range that holds only its own key. */
 static bool take_range(srl_partitions *self, const char **text)
 {
     range taken = {.low = self->bounds.size};
@@ -274,7 +280,7 @@ bool srl_partitions_init(srl_partitions *partitions, const srl_whole_load *load,
     bool has_bounds = partitions->is_list || skip(&clause, "RANGE(");
     srl_span columns = {clause, strcspn(clause, "\n")};
     if (partitions->is_list && columns.size > 0) {
-        columns.size--; /* The bracket that opens its partitions. */
+        columns.size--; /* This drops the bracket that opens the list of partitions. */
     }
     partitions->has_ranges = add_fields_of(partitions, columns, 0, false) && has_bounds &&
                              partitions->field_count > 0 && read_ranges(partitions, clause, chosen);

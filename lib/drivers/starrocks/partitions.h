@@ -1,5 +1,5 @@
 /*
- * Guesses which rows have no partition, from what SHOW CREATE TABLE says. Pure, but for allocation.
+ * Guesses which rows have no partition, from what SHOW CREATE TABLE says. It makes no requests.
  *
  * A guess only decides which rows are sent together, so a wrong one costs loads and never a row.
  */
@@ -23,7 +23,7 @@ typedef struct srl_partitions {
     struct srl_partition_field *fields;
     size_t field_count;
 
-    /* Where those fields are the partition columns themselves: the partitions, in order. */
+    /* If those fields are the partition columns themselves, these list the partitions in order. */
     bool has_ranges;
     bool is_list;
     struct srl_partition_range *ranges;
@@ -33,7 +33,7 @@ typedef struct srl_partitions {
 
 /*
  * `chosen` is the value of header.partitions, or NULL. The definition must outlast the result.
- * False without memory. Free it either way.
+ * Returns false without memory. Free the result either way.
  */
 bool srl_partitions_init(srl_partitions *partitions, const srl_whole_load *load,
                          const char *definition, const char *chosen);

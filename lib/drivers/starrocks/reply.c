@@ -1,8 +1,8 @@
-/* Reads what is common to the server's replies, whose shapes differ by node and by release. */
+#include "drivers/starrocks/reply.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "drivers/starrocks/starrocks.h"
 
 json_t *srl_reply_object(srl_reply *reply)
 {
@@ -46,8 +46,8 @@ const char *srl_starrocks_message(const json_t *object)
     return message;
 }
 
-srload_error *srl_starrocks_complaint(const srl_starrocks *starrocks, srl_reply *reply,
-                                      const json_t *object, const char *cause, const char *hint)
+srload_error *srl_starrocks_reply_error(const srl_starrocks *starrocks, srl_reply *reply,
+                                        const json_t *object, const char *cause, const char *hint)
 {
     if (reply->problem != NULL) {
         return srl_error_copy(reply->problem);
@@ -57,11 +57,12 @@ srload_error *srl_starrocks_complaint(const srl_starrocks *starrocks, srl_reply 
     srl_quotation shown =
         srl_web_quote(&starrocks->web, has_message ? srl_span_of(message) : srl_reply_gist(reply));
     srl_address_text from = srl_address_show(&reply->from);
-    const char *joint = hint[0] != '\0' ? "; " : "";
+    const char *separator = hint[0] != '\0' ? "; " : "";
     return has_message && reply->status == 200
-               ? srl_error_new(cause, "%s answered \"%s\"%s%s", from.text, shown.text, joint, hint)
+               ? srl_error_new(cause, "%s answered \"%s\"%s%s", from.text, shown.text, separator,
+                               hint)
                : srl_error_new(cause, "%s answered HTTP %ld \"%s\"%s%s", from.text, reply->status,
-                               shown.text, joint, hint);
+                               shown.text, separator, hint);
 }
 
 static bool names_missing_table(const srl_reply *reply, const json_t *object)
@@ -74,9 +75,9 @@ static bool names_missing_table(const srl_reply *reply, const json_t *object)
             srl_text_has(message, "Unknown storage engine"));
 }
 
-srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_reply *reply,
-                                          const json_t *object, const char *grant_hint,
-                                          srload_error **err)
+srload_status srl_starrocks_fail_query(const srl_starrocks *starrocks, srl_reply *reply,
+                                       const json_t *object, const char *grant_hint,
+                                       srload_error **err)
 {
     const char *message = srl_starrocks_message(object);
     srload_status status = SRLOAD_ERR_CONNECT;
@@ -99,6 +100,6 @@ srload_status srl_starrocks_fail_question(const srl_starrocks *starrocks, srl_re
         cause = "unknown_table";
         hint = "check the options database and table";
     }
-    srl_error_give(err, srl_starrocks_complaint(starrocks, reply, object, cause, hint));
+    srl_error_give(err, srl_starrocks_reply_error(starrocks, reply, object, cause, hint));
     return status;
 }

@@ -1,24 +1,20 @@
-/*
- * Looks a table up. Its columns come from the v2 endpoint or, where the release has none or the
- * account may only insert, from DESC. SHOW CREATE TABLE adds what neither tells. A server without
- * SQL over HTTP has only the first endpoint.
- *
- * To learn whether the table has changed, it repeats the request that gave the columns, and
- * compares a digest of the reply.
- */
 #include "drivers/starrocks/schema.h"
 
 #include "base/crc32c.h"
 #include "base/os/clock.h"
 #include "base/text/text.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/definition.h"
+#include "drivers/starrocks/reply.h"
+#include "drivers/starrocks/request.h"
+#include "drivers/starrocks/schema_reply.h"
+#include "drivers/starrocks/sql.h"
 
 enum {
     TRIES = 3,
     PAUSE_MS = 100,
 };
 
-/* The sources of a digest. */
+/* The replies from which a digest can be made. */
 enum {
     FROM_V2 = 1,
     FROM_V1,
@@ -32,10 +28,10 @@ static const char select_hint[] =
 static const srl_request schema_request = {.reply_max_bytes = (size_t)16 << 20,
                                            .needs_leader = true};
 
-static void ask_endpoint(const srl_starrocks_link *link, int source, srl_reply *reply)
+static void ask_endpoint(srl_connection *connection, int source, srl_reply *reply)
 {
-    const srl_starrocks *starrocks = link->starrocks;
-    srl_starrocks_request(link, schema_request, reply,
+    const srl_starrocks *starrocks = srl_starrocks_of(connection);
+    srl_starrocks_request(connection, schema_request, reply,
                           source == FROM_V2
                               ? "/api/v2/catalogs/default_catalog/databases/%s/tables/%s/schema"
                               : "/api/%s/%s/_schema",
@@ -70,12 +66,12 @@ static uint32_t digest_release(uint32_t digest, const srl_server *server)
  * Leaves the schema empty where DESC is worth a try. The endpoint answers a missing privilege like
  * any failure of its own, so `*failure` has that answer, and stays NULL if there is no endpoint.
  */
-static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema,
-                             srload_error **failure, srload_error **err)
+static srload_status read_v2(srl_connection *connection, srl_schema *schema, srload_error **failure,
+                             srload_error **err)
 {
-    const srl_starrocks *starrocks = link->starrocks;
+    const srl_starrocks *starrocks = srl_starrocks_of(connection);
     srl_reply reply;
-    ask_endpoint(link, FROM_V2, &reply);
+    ask_endpoint(connection, FROM_V2, &reply);
     schema->digest = (srl_schema_digest){FROM_V2, digest_reply(&reply)};
     json_t *object = srl_reply_object(&reply);
     const json_t *result = json_object_get(object, "result");
@@ -83,41 +79,41 @@ static srload_status read_v2(const srl_starrocks_link *link, srl_schema *schema,
     if (json_array_size(json_object_get(result, "columns")) > 0) {
         status = srl_starrocks_parse_v2_schema(result, schema, err);
     } else if (object != NULL && reply.status == 500) {
-        srl_starrocks_fail_question(starrocks, &reply, object, select_hint, failure);
+        srl_starrocks_fail_query(starrocks, &reply, object, select_hint, failure);
     } else if (object != NULL || !srl_reply_is_closed_endpoint(&reply)) {
-        status = srl_starrocks_fail_question(starrocks, &reply, object, select_hint, err);
+        status = srl_starrocks_fail_query(starrocks, &reply, object, select_hint, err);
     }
     json_decref(object);
     srl_reply_free(&reply);
     return status;
 }
 
-static srload_status read_v1(const srl_starrocks_link *link, srl_schema *schema, srload_error **err)
+static srload_status read_v1(srl_connection *connection, srl_schema *schema, srload_error **err)
 {
-    const srl_starrocks *starrocks = link->starrocks;
+    const srl_starrocks *starrocks = srl_starrocks_of(connection);
     srl_reply reply;
-    ask_endpoint(link, FROM_V1, &reply);
+    ask_endpoint(connection, FROM_V1, &reply);
     schema->digest = (srl_schema_digest){FROM_V1, digest_reply(&reply)};
     json_t *object = srl_reply_object(&reply);
     const json_t *properties = json_object_get(object, "properties");
     srload_status status =
         json_array_size(properties) > 0
             ? srl_starrocks_parse_v1_schema(properties, schema, err)
-            : srl_starrocks_fail_question(starrocks, &reply, object, select_hint, err);
+            : srl_starrocks_fail_query(starrocks, &reply, object, select_hint, err);
     json_decref(object);
     srl_reply_free(&reply);
     return status;
 }
 
-static srload_status ask_about_table(const srl_starrocks_link *link, const char *verb,
-                                     const char *end, json_t **rows, srload_error **err)
+static srload_status ask_about_table(srl_connection *connection, const char *verb, const char *end,
+                                     json_t **rows, srload_error **err)
 {
     srl_buf statement = {0};
-    const srl_target_options *target = &link->starrocks->target;
+    const srl_target_options *target = &srl_starrocks_of(connection)->target;
     srl_buf_printf(&statement, "%s `%s`.`%s`%s", verb, target->database, target->table, end);
     const char *text = srl_buf_text(&statement);
     srload_status status =
-        statement.failed ? srl_fail_nomem(err) : srl_starrocks_show(link, text, rows, err);
+        statement.failed ? srl_fail_nomem(err) : srl_starrocks_show(connection, text, rows, err);
     srl_buf_free(&statement);
     return status;
 }
@@ -145,13 +141,12 @@ static bool depends_on_properties(const srl_schema *schema, int release)
     return false;
 }
 
-static srload_status complete(const srl_starrocks_link *link, srl_schema *schema,
-                              srload_error **err)
+static srload_status complete(srl_connection *connection, srl_schema *schema, srload_error **err)
 {
     srl_server server;
-    SRL_TRY(srl_server_get(link, &server, err));
+    SRL_TRY(srl_server_get(connection, &server, err));
     json_t *rows;
-    SRL_TRY(ask_about_table(link, "SHOW CREATE TABLE", "", &rows, err));
+    SRL_TRY(ask_about_table(connection, "SHOW CREATE TABLE", "", &rows, err));
     bool has_flat_json = srl_release_flattens_json(server.release);
     srload_status status = rows != NULL
                                ? srl_starrocks_parse_definition(rows, schema, &has_flat_json, err)
@@ -171,11 +166,11 @@ static srload_status complete(const srl_starrocks_link *link, srl_schema *schema
 }
 
 /* Leaves the schema empty where the server takes no statements. */
-static srload_status read_description(const srl_starrocks_link *link, srl_schema *schema,
+static srload_status read_description(srl_connection *connection, srl_schema *schema,
                                       srload_error **err)
 {
     json_t *rows;
-    SRL_TRY(ask_about_table(link, "DESC", " ALL", &rows, err));
+    SRL_TRY(ask_about_table(connection, "DESC", " ALL", &rows, err));
     srload_status status =
         rows != NULL ? srl_starrocks_parse_description(rows, schema, err) : SRLOAD_OK;
     schema->digest = (srl_schema_digest){.source = FROM_DESC};
@@ -186,18 +181,21 @@ static srload_status read_description(const srl_starrocks_link *link, srl_schema
     return status;
 }
 
-static srload_status read_once(const srl_starrocks_link *link, srl_schema *schema,
+static srload_status read_once(srl_connection *connection, srl_schema *schema,
                                srload_error **v2_failure, srload_error **err)
 {
-    SRL_TRY(read_v2(link, schema, v2_failure, err));
+    SRL_TRY(read_v2(connection, schema, v2_failure, err));
     if (schema->count == 0) {
-        SRL_TRY(read_description(link, schema, err));
+        SRL_TRY(read_description(connection, schema, err));
     }
     if (schema->count > 0) {
-        return complete(link, schema, err);
+        return complete(connection, schema, err);
     }
-    /* The first endpoint names a missing privilege, but it is no substitute for one that failed. */
-    SRL_TRY(read_v1(link, schema, err));
+    /*
+     * The v1 endpoint names a missing privilege, but its columns are no substitute for those of a
+     * v2 endpoint that has failed.
+     */
+    SRL_TRY(read_v1(connection, schema, err));
     if (*v2_failure != NULL) {
         srl_error_give(err, srl_error_copy(*v2_failure));
         return SRLOAD_ERR_CONNECT;
@@ -205,36 +203,40 @@ static srload_status read_once(const srl_starrocks_link *link, srl_schema *schem
     return SRLOAD_OK;
 }
 
-/* A server that does not answer at all has had its time, and each FE has been tried. */
-static bool is_worth_repeating(const srload_error *error)
+/*
+ * Only a garbled reply is worth a retry. If there was no reply at all, every FE has already been
+ * tried until its timeout.
+ */
+static bool is_worth_retrying(const srload_error *error)
 {
     return srl_error_is(error, SRL_ERROR_BAD_REPLY);
 }
 
-srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_schema *schema,
+srload_status srl_starrocks_read_schema(srl_connection *connection, srl_schema *schema,
                                         srload_error **warnings, srload_error **err)
 {
     srload_error *problem = NULL;
     srload_status status;
     for (int tries = 1;; tries++) {
         srload_error *v2_failure = NULL;
-        status = read_once(link, schema, &v2_failure, &problem);
+        status = read_once(connection, schema, &v2_failure, &problem);
         srload_error_free(v2_failure);
-        if (status == SRLOAD_OK || tries == TRIES || !is_worth_repeating(problem)) {
+        if (status == SRLOAD_OK || tries == TRIES || !is_worth_retrying(problem)) {
             break;
         }
         srl_error_replace(&problem, NULL);
         srl_schema_free(schema);
 
         /* Only open pauses. A sender has its own backoff, and close could not wake it here. */
-        if (link->starrocks->layout == NULL) {
+        if (srl_starrocks_of(connection)->layout == NULL) {
             srl_sleep_ms(PAUSE_MS);
         }
     }
     if (status != SRLOAD_OK) {
         srl_schema_free(schema);
         srl_error_prefix(&problem, "cannot read the schema of `%s`.`%s`",
-                         link->starrocks->target.database, link->starrocks->target.table);
+                         srl_starrocks_of(connection)->target.database,
+                         srl_starrocks_of(connection)->target.table);
         srl_error_give(err, problem);
     } else if (schema->model == SRL_MODEL_UNKNOWN) {
         srl_warn(warnings,
@@ -246,54 +248,58 @@ srload_status srl_starrocks_read_schema(const srl_starrocks_link *link, srl_sche
     return status;
 }
 
-static srload_status digest_statement(const srl_starrocks_link *link, const char *verb,
-                                      const char *end, uint32_t *digest, srload_error **err)
+static srload_status digest_statement(srl_connection *connection, const char *verb, const char *end,
+                                      uint32_t *digest, srload_error **err)
 {
     json_t *rows;
-    SRL_TRY(ask_about_table(link, verb, end, &rows, err));
+    SRL_TRY(ask_about_table(connection, verb, end, &rows, err));
     srload_status status = digest_rows(rows, digest, err);
     json_decref(rows);
     return status;
 }
 
-static srload_status digest_again(const srl_starrocks_link *link, int source, uint32_t *digest,
+static srload_status digest_again(srl_connection *connection, int source, uint32_t *digest,
                                   srload_error **err)
 {
     if (source == FROM_V2 || source == FROM_V1) {
         srl_reply reply;
-        ask_endpoint(link, source, &reply);
+        ask_endpoint(connection, source, &reply);
         *digest = digest_reply(&reply);
-        srload_status status =
-            reply.problem == NULL
-                ? SRLOAD_OK
-                : srl_starrocks_fail_question(link->starrocks, &reply, NULL, select_hint, err);
+        srload_status status = reply.problem == NULL
+                                   ? SRLOAD_OK
+                                   : srl_starrocks_fail_query(srl_starrocks_of(connection), &reply,
+                                                              NULL, select_hint, err);
         srl_reply_free(&reply);
         SRL_TRY(status);
     } else {
-        SRL_TRY(digest_statement(link, "DESC", " ALL", digest, err));
+        SRL_TRY(digest_statement(connection, "DESC", " ALL", digest, err));
     }
     if (source == FROM_DESC_AND_DEFINITION) {
-        SRL_TRY(digest_statement(link, "SHOW CREATE TABLE", "", digest, err));
+        SRL_TRY(digest_statement(connection, "SHOW CREATE TABLE", "", digest, err));
     }
     if (source != FROM_V1) {
         srl_server server;
-        SRL_TRY(srl_server_get(link, &server, err));
+        SRL_TRY(srl_server_get(connection, &server, err));
         *digest = digest_release(*digest, &server);
     }
     return SRLOAD_OK;
 }
 
-srload_status srl_starrocks_has_same_schema(srl_connection *link, const srl_schema_digest *known,
-                                            bool *is_same, srload_error **err)
+srload_status srl_starrocks_has_same_schema(srl_connection *connection,
+                                            const srl_schema_digest *known, bool *is_same,
+                                            srload_error **err)
 {
     uint32_t digest = 0;
     srload_error *problem = NULL;
-    srload_status status = digest_again(SRL_STARROCKS_LINK(link), known->source, &digest, &problem);
+    srload_status status = digest_again(connection, known->source, &digest, &problem);
     *is_same = status == SRLOAD_OK && digest == known->value;
 
-    /* Where the server did answer, a full read knows what to make of that. */
+    /*
+     * If the server did answer, the schema counts as changed, and the full read that follows deals
+     * with the error.
+     */
     if (status == SRLOAD_ERR_NOMEM ||
-        (status == SRLOAD_ERR_CONNECT && !is_worth_repeating(problem))) {
+        (status == SRLOAD_ERR_CONNECT && !is_worth_retrying(problem))) {
         srl_error_give(err, problem);
         return status;
     }

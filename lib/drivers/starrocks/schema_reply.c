@@ -1,12 +1,12 @@
-/* The server's three lists of a table's columns, into a schema. */
+#include "drivers/starrocks/schema_reply.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/starrocks/starrocks.h"
 #include "schema/type_parts.h"
 
 #include <stdlib.h>
 
-/* The first endpoint gives its numbers as strings. */
+/* The v1 endpoint gives its numbers as strings. */
 static int64_t number_member(const json_t *object, const char *key)
 {
     const json_t *member = json_object_get(object, key);
@@ -14,7 +14,7 @@ static int64_t number_member(const json_t *object, const char *key)
                                   : json_integer_value(member);
 }
 
-/* What makes no sense is left unknown: the column then goes unchecked, with a warning. */
+/* A type that makes no sense is left unknown. The column then goes unchecked, with a warning. */
 static void read_scalar_type(const char *name, const json_t *sizes, srl_type *type)
 {
     type->kind = srl_type_kind_named(srl_span_of(name));
@@ -91,7 +91,7 @@ static srload_status read_v2_default(const json_t *view, srl_column *column, srl
     return SRLOAD_OK;
 }
 
-/* The server calls them DUP_KEYS, PRIMARY_KEYS and so on. */
+/* The server calls the models DUP_KEYS, PRIMARY_KEYS and so on. */
 static srl_table_model model_named(const char *name)
 {
     return srl_text_starts(name, "DUP")                                   ? SRL_MODEL_DUPLICATE
@@ -112,17 +112,23 @@ static srload_status add_column(srl_schema *schema, const char *name, srl_column
     return (*column)->generated_from != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-/* For a column of any of the table's indexes, once the table's own are known. */
-static void note_other_column(srl_schema *schema, const char *name)
+/*
+ * Records what a column of any index tells about the table. The table's own columns must be known
+ * by now.
+ */
+static void record_other_column(srl_schema *schema, const char *name)
 {
     if (name[0] != '\0' && srl_schema_find(schema, name) == NULL) {
-        /* One with neither prefix is being added, and nobody can tell what it reads. */
+        /* A column with neither prefix is being added, and may read any other. */
         schema->has_views |= !srl_text_starts(name, "__starrocks_shadow_");
         schema->is_being_altered |= !srl_text_starts(name, "mv_");
     }
 }
 
-/* `columns` also has those of views and of a change under way, which no load may name. */
+/*
+ * Returns the table's own columns. The member `columns` also has those of views and of a change
+ * under way, which no load may name.
+ */
 static const json_t *base_columns(const json_t *result)
 {
     const json_t *indexes = json_object_get(result, "indexMetas");
@@ -155,7 +161,7 @@ srload_status srl_starrocks_parse_v2_schema(const json_t *result, srl_schema *sc
     }
     const json_t *all = json_object_get(result, "columns");
     for (size_t i = 0; i < json_array_size(all); i++) {
-        note_other_column(schema, srl_json_member(json_array_get(all, i), "name"));
+        record_other_column(schema, srl_json_member(json_array_get(all, i), "name"));
     }
     return SRLOAD_OK;
 }
@@ -219,7 +225,7 @@ srload_status srl_starrocks_parse_description(const json_t *rows, srl_schema *sc
         if (is_own_index) {
             SRL_TRY(read_described_column(row, schema, err));
         } else {
-            note_other_column(schema, name);
+            record_other_column(schema, name);
         }
     }
     return SRLOAD_OK;

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/text/text.h"
+#include "drivers/starrocks/sql.h"
 #include "drivers/starrocks/starrocks.h"
 
 enum {
@@ -76,7 +77,7 @@ bool srl_release_flattens_json(int release)
 
 const char *srl_server_zone_name(const char *zone)
 {
-    /* Java leaves these four out of its copy of the database. */
+    /* Java leaves these four zones out of its copy of the IANA database. */
     static const char *const others[][2] = {
         {"EST", "-05:00"}, {"MST", "-07:00"}, {"HST", "-10:00"}, {"ROC", "Asia/Taipei"}};
     for (size_t i = 0; i < SRL_COUNT(others); i++) {
@@ -92,29 +93,28 @@ static const char *value_in(const json_t *rows)
     return srl_json_member(json_array_get(rows, 0), "Value");
 }
 
-static srload_status ask_server(const srl_starrocks_link *link, srl_server *server,
-                                srload_error **err)
+static srload_status ask_server(srl_connection *connection, srl_server *server, srload_error **err)
 {
     json_t *rows;
-    SRL_TRY(srl_starrocks_show(link, SHOW_VARIABLE("time_zone"), &rows, err));
+    SRL_TRY(srl_starrocks_show(connection, SHOW_VARIABLE("time_zone"), &rows, err));
     if (rows == NULL) {
         return SRLOAD_OK;
     }
-    /* The text goes into a header and into SQL. */
+    /* The zone's name is checked, since it goes into a header and into SQL. */
     if (strlen(value_in(rows)) < sizeof server->time_zone &&
         srl_text_is_made_of(value_in(rows), "/_+-:")) {
         snprintf(server->time_zone, sizeof server->time_zone, "%s", value_in(rows));
     }
     json_decref(rows);
-    SRL_TRY(srl_starrocks_show(link, SHOW_VARIABLE("version_comment"), &rows, err));
+    SRL_TRY(srl_starrocks_show(connection, SHOW_VARIABLE("version_comment"), &rows, err));
     server->release = srl_release_parse(value_in(rows));
     json_decref(rows);
     return SRLOAD_OK;
 }
 
-srload_status srl_server_get(const srl_starrocks_link *link, srl_server *server, srload_error **err)
+srload_status srl_server_get(srl_connection *connection, srl_server *server, srload_error **err)
 {
-    srl_server_cache *cache = link->starrocks->server_cache;
+    srl_server_cache *cache = srl_starrocks_of(connection)->server_cache;
     pthread_mutex_lock(&cache->lock);
     *server = cache->server;
     bool is_filled = cache->is_filled;
@@ -124,7 +124,7 @@ srload_status srl_server_get(const srl_starrocks_link *link, srl_server *server,
         return SRLOAD_OK;
     }
     srl_server answers = {0};
-    srload_status status = ask_server(link, &answers, is_filled ? NULL : err);
+    srload_status status = ask_server(connection, &answers, is_filled ? NULL : err);
     if (status != SRLOAD_OK && !is_filled) {
         return status;
     }

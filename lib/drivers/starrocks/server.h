@@ -1,41 +1,40 @@
-/* What a load depends on besides its table: the cluster's release and its time zone. */
+/*
+ * Asks for what a load depends on besides its table: the cluster's release and its time zone. The
+ * answers are cached for all of a sink's threads, under the cache's own lock.
+ */
 #ifndef SRL_STARROCKS_SERVER_H
 #define SRL_STARROCKS_SERVER_H
 
-#include "base/error.h"
+#include "delivery/store.h"
 
-/* Releases as numbers that sort in their order. */
+/* Makes a number of a release, so that releases can be compared. */
 #define SRL_RELEASE(major, minor, patch) ((major)*1000000 + (minor)*1000 + (patch))
 
-/* A zeroed one is a server that cannot be asked. */
+/* All of it is zero for a server that cannot be asked. */
 typedef struct srl_server {
-    int release; /* 0 where it is not known, as for a build from the main branch. */
+    int release; /* It is 0 if unknown, as for a build from the main branch. */
     char time_zone[64];
 } srl_server;
 
-/* The last answers, which a sink's threads share. */
 typedef struct srl_server_cache srl_server_cache;
 
-/* NULL without memory. */
+/* Returns NULL without memory. */
 srl_server_cache *srl_server_cache_new(void);
 void srl_server_cache_free(srl_server_cache *cache);
 
-struct srl_starrocks_link;
+/* Gives the cached answers. If they are old it asks again, and keeps them should that fail. */
+srload_status srl_server_get(srl_connection *connection, srl_server *server, srload_error **err);
 
-/* Asks again if the last answers are old, and keeps to those if that fails. */
-srload_status srl_server_get(const struct srl_starrocks_link *link, srl_server *server,
-                             srload_error **err);
-
-/* For a load that needs a zone and has none: returns the warning, and NULL from then on. */
+/* Returns the warning that the cluster's zone is unknown, and NULL on every later call. */
 srload_error *srl_server_warn_of_zone(srl_server_cache *cache);
 
-/* The name under which the server knows this zone of the IANA database. */
+/* Returns the name under which the server knows this zone of the IANA database. */
 const char *srl_server_zone_name(const char *zone);
 
-/* Reads a version such as "3.5.0-10d7323". 0 where the text is none. */
+/* Reads a version such as "3.5.0-10d7323". Returns 0 if the text is no version. */
 int srl_release_parse(const char *text);
 
-/* The faults and habits of particular releases. One that is not known counts as the newest. */
+/* These tell the quirks of particular releases. An unknown release counts as the newest. */
 bool srl_release_decodes_names(int release);
 bool srl_release_unescapes_map_keys_twice(int release);
 bool srl_release_flattens_json(int release);

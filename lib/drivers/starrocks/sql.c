@@ -1,23 +1,23 @@
-/*
- * Statements over the FE's HTTP port. All are SHOW or DESC, which the FE answers by itself: a
- * SELECT, even from information_schema, would need a BE and a warehouse.
- */
+#include "drivers/starrocks/sql.h"
+
 #include "base/alloc.h"
 #include "base/text/json.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/reply.h"
+#include "drivers/starrocks/request.h"
 
 enum {
     REPLY_MAX_BYTES = 16 << 20
 };
 
-static void send_statement(const srl_starrocks_link *link, const char *statement, srl_reply *reply)
+static void send_statement(srl_connection *connection, const char *statement, srl_reply *reply)
 {
     srl_buf body = {0};
     srl_buf_put_text(&body, "{\"query\":");
     srl_json_put_string(&body, srl_span_of(statement));
     srl_buf_put_char(&body, '}');
     srl_buf headers = {0};
-    srl_buf_printf(&headers, "Content-Type: application/json\n%s", link->starrocks->web.headers);
+    srl_buf_printf(&headers, "Content-Type: application/json\n%s",
+                   srl_starrocks_of(connection)->web.headers);
 
     /*
      * A statement opens a session, of which an account may have 1,024. Some FEs never free it if
@@ -31,17 +31,17 @@ static void send_statement(const srl_starrocks_link *link, const char *statement
     if (body.failed || headers.failed) {
         *reply = (srl_reply){.problem = srl_error_nomem()};
     } else {
-        srl_starrocks_request(link, request, reply, "/api/v1/catalogs/default_catalog/sql");
+        srl_starrocks_request(connection, request, reply, "/api/v1/catalogs/default_catalog/sql");
     }
     srl_wipe_free(srl_buf_take(&headers));
     srl_buf_free(&body);
 }
 
-srload_status srl_starrocks_show(const srl_starrocks_link *link, const char *statement,
-                                 json_t **rows, srload_error **err)
+srload_status srl_starrocks_show(srl_connection *connection, const char *statement, json_t **rows,
+                                 srload_error **err)
 {
     srl_reply reply;
-    send_statement(link, statement, &reply);
+    send_statement(connection, statement, &reply);
     json_t *object = srl_reply_object(&reply);
     json_t *data = reply.status == 200 ? json_object_get(object, "data") : NULL;
     *rows = json_is_array(data) ? json_incref(data) : NULL;
@@ -52,8 +52,8 @@ srload_status srl_starrocks_show(const srl_starrocks_link *link, const char *sta
     srload_status status =
         *rows != NULL || is_closed
             ? SRLOAD_OK
-            : srl_starrocks_fail_question(link->starrocks, &reply, object,
-                                          "grant the account INSERT on the table", err);
+            : srl_starrocks_fail_query(srl_starrocks_of(connection), &reply, object,
+                                       "grant the account INSERT on the table", err);
     json_decref(object);
     srl_reply_free(&reply);
     return status;

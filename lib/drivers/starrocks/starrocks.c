@@ -1,17 +1,21 @@
-/* The StarRocks driver: its options, its links, and its table of calls. */
+/* The StarRocks driver's descriptor, and how it opens a store. */
 #include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/row_format.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/starrocks/headers.h"
+#include "drivers/starrocks/identify.h"
+#include "drivers/starrocks/load.h"
+#include "drivers/starrocks/probe.h"
 #include "drivers/starrocks/schema.h"
+#include "drivers/starrocks/transaction.h"
 
 enum {
     FE_PORT = 8030,
-    REPLY_MAX_BYTES = 1 << 20,
 };
 
 static const srl_option_table *const option_tables[] = {
@@ -62,31 +66,6 @@ static void close_destination(srl_destination *destination)
     srl_free(starrocks);
 }
 
-static srload_status read_schema(srl_connection *link, srl_schema *schema, srload_error **warnings,
-                                 srload_error **err)
-{
-    return srl_starrocks_read_schema(SRL_STARROCKS_LINK(link), schema, warnings, err);
-}
-
-void srl_starrocks_request(const srl_starrocks_link *link, srl_request request, srl_reply *reply,
-                           const char *path_format, ...)
-{
-    srl_buf path = {0};
-    va_list args;
-    va_start(args, path_format);
-    srl_buf_vprintf(&path, path_format, args);
-    va_end(args);
-    request.path = srl_buf_text(&path);
-    request.own_path_start = "/api/";
-    request.reply_max_bytes = SRL_MAX(request.reply_max_bytes, REPLY_MAX_BYTES);
-    if (path.failed) {
-        *reply = (srl_reply){.problem = srl_error_nomem()};
-    } else {
-        srl_http_send(link->http, &request, reply);
-    }
-    srl_buf_free(&path);
-}
-
 static const srl_label_ops by_label = {
     .send = srl_starrocks_send,
     .ask = srl_starrocks_ask,
@@ -121,7 +100,7 @@ static srload_status open_destination(const srload_config *config,
     *out = (srl_store){
         .destination = out->destination,
         .connections = &srl_web_connections,
-        .table = {.read_schema = read_schema,
+        .table = {.read_schema = srl_starrocks_read_schema,
                   .has_same_schema = srl_starrocks_has_same_schema,
                   .probe = srl_starrocks_probe,
                   .identify = srl_starrocks_identify},

@@ -4,33 +4,88 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/text/text.h"
 #include "drivers/common/part.h"
+#include "drivers/starrocks/error_log.h"
+#include "drivers/starrocks/headers.h"
+#include "drivers/starrocks/load_request.h"
 #include "drivers/starrocks/partitions.h"
+#include "drivers/starrocks/sql.h"
 
 enum {
     LOG_ENTRIES_MAX = 50,
 
-    /* So few are found sooner by sending the load again, since each log names one more. */
+    /*
+     * Up to this many bad rows for each one that the log names, it is quicker to send the load
+     * again, since each new log names more.
+     */
     FEW_BAD_ROWS = 8,
 };
 
 typedef struct search {
-    const srl_starrocks_link *link;
+    srl_connection *connection;
     const srl_whole_load *load;
     srl_verdict *verdict;
     bool may_bisect; /* Missing partitions are the only trouble, so bad rows lie together. */
     bool has_stopped;
 
-    srl_row_list rows; /* Those that the log has not named. */
-    srl_span bad_row;  /* One that it has named; or no data. */
+    srl_row_list rows; /* The rows that the log has not named. */
+    srl_span bad_row;  /* One row that the log has named. It has no data if there is none. */
 
     srl_buf keys;
-    size_t *key_starts; /* By a row's index, and one more. */
+    size_t *key_starts; /* Where each row's key starts in `keys`, by the row's index. */
 
-    /* The rows that seem to be bad move to the front, over rows that are done with. */
+    /*
+     * The rows that seem to be bad are moved to the front of `rows`, over those that are done with.
+     */
     size_t suspect_count;
     bool needs_confirmation;
 } search;
+
+/*
+ * A BE fails a load whose share of bad rows exceeds max_filter_ratio. Even a share of 0 exceeds -1,
+ * so the load cannot commit.
+ */
+static void forbid_commit(srl_buf *headers)
+{
+    static const char name[] = "max_filter_ratio:";
+    const char *text = srl_buf_text(headers);
+    for (size_t at = 0, size; !headers->failed && at < headers->size; at += size) {
+        size = SRL_MIN(strcspn(text + at, "\n") + 1, headers->size - at);
+        if (size >= strlen(name) && srl_span_is((srl_span){text + at, strlen(name)}, name)) {
+            memmove(headers->data + at, text + at + size, headers->size - at - size + 1);
+            headers->size -= size;
+            size = 0;
+        }
+    }
+    srl_buf_printf(headers, "%s -1\n", name);
+}
+
+/* Sends a load that cannot commit. `rows_rejected` is UINT64_MAX if the server gave no count. */
+static srl_verdict send_uncommittable(srl_connection *connection, const srl_whole_load *load)
+{
+    srl_load_request load_request;
+    srl_verdict verdict = {0};
+    bool has_count = false;
+    if (srl_load_request_init(&load_request, connection, load, &verdict)) {
+        forbid_commit(&load_request.headers);
+        srl_reply reply;
+        json_t *object = srl_load_request_send(connection, &load_request, load, &reply, &verdict);
+
+        /* If header.where leaves out every row, the load commits but stores nothing. */
+        bool is_empty =
+            verdict.kind == SRL_VERDICT_COMMITTED && verdict.rows_filtered == load->row_count;
+        json_int_t total = json_integer_value(json_object_get(object, "NumberTotalRows"));
+        has_count = is_empty ||
+                    (verdict.kind == SRL_VERDICT_BAD_ROWS && (uint64_t)total == load->row_count);
+        verdict.kind = is_empty ? SRL_VERDICT_NO_ROWS : verdict.kind;
+        json_decref(object);
+        srl_reply_free(&reply);
+    }
+    srl_load_request_free(&load_request);
+    verdict.rows_rejected = has_count ? verdict.rows_rejected : UINT64_MAX;
+    return verdict;
+}
 
 static void put_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
 {
@@ -61,16 +116,19 @@ static srl_verdict send_trial(search *self, srl_row_list rows)
         srl_whole_load trial = *self->load;
         trial.base.label = label;
         trial.row_count = rows.count + (self->bad_row.data != NULL);
-        trial.base.has_raw_rows = false; /* They were checked for the load itself. */
+        trial.base.has_raw_rows = false; /* The load itself has checked them. */
         trial.body =
             self->load->base.make_body(&self->load->base, &part.source, &trial.compression);
-        verdict = srl_starrocks_send_trial(self->link, &trial);
+        verdict = send_uncommittable(self->connection, &trial);
     }
     srl_part_free(&part);
     return verdict;
 }
 
-/* Any trouble ends the search. The sink goes on with what was found, and has its own retries. */
+/*
+ * Counts the bad ones among these rows by a trial. Any failure ends the search, and the sink then
+ * goes on with what has been found.
+ */
 static bool count_bad_rows(search *self, srl_row_list rows, uint64_t *count)
 {
     if (self->has_stopped) {
@@ -89,7 +147,7 @@ static bool count_bad_rows(search *self, srl_row_list rows, uint64_t *count)
     return !self->has_stopped;
 }
 
-/* One is kept for the confirmation. */
+/* One trial is kept back, to confirm the suspects. */
 static bool has_trials_left(const search *self)
 {
     return self->verdict->trial_count + 1 < self->load->trials_max;
@@ -111,7 +169,7 @@ static srl_placement placement_of(const search *self, const srl_row_ref *row)
     return (srl_placement)key_of(self, row).data[0];
 }
 
-/* Where the placement changes; or 0. */
+/* Returns the first index at which the placement changes, or 0. */
 static size_t find_placement_split(const search *self, srl_row_list rows)
 {
     for (size_t i = 1; i < rows.count; i++) {
@@ -122,7 +180,7 @@ static size_t find_placement_split(const search *self, srl_row_list rows)
     return 0;
 }
 
-/* Where the key changes, nearest to the middle; or 0. */
+/* Returns the index nearest to the middle at which the key changes, or 0. */
 static size_t find_key_split(search *self, srl_row_list rows)
 {
     size_t middle = rows.count / 2;
@@ -138,7 +196,10 @@ static size_t find_key_split(search *self, srl_row_list rows)
     return 0;
 }
 
-/* `is_counted` where a trial of just these rows gave the count, and not a subtraction. */
+/*
+ * Narrows down the bad rows. `is_counted` says that `bad_count` came from a trial of exactly these
+ * rows, and not from a subtraction.
+ */
 static void find_suspects(search *self, srl_row_list rows, uint64_t bad_count, bool is_counted)
 {
     if (bad_count >= rows.count) {
@@ -220,10 +281,13 @@ static bool make_keys(search *self, srl_partitions *partitions)
     return self->key_starts != NULL && !self->keys.failed;
 }
 
-/* The table is asked now, since dynamic partitioning changes it at any time. */
+/*
+ * Sorts the rows by partition. It reads the partitions anew, since dynamic partitioning changes
+ * them at any time.
+ */
 static bool sort_rows(search *self)
 {
-    const srl_starrocks *starrocks = self->link->starrocks;
+    const srl_starrocks *starrocks = srl_starrocks_of(self->connection);
     srl_buf statement = {0};
     srl_buf_printf(&statement, "SHOW CREATE TABLE `%s`.`%s`", starrocks->target.database,
                    starrocks->target.table);
@@ -231,7 +295,7 @@ static bool sort_rows(search *self)
     json_t *reply = NULL;
     srl_partitions partitions = {0};
     bool is_sorted = !statement.failed &&
-                     srl_starrocks_show(self->link, text, &reply, NULL) == SRLOAD_OK &&
+                     srl_starrocks_show(self->connection, text, &reply, NULL) == SRLOAD_OK &&
                      srl_partitions_init(&partitions, self->load,
                                          srl_json_member(json_array_get(reply, 0), "Create Table"),
                                          srl_starrocks_user_header(starrocks, "partitions")) &&
@@ -266,16 +330,19 @@ static void run(search *self, srl_log_summary log)
     }
 }
 
-void srl_starrocks_run_trials(const srl_starrocks_link *link, const srl_whole_load *load,
+void srl_starrocks_run_trials(srl_connection *connection, const srl_whole_load *load,
                               srl_log_summary log, srl_verdict *verdict)
 {
-    /* A transaction's reply has no count, but a short log without such rows has named them all. */
+    /*
+     * A transaction's reply has no count of bad rows. Its log has named them all if it is short and
+     * reports no missing partition.
+     */
     bool has_unnamed_rows = verdict->rows_rejected > 0
                                 ? verdict->rows_rejected > verdict->rejection_count + 1
-                                : link->starrocks->web.settings.is_transactional &&
+                                : srl_starrocks_of(connection)->web.settings.is_transactional &&
                                       (log.no_partition_count > 0 || log.entry_count == 0 ||
                                        log.entry_count >= LOG_ENTRIES_MAX);
-    search self = {.link = link, .load = load, .verdict = verdict};
+    search self = {.connection = connection, .load = load, .verdict = verdict};
     if (has_unnamed_rows && load->row_count > 1 && has_trials_left(&self) &&
         list_unnamed_rows(&self)) {
         run(&self, log);

@@ -10,22 +10,11 @@
 #define SRL_STARROCKS_TRIALS_H
 
 #include "drivers/common/rows.h"
+#include "drivers/starrocks/error_log.h"
 #include "drivers/starrocks/starrocks.h"
 
-typedef struct srl_log_summary {
-    size_t entry_count;
-    size_t no_partition_count;
-    bool is_count_inflated; /* The server has counted good rows as bad too. */
-} srl_log_summary;
-
-/* error_log.c */
-srl_log_summary srl_starrocks_summarize_error_log(srl_span text);
-
-/* Adds to a verdict of bad rows, where trials would find them sooner than more loads. */
-void srl_starrocks_run_trials(const srl_starrocks_link *link, const srl_whole_load *load,
+/* Adds rejections to a verdict of bad rows, if trials would find them sooner than more loads. */
+void srl_starrocks_run_trials(srl_connection *connection, const srl_whole_load *load,
                               srl_log_summary log, srl_verdict *verdict);
-
-/* load.c: sends a load that cannot commit. `rows_rejected` is UINT64_MAX without a count. */
-srl_verdict srl_starrocks_send_trial(const srl_starrocks_link *link, const srl_whole_load *load);
 
 #endif

@@ -1,9 +1,10 @@
-/* What a reply to a load, or to a question about its label, means. */
+#include "drivers/starrocks/verdict.h"
+
 #include <inttypes.h>
 
 #include "base/alloc.h"
 #include "drivers/starrocks/messages.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/reply.h"
 
 static const srl_meaning unlisted = SRL_MEANS(UNCLEAR, "server_error", "");
 
@@ -82,17 +83,17 @@ static void count_rows(const srl_starrocks *starrocks, const json_t *object, uin
 }
 
 static const srl_meaning *meaning_of_failure(const srl_reply *reply, const json_t *object,
-                                             bool has_open_statuses)
+                                             bool takes_any_status)
 {
     static const srl_meaning finished = SRL_MEANS(LABEL_COMMITTED, "label_in_use", "");
     static const srl_meaning running = SRL_MEANS(LABEL_RUNNING, "label_in_use", "");
-    static const srl_meaning silence = SRL_MEANS(UNCLEAR, "no_reply", "");
+    static const srl_meaning no_reply = SRL_MEANS(UNCLEAR, "no_reply", "");
     static const srl_meaning bad_certificate = SRL_MEANS(RETRY, "tls", SRL_CERTIFICATE_HINT);
 
     const char *status = reply->status == 200 ? srl_json_member(object, "Status") : "";
     bool is_from_fe = strcmp(srl_json_member(object, "status"), "FAILED") == 0;
     if (reply->problem != NULL) {
-        return srl_error_is(reply->problem, SRL_ERROR_REDIRECT_REFUSED) ? &unlisted : &silence;
+        return srl_error_is(reply->problem, SRL_ERROR_REDIRECT_REFUSED) ? &unlisted : &no_reply;
     }
     if (srl_reply_refuses_certificate(reply)) {
         return &bad_certificate;
@@ -105,7 +106,7 @@ static const srl_meaning *meaning_of_failure(const srl_reply *reply, const json_
         return &running;
     }
     if (strcmp(status, "Fail") == 0 || strcmp(status, "FAILED") == 0 ||
-        (has_open_statuses && status[0] != '\0') || (is_from_fe && reply->status == 200)) {
+        (takes_any_status && status[0] != '\0') || (is_from_fe && reply->status == 200)) {
         return meaning_of_message(object);
     }
     return meaning_of_http_status(reply->status, object, is_from_fe);
@@ -127,7 +128,7 @@ static srl_verdict judge_failure(const srl_starrocks *starrocks, srl_reply *repl
     }
     verdict.has_arrived = reply->status == 200 && json_object_get(object, "TxnId") != NULL;
     verdict.rows_rejected = (uint64_t)SRL_MAX(counter(object, "NumberFilteredRows"), 0);
-    verdict.detail = srl_starrocks_complaint(starrocks, reply, object, found->cause, found->hint);
+    verdict.detail = srl_starrocks_reply_error(starrocks, reply, object, found->cause, found->hint);
     return verdict;
 }
 
@@ -148,7 +149,7 @@ srl_verdict srl_starrocks_judge_load(const srl_starrocks *starrocks, srl_reply *
     const char *status = reply->status == 200 ? srl_json_member(object, "Status") : "";
     verdict.is_visible = strcmp(status, "Success") == 0;
 
-    /* Whoever claims success for a body that it never took is not to be believed. */
+    /* A claim of success counts only if the server took the whole body. */
     if ((verdict.is_visible || strcmp(status, "Publish Timeout") == 0) && reply->body_sent) {
         count_rows(starrocks, object, row_count, &verdict);
         if (verdict.detail != NULL) {
@@ -167,7 +168,7 @@ srl_verdict srl_starrocks_judge_load(const srl_starrocks *starrocks, srl_reply *
     return judge_failure(starrocks, reply, object, found, row_count);
 }
 
-/* Any of the server's status codes can stand in Status here. */
+/* The member Status can hold any of the server's status codes here. */
 srl_verdict srl_starrocks_judge_transaction(const srl_starrocks *starrocks, srl_reply *reply,
                                             const json_t *object, uint64_t row_count)
 {
@@ -207,7 +208,7 @@ srl_verdict srl_starrocks_judge_state(const srl_starrocks *starrocks, srl_reply 
         }
     }
     srl_verdict verdict = {.kind = SRL_VERDICT_UNCLEAR};
-    verdict.detail = srl_starrocks_complaint(
+    verdict.detail = srl_starrocks_reply_error(
         starrocks, reply, object, reply->status == 401 ? "access_denied" : "bad_reply", "");
     srl_error_prefix(&verdict.detail, "asking for the label's state");
     return verdict;

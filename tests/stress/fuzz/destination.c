@@ -1,4 +1,5 @@
 #include "stress/fuzz/destination.h"
+#include "drivers/starrocks/headers.h"
 
 srl_starrocks *destination_open(const srload_config *config)
 {

@@ -2,6 +2,7 @@
 #ifndef TEST_FUZZ_DESTINATION_H
 #define TEST_FUZZ_DESTINATION_H
 
+#include "drivers/starrocks/row_format.h"
 #include "drivers/starrocks/starrocks.h"
 #include "stress/fuzz/table.h"
 

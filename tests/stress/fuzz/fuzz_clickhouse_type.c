@@ -1,6 +1,7 @@
 /* A column's type as ClickHouse spells it; and after a line feed, a row for it as the column c. */
 #include "base/text/utf8.h"
 #include "drivers/clickhouse/clickhouse.h"
+#include "drivers/clickhouse/types.h"
 #include "schema/schema_json.h"
 #include "stress/fuzz/table.h"
 

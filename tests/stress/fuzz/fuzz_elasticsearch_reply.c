@@ -1,5 +1,7 @@
 /* A reply of Elasticsearch, taken both as a mapping and as the answer to a bulk of three rows. */
+#include "drivers/elasticsearch/bulk.h"
 #include "drivers/elasticsearch/elasticsearch.h"
+#include "drivers/elasticsearch/mapping.h"
 #include "stress/fuzz/fuzz.h"
 #include "stress/fuzz/schemas.h"
 

@@ -2,6 +2,7 @@
  * A load's error log. The input is lines of options up to an empty one, raw rows with | between
  * them, a form feed, and then the log.
  */
+#include "drivers/starrocks/error_log.h"
 #include "stress/fuzz/destination.h"
 
 #define PASSWORD "hush-hush"

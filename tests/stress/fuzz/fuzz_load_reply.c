@@ -5,6 +5,8 @@
  */
 #include <stdlib.h>
 
+#include "drivers/starrocks/reply.h"
+#include "drivers/starrocks/verdict.h"
 #include "stress/fuzz/destination.h"
 
 #define PASSWORD "hush-hush"

@@ -2,6 +2,9 @@
  * The server's descriptions of a table. The input's first line is the reply of either schema
  * endpoint or to DESC, and the rest is the text of SHOW CREATE TABLE.
  */
+#include "drivers/starrocks/definition.h"
+#include "drivers/starrocks/reply.h"
+#include "drivers/starrocks/schema_reply.h"
 #include "stress/fuzz/destination.h"
 #include "stress/fuzz/schemas.h"
 

@@ -1,11 +1,10 @@
-/*
- * A job's COLUMNS clause. A column that needs no expression is read by its own name, where strict
- * mode checks it. Strict mode does not check an expression, but a NULL in __op rejects the row; so
- * __op is NULL for each event that the job cannot apply as it is.
- */
-#include "drivers/starrocks/columns.h"
+#include "drivers/starrocks/routine_load/columns.h"
+
 #include "base/alloc.h"
-#include "drivers/starrocks/routine_load/routine_load.h"
+#include "drivers/starrocks/columns.h"
+#include "drivers/starrocks/routine_load/losses.h"
+#include "drivers/starrocks/routine_load/plan.h"
+#include "drivers/starrocks/routine_load/recipes.h"
 #include "input/cdc/placeholder.h"
 #include "schema/sql.h"
 
@@ -13,13 +12,13 @@
 #define WHEN INDENT "    WHEN "
 
 typedef struct writer {
-    const srl_job *job;
+    const srl_routine_job *job;
     bool is_envelope;
-    size_t underscores; /* A temporary starts with more than any column does. */
+    size_t underscores; /* A temporary's name starts with more underscores than any column's. */
     srl_buf *columns, *paths;
     srl_buf is_delete, is_upsert;
     srl_buf guards;
-    srl_buf key_guards; /* These hold for a delete too. */
+    srl_buf key_guards; /* These guards hold for a delete too. */
 } writer;
 
 static void put_buf(srl_buf *out, const srl_buf *part)
@@ -28,29 +27,32 @@ static void put_buf(srl_buf *out, const srl_buf *part)
     out->failed |= part->failed;
 }
 
-/* Only the form is searched for @, so a name may hold one. */
-static void put_form(srl_buf *out, const char *form, const srl_buf *input)
+/* Copies the template, with the input in place of each @. The input may itself hold an @. */
+static void put_template(srl_buf *out, const char *template, const srl_buf *input)
 {
-    for (; *form != '\0'; form++) {
-        if (*form == '@') {
+    for (; *template != '\0'; template ++) {
+        if (*template == '@') {
             put_buf(out, input);
         } else {
-            srl_buf_put_char(out, *form);
+            srl_buf_put_char(out, *template);
         }
     }
 }
 
-static void apply(srl_buf *value, const char *form)
+static void apply(srl_buf *value, const char *template)
 {
-    if (form != NULL) {
+    if (template != NULL) {
         srl_buf result = {0};
-        put_form(&result, form, value);
+        put_template(&result, template, value);
         srl_buf_free(value);
         *value = result;
     }
 }
 
-/* Adds a name to the columns, its path to the paths, and returns it. No `role`: it is a column. */
+/*
+ * Adds a name to the columns and its path to the paths, and returns the name. With a `role` it
+ * names a temporary, and otherwise the column itself.
+ */
 static srl_buf read_field(writer *w, const char *role, const char *name, const char *image,
                           const char *source_name)
 {
@@ -60,7 +62,7 @@ static srl_buf read_field(writer *w, const char *role, const char *name, const c
         srl_buf_put_char(&slot, '_');
     }
     srl_buf_printf(&slot, "%s%s`", role != NULL ? role : "", name);
-    put_form(w->columns, INDENT "@,", &slot);
+    put_template(w->columns, INDENT "@,", &slot);
 
     /* The plan has refused names that JSON would escape. */
     const char *quote = strchr(source_name, '.') != NULL ? "\\\"" : "";
@@ -74,14 +76,14 @@ static void read_operation(writer *w)
 {
     srl_buf op = read_field(w, "cdc_", "op", "", w->is_envelope ? "op" : w->job->op_marker);
     if (w->is_envelope) {
-        put_form(&w->is_delete, "@ = 'd'", &op);
-        put_form(&w->is_upsert, "@ IN ('c', 'u', 'r')", &op);
+        put_template(&w->is_delete, "@ = 'd'", &op);
+        put_template(&w->is_upsert, "@ IN ('c', 'u', 'r')", &op);
     } else {
         srl_buf deleted = read_field(w, "cdc_", "deleted", "", w->job->deleted_marker);
-        put_form(&w->is_delete, "@ IN ('true', '1') OR ", &deleted);
-        put_form(&w->is_delete, "@ IN ('d', '1')", &op);
-        put_form(&w->is_upsert, "ifnull(@, '0') IN ('false', '0') AND ", &deleted);
-        put_form(&w->is_upsert, "ifnull(@, '0') IN ('c', 'u', 'r', '0')", &op);
+        put_template(&w->is_delete, "@ IN ('true', '1') OR ", &deleted);
+        put_template(&w->is_delete, "@ IN ('d', '1')", &op);
+        put_template(&w->is_upsert, "ifnull(@, '0') IN ('false', '0') AND ", &deleted);
+        put_template(&w->is_upsert, "ifnull(@, '0') IN ('c', 'u', 'r', '0')", &op);
         srl_buf_free(&deleted);
     }
     srl_buf_free(&op);
@@ -91,11 +93,11 @@ static void read_operation(writer *w)
 static void guard_canal(writer *w)
 {
     static const char marker[] = "isDdl";
-    const srl_job *job = w->job;
+    const srl_routine_job *job = w->job;
     if (!w->is_envelope && job->sample.event.row.members == NULL &&
         !srl_index_find(&job->layout.index, srl_span_of(marker), &(size_t){0})) {
         srl_buf value = read_field(w, "cdc_", "canal", "", marker);
-        put_form(&w->guards, WHEN "@ IS NOT NULL THEN NULL", &value);
+        put_template(&w->guards, WHEN "@ IS NOT NULL THEN NULL", &value);
         srl_buf_free(&value);
     }
 }
@@ -103,19 +105,19 @@ static void guard_canal(writer *w)
 static void replace_in_deletes(const writer *w, srl_buf *value, const srl_buf *replacement)
 {
     srl_buf result = {0};
-    put_form(&result, "IF(@, ", &w->is_delete);
-    put_form(&result, "@, ", replacement);
-    put_form(&result, "@)", value);
+    put_template(&result, "IF(@, ", &w->is_delete);
+    put_template(&result, "@, ", replacement);
+    put_template(&result, "@)", value);
     srl_buf_free(value);
     *value = result;
 }
 
 /* An update that changes the key would leave the old row behind. */
-static void read_old_key(writer *w, const srl_job_column *column, srl_buf *key)
+static void read_old_key(writer *w, const srl_routine_column *column, srl_buf *key)
 {
     srl_buf old = read_field(w, "old_", column->field->name.data, "before.", column->source_name);
-    put_form(&w->guards, WHEN "@ <> ", &old);
-    put_form(&w->guards, "@ THEN NULL", key);
+    put_template(&w->guards, WHEN "@ <> ", &old);
+    put_template(&w->guards, "@ THEN NULL", key);
     replace_in_deletes(w, key, &old);
     srl_buf_free(&old);
 }
@@ -131,7 +133,7 @@ static srl_buf apply_steps(const srl_recipe *recipe, const srl_buf *text)
 }
 
 /* The server checks a delete's NOT NULL columns too. */
-static srl_buf convert(const writer *w, const srl_job_column *column, const srl_buf *text)
+static srl_buf convert(const writer *w, const srl_routine_column *column, const srl_buf *text)
 {
     srl_buf value = apply_steps(&column->recipe, text);
     if (column->field->refuses_null && !column->field->is_key) {
@@ -145,21 +147,25 @@ static srl_buf convert(const writer *w, const srl_job_column *column, const srl_
 }
 
 /* A NOT NULL column rejects a NULL result by itself. */
-static void guard_conversion(writer *w, const srl_job_column *column, const srl_buf *text,
+static void guard_conversion(writer *w, const srl_routine_column *column, const srl_buf *text,
                              const srl_buf *value)
 {
-    const char *flaw = column->recipe.flaw;
-    if (flaw != NULL || !column->field->refuses_null) {
-        put_form(&w->guards, WHEN "@ IS NOT NULL AND ", text);
-        put_form(&w->guards, flaw != NULL ? flaw : "@ IS NULL", flaw != NULL ? text : value);
+    const char *invalid_if = column->recipe.invalid_if;
+    if (invalid_if != NULL || !column->field->refuses_null) {
+        put_template(&w->guards, WHEN "@ IS NOT NULL AND ", text);
+        put_template(&w->guards, invalid_if != NULL ? invalid_if : "@ IS NULL",
+                     invalid_if != NULL ? text : value);
         srl_buf_put_text(&w->guards, " THEN NULL");
     }
 }
 
-/* In every spelling: a string or JSON column takes binary data, hstores and arrays too. */
+/*
+ * Checks for Debezium's placeholder in every spelling, since a string or JSON column also takes
+ * binary data, hstores and arrays.
+ */
 static void guard_placeholders(writer *w, const srl_buf *text)
 {
-    put_form(&w->guards, WHEN "@ IN (", text);
+    put_template(&w->guards, WHEN "@ IN (", text);
     for (size_t i = 0; i < SRL_COUNT(srl_cdc_placeholders); i++) {
         srl_buf_put_text(&w->guards, i > 0 ? ", " : "");
         srl_sql_put_string(&w->guards, srl_cdc_placeholders[i]);
@@ -174,29 +180,30 @@ static void guard_placeholders(writer *w, const srl_buf *text)
 static void guard_fraction(writer *w, const srl_field *field, const srl_buf *text)
 {
     if (field->type->kind >= SRL_TINYINT && field->type->kind <= SRL_LARGEINT) {
-        put_form(&w->guards, WHEN "instr(@, '.') > 0 THEN NULL", text);
+        put_template(&w->guards, WHEN "instr(@, '.') > 0 THEN NULL", text);
     }
 }
 
 /* A key that would be stored as another value would also delete another row. */
-static void guard_value(writer *w, const srl_field *field, const char *form, const srl_buf *input)
+static void guard_value(writer *w, const srl_field *field, const char *template,
+                        const srl_buf *input)
 {
     srl_buf *guards = field->is_key ? &w->key_guards : &w->guards;
     srl_buf_put_text(guards, WHEN);
-    put_form(guards, form, input);
+    put_template(guards, template, input);
     srl_buf_put_text(guards, " THEN NULL");
 }
 
 /* The server rounds and cuts in silence, even in strict mode. */
-static void guard_losses(writer *w, const srl_job_column *column, const srl_buf *text)
+static void guard_losses(writer *w, const srl_routine_column *column, const srl_buf *text)
 {
-    srl_buf form = {0};
-    srl_job_put_loss(column, &form);
-    if (form.size > 0) {
-        guard_value(w, column->field, srl_buf_text(&form), text);
+    srl_buf template = {0};
+    srl_routine_put_loss(column, &template);
+    if (template.size > 0) {
+        guard_value(w, column->field, srl_buf_text(&template), text);
     }
-    w->guards.failed |= form.failed;
-    srl_buf_free(&form);
+    w->guards.failed |= template.failed;
+    srl_buf_free(&template);
 
     if (column->field->type->kind == SRL_DATE && column->encoding != SRL_CDC_DAYS) {
         srl_buf wall_clock = apply_steps(&column->recipe, text);
@@ -209,14 +216,14 @@ static void guard_losses(writer *w, const srl_job_column *column, const srl_buf 
  * A field that an expression names is read as text, and the server then refuses NaN and the
  * infinities. So the guard of a FLOAT or DOUBLE reads the field a second time.
  */
-static void guard_losses_of_real(writer *w, const srl_job_column *column, const char *image)
+static void guard_losses_of_real(writer *w, const srl_routine_column *column, const char *image)
 {
     srl_buf text = read_field(w, "new_", column->field->name.data, image, column->source_name);
     guard_losses(w, column, &text);
     srl_buf_free(&text);
 }
 
-static void put_column(writer *w, const srl_job_column *column, srl_buf *assignments)
+static void put_column(writer *w, const srl_routine_column *column, srl_buf *assignments)
 {
     const srl_field *field = column->field;
     const srl_recipe *recipe = &column->recipe;
@@ -231,8 +238,8 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
     if (recipe->may_be_unavailable && !field->is_key) {
         guard_placeholders(w, &text);
     }
-    if (recipe->doubt != NULL) {
-        guard_value(w, field, recipe->doubt, &text);
+    if (recipe->ambiguous_if != NULL) {
+        guard_value(w, field, recipe->ambiguous_if, &text);
     }
     if (!w->job->layout.options.rounding) {
         if (is_direct && (field->type->kind == SRL_FLOAT || field->type->kind == SRL_DOUBLE)) {
@@ -246,7 +253,7 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
     } else {
         srl_buf value = convert(w, column, &text);
         srl_buf_printf(assignments, INDENT "`%s` = ", field->name.data);
-        put_form(assignments, "@,", &value);
+        put_template(assignments, "@,", &value);
         guard_conversion(w, column, &text, &value);
         srl_buf_free(&value);
     }
@@ -259,7 +266,7 @@ static void put_column(writer *w, const srl_job_column *column, srl_buf *assignm
  */
 static void fill_left_out(const srl_layout *layout, const srl_column *column, srl_buf *assignments)
 {
-    if (!srl_job_must_fill(layout, column)) {
+    if (!srl_routine_must_fill(layout, column)) {
         return;
     }
     srl_buf value = {0};
@@ -267,13 +274,13 @@ static void fill_left_out(const srl_layout *layout, const srl_column *column, sr
             SRLOAD_OK &&
         value.size > 0) {
         srl_buf_printf(assignments, INDENT "`%s` = ", column->name);
-        put_form(assignments, "@,", &value);
+        put_template(assignments, "@,", &value);
     }
     assignments->failed |= value.failed;
     srl_buf_free(&value);
 }
 
-void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths)
+void srl_routine_put_columns(const srl_routine_job *job, srl_buf *columns, srl_buf *paths)
 {
     writer w = {.job = job,
                 .is_envelope = job->options.job_shape & SRL_SHAPE_ENVELOPE,
@@ -295,10 +302,10 @@ void srl_job_put_columns(const srl_job *job, srl_buf *columns, srl_buf *paths)
     }
 
     put_buf(columns, &assignments);
-    put_form(columns, INDENT "`" SRL_OP_NAME "` = CASE@", &w.key_guards);
-    put_form(columns, WHEN "@ THEN 1", &w.is_delete);
+    put_template(columns, INDENT "`" SRL_OP_NAME "` = CASE@", &w.key_guards);
+    put_template(columns, WHEN "@ THEN 1", &w.is_delete);
     put_buf(columns, &w.guards);
-    put_form(columns, WHEN "@ THEN 0" INDENT "END", &w.is_upsert);
+    put_template(columns, WHEN "@ THEN 0" INDENT "END", &w.is_upsert);
     srl_buf_free(&assignments);
     srl_buf_free(&w.is_delete);
     srl_buf_free(&w.is_upsert);

@@ -1,8 +1,4 @@
-/*
- * The SQL that tells a value which its column would change. Only __op holds it, which no generated
- * column reads, so it may have a CAST. As in a recipe, only string functions get a bare field.
- */
-#include "drivers/starrocks/routine_load/routine_load.h"
+#include "drivers/starrocks/routine_load/losses.h"
 
 #define FOUND(text, pattern) "regexp_extract(" text ", '" pattern "', 1)"
 #define HAS(pattern) FOUND("@", pattern) " <> ''"
@@ -52,32 +48,33 @@ static const char *loss_of_time(srl_cdc_kind encoding)
     }
 }
 
-void srl_job_put_loss(const srl_job_column *column, srl_buf *form)
+void srl_routine_put_loss(const srl_routine_column *column, srl_buf *template)
 {
     const srl_type *type = column->field->type;
     switch (type->kind) {
     case SRL_BOOLEAN:
-        srl_buf_put_text(form, "lower(@) NOT IN ('0', '1', 'false', 'true')");
+        srl_buf_put_text(template, "lower(@) NOT IN ('0', '1', 'false', 'true')");
         break;
     case SRL_FLOAT:
-        srl_buf_put_text(form, LOSS_OF_REAL("FLOAT"));
+        srl_buf_put_text(template, LOSS_OF_REAL("FLOAT"));
         break;
     case SRL_DOUBLE:
-        srl_buf_put_text(form, LOSS_OF_REAL("DOUBLE"));
+        srl_buf_put_text(template, LOSS_OF_REAL("DOUBLE"));
         break;
     case SRL_DECIMAL:
-        srl_buf_printf(
-            form, IS_NOT_ZERO " AND ifnull(" PLACES " - " LAST_ZEROS " - %d > " EXPONENT ", TRUE)",
-            type->scale);
+        srl_buf_printf(template,
+                       IS_NOT_ZERO " AND ifnull(" PLACES " - " LAST_ZEROS " - %d > " EXPONENT
+                                   ", TRUE)",
+                       type->scale);
         break;
     case SRL_JSON:
-        srl_buf_put_text(form, LOSS_OF_JSON);
+        srl_buf_put_text(template, LOSS_OF_JSON);
         break;
     case SRL_DATE:
     case SRL_DATETIME:
     case SRL_CHAR:
     case SRL_VARCHAR:
-        srl_buf_put_text(form, loss_of_time(column->encoding));
+        srl_buf_put_text(template, loss_of_time(column->encoding));
         break;
     default:
         break;

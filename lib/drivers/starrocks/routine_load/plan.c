@@ -1,14 +1,15 @@
-/* Settles the events' shape, and each column's field and recipe, from the hints and the sample. */
+#include "drivers/starrocks/routine_load/plan.h"
+
 #include <inttypes.h>
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/starrocks/routine_load/routine_load.h"
+#include "drivers/starrocks/routine_load/recipes.h"
 #include "drivers/starrocks/uuid.h"
 
 #define refuse(err, ...) srl_fail(err, SRLOAD_ERR_USAGE, "not_representable", __VA_ARGS__)
 
-static srload_status adopt_shape(srl_job *job, srload_error **err)
+static srload_status adopt_shape(srl_routine_job *job, srload_error **err)
 {
     const srl_cdc_event *event = &job->sample.event;
     int shape = event->is_envelope * SRL_SHAPE_ENVELOPE + event->is_wrapped * SRL_SHAPE_WRAPPED;
@@ -29,8 +30,8 @@ static srload_status adopt_shape(srl_job *job, srload_error **err)
     return SRLOAD_OK;
 }
 
-/* It is converted as a sink would, which finds a hint that is wrong or missing. */
-static srload_status read_sample(srl_job *job, srl_span text, srload_error **err)
+/* The sample is converted as a sink would do it, which finds a hint that is wrong or missing. */
+static srload_status read_sample(srl_routine_job *job, srl_span text, srload_error **err)
 {
     srload_status status = srl_cdc_change_read(&job->sample, srl_span_of(""), text, err);
     if (status != SRLOAD_OK) {
@@ -48,8 +49,11 @@ static srload_status read_sample(srl_job *job, srl_span text, srload_error **err
     return adopt_shape(job, err);
 }
 
-/* The sample's member for the field at this place or, for SIZE_MAX, with this role; or NULL. */
-static srl_cdc_member *find_member(const srl_job *job, size_t place, srl_cdc_role role)
+/*
+ * Returns the sample's member for the field at this place, or NULL. If the place is SIZE_MAX, it
+ * looks for the member with this role instead.
+ */
+static srl_cdc_member *find_member(const srl_routine_job *job, size_t place, srl_cdc_role role)
 {
     srl_cdc_members *members = job->sample.event.row.members;
     for (size_t i = 0; members != NULL && i < members->count; i++) {
@@ -62,10 +66,10 @@ static srl_cdc_member *find_member(const srl_job *job, size_t place, srl_cdc_rol
 }
 
 /* The server compares a path with the bytes of a name, so both case and escapes count. */
-static srload_status spell(srl_cdc_member *member, const char *usual, const char **name,
-                           srload_error **err)
+static srload_status find_source_name(srl_cdc_member *member, const char *standard,
+                                      const char **name, srload_error **err)
 {
-    *name = member != NULL ? srl_buf_text(&member->name) : usual;
+    *name = member != NULL ? srl_buf_text(&member->name) : standard;
     if (member != NULL && member->name.failed) {
         return srl_fail_nomem(err);
     }
@@ -77,7 +81,7 @@ static srload_status spell(srl_cdc_member *member, const char *usual, const char
     return SRLOAD_OK;
 }
 
-/* What a sink would take this value for, with no schema and no hint. */
+/* Returns the encoding that a sink would assume for this value without a schema or a hint. */
 static srl_cdc_kind kind_by_default(srl_type_kind column, srl_json_token value)
 {
     if (column == SRL_DATE || column == SRL_DATETIME) {
@@ -94,14 +98,14 @@ static srl_cdc_kind kind_by_default(srl_type_kind column, srl_json_token value)
                                                                     : SRL_CDC_PLAIN;
 }
 
-/* What the sample's schema or a hint says. */
-static srl_cdc_kind kind_told(const srl_job *job, size_t place, srl_json_token value)
+/* Returns the encoding that the sample's schema or a hint declares. */
+static srl_cdc_kind declared_kind(const srl_routine_job *job, size_t place, srl_json_token value)
 {
     const srl_cdc_encoding *named = job->sample.event.row.named;
     srl_cdc_kind kind = named != NULL ? named[place].kind : SRL_CDC_UNKNOWN;
     kind = kind != SRL_CDC_UNKNOWN ? kind : job->sample.hints[place].kind;
     if (kind == SRL_CDC_DECIMAL && value.kind == SRL_JSON_NUMBER) {
-        return SRL_CDC_PLAIN; /* As under decimal.format=NUMERIC. */
+        return SRL_CDC_PLAIN; /* The connector has decimal.format=NUMERIC. */
     }
     return kind;
 }
@@ -113,15 +117,16 @@ static bool needs_flat_json_guard(const srl_layout *layout, const srl_type *type
            (type->limits.is_flat_json || layout->options.schema != NULL);
 }
 
-static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
+static srload_status plan_column(srl_routine_job *job, size_t place, srload_error **err)
 {
     const srl_layout *layout = &job->layout;
     const srl_field *field = &layout->fields[place];
-    srl_job_column *column = &job->columns[place];
+    srl_routine_column *column = &job->columns[place];
     srl_cdc_member *member = find_member(job, place, SRL_ROLE_NONE);
     column->field = field;
-    SRL_TRY(spell(member, layout->names.count > 0 ? layout->names.items[place] : field->name.data,
-                  &column->source_name, err));
+    SRL_TRY(find_source_name(
+        member, layout->names.count > 0 ? layout->names.items[place] : field->name.data,
+        &column->source_name, err));
 
     if (field->type->kind == SRL_ANY ||
         (!field->is_key && field->column->nullability == SRL_NULLABILITY_UNKNOWN)) {
@@ -133,8 +138,9 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
                            "DEFAULT, list the others in the option columns");
     }
     srl_json_token value = member != NULL ? member->value : (srl_json_token){.kind = SRL_JSON_NULL};
-    srl_cdc_kind told = kind_told(job, place, value);
-    srl_cdc_kind kind = told != SRL_CDC_UNKNOWN ? told : kind_by_default(field->type->kind, value);
+    srl_cdc_kind declared = declared_kind(job, place, value);
+    srl_cdc_kind kind =
+        declared != SRL_CDC_UNKNOWN ? declared : kind_by_default(field->type->kind, value);
     if (kind == SRL_CDC_ZONED && layout->rules.zone == NULL) {
         return srl_fail(err, SRLOAD_ERR_USAGE, "no_timezone",
                         "it gets instants; set the option timezone to the zone of its wall clock");
@@ -143,9 +149,10 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
     const char *problem =
         srl_recipe_choose(&column->recipe, kind, field->type, job->zone_step.data);
     if (needs_flat_json_guard(layout, field->type)) {
-        column->recipe.doubt = srl_doubt_of_flat_json;
-    } else if (told == SRL_CDC_UNKNOWN) {
-        column->recipe.doubt = srl_doubt_of_guess(kind, job->sample.history->evidence[place]);
+        column->recipe.ambiguous_if = srl_ambiguity_of_flat_json;
+    } else if (declared == SRL_CDC_UNKNOWN) {
+        column->recipe.ambiguous_if =
+            srl_ambiguity_of_guess(kind, job->sample.history->evidence[place]);
     }
     return problem == NULL ? SRLOAD_OK : refuse(err, "%s", problem);
 }
@@ -154,7 +161,7 @@ static srload_status plan_column(srl_job *job, size_t place, srload_error **err)
  * A fixed offset does without convert_tz(), which drops fractions in older releases. Beyond the
  * years 0000 to 9999 that function returns a corrupt value, which seconds_add() turns into NULL.
  */
-static void plan_zone(srl_job *job)
+static void plan_zone(srl_routine_job *job)
 {
     const srl_zone *zone = &job->layout.zone;
     if (zone->count == 0 && !zone->rule.has_summer) {
@@ -167,7 +174,7 @@ static void plan_zone(srl_job *job)
     srl_buf_text(&job->zone_step);
 }
 
-bool srl_job_must_fill(const srl_layout *layout, const srl_column *column)
+bool srl_routine_must_fill(const srl_layout *layout, const srl_column *column)
 {
     return !layout->options.partial_update && column->generated_from == NULL &&
            !srl_index_find(&layout->index, srl_span_of(column->name), &(size_t){0}) &&
@@ -179,7 +186,7 @@ static srload_status refuse_uuid_defaults(const srl_layout *layout, srload_error
 {
     for (size_t i = 0; i < layout->schema.count; i++) {
         const srl_column *column = &layout->schema.columns[i];
-        if (srl_column_has_uuid_default(column) && srl_job_must_fill(layout, column)) {
+        if (srl_column_has_uuid_default(column) && srl_routine_must_fill(layout, column)) {
             srload_status status = refuse(err, "a generated column reads it, and would get another "
                                                "UUID; add it to the option columns");
             srl_error_blame(err, column->name);
@@ -189,7 +196,7 @@ static srload_status refuse_uuid_defaults(const srl_layout *layout, srload_error
     return SRLOAD_OK;
 }
 
-srload_status srl_job_plan(srl_job *job, const srl_span *sample, srload_error **err)
+srload_status srl_routine_plan(srl_routine_job *job, const srl_span *sample, srload_error **err)
 {
     const srl_layout *layout = &job->layout;
     SRL_TRY(srl_cdc_change_init(&job->sample, layout, job->config, err));
@@ -212,7 +219,8 @@ srload_status srl_job_plan(srl_job *job, const srl_span *sample, srload_error **
             return status;
         }
     }
-    SRL_TRY(spell(find_member(job, SIZE_MAX, SRL_ROLE_DELETED_MARKER), "__deleted",
-                  &job->deleted_marker, err));
-    return spell(find_member(job, SIZE_MAX, SRL_ROLE_OP_MARKER), SRL_OP_NAME, &job->op_marker, err);
+    SRL_TRY(find_source_name(find_member(job, SIZE_MAX, SRL_ROLE_DELETED_MARKER), "__deleted",
+                             &job->deleted_marker, err));
+    return find_source_name(find_member(job, SIZE_MAX, SRL_ROLE_OP_MARKER), SRL_OP_NAME,
+                            &job->op_marker, err);
 }

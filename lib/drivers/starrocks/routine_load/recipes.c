@@ -1,12 +1,4 @@
-/*
- * The SQL that undoes each of Debezium's encodings. None of it reads the job's time zone.
- *
- * Only constants have a CAST. If a generated column reads a column whose expression has any other,
- * the FE fails to plan each task, and the job stays RUNNING and loads nothing. So functions and
- * operators convert their arguments. They never get a bare field, which the server would then read
- * as that type, by laxer rules; in concat() a field stays text.
- */
-#include "drivers/starrocks/routine_load/routine_load.h"
+#include "drivers/starrocks/routine_load/recipes.h"
 
 #define EPOCH "CAST('1970-01-01 00:00:00' AS DATETIME)"
 #define COUNT "(concat(@) DIV 1)"
@@ -44,34 +36,35 @@
 
 /* The ranges are the years 0000 to 9999, less PostgreSQL's infinities. */
 static const srl_recipe wall_clocks[] = {
-    [SRL_CDC_DAYS] = {{"days_add(" EPOCH ", " COUNT ")"}, .flaw = OUTSIDE("-719528", "2932896")},
+    [SRL_CDC_DAYS] = {{"days_add(" EPOCH ", " COUNT ")"},
+                      .invalid_if = OUTSIDE("-719528", "2932896")},
     [SRL_CDC_MILLIS] = {{COUNT, WALL_CLOCK("86400000", "1000", "(@ % 1000) * 1000")},
-                        .flaw = OUTSIDE("-62167219200000", "253402300799999")},
+                        .invalid_if = OUTSIDE("-62167219200000", "253402300799999")},
     [SRL_CDC_MICROS] = {{COUNT, WALL_CLOCK_OF_MICROS},
-                        .flaw = OUTSIDE("-62167219200000000", "253402300799999999")},
+                        .invalid_if = OUTSIDE("-62167219200000000", "253402300799999999")},
     [SRL_CDC_NANOS] = {{COUNT, "(@ DIV 1000 - IF(@ % 1000 < 0, 1, 0))", WALL_CLOCK_OF_MICROS},
-                       .flaw = OUTSIDE("-9223372036854775807", "9223372036854775806")},
+                       .invalid_if = OUTSIDE("-9223372036854775807", "9223372036854775806")},
     /* The server would ignore an offset. Debezium sends none but Z. */
     [SRL_CDC_ZONED] = {.steps = {"IF(right(@, 1) = 'Z', @, NULL)"}},
     [SRL_CDC_LOCAL] = {.steps = {PARSED(WITHOUT_Z)}},
 };
 
-/* The server reads true as the text 1, but not as a floating-point number. */
+/* The server reads true as the text 1, but cannot read it as a floating-point number. */
 static const srl_recipe truth_as_number = {{COUNT}, .filler = "0"};
 
 #define SPELT(...) #__VA_ARGS__
 #define SQL(...) SPELT(__VA_ARGS__)
 #define IS_ROUND(unit) COUNT " % " SQL(SRL_CDC_##unit##_ROUND) " = 0"
 #define IS_IMPLAUSIBLE(unit) OUTSIDE(SQL(SRL_CDC_##unit##_FIRST), SQL(SRL_CDC_##unit##_LAST))
-#define MILLIS_DOUBT(more)                                                                         \
+#define MILLIS_AMBIGUITY(more)                                                                     \
     COUNT " NOT IN (" SQL(SRL_CDC_MILLIS_SENTINELS) ") AND (" IS_IMPLAUSIBLE(                      \
         MILLIS) " OR abs(" COUNT ") < " SQL(SRL_CDC_MILLIS_LEAST_MAGNITUDE) more ")"
 
-const char *srl_doubt_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence)
+const char *srl_ambiguity_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence)
 {
     bool is_confirmed = evidence == SRL_CDC_CONFIRMED;
     if (kind == SRL_CDC_MILLIS) {
-        return is_confirmed ? MILLIS_DOUBT("") : MILLIS_DOUBT(" OR " IS_ROUND(MILLIS));
+        return is_confirmed ? MILLIS_AMBIGUITY("") : MILLIS_AMBIGUITY(" OR " IS_ROUND(MILLIS));
     }
     if (kind == SRL_CDC_DAYS) {
         return is_confirmed ? IS_ROUND(DAYS) " AND " IS_IMPLAUSIBLE(DAYS)
@@ -80,8 +73,8 @@ const char *srl_doubt_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence)
     return kind == SRL_CDC_BASE64 && !is_confirmed ? "unhex(@) <> ''" : NULL;
 }
 
-/* An object's member is an integer of 9e15 or more, which is just short of 2^53. */
-const char srl_doubt_of_flat_json[] =
+/* It finds a member that is an integer of 9e15 or more, which is just short of 2^53. */
+const char srl_ambiguity_of_flat_json[] =
     "regexp_extract(@, ':[[:space:]]*-?([0-9]{17,}|9[0-9]{15})[[:space:]]*[,}]', 1) <> ''";
 
 static bool is_string(const srl_type *type)
@@ -123,7 +116,8 @@ static bool choose_time_of_day(srl_recipe *recipe, srl_cdc_kind kind, const srl_
     const char *to_micros = kind == SRL_CDC_TIME_MILLIS  ? "(@ * 1000)"
                             : kind == SRL_CDC_TIME_NANOS ? "(@ DIV 1000)"
                                                          : NULL;
-    *recipe = (srl_recipe){{COUNT, to_micros, TIME_OF_MICROS}, .filler = "'0'", .flaw = NO_COUNT};
+    *recipe =
+        (srl_recipe){{COUNT, to_micros, TIME_OF_MICROS}, .filler = "'0'", .invalid_if = NO_COUNT};
     return is_string(type);
 }
 
@@ -146,7 +140,7 @@ static bool choose_plain(srl_recipe *recipe, const srl_type *type)
 {
     if (type->kind == SRL_JSON) {
         recipe->finish = "json_query(" IN_OBJECT ", '$.v')";
-        recipe->flaw = IN_OBJECT " IS NULL"; /* IS NULL also holds for the document null. */
+        recipe->invalid_if = IN_OBJECT " IS NULL"; /* IS NULL also holds for the document null. */
     }
     recipe->may_be_unavailable = !is_numeric(type);
     return is_numeric(type) || is_string(type) || type->kind == SRL_JSON;
@@ -162,7 +156,7 @@ static bool choose_boolean(srl_recipe *recipe, const srl_type *type)
     bool suits = choose_plain(recipe, type);
     if (!is_numeric(type)) {
         recipe->steps[0] = "IF(@ = '1', 'true', IF(@ = '0', 'false', NULL))";
-        recipe->flaw = NULL;
+        recipe->invalid_if = NULL;
         recipe->may_be_unavailable = false;
     }
     return suits;
@@ -193,8 +187,9 @@ static bool choose(srl_recipe *recipe, srl_cdc_kind kind, const srl_type *type,
     case SRL_CDC_BOOLEAN:
         return choose_boolean(recipe, type);
     case SRL_CDC_UINT64:
-        *recipe = (srl_recipe){
-            {COUNT, "IF(@ < 0, @ + 18446744073709551616, @)"}, .filler = "0", .flaw = NO_COUNT};
+        *recipe = (srl_recipe){{COUNT, "IF(@ < 0, @ + 18446744073709551616, @)"},
+                               .filler = "0",
+                               .invalid_if = NO_COUNT};
         return true;
     case SRL_CDC_BASE64:
     case SRL_CDC_HEX:

@@ -1,12 +1,17 @@
-/* srload_routine_load_sql(): its options, and the table that it is about. */
-#include "drivers/starrocks/routine_load/routine_load.h"
+/*
+ * The public call srload_routine_load_sql(): it reads the options and the table, and plans a job.
+ */
+#include "drivers/starrocks/routine_load/job.h"
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/secrets.h"
+#include "drivers/starrocks/routine_load/plan.h"
+#include "drivers/starrocks/routine_load/statement.h"
+#include "drivers/starrocks/row_format.h"
 #include "drivers/starrocks/starrocks.h"
 
-#define OPTION(member, type) SRL_OPTION(srl_job_options, member, type)
+#define OPTION(member, type) SRL_OPTION(srl_routine_options, member, type)
 
 static const srl_option options[] = {
     {OPTION(job_topic, TEXT), .is_required = true,
@@ -26,8 +31,8 @@ static const srl_option options[] = {
 const srl_option_table srl_routine_load_option_table = {"Routine Load statements", options,
                                                         SRL_COUNT(options)};
 
-/* To pass over one of these would load other rows than the user asked for. */
-static srload_status refuse_sink_options(const srl_job *job, srload_error **err)
+/* Refuses a sink's options that a job cannot honour, since ignoring one would change the rows. */
+static srload_status refuse_sink_options(const srl_routine_job *job, srload_error **err)
 {
     srl_setting setting;
     if (srl_config_next(job->config, SRL_HEADER_PREFIX, &(size_t){0}, &setting)) {
@@ -46,7 +51,7 @@ static srload_status refuse_sink_options(const srl_job *job, srload_error **err)
                : srl_bad_option(err, "the server fails a delete under merge_condition; unset it");
 }
 
-static srload_status read_options(srl_job *job, srload_error **err)
+static srload_status read_options(srl_routine_job *job, srload_error **err)
 {
     srl_target_options names = {0};
     SRL_TRY(srl_target_read(job->config, true, &names, err));
@@ -61,10 +66,11 @@ static srload_status read_options(srl_job *job, srload_error **err)
     }
     SRL_TRY(srl_layout_init(&job->layout, &srl_stream_load_dialect, job->config, err));
     SRL_TRY(refuse_sink_options(job, err));
-    return srl_job_check_texts(job, err);
+    return srl_routine_check_names(job, err);
 }
 
-static srload_status ask_for_schema(srl_job *job, srload_error **warnings, srload_error **err)
+static srload_status ask_for_schema(srl_routine_job *job, srload_error **warnings,
+                                    srload_error **err)
 {
     const srl_driver *driver = &srl_starrocks_driver;
     srl_store store = {0};
@@ -87,7 +93,7 @@ static srload_status ask_for_schema(srl_job *job, srload_error **warnings, srloa
     return status;
 }
 
-static srload_status read_table(srl_job *job, srload_error **warnings, srload_error **err)
+static srload_status read_table(srl_routine_job *job, srload_error **warnings, srload_error **err)
 {
     srl_layout *layout = &job->layout;
     if (layout->options.schema == NULL) {
@@ -106,20 +112,20 @@ static srload_status read_table(srl_job *job, srload_error **warnings, srload_er
                : srl_bad_option(err, "the table's keys are not known; set the option primary_key");
 }
 
-static srload_status write_statement(srl_job *job, const srl_span *sample, char **out,
+static srload_status write_statement(srl_routine_job *job, const srl_span *sample, char **out,
                                      srload_error **err)
 {
     SRL_TRY(read_options(job, err));
 
-    /* What a sink would only warn of, the plan refuses. */
+    /* Warnings are dropped, since the plan refuses what a sink would only warn of. */
     srload_error *warnings = NULL;
     srload_status status = read_table(job, &warnings, err);
     srload_error_free(warnings);
     SRL_TRY(status);
-    SRL_TRY(srl_job_plan(job, sample, err));
+    SRL_TRY(srl_routine_plan(job, sample, err));
 
     srl_buf statement = {0};
-    srl_job_put_statement(job, &statement);
+    srl_routine_put_statement(job, &statement);
     *out = srl_buf_take(&statement);
     return *out != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
@@ -133,7 +139,7 @@ srload_status srload_routine_load_sql(const srload_config *config, const char *s
     if (config == NULL || out == NULL || (sample == NULL && sample_size > 0)) {
         return srl_bad_argument(err, "the config, out, or a sample that has a size is NULL");
     }
-    srl_job job = {.config = config};
+    srl_routine_job job = {.config = config};
     srl_span event = {sample, sample_size};
     srload_status status = write_statement(&job, sample != NULL ? &event : NULL, out, err);
     srl_buf_free(&job.zone_step);

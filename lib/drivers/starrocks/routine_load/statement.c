@@ -1,9 +1,10 @@
-/* CREATE ROUTINE LOAD around its columns: the names, the job's properties and Kafka's. */
+#include "drivers/starrocks/routine_load/statement.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
 #include "drivers/common/target.h"
-#include "drivers/starrocks/routine_load/routine_load.h"
+#include "drivers/starrocks/routine_load/columns.h"
 #include "schema/sql.h"
 
 enum {
@@ -54,7 +55,7 @@ static srload_status check_property(srl_setting setting, srload_error **err)
                                 setting.key);
 }
 
-srload_status srl_job_check_texts(const srl_job *job, srload_error **err)
+srload_status srl_routine_check_names(const srl_routine_job *job, srload_error **err)
 {
     SRL_TRY(check_name("database", job->database, err));
     SRL_TRY(check_name("table", job->table, err));
@@ -72,8 +73,8 @@ srload_status srl_job_check_texts(const srl_job *job, srload_error **err)
     return SRLOAD_OK;
 }
 
-/* The server allows a job fewer names than a table. */
-static void put_job_name(const srl_job *job, srl_buf *out)
+/* A job's name allows fewer characters than a table's, so the others become underscores. */
+static void put_job_name(const srl_routine_job *job, srl_buf *out)
 {
     char name[JOB_NAME_MAX_BYTES + 1] = "cdc_";
     const char *at = job->table;
@@ -91,7 +92,7 @@ static void put_property(srl_buf *out, const char *key, const char *value)
     srl_sql_put_string(out, value);
 }
 
-static bool is_set(const srl_job *job, const char *prefix, const char *name)
+static bool is_set(const srl_routine_job *job, const char *prefix, const char *name)
 {
     srl_setting setting;
     for (size_t i = 0; srl_config_next(job->config, prefix, &i, &setting);) {
@@ -102,10 +103,10 @@ static bool is_set(const srl_job *job, const char *prefix, const char *name)
     return false;
 }
 
-static void put_job_properties(const srl_job *job, const char *paths, srl_buf *out)
+static void put_job_properties(const srl_routine_job *job, const char *paths, srl_buf *out)
 {
     const srl_row_options *options = &job->layout.options;
-    const char *const usual[][2] = {
+    const char *const standard[][2] = {
         {"jsonpaths", paths},
         {"strict_mode", "true"},
         {"max_filter_ratio", "0"},
@@ -113,9 +114,9 @@ static void put_job_properties(const srl_job *job, const char *paths, srl_buf *o
         {"partial_update", options->partial_update ? "true" : NULL},
     };
     srl_buf_put_text(out, "PROPERTIES (\n    'format' = 'json'");
-    for (size_t i = 0; i < SRL_COUNT(usual); i++) {
-        if (usual[i][1] != NULL && !is_set(job, SRL_JOB_PROPERTY_PREFIX, usual[i][0])) {
-            put_property(out, usual[i][0], usual[i][1]);
+    for (size_t i = 0; i < SRL_COUNT(standard); i++) {
+        if (standard[i][1] != NULL && !is_set(job, SRL_JOB_PROPERTY_PREFIX, standard[i][0])) {
+            put_property(out, standard[i][0], standard[i][1]);
         }
     }
     srl_setting setting;
@@ -126,7 +127,7 @@ static void put_job_properties(const srl_job *job, const char *paths, srl_buf *o
 }
 
 /* A buffer that grew behind a password would leave a copy of it in freed memory. */
-static void make_room_for_secrets(const srl_job *job, srl_buf *out)
+static void make_room_for_secrets(const srl_routine_job *job, srl_buf *out)
 {
     size_t size = PROPERTY_FRAME_BYTES;
     srl_setting setting;
@@ -136,7 +137,7 @@ static void make_room_for_secrets(const srl_job *job, srl_buf *out)
     srl_buf_room(out, size);
 }
 
-static void put_kafka_properties(const srl_job *job, srl_buf *out)
+static void put_kafka_properties(const srl_routine_job *job, srl_buf *out)
 {
     srl_buf_put_text(out, "FROM KAFKA (\n    'kafka_broker_list' = ");
     srl_sql_put_string(out, job->options.brokers);
@@ -163,13 +164,13 @@ static void put_kafka_properties(const srl_job *job, srl_buf *out)
     srl_buf_put_text(out, "\n);");
 }
 
-void srl_job_put_statement(const srl_job *job, srl_buf *out)
+void srl_routine_put_statement(const srl_routine_job *job, srl_buf *out)
 {
     srl_buf paths = {0};
     srl_buf_printf(out, "CREATE ROUTINE LOAD `%s`.`", job->database);
     put_job_name(job, out);
     srl_buf_printf(out, "` ON `%s`\nCOLUMNS (", job->table);
-    srl_job_put_columns(job, out, &paths);
+    srl_routine_put_columns(job, out, &paths);
     srl_buf_put_text(out, "\n)\n");
     put_job_properties(job, srl_buf_text(&paths), out);
     put_kafka_properties(job, out);
