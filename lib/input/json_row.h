@@ -6,8 +6,8 @@
 #ifndef SRL_JSON_ROW_H
 #define SRL_JSON_ROW_H
 
+#include "input/cdc/envelope.h"
 #include "input/json_fast_path.h"
-#include "row/envelope.h"
 #include "row/layout.h"
 #include "value/json_value.h"
 

@@ -6,7 +6,7 @@
 #define SRL_CDC_MEMBERS_H
 
 #include "base/text/json.h"
-#include "row/envelope.h"
+#include "input/cdc/envelope.h"
 
 /* These are the names that tell what kind of event an object is. */
 typedef enum srl_cdc_role {

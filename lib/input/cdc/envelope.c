@@ -1,4 +1,4 @@
-#include "row/envelope.h"
+#include "input/cdc/envelope.h"
 
 #include "base/alloc.h"
 #include "base/text/json.h"
