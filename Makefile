@@ -96,7 +96,7 @@ $(BUILD)/libsrload.a: $(LIB_OBJECTS)
 $(BUILD)/tools/%.o tidy/tools/%: SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -Iinclude -Itools/srload \
     $(DEPS_CFLAGS) $(COMMAND_CFLAGS) $(CPPFLAGS)
 
-COMMAND_SOURCES := $(wildcard tools/srload/*.c tools/srload/*/*.c)
+COMMAND_SOURCES := $(wildcard tools/srload/*/*.c)
 
 $(BUILD)/srload: $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libsrload.a
 	@echo "LD $@"

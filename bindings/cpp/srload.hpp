@@ -32,32 +32,32 @@ public:
     error(srload_status status, const char *message, const char *cause,
           const char *column = nullptr, std::size_t taken = 0)
         : std::runtime_error(message),
-          facts_(std::make_shared<facts>(facts{status, cause, column ? column : "", taken}))
+          details_(std::make_shared<details>(details{status, cause, column ? column : "", taken}))
     {
     }
 
-    /** Only copies, which cannot throw, and leave the original whole. */
+    /** An error is copied and never moved, which cannot throw and leaves the original whole. */
     error(const error &) noexcept = default;
     error &operator=(const error &) noexcept = default;
 
-    srload_status status() const noexcept { return facts_->status; }
+    srload_status status() const noexcept { return details_->status; }
 
     /** A stable word for programs, such as "out_of_range". */
-    const std::string &cause() const noexcept { return facts_->cause; }
+    const std::string &cause() const noexcept { return details_->cause; }
 
     /** The column or field at fault, or empty. */
-    const std::string &column() const noexcept { return facts_->column; }
+    const std::string &column() const noexcept { return details_->column; }
 
     /** How many rows the call had appended before it failed. */
-    std::size_t taken() const noexcept { return facts_->taken; }
+    std::size_t taken() const noexcept { return details_->taken; }
 
 private:
-    struct facts {
+    struct details {
         srload_status status;
         std::string cause, column;
         std::size_t taken;
     };
-    std::shared_ptr<const facts> facts_;
+    std::shared_ptr<const details> details_;
 };
 
 /** SRLOAD_ERR_ROW: this row was refused, and the sink is unharmed. */
@@ -77,7 +77,7 @@ struct decimal {
     std::string_view digits;
 };
 
-/** For JSON, ARRAY, MAP and STRUCT columns. */
+/** JSON text, for JSON, ARRAY, MAP and STRUCT columns. */
 struct json {
     std::string_view text;
 };
@@ -96,7 +96,7 @@ using date = std::chrono::time_point<std::chrono::system_clock, days>;
 struct local_t {};
 template <class Duration> using local_time = std::chrono::time_point<local_t, Duration>;
 
-/** The longest wait: any duration, rounded up to milliseconds. One that is negative is none. */
+/** The longest wait: any duration, rounded up to milliseconds. A negative one does not wait. */
 class timeout {
 public:
     template <class Rep, class Period>
@@ -120,16 +120,16 @@ private:
     std::int32_t ms_;
 };
 
-/** So is any wait of 25 days or more. */
+/** A wait without limit. Any timeout of 25 days or more means the same. */
 inline constexpr timeout forever = std::chrono::hours::max();
 
 namespace detail {
 
-template <auto Free> struct freer {
+template <auto Free> struct deleter {
     template <class T> void operator()(T *object) const noexcept { Free(object); }
 };
 
-template <class T, auto Free> using owner = std::unique_ptr<T, freer<Free>>;
+template <class T, auto Free> using owner = std::unique_ptr<T, deleter<Free>>;
 
 [[noreturn]] inline void fail(srload_status status, srload_error *given, std::size_t taken = 0)
 {
@@ -163,8 +163,8 @@ std::size_t call_for_many(Function function, Arguments... arguments)
     return taken;
 }
 
-/* The library would see such a text only as far as its first NUL. */
-inline std::string without_nul(std::string_view text)
+/* Refuses text with a NUL, since the library would see it only as far as that. */
+inline std::string to_c_string(std::string_view text)
 {
     if (text.find('\0') != std::string_view::npos) {
         throw error(SRLOAD_ERR_USAGE, "an option, counter or handle cannot hold a NUL character",
@@ -173,12 +173,12 @@ inline std::string without_nul(std::string_view text)
     return std::string(text);
 }
 
-/* Room to spell a value that no kind holds. A temporary, so that it lasts for the whole call. */
+/* Holds the text of a value that no kind can hold. As a temporary, it lasts for the whole call. */
 class scratch {
 public:
     static constexpr std::size_t size = 48;
     scratch() noexcept {} // With `= default` it would be zeroed for each value.
-    char *room() noexcept { return text_; }
+    char *buffer() noexcept { return text_; }
 
 private:
     char text_[size];
@@ -205,9 +205,9 @@ template <class Clock> inline constexpr bool is_local = std::is_same_v<Clock, lo
 template <> inline constexpr bool is_local<std::chrono::local_t> = true;
 #endif
 
-inline srload_value from_wide(uint128 magnitude, bool is_negative, char *room) noexcept
+inline srload_value from_wide(uint128 magnitude, bool is_negative, char *buffer) noexcept
 {
-    char *end = room + scratch::size;
+    char *end = buffer + scratch::size;
     char *start = end;
     do {
         *--start = static_cast<char>('0' + magnitude % 10);
@@ -218,7 +218,7 @@ inline srload_value from_wide(uint128 magnitude, bool is_negative, char *room) n
     return srload_decimal(start, static_cast<std::size_t>(end - start));
 }
 
-/* No column takes a time near either end, so the library refuses what did not fit. */
+/* Clamps a count to 64 bits. No column takes a time near either end, so the library refuses it. */
 inline std::int64_t saturated(int128 count) noexcept
 {
     return count > INT64_MAX   ? INT64_MAX
@@ -226,21 +226,21 @@ inline std::int64_t saturated(int128 count) noexcept
                                : static_cast<std::int64_t>(count);
 }
 
-/* As text, so that the option `rounding` decides what becomes of the last three digits. */
-inline srload_value from_nanos(int128 nanos, const char *zone, char *room) noexcept
+/* Writes a time as text, so that the option `rounding` decides about its last three digits. */
+inline srload_value from_nanos(int128 nanos, const char *zone, char *buffer) noexcept
 {
     constexpr int per_second = 1000000000;
     auto fraction = static_cast<int>((nanos % per_second + per_second) % per_second);
     auto seconds = static_cast<std::time_t>((nanos - fraction) / per_second);
     std::tm parts{};
     gmtime_r(&seconds, &parts);
-    std::size_t size = std::strftime(room, scratch::size, "%Y-%m-%d %H:%M:%S", &parts);
-    std::snprintf(room + size, scratch::size - size, ".%09d%s", fraction, zone);
-    return srload_cstr(room);
+    std::size_t size = std::strftime(buffer, scratch::size, "%Y-%m-%d %H:%M:%S", &parts);
+    std::snprintf(buffer + size, scratch::size - size, ".%09d%s", fraction, zone);
+    return srload_cstr(buffer);
 }
 
 template <class Clock, class Duration>
-srload_value from_time(std::chrono::time_point<Clock, Duration> time, char *room) noexcept
+srload_value from_time(std::chrono::time_point<Clock, Duration> time, char *buffer) noexcept
 {
     using in_days = std::ratio_divide<typename Duration::period, days::period>;
     using in_micros = std::ratio_divide<typename Duration::period, std::micro>;
@@ -255,7 +255,7 @@ srload_value from_time(std::chrono::time_point<Clock, Duration> time, char *room
     } else {
         const int128 scaled = ticks * in_micros::num;
         if (scaled % in_micros::den != 0) {
-            return from_nanos(scaled * (1000 / in_micros::den), is_local<Clock> ? "" : "Z", room);
+            return from_nanos(scaled * (1000 / in_micros::den), is_local<Clock> ? "" : "Z", buffer);
         }
         const std::int64_t micros = saturated(scaled / in_micros::den);
         return is_local<Clock> ? srload_datetime(micros) : srload_instant(micros);
@@ -263,7 +263,7 @@ srload_value from_time(std::chrono::time_point<Clock, Duration> time, char *room
 }
 
 /* Matches types exactly: a conversion might change the value, as of a pointer to bool. */
-template <class T> srload_value to_value(const T &given, [[maybe_unused]] char *room)
+template <class T> srload_value to_value(const T &given, [[maybe_unused]] char *buffer)
 {
     if constexpr (std::is_same_v<T, srload_value>) {
         return given;
@@ -272,7 +272,7 @@ template <class T> srload_value to_value(const T &given, [[maybe_unused]] char *
     } else if constexpr (std::is_same_v<T, absent_t>) {
         return srload_absent();
     } else if constexpr (is_optional<T>) {
-        return given ? to_value(*given, room) : srload_null();
+        return given ? to_value(*given, buffer) : srload_null();
     } else if constexpr (std::is_same_v<T, bool>) {
         return srload_bool(given);
     } else if constexpr (is_one_of<T, signed char, short, int, long, long long>) {
@@ -283,7 +283,7 @@ template <class T> srload_value to_value(const T &given, [[maybe_unused]] char *
     } else if constexpr (is_one_of<T, int128, uint128>) {
         const auto bits = static_cast<uint128>(given);
         const bool is_negative = std::is_same_v<T, int128> && bits >> 127 != 0;
-        return from_wide(is_negative ? -bits : bits, is_negative, room);
+        return from_wide(is_negative ? -bits : bits, is_negative, buffer);
     } else if constexpr (is_one_of<T, float, double>) {
         return srload_double(static_cast<double>(given));
     } else if constexpr (is_one_of<T, const char *, char *>) {
@@ -291,7 +291,7 @@ template <class T> srload_value to_value(const T &given, [[maybe_unused]] char *
     } else if constexpr (std::is_same_v<std::remove_extent_t<T>, char> && std::is_array_v<T>) {
         /* A full array has no NUL to end it. */
         const std::string_view whole(given, sizeof given);
-        return to_value(whole.substr(0, whole.find('\0')), room);
+        return to_value(whole.substr(0, whole.find('\0')), buffer);
     } else if constexpr (std::is_convertible_v<const T &, std::string_view>) {
         const std::string_view text = given;
         return srload_text(text.data(), text.size());
@@ -302,13 +302,13 @@ template <class T> srload_value to_value(const T &given, [[maybe_unused]] char *
     } else if constexpr (std::is_same_v<T, bytes>) {
         return srload_bytes(given.data, given.size);
     } else if constexpr (is_time_point<T>) {
-        return from_time(given, room);
+        return from_time(given, buffer);
 #if __cplusplus >= 202002L
     } else if constexpr (std::is_same_v<T, std::chrono::year_month_day>) {
         /* As sys_days, February 30 would be a day in March. */
-        std::snprintf(room, scratch::size, "%04d-%02u-%02u", int(given.year()),
+        std::snprintf(buffer, scratch::size, "%04d-%02u-%02u", int(given.year()),
                       unsigned(given.month()), unsigned(given.day()));
-        return srload_cstr(room);
+        return srload_cstr(buffer);
 #endif
     } else {
         static_assert(sizeof(T) == 0, "srload: no column takes this type; see docs/cpp.md");
@@ -338,8 +338,8 @@ public:
 
     config &set(std::string_view key, std::string_view value)
     {
-        detail::call(srload_config_set, get(), detail::without_nul(key).c_str(),
-                     detail::without_nul(value).c_str());
+        detail::call(srload_config_set, get(), detail::to_c_string(key).c_str(),
+                     detail::to_c_string(value).c_str());
         return *this;
     }
 
@@ -359,7 +359,7 @@ public:
         bool is_raw; /**< For sink::append_raw(); otherwise for sink::append_json(). */
     };
 
-    /** Takes it over. */
+    /** Takes ownership of an event that srload_sink_poll() gave. */
     explicit event(srload_event *polled) noexcept : event_(polled) {}
 
     srload_event_type kind() const noexcept { return srload_event_kind(get()); }
@@ -382,7 +382,7 @@ public:
         }
         return held;
     }
-    void rows() const && = delete; /* They would be gone before a loop saw them. */
+    void rows() const && = delete; /* A temporary's rows would dangle in a loop. */
 
     srload_event *get() const noexcept { return event_.get(); }
 
@@ -413,7 +413,7 @@ public:
 
     sink(std::initializer_list<option> options) : sink(config(options)) {}
 
-    /** In the order in which a row gives them. */
+    /** The columns, in the order in which a row gives their values. */
     std::vector<column> columns() const
     {
         std::vector<column> all;
@@ -434,17 +434,17 @@ public:
     template <class... Values> void append(const Values &...values)
     {
         write<Values...>(srload_sink_append_row,
-                         {detail::to_value(values, detail::scratch().room())...});
+                         {detail::to_value(values, detail::scratch().buffer())...});
     }
 
     /** As append(), but deletes the row with these keys. The other columns may be absent. */
     template <class... Values> void erase(const Values &...values)
     {
         write<Values...>(srload_sink_delete_row,
-                         {detail::to_value(values, detail::scratch().room())...});
+                         {detail::to_value(values, detail::scratch().buffer())...});
     }
 
-    /** For columns that are known only at run time. */
+    /** Appends a row whose columns are known only at run time. */
     void append_row(const srload_value *values, std::size_t count)
     {
         detail::call(srload_sink_append_row, get(), values, count);
@@ -496,7 +496,7 @@ public:
     std::uint64_t stat(std::string_view name) const
     {
         std::uint64_t count = 0;
-        detail::call(srload_sink_stat, get(), detail::without_nul(name).c_str(), &count);
+        detail::call(srload_sink_stat, get(), detail::to_c_string(name).c_str(), &count);
         return count;
     }
 
@@ -523,25 +523,30 @@ public:
         end(srload_sink_rollback, handle, wait);
     }
 
-    /** For the C calls. Null after a move, and then every call throws. */
+    /** The sink, for the C calls. It is null after a move, and then every call throws. */
     srload_sink *get() const noexcept { return sink_.get(); }
 
 private:
     template <class... Values, class Function>
     void write(Function function, std::initializer_list<srload_value> row)
     {
-        [[maybe_unused]] std::size_t place = 0;
-        ((detail::is_time<Values> ? check_time(row.begin()[place], place) : void(), place++), ...);
+        [[maybe_unused]] std::size_t index = 0;
+        ((detail::is_time<Values> ? check_time(row.begin()[index], index) : void(), index++), ...);
         detail::call(function, get(), row.begin(), row.size());
     }
 
-    /* Any other column would keep from_nanos()'s text, neither rounded nor moved to the zone. */
-    void check_time(const srload_value &value, std::size_t place) const
+    /*
+     * Refuses from_nanos()'s text unless the column holds times. Any other column would store the
+     * text, neither rounded nor converted to the zone.
+     */
+    void check_time(const srload_value &value, std::size_t index) const
     {
-        const char *type =
-            value.kind == SRLOAD_KIND_TEXT ? srload_sink_column_type(get(), place) : nullptr;
-        if (type != nullptr && std::string_view(type).substr(0, 4) != "DATE") {
-            const std::string name = srload_sink_column_name(get(), place);
+        if (value.kind != SRLOAD_KIND_TEXT || index >= srload_sink_column_count(get())) {
+            return;
+        }
+        const srload_kind kind = srload_sink_column_kind(get(), index);
+        if (kind != SRLOAD_KIND_DATE && kind != SRLOAD_KIND_DATETIME) {
+            const std::string name = srload_sink_column_name(get(), index);
             const std::string message = "column `" + name +
                                         "`: the time is finer than a microsecond, and is rounded "
                                         "only for a column that is known as DATE or DATETIME";
@@ -551,7 +556,7 @@ private:
 
     template <class Function> void end(Function function, std::string_view handle, timeout wait)
     {
-        detail::call(function, get(), detail::without_nul(handle).c_str(), wait.ms());
+        detail::call(function, get(), detail::to_c_string(handle).c_str(), wait.ms());
     }
 
     detail::owner<srload_sink, srload_sink_free> sink_;

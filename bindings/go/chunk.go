@@ -4,7 +4,6 @@ package srload
 import "C"
 
 import (
-	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -22,7 +21,7 @@ type cell struct {
 
 var _ [C.sizeof_srload_value]byte = [unsafe.Sizeof(cell{})]byte{}
 
-// A chunk ends at any of these, so that it stays in the processor's cache.
+// A chunk ends at any of these limits, so that it stays in the processor's cache.
 const (
 	chunkRows      = 256
 	chunkCells     = 2048
@@ -33,7 +32,7 @@ const (
 // pinned memory, and to pin each string would cost more than the copy. Cells and names hold offsets
 // in that block, which pin turns into addresses.
 type chunk struct {
-	width   int  // The sink's columns.
+	width   int  // This is the number of the sink's columns.
 	deletes bool // The rows are to be deleted.
 
 	rows        []C.chunk_row
@@ -41,14 +40,15 @@ type chunk struct {
 	names       []uintptr
 	text        []byte
 	refusals    []refusal
-	isIrregular bool // Some row is a delete, or not one cell for each column.
-	nestedBytes int  // Of the nested values of the row that was added last.
+	isMixed     bool // Some row is a delete, or not one cell for each column.
+	nestedBytes int  // This adds up the nested values of the last row.
 	taken       int
 	pinner      runtime.Pinner
 }
 
-// refusal is a value, or without a name a row, that Go could not convert. The library gets an
-// invalid one in its place. So it counts the refusal, or passes over a value that it does not need.
+// refusal records a value that Go could not convert or, if it has no name, a whole row. The library
+// gets an invalid value in its place, so that it counts the refusal, or ignores a value that it
+// does not need.
 type refusal struct {
 	row  int
 	name string
@@ -56,7 +56,7 @@ type refusal struct {
 }
 
 var chunks = sync.Pool{New: func() any {
-	return &chunk{ // Never nil, since C is given their addresses.
+	return &chunk{ // The slices are never nil, since C is given their addresses.
 		cells: make([]cell, 0, 64), names: make([]uintptr, 0, 64), text: make([]byte, 0, 1024),
 	}
 }}
@@ -76,7 +76,7 @@ func (c *chunk) recycle() {
 
 func (c *chunk) reset() {
 	c.rows, c.cells, c.names, c.text = c.rows[:0], c.cells[:0], c.names[:0], c.text[:0]
-	c.refusals, c.isIrregular, c.taken = nil, c.deletes, 0
+	c.refusals, c.isMixed, c.taken = nil, c.deletes, 0
 }
 
 func (c *chunk) isFull() bool {
@@ -90,7 +90,7 @@ func (c *chunk) addRow(count int) []cell {
 	c.rows = append(c.rows, C.chunk_row{
 		first_value: C.size_t(start), count: C.size_t(count), is_delete: C.bool(c.deletes),
 	})
-	c.isIrregular = c.isIrregular || count != c.width
+	c.isMixed = c.isMixed || count != c.width
 	c.cells = slices.Grow(c.cells, count)[:start+count]
 	return c.cells[start:]
 }
@@ -102,7 +102,7 @@ func (c *chunk) addNamedRow() {
 	c.rows = append(c.rows, C.chunk_row{
 		first_value: C.size_t(len(c.cells)), first_name: C.size_t(len(c.names)), is_named: true,
 	})
-	c.isIrregular, c.nestedBytes = true, 0
+	c.isMixed, c.nestedBytes = true, 0
 	if c.deletes {
 		c.addNamed(operationName, intValue(1), nil)
 	}
@@ -112,7 +112,7 @@ func (c *chunk) addNamed(name string, v value, err *Error) {
 	c.rows[len(c.rows)-1].count++
 	c.cells = append(c.cells, c.cellOf(name, v, err))
 	c.names = append(c.names, uintptr(len(c.text)))
-	// A backtick is in no column's name either, and does not cut it short.
+	// A NUL would cut the name short. A backtick does not, and no column's name has one either.
 	c.text = append(append(c.text, strings.ReplaceAll(name, "\x00", "`")...), 0)
 }
 
@@ -121,7 +121,7 @@ func (c *chunk) addRefusedRow(err *Error) {
 	c.refusals = append(c.refusals, refusal{row: len(c.rows) - 1, err: err})
 }
 
-// cellOf is for the row that was added last.
+// cellOf converts a value of the row that was added last.
 func (c *chunk) cellOf(name string, v value, err *Error) cell {
 	if err == nil && v.isWritten {
 		if c.nestedBytes += len(v.text); c.nestedBytes > rowLimit {
@@ -165,12 +165,12 @@ func (c *chunk) unpin() {
 	c.pinner.Unpin()
 }
 
-// handOver gives the library the rows that it has not taken yet, and says whether it took any.
-func (c *chunk) handOver(h *handle) (bool, *Error) {
+// appendTo gives the library the rows that it has not taken yet, and says whether it took any.
+func (c *chunk) appendTo(h *handle) (bool, *Error) {
 	var taken C.size_t
 	rest, count := c.rows[c.taken:], C.size_t(len(c.rows)-c.taken)
 	err := h.try(func(raw *C.srload_sink, out errorOut) C.srload_status {
-		if c.isIrregular {
+		if c.isMixed {
 			names := (**C.char)(unsafe.Pointer(unsafe.SliceData(c.names)))
 			return C.append_each(raw, &rest[0], count, valuesOf(c.cells), names, &taken, out)
 		}
@@ -181,9 +181,6 @@ func (c *chunk) handOver(h *handle) (bool, *Error) {
 	if err == nil {
 		return true, nil
 	}
-	// The library counts within this call, which means nothing to the caller.
-	place := fmt.Sprintf("row %d (counted from 0; any before it were taken): ", taken)
-	err.Message = strings.TrimPrefix(err.Message, place)
 	return taken > 0, c.explain(err)
 }
 
@@ -191,7 +188,7 @@ func valuesOf(cells []cell) *C.srload_value {
 	return (*C.srload_value)(unsafe.Pointer(unsafe.SliceData(cells)))
 }
 
-// explain gives the true reason where the library has refused something that Go put there.
+// explain replaces the library's error if it is about a placeholder or an __op that Go added.
 func (c *chunk) explain(err *Error) *Error {
 	if c.deletes && err.Column == operationName && err.Cause == "unknown_field" {
 		return badArgument("a delete needs the option enable_upsert_delete")

@@ -1,4 +1,4 @@
-/* The appends that Go cannot make directly. */
+/* C helpers for the appends that Go cannot make directly. */
 #ifndef SRLOAD_GO_CHUNK_H
 #define SRLOAD_GO_CHUNK_H
 

@@ -17,16 +17,17 @@ type converter func(reflect.Value, scope) (value, *Error)
 
 // scope is what a conversion knows of its surroundings.
 type scope struct {
-	sqlType     *sqlType // Of the column, or of the part of it that is being converted.
-	out         *output  // nil until an array or object has begun.
+	sqlType     *sqlType // This is the type of the column, or of the part being converted.
+	out         *output  // It is nil until an array or object has begun.
 	depth       uint16
-	isWallClock bool // The field's tag says so.
+	isWallClock bool // The field's tag has the option wallclock.
 	isTyped     bool // The column is an ARRAY, MAP or STRUCT, which gives its elements types.
-	holdsJSON   bool // It is of type JSON, or has such elements.
-	keepsText   bool // The value is that of a whole column, which would not read text as a time.
+	holdsJSON   bool // The column is of type JSON, or has such elements.
+	// The value fills a whole column that would store a time's text as text.
+	keepsText bool
 }
 
-// depthLimit is beyond the library's for nesting, and stops a value that contains itself.
+// depthLimit is above the library's limit on nesting, and stops a value that contains itself.
 const depthLimit = 1000
 
 // descend converts what another value holds or points to.
@@ -34,7 +35,7 @@ func (convert converter) descend(v reflect.Value, in scope) (value, *Error) {
 	if in.depth++; in.depth > depthLimit {
 		return value{}, refuse("too_deep", "the %v nests too deeply, or contains itself", v.Type())
 	}
-	if in.out != nil && len(in.out.text) >= rememberingFrom {
+	if in.out != nil && len(in.out.text) >= cachingFromBytes {
 		return in.out.convertOnce(convert, v, in)
 	}
 	return convert(v, in)
@@ -57,7 +58,7 @@ func convertAny(given any, in scope) (value, *Error) {
 	return converterFor(v.Type()).descend(v, in)
 }
 
-var converters sync.Map // By reflect.Type.
+var converters sync.Map // The keys are of reflect.Type.
 
 func converterFor(t reflect.Type) converter {
 	known, ok := converters.Load(t)
@@ -159,14 +160,16 @@ func ownConverter(t reflect.Type) converter {
 				return value{}, refuseMethod(t, "Value", err)
 			}
 			if text, ok := given.([]byte); ok && text != nil && (in.isTyped || in.holdsJSON) {
-				return bytesValue(kindText, text), nil // As SQL drivers are given JSON.
+				// A Valuer gives JSON to an SQL driver as bytes.
+				return bytesValue(kindText, text), nil
 			}
 			return convertAny(given, in)
 		}
 	case hasMethods[encoding.TextMarshaler](t):
 		isTime := embedsOnlyTime(t)
 		return nilIsNull(t, func(v reflect.Value, in scope) (value, *Error) {
-			if isTime && in.isWallClock { // Its text has an offset, and so is an instant.
+			// Its text has an offset, and would be an instant.
+			if isTime && in.isWallClock {
 				return convertAny(v.Field(0).Interface(), in)
 			}
 			text, err := addressOf(v).(encoding.TextMarshaler).MarshalText()
@@ -188,7 +191,7 @@ func isSQLNull(t reflect.Type) bool {
 	return t.PkgPath() == "database/sql" && strings.HasPrefix(t.Name(), "Null")
 }
 
-// sqlNullConverter passes over the Value method, which refuses a large uint64 or a Date.
+// sqlNullConverter bypasses the Value method, which refuses a large uint64 or a Date.
 func sqlNullConverter(t reflect.Type) converter {
 	inner := lazyConverterFor(t.Field(0).Type)
 	return func(v reflect.Value, in scope) (value, *Error) {
@@ -230,7 +233,8 @@ func refuseMethod(t reflect.Type, method string, err error) *Error {
 	return refuse("invalid_value", "%v.%s failed", t, method).because(err)
 }
 
-// hasMethods counts those with a pointer receiver too. It is false for pointers and interfaces.
+// hasMethods reports whether t implements I, also by a pointer receiver. It is false for pointers
+// and interfaces.
 func hasMethods[I any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
 }

@@ -6,15 +6,16 @@ import (
 	"unsafe"
 )
 
-// The usual fields of a row are read by their offsets, since reflect takes longer to find a field
-// than the library takes to check and encode it. Each gives what its converter would.
+// This is the fast path for a struct's common fields. It reads them by their offsets, since reflect
+// takes longer to find a field than the library takes to check and encode it. It gives the same
+// value as the field's converter would.
 
 // access is how to read a field directly.
 type access struct {
 	kind        reflect.Kind // Struct is a time.Time, and Invalid leaves it to the converter.
 	offset      uintptr
 	isPointer   bool    // The value is behind a pointer at that offset.
-	validOffset uintptr // Of the Valid of an sql.Null, or 0.
+	validOffset uintptr // This locates the Valid field of an sql.Null, or is 0.
 	in          scope
 }
 
@@ -41,7 +42,7 @@ func accessTo(owner reflect.Type, f *field, in scope) access {
 	return a
 }
 
-// read returns the zero cell where the converter is needed after all.
+// read returns the zero cell if the field needs its converter after all.
 func (a *access) read(c *chunk, row unsafe.Pointer) cell {
 	if a.kind == reflect.Invalid {
 		return cell{}

@@ -91,7 +91,7 @@ func (e *Error) isFailure() bool {
 	return e.is(ErrLoad) || e.is(ErrInDoubt)
 }
 
-// clone is for an error that is given more than once, since each caller may add to it.
+// clone copies an error that is returned more than once, since each caller may add to it.
 func (e *Error) clone() *Error {
 	copied := *e
 	return &copied
@@ -127,7 +127,7 @@ func closedError() *Error {
 // errorOut is the last parameter of each of the library's fallible calls.
 type errorOut = **C.srload_error
 
-// try makes one such call.
+// try makes one fallible call of the library, and converts its error.
 func try(call func(errorOut) C.srload_status) *Error {
 	var raw *C.srload_error
 	status := call(&raw)
@@ -135,10 +135,12 @@ func try(call func(errorOut) C.srload_status) *Error {
 		return nil
 	}
 	defer C.srload_error_free(raw)
+	var reason *C.char // AppendAll names the row itself, since it passes its rows in chunks.
+	C.srload_error_row(raw, &reason)
 	return &Error{
 		Status:  Status(status),
 		Cause:   C.GoString(C.srload_error_cause(raw)),
 		Column:  C.GoString(C.srload_error_column(raw)),
-		Message: C.GoString(C.srload_error_message(raw)),
+		Message: C.GoString(reason),
 	}
 }

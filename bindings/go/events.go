@@ -6,7 +6,6 @@ import "C"
 import (
 	"context"
 	"strconv"
-	"time"
 	"unsafe"
 )
 
@@ -39,10 +38,10 @@ func (k EventKind) String() string {
 // Event is something that happened to a sink.
 type Event struct {
 	Kind     EventKind
-	Cause    string // As in an Error.
+	Cause    string // A stable word for programs, as in an Error.
 	Message  string
-	Label    string // Of the load concerned, if there is one.
-	SinkName string // The option name.
+	Label    string // The label of the load concerned, if there is one.
+	SinkName string // The value of the option "name".
 	RowCount uint64 // How many rows it is about, whether or not it holds them.
 
 	// Rows are in the order appended, less those in the dead-letter file or discarded.
@@ -55,9 +54,6 @@ type UndeliveredRow struct {
 	IsRaw bool
 }
 
-// pollSlice is how long a cancelled Poll may go on.
-const pollSlice = 25 * time.Millisecond
-
 // Poll takes the oldest event, and waits for one until the context ends. With a context that has
 // ended it only looks. It returns [ErrClosed] once a closed sink has no event left.
 //
@@ -65,26 +61,33 @@ const pollSlice = 25 * time.Millisecond
 // collect them here or give them up with [Sink.Acknowledge].
 func (s *Sink) Poll(ctx context.Context) (*Event, error) {
 	for {
-		wasClosed, start := s.isClosed.Load(), time.Now()
-		timeout := C.int32_t(0)
-		if ctx.Err() == nil {
-			timeout = timeoutOf(ctx, pollSlice)
-		}
-		event, err := s.pollWithin(timeout)
+		wasClosed := s.isClosed()
+		event, err := s.pollOnce(ctx)
 		switch {
 		case event != nil || err != nil:
 			return event, err.orNil()
 		case wasClosed:
 			return nil, closedError()
 		}
-		// The library does not wait once the sink has stopped, though Close may.
-		if !sleep(ctx, pollSlice-time.Since(start)) || ctx.Err() != nil {
+		// The context has ended, or the sink has stopped and its Close is about to return.
+		select {
+		case <-s.closed:
+		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
 }
 
-func (s *Sink) pollWithin(timeout C.int32_t) (*Event, *Error) {
+func (s *Sink) isClosed() bool {
+	select {
+	case <-s.closed:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *Sink) pollOnce(ctx context.Context) (*Event, *Error) {
 	raw := s.handle.acquire()
 	if raw != nil {
 		defer s.handle.release()
@@ -92,13 +95,18 @@ func (s *Sink) pollWithin(timeout C.int32_t) (*Event, *Error) {
 	if event := s.handle.takeLastEvent(); event != nil || raw == nil {
 		return event, nil
 	}
-	return pollEvent(raw, timeout)
+	if ctx.Err() != nil {
+		return pollEvent(context.Background(), raw, 0)
+	}
+	return pollEvent(ctx, raw, timeoutOf(ctx, forever))
 }
 
-func pollEvent(raw *C.srload_sink, timeout C.int32_t) (*Event, *Error) {
+func pollEvent(ctx context.Context, raw *C.srload_sink, timeout C.int32_t) (*Event, *Error) {
 	var polled *C.srload_event
-	err := try(func(out errorOut) C.srload_status {
-		return C.srload_sink_poll(raw, timeout, &polled, out)
+	err := interruptibly(ctx, func() *Error {
+		return try(func(out errorOut) C.srload_status {
+			return C.srload_sink_poll(raw, timeout, &polled, out)
+		})
 	})
 	if polled == nil {
 		return nil, err

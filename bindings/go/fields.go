@@ -10,7 +10,7 @@ import (
 // field is a named value of a struct, its own or from a struct that it embeds.
 type field struct {
 	name        string
-	path        []int // For reflect's FieldByIndex.
+	path        []int // This is the argument of reflect's FieldByIndex.
 	convert     func() converter
 	omitsZero   bool
 	isWallClock bool
@@ -74,7 +74,7 @@ type fieldWalk struct {
 
 func (w *fieldWalk) enter(t reflect.Type, path []int) *Error {
 	if slices.Contains(w.entered, t) {
-		return nil // It embeds itself, so all of these are hidden.
+		return nil // The struct embeds itself, so its outer fields hide all of these.
 	}
 	w.entered = append(w.entered, t)
 	defer func() { w.entered = w.entered[:len(w.entered)-1] }()
@@ -113,7 +113,7 @@ func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []
 		}
 	}
 
-	// One that is not exported cannot be a value itself, whatever its methods.
+	// An embedded struct that is not exported cannot be a value itself, whatever its methods.
 	isGroup := given.Anonymous && inner.Kind() == reflect.Struct &&
 		(!given.IsExported() || ownConverter(inner) == nil)
 	switch {

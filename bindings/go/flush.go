@@ -16,50 +16,48 @@ import (
 // trying, so do not append those rows again. [ErrLoad] and [ErrInDoubt] are returned by every Flush
 // and Close until [Sink.Acknowledge].
 func (s *Sink) Flush(ctx context.Context) error {
-	return s.flush(ctx).orNil()
-}
-
-func (s *Sink) flush(ctx context.Context) *Error {
-	return awaitTimed(ctx, s.flushing, func() *Error {
-		return s.withUnseen(s.handle.try(func(raw *C.srload_sink, out errorOut) C.srload_status {
-			return C.srload_sink_flush(raw, timeoutOf(ctx, forever), out)
-		}))
-	}, func(late *Error) {
-		if late.isFailure() {
-			s.unseen.Store(late)
-		}
+	return s.awaitOutcome(ctx, func(raw *C.srload_sink, out errorOut) C.srload_status {
+		return C.srload_sink_flush(raw, timeoutOf(ctx, forever), out)
 	})
 }
 
-// withUnseen gives the verdict to report. A failure that the library reports includes all earlier
-// ones that are not acknowledged.
-func (s *Sink) withUnseen(verdict *Error) *Error {
-	if unseen := s.unseen.Swap(nil); unseen != nil && !verdict.isFailure() {
-		return unseen
+// awaitOutcome makes a call that flushes.
+func (s *Sink) awaitOutcome(
+	ctx context.Context, call func(*C.srload_sink, errorOut) C.srload_status,
+) error {
+	if ctx.Err() != nil {
+		return withExpiry(ctx, unfinishedError())
 	}
-	return verdict
+	err := interruptibly(ctx, func() *Error { return s.handle.try(call) })
+	s.isFlushCancelled.Store(err.is(ErrTimeout) && ctx.Err() == context.Canceled)
+	return withExpiry(ctx, err).orNil()
 }
 
 // Acknowledge clears the failures that you have been shown, by an error or an event. With
 // on_failure=stop, the sink then resumes. It gives up their rows, so [Sink.Poll] for those first.
 //
-// If a cancelled Flush or Prepare has since met a failure, Acknowledge returns that instead and
-// clears nothing. Call it again once you have dealt with it.
+// After a cancelled Flush or Prepare, it returns a failure that you have not been shown, and leaves
+// that in place. Call it again once you have dealt with it.
 func (s *Sink) Acknowledge() error {
-	if unseen := s.withUnseen(nil); unseen != nil {
-		return unseen
-	}
 	err := s.handle.try(func(raw *C.srload_sink, out errorOut) C.srload_status {
 		return C.srload_sink_acknowledge(raw, out)
 	})
+	if err == nil && s.isFlushCancelled.Swap(false) {
+		unseen := s.handle.try(func(raw *C.srload_sink, out errorOut) C.srload_status {
+			return C.srload_sink_flush(raw, 0, out)
+		})
+		if unseen.isFailure() {
+			return unseen
+		}
+	}
 	if err.is(ErrClosed) {
-		return nil // It was freed, so it had no failure.
+		return nil // The sink was freed, so it had no failure.
 	}
 	return err.orNil()
 }
 
-// A transactional close waits only to roll back what would expire anyway, and a second close
-// cannot cut that short.
+// A transactional close waits only to roll back transactions that would expire anyway, and a second
+// close cannot cut that short. So that wait has a limit of its own.
 const rollbackAtCloseLimit = 10 * time.Second
 
 // Close refuses new rows, sends what is pending, and waits for the outcome. When the context ends
@@ -74,25 +72,22 @@ func (s *Sink) Close(ctx context.Context) error {
 		limit = rollbackAtCloseLimit
 	}
 	var err *Error
-	own := newTurn()
-	hasEnded := own.take(ctx)
+	own := newSemaphore()
+	hasEnded := own.acquire(ctx)
 	if hasEnded {
 		err, hasEnded = await(ctx.Done(), own, func() *Error {
 			return s.closeWithin(timeoutOf(ctx, limit))
 		}, func(*Error) {})
 	}
 	if !hasEnded {
-		err = s.closeWithin(0) // Ends the first, and has the same verdict.
+		err = s.closeWithin(0) // A second close ends the first, and has the same result.
 	}
 
-	// A flush ends with the sink, but may not have left its failure yet.
-	s.flushing.take(context.Background())
-	err = s.withUnseen(err)
-	s.flushing.give()
-
-	if !s.isClosed.Swap(true) {
+	s.isFlushCancelled.Store(false)
+	s.closeOnce.Do(func() {
 		runtime.SetFinalizer(s.handle, (*handle).free)
-	}
+		close(s.closed)
+	})
 	if err != nil {
 		return err.because(expiry(ctx))
 	}
@@ -107,7 +102,7 @@ func (s *Sink) closeWithin(timeout C.int32_t) *Error {
 		return C.srload_sink_close(raw, timeout, out)
 	})
 	if err.is(ErrClosed) {
-		return nil // It was freed, so an earlier close succeeded.
+		return nil // The sink was freed, so an earlier close succeeded.
 	}
 	return err
 }

@@ -3,15 +3,18 @@ package srload
 // #include <srload.h>
 import "C"
 
-import "sync"
+import (
+	"context"
+	"sync"
+)
 
 // handle owns the library's sink, and frees it only while no call is using it. What can be read
 // after Close then lives on in Go.
 type handle struct {
-	mutex   sync.Mutex
-	raw     *C.srload_sink // nil once freed.
-	users   int
-	isSpent bool // The last user is to free it.
+	mutex     sync.Mutex
+	raw       *C.srload_sink // It is nil once the sink is freed.
+	users     int
+	isRetired bool // The last user must free the sink.
 
 	lastCounters map[string]uint64
 	lastEvents   []*Event
@@ -30,13 +33,13 @@ func (h *handle) acquire() *C.srload_sink {
 func (h *handle) release() {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.users--; h.users > 0 || !h.isSpent {
+	if h.users--; h.users > 0 || !h.isRetired {
 		return
 	}
 	for {
-		event, err := pollEvent(h.raw, 0)
+		event, err := pollEvent(context.Background(), h.raw, 0)
 		if err != nil {
-			return // Out of memory: the events stay where they are.
+			return // Memory ran out, so the events stay in the library.
 		}
 		if event == nil {
 			break
@@ -55,7 +58,7 @@ func (h *handle) retire() {
 	defer h.release()
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.isSpent = true
+	h.isRetired = true
 }
 
 func (h *handle) free() {

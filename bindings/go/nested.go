@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 )
 
-// Nested values reach the library as JSON. encoding/json cannot write it: that mends invalid UTF-8
-// in silence, and spells large doubles as other integers.
+// Nested values reach the library as JSON. encoding/json cannot write it, since it silently repairs
+// invalid UTF-8, and writes large doubles as other integers.
 
 // document is a JSON array or object that is being written. It keeps its first error.
 type document struct {
@@ -37,7 +37,7 @@ func (d *document) end(closing byte) (value, *Error) {
 	return d.in.out.since(d.start), d.err
 }
 
-// scopeFor is that of a part with this type.
+// scopeFor returns the scope of a part that has this type.
 func (d *document) scopeFor(part *sqlType) scope {
 	in := d.in
 	in.sqlType = part
@@ -69,7 +69,7 @@ func (d *document) putMember(key value, convert func(scope) (value, *Error)) {
 
 func (d *document) put(v value, in scope, isKey bool) {
 	out := d.in.out
-	text, isString, err := spell(v, in)
+	text, isString, err := formatValue(v, in)
 	switch {
 	case d.err != nil:
 	case err != nil:
@@ -89,8 +89,8 @@ func (d *document) put(v value, in scope, isKey bool) {
 	}
 }
 
-// spell returns a value's text, and whether JSON wants it in quotes.
-func spell(v value, in scope) (text string, isString bool, err *Error) {
+// formatValue returns a value's text, and whether JSON needs it in quotes.
+func formatValue(v value, in scope) (text string, isString bool, err *Error) {
 	switch v.kind {
 	case kindNull:
 		return "null", false, nil
@@ -101,7 +101,7 @@ func spell(v value, in scope) (text string, isString bool, err *Error) {
 	case kindUint:
 		return strconv.FormatUint(v.bits, 10), false, nil
 	case kindDouble:
-		return spellDouble(math.Float64frombits(v.bits), in)
+		return formatDouble(math.Float64frombits(v.bits), in)
 	case kindText, kindBytes:
 		if !utf8.ValidString(v.text) {
 			err = refuse("invalid_utf8", "text and bytes in a nested value must be UTF-8")
@@ -119,14 +119,14 @@ func spell(v value, in scope) (text string, isString bool, err *Error) {
 		}
 		return v.text, false, err
 	case kindDate:
-		return spellTime(v.kind, time.Unix(int64(v.bits)*secondsPerDay, 0)), true, nil
+		return formatTime(v.kind, time.Unix(int64(v.bits)*secondsPerDay, 0)), true, nil
 	case kindDateTime, kindInstant:
-		return spellTime(v.kind, time.UnixMicro(int64(v.bits))), true, nil
+		return formatTime(v.kind, time.UnixMicro(int64(v.bits))), true, nil
 	}
 	return "", false, refuse("absent", "an element or a key cannot be absent")
 }
 
-func spellDouble(number float64, in scope) (text string, isString bool, err *Error) {
+func formatDouble(number float64, in scope) (text string, isString bool, err *Error) {
 	switch size := math.Abs(number); {
 	case math.IsNaN(size) || math.IsInf(size, 1):
 		if !in.sqlType.isFloat() {
@@ -136,7 +136,7 @@ func spellDouble(number float64, in scope) (text string, isString bool, err *Err
 	case size == 0 || size >= 1e-6 && size < 0x1p53:
 		return strconv.FormatFloat(number, 'f', -1, 64), false, nil
 	case in.isTyped && size >= 0x1p53 && size <= 0x1p127:
-		// The shortest spelling is another integer, which an integer element would store.
+		// The shortest text is another integer, which an integer element would store.
 		return strconv.FormatFloat(number, 'f', 1, 64), false, nil
 	}
 	return strconv.FormatFloat(number, 'e', -1, 64), false, nil
@@ -191,7 +191,7 @@ func mapConverter(t reflect.Type) converter {
 			}
 			entries = append(entries, entry{converted, at.Value()})
 		}
-		// So that equal maps are stored alike.
+		// The entries are sorted, so that equal maps are stored alike.
 		slices.SortFunc(entries, func(a, b entry) int {
 			return cmp.Or(cmp.Compare(a.key.text, b.key.text),
 				cmp.Compare(int64(a.key.bits), int64(b.key.bits)))

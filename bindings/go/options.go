@@ -18,10 +18,10 @@ type Options map[string]any
 
 const defaultAppendTimeout = 30000 * time.Millisecond
 
-// settings are options as the library spells them.
+// settings are options as the text that the library takes.
 type settings map[string]string
 
-func spellOption(key string, option any) (string, *Error) {
+func formatOption(key string, option any) (string, *Error) {
 	if duration, ok := option.(time.Duration); ok {
 		if !strings.HasSuffix(key, "_ms") || duration%time.Millisecond != 0 {
 			return "", badOption("%q cannot be %v: only a key that ends in _ms takes a duration, "+
@@ -55,19 +55,19 @@ func newConfig(options Options) (config *C.srload_config, given settings, err *E
 	for key := range options {
 		keys = append(keys, key)
 	}
-	slices.Sort(keys) // So that the same options always meet the same error.
+	slices.Sort(keys) // The same options then always give the same error.
 
 	given = settings{}
 	for _, key := range keys {
 		if err == nil {
-			given[key], err = spellOption(key, options[key])
+			given[key], err = formatOption(key, options[key])
 		}
 		if err == nil {
 			err = setOption(config, key, given[key])
 		}
 	}
 	if err == nil {
-		// A wait in C cannot be cancelled, so appends wait in Go.
+		// Appends wait in Go, so that waiting goroutines do not each block a thread.
 		err = setOption(config, "append_timeout_ms", "0")
 	}
 	if err != nil {
@@ -95,7 +95,7 @@ func cBytes(data []byte) *C.char {
 	return (*C.char)(unsafe.Pointer(unsafe.SliceData(data)))
 }
 
-// The library has judged the values that these two read.
+// The library has already validated the values that the next two methods read.
 
 func (s settings) isOn(key string) bool {
 	word := strings.ToLower(strings.TrimSpace(s[key]))

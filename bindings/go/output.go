@@ -5,14 +5,14 @@ import (
 	"unsafe"
 )
 
-// rowLimit is the library's on the bytes of a row, whatever the options.
+// rowLimit is the library's limit on the bytes of a row, whatever the options.
 const rowLimit = 64 << 20
 
-// Below these sizes, of the whole text and of a part, to write a part again is faster than to look
-// it up.
+// A part is cached only once the whole text and the part have these sizes. Below them, writing it
+// again is faster than looking it up.
 const (
-	rememberingFrom   = 16 << 10
-	rememberedMinimum = 256
+	cachingFromBytes   = 16 << 10
+	cachedMinimumBytes = 256
 )
 
 // output is the JSON of one column's value, which all of its levels write to. A part that occurs
@@ -63,7 +63,7 @@ func (o *output) convertOnce(convert converter, v reflect.Value, in scope) (valu
 		return o.since(start), nil
 	}
 	converted, err := convert(v, in)
-	if err == nil && len(o.text)-start >= rememberedMinimum {
+	if err == nil && len(o.text)-start >= cachedMinimumBytes {
 		if o.written == nil {
 			o.written = map[identity][2]int{}
 		}

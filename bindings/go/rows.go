@@ -11,29 +11,29 @@ import (
 type table struct {
 	columns []Column
 	scopes  []scope
-	places  map[string]int // By folded name.
-	writers sync.Map       // By reflect.Type.
+	indexes map[string]int // The keys are names in lower case.
+	writers sync.Map       // The keys are of reflect.Type.
 }
 
 // writer adds one row of its type to a chunk.
 type writer func(*chunk, reflect.Value)
 
-func newTable(columns []Column) *table {
-	t := &table{columns: columns, places: map[string]int{}}
+func newTable(columns []Column, kinds []kind) *table {
+	t := &table{columns: columns, indexes: map[string]int{}}
 	for i, column := range columns {
-		t.places[foldCase(column.Name)] = i
+		t.indexes[foldCase(column.Name)] = i
 		parsed, _ := parseType(column.Type)
 		t.scopes = append(t.scopes, scope{
 			sqlType:   parsed,
 			isTyped:   strings.Contains(column.Type, "<"),
 			holdsJSON: strings.Contains(column.Type, "JSON"),
-			keepsText: !strings.HasPrefix(column.Type, "DATE"),
+			keepsText: kinds[i] != kindDate && kinds[i] != kindDateTime,
 		})
 	}
 	return t
 }
 
-// foldCase touches only ASCII, as the library does.
+// foldCase lowers only ASCII letters, as the library does.
 func foldCase(name string) string {
 	folded := []byte(name)
 	for i, b := range folded {
@@ -44,18 +44,19 @@ func foldCase(name string) string {
 	return string(folded)
 }
 
-// anyColumn is the scope of a column that was added after Open: what it takes is exact in any type.
+// anyColumn is the scope of a column that was added after Open. It allows only conversions that are
+// exact in any type.
 var anyColumn = scope{isTyped: true, holdsJSON: true}
 
 func (t *table) scopeOf(name string) scope {
-	place, ok := t.places[name]
+	index, ok := t.indexes[name]
 	if !ok {
-		place, ok = t.places[foldCase(name)]
+		index, ok = t.indexes[foldCase(name)]
 	}
 	if !ok {
 		return anyColumn
 	}
-	return t.scopes[place]
+	return t.scopes[index]
 }
 
 func (t *table) write(c *chunk, row any) {
@@ -82,9 +83,9 @@ func (t *table) writePositional(c *chunk, row []any) {
 		clear(cells) // The library refuses it unread.
 		return
 	}
-	for place, given := range row {
-		v, err := convertAny(given, t.scopes[place])
-		cells[place] = c.cellOf(t.columns[place].Name, v, err)
+	for index, given := range row {
+		v, err := convertAny(given, t.scopes[index])
+		cells[index] = c.cellOf(t.columns[index].Name, v, err)
 	}
 }
 
@@ -137,8 +138,8 @@ func refusingWriter(err *Error) writer {
 	return func(c *chunk, _ reflect.Value) { c.addRefusedRow(err.clone()) }
 }
 
-// structWriter goes by position where each field has a column of its own. What becomes of any other
-// name is for the library to say.
+// structWriter appends by position if each field has a column of its own. Otherwise it appends by
+// name, and the library decides about the other names.
 func (t *table) structWriter(rowType reflect.Type) writer {
 	fields, err := fieldsOf(rowType)
 	if err != nil {
@@ -146,23 +147,23 @@ func (t *table) structWriter(rowType reflect.Type) writer {
 	}
 	sources, accesses := make([]*field, len(t.columns)), make([]access, len(t.columns))
 	for i := range fields {
-		place, ok := t.places[foldCase(fields[i].name)]
-		if !ok || sources[place] != nil {
+		index, ok := t.indexes[foldCase(fields[i].name)]
+		if !ok || sources[index] != nil {
 			return t.namedStructWriter(fields)
 		}
-		sources[place], accesses[place] = &fields[i], accessTo(rowType, &fields[i], t.scopes[place])
+		sources[index], accesses[index] = &fields[i], accessTo(rowType, &fields[i], t.scopes[index])
 	}
 	return func(c *chunk, row reflect.Value) {
 		row = addressable(row)
 		address, cells := unsafe.Pointer(row.UnsafeAddr()), c.addRow(len(sources))
-		for place := range cells {
-			if direct := accesses[place].read(c, address); direct.kind != 0 {
-				cells[place] = direct
-			} else if source := sources[place]; source != nil {
-				v, err := source.read(row, t.scopes[place])
-				cells[place] = c.cellOf(source.name, v, err)
+		for index := range cells {
+			if direct := accesses[index].read(c, address); direct.kind != 0 {
+				cells[index] = direct
+			} else if source := sources[index]; source != nil {
+				v, err := source.read(row, t.scopes[index])
+				cells[index] = c.cellOf(source.name, v, err)
 			} else {
-				cells[place] = cell{kind: kindAbsent}
+				cells[index] = cell{kind: kindAbsent}
 			}
 		}
 	}

@@ -19,12 +19,11 @@ type Sink struct {
 	appendTimeout   time.Duration
 	isTransactional bool
 
-	room      roomQueue
-	flushing  turn                  // Held while the library flushes.
-	ending    turn                  // Held while it commits or rolls back.
-	unseen    atomic.Pointer[Error] // A failure that only a cancelled flush was shown.
-	preparing atomic.Int32          // How many calls of Prepare hold appends back.
-	isClosed  atomic.Bool           // A Close has returned, so no event will follow.
+	room             roomQueue
+	ending           semaphore     // It is held while the library commits or rolls back.
+	isFlushCancelled atomic.Bool   // The last Flush or Prepare was cancelled.
+	closed           chan struct{} // It is closed once a Close has returned.
+	closeOnce        sync.Once
 }
 
 // Column is one value of a row.
@@ -33,17 +32,17 @@ type Column struct {
 	Type string // As SQL, such as "VARCHAR(64)"; "ANY" where values go unchecked.
 }
 
-// spools holds a turn for each spool in use. A cancelled Open may still adopt its rows, and the
-// next Open must not start without them.
+// spools holds a lock for each spool in use. A cancelled Open may still adopt the spool's rows, and
+// the next Open must not start without them.
 var spools sync.Map
 
-func spoolTurn(given settings) turn {
+func spoolLock(given settings) semaphore {
 	if given["spool_dir"] == "" {
-		return newTurn()
+		return newSemaphore()
 	}
 	key := [...]string{given["spool_dir"], given["database"], given["table"]}
-	shared, _ := spools.LoadOrStore(key, newTurn())
-	return shared.(turn)
+	shared, _ := spools.LoadOrStore(key, newSemaphore())
+	return shared.(semaphore)
 }
 
 // Open reads the table's schema, checks that the cluster can be reached, and starts the sender.
@@ -53,8 +52,8 @@ func Open(ctx context.Context, options Options) (*Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	spool := spoolTurn(given)
-	if !spool.take(ctx) {
+	spool := spoolLock(given)
+	if !spool.acquire(ctx) {
 		C.srload_config_free(config)
 		return nil, ctx.Err()
 	}
@@ -71,7 +70,8 @@ func Open(ctx context.Context, options Options) (*Sink, error) {
 		})
 		return opening{raw, err}
 	}, func(late opening) {
-		C.srload_sink_free(late.raw) // Without a close, so that adopted rows stay in their spool.
+		// There is no close, so that adopted rows stay in their spool.
+		C.srload_sink_free(late.raw)
 	})
 	switch {
 	case !ok:
@@ -84,18 +84,20 @@ func Open(ctx context.Context, options Options) (*Sink, error) {
 
 func newSink(raw *C.srload_sink, given settings) *Sink {
 	columns := make([]Column, C.srload_sink_column_count(raw))
+	kinds := make([]kind, len(columns))
 	for i := range columns {
+		kinds[i] = kind(C.srload_sink_column_kind(raw, C.size_t(i)))
 		columns[i].Name = C.GoString(C.srload_sink_column_name(raw, C.size_t(i)))
 		columns[i].Type = C.GoString(C.srload_sink_column_type(raw, C.size_t(i)))
 	}
 	return &Sink{
 		handle:          &handle{raw: raw},
-		table:           newTable(columns),
+		table:           newTable(columns, kinds),
 		appendTimeout:   given.appendTimeout(),
 		isTransactional: given.isOn("transactional"),
-		room:            roomQueue{first: newTurn()},
-		flushing:        newTurn(),
-		ending:          newTurn(),
+		room:            roomQueue{first: newSemaphore()},
+		closed:          make(chan struct{}),
+		ending:          newSemaphore(),
 	}
 }
 

@@ -30,7 +30,8 @@ type WallClock time.Time
 const (
 	secondsPerDay = 24 * 60 * 60
 
-	// The years 0000 to 9999 and a day on each side, in Unix time. The library judges the rest.
+	// These are the years 0000 to 9999 and a day on each side, in Unix time. The library checks the
+	// exact range.
 	earliestSecond = -719529 * secondsPerDay
 	latestSecond   = 2932898 * secondsPerDay
 )
@@ -64,14 +65,15 @@ func timeValue(t time.Time, in scope) (value, *Error) {
 			return value{}, refuse("too_precise", "the time is finer than a microsecond, and is "+
 				"rounded only for a column that is known as DATE or DATETIME")
 		}
-		// As text, so that the library refuses or rounds what is finer than a microsecond.
-		return textValue(kindText, spellTime(k, time.Unix(seconds, int64(nanos)))), nil
+		// The time goes as text, so that the library refuses or rounds what is finer than a
+		// microsecond.
+		return textValue(kindText, formatTime(k, time.Unix(seconds, int64(nanos)))), nil
 	}
 	return value{kind: k, bits: uint64(seconds*1e6 + int64(nanos/1000))}, nil
 }
 
-// spellTime writes a time as the library does.
-func spellTime(k kind, t time.Time) string {
+// formatTime writes a time as the library does.
+func formatTime(k kind, t time.Time) string {
 	layout := time.DateTime
 	switch {
 	case k == kindDate:

@@ -7,11 +7,11 @@ import "strings"
 type sqlType struct {
 	name   string
 	parts  []*sqlType
-	fields map[string]*sqlType // By folded name.
+	fields map[string]*sqlType // The keys are names in lower case.
 }
 
-// parseType reads the library's spelling, such as "MAP<INT,STRUCT<`a` DECIMAL(9,2)>>", and returns
-// what follows it.
+// parseType reads a type as the library writes it, such as "MAP<INT,STRUCT<`a` DECIMAL(9,2)>>", and
+// also returns the text that follows it.
 func parseType(text string) (*sqlType, string) {
 	end := strings.IndexAny(text+",", "(<,>")
 	t, rest := &sqlType{name: text[:end]}, text[end:]

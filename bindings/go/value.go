@@ -41,7 +41,7 @@ func (k kind) hasText() bool {
 // value is a Go value in the library's terms. It may only borrow its text.
 type value struct {
 	kind      kind
-	isWritten bool // For JSON: it is in the output already, and needs no check.
+	isWritten bool // This JSON is already in the output, and needs no check.
 	bits      uint64
 	text      string
 }
@@ -64,7 +64,7 @@ func intValue(number int64) value {
 
 func uintValue(number uint64) value {
 	if number <= math.MaxInt64 {
-		return intValue(int64(number)) // The library's quick path.
+		return intValue(int64(number)) // The library has a fast path for signed integers.
 	}
 	return value{kind: kindUint, bits: number}
 }
@@ -81,7 +81,7 @@ func bytesValue(k kind, data []byte) value {
 	return textValue(k, unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
-// To spell a larger number would take long, and no numeric column comes near it.
+// Printing a larger number would take long, and no numeric column comes near it.
 const bigLimitBits = 1 << 16
 
 func refuseBigNumber() *Error {
@@ -110,7 +110,7 @@ func bigFloatValue(number *big.Float) (value, *Error) {
 	if double, accuracy := number.Float64(); accuracy == big.Exact {
 		return doubleValue(double), nil
 	}
-	// No column holds more than a double's range, and to spell it could take all memory.
+	// No column holds more than a double's range, and printing such a number could take all memory.
 	if exponent := number.MantExp(nil); exponent < -1100 || exponent > 1100 {
 		return value{}, refuse("out_of_range", "no column holds 2 to the power of %d", exponent)
 	}

@@ -1,24 +1,57 @@
 package srload
 
-// #include <srload.h>
+/*
+#include <srload.h>
+
+static int is_set(void *flag) { return __atomic_load_n((int32_t *)flag, __ATOMIC_RELAXED); }
+
+static srload_status set_interrupt_flag(int32_t *flag, srload_error **err) {
+	return srload_thread_set_interrupt(is_set, flag, err);
+}
+*/
 import "C"
 
 import (
 	"context"
 	"math"
+	"runtime"
+	"sync/atomic"
 	"time"
 )
 
-// A call in C cannot be cancelled, only left behind. This file holds the means for that.
+// This file ends calls in C when their context ends. The library's own waits are interrupted. A
+// call that may block in a database's client library runs on another goroutine, and is left behind.
 
-// turn is a lock whose wait can be cancelled. It lets at most one call of a kind be left behind.
-type turn chan struct{}
+// interruptibly makes a call of the library, whose wait is interrupted if the context ends.
+func interruptibly(ctx context.Context, call func() *Error) *Error {
+	if ctx.Done() == nil {
+		return call()
+	}
+	flag := new(int32)
+	var pinner runtime.Pinner
+	pinner.Pin(flag)
+	defer pinner.Unpin()
+	defer afterEnd(ctx, func() { atomic.StoreInt32(flag, 1) })()
 
-func newTurn() turn {
-	return make(turn, 1)
+	runtime.LockOSThread() // The library keeps the flag for the calling thread.
+	defer runtime.UnlockOSThread()
+	if err := try(func(out errorOut) C.srload_status {
+		return C.set_interrupt_flag((*C.int32_t)(flag), out)
+	}); err != nil {
+		return err
+	}
+	defer C.srload_thread_set_interrupt(nil, nil, nil)
+	return call()
 }
 
-func (t turn) take(ctx context.Context) bool {
+// semaphore is a lock whose wait can be cancelled. It lets at most one call be left behind.
+type semaphore chan struct{}
+
+func newSemaphore() semaphore {
+	return make(semaphore, 1)
+}
+
+func (t semaphore) acquire(ctx context.Context) bool {
 	if ctx.Err() != nil {
 		return false
 	}
@@ -30,16 +63,16 @@ func (t turn) take(ctx context.Context) bool {
 	}
 }
 
-func (t turn) give() {
+func (t semaphore) release() {
 	<-t
 }
 
-// await runs call on another goroutine, which then gives the turn back. The result is returned or,
-// if stop was closed first, goes to late: always exactly one of the two.
-func await[T any](stop <-chan struct{}, held turn, call func() T, late func(T)) (T, bool) {
+// await runs call on another goroutine, which then releases the semaphore. The result is returned
+// or, if stop was closed first, passed to late. Exactly one of the two happens.
+func await[T any](stop <-chan struct{}, held semaphore, call func() T, late func(T)) (T, bool) {
 	results, left := make(chan T), make(chan struct{})
 	go func() {
-		defer held.give()
+		defer held.release()
 		result := call()
 		select {
 		case results <- result:
@@ -60,24 +93,22 @@ func await[T any](stop <-chan struct{}, held turn, call func() T, late func(T)) 
 // deadlineGrace is how long past a deadline the library may take to say what it was waiting for.
 const deadlineGrace = 100 * time.Millisecond
 
-// awaitTimed is await for a call that ends by itself at the context's deadline.
-func awaitTimed(ctx context.Context, t turn, call func() *Error, late func(*Error)) *Error {
-	stop := make(chan struct{})
-	defer context.AfterFunc(ctx, func() {
+// afterEnd is context.AfterFunc for a call that should end by itself at the context's deadline.
+func afterEnd(ctx context.Context, f func()) (stop func() bool) {
+	return context.AfterFunc(ctx, func() {
 		if ctx.Err() == context.DeadlineExceeded {
 			time.Sleep(deadlineGrace)
 		}
-		close(stop)
-	})()
+		f()
+	})
+}
 
-	var err *Error
-	hasEnded := t.take(ctx)
-	if hasEnded {
-		err, hasEnded = await(stop, t, call, late)
-	}
-	if !hasEnded {
-		err = newError(ErrTimeout, "timeout", "the outcome is not known yet; call again")
-	}
+func unfinishedError() *Error {
+	return newError(ErrTimeout, "timeout", "the outcome is not known yet; call again")
+}
+
+// withExpiry adds the context's error to a timeout.
+func withExpiry(ctx context.Context, err *Error) *Error {
 	if err.is(ErrTimeout) {
 		return err.because(expiry(ctx))
 	}
@@ -100,7 +131,7 @@ func timeoutOf(ctx context.Context, limit time.Duration) C.int32_t {
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, max(time.Until(deadline), 0))
 	}
-	// This and the library's clock each cut off a fraction.
+	// Add 2 ms, since this division and the library's clock each round down.
 	if ms := limit.Milliseconds() + 2; ms <= math.MaxInt32 {
 		return C.int32_t(ms)
 	}

@@ -220,6 +220,86 @@ START_TEST(the_first_cause_is_kept_when_only_later_rows_reach_the_file)
 }
 END_TEST
 
+static const char *after_reason(const char *line)
+{
+    return strstr(strstr(line, "\"reason\""), "\",\"") + 1;
+}
+
+START_TEST(the_host_writes_an_events_rows_with_members_of_its_own)
+{
+    srload_sink *sink = open_sink("events", "name=orders", NO_TIMER);
+    assert_ok(append_raw(sink, "{\"k\":6}"));
+    fail_keys(sink, 7, 1);
+    srload_event *event = await_event(sink, SRLOAD_EVENT_FAILED);
+    char *lines;
+
+    assert_ok(srload_sink_format_dead_letters(sink, event, NULL, (const char *[]){"topic"},
+                                              ROW(srload_cstr("t")), &lines, ERR));
+    assert_ok(srload_dead_letters_append(LETTERS, lines, ERR));
+
+    ck_assert_str_eq(read_file(LETTERS), lines);
+    assert_has(lines, ",\"topic\":\"t\",\"raw\":\"{\\\"k\\\":6}\"}\n");
+    assert_has(lines, ",\"topic\":\"t\",\"row\":{\"k\":7,\"v\":\"v\"}}\n");
+    json_t *letters = parse_letters(lines);
+    ck_assert_uint_eq(json_array_size(letters), 2);
+    ck_assert_str_eq(text_at(letters, 1, "sink"), "orders");
+    ck_assert_str_eq(text_at(letters, 1, "label"), srload_event_label(event));
+    ck_assert_str_eq(text_at(letters, 1, "cause"), "bad_request");
+    json_decref(letters);
+    srload_text_free(lines);
+    srload_event_free(event);
+    srload_sink_free(sink);
+}
+END_TEST
+
+START_TEST(the_host_keeps_every_byte_of_a_refused_input)
+{
+    srload_sink *sink = open_sink("events", NULL);
+    srload_error *refusal = NULL;
+    srload_sink_append_json(sink, "\xFF", 1, &refusal);
+    const char *names[] = {"offset", "key", "value", "text"};
+    char *lines;
+
+    assert_ok(srload_sink_format_dead_letters(
+        sink, NULL, refusal, names,
+        ROW(srload_int(-5), srload_null(), srload_bytes("\xFF", 1), srload_text("\0\n", 2)), &lines,
+        ERR));
+
+    ck_assert_int_eq(count_letters(text_of("%.*s}\n", (int)(after_reason(lines) - lines), lines)),
+                     1);
+    assert_has(lines, "\"label\":\"\",\"outcome\":\"failed\"");
+    ck_assert_str_eq(after_reason(lines),
+                     ",\"offset\":-5,\"key\":null,\"value_hex\":\"ff\",\"text\":\"\\u0000\\n\"}\n");
+    srload_text_free(lines);
+    srload_error_free(refusal);
+    finish(sink);
+}
+END_TEST
+
+START_TEST(the_host_cannot_write_a_line_that_would_not_load)
+{
+    srload_sink *sink = open_sink("events", NULL);
+    srload_error *refusal = NULL;
+    srload_sink_append_json(sink, "", 0, &refusal);
+    const char *names[] = {"ROW", "a\"b", "", NULL, "fine"};
+    char *lines;
+
+    for (int i = 0; i < COUNT(names); i++) {
+        srload_value value = i < 4 ? srload_int(1) : srload_double(1);
+        assert_status(
+            srload_sink_format_dead_letters(sink, NULL, refusal, &names[i], &value, 1, &lines, ERR),
+            SRLOAD_ERR_USAGE);
+        ck_assert_ptr_null(lines);
+    }
+    assert_status(srload_sink_format_dead_letters(sink, NULL, NULL, NULL, NULL, 0, &lines, ERR),
+                  SRLOAD_ERR_USAGE);
+    assert_status(srload_dead_letters_append(LETTERS, "{}", ERR), SRLOAD_ERR_USAGE);
+    assert_error(srload_dead_letters_append(scratch_path("no/such"), "", ERR), SRLOAD_ERR_IO, "io");
+    srload_error_free(refusal);
+    finish(sink);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("dead letters");
@@ -235,5 +315,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, rows_wait_for_poll_when_the_file_cannot_be_written);
     tcase_add_test(tests, a_batch_that_only_partly_fits_leaves_nothing_in_the_file);
     tcase_add_test(tests, the_first_cause_is_kept_when_only_later_rows_reach_the_file);
+    tcase_add_test(tests, the_host_writes_an_events_rows_with_members_of_its_own);
+    tcase_add_test(tests, the_host_keeps_every_byte_of_a_refused_input);
+    tcase_add_test(tests, the_host_cannot_write_a_line_that_would_not_load);
     return suite;
 }

@@ -50,6 +50,9 @@ START_TEST(a_refusal_names_its_row_and_the_caller_can_go_on)
 
     ck_assert_uint_eq(taken, bad);
     assert_message_has(text_of("row %d ", bad));
+    const char *reason;
+    ck_assert_int_eq(srload_error_row(last_error, &reason), bad);
+    ck_assert_ptr_eq(reason, strstr(srload_error_message(last_error), "column `v`"));
     ck_assert_str_eq(srload_error_column(last_error), "v");
     ck_assert_uint_eq(counter(sink, "rows_refused"), 1);
     assert_ok(flush(sink));
@@ -170,6 +173,18 @@ START_TEST(wrong_arguments_take_nothing)
 }
 END_TEST
 
+START_TEST(an_error_of_a_single_row_has_no_index)
+{
+    srload_sink *sink = open_sink("events", NO_TIMER);
+    const char *reason;
+    assert_status(append_row(sink, srload_null(), srload_null()), SRLOAD_ERR_ROW);
+    ck_assert_int_eq(srload_error_row(last_error, &reason), -1);
+    ck_assert_str_eq(reason, srload_error_message(last_error));
+    ck_assert_int_eq(srload_error_row(NULL, NULL), -1);
+    finish(sink);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("many rows");
@@ -184,5 +199,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_closed_or_inherited_sink_takes_none_and_says_so_for_no_rows_too, 0,
                         2);
     tcase_add_test(tests, wrong_arguments_take_nothing);
+    tcase_add_test(tests, an_error_of_a_single_row_has_no_index);
     return suite;
 }

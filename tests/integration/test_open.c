@@ -282,6 +282,33 @@ START_TEST(a_bad_argument_leaves_the_sink_unharmed)
 }
 END_TEST
 
+START_TEST(each_column_has_the_kind_of_value_that_is_natural_to_it)
+{
+    static const srload_kind kinds[] = {SRLOAD_KIND_BOOL,
+                                        SRLOAD_KIND_INT,
+                                        SRLOAD_KIND_INT,
+                                        SRLOAD_KIND_DOUBLE,
+                                        SRLOAD_KIND_DECIMAL,
+                                        SRLOAD_KIND_TEXT,
+                                        SRLOAD_KIND_BYTES,
+                                        SRLOAD_KIND_DATE,
+                                        SRLOAD_KIND_DATETIME,
+                                        SRLOAD_KIND_JSON,
+                                        SRLOAD_KIND_JSON,
+                                        SRLOAD_KIND_ABSENT,
+                                        0};
+    srload_sink *sink = open_sink("events", "expression.l=to_bitmap(l)",
+                                  "schema=a BOOLEAN, b TINYINT, c LARGEINT, d FLOAT, "
+                                  "e DECIMAL(9,2), f CHAR(2), g VARBINARY(8), h DATE, i DATETIME, "
+                                  "j JSON, k ARRAY<INT>, l BITMAP");
+    for (int i = 0; i < COUNT(kinds); i++) {
+        ck_assert_int_eq(srload_sink_column_kind(sink, (size_t)i), kinds[i]);
+    }
+    ck_assert_int_eq(srload_sink_column_kind(NULL, 0), 0);
+    srload_sink_free(sink);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("open");
@@ -306,5 +333,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_file_that_cannot_be_used_is_named);
     tcase_add_test(tests, a_null_object_is_a_usage_error_or_an_empty_result);
     tcase_add_test(tests, a_bad_argument_leaves_the_sink_unharmed);
+    tcase_add_test(tests, each_column_has_the_kind_of_value_that_is_natural_to_it);
     return suite;
 }

@@ -159,6 +159,28 @@ START_TEST(wrong_calls_are_refused)
 }
 END_TEST
 
+START_TEST(an_array_of_handles_merges_their_checkpoints)
+{
+    srload_sink *sink = open_two_phase("events", NULL);
+    srload_sink *other = open_two_phase("events", NULL);
+    const char *first = prepare_keys(sink, 0, 2);
+    const char *second = prepare_keys(sink, 2, 1);
+    const char *third = prepare_keys(sink, 3, 1);
+    prepare_keys(sink, 4, 1);
+
+    assert_refused(other, text_of("[%s,%s]", second, first), "oldest first");
+    assert_refused(other, text_of("[%s,%s]", prepare(other), first), "one sink");
+    assert_refused(other, text_of("[%s,[]]", first), "no handle");
+    assert_states("PPPP");
+
+    srload_sink_free(sink);
+    assert_ok(recover(other, text_of("[[%s,%s],%s]", first, second, third)));
+    assert_states("VVVA");
+    assert_keys("events", 4);
+    finish(other);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("handles");
@@ -169,5 +191,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_handle_of_version_1_is_still_read);
     tcase_add_test(tests, a_handle_is_one_line_with_the_documented_members);
     tcase_add_test(tests, wrong_calls_are_refused);
+    tcase_add_test(tests, an_array_of_handles_merges_their_checkpoints);
     return suite;
 }

@@ -1,4 +1,4 @@
-/* Appends what Arrow's PyCapsule interface lends. The capsules release their own structs. */
+/* Appends the data of Arrow's PyCapsule interface. The capsules release their own structs. */
 #include "native.h"
 
 #include <errno.h>
@@ -6,12 +6,12 @@
 #include "input/arrow_abi.h"
 
 enum {
-    SLICE_ROWS = 65536 /* Signals are checked in between. */
+    SLICE_ROWS = 65536 /* Signals are checked between slices. */
 };
 
-/* Goes on from row `*next`, and leaves that after the last row that was taken or refused. */
-static bool take_batch(const sink_object *self, const struct ArrowSchema *schema,
-                       const struct ArrowArray *batch, int64_t *next, size_t *total)
+/* Appends from row `*next` on, and leaves `*next` after the last row that was taken or refused. */
+static bool append_batch(const sink_object *self, const struct ArrowSchema *schema,
+                         const struct ArrowArray *batch, int64_t *next, size_t *total)
 {
     room_wait wait = {0};
     do {
@@ -51,7 +51,7 @@ static bool stream_succeeded(struct ArrowArrayStream *stream, int code)
                                             reason != NULL ? reason : "it gives no reason"));
 }
 
-/* A producer's release may run Python code, which must not meet our exception. */
+/* A producer's release may run Python code, so our exception is put aside meanwhile. */
 #define RELEASE(object)                                                                            \
     do {                                                                                           \
         PyObject *raised[3];                                                                       \
@@ -60,9 +60,12 @@ static bool stream_succeeded(struct ArrowArrayStream *stream, int code)
         PyErr_Restore(raised[0], raised[1], raised[2]);                                            \
     } while (0)
 
-/* A place in a stream. It outlives a call that fails, since a stream may be read only once. */
+/*
+ * This is a position in a stream. It outlives a call that fails, since a stream can be read only
+ * once.
+ */
 typedef struct cursor {
-    struct ArrowArrayStream stream; /* Released once it has ended or failed. */
+    struct ArrowArrayStream stream; /* It is released once it has ended or failed. */
     struct ArrowSchema schema;
     struct ArrowArray batch;
     int64_t next_row;
@@ -116,7 +119,7 @@ PyObject *sink_open_stream(sink_object *self, PyObject *capsule)
         return NULL;
     }
     *at = (cursor){.stream = *stream};
-    stream->release = NULL; /* It has moved. */
+    stream->release = NULL; /* The cursor now owns the stream. */
     return opened;
 }
 
@@ -138,8 +141,11 @@ static bool read_batch(cursor *at)
     return !at->has_failed;
 }
 
-/* The library's own loop would drop the rest of a batch that finds no room. */
-static bool take_batches(const sink_object *self, cursor *at, size_t *total)
+/*
+ * This does not use srload_sink_append_arrow_stream(), which drops the rest of a batch that finds
+ * no room.
+ */
+static bool append_batches(const sink_object *self, cursor *at, size_t *total)
 {
     while (at->stream.release != NULL) {
         if (at->batch.release == NULL) {
@@ -148,7 +154,7 @@ static bool take_batches(const sink_object *self, cursor *at, size_t *total)
             }
             continue;
         }
-        bool is_taken = take_batch(self, &at->schema, &at->batch, &at->next_row, total);
+        bool is_taken = append_batch(self, &at->schema, &at->batch, &at->next_row, total);
         if (at->next_row >= at->batch.length) {
             RELEASE(&at->batch);
             at->batch.release = NULL;
@@ -160,13 +166,13 @@ static bool take_batches(const sink_object *self, cursor *at, size_t *total)
     return true;
 }
 
-static bool take_stream(const sink_object *self, cursor *at, size_t *total)
+static bool append_stream(const sink_object *self, cursor *at, size_t *total)
 {
     if (at->has_failed || at->is_in_use) {
         return raise_usage("the Arrow stream has failed, or another call is reading it");
     }
     at->is_in_use = true;
-    bool is_taken = take_batches(self, at, total);
+    bool is_taken = append_batches(self, at, total);
     at->is_in_use = false;
     return is_taken;
 }
@@ -174,7 +180,7 @@ static bool take_stream(const sink_object *self, cursor *at, size_t *total)
 static PyObject *count_or_raise(bool is_taken, size_t total)
 {
     if (!is_taken) {
-        tell_progress(total, NULL);
+        set_progress_attributes(total, NULL);
     }
     return is_taken ? PyLong_FromSize_t(total) : NULL;
 }
@@ -183,7 +189,7 @@ PyObject *sink_extend_stream(sink_object *self, PyObject *capsule)
 {
     cursor *at = PyCapsule_GetPointer(capsule, cursor_name);
     size_t total = 0;
-    bool is_taken = at != NULL && take_stream(self, at, &total);
+    bool is_taken = at != NULL && append_stream(self, at, &total);
     return count_or_raise(is_taken, total);
 }
 
@@ -198,6 +204,6 @@ PyObject *sink_extend_batch(sink_object *self, PyObject *arguments)
     const struct ArrowArray *batch =
         schema != NULL ? PyCapsule_GetPointer(batch_capsule, "arrow_array") : NULL;
     size_t total = 0;
-    bool is_taken = batch != NULL && take_batch(self, schema, batch, &(int64_t){0}, &total);
+    bool is_taken = batch != NULL && append_batch(self, schema, batch, &(int64_t){0}, &total);
     return count_or_raise(is_taken, total);
 }

@@ -1,4 +1,4 @@
-/* The library's errors as exceptions. */
+/* Raises the library's errors as Python exceptions. */
 #include "native.h"
 
 bool raise_new(PyObject *exception)
@@ -15,8 +15,10 @@ bool succeeded(srload_status status, srload_error *error)
     if (status == SRLOAD_OK) {
         return true;
     }
+    const char *reason; /* extend() names the row itself, since it passes its rows in slices. */
+    srload_error_row(error, &reason);
     PyObject *exception =
-        PyObject_CallFunction(python.error_for, "isss", (int)status, srload_error_message(error),
+        PyObject_CallFunction(python.error_for, "isss", (int)status, reason,
                               srload_error_cause(error), srload_error_column(error));
     srload_error_free(error);
     return raise_new(exception);
@@ -27,7 +29,7 @@ PyObject *none_or_raise(srload_status status, srload_error *error)
     return succeeded(status, error) ? new_reference(Py_None) : NULL;
 }
 
-void tell_progress(size_t taken, PyObject *row)
+void set_progress_attributes(size_t taken, PyObject *row)
 {
     PyObject *type;
     PyObject *exception;
@@ -39,5 +41,6 @@ void tell_progress(size_t taken, PyObject *row)
         PyObject_SetAttrString(exception, "row", row);
     }
     Py_XDECREF(count);
-    PyErr_Restore(type, exception, traceback); /* Also over the error of one that is frozen. */
+    /* This also discards the error of setting an attribute on a frozen exception. */
+    PyErr_Restore(type, exception, traceback);
 }

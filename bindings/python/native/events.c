@@ -1,4 +1,4 @@
-/* Events as tuples. */
+/* Polls the library's events, and converts them to tuples. */
 #include "native.h"
 
 static PyObject *read_rows(const srload_event *event)
@@ -19,7 +19,10 @@ static PyObject *read_rows(const srload_event *event)
     return rows;
 }
 
-/* Whether an event went into the list. As the result, it would be lost to a pending Ctrl-C. */
+/*
+ * Adds the next event to a list, and returns whether there was one. As the result, the event would
+ * be lost to a Ctrl-C that is pending.
+ */
 PyObject *sink_poll(sink_object *self, PyObject *arguments)
 {
     PyObject *inbox;
@@ -29,11 +32,12 @@ PyObject *sink_poll(sink_object *self, PyObject *arguments)
     }
     srload_event *event = NULL;
     srload_error *error = NULL;
-    PyThreadState *thread = PyEval_SaveThread();
+    library_wait wait;
+    begin_wait(&wait);
     srload_status status = srload_sink_poll(self->sink, timeout_ms, &event, &error);
-    PyEval_RestoreThread(thread);
+    bool has_succeeded = end_wait(&wait, status, error);
     if (event == NULL) {
-        return succeeded(status, error) ? new_reference(Py_False) : NULL;
+        return has_succeeded ? new_reference(Py_False) : NULL;
     }
     PyObject *fields = Py_BuildValue(
         "issssKN", (int)srload_event_kind(event), srload_event_message(event),

@@ -1,4 +1,4 @@
-/* The module srload._native. */
+/* Creates the module srload._native. */
 #include "native.h"
 
 imports python;
@@ -19,7 +19,7 @@ static bool intern(PyObject **out, const char *name)
 static bool import_all(void)
 {
     return import(&python.error_for, "srload._errors", "error_for") &&
-           import(&python.give_way, "srload._waits", "give_way") &&
+           import(&python.yield_to_interpreter, "srload._waits", "yield_to_interpreter") &&
            import(&python.plain_row, "srload._rows", "plain_row") &&
            import(&python.refuse_key, "srload._rows", "refuse_key") &&
            import(&python.plain_value, "srload._rows", "plain_value") &&

@@ -1,4 +1,7 @@
-/* What the files of the extension share. A function that fails sets a Python exception. */
+/*
+ * Declares what the files of the extension share. The extension owns the library's sink, and the
+ * GIL guards all of its own state. A function that fails sets a Python exception.
+ */
 #ifndef SRLOAD_NATIVE_H
 #define SRLOAD_NATIVE_H
 
@@ -18,77 +21,97 @@ static inline PyObject *new_reference(PyObject *object)
 }
 
 enum {
-    KNOWN_NAMES_MAX = 512,
-    KNOWN_NAME_MAX_BYTES = 256, /* A longer key is not kept beyond its call. */
+    CACHED_NAMES_MAX = 512,
+    CACHED_NAME_MAX_BYTES = 256, /* A longer key is not kept beyond its call. */
 };
 
-/* A key of the last dict, which the next one most likely has in the same place. */
-typedef struct known_name {
+/* Caches a key of the last dict, since the next dict most likely has it at the same position. */
+typedef struct cached_name {
     PyObject *key, *encoded;
     const char *text;
-} known_name;
+} cached_name;
 
 /* Each call holds a reference, so the library's sink is freed only once none is running. */
 typedef struct sink_object {
     PyObject ob_base;
     srload_sink *sink;
-    PyObject *types;       /* Each column's name and type, in a dict. */
-    int append_timeout_ms; /* The library's own is 0, so that it never waits with the GIL. */
-    known_name names[KNOWN_NAMES_MAX];
+    PyObject *types; /* This dict maps each column's name to its type. */
+    /* The extension does this wait. The library's timeout is 0, since an append holds the GIL. */
+    int append_timeout_ms;
+    cached_name names[CACHED_NAMES_MAX];
 } sink_object;
 
-/* module.c: what the extension takes from Python, once. */
+/* module.c imports these objects from Python, once. */
 typedef struct imports {
-    PyObject *error_for, *give_way;
+    PyObject *error_for, *yield_to_interpreter;
     PyObject *absent, *plain_value, *plain_row, *refuse_key;
     PyObject *decimal_type, *date_type, *datetime_type, *epoch_day, *epoch, *epoch_in_utc;
-    PyObject *tzinfo, *days, *seconds, *microseconds; /* Names of attributes. */
+    PyObject *tzinfo, *days, *seconds, *microseconds; /* These are names of attributes. */
 } imports;
 extern imports python;
 
 /* errors.c */
 
-/* Takes the reference, which is NULL if making it has failed. Always false. */
+/*
+ * Raises the exception and takes its reference, which is NULL if making it failed. Returns false.
+ */
 bool raise_new(PyObject *exception);
 
-/* True for SRLOAD_OK. Otherwise it raises the error, and frees it. */
+/* Returns true for SRLOAD_OK. Otherwise it raises the error, and frees it. */
 bool succeeded(srload_status status, srload_error *error);
 
-/* The same as a method's result: None or NULL. */
+/* Does the same, and returns None or NULL, as a method does. */
 PyObject *none_or_raise(srload_status status, srload_error *error);
 
 /* Gives the exception being raised the attributes `taken` and, unless that is NULL, `row`. */
-void tell_progress(size_t taken, PyObject *row);
+void set_progress_attributes(size_t taken, PyObject *row);
+
+/* waits.c */
+
+typedef struct library_wait {
+    PyThreadState *thread;
+} library_wait;
+
+/* Releases the GIL for one call of the library, which ends early if a signal's handler raises. */
+void begin_wait(library_wait *wait);
+
+/* Takes the GIL back, and returns as succeeded() does. A handler's exception outranks the error. */
+bool end_wait(library_wait *wait, srload_status status, srload_error *error);
 
 /* room.c */
 
-/* One row's wait for room. It starts as zeros. */
+/* This is the state of one row's wait for room. It starts zeroed. */
 typedef struct room_wait {
     int64_t started_ms;
-    long nap_ms;
-    long blind_ms; /* How long to wait for a sign of room before trying without one. */
+    long pause_ms;
+    /* After this long the append is tried again, even if no memory was released. */
+    long retry_ms;
 } room_wait;
 
-/* After a failed append: whether to try again, having waited. If not it raises. Frees the error. */
+/*
+ * Follows a failed append, and frees its error. It either waits for room and returns true, so that
+ * the caller tries again, or raises and returns false.
+ */
 bool await_room(const sink_object *self, room_wait *wait, srload_status status,
                 srload_error *error);
 
 /* values.c */
 
-/* The kind of a value that could not be converted. The library refuses it wherever it reads it. */
+/* A value that could not be converted has this kind, which the library refuses if it reads it. */
 enum {
     KIND_REFUSED = 0
 };
 
 /*
- * Replaces `*held`, a reference to the caller's object, by one to what `value` points into; or for
- * KIND_REFUSED, to the RowError. `name` is the value's key, or else NULL and it has `place`.
- * `*json_bytes` adds up the row's nested values, which may not pass the limit on a row together.
+ * Converts a Python object to a value. `*held` is a reference to the object, and is replaced by one
+ * to whatever `value` points into, or to the RowError for KIND_REFUSED. `name` is the value's key;
+ * if it is NULL, `index` is its column. `*json_bytes` adds up the row's nested values, which
+ * together may not pass the limit on a row.
  */
-bool read_value(const sink_object *self, const char *name, size_t place, PyObject **held,
+bool read_value(const sink_object *self, const char *name, size_t index, PyObject **held,
                 srload_value *value, Py_ssize_t *json_bytes);
 
-/* Methods, in rows.c, arrow.c and events.c. */
+/* rows.c, arrow.c and events.c implement these methods. */
 PyObject *sink_append(sink_object *self, PyObject *row);
 PyObject *sink_delete(sink_object *self, PyObject *row);
 PyObject *sink_extend(sink_object *self, PyObject *rows);

@@ -1,11 +1,11 @@
-/* An append's wait for room, without the GIL and open to signals. */
+/* Makes an append wait for room, with the GIL released and with signal handlers running. */
 #include "native.h"
 
 #include <time.h>
 
 enum {
-    NAP_MAX_MS = 16,
-    BLIND_MAX_MS = 256,
+    PAUSE_MAX_MS = 16,
+    RETRY_MAX_MS = 256,
 };
 
 static int64_t now_ms(void)
@@ -24,40 +24,40 @@ static uint64_t bytes_in_use(const sink_object *self)
     return buffered + spooled;
 }
 
-/* False if a signal's handler has raised. */
-static bool nap(room_wait *wait)
+/* Sleeps briefly. Returns false if a signal's handler has raised. */
+static bool pause_briefly(room_wait *wait)
 {
     PyThreadState *thread = PyEval_SaveThread();
-    nanosleep(&(struct timespec){.tv_nsec = wait->nap_ms * 1000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = wait->pause_ms * 1000000}, NULL);
     PyEval_RestoreThread(thread);
-    wait->nap_ms *= wait->nap_ms < NAP_MAX_MS ? 2 : 1;
+    wait->pause_ms *= wait->pause_ms < PAUSE_MAX_MS ? 2 : 1;
     return PyErr_CheckSignals() == 0;
 }
 
-static bool is_late(const sink_object *self, const room_wait *wait)
+static bool has_timed_out(const sink_object *self, const room_wait *wait)
 {
     return self->append_timeout_ms >= 0 && now_ms() - wait->started_ms >= self->append_timeout_ms;
 }
 
 /*
- * Each try encodes the row again, so the next comes when the sink has given memory back. The
- * counters do not show room that another sink of the pool or a disk has made, so it also comes
+ * Each try encodes the row again, so the next one waits until the sink has released memory. The
+ * counters do not show room that another sink of the pool or a disk has made, so it also tries
  * after pauses that double.
  */
 bool await_room(const sink_object *self, room_wait *wait, srload_status status, srload_error *error)
 {
-    if (wait->nap_ms == 0) {
+    if (wait->pause_ms == 0) {
         *wait = (room_wait){now_ms(), 1, 1};
     }
-    if (status != SRLOAD_ERR_FULL || is_late(self, wait)) {
+    if (status != SRLOAD_ERR_FULL || has_timed_out(self, wait)) {
         return succeeded(status, error);
     }
     srload_error_free(error);
-    int64_t blind_end_ms = now_ms() + wait->blind_ms;
-    wait->blind_ms *= wait->blind_ms < BLIND_MAX_MS ? 2 : 1;
-    for (uint64_t before = bytes_in_use(self); nap(wait);) {
+    int64_t retry_at_ms = now_ms() + wait->retry_ms;
+    wait->retry_ms *= wait->retry_ms < RETRY_MAX_MS ? 2 : 1;
+    for (uint64_t before = bytes_in_use(self); pause_briefly(wait);) {
         uint64_t after = bytes_in_use(self);
-        if (after < before || now_ms() >= blind_end_ms || is_late(self, wait)) {
+        if (after < before || now_ms() >= retry_at_ms || has_timed_out(self, wait)) {
             return true;
         }
         before = after;

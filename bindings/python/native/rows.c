@@ -4,7 +4,7 @@
 #include <strings.h>
 
 enum {
-    ROWS_PER_TURN = 4096 /* Then signals are checked, and other threads may have the GIL. */
+    ROWS_PER_YIELD = 4096 /* Then signals are checked, and other threads may have the GIL. */
 };
 
 /*
@@ -16,7 +16,7 @@ typedef struct row {
     srload_value *values;
     PyObject **held;
     PyObject **encoded_names;
-    const char **names; /* NULL where the values go by position. */
+    const char **names; /* It is NULL if the values go by position. */
 } row;
 
 static bool make_row(row *self, size_t capacity, bool has_names)
@@ -43,7 +43,7 @@ static void free_row(row *self)
     PyMem_Free(self->values);
 }
 
-static bool learn_name(known_name *name, PyObject *key)
+static bool cache_name(cached_name *name, PyObject *key)
 {
     if (name->key != NULL && PyUnicode_CheckExact(key) && PyUnicode_Compare(key, name->key) == 0) {
         return true;
@@ -61,11 +61,11 @@ static bool learn_name(known_name *name, PyObject *key)
     /* To release a subclass's instance might run code, so none is kept. */
     Py_XDECREF(name->key);
     Py_XDECREF(name->encoded);
-    *name = (known_name){PyUnicode_CheckExact(key) ? new_reference(key) : NULL, encoded, text};
+    *name = (cached_name){PyUnicode_CheckExact(key) ? new_reference(key) : NULL, encoded, text};
     return true;
 }
 
-/* Runs no Python code unless it fails. It leaves room for one more value. */
+/* Copies a dict's items, and leaves room for one more. It runs no Python code unless it fails. */
 static bool hold_dict(sink_object *self, PyObject *dict, row *out)
 {
     if (!make_row(out, (size_t)PyDict_Size(dict) + 1, true)) {
@@ -74,15 +74,15 @@ static bool hold_dict(sink_object *self, PyObject *dict, row *out)
     PyObject *key;
     PyObject *value;
     for (Py_ssize_t cursor = 0; PyDict_Next(dict, &cursor, &key, &value); out->count++) {
-        known_name *name = &self->names[out->count % KNOWN_NAMES_MAX];
+        cached_name *name = &self->names[out->count % CACHED_NAMES_MAX];
         bool is_new = key != name->key;
-        if (is_new && !learn_name(name, key)) {
+        if (is_new && !cache_name(name, key)) {
             return false;
         }
         out->names[out->count] = name->text;
         out->encoded_names[out->count] = new_reference(name->encoded);
         out->held[out->count] = new_reference(value);
-        if (is_new && PyBytes_Size(name->encoded) > KNOWN_NAME_MAX_BYTES) {
+        if (is_new && PyBytes_Size(name->encoded) > CACHED_NAME_MAX_BYTES) {
             Py_CLEAR(name->key);
             Py_CLEAR(name->encoded);
         }
@@ -131,7 +131,8 @@ static bool read_row(sink_object *self, PyObject *given, row *out)
     return true;
 }
 
-static srload_status offer(const sink_object *self, row *read, bool is_delete, srload_error **error)
+static srload_status try_append(const sink_object *self, row *read, bool is_delete,
+                                srload_error **error)
 {
     if (read->names == NULL) {
         return (is_delete ? srload_sink_delete_row
@@ -143,7 +144,10 @@ static srload_status offer(const sink_object *self, row *read, bool is_delete, s
                                     error);
 }
 
-/* Where the library has met a value that could not be converted: the error that says why. */
+/*
+ * If the library has refused a value that could not be converted, returns the RowError that says
+ * why.
+ */
 static PyObject *find_refusal(const sink_object *self, const row *read, const srload_error *error)
 {
     const char *column = srload_error_column(error);
@@ -158,11 +162,11 @@ static PyObject *find_refusal(const sink_object *self, const row *read, const sr
     return NULL;
 }
 
-static bool hand_over(const sink_object *self, row *read, bool is_delete)
+static bool append_with_retries(const sink_object *self, row *read, bool is_delete)
 {
     for (room_wait wait = {0};;) {
         srload_error *error = NULL;
-        srload_status status = offer(self, read, is_delete, &error);
+        srload_status status = try_append(self, read, is_delete, &error);
         if (status == SRLOAD_OK) {
             return true;
         }
@@ -177,28 +181,28 @@ static bool hand_over(const sink_object *self, row *read, bool is_delete)
     }
 }
 
-static bool take_row(sink_object *self, PyObject *given, bool is_delete)
+static bool append_object(sink_object *self, PyObject *given, bool is_delete)
 {
     row read = {0};
-    bool is_taken = read_row(self, given, &read) && hand_over(self, &read, is_delete);
+    bool is_taken = read_row(self, given, &read) && append_with_retries(self, &read, is_delete);
     free_row(&read);
     return is_taken;
 }
 
 PyObject *sink_append(sink_object *self, PyObject *given)
 {
-    return take_row(self, given, false) ? new_reference(Py_None) : NULL;
+    return append_object(self, given, false) ? new_reference(Py_None) : NULL;
 }
 
 PyObject *sink_delete(sink_object *self, PyObject *given)
 {
-    return take_row(self, given, true) ? new_reference(Py_None) : NULL;
+    return append_object(self, given, true) ? new_reference(Py_None) : NULL;
 }
 
 /* A call of Python code is where the interpreter hands the GIL on, and runs signal handlers. */
-static bool give_way(void)
+static bool yield_to_interpreter(void)
 {
-    PyObject *result = PyObject_CallNoArgs(python.give_way);
+    PyObject *result = PyObject_CallNoArgs(python.yield_to_interpreter);
     Py_XDECREF(result);
     return result != NULL;
 }
@@ -207,7 +211,7 @@ static bool give_way(void)
  * The rows of a long list are seldom in the cache, and each is a chain of misses. Which word of a
  * dict points to its entries is not in the stable ABI, but a wrong guess here costs only time.
  */
-static void prefetch_rows(PyObject *list, size_t place)
+static void prefetch_rows(PyObject *list, size_t index)
 {
     enum {
         FAR = 8,
@@ -216,13 +220,13 @@ static void prefetch_rows(PyObject *list, size_t place)
         LINE_BYTES = 64,
         ENTRIES_BYTES = 5 * LINE_BYTES
     };
-    if (place + FAR >= (size_t)PyList_Size(list)) {
+    if (index + FAR >= (size_t)PyList_Size(list)) {
         return;
     }
-    const char *far = (const char *)PyList_GetItem(list, (Py_ssize_t)place + FAR);
+    const char *far = (const char *)PyList_GetItem(list, (Py_ssize_t)index + FAR);
     __builtin_prefetch(far);
     __builtin_prefetch(far + LINE_BYTES / 2);
-    PyObject *near = PyList_GetItem(list, (Py_ssize_t)place + NEAR);
+    PyObject *near = PyList_GetItem(list, (Py_ssize_t)index + NEAR);
     if (PyDict_CheckExact(near)) {
         for (int at = 0; at < ENTRIES_BYTES; at += LINE_BYTES) {
             __builtin_prefetch(((const char *const *)near)[ENTRIES_WORD] + at);
@@ -236,18 +240,18 @@ PyObject *sink_extend(sink_object *self, PyObject *rows)
     PyObject *given = NULL;
     size_t taken = 0;
     while (iterator != NULL && (given = PyIter_Next(iterator)) != NULL &&
-           take_row(self, given, false)) {
+           append_object(self, given, false)) {
         Py_CLEAR(given);
         if (PyList_CheckExact(rows)) {
             prefetch_rows(rows, taken);
         }
-        if (++taken % ROWS_PER_TURN == 0 && !give_way()) {
+        if (++taken % ROWS_PER_YIELD == 0 && !yield_to_interpreter()) {
             break;
         }
     }
     bool has_failed = PyErr_Occurred() != NULL;
     if (has_failed) {
-        tell_progress(taken, given);
+        set_progress_attributes(taken, given);
     }
     Py_XDECREF(given);
     Py_XDECREF(iterator);
@@ -264,7 +268,7 @@ typedef struct given_text {
     Py_ssize_t size, key_size;
 } given_text;
 
-static PyObject *offer_text(const sink_object *self, given_text given)
+static PyObject *append_text_with_retries(const sink_object *self, given_text given)
 {
     size_t size = (size_t)given.size;
     for (room_wait wait = {0};;) {
@@ -287,8 +291,9 @@ static PyObject *offer_text(const sink_object *self, given_text given)
 static PyObject *append_text(const sink_object *self, PyObject *text, bool is_raw)
 {
     given_text given = {.form = is_raw ? RAW_ROW : JSON_ROW};
-    return PyBytes_AsStringAndSize(text, &given.data, &given.size) == 0 ? offer_text(self, given)
-                                                                        : NULL;
+    return PyBytes_AsStringAndSize(text, &given.data, &given.size) == 0
+               ? append_text_with_retries(self, given)
+               : NULL;
 }
 
 PyObject *sink_append_json(sink_object *self, PyObject *text)
@@ -301,7 +306,7 @@ PyObject *sink_append_debezium(sink_object *self, PyObject *arguments)
     given_text given = {.form = CHANGE_EVENT};
     return PyArg_ParseTuple(arguments, "y#y#", &given.data, &given.size, &given.key,
                             &given.key_size)
-               ? offer_text(self, given)
+               ? append_text_with_retries(self, given)
                : NULL;
 }
 

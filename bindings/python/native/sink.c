@@ -1,4 +1,4 @@
-/* The type that owns a sink, and its calls that take no rows. Those that can wait drop the GIL. */
+/* Defines the type that owns a sink, and its methods that take no rows. Waits release the GIL. */
 #include "native.h"
 
 static void free_sink(sink_object *self)
@@ -6,7 +6,7 @@ static void free_sink(sink_object *self)
     PyThreadState *thread = PyEval_SaveThread();
     srload_sink_free(self->sink);
     PyEval_RestoreThread(thread);
-    for (size_t i = 0; i < KNOWN_NAMES_MAX; i++) {
+    for (size_t i = 0; i < CACHED_NAMES_MAX; i++) {
         Py_XDECREF(self->names[i].key);
         Py_XDECREF(self->names[i].encoded);
     }
@@ -148,10 +148,10 @@ static PyObject *call_timed(sink_object *self, PyObject *arguments, timed_call *
         return NULL;
     }
     srload_error *error = NULL;
-    PyThreadState *thread = PyEval_SaveThread();
+    library_wait wait;
+    begin_wait(&wait);
     srload_status status = call(self->sink, timeout_ms, &error);
-    PyEval_RestoreThread(thread);
-    return none_or_raise(status, error);
+    return end_wait(&wait, status, error) ? new_reference(Py_None) : NULL;
 }
 
 static PyObject *call_with_handle(sink_object *self, PyObject *arguments, handle_call *call)
@@ -182,20 +182,24 @@ FORWARD(commit, call_with_handle)
 FORWARD(rollback, call_with_handle)
 FORWARD(recover, call_with_handle)
 
+/* Adds the handle to a list. As the result, it would be lost to a Ctrl-C that is pending. */
 static PyObject *sink_prepare(sink_object *self, PyObject *arguments)
 {
+    PyObject *handles;
     int timeout_ms;
-    if (!PyArg_ParseTuple(arguments, "i", &timeout_ms)) {
+    if (!PyArg_ParseTuple(arguments, "O!i", &PyList_Type, &handles, &timeout_ms)) {
         return NULL;
     }
     char *text = NULL;
     srload_error *error = NULL;
-    PyThreadState *thread = PyEval_SaveThread();
+    library_wait wait;
+    begin_wait(&wait);
     srload_status status = srload_sink_prepare(self->sink, timeout_ms, &text, &error);
-    PyEval_RestoreThread(thread);
-    PyObject *handle = succeeded(status, error) ? PyUnicode_FromString(text) : NULL;
+    PyObject *handle = end_wait(&wait, status, error) ? PyUnicode_FromString(text) : NULL;
     srload_text_free(text);
-    return handle;
+    bool is_kept = handle != NULL && PyList_Append(handles, handle) == 0;
+    Py_XDECREF(handle);
+    return is_kept ? new_reference(Py_None) : NULL;
 }
 
 #define METHOD(name, flags)                                                                        \

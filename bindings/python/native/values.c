@@ -1,4 +1,4 @@
-/* Objects of the plain types as values. _values.py turns all others into those. */
+/* Converts objects of the built-in types to values. _values.py turns all others into those. */
 #include "native.h"
 
 #include <math.h>
@@ -49,7 +49,7 @@ static reading read_time(srload_kind kind, PyObject *object, PyObject *epoch, sr
 {
     PyObject *span = PyNumber_Subtract(object, epoch);
     if (span == NULL) {
-        return unless_raised(PyExc_Exception); /* Its tzinfo gives no offset. */
+        return unless_raised(PyExc_Exception); /* The datetime's tzinfo gives no offset. */
     }
     *value = srload_scalar(kind, 0);
     int64_t *total = &value->as.i64;
@@ -82,7 +82,9 @@ static reading read_decimal(PyObject **held, srload_value *value)
     return hold_bytes(SRLOAD_KIND_DECIMAL, encoded, held, value);
 }
 
-/* Only exact types: a subclass may mean something else, as an enum or pandas' NaT does. */
+/*
+ * Reads only exact types, since a subclass may mean something else, as an enum or pandas' NaT does.
+ */
 static inline reading read_plain(PyObject **held, srload_value *value)
 {
     PyObject *object = *held;
@@ -142,7 +144,7 @@ static bool read_other(const sink_object *self, const char *name, PyObject **hel
     return result != FAILED;
 }
 
-bool read_value(const sink_object *self, const char *name, size_t place, PyObject **held,
+bool read_value(const sink_object *self, const char *name, size_t index, PyObject **held,
                 srload_value *value, Py_ssize_t *json_bytes)
 {
     reading result = read_plain(held, value);
@@ -152,6 +154,6 @@ bool read_value(const sink_object *self, const char *name, size_t place, PyObjec
     if (result != NOT_PLAIN && !is_nan) {
         return result == READ;
     }
-    return read_other(self, name != NULL ? name : srload_sink_column_name(self->sink, place), held,
+    return read_other(self, name != NULL ? name : srload_sink_column_name(self->sink, index), held,
                       value, json_bytes);
 }

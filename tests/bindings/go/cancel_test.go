@@ -129,7 +129,7 @@ func TestCancelledFlushesDoNotPileUp(t *testing.T) {
 		ok(t, sink.Append(ctx, pair{}))
 		is(t, sink.Flush(cancelledSoon()), srload.ErrTimeout, context.Canceled)
 	}
-	equal(t, callsLeftBehind() <= 1, true)
+	equal(t, callsLeftBehind(), 0)
 
 	setCluster(t, "up")
 	ok(t, sink.Flush(ctx))
@@ -144,7 +144,7 @@ func TestAcknowledgeKeepsWhatOnlyACancelledFlushSaw(t *testing.T) {
 		ok(t, errors.Join(sink.AppendRaw(ctx, badRow), sink.Mark(7)))
 		is(t, sink.Flush(cancelledSoon()), srload.ErrTimeout)
 		setCluster(t, "up")
-		awaitCallsLeftBehind(t)
+		eventually(t, "the failure", func() bool { return sink.Counters()["rows_failed"] == 1 })
 
 		if isFlushedAgain {
 			fails(t, sink.Flush(ctx), srload.ErrLoad, "bad_rows", "")

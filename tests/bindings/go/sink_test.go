@@ -77,7 +77,8 @@ func findInFile(t *testing.T, path, pattern string) [][]string {
 }
 
 func TestTheBindingKeepsUpWithTheLibrary(t *testing.T) {
-	for _, constant := range findInFile(t, "../../../include/srload.h", `(SRLOAD_(ERR|EVENT)_\w+) =`) {
+	const header = "../../../include/srload.h"
+	for _, constant := range findInFile(t, header, `(SRLOAD_(ERR|EVENT)_\w+) =`) {
 		file := map[string]string{"ERR": "errors.go", "EVENT": "events.go"}[constant[2]]
 		findInFile(t, "../../../bindings/go/"+file, `= C\.`+constant[1]+`\b`)
 	}

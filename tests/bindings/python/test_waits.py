@@ -5,6 +5,7 @@ import gc
 import itertools
 import json
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -137,9 +138,36 @@ class Interrupts(Case):
         self.interrupt(sink.flush)
         sink.append((1, "a"))
         release()
-        wait_until(keys)
-        sink.acknowledge()
-        self.assertEqual(keys(), [0])
+        wait_until(lambda: sink.counters()["rows_loaded"])
+        self.assertEqual((keys(), sink.counters()["rows_pending"]), ([0], 1))
+
+    def test_a_handler_that_returns_does_not_end_the_batch_again(self):
+        sink = self.open(**NO_TIMER)
+        self.addCleanup(signal.signal, signal.SIGALRM, signal.getsignal(signal.SIGALRM))
+        signal.signal(signal.SIGALRM, lambda *_: (sink.append((1, "a")), release()))
+        hold()
+        sink.append((0, "a"))
+        threading.Thread(
+            target=lambda: (wait_until(is_held), signal.raise_signal(signal.SIGALRM))
+        ).start()
+        sink.flush(PATIENCE)
+        self.assertEqual((keys(), sink.counters()["rows_pending"]), ([0], 1))
+
+    def test_a_handle_that_was_lost_to_ctrl_c_is_merged_into_the_next(self):
+        sink = self.open(transactional=True, **NO_TIMER)
+        sink.append((0, "a"))
+
+        def press_after_the_call(frame, event, function):
+            if event == "return" and frame.f_code.co_name == "_await_outcome":
+                raise KeyboardInterrupt
+
+        with self.assertRaises(KeyboardInterrupt):
+            sys.setprofile(press_after_the_call)  # Python removes it when it raises.
+            sink.prepare()
+        sink.append((1, "a"))
+        sink.commit(sink.prepare())
+        self.assertEqual(keys(), [0, 1])
+        sink.close()
 
     def test_a_failure_that_only_an_interrupted_flush_met_is_not_acknowledged(self):
         sink = self.open()

@@ -128,5 +128,7 @@ class Cells(Case):
     def test_op_deletes(self):
         self.create("id INT NOT NULL, v INT NOT NULL", "PRIMARY KEY (id)")
         self.assert_loads("id,v,__op\n1,1,0\n2,2,0\n1,,1\n", [[2, 2]], "--deletes")
-        self.assert_stops("id,v,__op\n1,1,2\n", "f:2: __op must be 0", "--deletes")
+        self.assert_stops(
+            "id,v,__op\n1,1,2\n", "f:2: column `__op`: it must be the number 0", "--deletes"
+        )
         self.assert_stops("id,v,__op\n1,1,1\n", "f:2: .*--deletes", "--ignore-unknown")

@@ -16,7 +16,7 @@ class Error(Exception):
     taken: int = 0
     """From `extend`: how many rows it took before it stopped. They stay appended."""
     row: Any = None
-    """From `extend`: the row that it drew from an iterable and did not take."""
+    """From `extend`: the row that it read from an iterable and did not take."""
     rest: Any = None
     """From `extend` of an Arrow stream: the rows neither taken nor refused, for `extend`."""
 

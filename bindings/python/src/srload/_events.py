@@ -24,7 +24,7 @@ class Event:
     message: str
     cause: str
     label: str
-    """Of the load concerned, or ""."""
+    """The label of the load concerned, or ""."""
     sink_name: str
     row_count: int
     """How many rows the event is about, whether or not it holds them."""

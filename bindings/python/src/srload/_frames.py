@@ -1,4 +1,4 @@
-"""Readies frames of pandas and polars, whose exports to Arrow change some values in silence."""
+"""Prepares frames of pandas and polars, whose exports to Arrow change some values in silence."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _CHUNK_ROWS = 8192
 
 
 def adapt(source: Any) -> Any:
-    """A frame that Arrow carries exactly, or else its rows. Anything else comes back as it is."""
+    """Returns a frame if Arrow carries it exactly, and else its rows. Others pass unchanged."""
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if polars and isinstance(source, polars.DataFrame):
         _refuse_objects(polars, source)
@@ -29,14 +29,14 @@ def adapt(source: Any) -> Any:
 
 
 def _refuse_objects(polars: Any, frame: Any) -> None:
-    """polars exports their addresses, as bytes."""
+    """Refuses columns of Python objects, for which polars would export the objects' addresses."""
     for name, dtype in frame.schema.items():
         if dtype == polars.Object:
             raise RowError(f"column `{name}`: its dtype is Object; cast it", "wrong_type", name)
 
 
 def _with_index_as_columns(frame: Any) -> Any:
-    """A level with a name is data, and one without is not. Arrow would go by the index's class."""
+    """Makes a column of each named index level. Arrow would decide by the index's class."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(level=levels) if levels else frame.copy(deep=False)
     frame.index = range(len(frame))

@@ -1,4 +1,4 @@
-"""Lists and mappings as JSON text, spelt as the library spells Arrow's nested values."""
+"""Writes lists and mappings as JSON, in the same way as the library writes Arrow's."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ._errors import RowError
 from ._types import SqlType
 from ._values import exact_decimal, refuse_size, simplify
 
-_SCALAR_MAX_BYTES = 40  # Of a number, a time or a UUID.
+_SCALAR_MAX_BYTES = 40  # No number, time or UUID is longer than this.
 
 
 def to_json(value: object, column_type: SqlType, max_bytes: int) -> bytearray:
@@ -26,15 +26,15 @@ def to_json(value: object, column_type: SqlType, max_bytes: int) -> bytearray:
 
 
 class _Writer:
-    """An object that occurs again is copied from its first text.
+    """Writes one value as JSON, and copies the text of an object that occurs again.
 
-    So a few lists that hold each other many times reach the limit in a few steps.
+    A few lists that hold each other many times then reach the size limit in a few steps.
     """
 
     def __init__(self, max_bytes: int) -> None:
         self.text = bytearray()
         self._max_bytes = max_bytes
-        # Each entry holds its object, lest another get the same id.
+        # Each entry holds its object, so that no other object gets the same id.
         self._written: dict[tuple[int, SqlType], tuple[int, int, object]] = {}
 
     def write(self, given: object, part: SqlType) -> None:
@@ -43,26 +43,26 @@ class _Writer:
         elif given is None or type(given) in (str, float, bool):
             self.text += _scalar(given, part).encode()
         elif earlier := self._written.get((id(given), part)):
-            self._need(earlier[1] - earlier[0])
+            self._check_size(earlier[1] - earlier[0])
             self.text += self.text[earlier[0] : earlier[1]]
         else:
             start = len(self.text)
             value = simplify(given)
-            self._write_anew(value, part)
-            # An array's scalars are made as it is read, and would cost far more than their text.
+            self._write_new(value, part)
+            # Short scalars are not remembered: a numpy array makes a new object for each.
             if len(self.text) - start > _SCALAR_MAX_BYTES or isinstance(value, (list, tuple, dict)):
                 self._written[id(given), part] = (start, len(self.text), given)
         if len(self.text) > self._max_bytes:
             raise refuse_size()
 
-    def _need(self, byte_count: int) -> None:
+    def _check_size(self, byte_count: int) -> None:
         if len(self.text) + byte_count > self._max_bytes:
             raise refuse_size()
 
-    def _write_anew(self, value: object, part: SqlType) -> None:
+    def _write_new(self, value: object, part: SqlType) -> None:
         text, start = self.text, len(self.text)
         if isinstance(value, (list, tuple)):
-            self._need(2 * len(value))
+            self._check_size(2 * len(value))
             element = part.element()
             text += b"["
             for item in value:
@@ -83,12 +83,12 @@ class _Writer:
 
     def _end(self, bracket: bytes, start: int) -> None:
         if len(self.text) > start + 1:
-            del self.text[-1]  # The comma after the last item.
+            del self.text[-1]  # This removes the comma after the last item.
         self.text += bracket
 
 
 def _key(key: object, part: SqlType) -> str:
-    """With its colon."""
+    """Returns a key as a JSON string, followed by its colon."""
     if isinstance(key, str):
         return f"{encode_basestring(key)}:"
     text = "null" if isinstance(key, (list, tuple, Mapping)) else _scalar(key, part)
@@ -127,7 +127,7 @@ def _float(value: float, part: SqlType) -> str:
     if value == 0:
         return _zero(value)
     if math.isfinite(value):
-        # Past 2^53 the shortest spelling is another integer, which an integer element would store.
+        # Past 2^53 the shortest text is another integer, which an integer element would store.
         return (
             f"{value:.1f}" if part.is_parsed and 2.0**53 <= abs(value) <= 2.0**127 else repr(value)
         )
@@ -139,7 +139,7 @@ def _float(value: float, part: SqlType) -> str:
 
 
 def _zero(value: float) -> str:
-    """On a thread that flushes subnormal numbers to zero, they equal it and print as it."""
+    """Writes a float that equals zero, as a subnormal one does if the thread flushes those."""
     (bits,) = struct.unpack("=Q", struct.pack("=d", value))
     is_negative, units = divmod(bits, 2**63)
     if units == 0:

@@ -1,4 +1,4 @@
-"""Keywords as the library's options, which are text. The library alone judges them."""
+"""Converts keywords to the library's options, which are text. The library validates them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def _flatten(options: Mapping[str, object], prefix: str = "") -> Iterator[tuple[
             yield f"{prefix}{key}", value
 
 
-def _spell(key: str, value: object) -> str:
+def _to_text(key: str, value: object) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str):
@@ -35,7 +35,7 @@ def _spell(key: str, value: object) -> str:
         return os.fsdecode(value)
     if isinstance(value, (list, tuple)):
         quote = "`" if key in _LISTS_OF_COLUMNS else ""
-        return ",".join(quote + _spell(key, item) + quote for item in value)
+        return ",".join(quote + _to_text(key, item) + quote for item in value)
     raise UsageError(f"the option {key!r} cannot be a {type(value).__name__}", "bad_option")
 
 
@@ -44,12 +44,12 @@ def _encode(key: str, text: str) -> bytes:
         if "\0" not in text:
             return text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:
-        pass  # Its message would show a part of a password.
+        pass  # That error's message could show a part of a password.
     raise UsageError(f"the option {key!r} holds a NUL or a lone surrogate", "bad_option")
 
 
 def open_sink(options: Mapping[str, object]) -> _native.Sink:
-    texts = [(key, _spell(key, value)) for key, value in _flatten(options)]
+    texts = [(key, _to_text(key, value)) for key, value in _flatten(options)]
     try:
         wait_ms = int(float(dict(texts).get("append_timeout_ms", _DEFAULT_APPEND_TIMEOUT_MS)))
     except (ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""What the extension asks when a row, a key or a value is not of a type that it reads."""
+"""The extension calls these for a row, a key or a value of a type that it cannot read itself."""
 
 from __future__ import annotations
 
@@ -33,8 +33,9 @@ def refuse_key(key: object) -> RowError:
 def plain_value(
     value: object, column: str | None, types: dict[str, str], used_bytes: int
 ) -> object:
-    """A plain object, JSON in a bytearray, or a RowError. The row has `used_bytes` of JSON so far.
+    """Returns an object of a built-in type, JSON in a bytearray, or a RowError.
 
+    The row has `used_bytes` of JSON so far.
     The error is returned and not raised, since it matters only if the library reads the value.
     """
     try:
@@ -53,20 +54,20 @@ def plain_value(
     except UnicodeEncodeError:
         error = RowError("the text holds a lone surrogate", "invalid_utf8")
     except RowError as refusal:
-        error = refusal.with_traceback(None)  # That would hold this frame, and so the error.
+        error = refusal.with_traceback(None)  # A traceback would make a reference cycle.
     error.args = (f"column `{column}`: {error}",)
     error.column = column
     return error
 
 
 def _has_no_nan(column_type: str) -> bool:
-    """There NaN is pandas' word for a missing value. The library judges an unknown type."""
+    """Whether NaN means a missing value, as in pandas. The library checks an unknown type."""
     return column_type not in ("FLOAT", "DOUBLE", "ANY", "")
 
 
 def _fine_time_as_text(time: FineTime, column_type: str) -> str:
-    """Any other column would keep the text, neither rounded nor moved to the zone."""
-    if column_type and not column_type.startswith("DATE"):
+    """Only a time column may get the text. Others would store it unrounded and unconverted."""
+    if column_type and column_type not in ("DATE", "DATETIME"):
         raise RowError(
             "the time is finer than a microsecond, and is rounded only for a column that is "
             "known as DATE or DATETIME",
@@ -76,7 +77,7 @@ def _fine_time_as_text(time: FineTime, column_type: str) -> str:
 
 
 def _find_type(column: str, types: dict[str, str]) -> str:
-    """Empty for a column that was added after the sink was opened."""
+    """Returns a column's SQL type, or "" if the column was added after the sink was opened."""
     if column in types:
         return types[column]
     return next((sql for name, sql in types.items() if name.lower() == column.lower()), "")

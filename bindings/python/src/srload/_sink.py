@@ -1,29 +1,31 @@
-"""The class Sink."""
+"""The class Sink: the package's interface, over the extension's sink."""
 
 from __future__ import annotations
 
 import contextlib
 import operator
-import re
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from types import TracebackType
 from typing import Any, Protocol, TypeVar, Union
 
 from . import _frames, _native
-from ._abandoned import Abandoned
-from ._errors import Error, ForkedError, InDoubtError, LoadError, UsageError
+from ._errors import (
+    ClosedError,
+    Error,
+    ForkedError,
+    InDoubtError,
+    LoadError,
+    TimeoutError,
+    UsageError,
+)
 from ._events import Event, EventKind
-from ._farewell import Farewell
+from ._finalizer import SinkFinalizer
 from ._options import open_sink
-from ._waits import Deadline, Result, interruptibly
+from ._waits import Deadline, call_in_background
 
 Row = Union[Mapping[str, object], Sequence[object]]
 AnySink = TypeVar("AnySink", bound="Sink")
-
-# The library counts rows within the slice that it was given.
-_PLACE_IN_SLICE = re.compile(r"^row \d+ \([^)]*\): ")
 
 
 class ArrowStream(Protocol):
@@ -41,7 +43,7 @@ class StreamRest:
         self.cursor = cursor
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """An exception that has one may be pickled, but a stream stays in its process."""
+        """Pickles as None: an exception may be pickled, but its stream stays in this process."""
         return type(None), ()
 
 
@@ -53,14 +55,15 @@ class Sink:
     """
 
     def __init__(self, *, close_timeout: float | None = 120.0, **options: object) -> None:
-        Deadline(close_timeout)  # A bad one is refused now, not once rows depend on it.
+        Deadline(close_timeout)  # This refuses a bad timeout before rows depend on it.
         self._close_timeout = close_timeout
         parts = [str(options[key]) for key in ("database", "table") if options.get(key)]
         self._name = ".".join(parts) or str(options.get("destination"))
         self._sink = _open(options)
         self._inbox: list[Any] = []
-        self._abandoned = Abandoned(self._sink)
-        self._farewell = Farewell(self, self._sink, repr(self), close_timeout)
+        self._unreturned_handles: list[str] = []
+        self._interrupted_flush: Deadline | None = None
+        self._finalizer = SinkFinalizer(self, self._sink, repr(self), close_timeout)
 
     def __repr__(self) -> str:
         return f"<srload.Sink {self._name}>"
@@ -82,13 +85,9 @@ class Sink:
             if error is None:
                 raise
             if error.args != problem.args:
-                self._farewell.warn(problem)
+                self._finalizer.warn(problem)
         except BaseException:
-            # Nobody will close it again, so the rows get their outcome and their dead letters now.
-            try:
-                self.close(0)
-            except Error as problem:
-                self._farewell.warn(problem)
+            self._finalizer.give_up(self._sink)
             raise
 
     @property
@@ -125,7 +124,7 @@ class Sink:
         """Appends the rows of an iterable or a frame, and returns how many.
 
         It stops at the first that fails. The exception's `taken` counts those before it, which
-        stay appended; and its `row` is the one, if any, that was drawn from an iterable in vain.
+        stay appended; its `row` is the one, if any, that was read from an iterable and not taken.
         For an Arrow stream, its `rest` is what to pass in order to go on.
         """
         counts: list[int] = []
@@ -134,13 +133,14 @@ class Sink:
             source = _frames.adapt(rows)
             if hasattr(source, "__arrow_c_stream__"):
                 source = StreamRest(self._sink.open_stream(source.__arrow_c_stream__()))
-            # Stored by C code: as a result, it would be lost to a Ctrl-C that came meanwhile.
+            # C code stores the count, since a pending Ctrl-C would discard a returned one.
             counts.extend(map(operator.methodcaller("__call__"), [self._call_for(source)]))
             return counts[0]
         except BaseException as error:
             if isinstance(error, Error):
-                place = f"row {error.taken} (counted from 0; any before it were taken): "
-                error.args = (place + _PLACE_IN_SLICE.sub("", str(error)),)
+                error.args = (
+                    f"row {error.taken} (counted from 0; any before it were taken): {error}",
+                )
             vars(error).setdefault("taken", sum(counts))
             if isinstance(source, StreamRest):
                 vars(error)["rest"] = source
@@ -151,11 +151,11 @@ class Sink:
 
         A LoadError or InDoubtError is raised by every flush and close until `acknowledge`.
         """
-        self._await_outcome(self._sink.flush, timeout)
+        self._await_outcome(self._sink.flush, Deadline(timeout))
 
     def sync(self) -> None:
         """With the option spool_dir: makes the rows appended so far survive a power cut."""
-        interruptibly(self._sink.sync)
+        call_in_background(self._sink.sync)
 
     def close(self, timeout: float | None = None) -> None:
         """Sends what is pending, and raises unless every row was delivered.
@@ -164,20 +164,23 @@ class Sink:
         """
         try:
             self._await_outcome(
-                self._sink.close, self._close_timeout if timeout is None else timeout
+                self._sink.close, Deadline(self._close_timeout if timeout is None else timeout)
             )
         except Error as error:
             if not isinstance(error, UsageError):
-                self._farewell.dismiss()
+                self._finalizer.cancel()
             raise
-        self._farewell.dismiss()
+        self._finalizer.cancel()
 
     def acknowledge(self) -> None:
         """Clears the failures that you have been shown, and gives up the rows not yet polled.
 
-        It first waits for a flush that was interrupted, and raises a failure that only that met.
+        It first finishes a flush that was interrupted, and raises the failure that this meets.
         """
-        self._abandoned.raise_unseen_failure()
+        if deadline := self._interrupted_flush:
+            with contextlib.suppress(TimeoutError, ClosedError):
+                self._await_outcome(self._sink.flush, deadline)
+            self._interrupted_flush = None
         self._sink.acknowledge()
 
     def mark(self, position: int) -> None:
@@ -196,18 +199,11 @@ class Sink:
         Undelivered rows take up room until you collect their event, or acknowledge their failure.
         """
         deadline = Deadline(timeout)
-        is_over = False
-        while True:
-            with contextlib.suppress(IndexError):
+        while self._inbox or self._sink.poll(self._inbox, deadline.left_ms()):
+            with contextlib.suppress(IndexError):  # Another thread may have taken the event.
                 kind, *fields = self._inbox.pop(0)
                 return Event(EventKind(kind), *fields)
-            if is_over:
-                return None
-            slice_ms, start = deadline.slice_ms(), time.monotonic()
-            if not self._sink.poll(self._inbox, slice_ms):
-                # Only a closed sink returns early with nothing.
-                is_early = (time.monotonic() - start) * 1000 < slice_ms // 2
-                is_over = is_early or deadline.left_ms() == 0
+        return None
 
     def events(self) -> Iterator[Event]:
         """The events that are waiting now."""
@@ -215,19 +211,26 @@ class Sink:
 
     def prepare(self, timeout: float | None = None) -> str:
         """With the option transactional: flushes, and returns the handle of a checkpoint."""
-        return self._abandoned.widen(self._await_outcome(self._sink.prepare, timeout))
+        # A handle stays in the list if Ctrl-C comes just after the library has given it.
+        handles, self._unreturned_handles = self._unreturned_handles, []
+        try:
+            self._await_outcome(partial(self._sink.prepare, handles), Deadline(timeout))
+            return handles[0] if len(handles) == 1 else f"[{','.join(handles)}]"
+        except BaseException:
+            self._unreturned_handles[:0] = handles
+            raise
 
     def commit(self, handle: str, timeout: float | None = None) -> None:
         """Commits a checkpoint. After a TimeoutError or an interrupt, call it again."""
-        interruptibly(partial(self._sink.commit, handle, Deadline(timeout).left_ms()))
+        call_in_background(partial(self._sink.commit, handle, Deadline(timeout).left_ms()))
 
     def rollback(self, handle: str, timeout: float | None = None) -> None:
         """Aborts a checkpoint. After a TimeoutError or an interrupt, call it again."""
-        interruptibly(partial(self._sink.rollback, handle, Deadline(timeout).left_ms()))
+        call_in_background(partial(self._sink.rollback, handle, Deadline(timeout).left_ms()))
 
     def recover(self, handle: str, timeout: float | None = None) -> None:
         """After a crash: commits the last stored handle, and aborts what its sink began later."""
-        interruptibly(partial(self._sink.recover, handle, Deadline(timeout).left_ms()))
+        call_in_background(partial(self._sink.recover, handle, Deadline(timeout).left_ms()))
 
     def _call_for(self, source: Any) -> Callable[[], int]:
         if isinstance(source, StreamRest):
@@ -236,18 +239,24 @@ class Sink:
             return partial(self._sink.extend_batch, *source.__arrow_c_array__())
         return partial(self._sink.extend, source)
 
-    def _await_outcome(self, call: Callable[[int], Result], timeout: float | None) -> Result:
+    def _await_outcome(self, call: Callable[[int], None], deadline: Deadline) -> None:
         try:
-            return interruptibly(partial(call, Deadline(timeout).left_ms()), self._abandoned.add)
+            call(deadline.left_ms())
         except (LoadError, InDoubtError):
-            self._abandoned.forget_failures()
+            self._interrupted_flush = None  # The caller now sees every failure so far.
             raise
+        except Error:
+            raise
+        except BaseException:
+            self._interrupted_flush = deadline
+            raise
+        self._interrupted_flush = None
 
 
 def _open(options: Mapping[str, object]) -> _native.Sink:
-    """If interrupted it frees the sink, and with it the spool, though a traceback has the call."""
+    """Opens a sink. After an interrupt it frees the sink and its spool, whoever keeps the error."""
     opened: list[_native.Sink] = []
-    interruptibly(
+    call_in_background(
         lambda: opened.append(open_sink(options)),
         abandon=lambda call: call.add_done_callback(lambda _: opened.clear()),
     )
@@ -255,7 +264,7 @@ def _open(options: Mapping[str, object]) -> _native.Sink:
 
 
 def _to_bytes(text: str | bytes) -> bytes:
-    """A lone surrogate becomes invalid UTF-8, for the library to refuse."""
+    """Encodes text. A lone surrogate becomes invalid UTF-8, which the library refuses."""
     return (
         text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(memoryview(text))
     )

@@ -15,7 +15,7 @@ class SqlType:
         self.parts: list[SqlType] = []
         self.fields: dict[str, SqlType] = {}
         self.is_float = name in ("FLOAT", "DOUBLE")
-        # The library parses what is given for it, where a document would keep it as it is spelt.
+        # The library parses a value of this type. A JSON document keeps it as it is written.
         self.is_parsed = name not in ("JSON", "ANY")
 
     def element(self) -> SqlType:
@@ -40,19 +40,19 @@ UNKNOWN = SqlType("ANY")
 
 @functools.lru_cache(maxsize=1024)
 def parse_type(sql: str) -> SqlType:
-    """From the library's spelling, such as "MAP<INT,STRUCT<`a` DECIMAL(9,2)>>"."""
-    return _take_type(iter([*_TOKEN.findall(sql or "ANY"), ""]))[0]
+    """Parses a type as the library writes it, such as "MAP<INT,STRUCT<`a` DECIMAL(9,2)>>"."""
+    return _read_type(iter([*_TOKEN.findall(sql or "ANY"), ""]))[0]
 
 
-def _take_type(tokens: Iterator[str]) -> tuple[SqlType, str]:
-    """Also returns the token that follows the type."""
+def _read_type(tokens: Iterator[str]) -> tuple[SqlType, str]:
+    """Reads one type, and returns it with the token that follows it."""
     whole = SqlType(next(tokens, "").partition("(")[0])
     mark = next(tokens, "")
     if mark != "<":
         return whole, mark
     while mark in ("<", ","):
         name = next(tokens, "").strip("`") if whole.name == "STRUCT" else None
-        part, mark = _take_type(tokens)
+        part, mark = _read_type(tokens)
         whole.parts.append(part)
         if name is not None:
             whole.fields[name.lower()] = part

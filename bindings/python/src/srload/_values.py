@@ -29,9 +29,9 @@ EPOCH = datetime(1970, 1, 1)
 EPOCH_IN_UTC = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 ROW_MAX_BYTES = 64 << 20
-"""The library's limit, whatever the options."""
+"""The library takes no larger row, whatever the options."""
 
-# The time to spell an integer grows with the square of its size: for this one, some milliseconds.
+# The time to print an integer grows with the square of its size. At this size it is milliseconds.
 _INTEGER_MAX_BITS = 1 << 16
 
 
@@ -40,16 +40,16 @@ class FineTime(str):
 
 
 def simplify(value: Any) -> Any:
-    """A scalar as an object of a built-in type itself; a list or a mapping as it is."""
+    """Returns a scalar as an object of an exact built-in type, and a list or mapping unchanged."""
     if value is None or type(value) in (bool, int, float, str):
         return value
     if isinstance(value, enum.Enum) and value is not ABSENT:
         return simplify(value.value)
-    # Neither is imported here: whoever has one of their values has done that.
+    # pandas and numpy are not imported here: a program that has their values has imported them.
     pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
-    # The base class's own methods, since a subclass may print as anything.
+    # These call the base class's own methods, since a subclass may print as anything.
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, int):
@@ -74,7 +74,7 @@ def simplify(value: Any) -> Any:
 
 
 def exact_decimal(number: int) -> Decimal:
-    """Unlike str(), this is not held to the interpreter's limit on digits."""
+    """Converts an integer. Unlike str(), this is not bound by the interpreter's digit limit."""
     if number.bit_length() > _INTEGER_MAX_BITS:
         raise RowError(f"the integer has more than {_INTEGER_MAX_BITS} bits", "out_of_range")
     return Decimal(number)
@@ -89,7 +89,7 @@ def _refuse_type(value: object) -> RowError:
 
 
 def _simplify_datetime(value: datetime) -> datetime | FineTime:
-    """An aware one comes out in UTC."""
+    """Returns a plain datetime, which is in UTC if the given one is aware."""
     try:
         offset = value.utcoffset()
     except Exception as error:
@@ -101,7 +101,7 @@ def _simplify_datetime(value: datetime) -> datetime | FineTime:
             plain = (plain - offset).replace(tzinfo=timezone.utc)
     except (ValueError, OverflowError):
         raise _refuse_year() from None
-    nanosecond = getattr(value, "nanosecond", 0) % 1000  # Some count from the second.
+    nanosecond = getattr(value, "nanosecond", 0) % 1000  # Some types count from the second.
     if not nanosecond:
         return plain
     wall = plain.replace(tzinfo=None).isoformat(" ", "microseconds")

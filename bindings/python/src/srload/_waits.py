@@ -1,7 +1,7 @@
-"""Long calls that answer Ctrl-C.
+"""Timeouts, and a way for Ctrl-C to leave a call that the library cannot interrupt.
 
-The library's waits cannot be cut into short ones: each flush ends a batch, and close gives up at
-its deadline. So the main thread, which alone runs signal handlers, has another make the call.
+The library's own waits run signal handlers; see native/waits.c. But open, sync and the ends of a
+checkpoint may block in the kernel or in a database's client library.
 """
 
 from __future__ import annotations
@@ -18,11 +18,11 @@ from ._errors import UsageError
 
 Result = TypeVar("Result")
 
-SLICE_MS = 100
-"""The longest that a signal waits for its handler, where it does not end the wait itself."""
+_SLICE_SECONDS = 0.1
+"""A signal that reaches another thread waits this long at most for its handler."""
 
 
-def give_way() -> None:
+def yield_to_interpreter() -> None:
     """The extension's loops call this, as only Python code lets other threads and handlers run."""
 
 
@@ -35,27 +35,16 @@ class Deadline:
         self._end = time.monotonic() + (math.inf if timeout is None else timeout)
 
     def left_ms(self) -> int:
-        """As the library takes it: -1 for no limit."""
+        """The time that is left, as the library takes it: -1 is no limit."""
         left_ms = max(self._end - time.monotonic(), 0) * 1000
         return math.ceil(left_ms) if left_ms < 2**31 - 1 else -1
 
-    def slice_ms(self) -> int:
-        left_ms = self.left_ms()
-        return left_ms if 0 <= left_ms < SLICE_MS else SLICE_MS
 
-
-def wait_for(call: futures.Future[Any], deadline: Deadline) -> bool:
-    """Whether it has ended in time."""
-    while not call.done() and (slice_ms := deadline.slice_ms()) > 0:
-        futures.wait([call], slice_ms / 1000)
-    return call.done()
-
-
-def interruptibly(
+def call_in_background(
     function: Callable[[], Result],
     abandon: Callable[[futures.Future[Any]], object] = lambda call: None,
 ) -> Result:
-    """If a signal's handler raises, the function runs on, and `abandon` gets its future."""
+    """Waits for the function. If a signal's handler raises, `abandon` gets the running call."""
     if threading.current_thread() is not threading.main_thread():
         return function()
     call: futures.Future[Result] = futures.Future()
@@ -64,7 +53,8 @@ def interruptibly(
             _thread.start_new_thread(_run, (call, function))
         except RuntimeError:  # Python 3.12 starts no thread from an atexit handler.
             _run(call, function)
-        wait_for(call, Deadline(None))
+        while not call.done():
+            futures.wait([call], _SLICE_SECONDS)
     except BaseException:
         if not call.cancel():
             abandon(call)
@@ -81,4 +71,4 @@ def _run(call: futures.Future[Result], function: Callable[[], Result]) -> None:
             call.set_result(function())
         except BaseException as error:
             call.set_exception(error)
-            del call  # As above.
+            del call  # The exception's traceback has this frame, which would make a cycle.

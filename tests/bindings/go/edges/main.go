@@ -1,4 +1,5 @@
-// Command edges sends the edge values from Go. tests/bindings/edges/__main__.py describes the input.
+// Command edges sends the edge values from Go.
+// tests/bindings/edges/__main__.py describes the input.
 package main
 
 import (

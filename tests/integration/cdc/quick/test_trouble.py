@@ -168,7 +168,7 @@ class Trouble(ConsumeCase):
             self.until_said(consumer, "offset 0: ")
             consumer.terminate()
             self.finish(consumer, FILE)
-        self.assertIn("keeps it locked", self.read(consumer.log))
+        self.assertIn("holds its lock", self.read(consumer.log))
         self.assertLess(self.kafka.committed("t"), 1)
 
     def test_rows_in_doubt_are_read_again(self):

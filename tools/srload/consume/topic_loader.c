@@ -1,0 +1,246 @@
+#include "consume/topic_loader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "cli/message.h"
+
+/* This is a run of messages of one partition, whose offsets and marks are both consecutive. */
+typedef struct offset_range {
+    struct offset_range *next;
+    int32_t partition;
+    int64_t first_offset, count;
+    uint64_t first_mark;
+} offset_range;
+
+static uint64_t counter(const topic_loader *self, const char *name)
+{
+    uint64_t value = 0;
+    srload_sink_stat(self->sink, name, &value, NULL);
+    return value;
+}
+
+static void drop_oldest(topic_loader *self)
+{
+    offset_range *next = self->oldest->next;
+    free(self->oldest);
+    self->oldest = next;
+    self->newest = next != NULL ? self->newest : NULL;
+}
+
+/*
+ * A sink refreshes an idle table's schema only after its first change event, and until then would
+ * miss that a column's type has become wider. A heartbeat counts as that event.
+ */
+static exit_code start_schema_refresh(topic_loader *self)
+{
+    static const char heartbeat[] = "{\"ts_ms\":0}";
+    srload_error *error = NULL;
+    return report_status(
+        srload_sink_append_debezium(self->sink, heartbeat, strlen(heartbeat), &error), &error);
+}
+
+/* One dropped connection should not end a service. */
+static exit_code open_sink(topic_loader *self)
+{
+    exit_code code = EXIT_UNREACHABLE;
+    for (int tries = 0; tries < 3 && code == EXIT_UNREACHABLE; tries++) {
+        code = settings_open_sink(&self->route->sink, &self->sink);
+    }
+    return code;
+}
+
+exit_code loader_open(topic_loader *out, const route *topic_route, totals *run_totals)
+{
+    *out = (topic_loader){
+        .route = topic_route, .totals = run_totals, .dead_letters = {.route = topic_route}};
+    TRY(dead_letters_check(&out->dead_letters));
+    TRY(open_sink(out));
+    out->dead_letters.sink = out->sink;
+    if (topic_route->is_debezium) {
+        TRY(start_schema_refresh(out));
+    }
+    return loader_poll(out); /* After a first poll, the sink discards no failed row. */
+}
+
+void loader_close(topic_loader *self)
+{
+    self->totals->rows_loaded += counter(self, "rows_loaded");
+    self->totals->tombstones_skipped += counter(self, "tombstones_skipped");
+    self->totals->dead_letters += self->dead_letters.synced_count;
+    srload_sink_free(self->sink);
+    dead_letters_clear(&self->dead_letters);
+    while (self->oldest != NULL) {
+        drop_oldest(self);
+    }
+}
+
+/* ---- Messages ------------------------------------------------------------------------------ */
+
+static srload_status append(topic_loader *self, const record *message, srload_error **error)
+{
+    bool is_tombstone = message->value_size == 0;
+    if (is_tombstone && !self->route->may_delete) {
+        self->totals->tombstones_skipped++;
+        return SRLOAD_OK;
+    }
+    return is_tombstone || self->route->is_debezium
+               ? srload_sink_append_debezium_record(self->sink, message->key, message->key_size,
+                                                    message->value, message->value_size, error)
+               : srload_sink_append_json(self->sink, message->value, message->value_size, error);
+}
+
+static exit_code handle_refused_message(topic_loader *self, const record *message,
+                                        const srload_error *reason)
+{
+    print_message("%s, partition %" PRId32 ", offset %" PRId64 ": %s", self->route->topic,
+                  message->partition, message->offset, srload_error_message(reason));
+    if (self->route->dead_letter_path == NULL) {
+        return fail(EXIT_BAD_INPUT, "stopping before that message; --dead-letters would pass it");
+    }
+    dead_letters_add_message(&self->dead_letters, message, reason);
+    return EXIT_OK;
+}
+
+static exit_code mark(topic_loader *self, int32_t partition, int64_t offset)
+{
+    offset_range *newest = self->newest;
+    if (newest == NULL || newest->partition != partition ||
+        newest->first_offset + newest->count != offset) {
+        newest = check_alloc(malloc(sizeof *newest));
+        *newest = (offset_range){NULL, partition, offset, 0, self->last_mark + 1};
+        *(self->newest != NULL ? &self->newest->next : &self->oldest) = newest;
+        self->newest = newest;
+    }
+    newest->count++;
+    srload_error *error = NULL;
+    return report_status(srload_sink_mark(self->sink, ++self->last_mark, &error), &error);
+}
+
+exit_code loader_append(topic_loader *self, const record *message, bool *is_taken)
+{
+    srload_error *error = NULL;
+    srload_status status = append(self, message, &error);
+    exit_code code = EXIT_OK;
+    *is_taken = status == SRLOAD_OK || status == SRLOAD_ERR_ROW;
+    if (status == SRLOAD_ERR_ROW) {
+        code = handle_refused_message(self, message, error);
+    } else if (status != SRLOAD_ERR_FULL && status != SRLOAD_ERR_LOAD &&
+               /* The last two statuses also come as events, and are handled there. */
+               status != SRLOAD_ERR_IN_DOUBT) {
+        code = report_status(status, &error);
+    }
+    srload_error_free(error);
+    if (code != EXIT_OK || !*is_taken) {
+        return code;
+    }
+    self->totals->messages++;
+    return mark(self, message->partition, message->offset);
+}
+
+exit_code loader_advance(topic_loader *self, int32_t partition, int64_t end)
+{
+    return mark(self, partition, end - 1);
+}
+
+/* ---- Outcomes ------------------------------------------------------------------------------ */
+
+static bool has_cause(const srload_event *event, const char *cause)
+{
+    return strcmp(srload_event_cause(event), cause) == 0;
+}
+
+static exit_code handle_failure(topic_loader *self, const srload_event *event)
+{
+    if (has_cause(event, "table_changed") || has_cause(event, "not_sent") ||
+        has_cause(event, "closed")) {
+        return START_OVER; /* The messages may well suit a sink that opens now. */
+    }
+    /* Any other cause would fail every batch, and drain the whole topic into the dead letters. */
+    bool is_rows_fault = has_cause(event, "bad_rows") || has_cause(event, "isolation_exhausted");
+    bool has_rows = srload_event_row(event, srload_event_row_count(event) - 1, NULL, NULL) != NULL;
+    if (is_rows_fault && has_rows && self->route->dead_letter_path != NULL) {
+        dead_letters_add_rows(&self->dead_letters, event);
+        return EXIT_OK;
+    }
+    return fail(EXIT_FAILED, "stopping before those rows%s",
+                is_rows_fault && has_rows ? "; --dead-letters would pass the bad ones" : "");
+}
+
+static exit_code handle_event(topic_loader *self, const srload_event *event)
+{
+    const char *topic = self->route->topic;
+    uint64_t count = srload_event_row_count(event);
+    switch (srload_event_kind(event)) {
+    case SRLOAD_EVENT_LOADED:
+        return EXIT_OK;
+    case SRLOAD_EVENT_FAILED:
+        print_message("%s: %" PRIu64 " rows failed: %s", topic, count, srload_event_message(event));
+        return handle_failure(self, event);
+    case SRLOAD_EVENT_IN_DOUBT:
+        return fail(START_OVER, "%s: %" PRIu64 " rows are in doubt: %s", topic, count,
+                    srload_event_message(event));
+    default:
+        print_message("%s: %s", topic, srload_event_message(event));
+        return EXIT_OK;
+    }
+}
+
+static exit_code handle_events(topic_loader *self)
+{
+    for (;;) {
+        srload_event *event;
+        srload_error *error = NULL;
+        TRY(report_status(srload_sink_poll(self->sink, 0, &event, &error), &error));
+        if (event == NULL) {
+            return EXIT_OK;
+        }
+        exit_code code = handle_event(self, event);
+        srload_event_free(event);
+        TRY(code);
+    }
+}
+
+exit_code loader_poll(topic_loader *self)
+{
+    uint64_t dead_letter_count = self->dead_letters.unsynced_count;
+    exit_code code = handle_events(self);
+    self->has_failed |= code == EXIT_FAILED;
+    TRY(code);
+    bool has_new_dead_letters = self->dead_letters.unsynced_count > dead_letter_count;
+    TRY(dead_letters_sync(&self->dead_letters));
+    if (has_new_dead_letters && !self->has_failed) {
+        srload_sink_acknowledge(self->sink, NULL);
+    }
+    return EXIT_OK;
+}
+
+bool loader_next_offset(topic_loader *self, int32_t *partition, int64_t *offset)
+{
+    offset_range *oldest = self->oldest;
+    uint64_t settled = oldest != NULL ? counter(self, "mark_settled") : 0;
+    if (oldest == NULL || settled < oldest->first_mark) {
+        return false;
+    }
+    int64_t count = MIN(oldest->count, (int64_t)(settled - oldest->first_mark) + 1);
+    oldest->first_mark += (uint64_t)count;
+    oldest->first_offset += count;
+    oldest->count -= count;
+    *partition = oldest->partition;
+    *offset = oldest->first_offset;
+    if (oldest->count == 0) {
+        drop_oldest(self);
+    }
+    return true;
+}
+
+void loader_start_flush(topic_loader *self)
+{
+    srload_sink_flush(self->sink, 0, NULL); /* The outcome comes as events. */
+}
+
+bool loader_is_busy(const topic_loader *self)
+{
+    return self->oldest != NULL && !self->has_failed;
+}

@@ -1,0 +1,267 @@
+/* Defines `srload load`: reads its flags into a plan, checks the files, and opens the sink. */
+#include "load/run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/message.h"
+#include "cli/streams.h"
+#include "load/undelivered.h"
+
+static const flag flags[] = {
+    {"dry-run", NULL, "Check every row against the table, and send none.", .option = "dry_run",
+     .letter = 'n'},
+    {"rejects", "FILE",
+     .help = "Go on past bad rows, and write those that are refused to FILE in their own format. "
+             "FILE must be new or empty."},
+    {"max-bad-rows", "N",
+     .help = "Go on past N bad rows. The default is 0, and no limit with --rejects."},
+    {"dead-letters", "FILE",
+     "Add the rows that the server does not load to FILE. Otherwise they go to a new file, which "
+     "a message names.",
+     .option = "dead_letter_path"},
+    {"skip", "N", .help = "Pass over the first N rows of the first file, to resume a run."},
+    {"columns", "NAME,...", "Load only these columns. Without a header, the cells' order.",
+     .option = "columns"},
+    {"ignore-unknown", NULL, "Drop the cells and fields that have no column.",
+     .option = "ignore_unknown_fields"},
+    {"deletes", NULL, "Let a row whose __op is 1 delete its key.",
+     .option = "enable_upsert_delete"},
+    {"format", "FORMAT",
+     .help = "csv, json or dead-letters, where the file's start does not tell."},
+    {"encoding", "NAME",
+     .help = "As iconv calls it, such as CP1252, GB18030 or UTF-16. The default is UTF-8."},
+    {"separator", "CHARACTER",
+     .help = "Between cells: any ASCII character, or tab. By default the header tells which of "
+             ", ; | and tab it is."},
+    {"no-quotes", NULL, .help = "A double quote is text like any other."},
+    {"header", "LINE", .help = "The header's line, or none. By default the columns' names tell."},
+    {"empty", "MEANING",
+     .help = "Of an empty cell: null, which is the default; default, for the column's DEFAULT; or "
+             "text, for an empty string in a text column and NULL in others."},
+    {"null", "TEXT",
+     .help = "Read a cell of just TEXT as NULL. Its quotes count. May be repeated."},
+    {"date-order", "ORDER", .help = "dmy or mdy, for dates such as 01/02/2024."},
+    {"decimal-mark", "MARK",
+     .help = "A point or a comma, for numbers such as 1,234. The other may then stand between "
+             "thousands."},
+    {"load-in-doubt", NULL,
+     .help = "Also load dead letters that are in doubt, which may double rows."},
+    {0},
+};
+
+/*
+ * Reads a flag that takes one of `choices`, which ends in NULL. The first choice is the default. If
+ * it is "", the user cannot name it.
+ */
+static exit_code read_choice(const invocation *call, const char *name, const char *const *choices,
+                             const char *listed, int *out)
+{
+    const char *value = flag_value(call, name);
+    for (*out = 0; value != NULL && choices[*out] != NULL; ++*out) {
+        if (value[0] != '\0' && strcasecmp(value, choices[*out]) == 0) {
+            return EXIT_OK;
+        }
+    }
+    return value == NULL ? EXIT_OK
+                         : fail(EXIT_USAGE, "--%s takes %s, not \"%s\"", name, listed, value);
+}
+
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static exit_code read_cell_rules(const invocation *call, cell_rules *rules)
+{
+    int empty, order, mark;
+    TRY(read_choice(call, "empty", CHOICES("null", "text", "default"), "null, text or default",
+                    &empty));
+    TRY(read_choice(call, "date-order", CHOICES("", "dmy", "mdy"), "dmy or mdy", &order));
+    TRY(read_choice(call, "decimal-mark", CHOICES("", ".", ","), "a point or a comma", &mark));
+    rules->empty = (empty_meaning)empty;
+    rules->order = (date_order)order;
+    rules->decimal_mark = "\0.,"[mark];
+    rules->nulls = check_alloc(calloc(call->flag_count + 1, sizeof *rules->nulls));
+    for (const char *text; (text = flag_value_at(call, "null", rules->null_count)) != NULL;) {
+        size_t size = strlen(text);
+        bool is_quoted = size >= 2 && text[0] == '"' && text[size - 1] == '"';
+        rules->nulls[rules->null_count++] =
+            (cell){span_between(text + is_quoted, text + size - is_quoted), is_quoted};
+    }
+    return EXIT_OK;
+}
+
+static exit_code read_separator(const invocation *call, char *out)
+{
+    const char *text = flag_value(call, "separator");
+    if (text == NULL) {
+        return EXIT_OK;
+    }
+    text = strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0 ? "\t" : text;
+    if (strlen(text) != 1 || (text[0] & 0x80) != 0 || text[0] == '"' || is_line_end(text[0])) {
+        return fail(EXIT_USAGE,
+                    "--separator takes tab, or one ASCII character that is no quote or line end");
+    }
+    *out = text[0];
+    return EXIT_OK;
+}
+
+static exit_code read_rules(const invocation *call, reading_rules *rules)
+{
+    int format;
+    TRY(read_choice(call, "format", CHOICES("", "csv", "json", "dead-letters"),
+                    "csv, json or dead-letters", &format));
+    rules->format = (file_format)format;
+    rules->encoding = flag_value(call, "encoding");
+    if (rules->encoding != NULL && !input_knows_encoding(rules->encoding)) {
+        return fail(EXIT_USAGE, "there is no encoding \"%s\"; iconv -l lists them",
+                    rules->encoding);
+    }
+    const char *header = flag_value(call, "header");
+    rules->header_line = header == NULL ? HEADER_BY_NAMES : 0;
+    if (header != NULL && strcmp(header, "none") != 0) {
+        TRY(flag_number(call, "header", &rules->header_line));
+    }
+    rules->ignores_quotes = flag_value(call, "no-quotes") != NULL;
+    rules->ignores_unknown_names = settings_is_true(&call->settings, "ignore_unknown_fields");
+    rules->loads_in_doubt = flag_value(call, "load-in-doubt") != NULL;
+    rules->sink_name = settings_get(&call->settings, "name");
+    if (rules->sink_name == NULL) {
+        rules->sink_name = settings_get(&call->settings, "table");
+    }
+    if (rules->sink_name == NULL) {
+        rules->sink_name = settings_get(&call->settings, "destination");
+    }
+    TRY(read_separator(call, &rules->separator));
+    return read_cell_rules(call, &rules->cells);
+}
+
+static bool is_standard_output(const char *path)
+{
+    struct stat named;
+    struct stat output;
+    return path == NULL || (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+                            named.st_dev == output.st_dev && named.st_ino == output.st_ino);
+}
+
+static exit_code read_plan(const invocation *call, load_plan *plan)
+{
+    static char *const standard_input[] = {"-"};
+    plan->paths = call->operand_count > 0 ? call->operands : standard_input;
+    plan->path_count = call->operand_count > 0 ? call->operand_count : 1;
+    plan->rejects_path = flag_value(call, "rejects");
+    plan->dead_letter_path = settings_get(&call->settings, "dead_letter_path");
+    plan->dead_letter_prefix = plan->rejects_path != NULL ? plan->rejects_path : "srload";
+    plan->is_dry_run = settings_is_true(&call->settings, "dry_run");
+    plan->prints_rows = settings_is_for(&call->settings, "console") &&
+                        is_standard_output(settings_get(&call->settings, "path"));
+    plan->max_bad_rows = plan->rejects_path != NULL ? UINT64_MAX : 0;
+    TRY(flag_number(call, "max-bad-rows", &plan->max_bad_rows));
+    TRY(flag_number(call, "skip", &plan->skip_count));
+    if (settings_is_true(&call->settings, "transactional")) {
+        return fail(EXIT_USAGE, "srload load makes no checkpoints, so it cannot use transactional");
+    }
+    return read_rules(call, &plan->rules);
+}
+
+static bool is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return path != NULL && S_ISREG(file->st_mode) && stat(path, &other) == 0 &&
+           other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* Checks every input before the first row is sent, so that a wrong name loads nothing. */
+static exit_code check_files(const load_plan *plan)
+{
+    struct stat file;
+    for (size_t i = 0; i < plan->path_count; i++) {
+        const char *path = plan->paths[i];
+        if (strcmp(path, "-") == 0 && stream_is_closed(STDIN_FILENO)) {
+            return fail(EXIT_FILE, "standard input is closed; name a file");
+        }
+        if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) != 0
+                                   : stat(path, &file) != 0 || access(path, R_OK) != 0) {
+            return fail(EXIT_FILE, "cannot open %s: %s", input_name(path), strerror(errno));
+        }
+        if (S_ISDIR(file.st_mode)) {
+            return fail(EXIT_FILE, "%s is a directory; name the files in it", input_name(path));
+        }
+        if (is_same_file(&file, plan->rejects_path) ||
+            (!plan->is_dry_run && is_same_file(&file, plan->dead_letter_path))) {
+            return fail(EXIT_USAGE, "this run would write to %s as it reads it; rename it first",
+                        input_name(path));
+        }
+    }
+    return EXIT_OK;
+}
+
+static exit_code check_outputs(const load_plan *plan)
+{
+    struct stat file;
+    return plan->dead_letter_path != NULL && stat(plan->dead_letter_path, &file) == 0 &&
+                   is_same_file(&file, plan->rejects_path)
+               ? fail(EXIT_USAGE, "--rejects and --dead-letters need a file each")
+               : EXIT_OK;
+}
+
+static exit_code load(const load_plan *plan, settings *options)
+{
+    TRY(check_files(plan));
+    settings_default(options, "max_retries", "10");
+    settings_default(options, "on_failure", "stop");
+    settings_default(options, "append_timeout_ms", "-1");
+    if (plan->is_dry_run) {
+        settings_set(options, "spool_dir", "");
+        settings_set(options, "dead_letter_path", "");
+    }
+    srload_sink *sink;
+    TRY(settings_open_sink(options, &sink));
+    exit_code code = plan->is_dry_run ? EXIT_OK : check_outputs(plan);
+    code = code == EXIT_OK ? load_run(plan, sink) : code;
+    srload_sink_free(sink);
+    return code;
+}
+
+/*
+ * Gives a sink with a spool a dead-letter file. A row leaves the spool when it is polled, so only
+ * the sink can move it to a file without a moment in which a crash would lose it.
+ */
+static char *make_dead_letter_file(load_plan *plan, settings *options)
+{
+    bool is_needed = settings_get(options, "spool_dir") != NULL && !plan->is_dry_run &&
+                     plan->dead_letter_path == NULL;
+    char *path = is_needed ? undelivered_make_file(plan->dead_letter_prefix) : NULL;
+    if (path != NULL) {
+        plan->dead_letter_path = path;
+        settings_set(options, "dead_letter_path", path);
+    }
+    return path;
+}
+
+static exit_code run(invocation *call)
+{
+    load_plan plan = {0};
+    exit_code code = read_plan(call, &plan);
+    char *own_file = code == EXIT_OK ? make_dead_letter_file(&plan, &call->settings) : NULL;
+    code = code == EXIT_OK ? load(&plan, &call->settings) : code;
+    undelivered_drop_if_empty(own_file);
+    free(plan.rules.cells.nulls);
+    return code;
+}
+
+const command load_command = {
+    .name = "load",
+    .operands = "[FILE...]",
+    .summary = "Load files of CSV, TSV, JSON or dead letters.",
+    .description =
+        "Loads CSV, TSV, JSON Lines, JSON arrays and dead-letter files, gzipped or not. Without a "
+        "FILE, or for -, it reads standard input. It ends with the number of rows loaded, refused "
+        "and failed.\n"
+        "A bad row is reported as FILE:LINE, with its column and the reason, and stops the run "
+        "unless such rows are allowed. After a stop or Ctrl-C, the rows that were read are still "
+        "sent, and a message says how to resume.",
+    .flags = flags,
+    .run = run,
+};

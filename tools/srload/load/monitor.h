@@ -1,0 +1,43 @@
+/*
+ * Watches a sink from a thread of its own: prints its events, keeps its undelivered rows, shows
+ * progress, and closes the sink at a second signal. The counts are atomic, and `lock` keeps two
+ * threads from handling events at once.
+ */
+#ifndef LOAD_MONITOR_H
+#define LOAD_MONITOR_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "load/undelivered.h"
+
+typedef struct monitor {
+    srload_sink *sink;
+    undelivered undelivered;
+    bool is_dry_run;
+
+    /* The main thread counts the rows that were refused at append. */
+    _Atomic uint64_t refused_count;
+    _Atomic uint64_t rejected_count; /* The server has rejected this many rows as bad. */
+    atomic_bool has_fatal_failure;   /* Rows have failed for another reason, or are in doubt. */
+
+    atomic_bool is_over;
+    pthread_mutex_t lock;
+    pthread_t watcher;
+} monitor;
+
+void monitor_start(monitor *self);
+
+/*
+ * Whether to repeat a call that returned `status`. That is so if only rejected rows had halted the
+ * sink.
+ */
+bool monitor_can_resume(monitor *self, srload_status status);
+
+/* Waits until each row has its outcome, or for a second signal, and closes the sink. */
+void monitor_finish(monitor *self);
+
+uint64_t monitor_counter(const monitor *self, const char *name);
+
+#endif

@@ -1,0 +1,216 @@
+/*
+ * Appends the rows of each file to the sink. However the run stops, each row before one position
+ * has a known outcome, and no row from that position on was sent.
+ */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "cli/message.h"
+#include "cli/signals.h"
+#include "load/monitor.h"
+#include "load/rejects.h"
+#include "load/run.h"
+#include "readers/detect.h"
+
+/* The state is static, since should_stop() is called from within a read and takes no argument. */
+static struct {
+    const load_plan *plan;
+    monitor monitor;
+    rejects refused;
+
+    /* These give the position of the first row that has not been handled. */
+    size_t file_index;
+    uint64_t row_index, line;
+} run;
+
+static bool has_too_many_bad_rows(void)
+{
+    return run.monitor.refused_count + run.monitor.rejected_count > run.plan->max_bad_rows;
+}
+
+/* A dry run goes on, to show every bad row. */
+static bool should_stop(void)
+{
+    return signals_caught() > 0 || run.monitor.has_fatal_failure ||
+           (has_too_many_bad_rows() && !run.plan->is_dry_run);
+}
+
+static exit_code refuse_row(const reader *from)
+{
+    print_message_at(from->in->name, from->line, "%s", from->reason);
+    run.monitor.refused_count++;
+    if (has_too_many_bad_rows() && !run.plan->is_dry_run) {
+        print_message("to go on past bad rows, pass --rejects FILE or %s--max-bad-rows",
+                      run.plan->max_bad_rows > 0 ? "a higher " : "");
+        return EXIT_BAD_INPUT;
+    }
+    return run.plan->rejects_path != NULL ? rejects_add(&run.refused, from) : EXIT_OK;
+}
+
+static exit_code load_row(reader *from)
+{
+    srload_status status;
+    do {
+        if (should_stop()) {
+            return EXIT_INTERRUPTED;
+        }
+        status = from->append(from);
+    } while (status != SRLOAD_OK && monitor_can_resume(&run.monitor, status));
+    if (status == SRLOAD_OK || status == SRLOAD_ERR_ROW) {
+        return status == SRLOAD_OK ? EXIT_OK : refuse_row(from);
+    }
+    if (should_stop()) {
+        return EXIT_INTERRUPTED;
+    }
+    print_message_at(from->in->name, from->line, "%s", from->reason);
+    return exit_code_of(status);
+}
+
+static exit_code load_rows(reader *from)
+{
+    const input *in = from->in;
+    uint64_t skip_count = run.row_index;
+    for (; from->next(from); skip_count -= skip_count > 0) {
+        if (skip_count == 0) {
+            run.line = from->line;
+            TRY(load_row(from));
+            run.row_index++;
+        }
+    }
+    run.line = skip_count == 0 ? in->line : 0;
+    if (in->bytes.error_code != EXIT_OK && in->bytes.error_code != EXIT_INTERRUPTED) {
+        print_message_at(in->name, in->line, "%s", in->bytes.error_message);
+    } else if (in->bytes.error_code == EXIT_OK && skip_count > 0) {
+        return fail(EXIT_USAGE, "--skip is %" PRIu64 ", but %s has only %" PRIu64 " rows",
+                    run.row_index, in->name, run.row_index - skip_count);
+    } else if (in->bytes.error_code == EXIT_OK && run.row_index == 0) {
+        print_message("%s has no rows", in->name);
+    }
+    return in->bytes.error_code;
+}
+
+static exit_code load_file(const char *path)
+{
+    run.line = 0;
+    input *in = input_open(path, run.plan->rules.encoding, should_stop);
+    if (in == NULL) {
+        return should_stop() ? EXIT_INTERRUPTED
+                             : fail(EXIT_FILE, "cannot open %s: %s", path, strerror(errno));
+    }
+    reader *from = reader_open(in, run.monitor.sink, &run.plan->rules);
+    exit_code code = load_rows(from);
+    from->close(from);
+    input_close(in);
+    return code;
+}
+
+static exit_code load_files(void)
+{
+    run.row_index = run.plan->skip_count;
+    for (; run.file_index < run.plan->path_count; run.file_index++, run.row_index = 0) {
+        TRY(load_file(run.plan->paths[run.file_index]));
+    }
+    return EXIT_OK;
+}
+
+static uint64_t counter(const char *name)
+{
+    return monitor_counter(&run.monitor, name);
+}
+
+static void print_resume_hint(void)
+{
+    if (run.file_index == 0 && run.row_index == run.plan->skip_count) {
+        return;
+    }
+    const char *name = input_name(run.plan->paths[run.file_index]);
+    char line[32] = "", rest[64] = "";
+    if (run.line > 0) {
+        sprintf(line, ":%" PRIu64, run.line);
+    }
+    size_t later_count = run.plan->path_count - run.file_index - 1;
+    if (later_count > 0) {
+        sprintf(rest, " and the files after it (%zu)", later_count);
+    }
+    bool is_all_loaded = counter("rows_loaded") == counter("rows_appended") &&
+                         run.monitor.refused_count <= (run.plan->max_bad_rows == 0);
+    print_message("stopped at %s%s: each row before that is loaded%s, and no later one", name, line,
+                  is_all_loaded ? "" : " or accounted for above");
+    print_message("to resume, load %s%s with --skip %" PRIu64, name, rest, run.row_index);
+}
+
+static void print_if_any(FILE *out, const char *name, const char *words)
+{
+    if (counter(name) > 0) {
+        fprintf(out, ", %" PRIu64 " %s", counter(name), words);
+    }
+}
+
+static void print_totals(void)
+{
+    FILE *out = run.plan->prints_rows ? stderr : stdout;
+    uint64_t refused_count = run.monitor.refused_count;
+    if (run.plan->is_dry_run) {
+        fprintf(out, "%" PRIu64 " passed, %" PRIu64 " refused, none sent\n",
+                counter("rows_filtered"), refused_count);
+        return;
+    }
+    fprintf(out, "%" PRIu64 " loaded, %" PRIu64 " refused, %" PRIu64 " failed",
+            counter("rows_loaded"), refused_count, counter("rows_failed"));
+    print_if_any(out, "rows_in_doubt", "in doubt");
+    print_if_any(out, "rows_filtered", "filtered");
+    print_if_any(out, "rows_pending", "left in the spool");
+    fputc('\n', out);
+}
+
+/*
+ * Chooses the exit code. The outcome of the rows that were sent matters more than why reading
+ * ended.
+ */
+static exit_code choose_exit_code(exit_code reading)
+{
+    uint64_t failed_count = counter("rows_failed");
+    if (counter("rows_in_doubt") > 0) {
+        return EXIT_IN_DOUBT;
+    }
+    if (failed_count > run.monitor.rejected_count ||
+        (failed_count > 0 && has_too_many_bad_rows())) {
+        return EXIT_FAILED;
+    }
+    if (signals_caught() > 0) {
+        return EXIT_INTERRUPTED;
+    }
+    return reading == EXIT_OK && has_too_many_bad_rows() ? EXIT_BAD_INPUT : reading;
+}
+
+exit_code load_run(const load_plan *plan, srload_sink *sink)
+{
+    run.plan = plan;
+    run.monitor.sink = sink;
+    run.monitor.is_dry_run = plan->is_dry_run;
+    run.monitor.undelivered.prefix = plan->dead_letter_prefix;
+    exit_code reading =
+        plan->rejects_path != NULL ? rejects_open(&run.refused, plan->rejects_path) : EXIT_OK;
+    if (reading != EXIT_OK) {
+        rejects_close(&run.refused);
+        return reading;
+    }
+    signals_catch();
+    monitor_start(&run.monitor);
+    reading = load_files();
+    monitor_finish(&run.monitor);
+
+    rejects_close(&run.refused);
+    if (counter("rows_dead_lettered") > 0) {
+        print_message("undelivered rows in %s: %" PRIu64, plan->dead_letter_path,
+                      counter("rows_dead_lettered"));
+    }
+    exit_code code = choose_exit_code(reading);
+    if (reading != EXIT_OK && !plan->is_dry_run) {
+        print_resume_hint();
+    } else if (code != EXIT_OK && !plan->is_dry_run) {
+        print_message("every row was read, so there is nothing to resume");
+    }
+    print_totals();
+    return code;
+}

@@ -1,0 +1,24 @@
+/* Carries out `srload load`, once load.c has read the flags into a plan. */
+#ifndef LOAD_RUN_H
+#define LOAD_RUN_H
+
+#include "readers/reader.h"
+
+typedef struct load_plan {
+    char *const *paths;
+    size_t path_count;
+    uint64_t skip_count; /* This many rows of the first file are skipped. */
+    reading_rules rules;
+
+    uint64_t max_bad_rows;
+    const char *rejects_path;
+    const char *dead_letter_path;
+    /* Without that path, a new dead-letter file is named with this prefix. */
+    const char *dead_letter_prefix;
+    bool is_dry_run;
+    bool prints_rows; /* Rows go to standard output, so the totals must not. */
+} load_plan;
+
+exit_code load_run(const load_plan *plan, srload_sink *sink);
+
+#endif

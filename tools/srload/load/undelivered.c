@@ -1,0 +1,81 @@
+#include "load/undelivered.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+
+char *undelivered_make_file(const char *prefix)
+{
+    char *path = NULL;
+    if (asprintf(&path, "%s-failed-XXXXXX.jsonl", prefix) < 0) {
+        check_alloc(NULL);
+    }
+    int file = mkostemps(path, (int)strlen(".jsonl"), O_CLOEXEC);
+    if (file < 0) {
+        free(path);
+        return NULL;
+    }
+    close(file);
+    return path;
+}
+
+void undelivered_drop_if_empty(char *path)
+{
+    struct stat status;
+    if (path != NULL && stat(path, &status) == 0 && status.st_size == 0) {
+        unlink(path);
+    }
+    free(path);
+}
+
+static bool append_to_file(undelivered *self, const char *lines)
+{
+    if (self->path == NULL && (self->path = undelivered_make_file(self->prefix)) == NULL) {
+        print_message("cannot write %s-failed-XXXXXX.jsonl: %s; here are its dead letters",
+                      self->prefix, strerror(errno));
+        return false;
+    }
+    srload_error *error = NULL;
+    if (srload_dead_letters_append(self->path, lines, &error) == SRLOAD_OK) {
+        return true;
+    }
+    print_message("%s; here are its dead letters", srload_error_message(error));
+    srload_error_free(error);
+    undelivered_close(self);
+    return false;
+}
+
+void undelivered_keep(undelivered *self, srload_sink *sink, const srload_event *event)
+{
+    size_t count = 0;
+    while (srload_event_row(event, count, NULL, NULL) != NULL) {
+        count++;
+    }
+    if (count == 0) {
+        return;
+    }
+    char *lines;
+    srload_sink_format_dead_letters(sink, event, NULL, NULL, NULL, 0, &lines, NULL);
+    if (append_to_file(self, check_alloc(lines))) {
+        self->count += count;
+    } else {
+        show_json_lines(lines);
+    }
+    srload_text_free(lines);
+}
+
+void undelivered_close(undelivered *self)
+{
+    if (self->count > 0) {
+        print_message("undelivered rows in %s: %" PRIu64, self->path, self->count);
+    }
+    undelivered_drop_if_empty(self->path);
+    *self = (undelivered){.prefix = self->prefix};
+}

@@ -1,0 +1,96 @@
+#include "readers/cell.h"
+
+column_kind column_kind_of(const srload_sink *sink, size_t index)
+{
+    switch (srload_sink_column_kind(sink, index)) {
+    case SRLOAD_KIND_ABSENT: /* The type is not known, so the cell must arrive as it stands. */
+    case SRLOAD_KIND_TEXT:
+    case SRLOAD_KIND_BYTES:
+        return COLUMN_TEXT;
+    case SRLOAD_KIND_INT:
+        return COLUMN_INTEGER;
+    case SRLOAD_KIND_DOUBLE:
+    case SRLOAD_KIND_DECIMAL:
+        return COLUMN_NUMBER;
+    case SRLOAD_KIND_DATE:
+    case SRLOAD_KIND_DATETIME:
+        return COLUMN_TIME;
+    default:
+        return COLUMN_OTHER;
+    }
+}
+
+static bool is_null(const cell *given, span text, const cell_rules *rules)
+{
+    for (size_t i = 0; i < rules->null_count; i++) {
+        if (given->is_quoted == rules->nulls[i].is_quoted &&
+            span_equals(text, rules->nulls[i].text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The library takes a number several times faster than its text. */
+static bool read_plain_integer(span text, srload_value *out)
+{
+    bool is_negative = text.size > 1 && text.data[0] == '-';
+    int64_t number = 0;
+    for (size_t i = is_negative; i < text.size; i++) {
+        if (!is_digit(text.data[i]) || i == 18) {
+            return false;
+        }
+        number = number * 10 + (text.data[i] - '0');
+    }
+    *out = srload_int(is_negative ? -number : number);
+    return text.size > 0;
+}
+
+const char *cell_read(const cell *given, cell_column *column, cell_rules *rules, srload_value *out)
+{
+    column_kind kind = column->kind;
+    span text = given->text;
+    if (kind == COLUMN_INTEGER && rules->null_count == 0 && read_plain_integer(text, out)) {
+        return NULL;
+    }
+    text = kind == COLUMN_TEXT ? text : span_trim(text);
+    if (is_null(given, text, rules)) {
+        *out = srload_null();
+        return NULL;
+    }
+    if (text.size == 0 &&
+        (kind != COLUMN_TEXT || (!given->is_quoted && rules->empty != EMPTY_IS_TEXT))) {
+        *out = rules->empty == EMPTY_IS_DEFAULT ? srload_absent() : srload_null();
+        return NULL;
+    }
+    const char *problem = NULL;
+    if (kind == COLUMN_TIME) {
+        problem = normalize_date(&text, column->buffer, rules->order);
+    } else if (kind == COLUMN_INTEGER || kind == COLUMN_NUMBER) {
+        problem = normalize_number(&text, column->buffer, kind == COLUMN_INTEGER, rules);
+        if (rules->is_point_ambiguous && problem == NULL &&
+            memchr(text.data, '.', text.size) != NULL) {
+            rules->is_point_ambiguous = false;
+        }
+    }
+    if (kind != COLUMN_INTEGER || !read_plain_integer(text, out)) {
+        *out = srload_text(text.data, text.size);
+    }
+    return problem;
+}
+
+const char *cell_hint(const cell *given, const cell_column *column, const cell_rules *rules)
+{
+    static const char *const usual_nulls[] = {"\\N", "NULL", "NA", "N/A", "#N/A", "None", "-"};
+    span text = span_trim(given->text);
+    if (text.size == 0 && rules->empty == EMPTY_IS_NULL) {
+        return "; an empty cell is NULL, unless --empty says otherwise";
+    }
+    for (size_t i = 0; i < COUNT(usual_nulls) && column->kind != COLUMN_TEXT; i++) {
+        if (span_equals_any_case(text, usual_nulls[i]) && !is_null(given, text, rules)) {
+            return given->is_quoted ? "; if it stands for NULL, name it with --null, quotes and all"
+                                    : "; if it stands for NULL, name it with --null";
+        }
+    }
+    return "";
+}

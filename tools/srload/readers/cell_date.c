@@ -1,0 +1,179 @@
+/*
+ * Rewrites dates and times as people write them into ISO 8601. Text that is not understood here
+ * goes to the library unchanged.
+ */
+#include <ctype.h>
+#include <stdio.h>
+
+#include "readers/cell.h"
+
+/* This is one of the three parts of a date. */
+typedef struct part {
+    int number;
+    int digit_count; /* It is 0 for the name of a month. */
+} part;
+
+typedef struct date {
+    part year, month, day;
+} date;
+
+static part take_digits(span *text)
+{
+    part found = {0, 0};
+    for (; text->size > 0 && is_digit(*text->data) && found.digit_count < 8; text->size--) {
+        found = (part){found.number * 10 + (*text->data++ - '0'), found.digit_count + 1};
+    }
+    return found;
+}
+
+static bool take_any(span *text, const char *const *words)
+{
+    while (*words != NULL && !span_skip_prefix(text, *words)) {
+        words++;
+    }
+    return *words != NULL;
+}
+
+#define TAKE_ANY(text, ...) take_any(text, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool take_month(span *text, part *out)
+{
+    static const char *const months[] = {"January",   "February", "March",    "April",
+                                         "May",       "June",     "July",     "August",
+                                         "September", "October",  "November", "December"};
+    size_t size = 0;
+    while (size < text->size && isalpha((unsigned char)text->data[size])) {
+        size++;
+    }
+    for (size_t i = 0; i < COUNT(months) && size >= 3; i++) {
+        if (strncasecmp(text->data, months[i], size) == 0) {
+            *out = (part){(int)i + 1, 0};
+            *text = (span){text->data + size, text->size - size};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_part(span *text, part *out)
+{
+    *out = take_digits(text);
+    if (out->digit_count == 0) {
+        return take_month(text, out);
+    }
+    TAKE_ANY(text, "st", "nd", "rd", "th");
+    return true;
+}
+
+static bool take_parts(span *text, part parts[3])
+{
+    if (!take_part(text, &parts[0])) {
+        return false;
+    }
+    int whole = parts[0].number;
+    /*
+     * Eight digits are YYYYMMDD. If the year came last, the month would be 19 or 20, and be
+     * refused.
+     */
+    if (parts[0].digit_count == 8) {
+        parts[0] = (part){whole / 10000, 4};
+        parts[1] = (part){whole / 100 % 100, 2};
+        parts[2] = (part){whole % 100, 2};
+        return parts[0].number >= 1900;
+    }
+    bool is_whole = TAKE_ANY(text, ". ", "-", "/", ".", " ", "年") && take_part(text, &parts[1]) &&
+                    TAKE_ANY(text, ". ", ", ", "-", "/", ".", " ", "月") &&
+                    take_part(text, &parts[2]);
+    span_skip_prefix(text, "日");
+    return is_whole;
+}
+
+static const char *arrange(const part parts[3], date_order order, date *out)
+{
+    if (parts[0].digit_count == 4) {
+        *out = (date){parts[0], parts[1], parts[2]};
+        return NULL;
+    }
+    if (parts[2].digit_count != 4) {
+        return "has no year of four digits; save the file with whole years";
+    }
+    if (parts[0].digit_count == 0 || parts[1].digit_count == 0) {
+        order = parts[0].digit_count == 0 ? ORDER_MDY : ORDER_DMY;
+    } else if (order == ORDER_UNKNOWN) {
+        if (parts[0].number <= 12 && parts[1].number <= 12 && parts[0].number != parts[1].number) {
+            return "can be read two ways; pass --date-order dmy or --date-order mdy";
+        }
+        order = parts[0].number > 12 ? ORDER_DMY : ORDER_MDY;
+    }
+    bool is_day_first = order == ORDER_DMY;
+    *out = (date){parts[2], parts[is_day_first], parts[!is_day_first]};
+    return out->month.number > 12 && out->day.number <= 12 ? "does not fit --date-order" : NULL;
+}
+
+static bool is_time_character(char byte)
+{
+    return is_digit(byte) || byte == ':' || byte == '.';
+}
+
+/* Writes what follows the date. Only the hour can need a change. */
+static bool write_time(span text, char *out, size_t capacity)
+{
+    if (text.size == 0) {
+        return true;
+    }
+    if (!TAKE_ANY(&text, ", ", "  ", " ", "T")) {
+        return false;
+    }
+    part hour = take_digits(&text);
+    span clock = {text.data, 0};
+    while (clock.size < text.size && is_time_character(text.data[clock.size])) {
+        clock.size++;
+    }
+    span zone = span_between(text.data + clock.size, text.data + text.size);
+    span rest = zone;
+    TAKE_ANY(&rest, " ", "\u00A0", "\u202F");
+    bool is_pm = span_skip_prefix(&rest, "PM");
+    if (is_pm || span_skip_prefix(&rest, "AM")) {
+        if (hour.number < 1 || hour.number > 12) {
+            return false;
+        }
+        hour.number = hour.number % 12 + (is_pm ? 12 : 0);
+        zone = rest;
+    }
+    zone = span_equals_any_case(zone, " UTC") ? span_of("Z") : zone;
+    return hour.digit_count >= 1 && hour.digit_count <= 2 && clock.size > 0 &&
+           memchr(zone.data, '\0', zone.size) == NULL &&
+           snprintf(out, capacity, " %02d%.*s%.*s", hour.number, (int)clock.size, clock.data,
+                    (int)zone.size, zone.data) < (int)capacity;
+}
+
+/* Recognises the commonest forms, which the library reads without help. */
+static bool is_iso(span text)
+{
+    const char *at = text.data;
+    return text.size >= 10 && at[4] == '-' && at[7] == '-' && is_digit(at[0]) && is_digit(at[5]) &&
+           is_digit(at[9]) &&
+           (text.size == 10 || (text.size >= 19 && at[13] == ':' &&
+                                (is_digit(at[text.size - 1]) || at[text.size - 1] == 'Z')));
+}
+
+const char *normalize_date(span *text, char *buffer, date_order order)
+{
+    span rest = *text;
+    part parts[3];
+    if (is_iso(*text) || !take_parts(&rest, parts)) {
+        return NULL;
+    }
+    date found;
+    const char *problem = arrange(parts, order, &found);
+    if (problem != NULL || found.month.digit_count > 2 || found.day.digit_count == 0 ||
+        found.day.digit_count > 2) {
+        return problem;
+    }
+    int size =
+        sprintf(buffer, "%04d-%02d-%02d", found.year.number, found.month.number, found.day.number);
+    if (write_time(rest, buffer + size, CELL_BUFFER_BYTES - (size_t)size)) {
+        *text = span_of(buffer);
+    }
+    return NULL;
+}

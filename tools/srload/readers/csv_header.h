@@ -1,0 +1,35 @@
+/* Finds a CSV file's header and separator, by the names of the table's columns. */
+#ifndef READERS_CSV_HEADER_H
+#define READERS_CSV_HEADER_H
+
+#include "readers/csv_row.h"
+#include "readers/reader.h"
+
+/* A cell's target is the index of the column that it fills, or one of these. */
+#define TARGET_OP SIZE_MAX
+#define TARGET_UNKNOWN (SIZE_MAX - 1)
+#define TARGET_UNNAMED (SIZE_MAX - 2)
+
+typedef struct csv_header {
+    char *lines;    /* A file of such rows must begin with these lines. */
+    span text;      /* This is the header, within those lines. */
+    bool is_spaced; /* A space follows each of the header's separators. */
+    size_t count;
+    /* This many cells name a column. It is 0 if the file has no header. */
+    size_t known_count;
+    size_t targets[CSV_CELLS_MAX];
+} csv_header;
+
+/*
+ * Reads the header, sets the row's separator, and leaves the input at the first row of data. If it
+ * returns false, the input was empty or has an error.
+ */
+bool csv_header_read(csv_header *header, csv_row *row, const reader *base);
+
+/*
+ * Whether a row repeats the header, in any case or order, as in files that were concatenated. The
+ * row must have as many cells as the header.
+ */
+bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const srload_sink *sink);
+
+#endif

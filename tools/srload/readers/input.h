@@ -1,0 +1,65 @@
+/*
+ * A sliding window on a file's text, converted to UTF-8. It grows only to hold the longest row.
+ * Only the main thread uses it.
+ */
+#ifndef READERS_INPUT_H
+#define READERS_INPUT_H
+
+#include <iconv.h>
+
+#include "cli/text.h"
+#include "readers/input_bytes.h"
+
+typedef struct input {
+    const char *name;
+    /* The text between these is unread. A '\n' always follows it, as a sentinel. */
+    const char *at, *end;
+    uint64_t line;    /* `at` is on this line. */
+    bool is_complete; /* The file has ended without an error, at `end`. */
+    bool has_ended;   /* No more text will come, with or without an error. */
+    input_bytes bytes;
+
+    char *window;
+    size_t capacity;
+    const char *encoding; /* It is NULL for UTF-8. */
+    iconv_t converter;
+    size_t unconverted_size;
+    char unconverted[INPUT_CHUNK_BYTES];
+} input;
+
+/* Ends reading, for a reason that the caller of the reader will report. */
+#define input_fail(in, error_code, ...) input_bytes_fail(&(in)->bytes, error_code, __VA_ARGS__)
+
+bool input_knows_encoding(const char *encoding);
+
+static inline const char *input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "<stdin>" : path;
+}
+
+/* The path "-" is standard input. Returns NULL, with errno, where the file cannot be opened. */
+input *input_open(const char *path, const char *encoding, bool (*should_stop)(void));
+void input_close(input *in);
+
+/*
+ * Moves the window on. True means that a row which was incomplete is worth another try: there is
+ * more text, or `is_complete` has become true.
+ */
+bool input_more(input *in);
+
+/* Passes over the text before `to`, and counts its lines: LF, CRLF or CR ends one. */
+void input_advance(input *in, const char *to);
+
+/* Returns the position after the line end at `at`, or NULL if only more text can tell. */
+static inline const char *input_after_line_end(const input *in, const char *at)
+{
+    if (at == in->end) {
+        return in->is_complete ? at : NULL;
+    }
+    if (*at == '\r' && at + 1 == in->end) {
+        return in->has_ended ? at + 1 : NULL;
+    }
+    return at + 1 + (at[0] == '\r' && at[1] == '\n');
+}
+
+#endif

@@ -1,0 +1,65 @@
+/*
+ * The interface between `srload load` and a file format. A reader finds the rows of one input, and
+ * appends each to the sink. Only the main thread uses it.
+ */
+#ifndef READERS_READER_H
+#define READERS_READER_H
+
+#include "readers/cell.h"
+#include "readers/input.h"
+
+typedef enum file_format {
+    FORMAT_BY_CONTENT,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_DEAD_LETTERS
+} file_format;
+
+#define HEADER_BY_NAMES UINT64_MAX
+
+typedef struct reading_rules {
+    file_format format;
+    const char *encoding;
+
+    char separator; /* If it is '\0', the header tells the separator. */
+    bool ignores_quotes;
+    uint64_t header_line; /* It is a line's number, 0 for no header, or HEADER_BY_NAMES. */
+    bool ignores_unknown_names;
+    cell_rules cells;
+
+    const char *sink_name; /* Dead letters load only if they name this sink. */
+    bool loads_in_doubt;
+} reading_rules;
+
+typedef struct reader {
+    input *in;
+    srload_sink *sink;
+    const reading_rules *rules;
+
+    /* Moves to the next row. Returns false at the end, and if `in` has an error. */
+    bool (*next)(struct reader *self);
+    /* Appends the current row, and may be called again for it. On failure `reason` says why. */
+    srload_status (*append)(struct reader *self);
+    void (*close)(struct reader *self);
+
+    span row;      /* This is the current row as it stands in the file, without its line end. */
+    uint64_t line; /* The row starts on this line. */
+    span preamble; /* A file of such rows must begin with these lines. */
+    bool ignores_line_ends; /* Line ends within a row mean nothing, as in JSON. */
+    char reason[2048];
+} reader;
+
+/* Each of these copies `base`, and fills in its three functions. */
+reader *csv_reader_open(reader base);
+reader *json_reader_open(reader base);
+
+/* dead_letter.c recognises a JSON object that is a dead letter, and appends the row in it. */
+bool is_dead_letter(span object);
+srload_status append_dead_letter(reader *self);
+
+/* A reader's `append` ends with one of these. Each sets `reason`, and returns the status. */
+__attribute__((format(printf, 2, 3))) srload_status reader_refuse(reader *self, const char *format,
+                                                                  ...);
+srload_status reader_report(reader *self, srload_status status, srload_error **error);
+
+#endif
