@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tests.support.processes import LOOPBACK, free_ports
 
-from .case import Case
-from .library import AUTH, CONNECT, DOUBTED, FAILED, IN_DOUBT, LOAD, RETRIED, TIMEOUT, USAGE
+from .case import Case, unpack_spool
+from .library import AUTH, CONNECT, DOUBTED, FAILED, IN_DOUBT, LOAD, RETRIED, ROW, TIMEOUT, USAGE
 from .stores.kafka import PASSWORD, Message
 
 
@@ -66,18 +66,81 @@ class Messages(KafkaCase):
             [('{"id":1}', "1,a"), ('{"id":1}', None), ('{"id":1}', "1,b")],
         )
 
-    def test_text_has_the_columns_in_order_or_rejects_the_row(self):
+    def test_text_has_the_columns_in_order_or_refuses_the_row(self):
         self.create(partitions=1)
         self.options |= {"format": "csv", "schema": "id INT, v STRING, n ARRAY<INT>, w STRING"}
         good = [{"w": 'é\n"', "id": 1, "v": "", "n": [7]}, {"id": 2, "v": None}]
-        bad = [{"id": 3, "v": "a,b"}, {"id": 4, "w": "\\N"}, {"id": 5, "n": [1, 2]}]
-        reasons = self.reasons(self.load(bad + good, LOAD))
-        self.assertIn("`v`: the value holds the column_separator", reasons[3])
-        self.assertIn("`w`: the text would be read as NULL", reasons[4])
-        self.assertIn("`n`", reasons[5])
-        rows = [{"id": 6, "v": "a|"}, {"id": 7, "v": "a,b", "w": "|"}]
-        self.assertEqual(list(self.reasons(self.load(rows, LOAD, column_separator="||"))), [6])
+        for dry_run in False, True:
+            sink = self.load(good, dry_run=dry_run)
+            for words, row in [
+                ("`v`: the value holds the column_separator", {"id": 3, "v": "a,b"}),
+                ("`w`: the text would be read as NULL", {"id": 4, "w": "\\N"}),
+                ("`n`", {"id": 5, "n": [1, 2]}),
+            ]:
+                self.assert_refused(ROW, words, sink.append, **row)
+                self.assert_refused(ROW, words, sink.append_text, form="raw", text=json.dumps(row))
+            self.assert_flushes(sink)
+        sink = self.load([{"id": 7, "v": "a,b", "w": "|"}], column_separator="||")
+        self.assert_refused(ROW, "`v`: the value holds the", sink.append, id=6, v="a|")
+        self.assert_flushes(sink)
         self.assertEqual(self.values(), ['1,,[7],é\n"', r"2,\N,\N,\N", r"7||a,b||\N|||"])
+
+    def test_text_refuses_a_bad_topic_or_key_at_append(self):
+        self.create()
+        self.store.create_topic(f"{self.table}-a")
+        self.options |= {"format": "csv", "table": self.table + "-${v}"}
+        keyed = {"schema": "none", "columns": "id,v", "enable_upsert_delete": True}
+        for dry_run in False, True:
+            sink = self.load([{"id": 1, "v": "a"}], dry_run=dry_run, schema="id INT, v STRING")
+            self.assert_refused(ROW, "1 to 249", sink.append, id=2, v="no/name")
+            self.assert_refused(ROW, "`v`, which needs one plain", sink.append, id=2, v=None)
+            sink = self.open(dry_run=dry_run, primary_key="id,v", **keyed)
+            self.assert_refused(ROW, "`id`, where 1.0 would not", sink.append, id=1.5, v="a")
+            self.assert_refused(ROW, "`id`, where 1.0 would not", sink.delete, id=1.5, v="a")
+            self.assert_refused(ROW, "`id`", sink.append, id=None, v="a")
+        self.assertEqual(self.values(f"{self.table}-a"), ["1,a"])
+
+    def test_text_comes_back_as_json(self):
+        self.create()
+        self.options |= {"format": "csv", "schema": "none", "columns": "id,v,w,x,y"}
+        row = {"id": 1, "v": "7", "w": None, "y": "x" * 3000}
+        sink = self.load([row], LOAD, **{"kafka.message.max.bytes": 2000})
+        self.assertEqual(sink.handed_back(), [row])
+
+    def test_spooled_text_goes_in_the_format_of_the_next_sink(self):
+        self.create(partitions=1)
+        self.options |= {"schema": "id INT, v STRING", "primary_key": "id"}
+        self.options["spool_dir"] = self.directory
+        semicolons = {"format": "csv", "column_separator": ";"}
+        for other in semicolons, {"format": "json"}, {"format": "csv"}:
+            dead = self.open(**semicolons)
+            dead.append(id=1, v="a,b")
+            dead.append(id=2)
+            dead.free()
+            sink = self.load([], LOAD if other == {"format": "csv"} else 0, **other)
+        self.assertEqual(sink.handed_back(), [{"id": 1, "v": "a,b"}])
+        values = ["1;a,b", r"2;\N", '{"id":1,"v":"a,b"}', '{"id":2}', r"2,\N"]
+        keys = [f'{{"id":{key}}}' for key in (1, 2, 1, 2, 2)]
+        messages = [message[1:] for message in self.store.messages(self.table)]
+        self.assertEqual(messages, list(zip(keys, values, strict=True)))
+
+    def test_a_spool_of_version_1_opens_whole(self):
+        self.table = "sample"
+        self.create(keyed=True, partitions=1)
+        unpack_spool("tests/support/samples/spool_1_kafka.txt", self.directory)
+        self.options |= {"format": "csv", "column_separator": ";"}
+        sink = self.load([], LOAD, spool_dir=self.directory / "spool")
+        self.assertEqual(
+            [message[1:] for message in self.store.messages(self.table)],
+            [
+                ('{"id":1}', "1;é\n;2024-01-02T03:04:05;AP8="),
+                ('{"id":1}', None),
+                ('{"id":3}', r"3;raw;\N;\N"),
+                ('{"id":4}', r"4;\N;\N;\N"),
+            ],
+        )
+        self.assertEqual(sink.handed_back(), [{"id": 2, "v": "a;b"}])
+        self.assert_counts(sink, loaded=4, failed=1)
 
     def test_an_empty_text_is_no_tombstone(self):
         self.create()

@@ -13,6 +13,17 @@ from .library import FAILED, LOAD, ROW, TIMEOUT, USAGE, WARNING
 SAMPLE_LABEL = "srload_9f3c41d07be2a86c5d10e4b7a2c98f01_1"
 _DEFAULTS = "id BIGINT NOT NULL {key}, v VARCHAR(9) DEFAULT 'it''s', n INT"
 _AWKWARD_VALUES = ["'); DROP TABLE labels; --", "\\", "\\.", "a\n\\.\nb", "?", "$1", "%s", "\t"]
+_GOOD_RAW_ROW = '{"id": "7", "price": "1.50", "flag": 1, "b": "YQ=="}'
+_BAD_RAW_VALUES = [
+    ("column `price`: 0.001 has more than", {"price": 0.001}),
+    ("column `id`", {"id": 1.5}),
+    ("column `id`", {"id": [1]}),
+]
+_BAD_RAW_FORMS = [
+    ('"other" has no column', {"other": 1}),
+    ("column `b`: in JSON, VARBINARY must be padded base64", {"b": "!"}),
+    ("column `b`: in JSON, VARBINARY must be padded base64", {"b": 1234}),
+]
 
 
 def make_sample(store):
@@ -32,6 +43,9 @@ class SqlCase(Case):
 
     def assert_row_refused(self, sink, words, **row):
         self.assert_refused(ROW, words, sink.append, **row)
+
+    def assert_raw_refused(self, sink, words, text):
+        self.assert_refused(ROW, words, sink.append_text, form="raw", text=text)
 
     def reasons(self, sink):
         return " ".join(event.message for event in sink.seen(FAILED))
@@ -106,17 +120,84 @@ class Columns(SqlCase):
         given = datetime(2024, 7, 1, 14), datetime(2024, 7, 1, 12, 0, 0, 125_000)
         self.assertEqual(times, [given[0], given[0], given[1], given[1]])
 
-    def test_raw_rows_are_checked_when_they_are_sent(self):
+    def assert_holds_the_good_raw_row(self):
+        ((key, price, flag, data),) = self.read("id", "price", "flag", "b")
+        self.assertEqual((key, Decimal(price), flag, data), (7, 1.5, True, b"a"))
+
+    def test_raw_rows_are_checked_when_they_are_appended(self):
         self.create(columns=f"id INT, price DECIMAL(9,2), flag BOOLEAN, b {self.store.bytes_type}")
-        sink = self.open()
-        bad = [{"price": 0.001}, {"id": 1.5}, {"id": [1]}, {"other": 1}, {"b": "!"}, {"b": 1234}]
-        for row in [{"id": "7", "price": "1.50", "flag": 1, "b": "YQ=="}, *bad]:
-            sink.append_text("raw", json.dumps(row))
+        for dry_run in False, True:
+            sink = self.open(dry_run=dry_run)
+            sink.append_text("raw", _GOOD_RAW_ROW)
+            for words, row in _BAD_RAW_VALUES + _BAD_RAW_FORMS:
+                self.assert_raw_refused(sink, words, json.dumps(row))
+            self.assert_flushes(sink)
+        self.assert_holds_the_good_raw_row()
+
+    def test_with_a_declared_schema_raw_values_are_checked_against_the_table(self):
+        self.create(columns=f"id INT, price DECIMAL(9,2), flag INT, b {self.store.bytes_type}")
+        sink = self.open(schema="id TINYINT, price DECIMAL(9,2), flag INT, b VARBINARY")
+        bad = [row for _, row in _BAD_RAW_VALUES]
+        for text in _GOOD_RAW_ROW, *map(json.dumps, bad):
+            sink.append_text("raw", text)
+        for words, row in _BAD_RAW_FORMS:
+            self.assert_raw_refused(sink, words, json.dumps(row))
         self.assert_flushes(sink, LOAD)
         self.assertEqual(sink.handed_back(), bad)
         self.assertIn("column `price`: 0.001 has more than", self.reasons(sink))
-        ((key, price, flag, data),) = self.read("id", "price", "flag", "b")
-        self.assertEqual((key, Decimal(price), flag, data), (7, 1.5, True, b"a"))
+        self.assert_holds_the_good_raw_row()
+        sink.append_text("raw", '{"id":300}')
+        sink.acknowledge()
+        self.assert_flushes(sink)
+        self.assertEqual(self.ids(), [7, 300])
+
+    def test_a_nul_in_a_column_without_a_type_arrives_or_is_refused_at_append(self):
+        self.create(columns="id INT, v TEXT")
+        self.options |= {"schema": "none", "columns": "id, v"}
+        if ("v", repr("a\0b")) not in self.store.cannot_hold:
+            self.load([{"id": 1, "v": "a\0b"}])
+            self.assertEqual(self.read("v"), [("a\0b",)])
+            return
+        for dry_run in False, True:
+            sink = self.open(dry_run=dry_run)
+            self.assert_row_refused(sink, "`v`: this store's text cannot hold a NUL", v="a\0b")
+
+    def test_text_that_looks_like_a_mark_of_the_row_format_stays_text(self):
+        self.create(columns="v TEXT, id INT")
+        values = ["a", "\\N", "\\D", "\\X", "\\J1", None, "", "{}", "a\r\n", "\\\\D"]
+        self.load({"v": value, "id": key} for key, value in enumerate(values))
+        self.assertEqual(self.read("v"), [(value,) for value in values])
+
+    def test_waiting_rows_are_converted_for_a_table_that_has_changed(self):
+        self.create(columns="id INT, n SMALLINT, v VARCHAR(9), day DATE")
+        sink = self.open(schema_refresh_ms=0)
+        rows = [{"id": key, "n": key, "v": "\\" * key, "day": "2024-02-29"} for key in (1, 2, 5)]
+        for row in rows:
+            sink.append(**row)
+        self.store.sql(f"DROP TABLE {self.table}")
+        day = f"day {self.store.wall_clock_type}"
+        self.create(columns=f"{day}, v VARCHAR(3), n DECIMAL(9,2), id BIGINT, m INT DEFAULT 4")
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(sink.handed_back(), rows[2:])
+        got = [
+            (Decimal(str(n)), v, datetime.fromisoformat(day), m)
+            for n, v, day, m in self.read("n", "v", "day", "m")
+        ]
+        self.assertEqual(got, [(key, "\\" * key, datetime(2024, 2, 29), 4) for key in (1, 2)])
+
+    def test_spooled_rows_of_this_release_arrive_or_come_back_as_json(self):
+        self.create(keyed=True, columns=f"{_DEFAULTS} CHECK (n > 0), b {self.store.bytes_type}")
+        self.options |= {"spool_dir": self.directory, "on_failure": "continue"}
+        dead = self.open()
+        dead.append(id=1, v="gone")
+        dead.append(id=2, b=b"\0\\\n")
+        dead.append(id=3, v="é\t", n=0, b=b"a")
+        dead.delete(id=1)
+        dead.free()
+        sink = self.open()
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(sink.handed_back(), [{"id": 3, "v": "é\t", "n": 0, "b": "YQ=="}])
+        self.assertEqual(self.read("id", "v", "b"), [(2, "it's", b"\0\\\n")])
 
     def test_without_a_schema_it_needs_the_columns(self):
         self.create(keyed=True, columns=_DEFAULTS)
@@ -186,9 +267,8 @@ class Keys(SqlCase):
         sink = self.load([{"id": key, "v": v} for key, v in 2 * keys], enable_upsert_delete=True)
         sink.delete(id=2**53 + 1, v="a")
         sink.delete(id=2**53, v="b")
-        sink.append_text("raw", '{"id":1,"__op":1}')
-        self.assert_flushes(sink, LOAD)
-        self.assertIn("it is a key", self.reasons(sink))
+        self.assert_raw_refused(sink, "it is a key", '{"id":1,"__op":1}')
+        self.assert_flushes(sink)
         self.assertEqual(self.read("id", "v"), [keys[0], keys[3]])
 
     def test_a_clash_in_another_index_overwrites_no_row(self):
@@ -215,7 +295,18 @@ class Statements(SqlCase):
 
     def test_no_marker_stands_for_a_default(self):
         self.create(columns=_DEFAULTS)
-        sink = self.open(statement=f"INSERT INTO {self.table} VALUES (?, ?, ?)")
+        self.options["statement"] = f"INSERT INTO {self.table} VALUES (?, ?, ?)"
+        for dry_run in False, True:
+            sink = self.open(dry_run=dry_run)
+            self.assert_row_refused(sink, "`v`: it is absent, and a marker cannot", id=1)
+            sink.append(id=2, v="a")
+            self.assert_flushes(sink)
+        self.assertEqual(self.ids(), [2])
+
+    def test_a_default_that_only_the_table_has_hands_the_row_back(self):
+        self.create(columns=_DEFAULTS)
+        statement = f"INSERT INTO {self.table} VALUES (?, ?, ?)"
+        sink = self.open(statement=statement, schema="id BIGINT, v VARCHAR(9), n INT")
         sink.append(id=1)
         sink.append(id=2, v="a")
         self.assert_flushes(sink, LOAD)

@@ -96,9 +96,13 @@ class PostgreSql(SqlCase):
         sink = self.load([{"id": 1, "many": [1.5], "e": "x"}])
         self.assert_row_refused(sink, "decimal places", id=2, v="0.25")
         self.assert_row_refused(sink, "decimal places", id=2, many=[0.25])
-        for raw in '{"many":[0.25]}', '{"many":1}', '{"e":"x\\u0000y"}':
-            sink.append_text("raw", raw)
-        self.assert_flushes(sink, LOAD)
+        for words, raw in [
+            ("decimal places", '{"many":[0.25]}'),
+            ("needs a JSON array", '{"many":1}'),
+            ("cannot hold a NUL", '{"e":"x\\u0000y"}'),
+        ]:
+            self.assert_raw_refused(sink, words, raw)
+        self.assert_flushes(sink)
         self.assertEqual(self.read("v", "e"), [(7, "x")])
 
     def test_a_column_that_is_always_an_identity_takes_no_value(self):

@@ -7,12 +7,14 @@ import shutil
 import socket
 import ssl
 from datetime import datetime, timezone
+from decimal import Decimal
 from pathlib import Path
 
 from tests.support.processes import LOOPBACK, free_ports
 
+from .case import unpack_spool
 from .library import AUTH, CONNECT, DOUBTED, IN_DOUBT, LOAD, RETRIED, TIMEOUT, USAGE, WARNING
-from .stores.sql import PASSWORD
+from .stores.sql import PASSWORD, PostgreSql
 from .test_sql import SqlCase
 
 
@@ -220,3 +222,26 @@ class Types(SqlCase):
         self.store.sql(f"ALTER TABLE {self.table} ADD price DECIMAL(9,2)")
         self.assert_flushes(sink, LOAD)
         self.assertEqual(self.ids(), [2])
+
+
+class Samples(SqlCase):
+    def test_a_spool_of_version_1_opens_whole(self):
+        is_postgresql = isinstance(self.store, PostgreSql)
+        name, numbers = ("postgresql", "INT2[]") if is_postgresql else ("mariadb", "JSON")
+        self.table = "sample"
+        self.create(
+            keyed=True,
+            columns="id BIGINT PRIMARY KEY, v VARCHAR(9) DEFAULT 'none', price DECIMAL(9,2), "
+            f"flag BOOLEAN, moment {self.store.instant_type}, data {self.store.bytes_type}, "
+            f"numbers {numbers}",
+        )
+        unpack_spool(f"tests/support/samples/spool_1_{name}.txt", self.directory)
+        sink = self.open(spool_dir=self.directory / "spool")
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.read("id", "v"), [(2, "é\t\\"), (3, "raw"), (4, "none")])
+        self.assertEqual(
+            self.read("price", "flag", "moment", "data", "numbers")[0],
+            (Decimal("4.5"), True, "2024-01-02T03:04:05", b"\0\xff", [1, None]),
+        )
+        self.assertEqual(sink.handed_back(), [{"id": 5, "price": 0.001}])
+        self.assert_counts(sink, loaded=5, failed=1)

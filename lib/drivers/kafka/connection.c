@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
-#include "drivers/common/identity.h"
+#include "buffer/spool/identity.h"
 #include "drivers/common/secrets.h"
 #include "drivers/kafka/kafka.h"
 

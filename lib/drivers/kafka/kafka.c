@@ -3,7 +3,6 @@
 
 #include "base/alloc.h"
 #include "base/os/module.h"
-#include "format/standard_json.h"
 
 static void close_kafka(srl_destination *destination)
 {
@@ -117,7 +116,7 @@ const srl_driver srl_kafka_driver = {
     .supported_options = (const char *const[]){"table", SRL_KAFKA_PREFIX, "enable_upsert_delete",
                                                "format", "column_separator", "compression",
                                                "on_bad_row", "isolate_max_loads", NULL},
-    .row_format = &srl_standard_json_format,
+    .row_format = &srl_kafka_row_format,
     .defaults = (const char *const[][2]){{"column_separator", SRL_KAFKA_SEPARATOR},
                                          {"batch_max_rows", "100000"},
                                          {"batch_max_bytes", "8MiB"},

@@ -40,7 +40,7 @@ typedef struct srl_kafka {
     srl_names key_fields;
     /* A message that holds text number N of this list goes to partition N. */
     srl_names assigned_texts;
-    srl_span separator; /* Empty for JSON. */
+    srl_span separator; /* It is empty for format=json. */
     char separator_bytes[SRL_DELIMITER_MAX_BYTES];
     char *identity;
     srl_kafka_client_config client_config;
@@ -64,24 +64,32 @@ typedef struct srl_kafka_context {
     atomic_bool is_interrupted;
 } srl_kafka_context;
 
-/* options.c */
 extern const srl_option_table srl_kafka_option_table;
+extern const srl_row_format srl_kafka_row_format;
+
+/* Reads the driver's own options, and the topics in the option table. */
 srload_status srl_kafka_read_options(srl_kafka *kafka, const srload_config *config,
                                      const char *topics, srload_error **err);
+
+/* Refuses columns that do not suit the key, the topics or the format. */
 srload_status srl_kafka_check_layout(const srl_kafka *kafka, const srl_layout *layout,
                                      srload_error **err);
 
-/* properties.c */
+/* Returns the reason why rows cannot go to a topic of this name, or NULL. */
+const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name);
+
+/* Fills kafka->client_config from the options. */
 srload_status srl_kafka_choose_properties(srl_kafka *kafka, const srload_config *config,
                                           srload_error **err);
 
-/* connection.c */
+/* Starts an operation that ends after this time, or at the context's deadline. */
 srl_kafka_operation srl_kafka_begin_operation(const srl_kafka_context *context, int64_t timeout_ms);
 
 /* Makes a producer without transactions, unless there is a producer already. */
 bool srl_kafka_connect(srl_kafka *kafka, srl_kafka_operation *operation);
 void srl_kafka_disconnect(srl_kafka *kafka);
 
+/* Returns the operation's error as one of the sink's, with any secret blanked. */
 srload_error *srl_kafka_error_of(const srl_kafka *kafka, const srl_kafka_operation *operation);
 
 /* Makes the verdict a retry, with the operation's error as its reason. */
@@ -90,37 +98,10 @@ void srl_kafka_retry(const srl_kafka *kafka, const srl_kafka_operation *operatio
 
 /* Checks the client's properties without using the network. */
 srload_status srl_kafka_check_config(const srl_kafka *kafka, srload_error **err);
+
+/* These are the driver's srl_table_ops. */
 srload_status srl_kafka_identify(srl_connection *context, srl_buf *description, srload_error **err);
 srload_status srl_kafka_probe(srl_connection *context, srload_error **err);
-
-/* message.c */
-
-/* Turns the rows of one load into messages. Each lasts until the next. */
-typedef struct srl_kafka_writer {
-    const srl_kafka *kafka;
-    const srl_load *load;
-    srl_buf topic, key, value, scratch;
-    srl_json_token *values;
-} srl_kafka_writer;
-
-void srl_kafka_writer_free(srl_kafka_writer *writer);
-
-#define SRL_KAFKA_TOPIC_RULE "a topic's name has 1 to 249 ASCII letters, digits, '.', '_' and '-'"
-
-bool srl_kafka_is_topic(srl_span name);
-
-/* Returns the reason why rows cannot go to a topic of this name, or NULL. */
-const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name);
-
-/* Leaves it in the writer's `key`. False without memory. */
-bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_row_ref *row);
-
-/* SRLOAD_ERR_ROW where no message can carry the row. */
-srload_status srl_kafka_write(srl_kafka_writer *writer, const srl_template *topic,
-                              const srl_row_ref *row, srl_kafka_message *message, uint32_t *hash,
-                              srload_error **err);
-
-/* send.c */
 
 /* Sends each row to each topic, and marks its state. */
 srl_verdict srl_kafka_send_rows(srl_connection *context, const srl_row_load *load);
@@ -129,37 +110,8 @@ srl_verdict srl_kafka_send_rows(srl_connection *context, const srl_row_load *loa
 srl_verdict srl_kafka_send_in_transaction(srl_kafka_context *context, const srl_load *load,
                                           srl_row_list rows);
 
-/* transaction.c */
+/* These are the driver's srl_label_ops, for exactly_once. */
 srl_verdict srl_kafka_send_atomically(srl_connection *context, const srl_whole_load *load);
 srl_verdict srl_kafka_ask(srl_connection *context, const char *label);
-
-/* progress.c */
-
-/* A label, and what the records of the progress topic say about it. */
-typedef struct srl_kafka_progress {
-    /* The label without its number is the records' key, and the transactional id. */
-    char transactional_id[160];
-    uint64_t load;
-
-    /* This is the highest load number under that key, or 0 if no record has it. */
-    uint64_t latest_load;
-    bool is_committed;
-    bool has_unreadable_record;
-} srl_kafka_progress;
-
-#define SRL_KAFKA_RECORD_BYTES 80
-
-srl_kafka_progress srl_kafka_progress_of(const char *label);
-srl_kafka_message srl_kafka_progress_record(const srl_kafka_progress *progress, bool is_committed,
-                                            char value[SRL_KAFKA_RECORD_BYTES]);
-
-/*
- * A bookmark is a record without meaning. A reader that meets it has seen every record that was
- * written before.
- */
-srl_kafka_message srl_kafka_progress_bookmark(void);
-
-srl_kafka_reader srl_kafka_progress_read;
-srl_verdict srl_kafka_progress_verdict(const srl_kafka_progress *progress);
 
 #endif

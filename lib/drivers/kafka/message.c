@@ -1,48 +1,60 @@
-/* A row as a message: its topic, key, value and partition. */
+#include "drivers/kafka/message.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "drivers/kafka/kafka.h"
-
-enum {
-    TOPIC_MAX_BYTES = 249
-};
+#include "drivers/common/text_row.h"
 
 void srl_kafka_writer_free(srl_kafka_writer *writer)
 {
     srl_buf_free(&writer->topic);
     srl_buf_free(&writer->key);
     srl_buf_free(&writer->value);
+    srl_buf_free(&writer->json);
     srl_buf_free(&writer->scratch);
-    srl_free(writer->values);
+    srl_free(writer->tokens);
+    writer->tokens = NULL;
 }
 
-bool srl_kafka_is_topic(srl_span name)
+static bool is_text_row(const srl_kafka_writer *writer, const srl_row_ref *row)
 {
-    bool is_valid = name.size > 0 && name.size <= TOPIC_MAX_BYTES && !srl_span_is(name, ".") &&
-                    !srl_span_is(name, "..");
-    for (size_t i = 0; is_valid && i < name.size; i++) {
-        char byte = name.data[i];
-        is_valid =
-            srl_is_letter(byte) || srl_is_digit(byte) || byte == '.' || byte == '_' || byte == '-';
+    return srl_kafka_is_text_row(writer->text, srl_row_text(row));
+}
+
+/* Makes `*row` the JSON in writer->json. */
+static srload_status point_at_json(const srl_kafka_writer *writer, srl_row_ref *row,
+                                   srload_error **err)
+{
+    *row = (srl_row_ref){writer->json.data, (uint32_t)writer->json.size, row->index};
+    return writer->json.failed ? srl_fail_nomem(err) : SRLOAD_OK;
+}
+
+/* Replaces a text row by JSON that has only these fields. It leaves a row of JSON as it is. */
+static srload_status pick_fields(srl_kafka_writer *writer, const srl_names *names, srl_row_ref *row,
+                                 srload_error **err)
+{
+    if (names->count == 0 || !is_text_row(writer, row)) {
+        return SRLOAD_OK;
     }
-    return is_valid;
-}
-
-const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name)
-{
-    bool is_progress =
-        kafka->progress_topic != NULL && srl_span_equals(name, srl_span_of(kafka->progress_topic));
-    return !srl_kafka_is_topic(name) ? SRL_KAFKA_TOPIC_RULE
-           : is_progress             ? "that is the progress_topic"
-                                     : NULL;
+    const srl_layout *layout = writer->text->layout;
+    srl_buf_reset(&writer->json);
+    for (size_t i = 0, index; i < names->count; i++) {
+        if (srl_index_find(&layout->index, srl_span_of(names->items[i]), &index)) {
+            srl_put_member_name(&writer->json, 0, layout->fields[index].name);
+            srl_kafka_text_put_field(&writer->json, writer->text, srl_row_text(row),
+                                     names->items[i]);
+        }
+    }
+    srl_end_row_object(&writer->json, 0, false);
+    return point_at_json(writer, row, err);
 }
 
 static srload_status write_topic(srl_kafka_writer *writer, const srl_template *topic,
-                                 const srl_row_ref *row, srload_error **err)
+                                 srl_row_ref row, srload_error **err)
 {
-    writer->topic.size = 0;
-    SRL_TRY(srl_template_put(topic, writer->load, row, &writer->topic, err));
+    srl_buf_reset(&writer->topic);
+    SRL_TRY(pick_fields(writer, &topic->fields, &row, err));
+    SRL_TRY(srl_template_put(topic, writer->load, &row, &writer->topic, err));
     srl_span name = srl_buf_span(&writer->topic);
     const char *problem =
         topic->fields.count > 0 ? srl_kafka_topic_problem(writer->kafka, name) : NULL;
@@ -67,85 +79,115 @@ bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_row_ref *row)
     const srl_names *fields = &writer->kafka->key_fields;
     writer->key.size = 0;
     for (size_t i = 0; i < fields->count; i++) {
-        srl_buf_put_char(&writer->key, i == 0 ? '{' : ',');
-        srl_json_put_string(&writer->key, srl_span_of(fields->items[i]));
-        srl_buf_put_char(&writer->key, ':');
-        put_key_value(writer, srl_row_value(writer->load, row, fields->items[i]));
+        srl_put_member_name(&writer->key, 0, srl_span_of(fields->items[i]));
+        if (is_text_row(writer, row)) {
+            srl_kafka_text_put_field(&writer->key, writer->text, srl_row_text(row),
+                                     fields->items[i]);
+        } else {
+            put_key_value(writer, srl_row_value(writer->load, row, fields->items[i]));
+        }
     }
     srl_buf_put_char(&writer->key, '}');
     return !writer->key.failed && !writer->scratch.failed;
 }
 
-/* There are no quotes and no escapes: a reader splits at each separator. */
-static srload_status put_cell(srl_kafka_writer *writer, size_t place, srload_error **err)
+/* Where deletes are allowed, a key must have one spelling, so that a delete finds its messages. */
+static srload_status check_key(srl_kafka_writer *writer, srl_row_ref row, srload_error **err)
+{
+    if (!writer->load->layout->options.enable_upsert_delete) {
+        return SRLOAD_OK;
+    }
+    const srl_names *fields = &writer->kafka->key_fields;
+    SRL_TRY(pick_fields(writer, fields, &row, err));
+    for (size_t i = 0; i < fields->count; i++) {
+        SRL_TRY(srl_row_key_value(writer->load, &row, fields->items[i], &(srl_json_token){0}, err));
+    }
+    return SRLOAD_OK;
+}
+
+static srload_status put_token(srl_kafka_writer *writer, size_t index, srload_error **err)
 {
     const srl_layout *layout = writer->load->layout;
-    const srl_json_token *value = &writer->values[place];
+    const srl_json_token *token = &writer->tokens[index];
     srl_span separator = writer->kafka->separator;
     srl_buf *out = &writer->value;
+    srl_buf_put(out, separator.data, index > 0 ? separator.size : 0);
     size_t start = out->size;
-    if (value->kind == SRL_JSON_NULL) {
+    if (token->kind == SRL_JSON_NULL) {
         srl_buf_put_text(out, SRL_CSV_NULL);
     } else {
-        srl_json_put_bare(out, value);
+        srl_json_put_bare(out, token);
     }
     if (out->failed) {
         return srl_fail_nomem(err);
     }
-    srl_span text = {srl_buf_span(out).data + start, out->size - start};
-    bool is_last = place + 1 == layout->count;
-    bool is_split = is_last ? memmem(text.data, text.size, separator.data, separator.size) != NULL
-                            : srl_clashes_with(text, separator);
-    if (is_split ||
-        (value->kind != SRL_JSON_NULL && srl_span_equals(text, srl_span_of(SRL_CSV_NULL)))) {
-        srl_error_give(err, srl_error_new("not_representable", "%s; use format=json",
-                                          is_split ? "the value holds the column_separator"
-                                                   : "the text would be read as NULL"));
-        srl_error_blame(err, layout->fields[place].name.data);
-        return SRLOAD_ERR_ROW;
+    srload_status status = srl_kafka_check_field(
+        (srl_span){srl_buf_span(out).data + start, out->size - start}, token->kind == SRL_JSON_NULL,
+        index + 1 == layout->count, separator, err);
+    if (status != SRLOAD_OK) {
+        srl_error_blame(err, layout->fields[index].name.data);
     }
-    srl_buf_put(out, separator.data, is_last ? 0 : separator.size);
-    return SRLOAD_OK;
+    return status;
 }
 
-static srload_status write_text(srl_kafka_writer *writer, const srl_row_ref *row,
-                                srload_error **err)
+static srload_status convert_json_to_text(srl_kafka_writer *writer, srl_span json,
+                                          srload_error **err)
 {
     const srl_layout *layout = writer->load->layout;
     if (layout->schema.takes_other_fields) {
         return srl_refuse(err, "bad_rows",
                           "an earlier sink spooled it without columns, which format=csv needs");
     }
-    if (writer->values == NULL &&
-        (writer->values = srl_alloc(layout->count, sizeof *writer->values)) == NULL) {
+    if (writer->tokens == NULL &&
+        (writer->tokens = srl_alloc(layout->count, sizeof *writer->tokens)) == NULL) {
         return srl_fail_nomem(err);
     }
-    SRL_TRY(srl_row_values(layout, srl_row_text(row), writer->values, &(bool){false}, err));
-    writer->value.size = 0;
+    SRL_TRY(srl_row_values(layout, json, writer->tokens, &(bool){false}, err));
+    srl_buf_reset(&writer->value);
     for (size_t i = 0; i < layout->count; i++) {
-        SRL_TRY(put_cell(writer, i, err));
+        SRL_TRY(put_token(writer, i, err));
     }
-    return writer->value.failed ? srl_fail_nomem(err) : SRLOAD_OK;
-}
-
-static srload_status write_value(srl_kafka_writer *writer, const srl_row_ref *row, srl_span *value,
-                                 srload_error **err)
-{
-    const srl_kafka *kafka = writer->kafka;
-    if (srl_row_is_delete(writer->load, row)) {
-        *value = (srl_span){0};
-        return SRLOAD_OK;
-    }
-    if (kafka->separator.size == 0) {
-        *value = srl_row_text(row);
-        return SRLOAD_OK;
-    }
-    SRL_TRY(write_text(writer, row, err));
-    *value = srl_buf_span(&writer->value);
     return SRLOAD_OK;
 }
 
-/* Java's String.hashCode(), which goes by UTF-16, without its sign. */
+static srload_status write_value(srl_kafka_writer *writer, srl_row_ref row, srl_span *value,
+                                 srload_error **err)
+{
+    srl_span separator = writer->kafka->separator;
+    if (is_text_row(writer, &row)) {
+        if (srl_span_equals(writer->text->separator, separator)) {
+            *value = srl_kafka_text_value(writer->text, srl_row_text(&row));
+            return SRLOAD_OK;
+        }
+        srl_buf_reset(&writer->json);
+        srl_kafka_text_put_json(&writer->json, writer->text, srl_row_text(&row));
+        SRL_TRY(point_at_json(writer, &row, err));
+    }
+    if (srl_row_is_delete(writer->load, &row)) {
+        *value = (srl_span){0};
+    } else if (separator.size == 0) {
+        *value = srl_row_text(&row);
+    } else {
+        SRL_TRY(convert_json_to_text(writer, srl_row_text(&row), err));
+        *value = srl_buf_span(&writer->value);
+    }
+    return SRLOAD_OK;
+}
+
+srload_status srl_kafka_check_row(srl_kafka_writer *writer, const srl_row_ref *row,
+                                  srload_error **err)
+{
+    const srl_kafka *kafka = writer->kafka;
+    SRL_TRY(check_key(writer, *row, err));
+    for (size_t i = 0; i < kafka->topic_count; i++) {
+        if (kafka->topics[i].fields.count > 0) {
+            SRL_TRY(write_topic(writer, &kafka->topics[i], *row, err));
+        }
+    }
+    return write_value(writer, *row, &(srl_span){0}, err);
+}
+
+/* Computes Java's String.hashCode(), which works on UTF-16, and drops its sign bit. */
 static uint32_t hash_as_java_does(srl_span text)
 {
     uint32_t hash = 0;
@@ -176,26 +218,16 @@ static int32_t choose_partition(const srl_kafka *kafka, srl_span value, uint32_t
     return (int32_t)kafka->partition;
 }
 
-/* A delete must find the messages that it is for. */
-static srload_status check_key(const srl_kafka_writer *writer, const srl_row_ref *row,
-                               srload_error **err)
-{
-    const srl_names *fields = &writer->kafka->key_fields;
-    for (size_t i = 0; writer->load->layout->options.enable_upsert_delete && i < fields->count;
-         i++) {
-        SRL_TRY(srl_row_key_value(writer->load, row, fields->items[i], &(srl_json_token){0}, err));
-    }
-    return SRLOAD_OK;
-}
-
 srload_status srl_kafka_write(srl_kafka_writer *writer, const srl_template *topic,
                               const srl_row_ref *row, srl_kafka_message *message, uint32_t *hash,
                               srload_error **err)
 {
     *message = (srl_kafka_message){0};
-    SRL_TRY(check_key(writer, row, err));
-    SRL_TRY(write_topic(writer, topic, row, err));
-    SRL_TRY(write_value(writer, row, &message->value, err));
+    if (!is_text_row(writer, row)) {
+        SRL_TRY(check_key(writer, *row, err));
+    }
+    SRL_TRY(write_topic(writer, topic, *row, err));
+    SRL_TRY(write_value(writer, *row, &message->value, err));
     message->topic = srl_buf_text(&writer->topic);
     message->partition = choose_partition(writer->kafka, message->value, hash);
     bool has_key = writer->kafka->key_fields.count > 0;

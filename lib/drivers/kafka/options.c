@@ -23,15 +23,38 @@ static const srl_option options[] = {
 
 const srl_option_table srl_kafka_option_table = {"Kafka", options, SRL_COUNT(options)};
 
+enum {
+    TOPIC_MAX_BYTES = 249
+};
+
+#define TOPIC_RULE "a topic's name has 1 to 249 ASCII letters, digits, '.', '_' and '-'"
+
+static bool is_topic(srl_span name)
+{
+    bool is_valid = name.size > 0 && name.size <= TOPIC_MAX_BYTES && !srl_span_is(name, ".") &&
+                    !srl_span_is(name, "..");
+    for (size_t i = 0; is_valid && i < name.size; i++) {
+        char byte = name.data[i];
+        is_valid =
+            srl_is_letter(byte) || srl_is_digit(byte) || byte == '.' || byte == '_' || byte == '-';
+    }
+    return is_valid;
+}
+
+const char *srl_kafka_topic_problem(const srl_kafka *kafka, srl_span name)
+{
+    bool is_progress =
+        kafka->progress_topic != NULL && srl_span_equals(name, srl_span_of(kafka->progress_topic));
+    return !is_topic(name) ? TOPIC_RULE : is_progress ? "that is the progress_topic" : NULL;
+}
+
 static srload_status read_semantics(srl_kafka *kafka, const srload_config *config,
                                     srload_error **err)
 {
     kafka->semantics = SRL_MIN(kafka->semantics, SRL_KAFKA_AT_MOST_ONCE);
     if (kafka->semantics == SRL_KAFKA_EXACTLY_ONCE) {
         srl_span name = srl_span_of(kafka->progress_topic != NULL ? kafka->progress_topic : "");
-        return srl_kafka_is_topic(name)
-                   ? SRLOAD_OK
-                   : srl_bad_option(err, "progress_topic: " SRL_KAFKA_TOPIC_RULE);
+        return is_topic(name) ? SRLOAD_OK : srl_bad_option(err, "progress_topic: " TOPIC_RULE);
     }
     kafka->progress_topic = NULL;
     const char *option = kafka->settings.fails_whole_batches        ? "on_bad_row=fail_batch"

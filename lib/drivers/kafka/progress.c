@@ -1,14 +1,13 @@
-/*
- * Writes and reads the records of the progress topic. docs/kafka.md describes this stored format.
- */
+#include "drivers/kafka/progress.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/text/json.h"
 #include "base/text/number.h"
 #include "base/text/text.h"
-#include "drivers/kafka/kafka.h"
 
 #define VERSION "1"
 

@@ -4,7 +4,7 @@
  */
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/kafka/kafka.h"
+#include "drivers/kafka/message.h"
 
 typedef struct attempt {
     srl_kafka *kafka;
@@ -204,7 +204,7 @@ static srl_verdict send_to_topics(srl_kafka_context *context, const srl_load *lo
     srl_kafka *kafka = context->kafka;
     attempt self = {.kafka = kafka,
                     .load = row_load,
-                    .writer = {.kafka = kafka, .load = load},
+                    .writer = {kafka, load, .text = srl_kafka_text_of(load->format)},
                     .verdict = {.kind = SRL_VERDICT_COMMITTED},
                     .rows = rows,
                     .reports = srl_alloc(rows.count, sizeof(srl_kafka_report))};

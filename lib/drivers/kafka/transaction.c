@@ -8,6 +8,7 @@
  */
 #include "base/alloc.h"
 #include "drivers/kafka/kafka.h"
+#include "drivers/kafka/progress.h"
 
 /*
  * With these settings, the topic keeps a record for each load of the last ten minutes, and one for

@@ -1,6 +1,7 @@
 /*
  * The SQL driver: it writes each load to a table in one transaction. docs/sql.md describes its
- * behaviour. This header has its state, and the requests that all its files make.
+ * behaviour. This header has its state, and the requests that all its files make. A row goes
+ * through row_format.h at append, statement.h on the sender, and a module behind client.h.
  *
  * An srl_db holds one sink's options and idle connections. Its own mutex guards the idle list; the
  * rest is atomic or constant after open. An srl_db_context belongs to one thread. A function that
@@ -24,6 +25,7 @@ typedef struct srl_db {
     srl_db_settings settings;
     srl_driver_settings sink_settings;
     const srl_db_client *client;
+    srl_db_family family; /* The URL gives it, so it is STANDARD for all of ODBC. */
     srl_addresses addresses;
     atomic_size_t preferred; /* This is the index of the address to try first. */
     srl_db_table_name table, labels;
@@ -54,7 +56,7 @@ srload_status srl_db_read_url(srl_db *db, srload_error **err);
 /* Sets the session's connection, which must be closed even after a failure. */
 bool srl_db_connect(srl_db_context *context, const srl_address *address);
 
-/* link.c */
+/* These are the driver's srl_connection_ops. */
 srload_status srl_db_context_new(srl_connection **out, srload_error **err);
 void srl_db_context_free(srl_connection *context);
 void srl_db_bind(srl_connection *context, srl_destination *destination, int64_t deadline_ms);
@@ -100,8 +102,6 @@ static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_context *cont
     return context->session.connection->dialect;
 }
 
-/* table.c */
-
 /* What the catalogue says about a table besides its columns. */
 typedef struct srl_db_table_traits {
     bool takes_copy;
@@ -109,40 +109,44 @@ typedef struct srl_db_table_traits {
     bool can_upsert;          /* The dialect's upsert clause would find a row by its keys. */
 } srl_db_table_traits;
 
-/* With `keys`, marks those; or where it lists none, the primary key. */
-srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
-                                  const srl_db_result *indices, const srl_names *keys,
-                                  srl_schema *schema, srload_error **err);
+/*
+ * Reads a table's columns. If `keys` is not NULL, it marks those as keys, or else the primary key
+ * if the list is empty.
+ */
 bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema);
-srload_status srl_db_read_schema(srl_connection *context, srl_schema *schema,
-                                 srload_error **warnings, srload_error **err);
 
-/* All are false for a table that has not been read, whose schema may be NULL. */
+/* All traits are false for a table that has not been read, whose schema may be NULL. */
 srl_db_table_traits srl_db_traits_of(const srl_schema *schema);
 
-/* labels.c. It is true without the option too, and for a missing table that it may not create. */
+/*
+ * Checks the label table once, and creates it if it is missing and `may_create` is set. It also
+ * succeeds without the option label_table, and for a missing table that it may not create.
+ */
 bool srl_db_find_label_table(srl_db_context *context, bool may_create);
 
-/* Within a transaction. It waits for any other that has the label. */
+/* Inserts the label in the open transaction. It waits for any other that has inserted it. */
 bool srl_db_insert_label(srl_db_context *context, const char *label);
 
-/* Runs one of the dialect's two_phases, if it has that. */
+/* Runs one of the statements in srl_db_two_phase for this label. It does nothing for NULL. */
 bool srl_db_exec_for_label(srl_db_context *context, const char *pattern, const char *label);
 
-/* Waits, as for a lock, until no transaction is prepared by the sink that made this label. */
+/* Waits, as for a lock, until the sink that made this label has no prepared transaction. */
 bool srl_db_await_prepared(srl_db_context *context, const char *label);
 
-bool srl_db_leave_label(srl_connection *context, const char *label);
-srl_verdict srl_db_ask(srl_connection *context, const char *label);
-void srl_db_cancel(srl_connection *context, const char *label);
-srl_verdict srl_db_commit(srl_connection *context, const char *label);
-
-/* identify.c: the driver's. */
+/* These are the driver's srl_table_ops. */
+srload_status srl_db_read_schema(srl_connection *context, srl_schema *schema,
+                                 srload_error **warnings, srload_error **err);
 srload_status srl_db_identify(srl_connection *context, srl_buf *description, srload_error **err);
 
-/* load.c: as one transaction, which with `transactional` it only prepares. */
+/* With a label table, these are its srl_label_ops. With `transactional`, a send only prepares. */
 srl_verdict srl_db_send_whole(srl_connection *context, const srl_whole_load *load);
+srl_verdict srl_db_ask(srl_connection *context, const char *label);
+void srl_db_cancel(srl_connection *context, const char *label);
+bool srl_db_leave_label(srl_connection *context, const char *label);
+srl_verdict srl_db_commit(srl_connection *context, const char *label);
+
+/* Without a label table, this is its srl_row_ops. A load is still one transaction. */
 srl_verdict srl_db_send_rows(srl_connection *context, const srl_row_load *load);
 
 #endif

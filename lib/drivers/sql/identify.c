@@ -1,5 +1,5 @@
 /* Reads the id that tells one database server, with its replicas, from another. */
-#include "drivers/common/identity.h"
+#include "buffer/spool/identity.h"
 #include "drivers/sql/db.h"
 
 static void add_last_cell(srl_buf *description, const char *kind, const srl_buf *cells)

@@ -1,13 +1,12 @@
 /* The SQL driver's descriptor, its options, and its checks at open. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
 #include "base/os/thread.h"
 #include "base/text/text.h"
 #include "drivers/sql/db.h"
-#include "format/standard_json.h"
+#include "drivers/sql/row_format.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_db, member, type)
 
@@ -60,9 +59,7 @@ static srload_status read_keys(srl_db *db, const srload_config *config, srload_e
     SRL_TRY(srl_options_read(&srl_row_option_table, config, &rows, err));
     SRL_TRY(srl_names_parse("primary_key", rows.primary_key, &db->keys, err));
     db->is_keyed = db->keys.count > 0 || rows.enable_upsert_delete || rows.partial_update;
-    const char *in_flight = srl_config_get(config, "max_in_flight");
-    if (db->is_keyed && db->sink_settings.is_transactional && in_flight != NULL &&
-        strtol(in_flight, NULL, 10) > 1) {
+    if (db->is_keyed && db->sink_settings.is_transactional && db->sink_settings.max_in_flight > 1) {
         return srl_bad_option(err, "with keys, transactional needs max_in_flight=1: a database "
                                    "applies changes as they are prepared");
     }
@@ -246,7 +243,7 @@ const srl_driver srl_sql_driver = {
         (const char *const[]){"database", "table", "query.", "enable_upsert_delete",
                               "partial_update", "max_in_flight", "schema_refresh_ms", "on_bad_row",
                               "isolate_max_loads", "label_window_ms", "transactional", NULL},
-    .row_format = &srl_standard_json_format,
+    .row_format = &srl_db_row_format,
     .defaults = (const char *const[][2]){{"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},
                                          {"max_in_flight", "1"},

@@ -1,4 +1,8 @@
-/* From a load's rows to statements and their values. */
+/*
+ * Turns a load's rows into statements and their values. plan.c matches the rows' fields with the
+ * table as it is now, statement.c writes the SQL, and write.c sends the rows. A plan belongs to one
+ * attempt on one thread, so no lock guards it.
+ */
 #ifndef SRL_DB_STATEMENT_H
 #define SRL_DB_STATEMENT_H
 
@@ -10,9 +14,9 @@ typedef struct srl_db_field {
     const srl_type *type;
     const char *default_sql;
     bool is_key;
-    bool has_default; /* Otherwise absent is NULL, which spares another statement. */
-    bool needs_check; /* Append has not held its values against this type. */
-    bool is_given;    /* By the rows that are being gathered. */
+    bool has_default; /* Without one, an absent value goes as NULL, which saves a statement. */
+    bool needs_check; /* The append has checked the values against another type than this. */
+    bool is_given;    /* The rows of the current group give this field a value. */
 } srl_db_field;
 
 typedef struct srl_db_plan {
@@ -20,10 +24,20 @@ typedef struct srl_db_plan {
     const srl_load *load;
     srl_db_field *fields;
     size_t count;
+    bool can_copy_lines; /* COPY can take each field as the row format has stored it. */
 } srl_db_plan;
 
+/* The caller frees the plan's fields, even after a failure. */
+bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load *load);
+
+/* Whether a row can be written by the dialect's own upsert, without a look-up. */
+bool srl_db_can_upsert(const srl_db_plan *plan);
+
+/* Whether the load may delete or look up rows, and so depends on which rows it can see. */
+bool srl_db_reads_rows(const srl_db_plan *plan);
+
 typedef enum srl_db_action {
-    SRL_DB_USER_STATEMENT, /* The option `statement`. */
+    SRL_DB_USER_STATEMENT, /* This is the SQL in the option `statement`. */
     SRL_DB_COPY,
     SRL_DB_INSERT,
     SRL_DB_UPSERT,
@@ -32,31 +46,20 @@ typedef enum srl_db_action {
     SRL_DB_UPDATE,
 } srl_db_action;
 
-/* statement.c */
 void srl_db_put_table(srl_buf *out, const srl_db_context *context, const srl_db_table_name *name);
 
 /*
- * Its markers are for the given fields in order; in an UPDATE, for the keys after the others. Only
- * an INSERT, upsert or DELETE can be for several rows. False where there is nothing to update.
+ * Writes a statement with a marker for each given field, in order, except that an UPDATE has the
+ * keys last. Only an INSERT, upsert or DELETE can be for several rows. Returns false for an UPDATE
+ * that has nothing to set.
  */
 bool srl_db_put_statement(srl_buf *out, const srl_db_plan *plan, srl_db_action action,
                           size_t row_count);
 
-/* values.c. The value's text lies in the token, or in `scratch`, which must start empty. */
-srload_status srl_db_convert(const srl_db_plan *plan, const srl_db_field *field,
-                             const srl_json_token *token, srl_buf *scratch, srl_db_value *value,
-                             srload_error **err);
-
-/* In the text format of COPY. */
-void srl_db_put_copy_value(srl_buf *out, const srl_db_value *value);
-
-/* write.c. Free the plan's fields even after a failure. */
-bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load *load);
-
-/* Whether a keyed load may delete or look up, and so depends on which rows it can see. */
-bool srl_db_reads_rows(const srl_db_plan *plan);
-
-/* In order, within a transaction. After a failure, any of them may have been written. */
+/*
+ * Writes the rows in order, within the caller's transaction. After a failure, any of them may have
+ * been written.
+ */
 bool srl_db_write(srl_db_plan *plan, srl_row_list rows);
 
 #endif

@@ -112,7 +112,7 @@ static size_t count_indices_on_keys(const srl_db_result *indices, const srl_sche
     return count;
 }
 
-srload_status srl_db_build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
+static srload_status build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
                                   const srl_db_result *indices, const srl_names *keys,
                                   srl_schema *schema, srload_error **err)
 {
@@ -166,8 +166,8 @@ bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, con
     srl_db_result indices = {0};
     srload_error *error = NULL;
     bool is_read = query_catalogue(context, name, &columns, &indices);
-    if (is_read && srl_db_build_schema(srl_db_dialect_of(context), &columns, &indices, keys, schema,
-                                       &error) != SRLOAD_OK) {
+    if (is_read && build_schema(srl_db_dialect_of(context), &columns, &indices, keys, schema,
+                                &error) != SRLOAD_OK) {
         srl_error_prefix(&error, "the table `%s`", name->table);
         is_read = srl_db_fail_with(
             context, columns.count == 0 ? SRL_DB_NO_TABLE : SRL_DB_BAD_REQUEST, error);

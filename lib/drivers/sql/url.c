@@ -7,12 +7,13 @@
 static const struct scheme {
     const char *start, *module, *package;
     int port;
+    srl_db_family family;
 } schemes[] = {
-    {"postgresql://", "postgresql", "libpq-dev", 5432},
-    {"postgres://", "postgresql", "libpq-dev", 5432},
-    {"mariadb://", "mariadb", "libmariadb-dev", 3306},
-    {"mysql://", "mariadb", "libmariadb-dev", 3306},
-    {"odbc:", "odbc", "unixodbc-dev", 0},
+    {"postgresql://", "postgresql", "libpq-dev", 5432, SRL_DB_POSTGRESQL},
+    {"postgres://", "postgresql", "libpq-dev", 5432, SRL_DB_POSTGRESQL},
+    {"mariadb://", "mariadb", "libmariadb-dev", 3306, SRL_DB_MARIADB},
+    {"mysql://", "mariadb", "libmariadb-dev", 3306, SRL_DB_MARIADB},
+    {"odbc:", "odbc", "unixodbc-dev", 0, SRL_DB_STANDARD},
 };
 
 static srload_status add_address(srl_db *db, srl_address address, srload_error **err)
@@ -98,7 +99,8 @@ srload_status srl_db_read_url(srl_db *db, srload_error **err)
             url += strlen(scheme->start);
             SRL_TRY(scheme->port != 0 ? read_hosts(db, url, scheme->port, err)
                                       : read_odbc(db, url, err));
-            if (strcmp(scheme->module, "postgresql") == 0) {
+            db->family = scheme->family;
+            if (db->family == SRL_DB_POSTGRESQL) {
                 SRL_TRY(check_libpq_parameters(&db->settings, err));
             }
             const void *calls = NULL;

@@ -4,6 +4,8 @@
  */
 #include "base/alloc.h"
 #include "drivers/common/rows.h"
+#include "drivers/common/text_row.h"
+#include "drivers/sql/row_format.h"
 #include "drivers/sql/statement.h"
 
 enum {
@@ -16,94 +18,22 @@ enum {
 typedef struct writer {
     srl_db_plan *plan;
     srl_db_context *context;
-    srl_json_token *tokens;
-    srl_db_value *reordered; /* One row's. */
-    srl_buf scratch;
 
+    /* The current row is split into `stored` if it is a line, and into `tokens` if it is JSON. */
+    bool is_line;
+    srl_span *stored;
+    srl_json_token *tokens;
+    srl_db_value *reordered; /* This holds one row's values for an UPDATE. */
+    srl_buf scratch, json;
+
+    /* These describe the current group, and the chunk of it that has not been sent yet. */
     bool is_in_group;
-    srl_db_action action; /* For the look-up form, FIND. */
+    srl_db_action action;
     size_t width;
     size_t row_count;
-    srl_buf text;   /* That of COPY; or that of the values, each with a NUL. */
-    srl_buf values; /* Of srl_db_value, placed once the text has stopped moving. */
+    srl_buf text;   /* This is the data for COPY, or else each value's text with a NUL. */
+    srl_buf values; /* These srl_db_values point into `text` once that has stopped growing. */
 } writer;
-
-static srl_db_field plan_field(const srl_load *load, const srl_field *field)
-{
-    const srl_column *real =
-        load->table != NULL ? srl_schema_find(load->table, field->name.data) : NULL;
-    if (real == NULL) {
-        return (srl_db_field){field->name.data,    field->type,
-                              "DEFAULT",           field->is_key,
-                              .has_default = true, .needs_check = load->has_raw_rows};
-    }
-    return (srl_db_field){real->name,
-                          &real->type,
-                          real->default_text != NULL ? real->default_text : "DEFAULT",
-                          real->is_key,
-                          .has_default = real->default_kind != SRL_DEFAULT_NONE,
-                          .needs_check = load->has_raw_rows ||
-                                         !srl_type_agrees(&real->type, field->type) ||
-                                         srl_type_narrows(&real->type, field->type)};
-}
-
-/*
- * Checks that the rows have every key. A statement that named only some would change other rows
- * too.
- */
-static bool has_all_keys(const srl_db_plan *plan)
-{
-    const srl_schema *table = plan->load->table;
-    size_t count = 0;
-    size_t needed = 0;
-    for (size_t i = 0; i < plan->count; i++) {
-        count += plan->fields[i].is_key;
-    }
-    for (size_t i = 0; table != NULL && i < table->count; i++) {
-        needed += table->columns[i].is_key;
-    }
-    return count >= SRL_MAX(needed, 1);
-}
-
-bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load *load)
-{
-    const srl_layout *layout = load->layout;
-    *plan =
-        (srl_db_plan){context, load, srl_alloc(layout->count, sizeof(srl_db_field)), layout->count};
-    if (plan->fields == NULL) {
-        return srl_db_fail_nomem(&context->session);
-    }
-    bool has_instant = false;
-    for (size_t i = 0; i < plan->count; i++) {
-        plan->fields[i] = plan_field(load, &layout->fields[i]);
-        has_instant |= plan->fields[i].type->limits.is_instant;
-    }
-    if (context->db->is_keyed && !has_all_keys(plan)) {
-        return srl_db_fail(&context->session, SRL_DB_BAD_REQUEST,
-                           "the rows do not have the table's keys; set primary_key");
-    }
-    /*
-     * The session is set to UTC only if it must be, since that also changes what CURRENT_TIMESTAMP
-     * puts in a DATETIME.
-     */
-    const char *use_utc = srl_db_dialect_of(context)->use_utc;
-    return !has_instant || use_utc == NULL || srl_db_exec(context, use_utc, NULL);
-}
-
-/*
- * A partial update cannot be an upsert, whose INSERT would fail for a NOT NULL column that the row
- * leaves out.
- */
-static bool can_upsert(const srl_load *load)
-{
-    return srl_db_traits_of(load->table).can_upsert && !load->layout->options.partial_update;
-}
-
-bool srl_db_reads_rows(const srl_db_plan *plan)
-{
-    return plan->context->db->is_keyed &&
-           (plan->load->layout->options.enable_upsert_delete || !can_upsert(plan->load));
-}
 
 /*
  * Whether the driver must count the rows of this statement, because the database can drop one in
@@ -223,13 +153,19 @@ static bool end_group(writer *self)
     return session->error_class == SRL_DB_OK;
 }
 
+static bool is_absent(const writer *self, size_t place)
+{
+    return self->is_line ? srl_db_is_absent(self->stored[place])
+                         : self->tokens[place].text.size == 0;
+}
+
 static bool is_given(const writer *self, size_t place, bool is_delete)
 {
     const srl_db_field *field = &self->plan->fields[place];
     if (is_delete || field->is_key) {
         return field->is_key;
     }
-    return self->tokens[place].text.size > 0 || self->context->db->statement != NULL ||
+    return !is_absent(self, place) || self->context->db->statement != NULL ||
            (!field->has_default && !self->plan->load->layout->options.partial_update &&
             self->plan->load->table != NULL);
 }
@@ -245,7 +181,7 @@ static srl_db_action choose_action(const writer *self, bool is_delete)
         return self->width > 0 && srl_db_traits_of(load->table).takes_copy ? SRL_DB_COPY
                                                                            : SRL_DB_INSERT;
     }
-    return can_upsert(load) ? SRL_DB_UPSERT : SRL_DB_LOOK_UP;
+    return srl_db_can_upsert(self->plan) ? SRL_DB_UPSERT : SRL_DB_LOOK_UP;
 }
 
 static bool join_group(writer *self, bool is_delete)
@@ -268,35 +204,88 @@ static bool join_group(writer *self, bool is_delete)
     return self->is_in_group;
 }
 
+/* A stored field is ready, unless the table has changed or differs from the option `schema`. */
+static srload_status read_value(writer *self, size_t place, srl_db_value *value, srload_error **err)
+{
+    const srl_load *load = self->plan->load;
+    const srl_db_field *field = &self->plan->fields[place];
+    bool needs_check = field->needs_check || (!self->is_line && load->has_raw_rows);
+    srl_db_target target = {field->type, self->context->db->family,
+                            needs_check ? &load->layout->rules : NULL};
+    self->scratch.size = 0;
+    if (!self->is_line) {
+        return srl_db_convert(&target, &self->tokens[place], &self->scratch, value, err);
+    }
+    const srl_type *stored_type = load->layout->fields[place].type;
+    if (stored_type->kind != field->type->kind ||
+        (needs_check && srl_type_is_nested(stored_type))) {
+        self->json.size = 0;
+        srl_db_put_field_json(&self->json, stored_type, self->stored[place], &self->scratch);
+        srl_json_token token = srl_json_token_of(srl_buf_span(&self->json));
+        self->scratch.size = 0;
+        return self->json.failed ? srl_fail_nomem(err)
+                                 : srl_db_convert(&target, &token, &self->scratch, value, err);
+    }
+    *value = srl_db_read_field(stored_type, self->stored[place], &self->scratch);
+    if (self->scratch.failed) {
+        return srl_fail_nomem(err);
+    }
+    return needs_check && value->kind != SRL_DB_NULL
+               ? srl_db_recheck(&target, &self->scratch, value, err)
+               : SRLOAD_OK;
+}
+
+/*
+ * A time is bound as SQL spells it: with a space for the T, and without the Z where the session is
+ * in UTC instead.
+ */
+static void bind_value(writer *self, const srl_type *type, srl_db_value value)
+{
+    srl_span *text = &value.text;
+    const char *mark = value.kind == SRL_DB_DATETIME ? memchr(text->data, 'T', text->size) : NULL;
+    if (mark != NULL && text->data[text->size - 1] == 'Z' && type->limits.is_instant &&
+        srl_db_dialect_of(self->context)->use_utc != NULL) {
+        text->size--;
+    }
+    char *out = srl_buf_room(&self->text, text->size + 1);
+    if (out != NULL) {
+        *(char *)mempcpy(out, text->data, text->size) = '\0';
+        if (mark != NULL) {
+            out[mark - text->data] = ' ';
+        }
+        self->text.size += text->size + 1;
+    }
+    srl_buf_put(&self->values, &value, sizeof value);
+}
+
 static srload_status add_value(writer *self, size_t place, srload_error **err)
 {
     const srl_db_field *field = &self->plan->fields[place];
-    const srl_json_token *token = &self->tokens[place];
-    if (token->kind == SRL_JSON_NULL && field->is_key) {
-        return srl_refuse(err, "bad_rows", "it is a key, and has no value");
-    }
-    if (token->text.size == 0 && field->has_default && self->plan->load->table != NULL) {
-        return srl_refuse(err, "bad_rows", "it is absent, and a marker cannot stand for DEFAULT");
-    }
     srl_db_value value;
-    self->scratch.size = 0;
-    SRL_TRY(srl_db_convert(self->plan, field, token, &self->scratch, &value, err));
+    SRL_TRY(read_value(self, place, &value, err));
+    if (value.kind == SRL_DB_NULL) {
+        bool needs_default =
+            is_absent(self, place) && field->has_default && self->plan->load->table != NULL;
+        SRL_TRY(srl_db_check_missing(field->is_key, needs_default, err));
+    }
     if (self->action == SRL_DB_COPY) {
         srl_db_put_copy_value(&self->text, &value);
+        srl_buf_put_char(&self->text, '\t');
     } else {
-        srl_buf_put_span(&self->text, value.text);
-        srl_buf_put(&self->values, &value, sizeof value);
+        bind_value(self, field->type, value);
     }
-    srl_buf_put_char(&self->text, self->action == SRL_DB_COPY ? '\t' : '\0');
     return SRLOAD_OK;
 }
 
-static bool add_row(writer *self, const srl_row_ref *row)
+static bool add_fields(writer *self, srl_span row)
 {
-    bool is_delete;
+    bool is_delete = false;
     srload_error *error = NULL;
-    if (srl_row_values(self->plan->load->layout, srl_row_text(row), self->tokens, &is_delete,
-                       &error) != SRLOAD_OK) {
+    self->is_line = srl_db_is_line(row);
+    if (self->is_line) {
+        is_delete = srl_db_split_line(row, self->stored, self->plan->count);
+    } else if (srl_row_values(self->plan->load->layout, row, self->tokens, &is_delete, &error) !=
+               SRLOAD_OK) {
         return srl_db_fail_with(self->context, SRL_DB_BAD_ROW, error);
     }
     if (!join_group(self, is_delete)) {
@@ -311,6 +300,23 @@ static bool add_row(writer *self, const srl_row_ref *row)
     if (self->action == SRL_DB_COPY && !self->text.failed) {
         self->text.data[self->text.size - 1] = '\n';
     }
+    return true;
+}
+
+/* Whether a COPY of all the fields is under way, which can take this row as it is stored. */
+static bool can_copy_as_stored(const writer *self, srl_span row)
+{
+    return self->is_in_group && self->action == SRL_DB_COPY && self->plan->can_copy_lines &&
+           self->width == self->plan->count && srl_db_is_line(row) && srl_db_is_plain_line(row);
+}
+
+static bool add_row(writer *self, srl_span row)
+{
+    if (can_copy_as_stored(self, row)) {
+        srl_buf_put_span(&self->text, row);
+    } else if (!add_fields(self, row)) {
+        return false;
+    }
     bool is_full = ++self->row_count == CHUNK_ROWS || self->text.size >= CHUNK_BYTES ||
                    self->row_count * self->width >= CHUNK_VALUES || self->action == SRL_DB_LOOK_UP;
     return !is_full || send_chunk(self);
@@ -318,19 +324,22 @@ static bool add_row(writer *self, const srl_row_ref *row)
 
 bool srl_db_write(srl_db_plan *plan, srl_row_list rows)
 {
-    writer self = {plan, plan->context, srl_alloc(plan->count, sizeof *self.tokens),
+    writer self = {plan, plan->context, .stored = srl_alloc(plan->count, sizeof *self.stored),
+                   .tokens = srl_alloc(plan->count, sizeof *self.tokens),
                    .reordered = srl_alloc(plan->count, sizeof *self.reordered)};
-    bool is_ok = self.tokens != NULL && self.reordered != NULL;
+    bool is_ok = self.stored != NULL && self.tokens != NULL && self.reordered != NULL;
     if (!is_ok) {
         srl_db_fail_nomem(&plan->context->session);
     }
     for (size_t i = 0; is_ok && i < rows.count; i++) {
-        is_ok = add_row(&self, &rows.items[i]);
+        is_ok = add_row(&self, srl_row_text(&rows.items[i]));
     }
     bool is_written = end_group(&self);
+    srl_free(self.stored);
     srl_free(self.tokens);
     srl_free(self.reordered);
     srl_buf_free(&self.scratch);
+    srl_buf_free(&self.json);
     srl_buf_free(&self.text);
     srl_buf_free(&self.values);
     return is_written;
