@@ -10,6 +10,7 @@
 #include "drivers/clickhouse/request.h"
 #include "drivers/clickhouse/sql.h"
 #include "drivers/clickhouse/verdict.h"
+#include "drivers/common/request_body.h"
 
 /*
  * Lists the columns, and returns whether the table still has them all. Delivery has already set
@@ -46,17 +47,21 @@ static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
     srl_buf_printf(&path, "&input_format_skip_unknown_fields=%d&insert_deduplicate=%d%s%s",
                    !has_all, has_token, has_token ? "&insert_deduplication_token=" : "",
                    has_token ? attempt->id : "");
-    path.failed |= sql.failed;
+    srl_request_body body = {.text = sql};
+    size_t end_size = attempt->load->base.format->row_end.size; /* It follows each stored row. */
+    for (size_t i = 0; i < rows.count; i++) {
+        srl_request_body_borrow(&body,
+                                (srl_span){rows.items[i].data, rows.items[i].size + end_size});
+    }
     srl_reply reply;
-    srl_web_post(attempt->connection, &attempt->load->base,
-                 &(srl_part){.rows = rows, .opening = srl_buf_span(&sql)},
+    srl_web_post(attempt->connection, &attempt->load->base, srl_request_body_finish(&body),
                  (srl_request){.server = attempt->server}, &path, &reply);
     bool is_stored = srl_clickhouse_judge(attempt, &reply, rows, side_effect);
     if (is_stored) {
         srl_mark_rows(attempt->load, rows, SRL_ROW_WRITTEN);
     }
     srl_reply_free(&reply);
-    srl_buf_free(&sql);
+    srl_request_body_free(&body);
     return is_stored;
 }
 

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/clickhouse/verdict.h"
+#include "drivers/common/request_body.h"
 
 enum {
     ANSWER_MAX_BYTES = 16 << 20
@@ -40,11 +41,12 @@ srload_status srl_clickhouse_select(srl_connection *connection, const srl_addres
 void srl_clickhouse_run(srl_connection *connection, srl_request request, const srl_buf *sql,
                         srl_buf *path, srl_reply *reply)
 {
-    srl_part body = {.opening = srl_buf_span(sql)};
-    path->failed |= sql->failed || !srl_part_init(&body);
-    request.post_body = &body.source;
+    srl_request_body body = {0};
+    srl_request_body_borrow(&body, srl_buf_span(sql));
+    request.post_body = srl_request_body_finish(&body);
+    path->failed |= sql->failed || request.post_body == NULL;
     srl_web_send(connection, request, SRL_COMPRESSION_NONE, path, reply);
-    srl_part_free(&body);
+    srl_request_body_free(&body);
 }
 
 const char *srl_clickhouse_cell(const json_t *rows, size_t row, size_t column)

@@ -37,21 +37,20 @@ void srl_web_send(srl_connection *link, srl_request request, srl_compression com
     srl_wipe_free(srl_buf_take(path));
 }
 
-void srl_web_post(srl_connection *link, const srl_load *load, srl_part *part, srl_request request,
+void srl_web_post(srl_connection *link, const srl_load *load, srl_source *body, srl_request request,
                   srl_buf *path, srl_reply *reply)
 {
     const srl_web *web = srl_web_of(link);
     srl_compression compression = SRL_COMPRESSION_NONE;
     srl_gzip_frame frame;
-    path->failed |= !srl_part_init(part);
-    request.post_body = path->failed ? NULL : load->make_body(load, &part->source, &compression);
+    path->failed |= body == NULL;
+    request.post_body = path->failed ? NULL : load->make_body(load, body, &compression);
     if (web->always_gzips && request.post_body != NULL && compression == SRL_COMPRESSION_NONE) {
         request.post_body = srl_gzip_frame_init(&frame, request.post_body);
         compression = SRL_COMPRESSION_GZIP;
     }
     request.timeout_ms = srl_reply_timeout_ms(&web->settings);
     srl_web_send(link, request, compression, path, reply);
-    srl_part_free(part);
 }
 
 srload_error *srl_web_complaint(const srl_web *web, const srl_reply *reply, const char *cause)

@@ -3,8 +3,8 @@
 #ifndef SRL_WEB_H
 #define SRL_WEB_H
 
-#include "drivers/common/part.h"
 #include "drivers/common/reserved.h"
+#include "drivers/common/rows.h"
 #include "drivers/common/target.h"
 #include "drivers/driver.h"
 #include "net/http.h"
@@ -66,8 +66,8 @@ srload_status srl_web_check_compression(const srl_web *web, srload_error **err);
 void srl_web_send(srl_connection *link, srl_request request, srl_compression compression,
                   srl_buf *path, srl_reply *reply);
 
-/* The same with a part of a load as its body, which it measures and frees. */
-void srl_web_post(srl_connection *link, const srl_load *load, srl_part *part, srl_request request,
+/* The same with rows of a load as its body. A NULL body means that memory ran out. */
+void srl_web_post(srl_connection *link, const srl_load *load, srl_source *body, srl_request request,
                   srl_buf *path, srl_reply *reply);
 
 /* Why the reply is not the one hoped for, in the server's words. */

@@ -93,12 +93,11 @@ static srload_status name_document(const srl_bulk *bulk, const srl_row_ref *row,
 }
 
 srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_ref *row,
-                                           srl_buf *out, srload_error **err)
+                                           bool is_delete, srl_buf *out, srload_error **err)
 {
     const srl_elasticsearch *store = bulk->store;
     bool has_keys = store->keys.count > 0;
     bool is_partial = bulk->load->base.layout->options.partial_update;
-    bool is_delete = srl_row_is_delete(&bulk->load->base, row);
     srl_buf_put_text(out, is_delete    ? "{\"delete\":{"
                           : is_partial ? "{\"update\":{\"retry_on_conflict\":3,"
                           : has_keys   ? "{\"index\":{"
@@ -123,10 +122,5 @@ srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_r
     srl_buf_put_text(out, "\"_id\":");
     srl_json_put_string(out, srl_buf_span(bulk->name));
     srl_buf_put_text(out, "}}\n");
-    if (!is_delete) {
-        srl_buf_put_text(out, is_partial ? "{\"doc_as_upsert\":true,\"doc\":" : "");
-        srl_buf_put_span(out, srl_row_text(row));
-        srl_buf_put_text(out, is_partial ? "}\n" : "\n");
-    }
     return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }

@@ -7,8 +7,8 @@
 /* Finds the fields in the index's name, and checks the rest of the name. */
 srload_status srl_elasticsearch_read_index(srl_elasticsearch *store, srload_error **err);
 
-/* Adds the lines for one row. It is SRLOAD_ERR_ROW if the row gives no valid index or _id. */
+/* Adds a row's action line. It is SRLOAD_ERR_ROW if the row gives no valid index or _id. */
 srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_ref *row,
-                                           srl_buf *out, srload_error **err);
+                                           bool is_delete, srl_buf *out, srload_error **err);
 
 #endif

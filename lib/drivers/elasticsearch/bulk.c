@@ -7,6 +7,7 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "drivers/common/request_body.h"
 #include "drivers/elasticsearch/action.h"
 
 enum {
@@ -107,9 +108,18 @@ bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_row_list rows, srl_
     return verdict->kind == SRL_VERDICT_COMMITTED;
 }
 
-static void put_action(const srl_part *part, const srl_row_ref *row, srl_buf *out)
+/* Adds the row's action line and, unless it is a delete, its document. */
+static void put_row(const srl_bulk *bulk, const srl_row_ref *row, srl_request_body *body)
 {
-    out->failed |= srl_elasticsearch_put_action(part->context, row, out, NULL) != SRLOAD_OK;
+    srl_buf *out = &body->text;
+    bool is_partial = bulk->load->base.layout->options.partial_update;
+    bool is_delete = srl_row_is_delete(&bulk->load->base, row);
+    out->failed |= srl_elasticsearch_put_action(bulk, row, is_delete, out, NULL) != SRLOAD_OK;
+    if (!is_delete) {
+        srl_buf_put_text(out, is_partial ? "{\"doc_as_upsert\":true,\"doc\":" : "");
+        srl_request_body_borrow(body, srl_row_text(row));
+        srl_buf_put_text(out, is_partial ? "}\n" : "\n");
+    }
 }
 
 static void post(srl_connection *connection, const srl_bulk *bulk, srl_row_list rows,
@@ -126,12 +136,14 @@ static void post(srl_connection *connection, const srl_bulk *bulk, srl_row_list 
         store->web.settings.load_timeout_ms,
         store->web.settings.waits_visible ? "&refresh=wait_for" : "", store->web.query);
     srl_request request = {.headers = "Content-Type: application/x-ndjson\n"};
+    srl_request_body body = {0};
     for (size_t i = 0; i < rows.count; i++) {
+        put_row(bulk, &rows.items[i], &body);
         request.reply_max_bytes += ITEM_MAX_BYTES + 4 * (size_t)rows.items[i].size;
     }
-    srl_web_post(connection, &bulk->load->base,
-                 &(srl_part){.rows = rows, .write = put_action, .context = bulk}, request, &path,
+    srl_web_post(connection, &bulk->load->base, srl_request_body_finish(&body), request, &path,
                  reply);
+    srl_request_body_free(&body);
 }
 
 /*
@@ -199,7 +211,8 @@ static bool reject_rows_without_id(const srl_bulk *bulk, srl_row_list *rows, srl
     for (size_t i = 0; i < rows->count && can_continue; i++) {
         srload_error *reason = NULL;
         lines.size = 0;
-        if (srl_elasticsearch_put_action(bulk, &rows->items[i], &lines, &reason) == SRLOAD_OK) {
+        if (srl_elasticsearch_put_action(bulk, &rows->items[i], false, &lines, &reason) ==
+            SRLOAD_OK) {
             rows->items[count++] = rows->items[i];
         } else {
             can_continue = srl_reject_row(bulk->load, &rows->items[i], reason, verdict);

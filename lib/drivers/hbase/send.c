@@ -3,6 +3,7 @@
  * follow under a later timestamp, with those of one key merged: HBase keeps no order in a request.
  */
 #include "base/alloc.h"
+#include "drivers/common/request_body.h"
 #include "drivers/hbase/hbase.h"
 
 /* Where a row stands among the puts of its key. */
@@ -121,11 +122,10 @@ static bool send_deletes(attempt *self, srl_row_list *rows)
 }
 
 /* The last put of a key in the part writes for all of them, from the newest back. */
-static void write_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
+static void write_row(const attempt *self, srl_row_list rows, const srl_row_ref *row, srl_buf *out)
 {
-    const attempt *self = part->context;
-    const change *first = &self->changes[part->rows.items[0].index];
-    const change *last = &self->changes[part->rows.items[part->rows.count - 1].index];
+    const change *first = &self->changes[rows.items[0].index];
+    const change *last = &self->changes[rows.items[rows.count - 1].index];
     const change *put = &self->changes[row->index];
     if (put->later != NULL && put->later <= last) {
         return;
@@ -146,10 +146,14 @@ static void post(const attempt *self, srl_row_list rows, srl_reply *reply)
     const srl_hbase *store = self->writer->store;
     srl_buf path = {0};
     srl_buf_printf(&path, "%s/rows?%s", store->table_path, store->web.query);
-    srl_part part = {
-        .rows = rows, .opening = srl_span_of("{\"Row\":["), .write = write_row, .context = self};
-    srl_web_post(self->link, &self->writer->load->base, &part,
+    srl_request_body body = {0};
+    srl_buf_put_text(&body.text, "{\"Row\":[");
+    for (size_t i = 0; i < rows.count; i++) {
+        write_row(self, rows, &rows.items[i], &body.text);
+    }
+    srl_web_post(self->link, &self->writer->load->base, srl_request_body_finish(&body),
                  (srl_request){.headers = "Content-Type: application/json\n"}, &path, reply);
+    srl_request_body_free(&body);
 }
 
 /* All parts have one timestamp, so that a row which goes again in a half adds no version. */

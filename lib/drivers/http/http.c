@@ -6,7 +6,7 @@
 #include "base/secrets.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "drivers/common/part.h"
+#include "drivers/common/request_body.h"
 #include "drivers/common/web.h"
 #include "format/standard_json.h"
 
@@ -23,11 +23,6 @@ typedef struct receiver {
     int body;
     char *identity;
 } receiver;
-
-typedef struct posting {
-    const receiver *receiver;
-    const srl_row_load *load;
-} posting;
 
 static const srl_option options[] = {
     {SRL_OPTION(receiver, body, CHOICE), .choices = "row|array|lines", .fallback = "row",
@@ -124,19 +119,19 @@ static srload_status probe(srl_connection *link, srload_error **err)
     return status;
 }
 
-static void put_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
+static void put_row(const receiver *self, const srl_load *load, const srl_row_ref *row,
+                    srl_request_body *body)
 {
-    const posting *self = part->context;
-    int body = self->receiver->body;
+    srl_buf *out = &body->text;
     srl_span object = srl_span_trim(srl_row_text(row));
     srl_span members =
         srl_span_trim((srl_span){object.data + 1, object.size - SRL_MIN(object.size, 2)});
-    srl_buf_put_text(out, body != BODY_ARRAY ? "{" : row == part->rows.items ? "[{" : ",{");
-    srl_buf_put_span(out, members);
+    srl_buf_put_char(out, '{');
+    srl_request_body_borrow(body, members);
     bool has_member = members.size > 0;
     srl_setting field;
-    for (size_t i = 0; srl_config_next(self->receiver->web.config, FIELD_PREFIX, &i, &field);) {
-        if (srl_row_value(&self->load->base, row, field.key).text.size == 0) {
+    for (size_t i = 0; srl_config_next(self->web.config, FIELD_PREFIX, &i, &field);) {
+        if (srl_row_value(load, row, field.key).text.size == 0) {
             srl_buf_put_text(out, has_member ? "," : "");
             srl_json_put_string(out, srl_span_of(field.key));
             srl_buf_put_char(out, ':');
@@ -144,15 +139,21 @@ static void put_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
             has_member = true;
         }
     }
-    bool is_last = row == part->rows.items + part->rows.count - 1;
-    srl_buf_put_text(out, body == BODY_LINES ? "}\n" : body == BODY_ARRAY && is_last ? "}]" : "}");
+    srl_buf_put_text(out, self->body == BODY_LINES ? "}\n" : "}");
 }
 
 static void post(srl_connection *link, const srl_row_load *load, srl_row_list rows,
                  srl_reply *reply)
 {
     const receiver *self = srl_web_of(link);
-    srl_part part = {.rows = rows, .write = put_row, .context = &(posting){self, load}};
+    srl_request_body body = {0};
+    bool is_array = self->body == BODY_ARRAY;
+    for (size_t i = 0; i < rows.count; i++) {
+        srl_buf_put_text(&body.text, !is_array ? "" : i == 0 ? "[" : ",");
+        put_row(self, &load->base, &rows.items[i], &body);
+    }
+    srl_buf_put_text(&body.text, is_array ? "]" : "");
+
     char headers[256];
     const char *type = self->web.has_content_type ? ""
                        : self->body == BODY_LINES ? "Content-Type: application/x-ndjson\n"
@@ -161,7 +162,9 @@ static void post(srl_connection *link, const srl_row_load *load, srl_row_list ro
              (unsigned)rows.items[0].index);
     srl_buf path = {0};
     srl_buf_put_text(&path, self->web.path);
-    srl_web_post(link, &load->base, &part, (srl_request){.headers = headers}, &path, reply);
+    srl_web_post(link, &load->base, srl_request_body_finish(&body),
+                 (srl_request){.headers = headers}, &path, reply);
+    srl_request_body_free(&body);
     if (reply->status != 0) { /* It stands, whatever became of the body that followed. */
         srl_error_replace(&reply->problem, NULL);
     }

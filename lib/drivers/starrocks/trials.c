@@ -5,7 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/common/part.h"
+#include "drivers/common/request_body.h"
+#include "drivers/common/rows.h"
 #include "drivers/starrocks/error_log.h"
 #include "drivers/starrocks/headers.h"
 #include "drivers/starrocks/load_request.h"
@@ -87,19 +88,21 @@ static srl_verdict send_uncommittable(srl_connection *connection, const srl_whol
     return verdict;
 }
 
-static void put_row(const srl_part *part, const srl_row_ref *row, srl_buf *out)
+static void put_rows(const search *self, srl_row_list rows, srl_request_body *body)
 {
-    const search *self = part->context;
     const srl_format *format = self->load->base.format;
-    srl_buf_put_span(out, srl_row_text(row));
-    bool is_last = row == &part->rows.items[part->rows.count - 1];
+    srl_buf_put_span(&body->text, format->opening);
+    for (size_t i = 0; i < rows.count; i++) {
+        srl_buf_put_span(&body->text, i > 0 ? format->row_end : srl_span_of(""));
+        srl_request_body_borrow(body, srl_row_text(&rows.items[i]));
+    }
 
     /* Should a proxy drop the header that keeps a trial from committing, this row still does. */
-    if (is_last && self->bad_row.data != NULL) {
-        srl_buf_put_span(out, format->row_end);
-        srl_buf_put_span(out, self->bad_row);
+    if (self->bad_row.data != NULL) {
+        srl_buf_put_span(&body->text, format->row_end);
+        srl_request_body_borrow(body, self->bad_row);
     }
-    srl_buf_put_span(out, is_last ? format->closing : format->row_end);
+    srl_buf_put_span(&body->text, format->closing);
 }
 
 static srl_verdict send_trial(search *self, srl_row_list rows)
@@ -107,21 +110,19 @@ static srl_verdict send_trial(search *self, srl_row_list rows)
     char label[160];
     snprintf(label, sizeof label, "%s_t%d", self->load->base.label,
              (int)++self->verdict->trial_count);
-    srl_part part = {.rows = rows,
-                     .opening = self->load->base.format->opening,
-                     .write = put_row,
-                     .context = self};
+    srl_request_body body = {0};
+    put_rows(self, rows, &body);
+    srl_source *plain = srl_request_body_finish(&body);
     srl_verdict verdict = {.rows_rejected = UINT64_MAX};
-    if (srl_part_init(&part)) {
+    if (plain != NULL) {
         srl_whole_load trial = *self->load;
         trial.base.label = label;
         trial.row_count = rows.count + (self->bad_row.data != NULL);
         trial.base.has_raw_rows = false; /* The load itself has checked them. */
-        trial.body =
-            self->load->base.make_body(&self->load->base, &part.source, &trial.compression);
+        trial.body = self->load->base.make_body(&self->load->base, plain, &trial.compression);
         verdict = send_uncommittable(self->connection, &trial);
     }
-    srl_part_free(&part);
+    srl_request_body_free(&body);
     return verdict;
 }
 
