@@ -1,6 +1,7 @@
 /* Writes the page that it is given by name, options or guarantees, from the tables in lib/. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "api/options.h"
 #include "drivers/registry.h"
@@ -29,16 +30,33 @@ static void write_values(const srl_option *option)
     }
 }
 
+/* Writes the default of an option that has one only in some drivers. */
+static void write_driver_defaults(const srl_option *option)
+{
+    bool has_any = false;
+    for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
+        const char *const(*defaults)[2] = entry->driver->defaults;
+        for (size_t i = 0; defaults != NULL && defaults[i][0] != NULL; i++) {
+            if (strcmp(defaults[i][0], option->key) == 0) {
+                printf("`%s` for `%s`, ", defaults[i][1], entry->name);
+                has_any = true;
+            }
+        }
+    }
+    fputs(has_any ? "else none" : "none", stdout);
+}
+
 static void write_option(const srl_option *option)
 {
     printf("| `%s%s` | ", option->key, option->type == SRL_OPTION_FAMILY ? "NAME" : "");
     write_values(option);
     if (option->fallback != NULL) {
         printf(" | `%s`", option->fallback);
+    } else if (option->is_required || option->unset != NULL) {
+        printf(" | %s", option->is_required ? "**required**" : option->unset);
     } else {
-        printf(" | %s", option->is_required     ? "**required**"
-                        : option->unset != NULL ? option->unset
-                                                : "none");
+        fputs(" | ", stdout);
+        write_driver_defaults(option);
     }
     printf(" | %s |\n", option->help);
 }

@@ -24,7 +24,7 @@ typedef struct srl_option {
     bool is_required;
     bool is_special; /* Only the drivers that name this option accept it. */
 
-    /* These keep a secret out of messages and off the command line; see secrets.h. */
+    /* These keep a secret out of messages and off the command line. */
     bool is_secret;
     bool is_url;              /* It may hold a login, or a secret parameter. */
     const char *secret_names; /* This lists a family's secret members, for srl_span_is_listed(). */

@@ -1,15 +1,17 @@
 /*
  * A driver is all that the library knows about one kind of store. This header has the constant
- * descriptor by which a sink opens one; delivery/store.h has the calls that it then makes. Both are
- * private to the library, and no ABI.
+ * descriptor by which a sink opens one, and delivery/store.h has the calls that it then makes. Both
+ * are private to the library, and no ABI.
  *
- * To add a store called NAME (console/console.c is the smallest example):
+ * To add a store called NAME, with http/http.c or console/console.c as the example:
  *
- *  1. Make the folder lib/drivers/NAME/, and define `const srl_driver srl_NAME_driver` in it.
- *  2. In its `open`, fill an srl_store. Set `by_label` if the store commits a load whole and can
- * say later whether it did, and `by_row` otherwise. A store on HTTP starts from common/web.h.
- *  3. Add DRIVER(NAME) to the list in registry.h, and run `make docs`.
- *  4. Describe its server in tests/drivers/stores/, so that the conformance suite runs on it.
+ * 1. Make the folder lib/drivers/NAME/, and define `const srl_driver srl_NAME_driver` in it. It
+ *    needs at least option_tables, row_format, guarantee, open and close.
+ * 2. In `open`, fill the srl_store. Set `by_label` if the store commits a load whole and can say
+ *    later whether it did, and `by_row` otherwise. A store on HTTP starts from common/web.h.
+ * 3. Add DRIVER(NAME) to the list in registry.h. `make` now builds it, and `make docs` adds it to
+ *    the manual's tables.
+ * 4. For the conformance suite, describe its server in tests/drivers/stores/NAME.py.
  *
  * The calls to a client library go in NAME/modules/MODULE/, which is loaded only when it is needed
  * (base/os/module.h). A file named `package` in that folder gives the library's pkg-config name.
@@ -63,7 +65,10 @@ typedef struct srl_driver {
     /* Directories of the spool are named after these, so the list must never change. */
     const srl_spool_term *spool_terms;
 
-    /* How a row is written at append, and read back; see format/format.h. */
+    /*
+     * How a row is written at append, and read back (format/format.h). A store that takes a JSON
+     * object for each row uses srl_standard_json_format.
+     */
     const srl_row_format *row_format;
 
     /* What a retry can do, in Markdown for docs/guarantees.md. */
@@ -81,7 +86,9 @@ typedef struct srl_driver {
     srload_status (*fit_columns)(srl_destination *destination, srl_layout *layout,
                                  srload_error **err);
 
-    /* Judges the layout of open, and keeps it for probes. May be NULL. */
+    /*
+     * Checks the columns that the sink opens with, which outlast the store's use. It may be NULL.
+     */
     srload_status (*set_layout)(srl_destination *destination, const srl_layout *layout,
                                 const srl_format *format, srload_error **warnings,
                                 srload_error **err);

@@ -6,25 +6,25 @@
 static const srl_option options[] = {
     {OPTION(url, TEXT), .is_required = true, .is_url = true,
      .help = "One or more addresses, comma-separated: `fe1:8030`, `https://fe2:8443`. A bare "
-             "host has its store's usual port. The sink stays with one until it fails. For `http` "
-             "it is one whole URL."},
-    {OPTION(user, TEXT), .unset = "`root` for StarRocks, `default` for ClickHouse, else none",
-     .help = "Needs INSERT on the table, and before StarRocks 3.2 SELECT too."},
+             "host has its store's usual port. The sink stays with one until it fails. Some "
+             "[destinations](destinations.md) take a whole URL."},
+    {OPTION(user, TEXT),
+     .help = "The account, which needs [the privilege to insert](network.md#the-account)."},
     {OPTION(password, TEXT), .is_secret = true, .unset = "empty",
      .help = "Appears in no message, event or file."},
     {OPTION(connect_timeout_ms, INTEGER), .fallback = "10000", .min = 1, .max = INT32_MAX,
      .help = "For each connection. A request other than a load may take twice this."},
     {OPTION(redirect_map, TEXT), .is_special = true, .is_url = true,
-     .help = "For BEs or shards that the server names by an address you cannot reach: "
-             "comma-separated `from=to` "
+     .help = "For [nodes or shards](network.md) that the server names by an address you cannot "
+             "reach: comma-separated `from=to` "
              "pairs of `[scheme://]host[:port]`. The first match applies. A part that is `*` or "
-             "left out matches anything in `from`, and is kept in `to`. A bare `*` does not "
-             "match the leader FE."},
+             "left out matches anything in `from`, and is kept in `to`. A bare `*` does not match "
+             "a redirect to the leader."},
     {OPTION(redirect_hosts, TEXT), .is_special = true, .is_url = true, .unset = "any",
      .help = "Who besides `url` may receive the credentials: comma-separated `host[:port]`, "
              "matched after `redirect_map`."},
     {OPTION(allow_insecure_redirect, BOOL), .is_special = true, .fallback = "false",
-     .help = "Whether HTTPS may hand over to HTTP. An FE always names its BEs with `http://`."},
+     .help = "Whether HTTPS may [hand over to HTTP](network.md#tls)."},
     {OPTION(proxy, TEXT), .is_special = true, .is_url = true,
      .help = "A proxy's URL. The environment's proxy settings are not used."},
     {OPTION(tls_ca_file, TEXT), .unset = "the system's", .help = "Trusted certificates, as PEM."},

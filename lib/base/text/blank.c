@@ -129,7 +129,7 @@ static match match_start(srl_span text, srl_span secret, bool allows_other_chars
         } else if (fold(*seen) == fold(*wanted)) {
             in_text++, in_secret++, same_count++;
         } else if (in_text > 0 && *seen == seen[-1] && strchr("'\"`}", *seen) != NULL) {
-            in_text++; /* SQL and ODBC double their quotes. */
+            in_text++; /* SQL and connection strings double their quotes. */
         } else if (in_secret > 0 && srl_is_space(*wanted) && srl_is_space(wanted[-1])) {
             in_secret++; /* A message may have had its white space joined. */
         } else {

@@ -1,4 +1,4 @@
-/* The headers, parameters and properties that a user may not set. */
+/* Refuses the headers, parameters and properties that a driver must set by itself. */
 #ifndef SRL_RESERVED_H
 #define SRL_RESERVED_H
 
@@ -6,11 +6,13 @@
 #include "base/text/text.h"
 
 typedef struct srl_reserved {
-    const char *names; /* A list for srl_is_listed(). */
+    const char *names; /* This is a list for srl_is_listed(). */
     const char *reason;
 } srl_reserved;
 
-/* For the option whose key is the prefix and the name. `reserved` ends in NULL, or is NULL. */
+/*
+ * Fails if the option PREFIX.NAME is reserved. The list ends in an entry without names, or is NULL.
+ */
 srload_status srl_reserved_check(const srl_reserved *reserved, const char *prefix, const char *name,
                                  srload_error **err);
 

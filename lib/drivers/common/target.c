@@ -1,8 +1,8 @@
 #include "drivers/common/target.h"
 
 #include "base/alloc.h"
-#include "base/secrets.h"
 #include "base/text/text.h"
+#include "drivers/common/secret_values.h"
 
 enum {
     NAME_MAX_BYTES = 4096
@@ -12,10 +12,11 @@ enum {
 
 static const srl_option options[] = {
     {OPTION(database, TEXT), .unset = "**required** for StarRocks",
-     .help = "As it is spelt, without backticks."},
+     .help = "The database's name as it is spelt, without backticks."},
     {OPTION(table, TEXT), .unset = "**required** where there is one",
-     .help = "The same. For Elasticsearch it is the index, and for Kafka the topics."},
-    {OPTION(key_delimiter, TEXT), .unset = "`_` for Elasticsearch, else none",
+     .help = "The table's name, likewise. For Elasticsearch it is the index, and for Kafka the "
+             "topics."},
+    {OPTION(key_delimiter, TEXT),
      .help = "Joins the values of `primary_key` into a document's `_id`, or HBase's row key."},
     {.key = SRL_HEADER_PREFIX,
      .type = SRL_OPTION_FAMILY,
@@ -29,8 +30,8 @@ static const srl_option options[] = {
      .secret_names = SRL_SECRET_NAMES,
      .is_special = true,
      .help = "A parameter in a load's URL: a setting of ClickHouse, `query.pipeline` for "
-             "Elasticsearch, or a [property](sql.md#connections) of an SQL connection. The same "
-             "rule holds."},
+             "Elasticsearch, or a [property](sql.md#connections) of an SQL connection. One that "
+             "would break a guarantee is refused."},
     {.key = SRL_KAFKA_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .secret_names = SRL_SECRET_KAFKA_NAMES,

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-/* Adds the text up to the next ${field}, and steps past that. False at the end. */
+/* Adds the text up to the next ${field}, and steps past that. Returns false at the end. */
 static bool take_literal(srl_span *rest, srl_buf *out, srl_span *field)
 {
     const char *limit = rest->data + rest->size;

@@ -1,4 +1,4 @@
-/* A name that takes parts from each row: logs-${day}. */
+/* A name that takes parts from each row, such as logs-${day}. It never changes after open. */
 #ifndef SRL_TEMPLATE_H
 #define SRL_TEMPLATE_H
 
@@ -6,10 +6,13 @@
 
 typedef struct srl_template {
     srl_span text;
-    srl_names fields; /* In order. */
+    srl_names fields; /* The fields in the order in which the text names them. */
 } srl_template;
 
-/* The text must outlast it. `sample` gets it with an x for each field, for the caller to judge. */
+/*
+ * The text must outlast the template. `sample` gets the name with an x for each field, for the
+ * caller to check.
+ */
 srload_status srl_template_init(srl_template *self, srl_span text, srl_buf *sample,
                                 srload_error **err);
 void srl_template_free(srl_template *self);
@@ -22,7 +25,7 @@ srload_status srl_template_put(const srl_template *self, const srl_load *load,
 srload_status srl_row_put_key_value(const srl_load *load, const srl_row_ref *row, const char *name,
                                     srl_buf *out, srload_error **err);
 
-/* At open: refuses a field of this option that no row could have. */
+/* Fails at open if the option names a field that no row could have. */
 srload_status srl_require_fields(const srl_layout *layout, const char *option,
                                  const srl_names *fields, srload_error **err);
 

@@ -1,4 +1,4 @@
-/* A JSON object on each line of standard output, or of a file. */
+/* The console driver, which writes each row as a line of JSON to standard output or a file. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,7 +16,7 @@
 
 enum {
     FILE_WRITE_BYTES = 64 << 10,
-    POLL_MS = 50, /* So long may an interruption go unnoticed. */
+    POLL_MS = 50, /* An interruption goes unnoticed for at most this long. */
 };
 
 typedef struct console {
@@ -24,18 +24,19 @@ typedef struct console {
     srl_output output;
     int64_t timeout_ms;
     char *identity;
-    char place[PATH_MAX]; /* One relative path names different files for different processes. */
+    /* The file's absolute path, since a relative one differs between processes. */
+    char place[PATH_MAX];
 
-    /* One load is under way at a time. */
+    /* These need no lock, since the driver does not support max_in_flight. */
     bool is_within_line;
-    char torn_row[160]; /* The label and index of that line's row, if it may be finished. */
+    char torn_row[160]; /* The label and index of the half-written row. */
     size_t torn_size;
 } console;
 
-typedef struct console_link {
+typedef struct console_connection {
     console *console;
     atomic_bool is_interrupted;
-} console_link;
+} console_connection;
 
 static const srl_option options[] = {
     {SRL_OPTION(console, path, TEXT), .unset = "standard output",
@@ -71,27 +72,28 @@ static void close_console(srl_destination *destination)
     srl_free(self);
 }
 
-static srload_status open_link(srl_connection **out, srload_error **err)
+static srload_status create_connection(srl_connection **out, srload_error **err)
 {
-    *out = srl_alloc(1, sizeof(console_link));
+    *out = srl_alloc(1, sizeof(console_connection));
     return *out != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-static void close_link(srl_connection *link)
+static void destroy_connection(srl_connection *connection)
 {
-    srl_free(link);
+    srl_free(connection);
 }
 
-static void bind_link(srl_connection *link, srl_destination *destination, int64_t deadline_ms)
+static void bind_connection(srl_connection *connection, srl_destination *destination,
+                            int64_t deadline_ms)
 {
     (void)deadline_ms;
-    ((console_link *)link)->console = (console *)destination;
-    ((console_link *)link)->is_interrupted = false;
+    ((console_connection *)connection)->console = (console *)destination;
+    ((console_connection *)connection)->is_interrupted = false;
 }
 
-static void interrupt(srl_connection *link)
+static void interrupt(srl_connection *connection)
 {
-    ((console_link *)link)->is_interrupted = true;
+    ((console_connection *)connection)->is_interrupted = true;
 }
 
 /* The sender's threads block SIGPIPE, so a closed pipe is only EPIPE. */
@@ -104,14 +106,16 @@ static bool stop_at_errno(srl_verdict *verdict)
                                           srl_describe_errno(number).text));
 }
 
-static bool write_bytes(console_link *link, srl_span bytes, size_t *written, srl_verdict *verdict)
+static bool write_bytes(console_connection *connection, srl_span bytes, size_t *written,
+                        srl_verdict *verdict)
 {
-    console *self = link->console;
+    console *self = connection->console;
     for (int64_t deadline_ms = srl_deadline_after(self->timeout_ms); *written < bytes.size;) {
-        if (link->is_interrupted || srl_now_ms() > deadline_ms) {
-            return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
-                                    srl_error_new(link->is_interrupted ? "interrupted" : "no_reply",
-                                                  "the reader takes no more rows"));
+        if (connection->is_interrupted || srl_now_ms() > deadline_ms) {
+            return srl_verdict_stop(
+                verdict, SRL_VERDICT_RETRY,
+                srl_error_new(connection->is_interrupted ? "interrupted" : "no_reply",
+                              "the reader takes no more rows"));
         }
         srl_span rest = {bytes.data + *written, bytes.size - *written};
         ssize_t count = srl_output_write(&self->output, rest, POLL_MS);
@@ -127,7 +131,10 @@ static bool write_bytes(console_link *link, srl_span bytes, size_t *written, srl
     return true;
 }
 
-/* Neighbours in memory that one write takes whole, so that no other writer comes between. */
+/*
+ * Counts the rows that lie together in memory and fit one atomic write, so that no other writer can
+ * come between their bytes.
+ */
 static size_t count_run(const console *self, srl_row_list rows, srl_span *bytes)
 {
     size_t max_size = is_file(self) ? FILE_WRITE_BYTES : PIPE_BUF;
@@ -140,22 +147,25 @@ static size_t count_run(const console *self, srl_row_list rows, srl_span *bytes)
     return count;
 }
 
-/* A line is never written twice: a torn one is finished if its row comes again, and else ended. */
-static bool write_run(console_link *link, const srl_row_load *load, srl_row_list *rows,
+/*
+ * Writes the next run of rows. No line is written twice: a half-written one is finished if its row
+ * comes again, and is otherwise ended.
+ */
+static bool write_run(console_connection *connection, const srl_row_load *load, srl_row_list *rows,
                       srl_verdict *verdict)
 {
-    console *self = link->console;
+    console *self = connection->console;
     char name[sizeof self->torn_row];
     snprintf(name, sizeof name, "%s %u", load->base.label, (unsigned)rows->items[0].index);
     size_t written =
         self->is_within_line && strcmp(name, self->torn_row) == 0 ? self->torn_size : 0;
     if (self->is_within_line && written == 0 &&
-        !write_bytes(link, srl_span_of("\n"), &(size_t){0}, verdict)) {
+        !write_bytes(connection, srl_span_of("\n"), &(size_t){0}, verdict)) {
         return false;
     }
     srl_span bytes;
     size_t count = count_run(self, *rows, &bytes);
-    bool is_whole = write_bytes(link, bytes, &written, verdict);
+    bool is_whole = write_bytes(connection, bytes, &written, verdict);
     for (; count > 0 && written > rows->items[0].size; count--, rows->items++, rows->count--) {
         written -= rows->items[0].size + 1;
         srl_mark_row(load, &rows->items[0], SRL_ROW_WRITTEN);
@@ -170,18 +180,19 @@ static bool write_run(console_link *link, const srl_row_load *load, srl_row_list
 
 static srl_verdict send_rows(srl_connection *opaque, const srl_row_load *load)
 {
-    console_link *link = (console_link *)opaque;
+    console_connection *connection = (console_connection *)opaque;
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     srl_row_list rest = load->pending;
     if (!load->base.before_send(&load->base)) {
         return verdict;
     }
-    while (rest.count > 0 && write_run(link, load, &rest, &verdict)) {
+    while (rest.count > 0 && write_run(connection, load, &rest, &verdict)) {
     }
-    if (is_file(link->console) && link->console->path != NULL &&
-        fdatasync(link->console->output.file) != 0) {
+    if (is_file(connection->console) && connection->console->path != NULL &&
+        fdatasync(connection->console->output.file) != 0) {
         stop_at_errno(&verdict);
-        verdict.kind = SRL_VERDICT_REFUSED; /* The kernel tells of a lost write only once. */
+        /* The kernel reports a lost write only once, so a retry would seem to succeed. */
+        verdict.kind = SRL_VERDICT_REFUSED;
         srl_mark_rows(load, (srl_row_list){load->pending.items, load->pending.count - rest.count},
                       SRL_ROW_MAYBE_WRITTEN);
     }
@@ -189,9 +200,9 @@ static srl_verdict send_rows(srl_connection *opaque, const srl_row_load *load)
 }
 
 static const srl_connection_ops connections = {
-    .create = open_link,
-    .destroy = close_link,
-    .bind = bind_link,
+    .create = create_connection,
+    .destroy = destroy_connection,
+    .bind = bind_connection,
     .interrupt = interrupt,
 };
 
@@ -208,14 +219,14 @@ static srload_status open_console(const srload_config *config, const srl_driver_
     SRL_TRY(srl_options_read(&option_table, config, self, err));
     bool is_open = self->path != NULL ? srl_output_open(&self->output, self->path)
                                       : srl_output_open_standard(&self->output, STDOUT_FILENO);
-    struct stat about;
-    if (!is_open || fstat(self->output.file, &about) != 0) {
+    struct stat file_status;
+    if (!is_open || fstat(self->output.file, &file_status) != 0) {
         return srl_fail(err, SRLOAD_ERR_IO, "io", "cannot write %s: %s",
                         self->path != NULL ? self->path : "standard output",
                         srl_describe_errno(errno).text);
     }
     self->is_within_line =
-        is_file(self) && self->path != NULL && ends_within_line(self->path, about.st_size);
+        is_file(self) && self->path != NULL && ends_within_line(self->path, file_status.st_size);
     if (!is_file(self) || self->path == NULL || realpath(self->path, self->place) == NULL) {
         self->place[0] = '\0';
     }

@@ -1,12 +1,12 @@
-/* POSTs rows to any receiver: one at a time, or a batch as an array or as lines. */
+/* The HTTP driver, which POSTs rows to any receiver: singly, as a JSON array, or as lines. */
 #include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
-#include "base/secrets.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
 #include "drivers/common/request_body.h"
+#include "drivers/common/secret_values.h"
 #include "drivers/common/web.h"
 #include "format/standard_json.h"
 
@@ -52,7 +52,7 @@ static srload_status split_url(const srload_config *config, char **server, srl_b
     const char *rest = SRL_MIN(host + 3 + strcspn(host + 3, "/?#"), url.data + url.size);
     srl_span given_server = {url.data, (size_t)(rest - url.data)};
     if (strchr(rest, '@') != NULL && !srl_address_parse(given_server, &(srl_address){0})) {
-        /* It ends within a password, so no message may quote it. */
+        /* The server's part ends within a password, so no message may quote it. */
         return srl_bad_option(err, "url cannot hold credentials; set user and password");
     }
     srl_buf_put_text(path, *rest == '/' ? "" : "/");
@@ -107,14 +107,14 @@ static void close_receiver(srl_destination *destination)
     srl_free(self);
 }
 
-/* Any request might have an effect. */
-static srload_status probe(srl_connection *link, srload_error **err)
+/* The probe only connects, since any request might have an effect. */
+static srload_status probe(srl_connection *connection, srload_error **err)
 {
     srl_reply reply;
-    srl_web_send(link, (srl_request){.only_connects = true}, SRL_COMPRESSION_NONE, &(srl_buf){0},
-                 &reply);
+    srl_web_send(connection, (srl_request){.only_connects = true}, SRL_COMPRESSION_NONE,
+                 &(srl_buf){0}, &reply);
     srload_status status =
-        reply.problem != NULL ? srl_web_fail(srl_web_of(link), &reply, err) : SRLOAD_OK;
+        reply.problem != NULL ? srl_web_fail(srl_web_of(connection), &reply, err) : SRLOAD_OK;
     srl_reply_free(&reply);
     return status;
 }
@@ -142,10 +142,10 @@ static void put_row(const receiver *self, const srl_load *load, const srl_row_re
     srl_buf_put_text(out, self->body == BODY_LINES ? "}\n" : "}");
 }
 
-static void post(srl_connection *link, const srl_row_load *load, srl_row_list rows,
+static void post(srl_connection *connection, const srl_row_load *load, srl_row_list rows,
                  srl_reply *reply)
 {
-    const receiver *self = srl_web_of(link);
+    const receiver *self = srl_web_of(connection);
     srl_request_body body = {0};
     bool is_array = self->body == BODY_ARRAY;
     for (size_t i = 0; i < rows.count; i++) {
@@ -162,15 +162,15 @@ static void post(srl_connection *link, const srl_row_load *load, srl_row_list ro
              (unsigned)rows.items[0].index);
     srl_buf path = {0};
     srl_buf_put_text(&path, self->web.path);
-    srl_web_post(link, &load->base, srl_request_body_finish(&body),
+    srl_web_post(connection, &load->base, srl_request_body_finish(&body),
                  (srl_request){.headers = headers}, &path, reply);
     srl_request_body_free(&body);
-    if (reply->status != 0) { /* It stands, whatever became of the body that followed. */
+    if (reply->status != 0) { /* The status counts even if the reply's body was cut. */
         srl_error_replace(&reply->problem, NULL);
     }
 }
 
-/* Returns whether the next request may go. */
+/* Records what the reply says of these rows, and returns whether the next request may go. */
 static bool judge(const receiver *self, const srl_reply *reply, const srl_row_load *load,
                   srl_row_list rows, srl_verdict *verdict)
 {
@@ -198,17 +198,17 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_row_lo
                                   : srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS, reason);
 }
 
-static srl_verdict send_rows(srl_connection *link, const srl_row_load *load)
+static srl_verdict send_rows(srl_connection *connection, const srl_row_load *load)
 {
-    const receiver *self = srl_web_of(link);
+    const receiver *self = srl_web_of(connection);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     size_t step = self->body == BODY_ROW ? 1 : load->pending.count;
-    bool goes_on = true;
-    for (size_t i = 0; i < load->pending.count && goes_on; i += step) {
+    bool can_continue = true;
+    for (size_t i = 0; i < load->pending.count && can_continue; i += step) {
         srl_row_list rows = {load->pending.items + i, step};
         srl_reply reply;
-        post(link, load, rows, &reply);
-        goes_on = judge(self, &reply, load, rows, &verdict);
+        post(connection, load, rows, &reply);
+        can_continue = judge(self, &reply, load, rows, &verdict);
         srl_reply_free(&reply);
     }
     return verdict;

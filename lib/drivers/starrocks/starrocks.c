@@ -1,6 +1,5 @@
 /* The StarRocks driver's descriptor, and how it opens a store. */
 #include "drivers/starrocks/starrocks.h"
-#include "drivers/starrocks/row_format.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,6 +10,7 @@
 #include "drivers/starrocks/identify.h"
 #include "drivers/starrocks/load.h"
 #include "drivers/starrocks/probe.h"
+#include "drivers/starrocks/row_format.h"
 #include "drivers/starrocks/schema.h"
 #include "drivers/starrocks/transaction.h"
 
@@ -60,7 +60,6 @@ static void close_destination(srl_destination *destination)
     srl_web_free(&starrocks->web);
     srl_free(starrocks->database_part);
     srl_free(starrocks->table_part);
-
     srl_free(starrocks->identity);
     srl_server_cache_free(starrocks->server_cache);
     srl_free(starrocks);
@@ -106,7 +105,6 @@ static srload_status open_destination(const srload_config *config,
                   .identify = srl_starrocks_identify},
         .by_label = &by_label,
         .capabilities = {.requests_may_be_late = true,
-
                          .drops_repeats = true,
                          .needs_paced_loads = true,
                          .filters_rows = starrocks->has_where || starrocks->has_filter_ratio},

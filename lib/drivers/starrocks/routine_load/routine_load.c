@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
-#include "base/secrets.h"
+#include "drivers/common/secret_values.h"
 #include "drivers/starrocks/routine_load/plan.h"
 #include "drivers/starrocks/routine_load/statement.h"
 #include "drivers/starrocks/row_format.h"

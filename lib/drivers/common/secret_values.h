@@ -1,6 +1,6 @@
 /* Finds what is secret in an option's value, as the option's entry in its table describes it. */
-#ifndef SRL_SECRETS_H
-#define SRL_SECRETS_H
+#ifndef SRL_SECRET_VALUES_H
+#define SRL_SECRET_VALUES_H
 
 #include "base/options.h"
 #include "base/text/blank.h"

@@ -1,4 +1,4 @@
-#include "base/secrets.h"
+#include "drivers/common/secret_values.h"
 
 #include "base/alloc.h"
 #include "base/text/codec.h"
