@@ -37,7 +37,7 @@ srload_status srl_shape_new(const srl_row_format *row_format, const srload_confi
     if (shape == NULL) {
         return srl_fail_nomem(err);
     }
-    shape->holders = 1;
+    atomic_init(&shape->references, 1);
     shape->row_format = row_format;
     for (size_t i = 0; i < config->count; i++) {
         const srl_setting *setting = &config->settings[i];
@@ -49,24 +49,43 @@ srload_status srl_shape_new(const srl_row_format *row_format, const srload_confi
     return srl_layout_init(&shape->layout, shape->format.ops->dialect, &shape->config, err);
 }
 
+static void put_option(srl_buf *out, const char *key, srl_span value)
+{
+    bool is_first = out->size > 0 && out->data[out->size - 1] == '{';
+    srl_buf_put_text(out, is_first ? "" : ",");
+    srl_json_put_string(out, srl_span_of(key));
+    srl_buf_put_char(out, ':');
+    srl_json_put_string(out, value);
+}
+
+/* A manifest gives the order of the fields as the option `columns`. */
+static void put_names(srl_buf *out, const srl_names *names)
+{
+    srl_buf list = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        srl_buf_printf(&list, "%s`%s`", i > 0 ? "," : "", names->items[i]);
+    }
+    put_option(out, "columns", srl_buf_span(&list));
+    out->failed |= list.failed;
+    srl_buf_free(&list);
+}
+
 static char *describe(const srl_shape *shape)
 {
     srl_buf out = {0};
-    const char *comma = "";
     srl_buf_printf(&out, "{\"format\":\"%s\",\"options\":{", shape->format.ops->name);
     if (shape->format.ops == &srl_standard_json_format) {
-        srl_buf_put_text(&out, "\"" STANDARD_JSON_OPTION "\":\"true\"");
-        comma = ",";
+        put_option(&out, STANDARD_JSON_OPTION, srl_span_of("true"));
     }
     for (size_t i = 0; i < shape->config.count; i++) {
         const srl_setting *setting = &shape->config.settings[i];
-        if (strcmp(setting->key, "schema") != 0) {
-            srl_buf_put_text(&out, comma);
-            srl_json_put_string(&out, srl_span_of(setting->key));
-            srl_buf_put_char(&out, ':');
-            srl_json_put_string(&out, srl_span_of(setting->value));
-            comma = ",";
+        bool is_replaced = shape->has_derived_names && strcmp(setting->key, "columns") == 0;
+        if (strcmp(setting->key, "schema") != 0 && !is_replaced) {
+            put_option(&out, setting->key, srl_span_of(setting->value));
         }
+    }
+    if (shape->has_derived_names) {
+        put_names(&out, &shape->layout.names);
     }
     srl_buf_put_text(&out, "},\"table\":");
     srl_schema_put_json(&out, &shape->layout.schema);
@@ -136,7 +155,7 @@ srload_status srl_shape_from_description(const srl_row_format *row_format, const
 
 void srl_shape_release(srl_shape *shape)
 {
-    if (shape == NULL || --shape->holders > 0) {
+    if (shape == NULL || --shape->references > 0) {
         return;
     }
     srl_decoder_free(&shape->raw_decoder);

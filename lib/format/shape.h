@@ -1,6 +1,9 @@
 /*
- * How rows are encoded: the options that bear on it, and the table as it was then. A batch keeps
- * its shape, so its rows stay readable after the table changes, or in another process.
+ * A shape is everything that decides how a row is checked and encoded: the options that bear on it,
+ * the table as it was then, and the plan that the row format has made from both. A batch keeps its
+ * shape, so its rows stay readable after the table has changed, or in another process.
+ *
+ * Once it is built, a shape is immutable and reference-counted, so threads share it without a lock.
  */
 #ifndef SRL_SHAPE_H
 #define SRL_SHAPE_H
@@ -11,46 +14,43 @@
 #include "input/json_row.h"
 
 typedef struct srl_shape {
-    const srl_row_format
-        *row_format; /* This is the driver's. format.ops is the one that it chose. */
+    atomic_int references;
+    const srl_row_format *row_format; /* This is the driver's, which may hand over to another. */
     srload_config config;
     srl_layout layout;
+    bool has_derived_names; /* layout.names comes from an earlier shape, not from the config. */
     srl_format format;
-    char *description; /* JSON, without secrets: a spool file's manifest. */
+    char *description; /* This JSON is a spool file's manifest. It holds no secret. */
 
-    /* With the sink's lock. */
-    int holders;
     srl_encoder encoder;
     srl_json_row json_row;
     srl_cdc_change change;
     srl_decoder raw_decoder;
 } srl_shape;
 
-/* Release `*out` even after a failure. The layout's schema is filled between these two. */
+/*
+ * A shape is made in two steps, between which the caller fills in the layout's schema. Release
+ * `*out` even after a failure.
+ */
 srload_status srl_shape_new(const srl_row_format *row_format, const srload_config *config,
                             srl_shape **out, srload_error **err);
 srload_status srl_shape_build(srl_shape *shape, size_t row_max_bytes, srload_error **warnings,
                               srload_error **err);
 
-/* The rows are in the driver's format, or in standard JSON. Release `*out` even after a failure. */
+/*
+ * Makes the shape of a spool's rows, which are in the driver's format or in standard JSON. Release
+ * `*out` even after a failure.
+ */
 srload_status srl_shape_from_description(const srl_row_format *row_format, const char *description,
                                          srl_shape **out, srload_error **err);
 
 static inline srl_shape *srl_shape_hold(srl_shape *shape)
 {
-    shape->holders++;
+    shape->references++;
     return shape;
 }
 
+/* It accepts NULL. */
 void srl_shape_release(srl_shape *shape);
-
-/* reshape.c. Release `*out` even after a failure. */
-
-/*
- * The same columns in the same order, checked against the table as it is now. With `adds_columns`
- * those that it has gained follow, and `*out` is NULL where there are none.
- */
-srload_status srl_shape_follow(const srl_shape *first, const srl_schema *table, bool adds_columns,
-                               srl_shape **out, srload_error **err);
 
 #endif

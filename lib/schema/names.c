@@ -16,16 +16,8 @@ static srl_span take_item(srl_span *list)
     return item;
 }
 
-static srload_status add_name(srl_span item, srl_names *names, srload_error **err)
+srload_status srl_names_add(srl_names *names, srl_span item, srload_error **err)
 {
-    bool is_quoted = item.size >= 2 && item.data[0] == '`' &&
-                     memchr(item.data + 1, '`', item.size - 1) == item.data + item.size - 1;
-    if (is_quoted) {
-        item = (srl_span){item.data + 1, item.size - 2};
-    } else if (memchr(item.data, '=', item.size) != NULL) {
-        return srl_bad_option(err, "\"%s\" is not a name; give expressions as expression.COLUMN",
-                              srl_excerpt_of(item).text);
-    }
     if (names->count == SRL_COLUMNS_MAX) {
         return srl_bad_option(err, "more than the limit of %d columns", SRL_COLUMNS_MAX);
     }
@@ -36,12 +28,25 @@ static srload_status add_name(srl_span item, srl_names *names, srload_error **er
     return srl_name_check(*name, err);
 }
 
+static srload_status parse_name(srl_span item, srl_names *names, srload_error **err)
+{
+    bool is_quoted = item.size >= 2 && item.data[0] == '`' &&
+                     memchr(item.data + 1, '`', item.size - 1) == item.data + item.size - 1;
+    if (is_quoted) {
+        item = (srl_span){item.data + 1, item.size - 2};
+    } else if (memchr(item.data, '=', item.size) != NULL) {
+        return srl_bad_option(err, "\"%s\" is not a name; give expressions as expression.COLUMN",
+                              srl_excerpt_of(item).text);
+    }
+    return srl_names_add(names, item, err);
+}
+
 srload_status srl_names_parse(const char *option, const char *text, srl_names *names,
                               srload_error **err)
 {
     srl_span list = srl_span_trim(srl_span_without_bom(srl_span_of(text != NULL ? text : "")));
     while (list.size > 0) {
-        srload_status status = add_name(take_item(&list), names, err);
+        srload_status status = parse_name(take_item(&list), names, err);
         if (status != SRLOAD_OK) {
             srl_error_prefix(err, "%s", option);
             return status;

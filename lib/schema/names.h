@@ -23,6 +23,9 @@ typedef struct srl_names {
 /* Reads the comma-separated list of an option, where backticks are optional. */
 srload_status srl_names_parse(const char *option, const char *text, srl_names *names,
                               srload_error **err);
+
+/* Adds a copy of one name, which must pass srl_name_check(). */
+srload_status srl_names_add(srl_names *names, srl_span item, srload_error **err);
 void srl_names_free(srl_names *names);
 
 /* Refuses a name that cannot travel in a load. */
