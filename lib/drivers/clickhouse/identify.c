@@ -1,8 +1,8 @@
 #include "drivers/clickhouse/identify.h"
 
+#include "buffer/spool/identity.h"
 #include "drivers/clickhouse/request.h"
 #include "drivers/clickhouse/sql.h"
-#include "drivers/common/identity.h"
 
 static srload_status add_uuid(srl_connection *connection, srl_buf *sql, srl_buf *description,
                               srload_error **err)

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/common/identity.h"
+#include "buffer/spool/identity.h"
 #include "drivers/elasticsearch/action.h"
 #include "drivers/elasticsearch/bulk.h"
 #include "drivers/elasticsearch/mapping.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "drivers/common/identity.h"
+#include "buffer/spool/identity.h"
 #include "drivers/starrocks/sql.h"
 
 /* The names that old releases gave have no time in them, and two clusters may have the same. */
