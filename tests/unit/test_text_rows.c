@@ -66,7 +66,7 @@ static void require_same(srl_span got, srl_span expected)
             (int)expected.size, expected.data);
 }
 
-/* Reading back any part of a row must stay within it, which only a sanitizer can see. */
+/* It also reads each tail of the row, for a sanitizer to see that the reader stays within it. */
 static void require_same_json(void)
 {
     srl_span row = srl_buf_span(&own.encoder.row);
@@ -78,6 +78,16 @@ static void require_same_json(void)
         free(copy);
     }
     require_same(srl_buf_span(&own.json), encoded());
+
+    ck_assert(srl_decode_texts(&own.decoder, row) && srl_decode_texts(&table.decoder, encoded()));
+    ck_assert(own.decoder.is_delete == table.decoder.is_delete);
+    for (size_t i = 0; i < table.layout.count; i++) {
+        srl_span expected = table.decoder.texts[i];
+        ck_assert((own.decoder.texts[i].data == NULL) == (expected.data == NULL));
+        if (expected.data != NULL) {
+            require_same(own.decoder.texts[i], expected);
+        }
+    }
 }
 
 typedef void comparison(const srload_value *values, bool is_delete);
@@ -241,9 +251,41 @@ START_TEST(a_kafka_row_gives_the_message_of_its_json)
 }
 END_TEST
 
+static void assert_stored(const srload_value *values, bool is_delete, srl_span expected)
+{
+    assert_ok(srl_encode_row(&own.encoder, values, is_delete, ERR));
+    require_same(srl_buf_span(&own.encoder.row), expected);
+}
+
+/* Spool files hold these bytes. A format that writes others needs a new name. */
+START_TEST(the_stored_form_of_a_sql_row_stays_the_same)
+{
+    db = (srl_db){.family = SRL_DB_POSTGRESQL, .is_keyed = true};
+    open_both(&srl_db_row_format, &db, "ARRAY<STRING>", KEYED);
+    const srload_value values[] = {srload_cstr("[\"\\t\"]"), srload_int(7), srload_absent()};
+    assert_stored(values, false, srl_span_of("\\J[\"\\t\"]\r{\"\\t\"}\t7\t\\D\n"));
+    assert_stored(values, true, srl_span_of("\\X\\D\t7\t\\D\n"));
+    ck_assert_str_eq(own.format.ops->name, "sql_text");
+}
+END_TEST
+
+START_TEST(the_stored_form_of_a_kafka_row_stays_the_same)
+{
+    kafka = (srl_kafka){.separator = srl_span_of(",")};
+    open_both(&srl_kafka_row_format, &kafka, NULL, "format=csv;column_separator=,");
+    assert_stored((srload_value[]){srload_cstr("a"), srload_cstr("7"), srload_null()}, false,
+                  srl_span_of("a,7,\\N\n"));
+    assert_stored((srload_value[]){srload_date(0), srload_int(7), srload_absent()}, false,
+                  (srl_span){"1970-01-01,7,\\Nsja", 19});
+    ck_assert_str_eq(own.format.ops->name, "kafka_text");
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_sql_row_has_the_values_of_its_json, 0, 2 * COUNT(types));
+    tcase_add_test(tests, the_stored_form_of_a_sql_row_stays_the_same);
+    tcase_add_test(tests, the_stored_form_of_a_kafka_row_stays_the_same);
     tcase_add_test(tests, only_a_line_without_marks_is_plain);
     tcase_add_loop_test(tests, a_kafka_row_gives_the_message_of_its_json, 0,
                         2 * COUNT(separators) * COUNT(types));

@@ -48,10 +48,11 @@ bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load
     bool has_instant = false;
     for (size_t i = 0; i < plan->count; i++) {
         plan->fields[i] = plan_field(load, &layout->fields[i]);
-        const srl_db_field *field = &plan->fields[i];
+        srl_db_field *field = &plan->fields[i];
         has_instant |= field->type->limits.is_instant;
-        plan->can_copy_lines &= !field->needs_check && field->type->kind != SRL_VARBINARY &&
-                                field->type->kind == layout->fields[i].type->kind;
+        field->can_copy = !field->needs_check && field->type->kind != SRL_VARBINARY &&
+                          field->type->kind == layout->fields[i].type->kind;
+        plan->can_copy_lines &= field->can_copy;
     }
     if (context->db->is_keyed && !has_all_keys(plan)) {
         return srl_db_fail(&context->session, SRL_DB_BAD_REQUEST,

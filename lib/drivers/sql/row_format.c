@@ -121,6 +121,35 @@ static void read_json(srl_decoder *decoder, srl_span row, srl_buf *out)
     srl_end_row_object(out, start, is_delete);
 }
 
+/* Gives the fields as they are stored. Returns false at one that needs any conversion. */
+static bool read_plain_values(srl_decoder *decoder, srl_span line)
+{
+    const srl_layout *layout = decoder->format->layout;
+    decoder->is_delete = open_line(&line);
+    for (size_t i = 0; i < layout->count; i++) {
+        srl_span field = take_field(&line);
+        srl_type_kind kind = layout->fields[i].type->kind;
+        if (srl_db_has_mark(field, 'N')) {
+            decoder->values[i] = srload_null();
+        } else if (kind < SRL_JSON && kind != SRL_VARBINARY &&
+                   memchr(field.data, '\\', field.size) == NULL) {
+            decoder->values[i] = srload_text(field.data, field.size);
+        } else if (!srl_db_is_absent(field)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* With the option `schema`, delivery reads every row, so the usual row should not need JSON. */
+static void read_values(srl_decoder *decoder, srl_span row)
+{
+    if (!srl_db_is_line(row) || !read_plain_values(decoder, row)) {
+        read_json(decoder, row, &decoder->converted);
+        srl_read_json_values(decoder, srl_buf_span(&decoder->converted));
+    }
+}
+
 /* ---- Writing --------------------------------------------------------------------------------- */
 
 srload_status srl_db_check_missing(bool is_key, bool needs_default, srload_error **err)
@@ -277,4 +306,5 @@ const srl_row_format srl_db_row_format = {
     .write_delete = write_row,
     .take_raw = take_raw,
     .read_json = read_json,
+    .read_values = read_values,
 };

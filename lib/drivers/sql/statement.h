@@ -16,6 +16,7 @@ typedef struct srl_db_field {
     bool is_key;
     bool has_default; /* Without one, an absent value goes as NULL, which saves a statement. */
     bool needs_check; /* The append has checked the values against another type than this. */
+    bool can_copy;    /* COPY can take a field without a mark as the row format has stored it. */
     bool is_given;    /* The rows of the current group give this field a value. */
 } srl_db_field;
 
@@ -24,7 +25,7 @@ typedef struct srl_db_plan {
     const srl_load *load;
     srl_db_field *fields;
     size_t count;
-    bool can_copy_lines; /* COPY can take each field as the row format has stored it. */
+    bool can_copy_lines; /* Every field has `can_copy`. */
 } srl_db_plan;
 
 /* The caller frees the plan's fields, even after a failure. */

@@ -261,6 +261,13 @@ static void bind_value(writer *self, const srl_type *type, srl_db_value value)
 static srload_status add_value(writer *self, size_t place, srload_error **err)
 {
     const srl_db_field *field = &self->plan->fields[place];
+    srl_span stored = self->stored[place];
+    if (self->action == SRL_DB_COPY && self->is_line && field->can_copy &&
+        !srl_db_is_absent(stored) && !srl_db_has_mark(stored, 'J')) {
+        srl_buf_put_span(&self->text, stored);
+        srl_buf_put_char(&self->text, '\t');
+        return SRLOAD_OK;
+    }
     srl_db_value value;
     SRL_TRY(read_value(self, place, &value, err));
     if (value.kind == SRL_DB_NULL) {
