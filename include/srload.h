@@ -501,7 +501,8 @@ typedef int srload_interrupt_check(void *context);
  * until you set a check again. That holds for the appends, poll, commit, rollback, recover and
  * srload_dead_letters_append(). Flush, prepare and close return SRLOAD_ERR_TIMEOUT, and may be
  * called again: they show no failure, give no handle, and give no row up, though a sink that is
- * closing takes no more. Open and sync may run to their end.
+ * closing takes no more. Open may fail or finish. A wait for the disk, or for a request by a
+ * database's client library, is not cut short.
  *
  * @param check  NULL removes the check, which cannot fail. Do that before `context` or the thread
  *               ends, since the library keeps both pointers until then.

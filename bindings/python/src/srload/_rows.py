@@ -35,8 +35,8 @@ def plain_value(
 ) -> object:
     """Returns an object of a built-in type, JSON in a bytearray, or a RowError.
 
-    The row has `used_bytes` of JSON so far.
-    The error is returned and not raised, since it matters only if the library reads the value.
+    The row has `used_bytes` of JSON so far. The error is returned and not raised, since it
+    matters only if the library reads the value.
     """
     try:
         value = simplify(value)
