@@ -159,10 +159,10 @@ static srload_status prepare(srload_sink *sink, const srl_given_row *given, srl_
 
 srload_status srl_sink_check_accepting(srload_sink *sink, srload_error **err)
 {
-    if (sink->phase != SRL_OPEN) {
+    if (sink->delivery.phase != SRL_OPEN) {
         return srl_fail_closed(err);
     }
-    if (!srl_sink_is_halted(sink)) {
+    if (!srl_delivery_is_halted(&sink->delivery)) {
         return SRLOAD_OK;
     }
     srload_status status = srl_event_queue_show_failures(&sink->reporter.events, err);
@@ -188,27 +188,11 @@ static srload_status try_append(srload_sink *sink, const srl_given_row *given, s
     return SRLOAD_OK;
 }
 
-/* Frees room or starts a load. Beside the loads under way, half a batch is worth one of its own. */
-static void make_room(srload_sink *sink)
-{
-    srl_buffer *buffer = sink->buffer;
-    if (srl_sink_free_undelivered(sink)) {
-        return;
-    }
-    bool is_sending = srl_buffer_first(buffer) != NULL;
-    if (!is_sending && srl_buffer_filling(buffer) == NULL) {
-        srl_pool_hurry(&sink->member);
-    } else if (!is_sending ||
-               (srl_buffer_is_half_filled(buffer) && !srl_sink_has_waiting_loads(sink))) {
-        srl_buffer_seal(buffer);
-    }
-}
-
 /* Waiting lets other threads use the scratch, so the row is prepared anew after each wait. */
 SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given_row *given,
                                               srload_error **problem)
 {
-    srl_budget *budget = sink->member.budget;
+    srl_budget *budget = sink->pool_client.budget;
     int64_t deadline_ms = srl_deadline_after(sink->options.append_timeout_ms);
     srl_scratch_release(sink);
     for (bool has_time = true;;) {
@@ -226,7 +210,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
             return status;
         }
         srl_scratch_release(sink);
-        make_room(sink);
+        srl_backlog_make_room(&sink->delivery);
         if (!has_time) {
             break;
         }
@@ -241,7 +225,7 @@ SRL_RARE static srload_status wait_and_append(srload_sink *sink, const srl_given
                    ? *problem
                    : srl_buffer_describe_full(sink->buffer, sink->reporter.events.held_bytes);
     srl_error_prefix(problem, "no room within append_timeout_ms");
-    srl_sink_explain_wait(sink, problem);
+    srl_backlog_explain(&sink->delivery, problem);
     return SRLOAD_ERR_FULL;
 }
 

@@ -123,8 +123,8 @@ const char *srload_sink_guarantee(srload_sink *sink)
     if (srl_sink_lock(sink, NULL) != SRLOAD_OK) {
         return NULL;
     }
-    bool is_exact =
-        srl_drops_repeats(sink, sink->tables.table != NULL ? &sink->tables.table->schema : NULL);
+    bool is_exact = srl_store_drops_repeats(
+        &sink->store, sink->tables.table != NULL ? &sink->tables.table->schema : NULL);
     srl_monitor_unlock(&sink->monitor);
     return sink->store.capabilities.may_lose_rows ? "at_most_once"
            : is_exact                             ? "exactly_once"

@@ -72,7 +72,7 @@ static bool is_new_column(const srload_sink *sink, srl_span name)
 /* The check gets a thread of its own, so that an append does not wait behind a slow load. */
 static void ask_for_check(srload_sink *sink, int64_t at_ms)
 {
-    srl_pool_allow_threads(&sink->member, (int)sink->in_flight_max + 1);
+    srl_delivery_allow_extra_worker(&sink->delivery);
     srl_table_cache_request_check(&sink->tables, at_ms);
 }
 

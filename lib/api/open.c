@@ -4,15 +4,17 @@
 #include "base/alloc.h"
 #include "base/os/output.h"
 #include "base/text/text.h"
+#include "delivery/order.h"
 
 static srload_status join_pool(srload_sink *sink, srload_error **err)
 {
     const srl_sink_options *options = &sink->options;
     size_t limit = (size_t)options->buffer_max_bytes;
-    SRL_TRY(srl_pool_join(&sink->member, options->pool, limit, err));
-    if (sink->member.budget->limit != limit && srl_config_has(&sink->config, "buffer_max_bytes")) {
+    SRL_TRY(srl_pool_join(&sink->pool_client, options->pool, limit, err));
+    if (sink->pool_client.budget->limit != limit &&
+        srl_config_has(&sink->config, "buffer_max_bytes")) {
         return srl_bad_option(err, "the pool has a buffer_max_bytes of %zu; give the same, or none",
-                              sink->member.budget->limit);
+                              sink->pool_client.budget->limit);
     }
     return SRLOAD_OK;
 }
@@ -69,9 +71,9 @@ static srload_status open_destination(srload_sink *sink, srload_error **err)
                : srl_bad_option(err, "name must be one line of UTF-8");
 }
 
-static void wake_sender(void *member, int64_t at_ms)
+static void wake_sender(void *client, int64_t at_ms)
 {
-    srl_pool_wake(member, at_ms);
+    srl_pool_wake(client, at_ms);
 }
 
 static uint64_t sealed_sequence(void *context)
@@ -81,7 +83,7 @@ static uint64_t sealed_sequence(void *context)
 
 static void on_table_changed(void *sink, srload_error **warnings)
 {
-    srl_order_follow(sink, warnings);
+    srl_order_follow_table(&((srload_sink *)sink)->delivery, warnings);
 }
 
 static srload_error *on_check_ended(void *sink, bool has_passed)
@@ -92,7 +94,7 @@ static srload_error *on_check_ended(void *sink, bool has_passed)
 static void connect_table_cache(srload_sink *sink)
 {
     sink->monitor.wake_sender = wake_sender;
-    sink->monitor.sender = &sink->member;
+    sink->monitor.sender = &sink->pool_client;
     srl_table_cache_init(&sink->tables, &sink->monitor, sink->options.schema_refresh_ms);
     sink->refresh = (srl_schema_refresh){.monitor = &sink->monitor,
                                          .store = &sink->store,
@@ -126,9 +128,44 @@ static srload_status make_buffer(srload_sink *sink, srl_spool_settings spool, sr
                                     .needs_one_row_per_key = capabilities->needs_one_row_per_key,
                                     .filters_rows = capabilities->filters_rows,
                                     .spool = spool};
-    SRL_TRY(srl_buffer_new(&settings, &sink->monitor, sink->member.budget, &sink->buffer, err));
+    SRL_TRY(
+        srl_buffer_new(&settings, &sink->monitor, sink->pool_client.budget, &sink->buffer, err));
     sink->memory = srl_buffer_memory(sink->buffer);
     return SRLOAD_OK;
+}
+
+static void take_prepared(void *sink, srl_prepared *loads)
+{
+    srl_txn_add_prepared(((srload_sink *)sink)->txn, loads);
+}
+
+static void free_idle_memory(void *sink, bool is_room_needed, int64_t *wake_ms)
+{
+    srl_scratch_expire(sink, is_room_needed, wake_ms);
+}
+
+static void init_delivery(srload_sink *sink)
+{
+    const srl_sink_options *options = &sink->options;
+    srl_delivery_settings settings = {
+        .policy = sink->policy,
+        .compression = (srl_compression)options->compression,
+        .batch_interval_ms = options->batch_interval_ms,
+        .max_in_flight = options->max_in_flight,
+        .isolate_max_loads = options->isolate_max_loads,
+        .isolates_bad_rows = options->on_bad_row == SRL_ON_BAD_ROW_ISOLATE,
+        .stops_on_failure = options->on_failure == SRL_ON_FAILURE_STOP};
+    srl_delivery_parts parts = {.monitor = &sink->monitor,
+                                .client = &sink->pool_client,
+                                .store = &sink->store,
+                                .first_shape = sink->shapes.first,
+                                .labels = &sink->labels,
+                                .buffer = sink->buffer,
+                                .reporter = &sink->reporter,
+                                .tables = &sink->tables,
+                                .refresh = &sink->refresh,
+                                .hooks = {take_prepared, free_idle_memory, sink}};
+    srl_delivery_init(&sink->delivery, &settings, &parts);
 }
 
 /* Everything that can be judged without the network. */
@@ -162,6 +199,7 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
                                      .policy = &sink->policy,
                                      .labels = &sink->labels,
                                      .reporter = &sink->reporter};
+    init_delivery(sink);
     return srl_txn_new(&transactions, &sink->txn, err);
 }
 
@@ -244,20 +282,11 @@ static srload_status start(srload_sink *sink, const srload_config *config, srloa
     if (status == SRLOAD_OK) {
         status = prepare_table(sink, &warnings, err);
     }
-    if (status == SRLOAD_OK) {
-        srl_order_follow(sink, &warnings);
-        status = srl_sender_open_buffer(sink, &warnings, err);
-    }
     if (status != SRLOAD_OK) {
         srload_error_free(warnings);
         return status;
     }
-    srl_report_warnings(&sink->reporter, warnings);
-    SRL_TRY(srl_pool_start(&sink->member, err));
-    if (srl_buffer_last_sequence(sink->buffer) > 0) {
-        srl_pool_wake(&sink->member, srl_now_ms());
-    }
-    return SRLOAD_OK;
+    return srl_delivery_start(&sink->delivery, warnings, err);
 }
 
 srload_status srload_sink_open(const srload_config *config, srload_sink **out, srload_error **err)
@@ -273,7 +302,6 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
     if (sink == NULL) {
         return srl_fail_nomem(err);
     }
-    sink->member.visit = srl_sender_visit;
     sink->fork_generation = srl_fork_generation;
     srl_monitor_init(&sink->monitor);
 
@@ -289,24 +317,12 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
 /* What is in the spool stays there, for the next sink. */
 static void abandon_rows(srload_sink *sink)
 {
-    srl_monitor_lock(&sink->monitor);
-    srl_dead_letters_stop_waiting(&sink->reporter.dead_letters);
-    srl_sender_stop(sink, SRL_ABANDONED);
-    srl_monitor_unlock(&sink->monitor);
-    srl_pool_end_visits(&sink->member);
-
+    srl_delivery_abandon(&sink->delivery);
     if (sink->buffer != NULL) {
-        /* What the host has given up must leave the spool. */
-        srl_event_queue_free_room(&sink->reporter.events);
-        srl_buffer_abandon(sink->buffer);
-        srl_buffer_seal(sink->buffer);
-        for (srl_batch *batch; (batch = srl_buffer_first(sink->buffer)) != NULL;) {
-            srl_job_remove(sink, batch->job);
-        }
         srl_reporter_free(&sink->reporter);
         srl_scratch_release(sink);
     }
-    srl_pool_leave(&sink->member);
+    srl_pool_leave(&sink->pool_client);
 }
 
 void srload_sink_free(srload_sink *sink)
@@ -315,7 +331,7 @@ void srload_sink_free(srload_sink *sink)
     if (sink == NULL || sink->fork_generation != srl_fork_generation) {
         return;
     }
-    if (sink->member.pool != NULL) {
+    if (sink->pool_client.pool != NULL) {
         abandon_rows(sink);
     }
     srl_buffer_free(sink->buffer);

@@ -80,6 +80,8 @@ const srl_option_table srl_sink_option_table = {"Batches and failures", sink_opt
                                                 SRL_COUNT(sink_options)};
 
 #define POLICY(member, type) SRL_OPTION(srl_policy, member, type)
+#define BACKOFF(name, member, option_type)                                                         \
+    .key = (name), .type = SRL_OPTION_##option_type, .offset = offsetof(srl_policy, backoff.member)
 
 static const srl_option policy_options[] = {
     {POLICY(max_retries, INTEGER), .fallback = "-1", .min = -1, .max = INT32_MAX,
@@ -88,13 +90,13 @@ static const srl_option policy_options[] = {
     {POLICY(unknown_error_retry_ms, INTEGER), .fallback = "600000", .min = -1, .max = INT32_MAX,
      .help = "For how long a load is retried through errors that the sink [does not "
              "know](delivery.md#retries); -1 without limit."},
-    {POLICY(retry_backoff_ms, INTEGER), .fallback = "250", .min = 0, .max = INT32_MAX,
+    {BACKOFF("retry_backoff_ms", first_ms, INTEGER), .fallback = "250", .min = 0, .max = INT32_MAX,
      .help = "Wait n, from 0, is min(this × multiplierⁿ, max), less up to 20% of jitter. An "
              "overloaded server adds 2 to n."},
-    {POLICY(retry_backoff_multiplier, REAL), .fallback = "2", .min = 1, .max = 1000,
+    {BACKOFF("retry_backoff_multiplier", multiplier, REAL), .fallback = "2", .min = 1, .max = 1000,
      .help = "The multiplier."},
-    {POLICY(max_retry_backoff_ms, INTEGER), .fallback = "30000", .min = 0, .max = INT32_MAX,
-     .help = "The max."},
+    {BACKOFF("max_retry_backoff_ms", max_ms, INTEGER), .fallback = "30000", .min = 0,
+     .max = INT32_MAX, .help = "The max."},
     {POLICY(load_timeout_ms, INTEGER), .fallback = "120000", .min = 1, .max = 259200000,
      .help = "The server's `timeout`, rounded up to seconds. The sink waits a tenth and a second "
              "longer."},

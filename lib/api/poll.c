@@ -7,7 +7,7 @@ static srl_event *await_event(srload_sink *sink, int32_t timeout_ms)
     int64_t deadline_ms = srl_deadline_after(timeout_ms);
     srl_event *queued;
     while ((queued = srl_event_queue_take(&sink->reporter.events)) == NULL &&
-           (sink->phase < SRL_STOPPING || srl_buffer_first(sink->buffer) != NULL) &&
+           (sink->delivery.phase < SRL_STOPPING || srl_buffer_first(sink->buffer) != NULL) &&
            srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
     }
     return queued;
@@ -31,7 +31,7 @@ srload_status srload_sink_poll(srload_sink *sink, int32_t timeout_ms, srload_eve
 
     srl_monitor_lock(&sink->monitor);
     srl_host_event_finish(&sink->reporter, queued, *out);
-    srl_sink_wake_callers(sink);
+    srl_reporter_wake_callers(&sink->reporter);
     return srl_sink_unlock(sink, *out != NULL ? SRLOAD_OK : srl_fail_nomem(err));
 }
 

@@ -95,7 +95,7 @@ SRL_OUT_OF_LINE void srl_scratch_charge(srload_sink *sink)
         srl_scratch_release(sink);
     } else if (!was_charged) {
         memory->scratch_end_ms = srl_deadline_after(KEPT_MS);
-        srl_pool_wake(&sink->member, memory->scratch_end_ms);
+        srl_pool_wake(&sink->pool_client, memory->scratch_end_ms);
     }
 }
 

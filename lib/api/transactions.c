@@ -23,7 +23,7 @@ static srload_status prepare_locked(srload_sink *sink, int32_t timeout_ms, char 
     srl_txn_boundary boundary =
         srl_txn_boundary_at(sink->txn, srl_buffer_last_sequence(sink->buffer));
     SRL_TRY(srl_sink_flush(sink, timeout_ms, err));
-    if (sink->phase != SRL_OPEN) {
+    if (sink->delivery.phase != SRL_OPEN) {
         return srl_fail_closed(err);
     }
     bool has_later_rows = srl_buffer_last_sequence(sink->buffer) != boundary.last_sequence;

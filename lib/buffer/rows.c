@@ -53,14 +53,15 @@ static void give(srl_rows *rows, srl_memory *memory, srl_block *block, size_t co
     srl_memory_give(memory, block, cost);
 }
 
-static void compact(srl_block *block, const uint16_t *wanted)
+static void compact(srl_block *block, uint64_t first_index, srl_row_filter *is_wanted,
+                    const void *context)
 {
     size_t count = block->count;
     block->count = block->used = 0;
     for (size_t i = 0, offset = 0; i < count; i++) {
         srl_slot slot = *srl_block_slot(block, i);
         size_t size = slot & SRL_SLOT_SIZE;
-        if (wanted[i] != 0 && (slot & SRL_SLOT_LOST) == 0) {
+        if (is_wanted(context, first_index + i) && (slot & SRL_SLOT_LOST) == 0) {
             memmove(block->bytes + block->used, block->bytes + offset, size);
             *srl_block_slot(block, block->count++) = slot;
             block->used += size;
@@ -82,15 +83,17 @@ static srl_block *shrink(srl_rows *rows, srl_memory *memory, srl_block *block)
     return smaller != NULL ? smaller : block;
 }
 
-void srl_rows_keep(srl_rows *rows, srl_memory *memory, const uint16_t *wanted)
+void srl_rows_keep(srl_rows *rows, srl_memory *memory, srl_row_filter *is_wanted,
+                   const void *context)
 {
+    uint64_t index = 0;
     srl_block *block = rows->first;
     *rows = (srl_rows){.charged = rows->charged};
     for (srl_block *next; block != NULL; block = next) {
         size_t count = block->count;
         next = block->next;
-        compact(block, wanted);
-        wanted += count;
+        compact(block, index, is_wanted, context);
+        index += count;
         if (block->count == 0) {
             give(rows, memory, block, sizeof *block + block->capacity);
             continue;

@@ -5,7 +5,6 @@
 #ifndef SRL_ROWS_H
 #define SRL_ROWS_H
 
-#include "base/source.h"
 #include "buffer/memory.h"
 #include "format/format.h"
 
@@ -77,8 +76,11 @@ static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, 
 
 void srl_rows_supersede(srl_rows *rows, uint64_t index);
 
-/* Drops, in place, each row that is lost or whose entry is 0. It cannot fail. */
-void srl_rows_keep(srl_rows *rows, srl_memory *memory, const uint16_t *wanted);
+typedef bool srl_row_filter(const void *context, uint64_t index);
+
+/* Drops, in place, each row that is lost or not wanted. It cannot fail. */
+void srl_rows_keep(srl_rows *rows, srl_memory *memory, srl_row_filter *is_wanted,
+                   const void *context);
 
 /* Releases the oldest block, and returns how many rows it held. */
 size_t srl_rows_drop_block(srl_rows *rows, srl_memory *memory);
@@ -92,34 +94,5 @@ typedef struct srl_row_cursor {
 
 /* Start with {rows->first}. Gives each row with its row_end, and its slot. */
 bool srl_rows_next(srl_row_cursor *cursor, srl_span *row, srl_slot *slot);
-
-/* The rows of one load: from `first` to `end`, less those left out and those with a fault. */
-typedef struct srl_selection {
-    uint64_t first, end;
-    const uint16_t *faults; /* NULL where it is the whole batch. */
-} srl_selection;
-
-/* A selection as a request's body. Every reading gives the same bytes. */
-typedef struct srl_body {
-    srl_source source;
-    const srl_rows *rows;
-    srl_selection selection;
-    const srl_format *format;
-    uint64_t row_count;
-    size_t row_bytes;
-
-    srl_row_cursor cursor;
-    uint64_t next_index;
-    srl_span piece;    /* What is being copied out. */
-    size_t bytes_left; /* Of the rows, before the closing. */
-    bool is_closed;
-} srl_body;
-
-/* The selection must have a row. */
-void srl_body_init(srl_body *body, const srl_rows *rows, srl_selection selection,
-                   const srl_format *format);
-
-/* After a rewind: each row of a body, without its row_end, and its index in the batch. */
-bool srl_body_next_row(srl_source *source, srl_span *row, uint64_t *index);
 
 #endif

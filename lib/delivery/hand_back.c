@@ -1,106 +1,95 @@
-/* A finished batch's undelivered rows become events: one for each run that shares a reason. */
-#include <inttypes.h>
+#include "delivery/hand_back.h"
 
-#include "base/alloc.h"
-#include "delivery/job.h"
-
-/* The rows from `first` to `end` that have a fault, which is this one. */
+/* Of the rows from `first` to `end`, `count` are skipped, and all for this reason. */
 typedef struct run {
     uint64_t first, end, count;
-    uint16_t fault;
+    srl_skip_reason reason;
 } run;
 
-srload_error *srl_describe_last_load(const srl_job *job)
+static srload_error *describe(const srl_job *job, srl_skip_reason reason)
 {
-    const srl_delivery *delivery = &job->delivery;
-    const char *last = srload_error_message(job->last_error);
-    switch (delivery->reason) {
-    case SRL_REASON_RETRIES_EXHAUSTED:
-        return srl_error_new("retries_exhausted", "gave up at attempt %" PRId64 ": %s",
-                             delivery->retries + 1, last);
-    case SRL_REASON_LABEL_FORGOTTEN:
-        return srl_error_new("label_forgotten",
-                             "the server knows neither the label nor an earlier one, so it may "
-                             "have forgotten a commit; before that: %s",
-                             last);
-    case SRL_REASON_LABEL_CLASH:
-        return srl_error_new("label_clash",
-                             "the label was already committed at its first attempt, so a proxy "
-                             "may have repeated the request: %s",
-                             last);
-    case SRL_REASON_STOPPED:
-        return srl_error_new("closed", "the sink was closed first%s%s", last[0] != '\0' ? ": " : "",
-                             last);
-    case SRL_REASON_SIFTED_ENOUGH:
-        return srl_error_new("isolation_exhausted",
-                             "isolate_max_loads were spent, so these may be good or bad: %s", last);
-    default:
-        return srl_error_copy(job->last_error);
-    }
-}
-
-static srload_error *describe(const srl_job *job, uint16_t fault)
-{
-    switch (fault) {
-    case SRL_FAULT_LAST_LOAD:
-        return srl_describe_last_load(job);
-    case SRL_FAULT_NOT_REACHED:
+    switch (reason) {
+    case SRL_SKIP_LAST_LOAD:
+        return srl_job_describe_failure(job);
+    case SRL_SKIP_NOT_REACHED:
         return srl_error_new("not_sent", "another part of their batch is in doubt");
-    case SRL_FAULT_LOST:
+    case SRL_SKIP_LOST:
         return srl_buffer_describe_lost_rows(job->batch);
-    case SRL_FAULT_UNEXPLAINED:
+    case SRL_SKIP_UNEXPLAINED:
         return srl_error_new("bad_rows", "they were rejected, and the reason was not kept");
     default:
-        return srl_error_copy(job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error);
+        return srl_error_copy(srl_row_table_error(job->rows, reason)->error);
     }
 }
 
-static bool is_doubt(const srl_job *job, uint16_t fault)
+static bool is_doubt(const srl_job *job, srl_skip_reason reason)
 {
-    return fault >= SRL_FAULT_FIRST_REASON
-               ? job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].is_doubt
-               : fault == SRL_FAULT_LAST_LOAD && job->delivery.outcome == SRL_IN_DOUBT;
+    const srl_row_error *kept = srl_row_table_error(job->rows, reason);
+    return kept != NULL ? kept->is_doubt
+                        : reason == SRL_SKIP_LAST_LOAD && job->load.outcome == SRL_IN_DOUBT;
 }
 
-static void write_event(srl_event *event, const srl_job *job, uint16_t fault)
+static void write_event(srl_event *event, const srl_job *job, srl_skip_reason reason)
 {
-    event->kind = is_doubt(job, fault) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
-    event->detail = describe(job, fault);
-    if (fault >= SRL_FAULT_FIRST_REASON) {
-        event->label = job->sifting->reasons[fault - SRL_FAULT_FIRST_REASON].label;
-    } else if (fault == SRL_FAULT_LAST_LOAD) {
-        event->label = job->label;
+    const srl_row_error *kept = srl_row_table_error(job->rows, reason);
+    event->kind = is_doubt(job, reason) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
+    event->detail = describe(job, reason);
+    if (kept != NULL) {
+        event->label = kept->label;
+    } else if (reason == SRL_SKIP_LAST_LOAD) {
+        event->label = job->load.label;
     }
 }
 
-/* Start with a zeroed run. */
-static bool next_run(const srl_sieve *sieve, run *found)
+/* Finds the run after `*found`. A zeroed run gives the first. */
+static bool next_run(const srl_bisect *search, run *found)
 {
     *found = (run){.end = found->end};
-    for (uint64_t i = found->end; i < sieve->count; i++) {
-        uint16_t fault = sieve->faults[i];
-        if (fault != 0 && found->count > 0 && fault != found->fault) {
+    for (uint64_t i = found->end; i < search->count; i++) {
+        srl_skip_reason reason = search->rows[i].skip_reason;
+        if (reason == SRL_SKIP_NONE) {
+            continue;
+        }
+        if (found->count > 0 && reason != found->reason) {
             break;
         }
-        if (fault != 0) {
-            *found = (run){found->count > 0 ? found->first : i, i + 1, found->count + 1, fault};
-        }
+        *found = (run){found->count > 0 ? found->first : i, i + 1, found->count + 1, reason};
     }
     return found->count > 0;
 }
 
-/* Rows that cannot be copied stay with this one, so it is in doubt if any is. */
-static run choose_heir(const srl_job *job, uint64_t *undelivered_count)
+/*
+ * One run keeps the batch's own blocks and its spare event, so that most rows are never copied.
+ * Rows that there is no memory to copy stay with it, so it must be a run in doubt if there is one.
+ */
+static run choose_main_run(const srl_job *job, uint64_t *undelivered_count)
 {
     run best = {0};
-    for (run each = {0}; next_run(&job->sifting->sieve, &each);) {
-        int rank = is_doubt(job, each.fault) - is_doubt(job, best.fault);
+    for (run each = {0}; next_run(&job->rows->search, &each);) {
+        int rank = is_doubt(job, each.reason) - is_doubt(job, best.reason);
         best = rank > 0 || (rank == 0 && each.count > best.count) ? each : best;
         *undelivered_count += each.count;
     }
     return best;
 }
 
+static srl_event *take_batch_rows(srl_job *job, srl_skip_reason reason, uint64_t row_count)
+{
+    srl_event *event = job->spare_event;
+    write_event(event, job, reason);
+    event->row_count = row_count;
+    event->held.rows = job->batch->rows;
+    job->batch->rows = (srl_rows){0};
+    job->spare_event = NULL;
+    return event;
+}
+
+static bool is_skipped(const void *entries, uint64_t index)
+{
+    return ((const srl_row_entry *)entries)[index].skip_reason != SRL_SKIP_NONE;
+}
+
+/* Walks through the batch once, for all the runs that are copied. */
 typedef struct copier {
     srl_job *job;
     srl_memory *memory;
@@ -114,7 +103,7 @@ static bool copy_rows(copier *self, const run *wanted, srl_rows *copies)
     srl_slot slot;
     while (self->index < wanted->end && srl_rows_next(&self->cursor, &row, &slot)) {
         uint64_t i = self->index++;
-        if (i < wanted->first || self->job->sifting->sieve.faults[i] == 0 ||
+        if (i < wanted->first || !is_skipped(self->job->rows->search.rows, i) ||
             (slot & SRL_SLOT_LOST) != 0) {
             continue;
         }
@@ -128,7 +117,7 @@ static bool copy_rows(copier *self, const run *wanted, srl_rows *copies)
     return true;
 }
 
-/* NULL without memory. */
+/* Moves a run's rows out of the row table into an event. Returns NULL without memory. */
 static srl_event *copy_run(copier *self, const run *wanted)
 {
     srl_rows copies = {0};
@@ -137,56 +126,46 @@ static srl_event *copy_run(copier *self, const run *wanted)
         srl_rows_release(&copies, self->memory);
         return NULL;
     }
-    write_event(event, self->job, wanted->fault);
+    write_event(event, self->job, wanted->reason);
     event->held.rows = copies;
     event->row_count = wanted->count;
-    memset(self->job->sifting->sieve.faults + wanted->first, 0,
-           (wanted->end - wanted->first) * sizeof(uint16_t));
+    memset(self->job->rows->search.rows + wanted->first, 0,
+           (wanted->end - wanted->first) * sizeof(srl_row_entry));
     return event;
 }
 
-/* One run inherits the batch's event and blocks, so that most rows are never copied. */
-static srl_event *inherit(srl_job *job, uint16_t fault, uint64_t row_count)
+static srl_event *hand_back_runs(srl_job *job)
 {
-    srl_event *event = job->note;
-    write_event(event, job, fault);
-    event->row_count = row_count;
-    event->held.rows = job->batch->rows;
-    job->batch->rows = (srl_rows){0};
-    job->note = NULL;
-    return event;
-}
-
-static srl_event *hand_back_runs(srl_job *job, srl_memory *memory)
-{
-    const srl_sieve *sieve = &job->sifting->sieve;
+    const srl_bisect *search = &job->rows->search;
     uint64_t left_count = 0;
-    run heir = choose_heir(job, &left_count);
+    run main_run = choose_main_run(job, &left_count);
     if (left_count == 0) {
         return NULL;
     }
+    srl_memory *memory = srl_buffer_memory(job->delivery->parts.buffer);
     copier self = {job, memory, {.block = job->batch->rows.first}, 0};
     srl_event *events = NULL;
     srl_event **end = &events;
-    for (run each = {0}; next_run(sieve, &each);) {
-        *end = each.first == heir.first ? job->note : copy_run(&self, &each);
+    for (run each = {0}; next_run(search, &each);) {
+        bool is_main = each.first == main_run.first;
+        *end = is_main ? job->spare_event : copy_run(&self, &each);
         if (*end != NULL) {
-            left_count -= *end != job->note ? each.count : 0;
+            left_count -= is_main ? 0 : each.count;
             end = &(*end)->next;
         }
     }
-    srl_rows_keep(&job->batch->rows, memory, sieve->faults);
-    inherit(job, heir.fault, left_count);
+    srl_rows_keep(&job->batch->rows, memory, is_skipped, search->rows);
+    take_batch_rows(job, main_run.reason, left_count);
     return events;
 }
 
-srl_event *srl_hand_back(srl_job *job, srl_memory *memory)
+srl_event *srl_hand_back(srl_job *job)
 {
-    if (job->sifting != NULL) {
-        srl_sifting_end(job);
-        return hand_back_runs(job, memory);
+    if (job->rows != NULL) {
+        srl_row_table_end(job->rows, job->load.outcome);
+        return hand_back_runs(job);
     }
-    return job->delivery.outcome != SRL_LOADED
-               ? inherit(job, SRL_FAULT_LAST_LOAD, job->batch->row_count)
+    return job->load.outcome != SRL_LOADED
+               ? take_batch_rows(job, SRL_SKIP_LAST_LOAD, job->batch->row_count)
                : NULL;
 }

@@ -9,6 +9,7 @@
 #define SRL_LOAD_H
 
 #include "base/compress.h"
+#include "delivery/row_entry.h"
 #include "format/format.h"
 #include "row/layout.h"
 
@@ -68,19 +69,12 @@ static inline srl_span srl_row_text(const srl_row_ref *row)
     return (srl_span){row->data, row->size};
 }
 
-/* What a store that answers row by row is known to have done with a row. */
-typedef enum srl_row_state {
-    SRL_ROW_UNSENT,
-    SRL_ROW_MAYBE_WRITTEN, /* An attempt may have stored it, but no reply said so. */
-    SRL_ROW_WRITTEN,
-} srl_row_state;
-
 /* A load for a store that answers row by row. The rows' states last from one attempt to the next.
  */
 typedef struct srl_row_load {
     srl_load base;
-    srl_row_list pending; /* The rows not yet written, in order. The driver may rearrange them. */
-    uint8_t *states;      /* Drivers use the three functions below. */
+    srl_row_list pending;   /* The rows not yet written, in order. The driver may rearrange them. */
+    srl_row_entry *entries; /* Drivers use the three functions below. */
 
     /* Sets aside a row that the driver cannot send, and takes the reason over. */
     void (*reject)(const struct srl_row_load *load, uint64_t index, srload_error *reason);
@@ -88,13 +82,13 @@ typedef struct srl_row_load {
 
 static inline srl_row_state srl_row_state_of(const srl_row_load *load, const srl_row_ref *row)
 {
-    return (srl_row_state)load->states[row->index];
+    return (srl_row_state)load->entries[row->index].state;
 }
 
 static inline void srl_mark_row(const srl_row_load *load, const srl_row_ref *row,
                                 srl_row_state state)
 {
-    load->states[row->index] = (uint8_t)state;
+    load->entries[row->index].state = (uint8_t)state;
 }
 
 static inline void srl_mark_rows(const srl_row_load *load, srl_row_list rows, srl_row_state state)

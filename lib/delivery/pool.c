@@ -5,7 +5,10 @@
 #include "base/os/fork.h"
 #include "base/os/thread.h"
 
-/* A visit that has stalled no longer counts as busy, so a slow table costs a thread, not a turn. */
+/*
+ * A shared pool runs SHARED_BUSY_MAX turns at once. A turn that has stalled no longer counts, so a
+ * slow table costs the pool a thread and does not hold up the other clients.
+ */
 enum {
     SHARED_BUSY_MAX = 8,
     STALLED_AFTER_MS = 1000,
@@ -19,25 +22,25 @@ typedef struct pool_thread {
     enum {
         UNUSED,
         IDLE,
-        VISITING,
-        ENDED /* But not yet joined. */
+        WORKING,
+        ENDED /* The thread has yet to be joined. */
     } state;
     int64_t since_ms;
 } pool_thread;
 
 struct srl_pool {
-    /* With the process's lock. */
+    /* The process's lock guards these two. */
     srl_pool *next;
-    int member_count;
+    int client_count;
 
     char *name;
     unsigned fork_generation;
     srl_budget budget;
 
-    pthread_mutex_t lock; /* Taken after a sink's. */
+    pthread_mutex_t lock; /* It guards the rest, and is taken after a sink's. */
     pthread_cond_t has_work;
-    pthread_cond_t has_ended_visit;
-    srl_member *members;
+    pthread_cond_t has_ended_turn;
+    srl_pool_client *clients;
     bool is_ending;
     int thread_max;
     pool_thread threads[THREADS_MAX];
@@ -54,30 +57,30 @@ static int count_threads(const srl_pool *pool, unsigned state)
     return count;
 }
 
-/* When another visit may start. The last thread is kept for a sink that is closing. */
+/* Returns when another turn may start. The last thread is kept for a sink that is closing. */
 static int64_t next_turn_ms(const srl_pool *pool, int64_t now_ms)
 {
     int busy_count = 0;
     int64_t first_stall_ms = SRL_NEVER;
     for (int i = 0; pool->name != NULL && i < THREADS_MAX; i++) {
         int64_t stall_ms = pool->threads[i].since_ms + STALLED_AFTER_MS;
-        if (pool->threads[i].state == VISITING && stall_ms > now_ms) {
+        if (pool->threads[i].state == WORKING && stall_ms > now_ms) {
             busy_count++;
             first_stall_ms = SRL_MIN(first_stall_ms, stall_ms);
         }
     }
-    if (pool->name != NULL && count_threads(pool, VISITING) >= THREADS_MAX - 1) {
+    if (pool->name != NULL && count_threads(pool, WORKING) >= THREADS_MAX - 1) {
         return SRL_NEVER;
     }
     return busy_count < SHARED_BUSY_MAX ? now_ms : first_stall_ms;
 }
 
-/* A member that is due, or else when to look again. */
-static srl_member *find_due(const srl_pool *pool, int64_t now_ms, int64_t *wake_ms)
+/* Returns a client that is due, or NULL with the time at which to look again. */
+static srl_pool_client *find_due(const srl_pool *pool, int64_t now_ms, int64_t *wake_ms)
 {
-    srl_member *first = pool->members;
-    for (srl_member *member = first; member != NULL; member = member->next) {
-        first = member->wake_ms < first->wake_ms ? member : first;
+    srl_pool_client *first = pool->clients;
+    for (srl_pool_client *client = first; client != NULL; client = client->next) {
+        first = client->wake_ms < first->wake_ms ? client : first;
     }
     *wake_ms = first != NULL ? first->wake_ms : SRL_NEVER;
     if (*wake_ms != SRL_WAKE_URGENTLY) {
@@ -88,24 +91,24 @@ static srl_member *find_due(const srl_pool *pool, int64_t now_ms, int64_t *wake_
 
 static int keep_a_thread_idle(srl_pool *pool);
 
-static void visit(pool_thread *thread, srl_member *member, srl_worker *worker)
+static void run_turn(pool_thread *thread, srl_pool_client *client, srl_worker *worker)
 {
     srl_pool *pool = thread->pool;
-    member->wake_ms = SRL_NEVER;
-    member->visitor_count++;
-    thread->state = VISITING;
+    client->wake_ms = SRL_NEVER;
+    client->turn_count++;
+    thread->state = WORKING;
     thread->since_ms = srl_now_ms();
     keep_a_thread_idle(pool);
-    pthread_cond_signal(&pool->has_work); /* Someone else must watch the clock now. */
+    pthread_cond_signal(&pool->has_work); /* Another thread must watch the clock now. */
     pthread_mutex_unlock(&pool->lock);
 
-    member->visit(member, worker);
+    client->take_turn(client->context, worker);
 
     pthread_mutex_lock(&pool->lock);
     thread->state = IDLE;
     thread->since_ms = srl_now_ms();
-    member->visitor_count--;
-    pthread_cond_broadcast(&pool->has_ended_visit);
+    client->turn_count--;
+    pthread_cond_broadcast(&pool->has_ended_turn);
 }
 
 static void serve(pool_thread *thread, srl_worker *worker)
@@ -114,12 +117,12 @@ static void serve(pool_thread *thread, srl_worker *worker)
     while (!pool->is_ending) {
         int64_t now_ms = srl_now_ms();
         int64_t wake_ms;
-        srl_member *member = find_due(pool, now_ms, &wake_ms);
+        srl_pool_client *client = find_due(pool, now_ms, &wake_ms);
         int64_t retire_ms = count_threads(pool, IDLE) > SHARED_BUSY_MAX + 1
                                 ? thread->since_ms + SURPLUS_IDLE_MS
                                 : SRL_NEVER;
-        if (member != NULL) {
-            visit(thread, member, worker);
+        if (client != NULL) {
+            run_turn(thread, client, worker);
         } else if (retire_ms > now_ms) {
             srl_wait_until(&pool->has_work, &pool->lock, SRL_MIN(wake_ms, retire_ms));
         } else {
@@ -165,7 +168,7 @@ static void *run_thread(void *context)
     serve(thread, &worker);
     pthread_mutex_unlock(&thread->pool->lock);
 
-    /* Here, since closing a TLS connection writes to it, and this thread takes no SIGPIPE. */
+    /* This thread closes them, since closing a TLS connection writes, and it blocks SIGPIPE. */
     for (size_t i = 0; i < worker.connection_count; i++) {
         worker.connections[i].ops->destroy(worker.connections[i].connection);
     }
@@ -184,11 +187,11 @@ static int start_thread(srl_pool *pool, pool_thread *thread)
     return error;
 }
 
-/* Returns an errno. */
+/* Starts a thread if none is idle and the limit allows it. Returns an errno, or 0. */
 static int keep_a_thread_idle(srl_pool *pool)
 {
     for (int i = 0; i < pool->thread_max && count_threads(pool, IDLE) == 0; i++) {
-        if (pool->threads[i].state != VISITING) {
+        if (pool->threads[i].state != WORKING) {
             return start_thread(pool, &pool->threads[i]);
         }
     }
@@ -207,7 +210,7 @@ static srl_pool *new_pool(const char *name, size_t limit)
     srl_budget_init(&pool->budget, limit, name != NULL);
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
-    pthread_cond_init(&pool->has_ended_visit, NULL);
+    pthread_cond_init(&pool->has_ended_turn, NULL);
     if (name != NULL) {
         pool->next = named_pools;
         named_pools = pool;
@@ -215,7 +218,7 @@ static srl_pool *new_pool(const char *name, size_t limit)
     return pool;
 }
 
-/* The pools of a parent process have no threads here. */
+/* The pools of a parent process have no threads in a forked child, so they are passed over. */
 static srl_pool *find_pool(const char *name)
 {
     srl_pool *pool = name != NULL ? named_pools : NULL;
@@ -226,40 +229,44 @@ static srl_pool *find_pool(const char *name)
     return pool;
 }
 
-srload_status srl_pool_join(srl_member *member, const char *name, size_t limit, srload_error **err)
+srload_status srl_pool_join(srl_pool_client *client, const char *name, size_t limit,
+                            srload_error **err)
 {
     pthread_mutex_lock(&srl_process_lock);
     srl_pool *pool = find_pool(name);
     pool = pool != NULL ? pool : new_pool(name, limit);
     if (pool != NULL) {
-        pool->member_count++;
-        member->pool = pool;
-        member->budget = &pool->budget;
-        member->wake_ms = SRL_NEVER;
+        pool->client_count++;
+        client->pool = pool;
+        client->budget = &pool->budget;
+        client->wake_ms = SRL_NEVER;
     }
     pthread_mutex_unlock(&srl_process_lock);
     return pool != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
-void srl_pool_allow_threads(srl_member *member, int thread_count)
+void srl_pool_allow_threads(srl_pool_client *client, int thread_count)
 {
-    srl_pool *pool = member->pool;
+    srl_pool *pool = client->pool;
     pthread_mutex_lock(&pool->lock);
     pool->thread_max = SRL_MIN(SRL_MAX(pool->thread_max, thread_count), THREADS_MAX);
-    if (member->visitor_count > 0) {
+    if (client->turn_count > 0) {
         keep_a_thread_idle(pool);
     }
     pthread_mutex_unlock(&pool->lock);
 }
 
-srload_status srl_pool_start(srl_member *member, srload_error **err)
+srload_status srl_pool_start(srl_pool_client *client, srl_pool_turn *take_turn, void *context,
+                             srload_error **err)
 {
-    srl_pool *pool = member->pool;
+    srl_pool *pool = client->pool;
+    client->take_turn = take_turn;
+    client->context = context;
     pthread_mutex_lock(&pool->lock);
     int error = keep_a_thread_idle(pool);
     if (error == 0) {
-        member->next = pool->members;
-        pool->members = member;
+        client->next = pool->clients;
+        pool->clients = client;
         pthread_cond_signal(&pool->has_work);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -268,46 +275,46 @@ srload_status srl_pool_start(srl_member *member, srload_error **err)
                                  "cannot start a thread: %s", srl_describe_errno(error).text);
 }
 
-static void wake(srl_member *member, int64_t at_ms)
+static void wake(srl_pool_client *client, int64_t at_ms)
 {
-    if (at_ms < member->wake_ms) {
-        member->wake_ms = at_ms;
-        pthread_cond_signal(&member->pool->has_work);
+    if (at_ms < client->wake_ms) {
+        client->wake_ms = at_ms;
+        pthread_cond_signal(&client->pool->has_work);
     }
 }
 
-void srl_pool_wake(srl_member *member, int64_t at_ms)
+void srl_pool_wake(srl_pool_client *client, int64_t at_ms)
 {
-    pthread_mutex_lock(&member->pool->lock);
-    wake(member, at_ms);
-    pthread_mutex_unlock(&member->pool->lock);
+    pthread_mutex_lock(&client->pool->lock);
+    wake(client, at_ms);
+    pthread_mutex_unlock(&client->pool->lock);
 }
 
-void srl_pool_hurry(srl_member *member)
+void srl_pool_hurry(srl_pool_client *client)
 {
     int64_t now_ms = srl_now_ms();
-    pthread_mutex_lock(&member->pool->lock);
-    for (srl_member *other = member->pool->members; other != NULL; other = other->next) {
-        if (other != member) {
+    pthread_mutex_lock(&client->pool->lock);
+    for (srl_pool_client *other = client->pool->clients; other != NULL; other = other->next) {
+        if (other != client) {
             other->is_hurried = true;
             wake(other, now_ms);
         }
     }
-    pthread_mutex_unlock(&member->pool->lock);
+    pthread_mutex_unlock(&client->pool->lock);
 }
 
-void srl_pool_end_visits(srl_member *member)
+void srl_pool_end_turns(srl_pool_client *client)
 {
-    srl_pool *pool = member->pool;
+    srl_pool *pool = client->pool;
     pthread_mutex_lock(&pool->lock);
-    for (srl_member **link = &pool->members; *link != NULL; link = &(*link)->next) {
-        if (*link == member) {
-            *link = member->next;
+    for (srl_pool_client **link = &pool->clients; *link != NULL; link = &(*link)->next) {
+        if (*link == client) {
+            *link = client->next;
             break;
         }
     }
-    while (member->visitor_count > 0) {
-        pthread_cond_wait(&pool->has_ended_visit, &pool->lock);
+    while (client->turn_count > 0) {
+        pthread_cond_wait(&pool->has_ended_turn, &pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
 }
@@ -327,7 +334,7 @@ static void end_pool(srl_pool *pool)
             pthread_join(pool->threads[i].id, NULL);
         }
     }
-    pthread_cond_destroy(&pool->has_ended_visit);
+    pthread_cond_destroy(&pool->has_ended_turn);
     pthread_cond_destroy(&pool->has_work);
     pthread_mutex_destroy(&pool->lock);
     srl_budget_free(&pool->budget);
@@ -335,12 +342,12 @@ static void end_pool(srl_pool *pool)
     srl_free(pool);
 }
 
-void srl_pool_leave(srl_member *member)
+void srl_pool_leave(srl_pool_client *client)
 {
-    srl_pool *pool = member->pool;
+    srl_pool *pool = client->pool;
     srl_budget_announce(&pool->budget);
     pthread_mutex_lock(&srl_process_lock);
-    bool is_last = --pool->member_count == 0;
+    bool is_last = --pool->client_count == 0;
     for (srl_pool **link = &named_pools; is_last && *link != NULL; link = &(*link)->next) {
         if (*link == pool) {
             *link = pool->next;

@@ -1,6 +1,10 @@
 /*
- * The threads and the memory limit of one sink, or of all the sinks that name one pool. A thread
- * visits whichever member has been due for longest, and a visit makes at most one request.
+ * The worker threads and the memory limit of one sink, or of all the sinks that name one pool. Each
+ * sink is a client. A worker takes a turn with whichever client has been due for longest, and makes
+ * at most one request in it.
+ *
+ * The pool has a lock of its own, which these functions take. A caller may hold its sink's monitor,
+ * except for srl_pool_end_turns() and srl_pool_leave(), which wait for workers.
  */
 #ifndef SRL_POOL_H
 #define SRL_POOL_H
@@ -10,52 +14,58 @@
 #include "buffer/memory.h"
 #include "delivery/store.h"
 
-/* A time to wake at that also passes the members who wait for a thread. */
+/* A client that is woken at this time gets a worker ahead of all those that wait for one. */
 #define SRL_WAKE_URGENTLY INT64_MIN
 
 typedef struct srl_pool srl_pool;
 
-/* What a thread brings to its visits. Connections are its own, so that idle sinks hold none. */
+/* A thread's own state. Connections belong to threads, so that idle sinks hold none. */
 typedef struct srl_worker {
-    struct srl_kept_connection *connections; /* One for each kind of connection. */
+    struct srl_kept_connection *connections; /* It keeps one for each kind of connection. */
     size_t connection_count;
-    unsigned random; /* For jitter. */
+    unsigned random; /* This is the state of rand_r(), for the backoff's jitter. */
 } srl_worker;
 
-/* The worker's connection of this kind, which it makes at the first use. NULL without memory. */
+/* Returns the worker's connection of this kind, which it makes at first use. NULL is no memory. */
 srl_connection *srl_worker_connection(srl_worker *worker, const srl_connection_ops *ops);
 
-typedef struct srl_member {
-    void (*visit)(struct srl_member *member, srl_worker *worker);
+/* A worker calls this, with no lock held, when a client is due. */
+typedef void srl_pool_turn(void *context, srl_worker *worker);
+
+typedef struct srl_pool_client {
     srl_pool *pool;
     srl_budget *budget;
-    atomic_bool is_hurried; /* Another member has no room, and nothing of its own to send. */
+    srl_pool_turn *take_turn;
+    void *context;
+    atomic_bool is_hurried; /* Another client has no room, and nothing of its own to send. */
 
-    /* With the pool's lock. */
-    struct srl_member *next;
+    /* The pool's lock guards these. */
+    struct srl_pool_client *next;
     int64_t wake_ms;
-    int visitor_count;
-} srl_member;
+    int turn_count; /* So many workers are taking a turn with it now. */
+} srl_pool_client;
 
-/* Without a name the pool is the member's own. The limit is that of whoever comes first. */
-srload_status srl_pool_join(srl_member *member, const char *name, size_t limit, srload_error **err);
+/* Without a name the pool is the client's own. The first client to join sets the memory limit. */
+srload_status srl_pool_join(srl_pool_client *client, const char *name, size_t limit,
+                            srload_error **err);
 
-/* Lets a pool of the member's own grow to this many threads, if it could not already. */
-void srl_pool_allow_threads(srl_member *member, int thread_count);
+/* Lets a client's own pool grow to this many threads, if it could not already. */
+void srl_pool_allow_threads(srl_pool_client *client, int thread_count);
 
-/* Sees that there is a thread. */
-srload_status srl_pool_start(srl_member *member, srload_error **err);
+/* From now on the client gets turns. This starts a thread, unless the pool has an idle one. */
+srload_status srl_pool_start(srl_pool_client *client, srl_pool_turn *take_turn, void *context,
+                             srload_error **err);
 
-/* Asks for a visit at this time, or at an earlier one that was asked for. */
-void srl_pool_wake(srl_member *member, int64_t at_ms);
+/* Asks for a turn at this time. An earlier time that was asked for still holds. */
+void srl_pool_wake(srl_pool_client *client, int64_t at_ms);
 
-/* Asks every member to send what it has gathered. */
-void srl_pool_hurry(srl_member *member);
+/* Asks every other client to send what it has gathered, so that memory becomes free. */
+void srl_pool_hurry(srl_pool_client *client);
 
-/* Waits for the visits under way. None follows. */
-void srl_pool_end_visits(srl_member *member);
+/* Waits for the client's turns that are under way. No other follows. */
+void srl_pool_end_turns(srl_pool_client *client);
 
-/* The member must have given its memory back. The pool ends with its last member. */
-void srl_pool_leave(srl_member *member);
+/* The client must have given its memory back. The pool ends with its last client. */
+void srl_pool_leave(srl_pool_client *client);
 
 #endif

@@ -5,7 +5,15 @@
 #ifndef SRL_ROW_ENTRY_H
 #define SRL_ROW_ENTRY_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+/* What a store that answers row by row is known to have done with a row. */
+typedef enum srl_row_state {
+    SRL_ROW_UNSENT,
+    SRL_ROW_MAYBE_WRITTEN, /* An attempt may have stored it, but no reply said so. */
+    SRL_ROW_WRITTEN,
+} srl_row_state;
 
 /*
  * Why a row is left out of the loads that follow, and will be handed back to the host. The numbers
@@ -28,5 +36,11 @@ typedef struct srl_row_entry {
     uint8_t state;          /* This is an srl_row_state. Only a store without labels changes it. */
     uint32_t superseded_by; /* With SRL_SKIP_SUPERSEDED, this is the index of the later row. */
 } srl_row_entry;
+
+/* Whether a row at or after the current load has yet to be sent, or sent again. */
+static inline bool srl_row_is_pending(const srl_row_entry *row)
+{
+    return row->skip_reason == SRL_SKIP_NONE && row->state != SRL_ROW_WRITTEN;
+}
 
 #endif

@@ -132,6 +132,12 @@ typedef struct srl_store {
     const srl_names *extra_keys;
 } srl_store;
 
+/* Whether a load that is sent twice is stored once. The table may be NULL. */
+static inline bool srl_store_drops_repeats(const srl_store *store, const srl_schema *table)
+{
+    return store->capabilities.drops_repeats || (table != NULL && table->drops_repeats);
+}
+
 /* Makes a connection for a caller's own thread, and binds it. */
 static inline srload_status srl_store_connect(const srl_store *store, int64_t deadline_ms,
                                               srl_connection **out, srload_error **err)

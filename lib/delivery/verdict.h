@@ -30,14 +30,13 @@ typedef struct srl_rejection {
 /* Without labels, the kind is about the rows that are neither written nor rejected. */
 typedef struct srl_verdict {
     srl_verdict_kind kind;
-    bool body_sent;    /* The server may have had the whole body. */
-    bool has_arrived;  /* The server itself has answered, so the request cannot arrive late. */
-    bool has_begun;    /* A transaction of two phases may exist under the label. */
-    bool is_unlisted;  /* An error that nobody knows to pass. */
-    bool is_visible;   /* Queries see what is committed. */
-    bool is_prepared;  /* The label is running, and only waits to be committed. */
-    bool is_postponed; /* The sink's own: nothing was sent, since an earlier batch must go first. */
-    int64_t rest_ms;   /* For which the server has asked. */
+    bool body_sent;   /* The server may have had the whole body. */
+    bool has_arrived; /* The server itself has answered, so the request cannot arrive late. */
+    bool has_begun;   /* A transaction of two phases may exist under the label. */
+    bool is_unlisted; /* An error that nobody knows to pass. */
+    bool is_visible;  /* Queries see what is committed. */
+    bool is_prepared; /* The label is running, and only waits to be committed. */
+    int64_t rest_ms;  /* For which the server has asked. */
     uint64_t rows_filtered;
     uint64_t rows_rejected; /* Of bad rows; 0 where the server does not say. */
     bool is_too_large;      /* With bad rows: none is bad, unless it is too large by itself. */

@@ -94,7 +94,8 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_t
             srload_error_free(problem);
         }
         if (round > 0 || !is_open) {
-            int64_t pause_ms = SRL_MIN(srl_backoff_ms(resolver->policy, round, 0), PAUSE_MAX_MS);
+            int64_t pause_ms =
+                SRL_MIN(srl_backoff_ms(&resolver->policy->backoff, round, 0), PAUSE_MAX_MS);
             srl_sleep_interruptibly(
                 SRL_MIN(SRL_MAX(pause_ms, 1), resolver->deadline_ms - srl_now_ms()));
         }

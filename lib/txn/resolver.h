@@ -7,6 +7,7 @@
 #define SRL_RESOLVER_H
 
 #include "delivery/policy.h"
+#include "delivery/store.h"
 
 typedef enum srl_target_state {
     SRL_TARGET_KNOWN,

@@ -8,6 +8,7 @@
 
 #include "delivery/policy.h"
 #include "delivery/prepared.h"
+#include "delivery/store.h"
 #include "report/reporter.h"
 
 typedef struct srl_txn srl_txn;

@@ -7,7 +7,7 @@
 srl_starrocks *starrocks;
 srl_capabilities capabilities;
 srl_policy policy;
-srl_delivery delivery;
+srl_load_state delivery;
 srl_verdict verdict;
 int64_t now_ms;
 
@@ -17,7 +17,7 @@ srload_status try_delivery(const char *options)
     srload_config *config = (srload_config *)config_with(options);
     assert_ok(srl_driver_put_defaults(&srl_starrocks_driver, config, ERR));
     assert_ok(srl_options_read(&srl_policy_option_table, config, &policy, ERR));
-    delivery = (srl_delivery){0};
+    delivery = (srl_load_state){0};
     now_ms = 5000000;
 
     srl_store store = {0};
@@ -58,9 +58,18 @@ static void take_reply(srl_reply reply)
     json_decref(object);
     srl_reply_free(&reply);
 
+    srl_step step = delivery.step;
     now_ms = SRL_MAX(now_ms, delivery.due_ms);
-    srl_delivery_advance(&delivery, &policy, &verdict,
-                         &(srl_moment){.step_started_ms = now_ms, .now_ms = now_ms});
+    srl_load_advance(&delivery, &policy, &verdict,
+                     &(srl_moment){.step_started_ms = now_ms, .now_ms = now_ms});
+
+    /* The table never changes here, so the check that must follow each commit passes. */
+    bool was_committed = step == SRL_STEP_AWAIT_VISIBLE || policy.transactional;
+    ck_assert((delivery.step == SRL_STEP_REVALIDATE) ==
+              (srl_load_is_committed(&delivery) && !was_committed));
+    if (delivery.step == SRL_STEP_REVALIDATE) {
+        srl_load_end_revalidation(&delivery, &policy, ROWS_SENT);
+    }
 }
 
 void answer(long status, const char *body, bool body_sent)
@@ -85,7 +94,7 @@ void answer_state(const char *state)
 
 void answer_never_seen(void)
 {
-    delivery.has_witness = true;
+    srl_load_set_previous_label(&delivery, &(srl_label){"earlier"});
     answer_state("UNKNOWN");
     answer_state("VISIBLE");
 }

@@ -21,7 +21,7 @@
 extern srl_starrocks *starrocks;
 extern srl_capabilities capabilities;
 extern srl_policy policy;
-extern srl_delivery delivery;
+extern srl_load_state delivery;
 extern srl_verdict verdict; /* The last. Its detail is in last_error. */
 extern int64_t now_ms;
 

@@ -67,7 +67,7 @@ START_TEST(success_is_done_and_reports_filtered_rows)
            AFTER_BODY);
     assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
     ck_assert_uint_eq(verdict.rows_filtered, 3);
-    ck_assert(delivery.is_visible);
+    ck_assert(delivery.effect == SRL_EFFECT_VISIBLE);
 }
 END_TEST
 
@@ -75,7 +75,7 @@ START_TEST(publish_timeout_is_done)
 {
     first_reply(200, "{\"Status\":\"Publish Timeout\",\"NumberLoadedRows\":10}", AFTER_BODY);
     assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
-    ck_assert(!delivery.is_visible);
+    ck_assert(delivery.effect != SRL_EFFECT_VISIBLE);
 }
 END_TEST
 
@@ -121,7 +121,7 @@ START_TEST(a_failed_call_to_the_fe_is_asked_about)
     assert_asks(200, FAIL("Transaction status unknown"));
     assert_asks(200, FAIL("current fe is not master"));
     assert_asks(200, FAIL("get database write lock timeout"));
-    ck_assert(!delivery.has_unlisted_errors);
+    ck_assert(delivery.unknown_errors == SRL_UNKNOWN_ERRORS_NONE);
 }
 END_TEST
 
@@ -330,7 +330,7 @@ START_TEST(questions_that_fail_to_the_end_leave_it_in_doubt)
         answer(200, FE_GENERIC("unknown database, database=db"), true);
         assert_next(SRL_STEP_ASK);
     }
-    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
+    srl_load_give_up(&delivery, SRL_REASON_STOPPED);
     assert_ended(SRL_IN_DOUBT, SRL_REASON_STOPPED);
 }
 END_TEST

@@ -1,5 +1,6 @@
 #include "api/options.h"
 #include "delivery/policy.h"
+#include "report/reporter.h"
 #include "unit/unit.h"
 
 static srl_sink_options sink;
@@ -52,7 +53,7 @@ START_TEST(each_type_is_read_as_people_write_it)
 {
     read_options(
         "retry_backoff_multiplier=1.5;wait_visible=TRUE;log_level= Info ;name= a b;max_retries=0");
-    ck_assert(policy.retry_backoff_multiplier == 1.5);
+    ck_assert(policy.backoff.multiplier == 1.5);
     ck_assert(policy.wait_visible);
     ck_assert_int_eq(policy.max_retries, 0);
     ck_assert_int_eq(sink.log_level, SRL_LOG_INFO);

@@ -45,8 +45,8 @@ END_TEST
 START_TEST(the_window_starts_when_the_attempt_did)
 {
     start_delivery("label_window_ms=1000");
-    srl_delivery_advance(&delivery, &policy, &(srl_verdict){.body_sent = true},
-                         &(srl_moment){.step_started_ms = now_ms - 2000, .now_ms = now_ms});
+    srl_load_advance(&delivery, &policy, &(srl_verdict){.body_sent = true},
+                     &(srl_moment){.step_started_ms = now_ms - 2000, .now_ms = now_ms});
     answer_state("UNKNOWN");
     assert_ended(SRL_IN_DOUBT, SRL_REASON_LABEL_FORGOTTEN);
 }
@@ -60,7 +60,7 @@ START_TEST(aborted_may_be_about_an_earlier_attempt_than_one_that_is_delayed)
     answer_state("ABORTED");
     answer_state("ABORTED");
     assert_next(SRL_STEP_SEND);
-    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
+    srl_load_give_up(&delivery, SRL_REASON_STOPPED);
     assert_ended(SRL_IN_DOUBT, SRL_REASON_STOPPED);
 }
 END_TEST
@@ -78,7 +78,7 @@ static const struct {
     const char *state;
     srl_step step;
     srl_outcome outcome;
-} witnesses[] = {
+} previous_states[] = {
     {"VISIBLE", SRL_STEP_SEND, SRL_PENDING},
     {"ABORTED", SRL_STEP_SEND, SRL_PENDING},
     {"UNKNOWN", SRL_STEP_DONE, SRL_IN_DOUBT},
@@ -90,10 +90,10 @@ START_TEST(an_earlier_label_decides_whatever_the_window)
     lose_reply("label_window_ms=3600000");
     answer_never_seen();
     answer_state("UNKNOWN");
-    assert_next(SRL_STEP_ASK_WITNESS);
-    answer_state(witnesses[_i].state);
-    assert_next(witnesses[_i].step);
-    ck_assert_int_eq(delivery.outcome, witnesses[_i].outcome);
+    assert_next(SRL_STEP_ASK_PREVIOUS);
+    answer_state(previous_states[_i].state);
+    assert_next(previous_states[_i].step);
+    ck_assert_int_eq(delivery.outcome, previous_states[_i].outcome);
 }
 END_TEST
 
@@ -144,9 +144,9 @@ START_TEST(a_fence_stands_while_a_request_may_arrive)
 {
     lose_request();
     int64_t start_ms = now_ms;
-    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
-    srl_delivery_resume_as_fence(&delivery);
-    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_ASK; i++) {
+    srl_load_give_up(&delivery, SRL_REASON_STOPPED);
+    srl_load_raise_fence(&delivery);
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_FENCE; i++) {
         answer_state("UNKNOWN");
     }
     assert_ended(SRL_IN_DOUBT, SRL_REASON_STOPPED);
@@ -159,9 +159,9 @@ START_TEST(a_fence_gives_a_request_that_arrives_late_a_whole_timeout)
 {
     lose_request();
     int64_t start_ms = now_ms;
-    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
-    srl_delivery_resume_as_fence(&delivery);
-    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_ASK; i++) {
+    srl_load_give_up(&delivery, SRL_REASON_STOPPED);
+    srl_load_raise_fence(&delivery);
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_FENCE; i++) {
         answer_state(now_ms - start_ms < 25000 ? "UNKNOWN" : "PREPARE");
     }
     assert_next(SRL_STEP_DONE);
@@ -173,9 +173,9 @@ END_TEST
 START_TEST(a_resend_that_was_held_up_needs_a_new_answer)
 {
     lose_request();
-    ck_assert(!srl_delivery_has_stale_answer(&delivery, &policy, now_ms + 100));
-    ck_assert(srl_delivery_has_stale_answer(&delivery, &policy, now_ms + 5000));
-    srl_delivery_ask_again(&delivery);
+    ck_assert(!srl_load_has_stale_answer(&delivery, &policy, now_ms + 100));
+    ck_assert(srl_load_has_stale_answer(&delivery, &policy, now_ms + 5000));
+    srl_load_ask_again(&delivery);
     answer_state("VISIBLE");
     assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
 }
@@ -234,7 +234,7 @@ START_TEST(an_unlisted_error_is_retried_for_ten_minutes)
     int64_t duration_ms = fail_unlisted_until_done();
     assert_ended(SRL_FAILED, SRL_REASON_RETRIES_EXHAUSTED);
     ck_assert_int_ge(duration_ms, 600000);
-    ck_assert_int_le(duration_ms, 600000 + policy.max_retry_backoff_ms);
+    ck_assert_int_le(duration_ms, 600000 + policy.backoff.max_ms);
 }
 END_TEST
 
@@ -296,8 +296,8 @@ static void start_fence(void)
     lose_reply("max_retries=0;load_timeout_ms=30000");
     cut(BEFORE_BODY);
     assert_ended(SRL_IN_DOUBT, SRL_REASON_RETRIES_EXHAUSTED);
-    ck_assert(delivery.is_unresolved);
-    srl_delivery_resume_as_fence(&delivery);
+    ck_assert(srl_load_is_unresolved(&delivery));
+    srl_load_raise_fence(&delivery);
 }
 
 static const char *const final_states[] = {"VISIBLE", "COMMITTED", "ABORTED"};
@@ -315,7 +315,7 @@ START_TEST(a_fence_without_answers_stands_until_a_late_request_has_timed_out)
 {
     start_fence();
     int64_t start_ms = now_ms;
-    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_ASK; i++) {
+    for (int i = 0; i < 1000 && delivery.step == SRL_STEP_FENCE; i++) {
         cut(BEFORE_BODY);
     }
     assert_next(SRL_STEP_DONE);
@@ -334,7 +334,7 @@ START_TEST(wait_visible_asks_through_any_trouble_until_queries_see_the_rows)
     cut(BEFORE_BODY);
     answer_state(seen_states[_i]);
     assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
-    ck_assert(delivery.is_visible);
+    ck_assert(delivery.effect == SRL_EFFECT_VISIBLE);
 }
 END_TEST
 
@@ -350,10 +350,10 @@ START_TEST(a_committed_batch_is_loaded_even_if_the_wait_is_cut_short)
 {
     lose_reply("wait_visible=true");
     answer_state("COMMITTED");
-    assert_next(SRL_STEP_ASK);
-    srl_delivery_give_up(&delivery, SRL_REASON_STOPPED);
+    assert_next(SRL_STEP_AWAIT_VISIBLE);
+    srl_load_give_up(&delivery, SRL_REASON_STOPPED);
     assert_ended(SRL_LOADED, SRL_REASON_STOPPED);
-    ck_assert(!delivery.is_visible);
+    ck_assert(delivery.effect != SRL_EFFECT_VISIBLE);
 }
 END_TEST
 
@@ -375,16 +375,16 @@ START_TEST(waits_grow_by_the_multiplier_up_to_the_cap)
         cut(BEFORE_BODY);
         ck_assert_int_eq(delivery.due_ms - now_ms, backoffs[_i].waits[n]);
     }
-    ck_assert_int_eq(srl_backoff_ms(&policy, INT32_MAX, 0), backoffs[_i].waits[8]);
+    ck_assert_int_eq(srl_backoff_ms(&policy.backoff, INT32_MAX, 0), backoffs[_i].waits[8]);
 }
 END_TEST
 
 START_TEST(jitter_takes_off_up_to_a_fifth)
 {
     start_delivery("");
-    ck_assert_int_eq(srl_backoff_ms(&policy, 2, 0.5), 900);
-    ck_assert_int_eq(srl_backoff_ms(&policy, 2, 1), 800);
-    ck_assert_int_eq(srl_backoff_ms(&policy, 100, 1), 24000);
+    ck_assert_int_eq(srl_backoff_ms(&policy.backoff, 2, 0.5), 900);
+    ck_assert_int_eq(srl_backoff_ms(&policy.backoff, 2, 1), 800);
+    ck_assert_int_eq(srl_backoff_ms(&policy.backoff, 100, 1), 24000);
 }
 END_TEST
 
@@ -437,7 +437,7 @@ START_TEST(whatever_goes_wrong_no_batch_is_loaded_twice_or_misreported)
     start_delivery("");
     for (int run = 0; run < 5000; run++) {
         model server = {0};
-        delivery = (srl_delivery){0};
+        delivery = (srl_load_state){0};
         policy.max_retries = run % 5 - 1;
         for (int i = 0; i < 1000 && delivery.step != SRL_STEP_DONE; i++) {
             let_time_pass(&server);
@@ -472,7 +472,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, the_window_starts_when_the_attempt_did);
     tcase_add_test(tests, aborted_may_be_about_an_earlier_attempt_than_one_that_is_delayed);
     tcase_add_test(tests, aborted_needs_no_window);
-    add_for_each(tests, an_earlier_label_decides_whatever_the_window, witnesses);
+    add_for_each(tests, an_earlier_label_decides_whatever_the_window, previous_states);
     tcase_add_test(tests, a_request_that_may_still_arrive_is_asked_about_before_each_resend);
     tcase_add_test(tests, the_refusal_of_a_resend_does_not_fail_the_request_before_it);
     tcase_add_test(tests, bad_rows_are_not_taken_out_while_a_request_with_all_rows_may_arrive);

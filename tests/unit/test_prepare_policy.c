@@ -10,7 +10,8 @@ static void start_transaction(const char *options)
 static void take(srl_verdict given)
 {
     now_ms = SRL_MAX(now_ms, delivery.due_ms);
-    srl_delivery_advance(&delivery, &policy, &given, &(srl_moment){now_ms, now_ms, 0});
+    srl_load_advance(&delivery, &policy, &given,
+                     &(srl_moment){.step_started_ms = now_ms, .now_ms = now_ms});
 }
 
 static void attempt_ends_as(srl_verdict_kind kind)
@@ -39,7 +40,7 @@ START_TEST(a_clear_answer_ends_it_without_waiting_for_visibility)
     start_transaction("wait_visible=true");
     attempt_ends_as(endings[_i].kind);
     assert_ended(endings[_i].outcome, SRL_REASON_VERDICT);
-    ck_assert(!delivery.is_visible);
+    ck_assert(delivery.effect != SRL_EFFECT_VISIBLE);
 }
 END_TEST
 
@@ -116,8 +117,8 @@ START_TEST(giving_up_fails_it_and_leaves_no_doubt)
 {
     start_transaction("max_retries=1");
     attempt_ends_as(SRL_VERDICT_UNCLEAR);
-    srl_delivery closed = delivery;
-    srl_delivery_give_up(&closed, SRL_REASON_STOPPED);
+    srl_load_state closed = delivery;
+    srl_load_give_up(&closed, SRL_REASON_STOPPED);
     ck_assert_int_eq(closed.outcome, SRL_FAILED);
 
     cancel();

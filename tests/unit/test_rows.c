@@ -1,6 +1,7 @@
 /* Rows in blocks, the memory that they count against, and the body that they make. */
 #include "base/text/text.h"
 #include "buffer/rows.h"
+#include "delivery/body.h"
 #include "drivers/starrocks/row_format.h"
 #include "unit/unit.h"
 
@@ -189,15 +190,15 @@ enum {
 
 static char numbered[NUMBERED_MAX][64];
 
-/* Over several blocks, and with faults for none, some or all. */
-static size_t add_numbered_rows(srl_span row_end, uint16_t *faults)
+/* Over several blocks, and with none, some or all of them skipped. */
+static size_t add_numbered_rows(srl_span row_end, srl_row_entry *entries)
 {
     size_t count = 1 + random_below(NUMBERED_MAX);
-    size_t fault_share = random_below(5);
+    size_t skip_share = random_below(5);
     for (size_t i = 0; i < count; i++) {
         snprintf(numbered[i], sizeof numbered[i], "{%*zu}", (int)random_below(50), i);
         require(add(&batches[0], numbered[i], row_end) == SRLOAD_OK, "no room");
-        faults[i] = random_below(4) < fault_share;
+        entries[i].skip_reason = random_below(4) < skip_share;
     }
     return count;
 }
@@ -218,19 +219,19 @@ START_TEST(a_selection_has_the_rows_of_its_range_that_have_no_fault)
         srl_format_open(&format, &srl_stream_load_format, config_with(formats[_i].options), ERR));
     set_limit(100000, 50000);
     for (int round = 0; round < 100; round++) {
-        uint16_t faults[NUMBERED_MAX];
-        size_t count = add_numbered_rows(format.row_end, faults);
+        srl_row_entry entries[NUMBERED_MAX];
+        size_t count = add_numbered_rows(format.row_end, entries);
         size_t first = round % 4 == 0 ? 0 : random_below(count);
         size_t end = round % 3 == 0 ? count : first + 1 + random_below(count - first);
-        faults[first + random_below(end - first)] = 0;
+        entries[first + random_below(end - first)].skip_reason = 0;
 
         srl_body body;
-        srl_body_init(&body, &batches[0], (srl_selection){first, end, faults}, &format);
+        srl_body_init(&body, &batches[0], (srl_selection){first, end, entries}, &format);
 
         srl_buf expected = {0};
         size_t selected_count = 0;
         for (size_t i = first; i < end; i++) {
-            if (faults[i] == 0) {
+            if (entries[i].skip_reason == 0) {
                 assert_next_row(&body, i);
                 srl_buf_put_text(&expected,
                                  selected_count++ == 0 ? formats[_i].opening : formats[_i].between);
@@ -249,16 +250,21 @@ START_TEST(a_selection_has_the_rows_of_its_range_that_have_no_fault)
 }
 END_TEST
 
+static bool is_skipped(const void *entries, uint64_t index)
+{
+    return ((const srl_row_entry *)entries)[index].skip_reason != SRL_SKIP_NONE;
+}
+
 START_TEST(keeping_some_rows_gives_back_the_room_of_the_others)
 {
     set_limit(100000, 50000);
     for (size_t round = 0; round < 200; round++) {
-        uint16_t wanted[NUMBERED_MAX];
+        srl_row_entry wanted[NUMBERED_MAX];
         size_t count = add_numbered_rows(srl_span_of(""), wanted);
         *srl_block_slot(batches[0].first, 0) |= round % 2 == 0 ? SRL_SLOT_RAW : SRL_SLOT_LOST;
 
         fail_allocation(round % 3);
-        srl_rows_keep(&batches[0], &memory, wanted);
+        srl_rows_keep(&batches[0], &memory, is_skipped, wanted);
         fail_allocation(0);
 
         srl_row_cursor cursor = {.block = batches[0].first};
@@ -266,7 +272,7 @@ START_TEST(keeping_some_rows_gives_back_the_room_of_the_others)
         srl_slot slot;
         size_t kept_count = 0;
         for (size_t i = round % 2; i < count; i++) {
-            if (wanted[i] != 0) {
+            if (wanted[i].skip_reason != 0) {
                 require(srl_rows_next(&cursor, &row, &slot) &&
                             srl_span_equals(row, srl_span_of(numbered[i])) &&
                             (slot & ~SRL_SLOT_SIZE) == (i == 0 ? SRL_SLOT_RAW : 0),

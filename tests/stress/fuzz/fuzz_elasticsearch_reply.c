@@ -8,9 +8,9 @@
 static void try_as_items(srl_span input)
 {
     srl_row_ref rows[] = {{"{}", 2, 0}, {"{}", 2, 1}, {"{}", 2, 2}};
-    uint8_t fates[SRL_COUNT(rows)] = {0};
+    srl_row_entry entries[SRL_COUNT(rows)] = {0};
     srl_elasticsearch store = {.web.config = &(srload_config){0}};
-    srl_bulk bulk = {&store, &(srl_row_load){.states = fates}, .text = &(srl_buf){0}};
+    srl_bulk bulk = {&store, &(srl_row_load){.entries = entries}, .text = &(srl_buf){0}};
     srl_reply reply = {.status = 200, .from = {"http", "es", 9200}};
     srl_buf_put_span(&reply.body, input);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
@@ -20,7 +20,7 @@ static void try_as_items(srl_span input)
     /* No row may pass for stored unless it is marked so. */
     size_t settled_count = verdict.rejection_count;
     for (size_t i = 0; i < SRL_COUNT(rows); i++) {
-        settled_count += fates[i] == SRL_ROW_WRITTEN;
+        settled_count += entries[i].state == SRL_ROW_WRITTEN;
     }
     require(goes_on == (verdict.kind == SRL_VERDICT_COMMITTED) &&
             goes_on == (settled_count == SRL_COUNT(rows)));

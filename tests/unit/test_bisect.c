@@ -1,6 +1,6 @@
-/* The sieve, against a server that says much or little about the rows that it rejects. */
-#include "delivery/job.h"
+/* The bisection, against a server that says much or little about the rows that it rejects. */
 #include "delivery/pace.h"
+#include "delivery/row_table.h"
 #include "unit/unit.h"
 
 enum {
@@ -24,16 +24,16 @@ static const server servers[] = {{0, false},
 
 static bool is_bad[ROWS_MAX];
 static bool is_loaded[ROWS_MAX];
-static uint16_t faults[ROWS_MAX];
-static srl_sieve sieve;
+static srl_row_entry entries[ROWS_MAX];
+static srl_bisect search;
 static uint64_t sent_count;
 
 static void start(uint64_t count)
 {
     memset(is_bad, 0, count);
     memset(is_loaded, 0, count);
-    memset(faults, 0, count * sizeof *faults);
-    sieve = (srl_sieve){.count = count, .faults = faults, .end = count};
+    memset(entries, 0, count * sizeof *entries);
+    search = (srl_bisect){.count = count, .rows = entries, .end = count};
     sent_count = 0;
 }
 
@@ -41,46 +41,46 @@ static void load(const server *answering, uint64_t *loaded_end)
 {
     uint64_t bad_count = 0;
     uint64_t named_count = 0;
-    sent_count += srl_sieve_load_size(&sieve);
-    for (uint64_t i = sieve.first; i < sieve.end; i++) {
-        if (faults[i] == 0 && is_bad[i] && bad_count++ < answering->named_max) {
-            named_count += srl_sieve_set_aside(&sieve, i, NAMED);
+    sent_count += srl_bisect_size(&search);
+    for (uint64_t i = search.first; i < search.end; i++) {
+        if (entries[i].skip_reason == 0 && is_bad[i] && bad_count++ < answering->named_max) {
+            named_count += srl_bisect_skip_row(&search, i, NAMED);
         }
     }
     if (bad_count > 0) {
-        srl_sieve_reject(&sieve, answering->counts ? bad_count : 0, named_count, DEDUCED);
-        require(sieve.depth <= COUNT(sieve.suspects), "%zu stretches", sieve.depth);
+        srl_bisect_reject(&search, answering->counts ? bad_count : 0, named_count, DEDUCED);
+        require(search.depth <= COUNT(search.suspects), "%zu suspects", search.depth);
         return;
     }
-    for (uint64_t i = sieve.first; i < sieve.end; i++) {
-        if (faults[i] == 0) {
+    for (uint64_t i = search.first; i < search.end; i++) {
+        if (entries[i].skip_reason == 0) {
             require(i >= *loaded_end, "row %d loads twice, or out of order", (int)i);
             is_loaded[i] = true;
             *loaded_end = i + 1;
         }
     }
-    srl_sieve_pass(&sieve);
+    srl_bisect_pass(&search);
 }
 
 /* Returns how many loads followed the batch's first. */
-static int64_t sift(const server *answering, int64_t max_loads)
+static int64_t bisect(const server *answering, int64_t max_loads)
 {
     uint64_t loaded_end = 0;
-    sieve.loads_left = max_loads;
+    search.loads_left = max_loads;
     load(answering, &loaded_end);
-    while (srl_sieve_load_size(&sieve) > 0 && sieve.loads_left > 0) {
-        sieve.loads_left--;
+    while (srl_bisect_size(&search) > 0 && search.loads_left > 0) {
+        search.loads_left--;
         load(answering, &loaded_end);
     }
-    return max_loads - sieve.loads_left;
+    return max_loads - search.loads_left;
 }
 
 static void assert_sorted_out(void)
 {
-    for (uint64_t i = 0; i < sieve.count; i++) {
-        require(is_loaded[i] == !is_bad[i] && (faults[i] != 0) == is_bad[i],
-                "row %d of %d: bad %d, loaded %d, fault %d", (int)i, (int)sieve.count, is_bad[i],
-                is_loaded[i], faults[i]);
+    for (uint64_t i = 0; i < search.count; i++) {
+        require(is_loaded[i] == !is_bad[i] && (entries[i].skip_reason != 0) == is_bad[i],
+                "row %d of %d: bad %d, loaded %d, skip reason %d", (int)i, (int)search.count,
+                is_bad[i], is_loaded[i], entries[i].skip_reason);
     }
 }
 
@@ -88,7 +88,7 @@ static void start_at_random(void)
 {
     start(1 + random_below(200));
     size_t bad_percent = random_below(2) == 0 ? random_below(5) : random_below(101);
-    for (uint64_t i = 0; i < sieve.count; i++) {
+    for (uint64_t i = 0; i < search.count; i++) {
         is_bad[i] = random_below(100) < bad_percent;
     }
 }
@@ -97,7 +97,7 @@ START_TEST(every_good_row_loads_once_and_in_order)
 {
     for (int round = 0; round < 500; round++) {
         start_at_random();
-        sift(&servers[_i], 2000);
+        bisect(&servers[_i], 2000);
         assert_sorted_out();
     }
 }
@@ -108,11 +108,12 @@ START_TEST(too_few_loads_leave_only_the_end_undecided)
     int unfinished_count = 0;
     for (int round = 0; round < 500; round++) {
         start_at_random();
-        sift(&servers[_i], 1 + (int64_t)random_below(4));
-        unfinished_count += srl_sieve_load_size(&sieve) > 0;
-        for (uint64_t i = 0; i < sieve.count; i++) {
-            require(faults[i] == 0 || is_bad[i], "good row %d has a fault", (int)i);
-            require(is_loaded[i] == (i < sieve.first && !is_bad[i]), "row %d is misplaced", (int)i);
+        bisect(&servers[_i], 1 + (int64_t)random_below(4));
+        unfinished_count += srl_bisect_size(&search) > 0;
+        for (uint64_t i = 0; i < search.count; i++) {
+            require(entries[i].skip_reason == 0 || is_bad[i], "good row %d is skipped", (int)i);
+            require(is_loaded[i] == (i < search.first && !is_bad[i]), "row %d is misplaced",
+                    (int)i);
         }
     }
     ck_assert_int_gt(unfinished_count, 0);
@@ -132,7 +133,7 @@ START_TEST(one_unnamed_bad_row_costs_a_load_for_each_halving)
         for (int counts = 0; counts < 2; counts++) {
             start(count);
             is_bad[place] = true;
-            int64_t loads = sift(&(server){0, counts}, 64);
+            int64_t loads = bisect(&(server){0, counts}, 64);
             require(loads <= single_bad_rows[_i].most_loads, "%d loads for row %d", (int)loads,
                     (int)place);
             assert_sorted_out();
@@ -145,8 +146,8 @@ START_TEST(one_named_bad_row_costs_one_load)
 {
     start(single_bad_rows[_i].count);
     is_bad[777] = true;
-    ck_assert_int_eq(sift(&(server){LOG_ENTRIES_MAX, true}, 64), 1);
-    ck_assert_int_eq(faults[777], NAMED);
+    ck_assert_int_eq(bisect(&(server){LOG_ENTRIES_MAX, true}, 64), 1);
+    ck_assert_int_eq(entries[777].skip_reason, NAMED);
     assert_sorted_out();
 }
 END_TEST
@@ -154,11 +155,11 @@ END_TEST
 START_TEST(a_batch_that_is_all_bad_needs_no_load_where_the_server_counts)
 {
     start(10000);
-    memset(is_bad, true, sieve.count);
-    int64_t loads = sift(&servers[_i], 64);
+    memset(is_bad, true, search.count);
+    int64_t loads = bisect(&servers[_i], 64);
     ck_assert_int_eq(loads, servers[_i].counts ? 0 : 64);
-    ck_assert_int_eq(srl_sieve_load_size(&sieve) == 0, servers[_i].counts);
-    ck_assert_ptr_null(memchr(is_loaded, true, sieve.count));
+    ck_assert_int_eq(srl_bisect_size(&search) == 0, servers[_i].counts);
+    ck_assert_ptr_null(memchr(is_loaded, true, search.count));
 }
 END_TEST
 
@@ -166,11 +167,11 @@ START_TEST(many_bad_rows_have_each_row_sent_only_a_few_times)
 {
     start(100000);
     for (int i = 0; i < 2000; i++) {
-        is_bad[random_below(sieve.count)] = true;
+        is_bad[random_below(search.count)] = true;
     }
-    int64_t loads = sift(&servers[_i], INT64_MAX);
+    int64_t loads = bisect(&servers[_i], INT64_MAX);
     assert_sorted_out();
-    require(loads <= 9 * 2000L && sent_count <= 30 * sieve.count, "%d loads of %d rows in all",
+    require(loads <= 9 * 2000L && sent_count <= 30 * search.count, "%d loads of %d rows in all",
             (int)loads, (int)sent_count);
 }
 END_TEST
@@ -179,11 +180,11 @@ START_TEST(loads_stay_close_below_a_limit_on_their_size)
 {
     start(100000);
     int loads = 0;
-    for (uint64_t size; (size = srl_sieve_load_size(&sieve)) > 0; loads++) {
+    for (uint64_t size; (size = srl_bisect_size(&search)) > 0; loads++) {
         if (size > 1000) {
-            srl_sieve_shrink(&sieve);
+            srl_bisect_shrink(&search);
         } else {
-            srl_sieve_pass(&sieve);
+            srl_bisect_pass(&search);
         }
     }
     ck_assert_int_le(loads, 150);
@@ -192,16 +193,17 @@ END_TEST
 
 START_TEST(rows_beyond_the_last_reason_that_is_kept_share_it)
 {
-    srl_job job = {.batch = &(srl_batch){.row_count = 1}};
-    ck_assert(srl_sifting_begin(&job, 0));
-    uint16_t fault = 0;
+    srl_row_table *table = srl_row_table_new(&(srl_batch){.row_count = 1}, 0);
+    ck_assert_ptr_nonnull(table);
+    srl_skip_reason reason = SRL_SKIP_NONE;
     for (int i = 0; i < 70000; i++) {
-        fault = srl_sifting_add_reason(&job, srl_error_new("bad_rows", "too long"));
+        reason = srl_row_table_add_failure(table, srl_error_new("bad_rows", "too long"),
+                                           &(srl_label){""});
     }
-    ck_assert_int_eq(fault, UINT16_MAX);
-    const char *message = job.sifting->reasons[fault - SRL_FAULT_FIRST_REASON].error->message;
+    ck_assert_int_eq(reason, UINT16_MAX);
+    const char *message = srl_row_table_error(table, reason)->error->message;
     ck_assert_ptr_nonnull(strstr(message, "remaining rows: too long"));
-    srl_sifting_free(job.sifting);
+    srl_row_table_free(table);
 }
 END_TEST
 
@@ -240,5 +242,5 @@ static void add_tests(TCase *tests)
 
 Suite *test_suite(void)
 {
-    return suite_of("sieve", add_tests, NULL);
+    return suite_of("bisect", add_tests, NULL);
 }

@@ -1,6 +1,6 @@
-/* A batch's rows as the body of a request. */
+#include "delivery/body.h"
+
 #include "base/alloc.h"
-#include "buffer/rows.h"
 
 /* Whole blocks are passed over, since a search for bad rows sends many small parts of a batch. */
 static void go_to_selection(srl_body *body)
@@ -23,7 +23,7 @@ static void rewind_body(srl_source *source)
     body->is_closed = false;
 }
 
-/* With its row_end. */
+/* Gives the next row of the selection, with its row_end. */
 static bool next_selected(srl_body *body, srl_span *row)
 {
     const srl_selection *selection = &body->selection;
@@ -31,7 +31,8 @@ static bool next_selected(srl_body *body, srl_span *row)
     while (body->next_index < selection->end && srl_rows_next(&body->cursor, row, &slot)) {
         uint64_t index = body->next_index++;
         if (index >= selection->first && (slot & SRL_SLOT_LEFT_OUT) == 0 &&
-            (selection->faults == NULL || selection->faults[index] == 0)) {
+            (selection->entries == NULL ||
+             selection->entries[index].skip_reason == SRL_SKIP_NONE)) {
             return true;
         }
     }
@@ -49,7 +50,7 @@ bool srl_body_next_row(srl_source *source, srl_span *row, uint64_t *index)
     return true;
 }
 
-/* A whole block at a time, unless single rows must be passed over. */
+/* Gives a whole block at a time, unless single rows must be passed over. */
 static srl_span next_rows(srl_body *body)
 {
     const srl_block *block = body->cursor.block;
@@ -96,7 +97,7 @@ void srl_body_init(srl_body *body, const srl_rows *rows, srl_selection selection
                    const srl_format *format)
 {
     *body = (srl_body){.rows = rows, .selection = selection, .format = format};
-    if (selection.faults == NULL) {
+    if (selection.entries == NULL) {
         body->row_count = rows->count - rows->left_out_count;
         body->row_bytes = rows->sent_bytes;
     } else {

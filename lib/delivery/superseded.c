@@ -1,0 +1,53 @@
+#include "delivery/superseded.h"
+
+#include "base/keymap.h"
+#include "format/decoder.h"
+
+/* `waiting` maps a key to 1 + the index of its last row, while that row is one that is left out. */
+static bool link_rows(const srl_batch *batch, srl_row_entry *entries, srl_decoder *decoder,
+                      srl_keymap *waiting, srl_buf *key)
+{
+    srl_row_cursor cursor = {.block = batch->rows.first};
+    srl_span row;
+    srl_slot slot;
+    for (uint32_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
+        bool is_left_out = (slot & SRL_SLOT_LEFT_OUT) != 0;
+        entries[i].skip_reason = is_left_out ? SRL_SKIP_SUPERSEDED : SRL_SKIP_NONE;
+        bool is_delete;
+        row.size -= batch->shape->format.row_end.size;
+        if ((slot & SRL_SLOT_LOST) != 0 || !srl_decode_key(decoder, row, &is_delete, key)) {
+            if (key->failed || decoder->scratch.failed) {
+                return false;
+            }
+            continue;
+        }
+        srl_keymap_value *last = is_left_out ? srl_keymap_add(waiting, srl_buf_span(key))
+                                             : srl_keymap_find(waiting, srl_buf_span(key));
+        if (last == NULL && is_left_out) {
+            return false;
+        }
+        if (last != NULL && last->index != 0) {
+            entries[last->index - 1].superseded_by = i;
+        }
+        if (last != NULL) {
+            last->index = is_left_out ? i + 1 : 0;
+        }
+    }
+    return true;
+}
+
+bool srl_find_superseded(const srl_batch *batch, srl_row_entry *entries)
+{
+    if (batch->rows.left_out_count == 0) {
+        return true;
+    }
+    srl_decoder decoder;
+    srl_keymap waiting = {0};
+    srl_buf key = {0};
+    bool is_complete = srl_decoder_init(&decoder, &batch->shape->format, NULL) == SRLOAD_OK &&
+                       link_rows(batch, entries, &decoder, &waiting, &key);
+    srl_buf_free(&key);
+    srl_keymap_free(&waiting);
+    srl_decoder_free(&decoder);
+    return is_complete;
+}
