@@ -55,7 +55,7 @@ static uint32_t track_key(srl_buffer *buffer, const srl_row *row)
  * Some stores lose an upsert that follows a delete of its key in one load, and others keep no order
  * within a load at all. Usually the earlier row can simply be skipped, because the upsert replaces
  * the whole row. A partial update does not, and nor does an upsert that the store may filter out.
- * Such a row needs a batch of its own, as does one where either key is unknown.
+ * Such an upsert must go in a later batch, and so must any upsert if either key is unknown.
  */
 static bool needs_later_batch(const srl_buffer *buffer, const srl_row *row)
 {

@@ -20,7 +20,7 @@ size_t srl_largest_row(const srl_memory *memory)
 
 srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, srl_purpose purpose)
 {
-    /* Rows that may overdraw get no spare room, since thousands may each have a block. */
+    /* Rows that may exceed the limit get no extra room, since thousands may each have a block. */
     size_t first_bytes = purpose == SRL_FOR_ACCEPTED_ROWS ? 0 : FIRST_BLOCK_BYTES;
     size_t doubled = rows->last != NULL ? 2 * rows->last->capacity : first_bytes;
     size_t capacity = SRL_MAX(SRL_MIN(doubled, memory->budget->block_bytes), aligned(room));
@@ -70,7 +70,7 @@ static void compact(srl_block *block, uint64_t first_index, srl_row_filter *is_w
     }
 }
 
-/* One bad row must not hold on to the room of its whole batch. */
+/* Gives back a block's unused room, so that one bad row does not hold that of its whole batch. */
 static srl_block *shrink(srl_rows *rows, srl_memory *memory, srl_block *block)
 {
     size_t slot_bytes = block->count * sizeof(srl_slot);

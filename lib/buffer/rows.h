@@ -1,6 +1,7 @@
 /*
- * Encoded rows in a chain of blocks. Rows grow up from the start of a block's bytes, and their
- * slots down from its end. A body is sent straight from the blocks.
+ * Encoded rows in a chain of blocks that count against the memory limit. Rows grow up from the
+ * start of a block's bytes, and their slots down from its end, so a body can be sent straight from
+ * the blocks. An srl_rows has no lock: it belongs to whoever has its batch or its event.
  */
 #ifndef SRL_ROWS_H
 #define SRL_ROWS_H
@@ -8,28 +9,28 @@
 #include "buffer/memory.h"
 #include "format/format.h"
 
-/* A row's size with its row_end, and flags. */
+/* A slot holds a row's size, with its row_end, and these flags. */
 typedef uint32_t srl_slot;
-#define SRL_SLOT_RAW (UINT32_C(1) << 31)
-#define SRL_SLOT_LEFT_OUT (UINT32_C(1) << 30) /* A later change to its key made it needless. */
-#define SRL_SLOT_LOST (UINT32_C(1) << 29)     /* To damage in the spool. Its bytes mean nothing. */
+#define SRL_SLOT_RAW (UINT32_C(1) << 31)      /* The host gave the row already encoded. */
+#define SRL_SLOT_LEFT_OUT (UINT32_C(1) << 30) /* It is not sent, since its key changed again. */
+#define SRL_SLOT_LOST (UINT32_C(1) << 29)     /* Damage has made its bytes meaningless. */
 #define SRL_SLOT_SIZE (SRL_SLOT_LOST - 1)
 
 typedef struct srl_rows {
     srl_block *first, *last;
     uint32_t count;
     uint32_t left_out_count;
-    size_t sent_bytes; /* Of the rows that are not left out. */
-    size_t charged;    /* Their share of srl_memory.used. */
+    size_t sent_bytes; /* The size of the rows that are not superseded. */
+    size_t charged;    /* The part of srl_memory.used that the rows take. */
 } srl_rows;
 
-/* What a batch costs besides its blocks. */
+/* A batch is charged so much besides its blocks, for its own struct, its job and its event. */
 #define SRL_ROWS_OVERHEAD_BYTES 1024
 
-/* The largest row, with its row_end, that fits beside undelivered rows and copies. */
+/* The largest row, with its row_end, that fits beside undelivered rows and compressed bodies. */
 size_t srl_largest_row(const srl_memory *memory);
 
-/* Adds a block with this much room for rows and slots. SRLOAD_ERR_FULL or SRLOAD_ERR_NOMEM. */
+/* Adds a block with this much room for rows and slots. It fails as srl_memory_take() does. */
 srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, srl_purpose purpose);
 
 static inline srl_slot *srl_block_slot(const srl_block *block, size_t index)
@@ -51,7 +52,10 @@ static inline char *srl_rows_end(const srl_rows *rows)
     return rows->last->bytes + rows->last->used;
 }
 
-/* There must be room. A row with an empty row_end may lie further on in the same block. */
+/*
+ * Copies in a row, for which there must be room. If its row_end is empty, the row may come from
+ * further on in the same block.
+ */
 static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, srl_slot flags)
 {
     srl_block *block = rows->last;
@@ -67,13 +71,14 @@ static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, 
         __builtin_prefetch(place + 1024 + 64 * ahead, 1);
     }
 
-    /* The one call comes last, so that the caller need save no register. */
+    /* The row is copied last, so that the copy can be a tail call. */
     for (size_t i = 0; i < row_end.size; i++) {
         place[row.size + i] = row_end.data[i];
     }
     memmove(place, row.data, row.size);
 }
 
+/* Flags a row as one that is not to be sent, because a later row has its key. */
 void srl_rows_supersede(srl_rows *rows, uint64_t index);
 
 typedef bool srl_row_filter(const void *context, uint64_t index);
@@ -92,7 +97,7 @@ typedef struct srl_row_cursor {
     size_t offset;
 } srl_row_cursor;
 
-/* Start with {rows->first}. Gives each row with its row_end, and its slot. */
+/* Gives the next row, with its row_end, and its slot. Start the cursor at {rows->first}. */
 bool srl_rows_next(srl_row_cursor *cursor, srl_span *row, srl_slot *slot);
 
 #endif
