@@ -39,7 +39,7 @@ typedef struct srl_spool_settings {
 
 typedef struct srl_buffer_settings {
     uint64_t batch_max_rows;
-    size_t body_max_bytes; /* The option batch_max_bytes, or the store's limit if it is lower. */
+    size_t body_max_bytes; /* The option batch_max_bytes. The format may have a lower limit. */
     int64_t batch_interval_ms;
     bool compresses; /* A third of the memory limit is then kept for compressed bodies. */
 
