@@ -1,5 +1,4 @@
 /* Making a sink, and releasing it. */
-#include "api/scratch.h"
 #include "api/sink.h"
 #include "base/alloc.h"
 #include "base/os/output.h"
@@ -76,11 +75,6 @@ static void wake_sender(void *client, int64_t at_ms)
     srl_pool_wake(client, at_ms);
 }
 
-static uint64_t sealed_sequence(void *context)
-{
-    return srl_buffer_sealed_sequence(((const srload_sink *)context)->buffer);
-}
-
 static void on_table_changed(void *sink, srload_error **warnings)
 {
     srl_order_follow_table(&((srload_sink *)sink)->delivery, warnings);
@@ -88,7 +82,7 @@ static void on_table_changed(void *sink, srload_error **warnings)
 
 static srload_error *on_check_ended(void *sink, bool has_passed)
 {
-    return srl_dropped_follow_check(sink, has_passed);
+    return srl_appender_follow_check(((srload_sink *)sink)->appender, has_passed);
 }
 
 static void connect_table_cache(srload_sink *sink)
@@ -100,10 +94,11 @@ static void connect_table_cache(srload_sink *sink)
                                          .store = &sink->store,
                                          .cache = &sink->tables,
                                          .shapes = &sink->shapes,
+                                         .buffer = sink->buffer,
                                          .reporter = &sink->reporter,
                                          .allow_unchecked = sink->options.allow_unchecked,
                                          .context = sink,
-                                         .sealed_sequence = sealed_sequence,
+
                                          .on_table_changed = on_table_changed,
                                          .on_check_ended = on_check_ended};
 }
@@ -141,7 +136,7 @@ static void take_prepared(void *sink, srl_prepared *loads)
 
 static void free_idle_memory(void *sink, bool is_room_needed, int64_t *wake_ms)
 {
-    srl_scratch_expire(sink, is_room_needed, wake_ms);
+    srl_appender_free_idle_memory(((srload_sink *)sink)->appender, is_room_needed, wake_ms);
 }
 
 static void init_delivery(srload_sink *sink)
@@ -166,6 +161,22 @@ static void init_delivery(srload_sink *sink)
                                 .refresh = &sink->refresh,
                                 .hooks = {take_prepared, free_idle_memory, sink}};
     srl_delivery_init(&sink->delivery, &settings, &parts);
+}
+
+static srload_status make_appender(srload_sink *sink, srload_error **err)
+{
+    srl_appender_settings settings = {.timeout_ms = sink->options.append_timeout_ms,
+                                      .is_dry_run = sink->options.dry_run,
+                                      .uses_keys =
+                                          sink->shapes.first->layout.options.enable_upsert_delete ||
+                                          sink->store.capabilities.needs_one_row_per_key};
+    srl_appender_parts parts = {.monitor = &sink->monitor,
+                                .shapes = &sink->shapes,
+                                .tables = &sink->tables,
+                                .buffer = sink->buffer,
+                                .reporter = &sink->reporter,
+                                .delivery = &sink->delivery};
+    return srl_appender_new(&settings, &parts, &sink->appender, err);
 }
 
 /* Everything that can be judged without the network. */
@@ -200,6 +211,7 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
                                      .labels = &sink->labels,
                                      .reporter = &sink->reporter};
     init_delivery(sink);
+    SRL_TRY(make_appender(sink, err));
     return srl_txn_new(&transactions, &sink->txn, err);
 }
 
@@ -320,7 +332,7 @@ static void abandon_rows(srload_sink *sink)
     srl_delivery_abandon(&sink->delivery);
     if (sink->buffer != NULL) {
         srl_reporter_free(&sink->reporter);
-        srl_scratch_release(sink);
+        srl_appender_free(sink->appender);
     }
     srl_pool_leave(&sink->pool_client);
 }
@@ -336,9 +348,6 @@ void srload_sink_free(srload_sink *sink)
     }
     srl_buffer_free(sink->buffer);
     srl_txn_free(sink->txn);
-    srl_dropped_free(&sink->dropped);
-
-    srl_buf_free(&sink->key);
     if (sink->store.destination != NULL) {
         sink->driver->close(sink->store.destination);
     }

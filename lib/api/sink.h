@@ -2,8 +2,8 @@
 #ifndef SRL_SINK_H
 #define SRL_SINK_H
 
-#include "api/dropped.h"
 #include "api/options.h"
+#include "append/appender.h"
 #include "base/os/clock.h"
 #include "base/os/fork.h"
 #include "base/os/monitor.h"
@@ -34,16 +34,14 @@ struct srload_sink {
     srl_table_cache tables;
 
     srl_buffer *buffer;
-    srl_buf key;
-    srl_dropped dropped;
+    srl_appender *appender;
 
     srl_delivery delivery;
     srl_txn *txn;
     srl_reporter reporter;
 };
 
-/* How every call starts. On success the caller holds the lock. */
-static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
+static inline srload_status srl_sink_check(const srload_sink *sink, srload_error **err)
 {
     if (sink == NULL) {
         return srl_bad_argument(err, "the sink is NULL");
@@ -53,6 +51,12 @@ static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
         return srl_fail(err, SRLOAD_ERR_FORKED, "forked",
                         "the sink belongs to the parent process; open a new one");
     }
+    return SRLOAD_OK;
+}
+
+static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
+{
+    SRL_TRY(srl_sink_check(sink, err));
     srl_monitor_lock_with_backoff(&sink->monitor);
     return SRLOAD_OK;
 }
@@ -69,18 +73,6 @@ static inline srload_status srl_check_timeout(int32_t timeout_ms, srload_error *
 }
 
 /* ---- With the lock ------------------------------------------------------------------------- */
-
-/* append.c: adds the whole row or nothing. */
-static inline srload_status srl_sink_add_row(srload_sink *sink, const srl_row *row,
-                                             srload_error **err)
-{
-    if (sink->options.dry_run) {
-        sink->reporter.counters.rows_appended++;
-        sink->reporter.counters.rows_filtered++;
-        return SRLOAD_OK;
-    }
-    return srl_buffer_add(sink->buffer, row, err);
-}
 
 /* flush.c */
 srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err);

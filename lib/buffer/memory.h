@@ -44,10 +44,8 @@ typedef struct srl_memory {
     _Atomic size_t used;
     _Atomic size_t reserved; /* The memory that the filling batch's keys take. */
 
-    /* With the sink's lock. See scratch.h. */
+    /* The sink's lock guards this. It is what idle workspaces take (append/workspace_pool.h). */
     size_t scratch_bytes;
-    int64_t scratch_end_ms;
-    size_t seen_growth_count;
 } srl_memory;
 
 void srl_budget_init(srl_budget *budget, size_t limit, bool is_shared);

@@ -214,7 +214,7 @@ srl_check_result srl_schema_refresh_check(const srl_schema_refresh *refresh,
         return SRL_CHECK_PASSED;
     }
     srl_table_check begun =
-        srl_table_cache_begin_check(refresh->cache, refresh->sealed_sequence(refresh->context));
+        srl_table_cache_begin_check(refresh->cache, srl_buffer_sealed_sequence(refresh->buffer));
     srl_monitor_unlock(refresh->monitor);
 
     check self = {.refresh = refresh, .connection = connection};

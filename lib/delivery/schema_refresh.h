@@ -7,6 +7,7 @@
 #ifndef SRL_SCHEMA_REFRESH_H
 #define SRL_SCHEMA_REFRESH_H
 
+#include "buffer/buffer.h"
 #include "delivery/store.h"
 #include "format/shape_set.h"
 #include "report/reporter.h"
@@ -25,12 +26,12 @@ typedef struct srl_schema_refresh {
     const srl_store *store;
     srl_table_cache *cache;
     srl_shape_set *shapes;
+    const srl_buffer *buffer;
     srl_reporter *reporter;
     bool allow_unchecked;
 
     /* These are called with the lock. */
     void *context;
-    uint64_t (*sealed_sequence)(void *context);
     void (*on_table_changed)(void *context, srload_error **warnings);
 
     /* It may return an error, which is then reported as rows in doubt. */

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text/json_tree.h"
 #include "format/standard_json.h"
+#include "input/cdc/encoding.h"
 #include "schema/schema_json.h"
 
 /* Version 1 of the spool names no format. It marks standard JSON by this option instead. */
@@ -93,16 +94,24 @@ static char *describe(const srl_shape *shape)
     return srl_buf_take(&out);
 }
 
+/* Each reader of change events parses the hints for itself, but a bad one must be found now. */
+static srload_status check_cdc_hints(const srl_shape *shape, srload_error **err)
+{
+    srl_cdc_encoding *hints = srl_alloc(shape->layout.count, sizeof *hints);
+    srload_status status = hints != NULL
+                               ? srl_cdc_read_hints(&shape->layout, &shape->config, hints, err)
+                               : srl_fail_nomem(err);
+    srl_free(hints);
+    return status;
+}
+
 srload_status srl_shape_build(srl_shape *shape, size_t row_max_bytes, srload_error **warnings,
                               srload_error **err)
 {
     const srl_layout *layout = &shape->layout;
     SRL_TRY(srl_layout_build(&shape->layout, &shape->config, warnings, err));
     SRL_TRY(srl_format_plan(&shape->format, layout, row_max_bytes, err));
-    SRL_TRY(srl_encoder_init(&shape->encoder, &shape->format, err));
-    SRL_TRY(srl_json_row_init(&shape->json_row, layout, err));
-    SRL_TRY(srl_cdc_change_init(&shape->change, layout, &shape->config, err));
-    SRL_TRY(srl_decoder_init(&shape->raw_decoder, &shape->format, err));
+    SRL_TRY(check_cdc_hints(shape, err));
     shape->description = describe(shape);
     return shape->description != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
@@ -158,10 +167,6 @@ void srl_shape_release(srl_shape *shape)
     if (shape == NULL || --shape->references > 0) {
         return;
     }
-    srl_decoder_free(&shape->raw_decoder);
-    srl_cdc_change_free(&shape->change);
-    srl_json_row_free(&shape->json_row);
-    srl_encoder_free(&shape->encoder);
     srl_format_close(&shape->format);
     srl_layout_free(&shape->layout);
     srl_config_clear(&shape->config);

@@ -8,10 +8,7 @@
 #ifndef SRL_SHAPE_H
 #define SRL_SHAPE_H
 
-#include "format/decoder.h"
-#include "format/encoder.h"
-#include "input/cdc/change.h"
-#include "input/json_row.h"
+#include "format/format.h"
 
 typedef struct srl_shape {
     atomic_int references;
@@ -21,11 +18,6 @@ typedef struct srl_shape {
     bool has_derived_names; /* layout.names comes from an earlier shape, not from the config. */
     srl_format format;
     char *description; /* This JSON is a spool file's manifest. It holds no secret. */
-
-    srl_encoder encoder;
-    srl_json_row json_row;
-    srl_cdc_change change;
-    srl_decoder raw_decoder;
 } srl_shape;
 
 /*

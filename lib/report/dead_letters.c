@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/alloc.h"
+#include "format/decoder.h"
 #include "report/dead_letter_file.h"
 #include "report/dead_letter_line.h"
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "format/decoder.h"
 
 typedef struct row_copier {
     srload_event *event;

@@ -1,0 +1,295 @@
+#include "append/appender.h"
+
+#include "append/dropped_fields.h"
+#include "append/workspace_pool.h"
+#include "base/alloc.h"
+#include "delivery/backlog.h"
+
+enum {
+    FULL_DISK_POLL_MS = 200, /* Nothing announces that a disk has room again. */
+};
+
+struct srl_appender {
+    srl_appender_settings settings;
+    srl_appender_parts parts;
+    srl_dropped_fields dropped;
+    srl_workspace_pool workspaces;
+};
+
+/* How far one call has got. It makes a pass for each set of rows that it stages. */
+typedef struct progress {
+    size_t taken;     /* The buffer has so many rows from the earlier passes, */
+    size_t added;     /* and so many from this one. */
+    bool is_outdated; /* The rest of this pass's rows must be staged again. */
+
+    /* Each row may wait for append_timeout_ms, however often it is staged. */
+    bool has_deadline;
+    size_t waiting_row;
+    int64_t deadline_ms;
+} progress;
+
+srload_status srl_appender_new(const srl_appender_settings *settings,
+                               const srl_appender_parts *parts, srl_appender **out,
+                               srload_error **err)
+{
+    srl_appender *appender = *out = srl_alloc(1, sizeof *appender);
+    if (appender == NULL) {
+        return srl_fail_nomem(err);
+    }
+    appender->settings = *settings;
+    appender->parts = *parts;
+    appender->dropped = (srl_dropped_fields){.shapes = parts->shapes,
+                                             .tables = parts->tables,
+                                             .buffer = parts->buffer,
+                                             .reporter = parts->reporter,
+                                             .delivery = parts->delivery};
+    srl_workspace_pool_init(&appender->workspaces, parts->monitor, srl_buffer_memory(parts->buffer),
+                            settings->uses_keys ? parts->buffer : NULL);
+    return SRLOAD_OK;
+}
+
+void srl_appender_free(srl_appender *appender)
+{
+    if (appender != NULL) {
+        srl_workspace_pool_free(&appender->workspaces);
+        srl_dropped_fields_free(&appender->dropped);
+        srl_free(appender);
+    }
+}
+
+void srl_appender_free_idle_memory(srl_appender *appender, bool is_room_needed, int64_t *wake_ms)
+{
+    int64_t expiry_ms = srl_workspace_pool_expire(&appender->workspaces, is_room_needed);
+    *wake_ms = SRL_MIN(*wake_ms, expiry_ms);
+}
+
+srload_error *srl_appender_follow_check(srl_appender *appender, bool has_passed)
+{
+    return srl_dropped_fields_follow_check(&appender->dropped, has_passed);
+}
+
+srload_status srl_appender_check_accepting(const srl_appender *appender, srload_error **err)
+{
+    if (appender->parts.delivery->phase != SRL_OPEN) {
+        return srl_fail_closed(err);
+    }
+    if (!srl_delivery_is_halted(appender->parts.delivery)) {
+        return SRLOAD_OK;
+    }
+    srload_status status = srl_event_queue_show_failures(&appender->parts.reporter->events, err);
+    srl_error_prefix(err, "the sink takes no row until you acknowledge (on_failure=stop)");
+    return status;
+}
+
+static srl_field_names dropped_names(const srl_staged *staged)
+{
+    return (srl_field_names){(const srl_span *)staged->dropped->data,
+                             staged->dropped->size / sizeof(srl_span)};
+}
+
+static srload_status publish(srl_appender *appender, srl_workspace *workspace, srload_error **err)
+{
+    /* A column is widened in the source and the table alike, and a refusal would stop a stream. */
+    if (workspace->staged.is_change && srl_shape_set_follows_table(appender->parts.shapes)) {
+        srl_table_cache_check_periodically(appender->parts.tables);
+    }
+    return srl_workspace_publish(workspace, appender->parts.shapes, err);
+}
+
+/*
+ * Adds the staged rows that the buffer does not have yet. SRLOAD_ERR_FULL asks for a wait for room,
+ * and SRLOAD_ERR_TIMEOUT for a wait for a check of the table.
+ */
+static srload_status try_add(srl_appender *appender, srl_workspace *workspace, progress *call,
+                             srload_error **err)
+{
+    const srl_staged *staged = &workspace->staged;
+    SRL_TRY(srl_appender_check_accepting(appender, err));
+    if (!srl_workspace_is_in_sync(workspace, appender->parts.shapes)) {
+        call->is_outdated = true;
+        return SRLOAD_OK;
+    }
+    if (staged->is_change || staged->starts_padding) {
+        SRL_TRY(publish(appender, workspace, err));
+    }
+    if (staged->dropped != NULL) {
+        SRL_TRY(srl_dropped_fields_admit(&appender->dropped, dropped_names(staged), err));
+    }
+    if (appender->settings.is_dry_run) {
+        appender->parts.reporter->counters.rows_appended += staged->count;
+        appender->parts.reporter->counters.rows_filtered += staged->count;
+        call->added = staged->count;
+    }
+    for (; call->added < staged->count; call->added++) {
+        const srl_row *row = &workspace->rows[call->added];
+
+        /* Another thread has added a delete meanwhile. Without its key, a row would end the batch.
+         */
+        if (call->added < staged->keyless_count &&
+            srl_buffer_wants_key(appender->parts.buffer, row->is_delete)) {
+            call->is_outdated = true;
+            break;
+        }
+        SRL_TRY(srl_buffer_add(appender->parts.buffer, row, err));
+    }
+    return SRLOAD_OK;
+}
+
+/* Starts the clock for the row that must wait, unless it is running. Returns whether it did. */
+static bool start_deadline(const srl_appender *appender, const srl_staged *staged, progress *call)
+{
+    size_t row = staged->is_change ? 0 : call->taken + call->added; /* An event counts as one. */
+    if (call->has_deadline && call->waiting_row == row) {
+        return false;
+    }
+    call->has_deadline = true;
+    call->waiting_row = row;
+    call->deadline_ms = srl_deadline_after(appender->settings.timeout_ms);
+    return true;
+}
+
+/* A disk that is full has left its own error in `*err`. */
+static srload_status fail_for_room(const srl_appender *appender, srload_error **err)
+{
+    if (*err == NULL) {
+        *err = srl_buffer_describe_full(appender->parts.buffer,
+                                        appender->parts.reporter->events.held_bytes);
+    }
+    srl_error_prefix(err, "no room within append_timeout_ms");
+    srl_backlog_explain(appender->parts.delivery, err);
+    return SRLOAD_ERR_FULL;
+}
+
+/* Tries again and again to add the staged rows, with the lock released in between. */
+SRL_RARE static srload_status wait_and_add(srl_appender *appender, srl_workspace_slot *slot,
+                                           progress *call, srload_error **err)
+{
+    srl_budget *budget = srl_buffer_memory(appender->parts.buffer)->budget;
+    srl_workspace_pool_make_room(&appender->workspaces, slot);
+    for (bool has_time = true;;) {
+        uint64_t seen = srl_budget_changes(budget);
+        srl_error_replace(err, NULL);
+        srload_status status = try_add(appender, slot->workspace, call, err);
+        if (status != SRLOAD_ERR_FULL && status != SRLOAD_ERR_TIMEOUT) {
+            return status;
+        }
+        has_time |= start_deadline(appender, &slot->workspace->staged, call);
+        if (status == SRLOAD_ERR_TIMEOUT) {
+            SRL_TRY(srl_dropped_fields_wait(&appender->dropped, call->deadline_ms, err));
+            continue;
+        }
+        srl_workspace_pool_make_room(&appender->workspaces, slot);
+        srl_backlog_make_room(appender->parts.delivery);
+        if (!has_time) {
+            return fail_for_room(appender, err);
+        }
+        int64_t until_ms = *err != NULL ? srl_deadline_after(FULL_DISK_POLL_MS) : SRL_NEVER;
+        srl_monitor_unlock(appender->parts.monitor);
+        srl_budget_await_change(budget, seen, SRL_MIN(until_ms, call->deadline_ms));
+        srl_monitor_lock(appender->parts.monitor);
+        has_time = srl_now_ms() < call->deadline_ms && !srl_thread_is_interrupted();
+    }
+}
+
+/* It may release the lock, to warn. */
+SRL_OUT_OF_LINE static void count_dropped(srl_appender *appender, const srl_workspace *workspace,
+                                          size_t row_count)
+{
+    size_t upsert_count = 0;
+    for (size_t i = 0; i < row_count; i++) {
+        upsert_count += !workspace->rows[i].is_delete;
+    }
+    if (upsert_count > 0) {
+        srl_dropped_fields_count(&appender->dropped, dropped_names(&workspace->staged),
+                                 upsert_count);
+    }
+}
+
+/*
+ * Ends a pass in which not everything went well. `status` and `problem` come from adding the rows,
+ * and take precedence over those of the staging, which are about a later row.
+ */
+SRL_RARE static srload_status end_unusual_pass(srl_appender *appender, srl_workspace_slot *slot,
+                                               progress *call, srload_status status,
+                                               srload_error **problem, srload_status stage_status,
+                                               srload_error *stage_problem)
+{
+    srl_workspace *workspace = slot->workspace;
+    if (status != SRLOAD_OK) {
+        srload_error_free(stage_problem);
+        if (workspace->staged.is_change || workspace->staged.starts_padding) {
+            srl_workspace_invalidate(workspace); /* It may know more than it has published. */
+        }
+    } else if (call->is_outdated) {
+        srload_error_free(stage_problem);
+        call->is_outdated = false;
+        srl_workspace_slot_mark_unmeasured(slot);
+        status = srl_workspace_sync(workspace, appender->parts.shapes, problem);
+        workspace->staged.has_more = true;
+    } else {
+        status = stage_status;
+        *problem = stage_problem;
+    }
+    if (status == SRLOAD_ERR_ROW) {
+        appender->parts.reporter->counters.rows_refused++;
+
+        /* Or a sink whose rows all have a new field would never load, and so never read the table.
+         */
+        if (srl_shape_set_follows_table(appender->parts.shapes)) {
+            srl_table_cache_request_check_soon(appender->parts.tables);
+        }
+    }
+    return status;
+}
+
+/* Stages some rows and adds them. It is called without the lock, and returns with it. */
+static srload_status make_pass(srl_appender *appender, srl_workspace_slot *slot, srl_stage *stage,
+                               void *input, progress *call, srload_error **problem)
+{
+    srl_workspace *workspace = slot->workspace;
+    srload_error *stage_problem = NULL;
+    workspace->staged = (srl_staged){0};
+    srload_status stage_status = workspace->widest != NULL
+                                     ? stage(workspace, input, call->taken, &stage_problem)
+                                     : SRLOAD_OK;
+
+    srl_monitor_lock_with_backoff(appender->parts.monitor);
+    call->added = 0;
+    srload_status status = try_add(appender, workspace, call, problem);
+    if (status == SRLOAD_ERR_FULL || status == SRLOAD_ERR_TIMEOUT) {
+        status = wait_and_add(appender, slot, call, problem);
+    }
+    call->taken += call->added;
+    if (workspace->staged.dropped != NULL) {
+        count_dropped(appender, workspace, call->added);
+    }
+    if (status != SRLOAD_OK || stage_status != SRLOAD_OK || call->is_outdated) {
+        return end_unusual_pass(appender, slot, call, status, problem, stage_status, stage_problem);
+    }
+    appender->parts.reporter->counters.tombstones_skipped += workspace->staged.is_tombstone;
+    return SRLOAD_OK;
+}
+
+SRL_FLAT srload_status srl_appender_append(srl_appender *appender, srl_stage *stage, void *input,
+                                           size_t *taken, srload_error **err)
+{
+    progress call = {0};
+    srload_error *problem = NULL;
+    srload_status status = SRLOAD_OK;
+    for (bool has_more = true; has_more && status == SRLOAD_OK;) {
+        srl_workspace_slot *slot = srl_workspace_pool_take(&appender->workspaces);
+        if (slot == NULL) {
+            status = srl_fail_nomem(&problem);
+            break;
+        }
+        status = make_pass(appender, slot, stage, input, &call, &problem);
+        has_more = slot->workspace->staged.has_more;
+        srl_workspace_pool_give_back(&appender->workspaces, slot);
+        srl_monitor_unlock(appender->parts.monitor);
+    }
+    *taken = call.taken;
+    if (status != SRLOAD_OK) {
+        srl_error_give(err, problem);
+    }
+    return status;
+}

@@ -1,0 +1,15 @@
+/* Appends Arrow record batches and streams. Call these without the sink's lock. */
+#ifndef SRL_APPEND_ARROW_H
+#define SRL_APPEND_ARROW_H
+
+#include "append/appender.h"
+
+/* Both add the number of rows that the sink has accepted to `*taken`. */
+srload_status srl_append_arrow(srl_appender *appender, const struct ArrowSchema *schema,
+                               const struct ArrowArray *batch, size_t *taken, srload_error **err);
+
+/* It releases each batch that it reads, but not the stream. */
+srload_status srl_append_arrow_stream(srl_appender *appender, struct ArrowArrayStream *stream,
+                                      size_t *taken, srload_error **err);
+
+#endif

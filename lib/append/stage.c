@@ -1,0 +1,394 @@
+#include "append/stage.h"
+
+#include "base/alloc.h"
+#include "input/named_row.h"
+
+/* ---- One row -------------------------------------------------------------------------------- */
+
+static srl_encoder *encoder_for(srl_workspace *workspace, const srl_shape *shape)
+{
+    return shape == workspace->current ? &workspace->encoder : &workspace->wide_encoder;
+}
+
+/* Gives the row its key, if the buffer will want that for this row or after an earlier one. */
+SRL_OUT_OF_LINE static void add_key(srl_workspace *workspace, const srload_value *values,
+                                    srl_row *row)
+{
+    srl_staged *staged = &workspace->staged;
+    if (staged->keyless_count == staged->count &&
+        !srl_buffer_wants_key(workspace->key_user, row->is_delete)) {
+        staged->keyless_count++;
+    } else if (srl_spell_key(&row->shape->layout, values, &workspace->key)) {
+        row->key = srl_buf_span(&workspace->key);
+    }
+}
+
+/* Stages a row whose bytes are already in place. */
+static inline void push_row(srl_workspace *workspace, srl_row *row, srl_shape *shape,
+                            const srload_value *values, bool is_delete, unsigned traits)
+{
+    row->shape = shape;
+    row->traits = traits;
+    row->is_delete = is_delete;
+    row->key = (srl_span){0};
+    if (workspace->key_user != NULL) {
+        add_key(workspace, values, row);
+    }
+    workspace->staged.count++;
+}
+
+/* Encodes and stages a row. If it can, the encoder writes it at offset `used` of the staging area.
+ */
+static inline srload_status encode(srl_workspace *workspace, srl_row *row, size_t used,
+                                   srl_shape *shape, const srload_value *values, bool is_delete,
+                                   srload_error **err)
+{
+    srl_encoder *encoder = encoder_for(workspace, shape);
+    SRL_TRY(srl_encode_row_at(encoder, workspace->staging + used, workspace->staging_size - used,
+                              values, is_delete, &row->bytes, err));
+    push_row(workspace, row, shape, values, is_delete, encoder->traits);
+    return SRLOAD_OK;
+}
+
+/* Moves bytes to offset `*used` of the staging area, unless they are there. False without room. */
+static inline bool move_to_staging(srl_workspace *workspace, size_t *used, srl_span *bytes)
+{
+    char *end = workspace->staging + *used;
+    if (bytes->data != end) {
+        if (bytes->size > workspace->staging_size - *used) {
+            return false;
+        }
+        bytes->data = memcpy(end, bytes->data, bytes->size);
+    }
+    *used += bytes->size;
+    return true;
+}
+
+/*
+ * Moves a staged row out of the buffers that the next row will reuse. Returns whether another may
+ * follow it in this pass.
+ */
+static inline bool make_way(srl_workspace *workspace, size_t *used, srl_row *row)
+{
+    return move_to_staging(workspace, used, &row->bytes) &&
+           (row->key.data == NULL || move_to_staging(workspace, used, &row->key));
+}
+
+/* The same for one of many rows. It ends the pass before the fast path would run out of room. */
+static inline bool has_room_after(srl_workspace *workspace, size_t *used, srl_row *row)
+{
+    size_t room_bytes = row->shape->format.fast_path.room_bytes;
+    size_t wanted = row->bytes.size + (room_bytes != SIZE_MAX ? room_bytes : 0);
+    return make_way(workspace, used, row) && workspace->staging_size - *used >= wanted;
+}
+
+/* Chooses between the two shapes of a table that has gained columns. */
+SRL_OUT_OF_LINE static srl_shape *choose_shape(srl_workspace *workspace, const srload_value *values)
+{
+    const srl_layout *narrow = &workspace->current->layout;
+    const srl_layout *wide = &workspace->widest->layout;
+    if (narrow->schema.takes_other_fields) {
+        return workspace->widest; /* Rows with other fields need that one. */
+    }
+    bool has_gained_value = false;
+    bool may_pad = true;
+    for (size_t i = narrow->count; i < wide->count; i++) {
+        const srl_field *field = &wide->fields[i];
+        has_gained_value |= values[i].kind != SRLOAD_KIND_ABSENT;
+        may_pad &= field->absent_refusal == NULL &&
+                   (!field->refuses_null || field->column->default_kind != SRL_DEFAULT_NONE);
+    }
+    if (has_gained_value && may_pad && !workspace->pads_rows) {
+        workspace->pads_rows = workspace->staged.starts_padding = true;
+    }
+    return has_gained_value || workspace->pads_rows ? workspace->widest : workspace->current;
+}
+
+/* Returns the shape for values that were matched by name to the fields of the widest. */
+static inline srl_shape *shape_for(srl_workspace *workspace, const srload_value *values)
+{
+    return workspace->widest == workspace->current ? workspace->current
+                                                   : choose_shape(workspace, values);
+}
+
+SRL_RARE static srload_status fail_without_columns(const srl_layout *layout, srload_error **err)
+{
+    return srl_bad_argument(
+        err, "%s",
+        layout->schema.takes_other_fields
+            ? "the sink knows no columns, so it takes only rows with names; set schema or columns"
+            : "with schema=none and no columns, the sink takes only raw rows");
+}
+
+static srload_status check_not_null(const void *data, size_t size, srload_error **err)
+{
+    return data != NULL || size == 0 ? SRLOAD_OK : srl_bad_argument(err, "the row is NULL");
+}
+
+/* ---- Values by position --------------------------------------------------------------------- */
+
+static inline srload_status check_values(const srl_layout *layout, const srl_values_input *given,
+                                         bool is_delete, srload_error **err)
+{
+    SRL_TRY(check_not_null(given->values, given->count, err));
+    if (layout->count == 0) {
+        return fail_without_columns(layout, err);
+    }
+    if (is_delete && !layout->options.enable_upsert_delete) {
+        return srl_bad_argument(err, "a delete needs the option enable_upsert_delete");
+    }
+    return given->count == layout->count
+               ? SRLOAD_OK
+               : srl_refuse(err, "column_count",
+                            "the row has %zu values, but the sink has %zu columns", given->count,
+                            layout->count);
+}
+
+/* Extends a row of the current shape to the widest, with absent values. */
+SRL_OUT_OF_LINE static const srload_value *pad(srl_workspace *workspace, const srload_value *values)
+{
+    size_t given_count = workspace->current->layout.count;
+    for (size_t i = 0; i < workspace->widest->layout.count; i++) {
+        workspace->named.values[i] = i < given_count ? values[i] : srload_absent();
+    }
+    return workspace->named.values;
+}
+
+static inline srload_status encode_values(srl_workspace *workspace, srl_row *row, size_t used,
+                                          const srload_value *values, bool is_delete,
+                                          srload_error **err)
+{
+    srl_shape *shape = workspace->current;
+    if (workspace->pads_rows) {
+        shape = workspace->widest;
+        values = pad(workspace, values);
+    }
+    return encode(workspace, row, used, shape, values, is_delete, err);
+}
+
+SRL_FLAT srload_status srl_stage_row(srl_workspace *workspace, void *input, size_t first,
+                                     srload_error **err)
+{
+    (void)first;
+    const srl_values_input *given = input;
+    SRL_TRY(check_values(&workspace->current->layout, given, given->is_delete, err));
+    return encode_values(workspace, workspace->rows, 0, given->values, given->is_delete, err);
+}
+
+SRL_FLAT srload_status srl_stage_rows(srl_workspace *workspace, void *input, size_t first,
+                                      srload_error **err)
+{
+    const srl_values_input *given = input;
+    SRL_TRY(check_values(&workspace->current->layout, given, false, err));
+    const srload_value *values = given->values + first * given->count;
+    srl_row *row = workspace->rows;
+    const srl_row *last = row + SRL_MIN(SRL_STAGED_ROWS_MAX, given->row_count - first) - 1;
+    for (size_t used = 0;; row++, values += given->count) {
+        SRL_TRY(encode_values(workspace, row, used, values, false, err));
+        if (row == last || !has_room_after(workspace, &used, row)) {
+            break;
+        }
+    }
+    workspace->staged.has_more = first + workspace->staged.count < given->row_count;
+    return SRLOAD_OK;
+}
+
+/* ---- Values by name, JSON, and raw rows ----------------------------------------------------- */
+
+static srload_status check_takes_names(const srl_workspace *workspace, srload_error **err)
+{
+    const srl_layout *layout = &workspace->current->layout;
+    return layout->count > 0 || layout->schema.takes_other_fields
+               ? SRLOAD_OK
+               : fail_without_columns(layout, err);
+}
+
+/* Stages the row that the workspace's reader of named fields has just read. */
+static inline srload_status encode_named(srl_workspace *workspace, srload_error **err)
+{
+    const srl_json_row *read = &workspace->named;
+    srl_row *row = workspace->rows;
+
+    /* A delete has no values to lose. */
+    if (!read->is_delete && read->dropped.failed) {
+        return srl_fail_nomem(err);
+    }
+    if (!read->is_delete && read->dropped.size > 0) {
+        workspace->staged.dropped = &read->dropped;
+    }
+    if (read->others.size == 0 && !read->others.failed && read->layout->count > 0) {
+        return encode(workspace, row, 0, shape_for(workspace, read->values), read->values,
+                      read->is_delete, err);
+    }
+    srl_encoder *encoder = encoder_for(workspace, workspace->widest);
+    SRL_TRY(srl_encode_open_row(encoder, read->values, &read->others, read->is_delete, err));
+    row->bytes = srl_buf_span(&encoder->row);
+    push_row(workspace, row, workspace->widest, read->values, read->is_delete, encoder->traits);
+    return SRLOAD_OK;
+}
+
+SRL_FLAT srload_status srl_stage_named(srl_workspace *workspace, void *input, size_t first,
+                                       srload_error **err)
+{
+    (void)first;
+    const srl_named_input *given = input;
+    SRL_TRY(check_not_null(given->values, given->count, err));
+    SRL_TRY(check_takes_names(workspace, err));
+    SRL_TRY(srl_named_row_read(&workspace->named, given->names, given->values, given->count, err));
+    return encode_named(workspace, err);
+}
+
+/* Checks the caller's text, and sees that an empty one has a pointer. */
+static srload_status check_text(const srl_workspace *workspace, srl_span *text, srload_error **err)
+{
+    const srl_format *format = &workspace->current->format;
+    SRL_TRY(check_not_null(text->data, text->size, err));
+    text->data = text->data != NULL ? text->data : "";
+    return text->size <= format->row_max_bytes ? SRLOAD_OK : srl_refuse_large_row(format, err);
+}
+
+SRL_FLAT srload_status srl_stage_json(srl_workspace *workspace, void *input, size_t first,
+                                      srload_error **err)
+{
+    (void)first;
+    srl_span *text = input;
+    SRL_TRY(check_takes_names(workspace, err));
+    SRL_TRY(check_text(workspace, text, err));
+    SRL_TRY(srl_json_row_read(&workspace->named, *text, err));
+    return encode_named(workspace, err);
+}
+
+srload_status srl_stage_raw(srl_workspace *workspace, void *input, size_t first, srload_error **err)
+{
+    (void)first;
+    srl_span *text = input;
+    srl_row *row = workspace->rows;
+    *row = (srl_row){.shape = workspace->current};
+    SRL_TRY(check_text(workspace, text, err));
+    SRL_TRY(srl_encode_raw(&workspace->encoder, *text, &row->bytes, err));
+    row->traits = workspace->encoder.traits;
+    if (workspace->key_user != NULL &&
+        srl_decode_key(&workspace->raw_decoder, row->bytes, &row->is_delete, &workspace->key)) {
+        row->key = srl_buf_span(&workspace->key);
+    }
+    workspace->staged.count = 1;
+    return SRLOAD_OK;
+}
+
+/* ---- Change events -------------------------------------------------------------------------- */
+
+static srload_status check_takes_changes(const srl_layout *layout, srload_error **err)
+{
+    if (!layout->options.enable_upsert_delete) {
+        return srl_bad_argument(err, "change events need the option enable_upsert_delete");
+    }
+    if (layout->schema.takes_other_fields && layout->key_count > 0 &&
+        layout->count == layout->key_count) {
+        return srl_bad_argument(err, "the sink knows only the keys, so change events would lose "
+                                     "every other field; set the option columns or schema");
+    }
+    return layout->key_count > 0
+               ? SRLOAD_OK
+               : srl_bad_argument(err, "change events need the table's keys; set primary_key");
+}
+
+static srload_status encode_image(srl_workspace *workspace, size_t used, const srload_value *values,
+                                  bool is_delete, srload_error **err)
+{
+    return encode(workspace, &workspace->rows[workspace->staged.count], used,
+                  shape_for(workspace, values), values, is_delete, err);
+}
+
+/* Stages an update that moves its row to another key. */
+SRL_RARE static srload_status encode_moved_row(srl_workspace *workspace, srload_error **err)
+{
+    /* The new row is tried first, so that its refusal does not delete the old one. */
+    const srl_cdc_change *change = &workspace->change;
+    srl_encoder *encoder = encoder_for(workspace, shape_for(workspace, change->values));
+    SRL_TRY(srl_encode_row(encoder, change->values, false, err));
+
+    size_t used = 0;
+    SRL_TRY(encode_image(workspace, used, change->old_key, true, err));
+    workspace->staged.has_more = !make_way(workspace, &used, workspace->rows);
+    return workspace->staged.has_more ? SRLOAD_OK
+                                      : encode_image(workspace, used, change->values, false, err);
+}
+
+srload_status srl_stage_change(srl_workspace *workspace, void *input, size_t first,
+                               srload_error **err)
+{
+    const srl_change_input *given = input;
+    srl_cdc_change *change = &workspace->change;
+    SRL_TRY(check_takes_changes(&workspace->current->layout, err));
+    workspace->staged.is_change = true;
+    if (given->event.size > SRL_ROW_MAX_BYTES || given->key.size > SRL_ROW_MAX_BYTES) {
+        return srl_refuse(err, "row_too_large", "an event may have %zu bytes", SRL_ROW_MAX_BYTES);
+    }
+    SRL_TRY(srl_cdc_change_read(change, given->key, given->event, err));
+    if (change->action == SRL_CDC_SKIP || change->action == SRL_CDC_TOMBSTONE) {
+        workspace->staged.is_tombstone = change->action == SRL_CDC_TOMBSTONE;
+        return SRLOAD_OK;
+    }
+    workspace->staged.dropped = change->dropped.size > 0 ? &change->dropped : NULL;
+    return change->moves_key && first == 0
+               ? encode_moved_row(workspace, err)
+               : encode_image(workspace, 0, change->values, change->action == SRL_CDC_DELETE, err);
+}
+
+/* ---- Arrow ---------------------------------------------------------------------------------- */
+
+void srl_arrow_input_free(srl_arrow_input *input)
+{
+    srl_arrow_rows_free(&input->reader);
+    srl_shape_release(input->shape);
+    *input = (srl_arrow_input){.schema = input->schema, .batch = input->batch};
+}
+
+static srload_status match_columns(srl_arrow_input *input, srl_shape *shape, srload_error **err)
+{
+    srl_arrow_input_free(input);
+    if (shape->layout.count == 0) {
+        return fail_without_columns(&shape->layout, err);
+    }
+    input->reader.layout = &shape->layout;
+    input->reader.row_max_bytes = shape->format.row_max_bytes;
+    SRL_TRY(srl_arrow_rows_init(&input->reader, input->schema, input->batch, err));
+    input->shape = srl_shape_hold(shape);
+    return SRLOAD_OK;
+}
+
+SRL_FLAT srload_status srl_stage_arrow(srl_workspace *workspace, void *input, size_t first,
+                                       srload_error **err)
+{
+    srl_arrow_input *arrow = input;
+    srl_arrow_rows *reader = &arrow->reader;
+    if (arrow->shape != workspace->widest) {
+        SRL_TRY(match_columns(arrow, workspace->widest, err));
+    }
+    size_t row_count = (size_t)arrow->batch->length;
+    if (first == row_count) {
+        return SRLOAD_OK;
+    }
+    workspace->staged.dropped = reader->dropped.size > 0 ? &reader->dropped : NULL;
+    if (first >= arrow->chunk_end) {
+        size_t count;
+        SRL_TRY(srl_arrow_rows_read(reader, (int64_t)first, &count, err));
+        arrow->chunk_first = first;
+        arrow->chunk_end = first + count;
+    }
+    _Static_assert(SRL_ARROW_CHUNK_ROWS <= SRL_STAGED_ROWS_MAX, "a chunk must fit a workspace");
+    size_t field_count = reader->layout->count;
+    const srload_value *values = reader->values + (first - arrow->chunk_first) * field_count;
+    const bool *is_delete = reader->deletes + (first - arrow->chunk_first);
+    srl_row *row = workspace->rows;
+    const srl_row *last = row + (arrow->chunk_end - first) - 1;
+    for (size_t used = 0;; row++, values += field_count, is_delete++) {
+        SRL_TRY(
+            encode(workspace, row, used, shape_for(workspace, values), values, *is_delete, err));
+        if (row == last || !has_room_after(workspace, &used, row)) {
+            break;
+        }
+    }
+    workspace->staged.has_more = first + workspace->staged.count < row_count;
+    return SRLOAD_OK;
+}

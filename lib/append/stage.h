@@ -1,0 +1,63 @@
+/*
+ * Staging is the half of an append that runs without the lock. Each function here reads one form
+ * of input, checks and encodes its rows, and leaves them in a workspace for the appender. It
+ * touches nothing but that workspace and the immutable shapes, so it can be repeated if the table
+ * changes.
+ */
+#ifndef SRL_STAGE_H
+#define SRL_STAGE_H
+
+#include "append/workspace.h"
+#include "input/arrow_rows.h"
+
+/*
+ * Stages the rows of `input` from number `first` on, as many as fit. `workspace->staged` starts
+ * zeroed. A failure is about the row that follows the staged ones, which are still good.
+ */
+typedef srload_status srl_stage(srl_workspace *workspace, void *input, size_t first,
+                                srload_error **err);
+
+/* Values in the order of the sink's columns. Several rows lie end to end. */
+typedef struct srl_values_input {
+    const srload_value *values;
+    size_t count; /* Each row has this many. */
+    union {
+        bool is_delete;   /* srl_stage_row() reads this, */
+        size_t row_count; /* and srl_stage_rows() this. */
+    };
+} srl_values_input;
+
+srl_stage srl_stage_row, srl_stage_rows;
+
+typedef struct srl_named_input {
+    const char *const *names;
+    const srload_value *values;
+    size_t count;
+} srl_named_input;
+
+srl_stage srl_stage_named;
+
+/* The input of these two is an srl_span. */
+srl_stage srl_stage_json, srl_stage_raw;
+
+/* A Debezium event, which comes to no row, one, or a delete and then an upsert. */
+typedef struct srl_change_input {
+    srl_span key, event;
+} srl_change_input;
+
+srl_stage srl_stage_change;
+
+/* An Arrow record batch. The caller sets the first two members, and frees it afterwards. */
+typedef struct srl_arrow_input {
+    const struct ArrowSchema *schema;
+    const struct ArrowArray *batch;
+
+    srl_shape *shape; /* The reader has matched the batch's columns to this one's fields. */
+    srl_arrow_rows reader;
+    size_t chunk_first, chunk_end; /* The reader holds the values of these rows. */
+} srl_arrow_input;
+
+srl_stage srl_stage_arrow;
+void srl_arrow_input_free(srl_arrow_input *input);
+
+#endif
