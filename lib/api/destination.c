@@ -99,25 +99,6 @@ srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *giv
     return note_spool_terms(sink, spool, err);
 }
 
-/* A shape keeps its keys as the option primary_key, which is how a spool's manifest has them. */
-srload_status srl_sink_add_extra_keys(srload_sink *sink, srload_error **err)
-{
-    const srl_names *extra = sink->store.extra_keys;
-    if (extra == NULL || extra->count == 0) {
-        return SRLOAD_OK;
-    }
-    srl_buf keys = {0};
-    srl_buf_put_text(&keys, srl_config_get(&sink->config, "primary_key"));
-    for (size_t i = 0; i < extra->count; i++) {
-        srl_buf_printf(&keys, ",`%s`", extra->items[i]);
-    }
-    const char *text = srl_buf_text(&keys);
-    srload_status status =
-        keys.failed ? srl_fail_nomem(err) : srl_config_put(&sink->config, "primary_key", text, err);
-    srl_buf_free(&keys);
-    return status;
-}
-
 const char *srload_sink_guarantee(srload_sink *sink)
 {
     if (srl_sink_lock(sink, NULL) != SRLOAD_OK) {

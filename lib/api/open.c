@@ -60,7 +60,6 @@ static srload_status open_destination(srload_sink *sink, srload_error **err)
     if (capabilities->ignores_batch_interval) {
         options->batch_interval_ms = INT32_MAX;
     }
-    SRL_TRY(srl_sink_add_extra_keys(sink, err));
     if (options->name == NULL) {
         const char *table = srl_config_get(&sink->config, "table");
         options->name = table != NULL ? table : srl_config_get(&sink->config, "destination");
@@ -193,6 +192,7 @@ static srload_status read_options(srload_sink *sink, const srload_config *given,
     SRL_TRY(open_destination(sink, err));
     SRL_TRY(srl_shape_new(sink->driver->row_format, config, &sink->shapes.first, err));
     sink->shapes.first->format.destination = sink->store.destination;
+    SRL_TRY(srl_layout_add_keys(&sink->shapes.first->layout, sink->store.extra_keys, err));
     sink->shapes.current = srl_shape_hold(sink->shapes.first);
     if (!srl_config_has(config, "on_failure") &&
         sink->shapes.current->layout.options.enable_upsert_delete) {

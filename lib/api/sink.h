@@ -80,7 +80,6 @@ srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error
 /* ---- Without the lock ---------------------------------------------------------------------- */
 
 /* destination.c: also fills the config, from the given one and its driver's defaults. */
-srload_status srl_sink_add_extra_keys(srload_sink *sink, srload_error **err);
 srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
                                      srl_spool_settings *spool, srload_error **err);
 

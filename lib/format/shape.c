@@ -59,14 +59,14 @@ static void put_option(srl_buf *out, const char *key, srl_span value)
     srl_json_put_string(out, value);
 }
 
-/* A manifest gives the order of the fields as the option `columns`. */
-static void put_names(srl_buf *out, const srl_names *names)
+/* A manifest gives a list of names as the option that would set it. */
+static void put_names(srl_buf *out, const char *key, const srl_names *names)
 {
     srl_buf list = {0};
     for (size_t i = 0; i < names->count; i++) {
         srl_buf_printf(&list, "%s`%s`", i > 0 ? "," : "", names->items[i]);
     }
-    put_option(out, "columns", srl_buf_span(&list));
+    put_option(out, key, srl_buf_span(&list));
     out->failed |= list.failed;
     srl_buf_free(&list);
 }
@@ -81,12 +81,14 @@ static char *describe(const srl_shape *shape)
     for (size_t i = 0; i < shape->config.count; i++) {
         const srl_setting *setting = &shape->config.settings[i];
         bool is_replaced = shape->has_derived_names && strcmp(setting->key, "columns") == 0;
-        if (strcmp(setting->key, "schema") != 0 && !is_replaced) {
+        if (strcmp(setting->key, "primary_key") == 0) {
+            put_names(&out, setting->key, &shape->layout.keys);
+        } else if (strcmp(setting->key, "schema") != 0 && !is_replaced) {
             put_option(&out, setting->key, srl_span_of(setting->value));
         }
     }
     if (shape->has_derived_names) {
-        put_names(&out, &shape->layout.names);
+        put_names(&out, "columns", &shape->layout.names);
     }
     srl_buf_put_text(&out, "},\"table\":");
     srl_schema_put_json(&out, &shape->layout.schema);

@@ -57,6 +57,7 @@ static srload_status build(const srl_shape *first, const srl_schema *table, bool
     SRL_TRY(srl_shape_new(first->row_format, &first->config, out, err));
     srl_shape *shape = *out;
     shape->format.destination = first->format.destination;
+    SRL_TRY(srl_layout_add_keys(&shape->layout, &first->layout.keys, err));
     shape->has_derived_names = true;
     srl_names_free(&shape->layout.names);
     SRL_TRY(list_fields(&first->layout, table, adds_columns, &shape->layout.names, err));

@@ -20,6 +20,7 @@ srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
     srl_row_options *options = &layout->options;
     SRL_TRY(srl_options_read(&srl_row_option_table, config, options, err));
     SRL_TRY(srl_names_parse("columns", options->columns, &layout->names, err));
+    SRL_TRY(srl_names_parse("primary_key", options->primary_key, &layout->keys, err));
     layout->dialect = dialect;
     layout->rules.rounding = options->rounding;
     layout->rules.keeps_instants = dialect->keeps_instants;
@@ -41,6 +42,20 @@ srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
     return status;
 }
 
+srload_status srl_layout_add_keys(srl_layout *layout, const srl_names *names, srload_error **err)
+{
+    for (size_t i = 0; names != NULL && i < names->count; i++) {
+        bool is_key = false;
+        for (size_t j = 0; j < layout->keys.count; j++) {
+            is_key |= srl_text_is(layout->keys.items[j], names->items[i]);
+        }
+        if (!is_key) {
+            SRL_TRY(srl_names_add(&layout->keys, srl_span_of(names->items[i]), err));
+        }
+    }
+    return SRLOAD_OK;
+}
+
 static srload_status assume_column(srl_schema *schema, const char *name, srload_error **err)
 {
     srl_column *column;
@@ -51,13 +66,10 @@ static srload_status assume_column(srl_schema *schema, const char *name, srload_
 
 static srload_status assume_keys(srl_layout *layout, srload_error **err)
 {
-    srl_names keys = {0};
-    srload_status status = srl_names_parse("primary_key", layout->options.primary_key, &keys, err);
-    for (size_t i = 0; i < keys.count && status == SRLOAD_OK; i++) {
-        status = assume_column(&layout->schema, keys.items[i], err);
+    for (size_t i = 0; i < layout->keys.count; i++) {
+        SRL_TRY(assume_column(&layout->schema, layout->keys.items[i], err));
     }
-    srl_names_free(&keys);
-    return status;
+    return SRLOAD_OK;
 }
 
 /* Without a schema, the options are all that is known of the table. */
@@ -119,19 +131,13 @@ static srload_status find_merge_column(srl_layout *layout, const srl_names *name
 
 static srload_status read_key_options(srl_layout *layout, srload_error **err)
 {
-    srl_names keys = {0};
+    SRL_TRY(mark_keys(&layout->schema, &layout->keys, err));
     srl_names merge = {0};
-    srload_status status = srl_names_parse("primary_key", layout->options.primary_key, &keys, err);
-    if (status == SRLOAD_OK) {
-        status = mark_keys(&layout->schema, &keys, err);
-    }
-    if (status == SRLOAD_OK) {
-        status = srl_names_parse("merge_condition", layout->options.merge_condition, &merge, err);
-    }
+    srload_status status =
+        srl_names_parse("merge_condition", layout->options.merge_condition, &merge, err);
     if (status == SRLOAD_OK) {
         status = find_merge_column(layout, &merge, err);
     }
-    srl_names_free(&keys);
     srl_names_free(&merge);
     return status;
 }
@@ -311,6 +317,7 @@ void srl_layout_free(srl_layout *layout)
     srl_free(layout->mappings);
     srl_keymap_free(&layout->index);
     srl_names_free(&layout->names);
+    srl_names_free(&layout->keys);
     srl_schema_free(&layout->schema);
     srl_zone_free(&layout->zone);
 }

@@ -67,6 +67,7 @@ typedef struct srl_layout {
     size_t mapping_count;
     const srl_column *merge_column; /* The option `merge_condition` names it; or it is NULL. */
     srl_names names;                /* These are the names in the option `columns`. */
+    srl_names keys;                 /* These come from `primary_key` and srl_layout_add_keys(). */
     srl_zone zone;
 } srl_layout;
 
@@ -94,6 +95,9 @@ static inline bool srl_delete_reads(const srl_layout *layout, const srl_field *f
  */
 srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
                               const srload_config *config, srload_error **err);
+
+/* Before the build, makes these columns keys too, unless they already are. The list may be NULL. */
+srload_status srl_layout_add_keys(srl_layout *layout, const srl_names *names, srload_error **err);
 
 /*
  * Chooses the fields, once the schema is filled. If it is still empty, they are the names in the

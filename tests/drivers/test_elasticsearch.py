@@ -65,6 +65,19 @@ class Documents(Case):
         self.assert_flushes(sink)
         self.assertEqual([each["n"] for each in self.documents(f"{self.table}-*").values()], [3])
 
+    def test_a_spool_keeps_the_fields_of_the_index_among_the_keys(self):
+        self.options = self.store.options_for(self.table + "-${region}")
+        for keys in "id", "id,Region":
+            options = {"primary_key": keys, "spool_dir": self.directory}
+            dead = self.open(batch_interval_ms=3600000, **options)
+            for region in "eu", "us":
+                dead.append(id=1, region=region)
+            dead.free()
+            sink = self.open(**options)
+            self.assert_flushes(sink)
+            self.assertEqual(sink.count("rows_loaded"), 2)
+        self.assertEqual(len(self.documents(f"{self.table}-*")), 4)
+
     def test_true_and_1_are_two_keys(self):
         self.options = self.store.options_for(self.table)
         self.store.create(self.table, dynamic=False, types={})
