@@ -1,5 +1,6 @@
 /*
- * Spaces the loads of searches for bad rows. Pure: a clock reading goes in, a due time comes out.
+ * Limits the rate of the loads that searches for bad rows make, for a store that needs_paced_loads.
+ * It does no I/O: a clock reading goes in, and a due time comes out. The monitor guards its state.
  *
  * Each load takes one of the labels that a database remembers, and each commit makes a version or a
  * part that compaction must merge. A short search stays within the bursts, and never waits.
@@ -11,16 +12,16 @@
 #include <stdint.h>
 
 enum {
-    /* StarRocks remembers 1000 labels. At this rate they last for over a minute. */
+    /* At this rate, a server that remembers 1000 labels keeps each for over a minute. */
     SRL_PACE_LOAD_BURST = 250,
     SRL_PACE_LOAD_INTERVAL_MS = 100,
 
-    /* A tablet takes 1000 versions, and compaction looks for work every second. */
+    /* This rate suits a table that holds 1000 versions, and is compacted about once a second. */
     SRL_PACE_COMMIT_BURST = 100,
     SRL_PACE_COMMIT_INTERVAL_MS = 250,
 };
 
-/* When the loads, and the commits, that were counted would have ended at their steady rates. */
+/* At their steady rates, the loads and the commits so far would have ended at these times. */
 typedef struct srl_pace {
     int64_t loads_until_ms;
     int64_t commits_until_ms;
