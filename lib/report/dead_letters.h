@@ -1,6 +1,6 @@
 /*
- * The dead-letter file, whose format is in docs/delivery.md. Any thread may write to it, since the
- * file's own lock keeps the writers apart.
+ * Writes undelivered rows to the dead-letter file, whose format is in docs/delivery.md. This module
+ * owns the file's path. It needs no monitor, since the file's own lock keeps the writers apart.
  */
 #ifndef SRL_DEAD_LETTERS_H
 #define SRL_DEAD_LETTERS_H
@@ -21,7 +21,7 @@ srload_status srl_dead_letters_open(srl_dead_letters *letters, const char *path,
                                     const char *sink_name, srload_error **err);
 void srl_dead_letters_free(srl_dead_letters *letters);
 
-/* Writes the rows of a list of events: all, or none. */
+/* Writes the rows of a list of events. After a failure the file has none of them. */
 srload_status srl_dead_letters_write(srl_dead_letters *letters, const srl_shape *shape,
                                      const srl_event *events, srload_error **err);
 

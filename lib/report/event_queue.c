@@ -110,7 +110,10 @@ static void discard(srl_event_queue *self, srl_event *event)
     srl_held_rows_release(&event->held, self->memory);
 }
 
-/* A change may empty a event, which then belongs in another list. Returns whether any changed. */
+/*
+ * Updates each event that has rows, and returns whether any changed. An event that loses its rows
+ * moves to another list.
+ */
 static bool update_events_with_rows(srl_event_queue *self,
                                     bool (*update)(srl_event_queue *, srl_event *))
 {

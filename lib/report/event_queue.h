@@ -1,14 +1,17 @@
-/* What the host has yet to hear: events until it polls, and failures until it acknowledges. */
+/*
+ * The event queue holds what the host has yet to hear: events until it polls, and failures until it
+ * acknowledges them. It owns the undelivered rows of those events. The sink's monitor guards it.
+ */
 #ifndef SRL_EVENT_QUEUE_H
 #define SRL_EVENT_QUEUE_H
 
 #include "base/label.h"
 #include "buffer/buffer.h"
 
-/* How many events without rows each queue keeps. */
+/* Each list of events without rows keeps this many, and then drops its oldest. */
 #define SRL_EVENT_LIST_MAX 1024
 
-/* An event as the sink keeps it, its rows still encoded. */
+/* This is an event as the sink keeps it, with its rows still encoded. */
 typedef struct srl_event {
     struct srl_event *next;
     uint64_t serial;
@@ -20,23 +23,23 @@ typedef struct srl_event {
     srl_mark_limit limit;
     bool is_shown;
     bool is_given_up;  /* The host does not need the rows, so they go when their room is wanted. */
-    bool is_discarded; /* That has happened. */
+    bool is_discarded; /* The rows have gone for that reason. */
 } srl_event;
 
-/* Failures, summed up. Each array has the failed, then those in doubt. */
+/* This sums up failures. Each array has the failed rows first, and then those in doubt. */
 typedef struct srl_failure_summary {
     uint64_t rows[2];
     srload_error *first[2];
-    uint64_t serial[2]; /* Of the first. */
+    uint64_t serial[2]; /* This is the serial of the first event. */
     srl_mark_limit limit;
 } srl_failure_summary;
 
-/* Apart, so that a flood of one kind pushes out only its own. */
+/* The lists are separate, so that a flood of one kind of event pushes out only that kind. */
 typedef enum srl_event_list {
     SRL_EVENTS_ROUTINE,
     SRL_EVENTS_WARNINGS,
     SRL_EVENTS_FAILURES,
-    SRL_EVENTS_WITH_ROWS, /* Failures with rows. The buffer and the spool bound it. */
+    SRL_EVENTS_WITH_ROWS, /* Only the buffer's and the spool's limits bound these failures. */
     SRL_EVENT_LIST_COUNT
 } srl_event_list;
 
@@ -51,7 +54,7 @@ typedef struct srl_event_queue {
     bool discards_rows; /* The host has given up all undelivered rows in advance. */
     bool can_free_room; /* srl_event_queue_free_room() may find something to do. */
 
-    /* A failure that is not acknowledged is in a tally, or else in a queue and not shown. */
+    /* An unacknowledged failure is in one of these summaries, or else in a list and not shown. */
     srl_failure_summary shown;
     srl_failure_summary dropped_unshown;
     uint64_t unshown_count;
@@ -60,7 +63,7 @@ typedef struct srl_event_queue {
     uint64_t rows_discarded;
 } srl_event_queue;
 
-/* Takes the event over. */
+/* Queues an event, which it takes over. */
 void srl_event_queue_post(srl_event_queue *queue, srl_event *event);
 
 /*
@@ -69,13 +72,13 @@ void srl_event_queue_post(srl_event_queue *queue, srl_event *event);
  */
 bool srl_event_queue_free_room(srl_event_queue *queue);
 
-/* Whether there are undelivered rows, and a later sink would find them all. */
+/* Returns whether there are undelivered rows, and a later sink would find them all. */
 bool srl_event_queue_is_in_spool(const srl_event_queue *queue);
 
-/* In place of a post, where there is no memory to keep the event. A failure still sticks. */
+/* Counts an event for which there is no memory. If it is a failure, flush still reports it. */
 void srl_event_queue_drop(srl_event_queue *queue, srl_event *event);
 
-/* The oldest event, which counts as shown from now on; or NULL. */
+/* Returns the oldest event, which counts as shown from now on, or NULL. */
 srl_event *srl_event_queue_take(srl_event_queue *queue);
 void srl_event_queue_put_back(srl_event_queue *queue, srl_event *event);
 void srl_event_queue_release(srl_event_queue *queue, srl_event *event);
@@ -86,13 +89,13 @@ static inline bool srl_event_queue_has_failure(const srl_event_queue *queue)
            queue->shown.first[1] != NULL;
 }
 
-/* Reports all failures that are not acknowledged, which then count as shown. OK without any. */
+/* Reports all unacknowledged failures, which then count as shown. Without any, it succeeds. */
 srload_status srl_event_queue_show_failures(srl_event_queue *queue, srload_error **err);
 
 /* Clears the failures that were shown, and gives up their rows. */
 void srl_event_queue_acknowledge(srl_event_queue *queue);
 
-/* The earliest of `limit` and the limits of failures that are not acknowledged. */
+/* Returns the earliest of `limit` and the limits of the unacknowledged failures. */
 srl_mark_limit srl_event_queue_mark_limit(const srl_event_queue *queue, srl_mark_limit limit);
 
 void srl_event_queue_free(srl_event_queue *queue);
