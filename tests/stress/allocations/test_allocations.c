@@ -268,6 +268,36 @@ static void write_a_routine_load(void)
     host_close(sink, false);
 }
 
+static int never_stop(void *context)
+{
+    return context != NULL;
+}
+
+static void write_dead_letters_as_the_host(void)
+{
+    srload_sink *sink = host_open("events", NO_REFRESH);
+    srload_error *refusal = NULL;
+    srload_sink_append_json(sink, "", 0, &refusal);
+    char *lines = NULL;
+    start_failing();
+    srload_status status = srload_thread_set_interrupt(never_stop, NULL, NULL);
+    if (status == SRLOAD_OK) {
+        status = srload_sink_format_dead_letters(sink, NULL, refusal, (const char *[]){"value"},
+                                                 ROW(srload_bytes("\xFF", 1)), &lines, NULL);
+    }
+    srload_thread_set_interrupt(NULL, NULL, NULL);
+    stop_failing();
+    ck_assert_int_eq(status, lines != NULL ? SRLOAD_OK : SRLOAD_ERR_NOMEM);
+    if (lines != NULL) {
+        assert_has(lines, "{\"version\":1,\"time\"");
+        assert_has(lines, "\",\"value_hex\":\"ff\"}\n");
+    }
+    srload_text_free(lines);
+    srload_error_free(refusal);
+    host_append(sink, 1, "a");
+    host_close(sink, false);
+}
+
 #define SCENARIO(play) #play, play
 
 static const scenario scenarios[] = {
@@ -286,6 +316,7 @@ static const scenario scenarios[] = {
     {SCENARIO(change_the_table), "events", 0},
     {SCENARIO(spool_and_adopt), "events", 0},
     {SCENARIO(write_a_routine_load), "keyed", 0},
+    {SCENARIO(write_dead_letters_as_the_host), "events", 0},
     {SCENARIO(share_a_pool), "events", 0},
     {SCENARIO(prepare_and_commit), "events", 0},
     {SCENARIO(roll_back_and_close), "events", 0},

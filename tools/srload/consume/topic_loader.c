@@ -61,7 +61,7 @@ exit_code loader_open(topic_loader *out, const route *topic_route, totals *run_t
     if (topic_route->is_debezium) {
         TRY(start_schema_refresh(out));
     }
-    return loader_poll(out); /* After a first poll, the sink discards no failed row. */
+    return loader_poll(out); /* This prints the warnings of open. */
 }
 
 void loader_close(topic_loader *self)
@@ -155,7 +155,7 @@ static exit_code handle_failure(topic_loader *self, const srload_event *event)
 {
     if (has_cause(event, "table_changed") || has_cause(event, "not_sent") ||
         has_cause(event, "closed")) {
-        return START_OVER; /* The messages may well suit a sink that opens now. */
+        return START_OVER; /* The messages may suit a sink that is opened now. */
     }
     /* Any other cause would fail every batch, and drain the whole topic into the dead letters. */
     bool is_rows_fault = has_cause(event, "bad_rows") || has_cause(event, "isolation_exhausted");
