@@ -268,31 +268,15 @@ static void write_a_routine_load(void)
     host_close(sink, false);
 }
 
-static int never_stop(void *context)
-{
-    return context != NULL;
-}
-
 static void write_dead_letters_as_the_host(void)
 {
     srload_sink *sink = host_open("events", NO_REFRESH);
     srload_error *refusal = NULL;
     srload_sink_append_json(sink, "", 0, &refusal);
-    char *lines = NULL;
     start_failing();
-    srload_status status = srload_thread_set_interrupt(never_stop, NULL, NULL);
-    if (status == SRLOAD_OK) {
-        status = srload_sink_format_dead_letters(sink, NULL, refusal, (const char *[]){"value"},
-                                                 ROW(srload_bytes("\xFF", 1)), &lines, NULL);
-    }
-    srload_thread_set_interrupt(NULL, NULL, NULL);
+    host_set_interrupt();
+    host_format_dead_letter(sink, refusal);
     stop_failing();
-    ck_assert_int_eq(status, lines != NULL ? SRLOAD_OK : SRLOAD_ERR_NOMEM);
-    if (lines != NULL) {
-        assert_has(lines, "{\"version\":1,\"time\"");
-        assert_has(lines, "\",\"value_hex\":\"ff\"}\n");
-    }
-    srload_text_free(lines);
     srload_error_free(refusal);
     host_append(sink, 1, "a");
     host_close(sink, false);

@@ -181,6 +181,30 @@ void host_append_stream(srload_sink *sink, arrow_source source)
     told.accepted += (long)taken;
 }
 
+static int never_stop(void *context)
+{
+    return context != NULL;
+}
+
+void host_set_interrupt(void)
+{
+    is_done(CALL(srload_thread_set_interrupt(never_stop, NULL, ERR)));
+    require(CALL(srload_thread_set_interrupt(NULL, NULL, ERR)) == SRLOAD_OK);
+}
+
+void host_format_dead_letter(srload_sink *sink, const srload_error *refusal)
+{
+    const char *name = "value";
+    srload_value value = srload_bytes("\xFF", 1);
+    char *lines;
+    if (is_done(CALL(
+            srload_sink_format_dead_letters(sink, NULL, refusal, &name, &value, 1, &lines, ERR)))) {
+        assert_has(lines, "{\"version\":1,\"time\"");
+        assert_has(lines, "\",\"value_hex\":\"ff\"}\n");
+    }
+    srload_text_free(lines);
+}
+
 void host_sync(srload_sink *sink)
 {
     if (sink != NULL) {

@@ -38,6 +38,8 @@ void host_append_change(srload_sink *sink, const char *event);         /* Of one
 void host_append_doubtful_json(srload_sink *sink, const char *object); /* It may be refused. */
 void host_append_rows(srload_sink *sink, const srload_value *pairs, size_t row_count);
 void host_append_stream(srload_sink *sink, arrow_source source); /* Its last row is refused. */
+void host_set_interrupt(void);
+void host_format_dead_letter(srload_sink *sink, const srload_error *refusal);
 void host_sync(srload_sink *sink);
 void host_flush(srload_sink *sink);
 void host_poll_all(srload_sink *sink);
