@@ -8,15 +8,15 @@ enum {
     DOUBLE_DIGITS = 15
 };
 
-/* A field whose column is gone, has another type, or has gained a reader. */
+/* This is a field whose column is gone, has another type, or may have altered stored values. */
 typedef struct srl_field_change {
     size_t field;
     const srl_column *column; /* It is NULL where the column is gone. */
-    bool has_new_reader;      /* Something began to read it after the request was written. */
+    bool may_be_altered;      /* The row format's may_have_altered says so. */
     bool has_failed_a_row;
 } change;
 
-static bool has_new_reader(const srl_table_diff *diff, const srl_field *field)
+static bool may_have_altered(const srl_table_diff *diff, const srl_field *field)
 {
     const srl_format *format = diff->format;
     return diff->sent_for != NULL && format->ops->may_have_altered != NULL &&
@@ -29,16 +29,16 @@ static bool find_changes(srl_table_diff *diff, const srl_schema *table)
     for (size_t i = 0; i < layout->count; i++) {
         const srl_field *field = &layout->fields[i];
         const srl_column *now = srl_schema_find(table, field->name.data);
-        bool is_read_anew = field->column != NULL && now != NULL && has_new_reader(diff, field);
+        bool may_be_altered = field->column != NULL && now != NULL && may_have_altered(diff, field);
         if (field->column != NULL &&
-            (now == NULL || is_read_anew ||
+            (now == NULL || may_be_altered ||
              !srl_type_widens_to(field->type, &now->type, layout->dialect) ||
              (field->type->kind != SRL_ANY && srl_type_narrows(&now->type, field->type)))) {
             change *found = srl_push(&diff->changes, &diff->change_count, sizeof *found);
             if (found == NULL) {
                 return false;
             }
-            *found = (change){.field = i, .column = now, .has_new_reader = is_read_anew};
+            *found = (change){.field = i, .column = now, .may_be_altered = may_be_altered};
         }
     }
     return true;
@@ -59,12 +59,12 @@ static bool takes_deletes(const srl_layout *layout, const srl_schema *table)
     return true;
 }
 
-static bool is_plain(const srl_type *type)
+static bool is_scalar(const srl_type *type)
 {
     return type->kind < SRL_JSON && type->kind != SRL_VARBINARY;
 }
 
-/* The text goes as it is, and the server reads an integer such as 1.0 or 1e3 through a double. */
+/* The text is sent as it is, and a store may read an integer such as 1e3 through a double. */
 static bool keeps_digits(const srl_type *type, srl_cell *cell, srl_span text)
 {
     srl_span digits = srl_cell_spell(cell);
@@ -72,17 +72,26 @@ static bool keeps_digits(const srl_type *type, srl_cell *cell, srl_span text)
            srl_span_equals(digits, text);
 }
 
+/* Returns how many bytes the stored text of a VARBINARY stands for. */
+static size_t count_bytes(const srl_dialect *dialect, srl_span text)
+{
+    while (text.size > 0 && text.data[text.size - 1] == '=') {
+        text.size--;
+    }
+    return dialect->writes_bytes_as_hex ? text.size / 2 : text.size * 3 / 4;
+}
+
 static bool fits_type(const srl_layout *layout, const srl_type *was, const srl_type *now,
                       srl_span text)
 {
     if (was->kind == SRL_VARBINARY && now->kind == SRL_VARBINARY) {
-        return text.size / 2 <= now->length;
+        return count_bytes(layout->dialect, text) <= now->length;
     }
     srload_value value = srload_text(text.data, text.size);
     srl_rules rules = {.keeps_instants = layout->rules.keeps_instants,
                        .zone = now->limits.is_wall_clock ? layout->rules.zone : NULL};
     srl_cell cell;
-    return is_plain(was) && is_plain(now) &&
+    return is_scalar(was) && is_scalar(now) &&
            srl_check_for(now)(now, &value, &rules, &cell, NULL) == SRLOAD_OK &&
            keeps_digits(now, &cell, text);
 }
@@ -137,30 +146,30 @@ static bool survives(srl_table_diff *diff, const change *changed, srl_span text)
                : may_be_absent(diff, field, text);
 }
 
-static bool is_altered(srl_table_diff *diff, const change *changed)
+static bool is_spoilt(srl_table_diff *diff, const change *changed)
 {
     srl_span text = diff->decoder.texts[changed->field];
-    if (changed->has_new_reader) {
-        /* The marker for a DEFAULT has no text either. */
+    if (changed->may_be_altered) {
+        /* A value that was left to an expression has no text, but is at risk too. */
         return text.data != NULL ||
                diff->format->layout->fields[changed->field].absent_expression != NULL;
     }
     return text.data != NULL ? !survives(diff, changed, text) : may_lose_null(diff, changed);
 }
 
-static bool is_fit(srl_table_diff *diff)
+static bool row_fits(srl_table_diff *diff)
 {
-    bool is_fit = !(diff->refuses_deletes && diff->decoder.is_delete);
-    diff->has_failed_a_delete |= !is_fit;
-    is_fit &= !diff->refuses_all;
+    bool fits = !(diff->refuses_deletes && diff->decoder.is_delete);
+    diff->has_failed_a_delete |= !fits;
+    fits &= !diff->refuses_all;
     for (size_t i = 0; i < diff->change_count; i++) {
         change *changed = &diff->changes[i];
-        if (is_altered(diff, changed)) {
+        if (is_spoilt(diff, changed)) {
             changed->has_failed_a_row = true;
-            is_fit = false;
+            fits = false;
         }
     }
-    return is_fit;
+    return fits;
 }
 
 bool srl_table_diff_check_row(srl_table_diff *diff, srl_span row, bool *fits)
@@ -168,7 +177,7 @@ bool srl_table_diff_check_row(srl_table_diff *diff, srl_span row, bool *fits)
     if (!srl_decode_texts(&diff->decoder, row)) {
         return false;
     }
-    *fits = is_fit(diff);
+    *fits = row_fits(diff);
     return true;
 }
 
@@ -190,7 +199,7 @@ srload_error *srl_table_diff_explain(const srl_table_diff *diff)
     for (size_t i = 0; i < diff->change_count; i++) {
         const change *changed = &diff->changes[i];
         const char *name = diff->decoder.format->layout->fields[changed->field].name.data;
-        const char *problem = problems[changed->has_new_reader ? 2 : changed->column != NULL];
+        const char *problem = problems[changed->may_be_altered ? 2 : changed->column != NULL];
         if (changed->has_failed_a_row && reason == NULL) {
             reason = srl_error_new("table_changed", "%s", problem);
             srl_error_blame(&reason, name);

@@ -24,6 +24,9 @@ typedef struct srl_dialect {
      */
     bool parses_by_column_type;
 
+    /* VARBINARY is stored and read back as hex, and not as base64. */
+    bool writes_bytes_as_hex;
+
     /* A value is refused, not sent unchecked, if the server does not tell its column's type. */
     bool refuses_unknown_types;
 

@@ -4,6 +4,7 @@
 #include "base/text/text.h"
 #include "drivers/clickhouse/clickhouse.h"
 #include "format/shape.h"
+#include "format/table_diff.h"
 #include "unit/table.h"
 
 /* This format has no framing, and writes each field as a byte for its size and then its JSON. */
@@ -106,6 +107,25 @@ START_TEST(a_formats_own_refusal_names_the_column)
 }
 END_TEST
 
+START_TEST(stored_bytes_are_measured_in_their_formats_own_encoding)
+{
+    table.row_format = _i == 0 ? &srl_stream_load_format : &srl_standard_json_format;
+    open_column("VARBINARY(16)", "");
+    srl_schema now = {0};
+    assert_ok(srl_schema_parse("v VARBINARY(7)", &now, ERR));
+    srl_table_diff diff;
+    ck_assert(srl_table_diff_init(&diff, &table.format, 0, &now, NULL));
+    for (size_t size = 0; size <= 16; size++) {
+        bool fits = false;
+        assert_ok(encode((srload_value[]){srload_bytes("0123456789abcdef", size)}));
+        ck_assert(srl_table_diff_check_row(&diff, encoded(), &fits));
+        ck_assert(fits == (size <= 7));
+    }
+    srl_table_diff_free(&diff);
+    srl_schema_free(&now);
+}
+END_TEST
+
 typedef struct day_writer {
     int64_t day;
     const char *expected;
@@ -184,6 +204,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_format_gets_checked_values_and_is_read_back_through_its_json);
     tcase_add_test(tests, a_stored_delete_has_the_key_that_it_was_given);
     tcase_add_test(tests, a_formats_own_refusal_names_the_column);
+    tcase_add_loop_test(tests, stored_bytes_are_measured_in_their_formats_own_encoding, 0, 2);
     tcase_add_test(tests, threads_share_a_plan_without_changing_it);
     add_for_each(tests, a_description_gives_the_format_that_wrote_its_rows_or_is_refused,
                  descriptions);
