@@ -5,9 +5,8 @@
 static inline srload_status append_one(srload_sink *sink, srl_stage *stage, void *input,
                                        srload_error **err)
 {
-    size_t taken;
     SRL_TRY(srl_sink_check(sink, err));
-    return srl_appender_append(sink->appender, stage, input, &taken, err);
+    return srl_appender_append_one(sink->appender, stage, input, err);
 }
 
 srload_status srload_sink_append_row(srload_sink *sink, const srload_value *values, size_t count,

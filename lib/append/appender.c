@@ -68,13 +68,19 @@ srload_error *srl_appender_follow_check(srl_appender *appender, bool has_passed)
     return srl_dropped_fields_follow_check(&appender->dropped, has_passed);
 }
 
+static inline bool is_accepting(const srl_appender *appender)
+{
+    const srl_delivery *delivery = appender->parts.delivery;
+    return delivery->phase == SRL_OPEN && !srl_delivery_is_halted(delivery);
+}
+
 srload_status srl_appender_check_accepting(const srl_appender *appender, srload_error **err)
 {
+    if (is_accepting(appender)) {
+        return SRLOAD_OK;
+    }
     if (appender->parts.delivery->phase != SRL_OPEN) {
         return srl_fail_closed(err);
-    }
-    if (!srl_delivery_is_halted(appender->parts.delivery)) {
-        return SRLOAD_OK;
     }
     srload_status status = srl_event_queue_show_failures(&appender->parts.reporter->events, err);
     srl_error_prefix(err, "the sink takes no row until you acknowledge (on_failure=stop)");
@@ -97,11 +103,22 @@ static srload_status publish(srl_appender *appender, srl_workspace *workspace, s
 }
 
 /*
+ * Whether another thread has added a delete since this row was staged without its key. The buffer
+ * would have to end the batch for such a row, so it is staged again.
+ */
+static inline bool lacks_key(const srl_appender *appender, const srl_workspace *workspace,
+                             size_t index)
+{
+    return index < workspace->staged.keyless_count &&
+           srl_buffer_wants_key(appender->parts.buffer, workspace->rows[index].is_delete);
+}
+
+/*
  * Adds the staged rows that the buffer does not have yet. SRLOAD_ERR_FULL asks for a wait for room,
  * and SRLOAD_ERR_TIMEOUT for a wait for a check of the table.
  */
-static srload_status try_add(srl_appender *appender, srl_workspace *workspace, progress *call,
-                             srload_error **err)
+static inline srload_status try_add(srl_appender *appender, srl_workspace *workspace,
+                                    progress *call, srload_error **err)
 {
     const srl_staged *staged = &workspace->staged;
     SRL_TRY(srl_appender_check_accepting(appender, err));
@@ -121,16 +138,11 @@ static srload_status try_add(srl_appender *appender, srl_workspace *workspace, p
         call->added = staged->count;
     }
     for (; call->added < staged->count; call->added++) {
-        const srl_row *row = &workspace->rows[call->added];
-
-        /* Another thread has added a delete meanwhile. Without its key, a row would end the batch.
-         */
-        if (call->added < staged->keyless_count &&
-            srl_buffer_wants_key(appender->parts.buffer, row->is_delete)) {
+        if (lacks_key(appender, workspace, call->added)) {
             call->is_outdated = true;
             break;
         }
-        SRL_TRY(srl_buffer_add(appender->parts.buffer, row, err));
+        SRL_TRY(srl_buffer_add(appender->parts.buffer, &workspace->rows[call->added], err));
     }
     return SRLOAD_OK;
 }
@@ -205,91 +217,142 @@ SRL_OUT_OF_LINE static void count_dropped(srl_appender *appender, const srl_work
     }
 }
 
-/*
- * Ends a pass in which not everything went well. `status` and `problem` come from adding the rows,
- * and take precedence over those of the staging, which are about a later row.
- */
-SRL_RARE static srload_status end_unusual_pass(srl_appender *appender, srl_workspace_slot *slot,
-                                               progress *call, srload_status status,
-                                               srload_error **problem, srload_status stage_status,
-                                               srload_error *stage_problem)
+SRL_RARE static void count_refusal(srl_appender *appender)
 {
-    srl_workspace *workspace = slot->workspace;
-    if (status != SRLOAD_OK) {
-        srload_error_free(stage_problem);
-        if (workspace->staged.is_change || workspace->staged.starts_padding) {
-            srl_workspace_invalidate(workspace); /* It may know more than it has published. */
-        }
-    } else if (call->is_outdated) {
-        srload_error_free(stage_problem);
-        call->is_outdated = false;
-        srl_workspace_slot_mark_unmeasured(slot);
-        status = srl_workspace_sync(workspace, appender->parts.shapes, problem);
-        workspace->staged.has_more = true;
-    } else {
-        status = stage_status;
-        *problem = stage_problem;
-    }
-    if (status == SRLOAD_ERR_ROW) {
-        appender->parts.reporter->counters.rows_refused++;
+    appender->parts.reporter->counters.rows_refused++;
 
-        /* Or a sink whose rows all have a new field would never load, and so never read the table.
-         */
-        if (srl_shape_set_follows_table(appender->parts.shapes)) {
-            srl_table_cache_request_check_soon(appender->parts.tables);
-        }
+    /* Or a sink whose rows all have a new field would never load, and so never read the table. */
+    if (srl_shape_set_follows_table(appender->parts.shapes)) {
+        srl_table_cache_request_check_soon(appender->parts.tables);
     }
-    return status;
 }
 
-/* Stages some rows and adds them. It is called without the lock, and returns with it. */
-static srload_status make_pass(srl_appender *appender, srl_workspace_slot *slot, srl_stage *stage,
-                               void *input, progress *call, srload_error **problem)
+/* Begins a pass: stages rows from number `first` on, and then takes the lock. */
+static inline void stage_and_lock(srl_appender *appender, srl_workspace *workspace,
+                                  srl_stage *stage, void *input, size_t first)
+{
+    srl_staged *staged = &workspace->staged;
+    *staged = (srl_staged){0};
+
+    /* A new workspace stages nothing. It is out of sync, so another pass follows. */
+    if (workspace->widest != NULL) {
+        staged->status = stage(workspace, input, first, &staged->problem);
+    }
+    srl_monitor_lock_with_backoff(appender->parts.monitor);
+}
+
+/* Adds the staged rows. If it succeeds, `has_more` says whether another pass must follow. */
+static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot, progress *call,
+                                srload_error **err)
 {
     srl_workspace *workspace = slot->workspace;
-    srload_error *stage_problem = NULL;
-    workspace->staged = (srl_staged){0};
-    srload_status stage_status = workspace->widest != NULL
-                                     ? stage(workspace, input, call->taken, &stage_problem)
-                                     : SRLOAD_OK;
-
-    srl_monitor_lock_with_backoff(appender->parts.monitor);
+    srl_staged *staged = &workspace->staged;
     call->added = 0;
-    srload_status status = try_add(appender, workspace, call, problem);
+    call->is_outdated = false;
+    srload_status status = try_add(appender, workspace, call, err);
     if (status == SRLOAD_ERR_FULL || status == SRLOAD_ERR_TIMEOUT) {
-        status = wait_and_add(appender, slot, call, problem);
+        status = wait_and_add(appender, slot, call, err);
     }
     call->taken += call->added;
-    if (workspace->staged.dropped != NULL) {
+    if (staged->dropped != NULL) {
         count_dropped(appender, workspace, call->added);
     }
-    if (status != SRLOAD_OK || stage_status != SRLOAD_OK || call->is_outdated) {
-        return end_unusual_pass(appender, slot, call, status, problem, stage_status, stage_problem);
+    if (status == SRLOAD_OK && !call->is_outdated) {
+        appender->parts.reporter->counters.tombstones_skipped += staged->is_tombstone;
+        *err = staged->problem;
+        return staged->status;
     }
-    appender->parts.reporter->counters.tombstones_skipped += workspace->staged.is_tombstone;
+
+    /* The pass has not reached the row that could not be staged. */
+    srload_error_free(staged->problem);
+    if (status != SRLOAD_OK) {
+        if (staged->is_change || staged->starts_padding) {
+            srl_workspace_invalidate(workspace); /* It may know more than it has published. */
+        }
+        return status;
+    }
+    srl_workspace_slot_mark_unmeasured(slot);
+    SRL_TRY(srl_workspace_sync(workspace, appender->parts.shapes, err));
+    *staged = (srl_staged){.has_more = true};
     return SRLOAD_OK;
 }
 
-SRL_FLAT srload_status srl_appender_append(srl_appender *appender, srl_stage *stage, void *input,
-                                           size_t *taken, srload_error **err)
+/* Ends the pass that stage_and_lock() has begun in this slot, and makes any that must follow. */
+SRL_OUT_OF_LINE static srload_status make_passes(srl_appender *appender, srl_workspace_slot *slot,
+                                                 srl_stage *stage, void *input, size_t *taken,
+                                                 srload_error **err)
 {
     progress call = {0};
-    srload_error *problem = NULL;
-    srload_status status = SRLOAD_OK;
-    for (bool has_more = true; has_more && status == SRLOAD_OK;) {
-        srl_workspace_slot *slot = srl_workspace_pool_take(&appender->workspaces);
-        if (slot == NULL) {
-            status = srl_fail_nomem(&problem);
-            break;
+    for (;;) {
+        srload_error *problem = NULL;
+        srload_status status = add_staged(appender, slot, &call, &problem);
+        if (status == SRLOAD_ERR_ROW) {
+            count_refusal(appender);
         }
-        status = make_pass(appender, slot, stage, input, &call, &problem);
-        has_more = slot->workspace->staged.has_more;
+        bool has_more = slot->workspace->staged.has_more;
         srl_workspace_pool_give_back(&appender->workspaces, slot);
         srl_monitor_unlock(appender->parts.monitor);
+        *taken = call.taken;
+        if (status != SRLOAD_OK) {
+            srl_error_give(err, problem);
+            return status;
+        }
+        if (!has_more) {
+            return SRLOAD_OK;
+        }
+        if ((slot = srl_workspace_pool_take(&appender->workspaces)) == NULL) {
+            return srl_fail_nomem(err);
+        }
+        stage_and_lock(appender, slot->workspace, stage, input, call.taken);
     }
-    *taken = call.taken;
-    if (status != SRLOAD_OK) {
-        srl_error_give(err, problem);
+}
+
+srload_status srl_appender_append(srl_appender *appender, srl_stage *stage, void *input,
+                                  size_t *taken, srload_error **err)
+{
+    *taken = 0;
+    srl_workspace_slot *slot = srl_workspace_pool_take(&appender->workspaces);
+    if (slot == NULL) {
+        return srl_fail_nomem(err);
     }
-    return status;
+    stage_and_lock(appender, slot->workspace, stage, input, 0);
+    return make_passes(appender, slot, stage, input, taken, err);
+}
+
+/* Whether try_add() would do nothing but hand one staged row to the buffer. */
+static inline bool is_plain_row(const srl_appender *appender, const srl_workspace *workspace)
+{
+    const srl_staged *staged = &workspace->staged;
+    return staged->count == 1 && !staged->is_change && !staged->starts_padding &&
+           staged->dropped == NULL && !appender->settings.is_dry_run && is_accepting(appender) &&
+           srl_workspace_is_in_sync(workspace, appender->parts.shapes) &&
+           !lacks_key(appender, workspace, 0);
+}
+
+srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, void *input,
+                                      srload_error **err)
+{
+    srl_workspace_slot *slot = srl_workspace_pool_take(&appender->workspaces);
+    if (slot == NULL) {
+        return srl_fail_nomem(err);
+    }
+    srl_workspace *workspace = slot->workspace;
+    srl_staged *staged = &workspace->staged;
+    stage_and_lock(appender, workspace, stage, input, 0);
+    if (is_plain_row(appender, workspace)) {
+        srload_status status =
+            srl_buffer_add(appender->parts.buffer, workspace->rows, &staged->problem);
+        if (status == SRLOAD_OK) {
+            srl_workspace_pool_give_back(&appender->workspaces, slot);
+            srl_monitor_unlock(appender->parts.monitor);
+            return SRLOAD_OK;
+        }
+        /* The general code waits for room, and reports any other failure as this row's. */
+        if (status == SRLOAD_ERR_FULL) {
+            srl_error_replace(&staged->problem, NULL);
+        } else {
+            *staged = (srl_staged){.problem = staged->problem, .status = status};
+        }
+    }
+    return make_passes(appender, slot, stage, input, &(size_t){0}, err);
 }

@@ -11,8 +11,7 @@ static srl_encoder *encoder_for(srl_workspace *workspace, const srl_shape *shape
 }
 
 /* Gives the row its key, if the buffer will want that for this row or after an earlier one. */
-SRL_OUT_OF_LINE static void add_key(srl_workspace *workspace, const srload_value *values,
-                                    srl_row *row)
+static inline void add_key(srl_workspace *workspace, const srload_value *values, srl_row *row)
 {
     srl_staged *staged = &workspace->staged;
     if (staged->keyless_count == staged->count &&

@@ -93,7 +93,6 @@ srload_status srl_workspace_sync(srl_workspace *workspace, const srl_shape_set *
     memcpy(workspace->change.history, history.data, history.size);
     workspace->pads_rows = shapes->pads_rows;
     workspace->version = shapes->version;
-    workspace->staged = (srl_staged){0};
     return SRLOAD_OK;
 }
 

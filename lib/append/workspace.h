@@ -25,6 +25,10 @@ typedef struct srl_staged {
     size_t keyless_count;   /* So many of the first rows were encoded while no key was wanted. */
     const srl_buf *dropped; /* A list of srl_span: the input's fields that have no column. */
 
+    /* If the row after these could not be staged, this says why. */
+    srload_error *problem;
+    srload_status status;
+
     bool has_more;       /* The input has further rows, which need another pass. */
     bool starts_padding; /* These rows ask the sink to set `pads_rows`. */
     bool is_change;      /* They come from a change event, which may have added to the history. */
@@ -74,7 +78,7 @@ static inline void srl_workspace_invalidate(srl_workspace *workspace)
     workspace->version = UINT64_MAX;
 }
 
-/* Takes a new snapshot. It discards the staged rows. */
+/* Takes a new snapshot. The staged rows are no longer valid afterwards. */
 srload_status srl_workspace_sync(srl_workspace *workspace, const srl_shape_set *shapes,
                                  srload_error **err);
 

@@ -8,6 +8,9 @@ srload_status srl_cdc_change_init(srl_cdc_change *change, const srl_layout *layo
                                   const srload_config *config, srload_error **err)
 {
     change->layout = layout;
+    for (size_t i = 0; i < layout->count; i++) {
+        change->has_date_field |= layout->fields[i].type->kind == SRL_DATE;
+    }
     change->values = srl_alloc(layout->count, sizeof *change->values);
     change->old_key = srl_alloc(layout->count, sizeof *change->old_key);
     change->hints = srl_alloc(layout->count, sizeof *change->hints);
@@ -71,7 +74,8 @@ static srload_status convert_image(srl_cdc_change *change, srl_cdc_image image, 
     for (size_t i = 0; i < layout->count; i++) {
         values[i] = srload_absent();
     }
-    change->history->is_isostring |= has_isostring_date(layout, image.members);
+    change->history->is_isostring |=
+        change->has_date_field && has_isostring_date(layout, image.members);
     for (size_t i = 0; i < image.members->count; i++) {
         const srl_cdc_member *member = &image.members->items[i];
         size_t index = member->field_index;

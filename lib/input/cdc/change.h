@@ -33,6 +33,7 @@ typedef struct srl_cdc_change {
     srl_buf dropped; /* A list of srl_span: the fields of an upsert that have no column. */
 
     const srl_layout *layout;
+    bool has_date_field;
     srl_cdc_encoding *hints;
     srl_cdc_history *history;
     srl_cdc_event event, key;
