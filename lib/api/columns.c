@@ -1,4 +1,4 @@
-/* A sink's columns, as they were at open. */
+/* The public calls that describe a sink's columns, as they were at open. They need no lock. */
 #include "api/sink.h"
 
 size_t srload_sink_column_count(const srload_sink *sink)

@@ -1,4 +1,4 @@
-/* The public calls on a config. */
+/* The public calls that build a config, and that list and redact options. */
 #include "api/options.h"
 #include "base/alloc.h"
 #include "base/text/text.h"

@@ -7,7 +7,7 @@ static srl_dead_letter_head head_of(const srload_sink *sink, const srload_event 
                                     const srload_error *refusal)
 {
     return (srl_dead_letter_head){
-        .sink_name = sink->options.name,
+        .sink_name = sink->settings.options.name,
         .label = srload_event_label(event),
         .cause = event != NULL ? srload_event_cause(event) : srload_error_cause(refusal),
         .reason = event != NULL ? srload_event_message(event) : srload_error_message(refusal),

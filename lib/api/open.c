@@ -1,73 +1,10 @@
-/* Making a sink, and releasing it. */
+/* Opens a sink, by creating its modules and connecting them, and frees it. */
 #include "api/sink.h"
 #include "base/alloc.h"
 #include "base/os/output.h"
-#include "base/text/text.h"
 #include "delivery/order.h"
 
-static srload_status join_pool(srload_sink *sink, srload_error **err)
-{
-    const srl_sink_options *options = &sink->options;
-    size_t limit = (size_t)options->buffer_max_bytes;
-    SRL_TRY(srl_pool_join(&sink->pool_client, options->pool, limit, err));
-    if (sink->pool_client.budget->limit != limit &&
-        srl_config_has(&sink->config, "buffer_max_bytes")) {
-        return srl_bad_option(err, "the pool has a buffer_max_bytes of %zu; give the same, or none",
-                              sink->pool_client.budget->limit);
-    }
-    return SRLOAD_OK;
-}
-
-static srload_status check_options(const srload_sink *sink, srload_error **err)
-{
-    const srl_sink_options *options = &sink->options;
-    if (sink->policy.transactional && options->spool_dir != NULL) {
-        return srl_bad_option(err,
-                              "transactional rules out spool_dir: after a crash the host "
-                              "replays from its checkpoint, and spooled rows would load twice");
-    }
-    if (options->dry_run && (sink->policy.transactional || options->spool_dir != NULL)) {
-        return srl_bad_option(err, "dry_run rules out spool_dir and transactional, which act on "
-                                   "the rows of earlier sinks");
-    }
-    if (!srl_compression_is_built((srl_compression)options->compression)) {
-        return srl_bad_option(err, "this libsrload was built without the library for that "
-                                   "compression; install its headers, and build again");
-    }
-    return SRLOAD_OK;
-}
-
-static srload_status open_destination(srload_sink *sink, srload_error **err)
-{
-    srl_sink_options *options = &sink->options;
-    srl_driver_settings settings = {.load_timeout_ms = sink->policy.load_timeout_ms,
-                                    .max_in_flight = options->max_in_flight,
-                                    .batch_max_rows = options->batch_max_rows,
-                                    .is_dry_run = options->dry_run,
-                                    .is_transactional = sink->policy.transactional,
-                                    .waits_visible = sink->policy.wait_visible,
-                                    .fails_whole_batches =
-                                        options->on_bad_row == SRL_ON_BAD_ROW_FAIL_BATCH,
-                                    .allows_unchecked = options->allow_unchecked,
-                                    .compression = (srl_compression)options->compression};
-    SRL_TRY(sink->driver->open(&sink->config, &settings, &sink->store, err));
-    const srl_capabilities *capabilities = &sink->store.capabilities;
-    sink->policy.has_no_labels = sink->store.by_label == NULL;
-    sink->policy.requests_may_be_late = capabilities->requests_may_be_late;
-    if (capabilities->compresses_itself) {
-        options->compression = SRL_COMPRESSION_NONE;
-    }
-    if (capabilities->ignores_batch_interval) {
-        options->batch_interval_ms = INT32_MAX;
-    }
-    if (options->name == NULL) {
-        const char *table = srl_config_get(&sink->config, "table");
-        options->name = table != NULL ? table : srl_config_get(&sink->config, "destination");
-    }
-    return srl_span_is_one_line(srl_span_of(options->name))
-               ? SRLOAD_OK
-               : srl_bad_option(err, "name must be one line of UTF-8");
-}
+/* ---- A module reaches those that come after it only through these callbacks ----------------- */
 
 static void wake_sender(void *client, int64_t at_ms)
 {
@@ -84,50 +21,6 @@ static srload_error *on_check_ended(void *sink, bool has_passed)
     return srl_appender_follow_check(((srload_sink *)sink)->appender, has_passed);
 }
 
-static void connect_table_cache(srload_sink *sink)
-{
-    sink->monitor.wake_sender = wake_sender;
-    sink->monitor.sender = &sink->pool_client;
-    srl_table_cache_init(&sink->tables, &sink->monitor, sink->options.schema_refresh_ms);
-    sink->refresh = (srl_schema_refresh){.monitor = &sink->monitor,
-                                         .store = &sink->store,
-                                         .cache = &sink->tables,
-                                         .shapes = &sink->shapes,
-                                         .buffer = sink->buffer,
-                                         .reporter = &sink->reporter,
-                                         .allow_unchecked = sink->options.allow_unchecked,
-                                         .context = sink,
-
-                                         .on_table_changed = on_table_changed,
-                                         .on_check_ended = on_check_ended};
-}
-
-static srload_status make_buffer(srload_sink *sink, srl_spool_settings spool, srload_error **err)
-{
-    const srl_sink_options *options = &sink->options;
-    const srl_capabilities *capabilities = &sink->store.capabilities;
-    spool.directory = options->spool_dir;
-    spool.max_bytes = (uint64_t)options->spool_max_bytes;
-    spool.take_over = options->spool_take_over;
-    spool.table = sink->store.identity;
-    spool.addresses = sink->store.addresses;
-    spool.local_place = sink->store.place;
-    spool.can_identify_cluster = sink->store.table.identify != NULL;
-    spool.commit_horizon_ms = srl_commit_horizon_ms(&sink->policy);
-    srl_buffer_settings settings = {.batch_max_rows = (uint64_t)options->batch_max_rows,
-                                    .body_max_bytes = (size_t)options->batch_max_bytes,
-                                    .batch_interval_ms = options->batch_interval_ms,
-                                    .compresses = options->compression != SRL_COMPRESSION_NONE,
-                                    .keeps_every_change = capabilities->wants_every_change,
-                                    .needs_one_row_per_key = capabilities->needs_one_row_per_key,
-                                    .filters_rows = capabilities->filters_rows,
-                                    .spool = spool};
-    SRL_TRY(
-        srl_buffer_new(&settings, &sink->monitor, sink->pool_client.budget, &sink->buffer, err));
-    sink->memory = srl_buffer_memory(sink->buffer);
-    return SRLOAD_OK;
-}
-
 static void take_prepared(void *sink, srl_prepared *loads)
 {
     srl_txn_add_prepared(((srload_sink *)sink)->txn, loads);
@@ -138,17 +31,72 @@ static void free_idle_memory(void *sink, bool is_room_needed, int64_t *wake_ms)
     srl_appender_free_idle_memory(((srload_sink *)sink)->appender, is_room_needed, wake_ms);
 }
 
+/* ---- The steps that need no network --------------------------------------------------------- */
+
+static srload_status open_store(srload_sink *sink, srload_error **err)
+{
+    srl_sink_settings *settings = &sink->settings;
+    srl_driver_settings for_driver = srl_settings_for_driver(settings);
+    SRL_TRY(settings->driver->open(&settings->config, &for_driver, &sink->store, err));
+    return srl_sink_settings_fit_store(settings, &sink->store, err);
+}
+
+/* The shape is built later, when the table is known. */
+static srload_status begin_first_shape(srload_sink *sink, srload_error **err)
+{
+    srl_shape_set *shapes = &sink->shapes;
+    SRL_TRY(srl_shape_new(sink->settings.driver->row_format, &sink->settings.config, &shapes->first,
+                          err));
+    shapes->first->format.destination = sink->store.destination;
+    shapes->current = srl_shape_hold(shapes->first);
+    return srl_layout_add_keys(&shapes->first->layout, sink->store.extra_keys, err);
+}
+
+static srload_status join_pool(srload_sink *sink, srload_error **err)
+{
+    const srl_sink_options *options = &sink->settings.options;
+    size_t limit = (size_t)options->buffer_max_bytes;
+    SRL_TRY(srl_pool_join(&sink->pool_client, options->pool, limit, err));
+    if (sink->pool_client.budget->limit != limit &&
+        srl_config_has(&sink->settings.config, "buffer_max_bytes")) {
+        return srl_bad_option(err, "the pool has a buffer_max_bytes of %zu; give the same, or none",
+                              sink->pool_client.budget->limit);
+    }
+    sink->monitor.wake_sender = wake_sender;
+    sink->monitor.sender = &sink->pool_client;
+    return SRLOAD_OK;
+}
+
+static srload_status make_buffer_and_reporter(srload_sink *sink, srload_error **err)
+{
+    srl_buffer_settings for_buffer = srl_settings_for_buffer(&sink->settings, &sink->store);
+    SRL_TRY(
+        srl_buffer_new(&for_buffer, &sink->monitor, sink->pool_client.budget, &sink->buffer, err));
+    srl_reporter_settings for_reporter = srl_settings_for_reporter(&sink->settings);
+    return srl_reporter_init(&sink->reporter, &for_reporter, &sink->monitor,
+                             srl_buffer_memory(sink->buffer), err);
+}
+
+static void init_table_cache(srload_sink *sink)
+{
+    srl_table_cache_init(&sink->tables, &sink->monitor, sink->settings.options.schema_refresh_ms);
+    sink->refresh = (srl_schema_refresh){.monitor = &sink->monitor,
+                                         .store = &sink->store,
+                                         .cache = &sink->tables,
+                                         .shapes = &sink->shapes,
+                                         .buffer = sink->buffer,
+                                         .reporter = &sink->reporter,
+                                         .allow_unchecked = sink->settings.options.allow_unchecked,
+                                         .context = sink,
+
+                                         .on_table_changed = on_table_changed,
+                                         .on_check_ended = on_check_ended};
+}
+
 static void init_delivery(srload_sink *sink)
 {
-    const srl_sink_options *options = &sink->options;
-    srl_delivery_settings settings = {
-        .policy = sink->policy,
-        .compression = (srl_compression)options->compression,
-        .batch_interval_ms = options->batch_interval_ms,
-        .max_in_flight = options->max_in_flight,
-        .isolate_max_loads = options->isolate_max_loads,
-        .isolates_bad_rows = options->on_bad_row == SRL_ON_BAD_ROW_ISOLATE,
-        .stops_on_failure = options->on_failure == SRL_ON_FAILURE_STOP};
+    srl_delivery_settings settings =
+        srl_settings_for_delivery(&sink->settings, &sink->shapes.first->layout.options);
     srl_delivery_parts parts = {.monitor = &sink->monitor,
                                 .client = &sink->pool_client,
                                 .store = &sink->store,
@@ -164,11 +112,8 @@ static void init_delivery(srload_sink *sink)
 
 static srload_status make_appender(srload_sink *sink, srload_error **err)
 {
-    srl_appender_settings settings = {.timeout_ms = sink->options.append_timeout_ms,
-                                      .is_dry_run = sink->options.dry_run,
-                                      .uses_keys =
-                                          sink->shapes.first->layout.options.enable_upsert_delete ||
-                                          sink->store.capabilities.needs_one_row_per_key};
+    srl_appender_settings settings = srl_settings_for_appender(
+        &sink->settings, &sink->shapes.first->layout.options, &sink->store);
     srl_appender_parts parts = {.monitor = &sink->monitor,
                                 .shapes = &sink->shapes,
                                 .tables = &sink->tables,
@@ -178,107 +123,60 @@ static srload_status make_appender(srload_sink *sink, srload_error **err)
     return srl_appender_new(&settings, &parts, &sink->appender, err);
 }
 
-/* Everything that can be judged without the network. */
-static srload_status read_options(srload_sink *sink, const srload_config *given, srload_error **err)
+static srload_status make_modules(srload_sink *sink, const srload_config *config,
+                                  srload_error **err)
 {
-    const srload_config *config = &sink->config;
-    srl_sink_options *options = &sink->options;
-    srl_spool_settings spool = {0};
-    SRL_TRY(srl_sink_choose_driver(sink, given, &spool, err));
-    SRL_TRY(srl_options_read(&srl_sink_option_table, config, options, err));
-    SRL_TRY(srl_options_read(&srl_policy_option_table, config, &sink->policy, err));
-    SRL_TRY(srl_labels_init(&sink->labels, options->label_prefix, err));
-    SRL_TRY(check_options(sink, err));
-    SRL_TRY(open_destination(sink, err));
-    SRL_TRY(srl_shape_new(sink->driver->row_format, config, &sink->shapes.first, err));
-    sink->shapes.first->format.destination = sink->store.destination;
-    SRL_TRY(srl_layout_add_keys(&sink->shapes.first->layout, sink->store.extra_keys, err));
-    sink->shapes.current = srl_shape_hold(sink->shapes.first);
-    if (!srl_config_has(config, "on_failure") &&
-        sink->shapes.current->layout.options.enable_upsert_delete) {
-        options->on_failure = SRL_ON_FAILURE_STOP;
-    }
+    SRL_TRY(srl_sink_settings_read(&sink->settings, config, err));
+    SRL_TRY(srl_labels_init(&sink->labels, sink->settings.options.label_prefix, err));
+    SRL_TRY(open_store(sink, err));
+    SRL_TRY(begin_first_shape(sink, err));
     SRL_TRY(join_pool(sink, err));
-    SRL_TRY(make_buffer(sink, spool, err));
-    connect_table_cache(sink);
-    srl_reporter_settings reporting = {.sink_name = options->name,
-                                       .log_level = (srl_log_level)options->log_level,
-                                       .dead_letter_path = options->dead_letter_path,
-                                       .discard_undelivered = options->discard_undelivered};
-    SRL_TRY(srl_reporter_init(&sink->reporter, &reporting, &sink->monitor, sink->memory, err));
-    srl_txn_settings transactions = {.store = &sink->store,
-                                     .policy = &sink->policy,
-                                     .labels = &sink->labels,
-                                     .reporter = &sink->reporter};
+    SRL_TRY(make_buffer_and_reporter(sink, err));
+    init_table_cache(sink);
     init_delivery(sink);
     SRL_TRY(make_appender(sink, err));
+    srl_txn_settings transactions = {.store = &sink->store,
+                                     .policy = &sink->settings.policy,
+                                     .labels = &sink->labels,
+                                     .reporter = &sink->reporter};
     return srl_txn_new(&transactions, &sink->txn, err);
 }
 
-/* Where the user allows unchecked rows, the probe will still test the account's password. */
-static srload_status read_schema(srload_sink *sink, srl_connection *connection,
-                                 srload_error **warnings, srload_error **err)
-{
-    srl_layout *layout = &sink->shapes.current->layout;
-    srload_error *problem = NULL;
-    srload_status status =
-        sink->store.table.read_schema(connection, &layout->schema, warnings, &problem);
-    if (status == SRLOAD_ERR_AUTH && layout->names.count > 0 && sink->options.allow_unchecked) {
-        srl_warn(warnings,
-                 srl_error_new("unchecked",
-                               "values and column names go unchecked, since this account may not "
-                               "read the schema; grant it SELECT"));
-        srload_error_free(problem);
-        return SRLOAD_OK;
-    }
-    if (status != SRLOAD_OK) {
-        if (status == SRLOAD_ERR_AUTH) {
-            srl_error_suffix(&problem, "; to send rows without reading the table, set "
-                                       "allow_unchecked=true, and columns or schema");
-        }
-        srl_error_give(err, problem);
-        return status;
-    }
-    return srl_table_cache_fill(&sink->tables, &layout->schema, err);
-}
+/* ---- The table ------------------------------------------------------------------------------ */
 
-/* The largest row, without its row_end. */
-static size_t row_max_bytes(const srload_sink *sink)
+static srload_status build_first_shape(srload_sink *sink, srload_error **warnings,
+                                       srload_error **err)
 {
-    size_t row_end_size = sink->shapes.current->format.row_end.size;
-    return SRL_MIN(SRL_ROW_MAX_BYTES, srl_buffer_row_max_bytes(sink->buffer) - row_end_size);
-}
-
-static srload_status prepare_rows(srload_sink *sink, srload_error **warnings, srload_error **err)
-{
-    if (sink->driver->fit_columns != NULL) {
-        SRL_TRY(
-            sink->driver->fit_columns(sink->store.destination, &sink->shapes.current->layout, err));
+    const srl_driver *driver = sink->settings.driver;
+    srl_shape *shape = sink->shapes.first;
+    if (driver->fit_columns != NULL) {
+        SRL_TRY(driver->fit_columns(sink->store.destination, &shape->layout, err));
     }
-    SRL_TRY(srl_shape_build(sink->shapes.current, row_max_bytes(sink), warnings, err));
-    return sink->driver->set_layout == NULL
-               ? SRLOAD_OK
-               : sink->driver->set_layout(sink->store.destination, &sink->shapes.current->layout,
-                                          &sink->shapes.current->format, warnings, err);
+    size_t row_max_bytes = srl_buffer_row_max_bytes(sink->buffer) - shape->format.row_end.size;
+    SRL_TRY(srl_shape_build(shape, SRL_MIN(SRL_ROW_MAX_BYTES, row_max_bytes), warnings, err));
+    return driver->set_layout == NULL ? SRLOAD_OK
+                                      : driver->set_layout(sink->store.destination, &shape->layout,
+                                                           &shape->format, warnings, err);
 }
 
 static srload_status prepare_from_server(srload_sink *sink, srl_connection *connection,
                                          srload_error **warnings, srload_error **err)
 {
     if (sink->store.table.read_schema != NULL) {
-        SRL_TRY(read_schema(sink, connection, warnings, err));
+        SRL_TRY(srl_schema_refresh_read_first(&sink->refresh, connection, warnings, err));
     }
-    SRL_TRY(prepare_rows(sink, warnings, err));
+    SRL_TRY(build_first_shape(sink, warnings, err));
     return sink->store.table.probe != NULL ? sink->store.table.probe(connection, err) : SRLOAD_OK;
 }
 
+/* With the option `schema`, open makes no request, and the first load checks the table. */
 static srload_status prepare_table(srload_sink *sink, srload_error **warnings, srload_error **err)
 {
-    const srl_layout *layout = &sink->shapes.current->layout;
+    const srl_layout *layout = &sink->shapes.first->layout;
     if (layout->options.schema != NULL) {
         sink->tables.needs_verification =
             layout->schema.count > 0 && sink->store.table.read_schema != NULL;
-        return prepare_rows(sink, warnings, err);
+        return build_first_shape(sink, warnings, err);
     }
     srl_connection *connection;
     SRL_TRY(srl_store_connect(&sink->store, SRL_NEVER, &connection, err));
@@ -287,10 +185,12 @@ static srload_status prepare_table(srload_sink *sink, srload_error **warnings, s
     return status;
 }
 
+/* ---- Open and free -------------------------------------------------------------------------- */
+
 static srload_status start(srload_sink *sink, const srload_config *config, srload_error **err)
 {
     srload_error *warnings = NULL;
-    srload_status status = read_options(sink, config, err);
+    srload_status status = make_modules(sink, config, err);
     if (status == SRLOAD_OK) {
         status = prepare_table(sink, &warnings, err);
     }
@@ -326,8 +226,8 @@ srload_status srload_sink_open(const srload_config *config, srload_sink **out, s
     return SRLOAD_OK;
 }
 
-/* What is in the spool stays there, for the next sink. */
-static void abandon_rows(srload_sink *sink)
+/* Gives back all that counts against the pool's memory limit. Spooled rows stay on disk. */
+static void leave_pool(srload_sink *sink)
 {
     srl_delivery_abandon(&sink->delivery);
     if (sink->buffer != NULL) {
@@ -339,21 +239,21 @@ static void abandon_rows(srload_sink *sink)
 
 void srload_sink_free(srload_sink *sink)
 {
-    /* A forked child leaves it be: it may be half-changed, and its sockets are the parent's. */
+    /* A forked child frees nothing: the sink may be half-changed, and shares its sockets. */
     if (sink == NULL || sink->fork_generation != srl_fork_generation) {
         return;
     }
     if (sink->pool_client.pool != NULL) {
-        abandon_rows(sink);
+        leave_pool(sink);
     }
     srl_buffer_free(sink->buffer);
     srl_txn_free(sink->txn);
     if (sink->store.destination != NULL) {
-        sink->driver->close(sink->store.destination);
+        sink->settings.driver->close(sink->store.destination);
     }
     srl_table_cache_free(&sink->tables);
     srl_shape_set_free(&sink->shapes);
-    srl_config_clear(&sink->config);
+    srl_sink_settings_free(&sink->settings);
     srl_monitor_destroy(&sink->monitor);
     srl_free(sink);
 }

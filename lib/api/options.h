@@ -1,4 +1,7 @@
-/* The sink's own options, and the list of all that there are. */
+/*
+ * The options that belong to no driver, and the list of every table of options. To add one, give it
+ * a member here and an entry in options.c, and pass it to its module in settings.c.
+ */
 #ifndef SRL_SINK_OPTIONS_H
 #define SRL_SINK_OPTIONS_H
 
@@ -23,7 +26,7 @@ typedef struct srl_sink_options {
     int64_t batch_interval_ms;
     int64_t buffer_max_bytes;
     int64_t append_timeout_ms;
-    int64_t max_in_flight; /* 0 where the table decides. */
+    int64_t max_in_flight; /* With 0, the table's keys decide. */
     const char *label_prefix;
     const char *pool;
     const char *spool_dir;
@@ -47,7 +50,7 @@ extern const srl_option_table srl_policy_option_table;
 bool srl_option_is_supported(const srl_driver *driver, const srl_option_table *table,
                              const srl_option *option);
 
-/* Every table of options, in the manual's order; NULL past the last. */
+/* Returns each table of options in the order of the manual, and NULL past the last. */
 const srl_option_table *srl_option_table_at(size_t index);
 
 #endif

@@ -1,4 +1,4 @@
-/* Events as the host gets them. */
+/* The public calls that collect an event, and read it. */
 #include "api/sink.h"
 #include "report/host_event.h"
 

@@ -1,52 +1,44 @@
-/* The handle, shared by the files that implement its calls and its sender. */
+/*
+ * The handle behind the public calls. It only holds the modules, which open.c creates and connects,
+ * and no code outside lib/api sees it. A public call checks its arguments, takes the monitor if
+ * the module needs that, and calls the module. Each module's header says what the monitor guards.
+ */
 #ifndef SRL_SINK_H
 #define SRL_SINK_H
 
-#include "api/options.h"
-#include "append/appender.h"
-#include "base/os/clock.h"
+#include "api/settings.h"
 #include "base/os/fork.h"
-#include "base/os/monitor.h"
-#include "delivery/backlog.h"
-#include "drivers/driver.h"
-#include "report/reporter.h"
 #include "txn/txn.h"
 
 struct srload_sink {
-    srl_pool_client pool_client;
-
-    /* Fixed once it is open. */
-    srload_config config;
-    srl_sink_options options;
-    srl_policy policy;
-    srl_schema_refresh refresh;
-    const srl_driver *driver;
-    srl_store store;
     unsigned fork_generation;
+    srl_sink_settings settings;
 
-    srl_labels labels;
-    srl_memory *memory; /* It is the buffer's. */
-
-    /* The lock guards everything below it. */
+    /* The modules share these. */
     srl_monitor monitor;
+    srl_pool_client pool_client;
+    srl_labels labels;
 
-    srl_shape_set shapes;
+    /* These describe the table, and keep that up to date. */
     srl_table_cache tables;
+    srl_shape_set shapes;
+    srl_schema_refresh refresh;
 
-    srl_buffer *buffer;
+    /* A row passes through these, in this order. */
     srl_appender *appender;
-
+    srl_buffer *buffer;
     srl_delivery delivery;
+    srl_store store;
     srl_txn *txn;
     srl_reporter reporter;
 };
 
+/* Call this before taking any lock: in a forked child, a thread that is gone may hold it. */
 static inline srload_status srl_sink_check(const srload_sink *sink, srload_error **err)
 {
     if (sink == NULL) {
         return srl_bad_argument(err, "the sink is NULL");
     }
-    /* Before the lock, which a thread that the child does not have may hold. */
     if (sink->fork_generation != srl_fork_generation) {
         return srl_fail(err, SRLOAD_ERR_FORKED, "forked",
                         "the sink belongs to the parent process; open a new one");
@@ -54,6 +46,7 @@ static inline srload_status srl_sink_check(const srload_sink *sink, srload_error
     return SRLOAD_OK;
 }
 
+/* Checks the sink, and on success holds its monitor. */
 static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
 {
     SRL_TRY(srl_sink_check(sink, err));
@@ -61,6 +54,7 @@ static inline srload_status srl_sink_lock(srload_sink *sink, srload_error **err)
     return SRLOAD_OK;
 }
 
+/* Releases the monitor, and returns `status`. */
 static inline srload_status srl_sink_unlock(srload_sink *sink, srload_status status)
 {
     srl_monitor_unlock(&sink->monitor);
@@ -71,16 +65,5 @@ static inline srload_status srl_check_timeout(int32_t timeout_ms, srload_error *
 {
     return timeout_ms >= -1 ? SRLOAD_OK : srl_bad_argument(err, "timeout_ms must be -1 or more");
 }
-
-/* ---- With the lock ------------------------------------------------------------------------- */
-
-/* flush.c */
-srload_status srl_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err);
-
-/* ---- Without the lock ---------------------------------------------------------------------- */
-
-/* destination.c: also fills the config, from the given one and its driver's defaults. */
-srload_status srl_sink_choose_driver(srload_sink *sink, const srload_config *given,
-                                     srl_spool_settings *spool, srload_error **err);
 
 #endif

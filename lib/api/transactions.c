@@ -1,8 +1,9 @@
 /* The public calls of two-phase commit. */
 #include "api/sink.h"
 #include "base/alloc.h"
+#include "delivery/flush.h"
 
-/* On success the caller holds the lock. */
+/* Checks the arguments that these calls share. On success the caller holds the lock. */
 static srload_status enter(srload_sink *sink, const void *argument, int32_t timeout_ms,
                            srload_error **err)
 {
@@ -11,7 +12,7 @@ static srload_status enter(srload_sink *sink, const void *argument, int32_t time
     }
     SRL_TRY(srl_check_timeout(timeout_ms, err));
     SRL_TRY(srl_sink_lock(sink, err));
-    return sink->policy.transactional
+    return sink->settings.policy.transactional
                ? SRLOAD_OK
                : srl_sink_unlock(sink,
                                  srl_bad_argument(err, "this needs the option transactional"));
@@ -22,7 +23,7 @@ static srload_status prepare_locked(srload_sink *sink, int32_t timeout_ms, char 
 {
     srl_txn_boundary boundary =
         srl_txn_boundary_at(sink->txn, srl_buffer_last_sequence(sink->buffer));
-    SRL_TRY(srl_sink_flush(sink, timeout_ms, err));
+    SRL_TRY(srl_flush(&sink->delivery, timeout_ms, err));
     if (sink->delivery.phase != SRL_OPEN) {
         return srl_fail_closed(err);
     }

@@ -2,6 +2,35 @@
 
 #include "row/verify.h"
 
+srload_status srl_schema_refresh_read_first(const srl_schema_refresh *refresh,
+                                            srl_connection *connection, srload_error **warnings,
+                                            srload_error **err)
+{
+    srl_layout *layout = &refresh->shapes->first->layout;
+    srload_error *problem = NULL;
+    srload_status status =
+        refresh->store->table.read_schema(connection, &layout->schema, warnings, &problem);
+
+    /* Open still tests the account's password, with the probe that follows. */
+    if (status == SRLOAD_ERR_AUTH && layout->names.count > 0 && refresh->allow_unchecked) {
+        srl_warn(warnings,
+                 srl_error_new("unchecked",
+                               "values and column names go unchecked, since this account may not "
+                               "read the schema; grant it SELECT"));
+        srload_error_free(problem);
+        return SRLOAD_OK;
+    }
+    if (status != SRLOAD_OK) {
+        if (status == SRLOAD_ERR_AUTH) {
+            srl_error_suffix(&problem, "; to send rows without reading the table, set "
+                                       "allow_unchecked=true, and columns or schema");
+        }
+        srl_error_give(err, problem);
+        return status;
+    }
+    return srl_table_cache_fill(refresh->cache, &layout->schema, err);
+}
+
 /* One check, from its first request until its result is stored. */
 typedef struct check {
     const srl_schema_refresh *refresh;

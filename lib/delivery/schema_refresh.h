@@ -38,6 +38,11 @@ typedef struct srl_schema_refresh {
     srload_error *(*on_check_ended)(void *context, bool has_passed);
 } srl_schema_refresh;
 
+/* At open: reads the table into the first shape, which is not yet built, and into the cache. */
+srload_status srl_schema_refresh_read_first(const srl_schema_refresh *refresh,
+                                            srl_connection *connection, srload_error **warnings,
+                                            srload_error **err);
+
 /* Checks the table, unless another check meets the need. Call it without the lock, and with `err`.
  */
 srl_check_result srl_schema_refresh_check(const srl_schema_refresh *refresh,
