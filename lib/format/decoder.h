@@ -31,7 +31,13 @@ struct srl_decoder {
 srload_status srl_decoder_init(srl_decoder *decoder, const srl_format *format, srload_error **err);
 void srl_decoder_free(srl_decoder *decoder);
 
-/* Adds a row that is not raw to `out`, as an object that append_json turns into the same row. */
+/* Whether a stored row must be decoded before the host gets it. Most raw rows need not be. */
+static inline bool srl_needs_decoding(const srl_format *format, bool is_raw)
+{
+    return !is_raw || format->ops->converts_raw_rows;
+}
+
+/* Adds such a row to `out`, as an object that append_json turns into the same row. */
 void srl_decode_to_json(srl_decoder *decoder, srl_span row, srl_buf *out);
 
 /*

@@ -196,7 +196,7 @@ static char *write_iso_datetime(char *out, const srl_fast_path *fast, const srl_
     }
     char *time = write_day_of(out, recent, micros);
     out = srl_write_time_of_day(time, (uint64_t)(micros - recent->day_micros));
-    *time = 'T';
+    *time = fast->syntax.has_space_in_times ? ' ' : 'T';
     *out = 'Z';
     return out + is_instant;
 }

@@ -18,6 +18,7 @@
 typedef struct srl_fast_syntax {
     bool is_json;             /* The row is a JSON object. Otherwise it is delimited text. */
     bool has_boolean_words;   /* Booleans are true and false, not 1 and 0. */
+    bool has_space_in_times;  /* A space stands for the T of ISO 8601. */
     bool quotes_long_numbers; /* In JSON, a DECIMAL or LARGEINT is a string. */
     srl_span ending;          /* It follows the last field of a row that is not a delete. */
 

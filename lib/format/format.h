@@ -85,16 +85,17 @@ typedef struct srl_row_format {
 
     /*
      * Takes a row that the caller has encoded, and refuses it if it could spoil its neighbours. To
-     * store the row as it is, leave encoder->row empty. To convert it, write it there, and clear
-     * SRL_ROW_IS_RAW in encoder->traits so that it is read back like any other row.
+     * store the row as it is, leave encoder->row empty. To convert it, write it there, and set
+     * converts_raw_rows: read_json must then give the row back exactly as the caller gave it.
      */
     srload_status (*take_raw)(srl_encoder *encoder, srl_span row, srload_error **err);
+    bool converts_raw_rows;
 
     /* Reading. A row from the spool may hold any bytes, so these must stay within it. */
 
     /*
      * Adds the row to `out` as an object that append_json would turn into the same row. Without
-     * memory, it sets out->failed.
+     * memory, it sets out->failed. It may use decoder->values and decoder->scratch as it likes.
      */
     void (*read_json)(srl_decoder *decoder, srl_span row, srl_buf *out);
 

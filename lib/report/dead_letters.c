@@ -53,7 +53,7 @@ static bool write_out(int file, srl_buf *lines)
 
 static void put_line(writer *self, srl_span row, bool is_raw)
 {
-    if (!is_raw) {
+    if (srl_needs_decoding(self->decoder.format, is_raw)) {
         self->object.size = 0;
         srl_decode_to_json(&self->decoder, row, &self->object);
         row = srl_buf_span(&self->object);

@@ -15,10 +15,10 @@ static bool add_row(void *context, srl_span row, bool is_raw)
     row_copier *self = context;
     srload_event *event = self->event;
     size_t offset = event->text.size;
-    if (is_raw) {
-        srl_buf_put_span(&event->text, row);
-    } else {
+    if (srl_needs_decoding(self->decoder.format, is_raw)) {
         srl_decode_to_json(&self->decoder, row, &event->text);
+    } else {
+        srl_buf_put_span(&event->text, row);
     }
     event->rows[event->held_count++] =
         (srl_event_row){offset, (uint32_t)(event->text.size - offset), is_raw};

@@ -87,6 +87,16 @@ class Case(unittest.TestCase):
         self.assert_flushes(sink)
         self.assert_counts(sink, loaded=1)
 
+    def unpack_sample(self, name):
+        """Puts a sample's files in this table's directory of a spool, and returns the spool."""
+        spool = self.directory / "adopted"
+        self.open(spool_dir=spool).free()
+        (table,) = spool.iterdir()
+        unpack_spool(f"tests/support/samples/{name}.txt", self.directory)
+        (files,) = self.directory.glob("spool/*/sink-*")
+        files.rename(table / files.name)
+        return spool
+
     def assert_counts(self, sink, **expected):
         """Those that it is not given must be 0, and all must add up."""
         counts = {name: sink.count(f"rows_{name}") for name in _OUTCOMES}
@@ -98,6 +108,14 @@ class Case(unittest.TestCase):
             action(**arguments)
         self.assertEqual(caught.exception.status, status, caught.exception)
         self.assertIn(words, str(caught.exception))
+
+    def assert_row_refused(self, words, append, **options):
+        """append(sink) is refused in a dry run too, and leaves nothing to load."""
+        for dry_run in False, True:
+            sink = self.open(dry_run=dry_run, **options)
+            self.assert_refused(library.ROW, words, append, sink=sink)
+            self.assert_flushes(sink)
+            self.assert_counts(sink)
 
     def settings(self):
         return [f"{key}={value}" for key, value in self.options.items()]

@@ -118,29 +118,36 @@ class Rows(Case):
                 if key in stored:
                     self.assertTrue(is_same(value, stored[key][name]), stored[key][name])
 
+    def append_with_bad_rows(self, sink, count, bad):
+        """Returns the keys of the rows that do not load, and of those that are handed back."""
+        is_refused = self.store.append_finds_bad_rows
+        bad = bad if self.store.has_server or is_refused else set()
+        for key in range(count):
+            if key in bad and is_refused:
+                self.assert_refused(ROW, "`v`", sink.append, **self.store.bad_row(key))
+            else:
+                sink.append(**self.store.bad_row(key) if key in bad else {"id": key})
+        return bad, set() if is_refused else bad
+
     def test_a_bad_row_is_handed_back_and_the_rest_load(self):
         self.create()
         sink = self.open()
         self.assert_refused(ROW, "`id`", sink.append, id="x")
-        bad = {3, 50, 99} if self.store.has_server else set()
-        for key in range(100):
-            sink.append(**self.store.bad_row(key) if key in bad else {"id": key})
-        self.assert_flushes(sink, LOAD if bad else OK)
+        bad, failed = self.append_with_bad_rows(sink, 100, {3, 50, 99})
+        self.assert_flushes(sink, LOAD if failed else OK)
         self.assertEqual(self.ids(), sorted(set(range(100)) - bad))
-        self.assertEqual(sink.handed_back(), [self.store.handed_back(key) for key in sorted(bad)])
+        self.assertEqual(sink.handed_back(), list(map(self.store.handed_back, sorted(failed))))
         self.assertEqual({event.cause for event in sink.seen(FAILED)} - {"bad_rows"}, set())
-        self.assert_counts(sink, loaded=100 - len(bad), failed=len(bad))
-        self.assertEqual(sink.count("rows_refused"), 1)
+        self.assert_counts(sink, loaded=100 - len(bad), failed=len(failed))
+        self.assertEqual(sink.count("rows_refused"), 1 + len(bad - failed))
 
     def test_every_good_row_loads_however_many_are_bad(self):
         self.create()
         sink = self.open()
-        bad = set(range(1, 240, 3)) if self.store.has_server else set()
-        for key in range(240):
-            sink.append(**self.store.bad_row(key) if key in bad else {"id": key})
-        self.assert_flushes(sink, LOAD if bad else OK)
+        bad, failed = self.append_with_bad_rows(sink, 240, set(range(1, 240, 3)))
+        self.assert_flushes(sink, LOAD if failed else OK)
         self.assertEqual(self.ids(), sorted(set(range(240)) - bad))
-        self.assert_counts(sink, loaded=240 - len(bad), failed=len(bad))
+        self.assert_counts(sink, loaded=240 - len(bad), failed=len(failed))
 
     @needs_deletes
     def test_the_last_change_to_a_key_wins(self):
@@ -191,10 +198,8 @@ class Rows(Case):
     def test_a_rejected_row_in_the_spool_does_not_hold_up_a_newer_sink(self):
         self.create()
         old = self.open(spool_dir=self.directory)
-        old.append(id=0)
-        old.append(**self.store.bad_row(1) if self.store.has_server else {"id": 1})
-        old.append(id=2)
-        self.assert_flushes(old, LOAD if self.store.has_server else OK)
+        _, failed = self.append_with_bad_rows(old, 3, {1})
+        self.assert_flushes(old, LOAD if failed else OK)
         new = self.open(spool_dir=self.directory)
         new.append(id=3)
         self.assert_flushes(new)

@@ -1,5 +1,6 @@
 """HBase's families, nulls and order of changes, on the real server."""
 
+import json
 import random
 import time
 
@@ -33,16 +34,17 @@ class Table(Case):
             self.assert_flushes(sink)
         self.assertEqual(self.cells(), {b"1": {"e:b": b"y"}})
 
-    def test_a_row_without_a_cell_or_a_family_fails(self):
-        sink = self.open(schema="none", family="", on_failure="continue", **{"family.a": "d"})
-        sink.append(id=1, a=None)
+    def test_a_row_without_a_cell_or_a_family_is_refused(self):
+        options = {"schema": "none", "family": "", "family.a": "d"}
+        sink = self.open(**options)
         sink.append(id=2, a="x")
-        sink.append(id=3, a="x", b="y")
-        self.assert_flushes(sink, LOAD)
+        for words, row in [
+            ("no row without a cell", {"id": 1, "a": None}),
+            ("`b`: it has no column family", {"id": 3, "a": "x", "b": "y"}),
+        ]:
+            self.assert_row_refused(words, lambda sink, row=row: sink.append(**row), **options)
+        self.assert_flushes(sink)
         self.assertEqual(self.cells(), {b"2": {"d:a": b"x"}})
-        first, second = sink.seen(FAILED)
-        self.assertIn("no row without a cell", first.message)
-        self.assertIn("`b`: it has no column family", second.message)
 
     def test_sparse_changes_end_as_they_would_one_by_one(self):
         chance, expected = random.Random(3), {}
@@ -125,11 +127,55 @@ class Table(Case):
 
     def test_a_key_without_a_type_has_one_spelling(self):
         sink = self.open(schema="")
-        for key in "1", "1.0", "1e0", "-0", '"1.5"':
+        for key in "1", '"1.5"':
             sink.append_text("json", f'{{"id":{key},"a":"x"}}')
-        self.assert_flushes(sink, LOAD)
+        for key in "1.0", "1e0", "-0":
+            row = f'{{"id":{key},"a":"x"}}'
+            self.assert_row_refused(
+                "would not find 1", lambda sink, row=row: sink.append_text("json", row), schema=""
+            )
+        self.assert_flushes(sink)
         self.assertEqual(set(self.cells()), {b"1", b"1.5"})
-        self.assert_counts(sink, loaded=2, failed=3)
+        self.assert_counts(sink, loaded=2)
+
+    def test_spooled_rows_follow_the_new_families_and_encoding(self):
+        dead = self.open(spool_dir=self.directory)
+        dead.append(id=1, a="订", b=None)
+        dead.append(id=2, a="😀")
+        dead.append(id=3, a="gone")
+        dead.delete(id=3)
+        dead.append_text("raw", '{"id":1,"c":"raw"}')
+        dead.free()
+        sink = self.open(spool_dir=self.directory, family="e", encoding="gbk")
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.cells(), {b"1": {"e:a": "订".encode("gbk"), "e:c": b"raw"}})
+        (event,) = sink.seen(FAILED)
+        self.assertEqual((event.cause, event.rows), ("bad_rows", [{"id": 2, "a": "😀"}]))
+
+    def test_a_spool_of_version_1_opens_whole(self):
+        self.options["schema"] = "id INT, v STRING, price DECIMAL(9,2), at DATETIME, data VARBINARY"
+        sink = self.open(spool_dir=self.unpack_sample("spool_1_hbase"))
+        self.assert_flushes(sink, LOAD)
+        cells = {
+            "d:v": "é\n".encode(),
+            "d:price": b"\0\0\0\2\1\xc2",
+            "d:at": b"2024-01-02 03:04:05",
+            "d:data": b"\0\xff",
+        }
+        self.assertEqual(self.cells(), {b"2": cells, b"3": {"d:v": b"raw"}})
+        self.assertEqual(sink.handed_back(), [{"id": 4, "v": None}])
+        self.assert_counts(sink, loaded=4, failed=1)
+
+    def test_fields_without_a_column_come_back_as_they_were_appended(self):
+        sink = self.open(schema="none", table="nil", max_retries=0)
+        row = {"id": "k", "a:b": "1", "n": 1, "none": None, "o": {"p": [True]}}
+        sink.append_text("json", json.dumps(row))
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(sink.handed_back(), [row])
+        twice = '{"id":1,"a":1,"a":2}'
+        self.assert_row_refused(
+            "two fields", lambda sink: sink.append_text("json", twice), schema="none"
+        )
 
     def test_rows_wait_for_a_missing_family(self):
         self.assert_refused(USAGE, "has no column family `f`", self.open, schema="", family="f")

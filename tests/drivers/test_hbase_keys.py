@@ -132,15 +132,17 @@ class Keys(Case):
         self.assertEqual(self.keys(), {b"-5|true|1.50" + end, b"7|false|0.00" + end})
 
     def assert_only_the_first_loads(self, rows, key, **options):
-        sink = self.open(primary_key="a,b", enable_upsert_delete=False, **options)
-        for a, b, _ in [(*rows[0], ""), *rows[1:]]:
-            sink.append(a=a, b=b, v=1)
-        self.assert_flushes(sink, LOAD)
+        options |= {"primary_key": "a,b", "enable_upsert_delete": False}
+        sink = self.open(**options)
+        sink.append(a=rows[0][0], b=rows[0][1], v=1)
+        for a, b, words in rows[1:]:
+            self.assert_row_refused(
+                words, lambda sink, a=a, b=b: sink.append(a=a, b=b, v=1), **options
+            )
+        self.assert_flushes(sink)
         self.assertEqual(self.keys(), {key})
-        for event, (_, _, words) in zip(sink.seen(FAILED), rows[1:], strict=True):
-            self.assertIn(words, event.message)
 
-    def test_a_key_that_another_row_could_have_fails(self):
+    def test_a_key_that_another_row_could_have_is_refused(self):
         rows = [
             ("a", "_b__c"),
             ("a___b", "c", "holds the key_delimiter"),
@@ -158,11 +160,12 @@ class Keys(Case):
         rows = [("12", 3), ("1", 23, "must fill its CHAR(2)")]
         self.assert_only_the_first_loads(rows, b"123", schema="a CHAR(2), b INT, v INT")
 
-    def test_an_empty_key_fails(self):
-        sink = self.open(schema="id STRING, v INT", on_failure="continue")
+    def test_an_empty_key_is_refused(self):
+        schema = "id STRING, v INT"
+        sink = self.open(schema=schema)
         sink.append(id="d", v=1)
-        sink.append(id="", v=1)
-        sink.delete(id="")
-        self.assert_flushes(sink, LOAD)
+        self.assert_row_refused("1 to 32767", lambda sink: sink.append(id="", v=1), schema=schema)
+        self.assert_row_refused("1 to 32767", lambda sink: sink.delete(id=""), schema=schema)
+        self.assert_flushes(sink)
         self.assertEqual(self.keys(), {b"d"})
-        self.assert_counts(sink, loaded=1, failed=2)
+        self.assert_counts(sink, loaded=1)

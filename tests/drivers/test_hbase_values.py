@@ -7,7 +7,7 @@ from datetime import date, datetime, timezone
 from decimal import Decimal
 
 from .case import Case
-from .library import FAILED, LOAD
+from .library import Refusal
 
 _random = random.Random(8)
 
@@ -107,7 +107,8 @@ class Values(Case):
 
     def test_a_raw_row_is_checked_before_it_is_converted(self):
         self.create()
-        sink = self.open(schema="id INT, n TINYINT, b VARBINARY")
+        schema = "id INT, n TINYINT, b VARBINARY"
+        sink = self.open(schema=schema)
         faults = {
             '"n":128': "out of the range",
             '"n":[1]': "does not suit",
@@ -115,29 +116,36 @@ class Values(Case):
             '"b":"*"': "base64",
             '"x":1': "has no column",
         }
-        for key, member in enumerate(faults):
-            sink.append_text("raw", f'{{"id":{key},{member}}}')
+        for member, words in faults.items():
+            row = f'{{"id":1,{member}}}'
+            self.assert_row_refused(
+                words, lambda sink, row=row: sink.append_text("raw", row), schema=schema
+            )
         sink.append_text("raw", '{"N":"7","id":9.0,"b":"\\/w=="}')
-        self.assert_flushes(sink, LOAD)
+        self.assert_flushes(sink)
         self.assertEqual(self.stored(), {9: {"n": b"\0\7", "b": b"\xff"}})
-        for event, words in zip(sink.seen(FAILED), faults.values(), strict=True):
-            self.assertIn(words, event.message)
 
-    def test_java_reads_each_character_of_gbk_back_or_its_row_fails(self):
+    def test_java_reads_each_character_of_gbk_back_or_its_row_is_refused(self):
         self.create()
         sink = self.open(encoding="gbk")
         points = [*range(0xD800), *range(0xE000, 0x10000), 0x1F600, 0xE0041]
+        refused_count = 0
         for point in points:
-            sink.append(id=point, v=f"a{chr(point)}b")
-        self.assert_flushes(sink, LOAD)
+            try:
+                sink.append(id=point, v=f"a{chr(point)}b")
+            except Refusal as refusal:
+                self.assertIn("`v`: GBK lacks", str(refusal))
+                refused_count += 1
+        self.assert_flushes(sink)
         stored = self.stored()
-        self.assert_counts(sink, loaded=len(stored), failed=len(points) - len(stored))
+        self.assert_counts(sink, loaded=len(stored))
+        self.assertEqual(refused_count, len(points) - len(stored))
         self.assertEqual(stored[ord("订")], {"v": "a订b".encode("gbk")})
         self.assertGreater(len(stored), 21_000)
         read = self.java(f"FROM_GBK {cells['v'].hex()}" for cells in stored.values())
         texts = dict(zip(stored, map(bytes.decode, read), strict=True))
         self.assertEqual({key: text for key, text in texts.items() if text != f"a{chr(key)}b"}, {})
-        self.assertIn("`v`: GBK lacks", sink.seen(FAILED)[0].message)
+        self.assert_row_refused("`v`: GBK", lambda sink: sink.append(id=1, v="€"), encoding="gbk")
 
     def test_gbk_leaves_keys_names_and_bytes_alone(self):
         self.create()

@@ -9,7 +9,7 @@ from datetime import date, datetime, timezone
 from decimal import Decimal
 
 from .case import Case
-from .library import FAILED, LOAD, ROW, USAGE, Refusal
+from .library import ROW, USAGE, Refusal
 from .stores.hive import ESCAPED
 
 _PIECES = ["", "a", "\\", "N", "\\N", "n", "\n", "\r", "é😀", "\0", "\ufeff", " ", *"\1\2\3\4,:|"]
@@ -94,23 +94,12 @@ class Values(Case):
     def assert_turned_away(self, declared, value, words, raw=False, **options):
         self.rename()
         self.create(schema=f"v {declared}, id INT", **options)
-        sink = self.open()
-        try:
-            if raw:
-                sink.append_text("raw", value)
-            else:
-                sink.append(v=value)
-        except Refusal as refusal:
-            self.assertEqual(refusal.status, ROW)
-            message = str(refusal)
-        else:
-            self.assert_flushes(sink, LOAD)
-            ((cause, message),) = [(event.cause, event.message) for event in sink.seen(FAILED)]
-            self.assertEqual(cause, "bad_rows")
-        self.assertIn(words, message)
+        self.assert_row_refused(
+            words, lambda sink: sink.append_text("raw", value) if raw else sink.append(v=value)
+        )
         self.assertEqual(self.store.names(self.table), [])
 
-    def test_drawn_values_read_back_equal_or_come_back(self):
+    def test_drawn_values_read_back_equal_or_are_refused(self):
         schema = ", ".join(f"{name} {declared}" for name, declared in _NESTED.items())
         for seed, options in enumerate(_FORMATS):
             self.rename()
@@ -118,11 +107,14 @@ class Values(Case):
             chance = random.Random(seed)
             given = {key: _draw_row(chance) for key in range(3000)}
             sink = self.open()
-            for key, row in given.items():
-                sink.append_text("json", json.dumps(row | {"id": key}))
-            self.assert_flushes(sink, LOAD)
-            for row in sink.handed_back():
-                del given[row["id"]]
+            for key, row in list(given.items()):
+                try:
+                    sink.append_text("json", json.dumps(row | {"id": key}))
+                except Refusal as refusal:
+                    self.assertEqual((refusal.status, refusal.cause), (ROW, "not_representable"))
+                    del given[key]
+            self.assertLess(len(given), 3000)
+            self.assert_flushes(sink)
             self.assertGreater(len(given), 2500 if options == ESCAPED else 800)
             self.assert_same_rows(self.rows(), given, options)
 
@@ -238,6 +230,13 @@ class Values(Case):
 
 
 class Options(Case):
+    def test_a_dry_run_needs_only_the_names(self):
+        self.create()
+        sink = self.open(dry_run=True, schema="", columns="id,v")
+        sink.append(id=1, v="a")
+        self.assert_refused(ROW, "`v`", sink.append, id=1, v=math.nan)
+        self.assert_flushes(sink)
+
     def test_a_bad_one_is_refused(self):
         self.create()
         remote = "webhdfs://127.0.0.1:1"

@@ -1,17 +1,21 @@
 """A text table's files and partitions, in a directory and on HDFS alike."""
 
 import base64
+import json
 import random
 import time
 
 from .case import Case
 from .library import FAILED, LOAD, RETRIED, ROW, WARNING
+from .stores.hive import ESCAPED
+
+_COLUMNS = "Kind STRING, id INT, day DATE"
 
 
 class Partitions(Case):
     def setUp(self):
         super().setUp()
-        self.create(schema="Kind STRING, id INT, day DATE", partition_by="day, kind")
+        self.create(schema=_COLUMNS, partition_by="day, kind")
 
     def statements(self, sink):
         return [event.message for event in sink.seen(WARNING) if event.cause == "new_partition"]
@@ -53,11 +57,14 @@ class Partitions(Case):
         self.assert_refused(ROW, "`Kind`", sink.append, id=1, day="2024-07-01")
         kinds = ["", "__HIVE_DEFAULT_PARTITION__", "x" * 251, "/" * 84]
         for kind in kinds:
-            sink.append(id=1, day="2024-07-01", kind=kind)
-        sink.append_text("raw", '{"id":1,"day":"2024-07-01"}')
-        sink.append_text("raw", '{"id":1,"day":"..","kind":"a"}')
-        self.assert_flushes(sink, LOAD)
-        self.assertEqual([row.get("Kind") for row in sink.handed_back()], [*kinds, None, None])
+            self.assert_row_refused(
+                "`Kind`", lambda sink, kind=kind: sink.append(id=1, day="2024-07-01", kind=kind)
+            )
+        for words, row in [
+            ("`Kind`", '{"id":1,"day":"2024-07-01"}'),
+            ("`day`", '{"id":1,"day":"..","kind":"a"}'),
+        ]:
+            self.assert_row_refused(words, lambda sink, row=row: sink.append_text("raw", row))
         self.assertEqual(self.store.names(self.table), [])
 
     def start_blocked_load(self, **options):
@@ -67,14 +74,14 @@ class Partitions(Case):
         sink = self.open(**options)
         for key in range(9):
             sink.append(id=key, day=f"2024-07-0{1 + key % 3}", kind="a")
-        sink.append(id=9, day="2024-07-01", kind="")
+        self.assert_refused(ROW, "`Kind`", sink.append, id=9, day="2024-07-01", kind="")
         sink.flush(0)
         return sink
 
     def test_a_load_that_fails_half_way_hands_back_only_the_rest(self):
         sink = self.start_blocked_load(max_retries=1)
         self.assert_flushes(sink, LOAD)
-        self.assertEqual(sorted(row["id"] for row in sink.handed_back()), [1, 2, 4, 5, 7, 8, 9])
+        self.assertEqual(sorted(row["id"] for row in sink.handed_back()), [1, 2, 4, 5, 7, 8])
         self.assertEqual(self.store.names(self.table), ["day=2024-07-01", "day=2024-07-02"])
         self.store.remove(self.obstacle)
         self.assertEqual(self.ids(), [0, 3, 6])
@@ -87,11 +94,87 @@ class Partitions(Case):
         dead.free()
         self.store.remove(self.obstacle)
         sink = self.open(spool_dir=self.directory, compress_codec="snappy")
+        self.assert_flushes(sink)
+        self.assertEqual(self.ids(), list(range(9)))
+        self.assertEqual(len(self.statements(sink)), 3)
+        self.assert_counts(sink, loaded=9)
+
+    def test_a_row_rejected_from_the_spool_stays_out_when_the_next_sink_finishes(self):
+        first = self.open(spool_dir=self.directory, schema=f"{_COLUMNS}, v STRING")
+        for key in range(10):
+            day = f"2024-07-0{1 + key % 3}"
+            first.append(id=key, day=day, kind="a", v="x" if key == 9 else None)
+        first.free()
+        obstacle = f"{self.table}/day=2024-07-02"
+        self.store.put(obstacle, "in the way")
+        slow = {"retry_backoff_ms": 60_000, "max_retry_backoff_ms": 60_000}
+        dead = self.open(spool_dir=self.directory, **slow)
+        self.until(lambda: dead.count("retries") > 0)
+        dead.free()
+        self.store.remove(obstacle)
+        sink = self.open(spool_dir=self.directory)
         self.assert_flushes(sink, LOAD)
         self.assertEqual(self.ids(), list(range(9)))
         self.assertEqual([row["id"] for row in sink.handed_back(FAILED)], [9])
-        self.assertEqual(len(self.statements(sink)), 3)
         self.assert_counts(sink, loaded=9, failed=1)
+
+    def test_rows_come_back_as_they_were_appended(self):
+        self.store.put(f"{self.table}/day=2024-07-01", "in the way")
+        letters = self.directory / "letters"
+        raw = ' {"kind":"b", "ID":"2","day":"2024-07-01"}'
+        row = {"Kind": "a/=%é", "day": "2024-07-01"}
+        polled, logged = (
+            self.open(max_retries=0),
+            self.open(max_retries=0, dead_letter_path=letters),
+        )
+        for sink in polled, logged:
+            sink.append(**row)
+            sink.append_text("raw", raw)
+            self.assert_flushes(sink, LOAD)
+        self.assertEqual(polled.handed_back(), [row, json.loads(raw)])
+        first, second = map(json.loads, letters.read_text(encoding="utf-8").splitlines())
+        self.assertEqual((first["row"], second["raw"]), (row, raw))
+
+
+class Spool(Case):
+    def test_rows_follow_the_new_format(self):
+        self.create(schema="id INT, v STRING, tags ARRAY<STRING>", column_separator=",")
+        dead = self.open(spool_dir=self.directory, column_separator="|", **ESCAPED)
+        dead.append(id=1, v="a|b\\", tags=["x", None])
+        dead.append(id=2, v="a,b")
+        dead.append_text("raw", '{"id":3}')
+        dead.free()
+        sink = self.open(spool_dir=self.directory)
+        self.assert_flushes(sink, LOAD)
+        rows = [(1, "a|b\\", ["x", None]), (3, None, None)]
+        self.assertEqual(self.read("id", "v", "tags"), rows)
+        (event,) = sink.seen(FAILED)
+        self.assertEqual((event.cause, event.rows), ("bad_rows", [{"id": 2, "v": "a,b"}]))
+
+    def test_partitioned_rows_follow_a_wider_schema(self):
+        self.create(schema="id INT, a INT, b INT, part INT", partition_by="part")
+        dead = self.open(spool_dir=self.directory, schema="id INT, part INT")
+        dead.append(id=1, part=2)
+        dead.free()
+        self.assert_flushes(self.open(spool_dir=self.directory))
+        self.assertEqual(self.read("id", "a", "part"), [(1, None, "2")])
+
+    def test_a_spool_of_version_1_opens_whole(self):
+        columns = "v STRING, tags ARRAY<STRING>, price DECIMAL(9,2), at TIMESTAMP, data BINARY"
+        self.create(schema=f"id INT, {columns}, day DATE", partition_by="day", **ESCAPED)
+        sink = self.open(spool_dir=self.unpack_sample("spool_1_hive"))
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(
+            self.read("id", "v", "day"),
+            [(1, "é\n", "2024-07-01"), (2, None, "2024-07-02"), (3, None, "2024-07-01")],
+        )
+        tags, price, at, data = self.read("tags", "price", "at", "data")[0]
+        self.assertEqual(
+            (tags, float(price), at, data), (["a", None], 4.5, "2024-01-02 03:04:05", "AP8=")
+        )
+        bad = {"id": 4, "v": "\\N", "tags": [""], "day": "2024-07-01"}
+        self.assertEqual(sink.handed_back(), [bad])
+        self.assert_counts(sink, loaded=3, failed=1)
 
 
 class Files(Case):

@@ -1,4 +1,6 @@
-#include "drivers/hbase/hbase.h"
+#include "drivers/hbase/table.h"
+#include "drivers/hbase/timestamp.h"
+#include "drivers/hbase/verdict.h"
 #include "unit/unit.h"
 
 START_TEST(timestamps_follow_the_clock_forward_and_never_back)
@@ -16,7 +18,7 @@ END_TEST
 static const struct {
     long status;
     const char *body;
-    srl_row_state fate;
+    srl_row_state state;
     const char *cause;
     bool is_unlisted;
 } failures[] = {
@@ -33,18 +35,17 @@ static const struct {
 
 START_TEST(only_an_empty_200_passes_for_success)
 {
-    uint8_t fate = SRL_ROW_UNSENT;
-    srl_hbase_writer writer = {
-        &(srl_hbase){.web.config = &(srload_config){0}},
-        .load = &(srl_row_load){.base.layout = &(srl_layout){.count = 0}, .states = &fate}};
+    srl_row_entry entry = {0};
+    srl_hbase store = {.web.config = &(srload_config){0}};
+    srl_row_load load = {.entries = &entry};
     srl_reply reply = {.status = failures[_i].status, .body_sent = true};
     srl_buf_put_text(&reply.body, failures[_i].body);
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
 
-    ck_assert(
-        !srl_hbase_judge(&writer, (srl_row_list){&(srl_row_ref){"{}", 2, 0}, 1}, &reply, &verdict));
+    ck_assert(!srl_hbase_judge(&store, &load, (srl_row_list){&(srl_row_ref){"{}", 2, 0}, 1}, NULL,
+                               &reply, &verdict));
 
-    ck_assert_int_eq(fate, failures[_i].fate);
+    ck_assert_int_eq(entry.state, failures[_i].state);
     ck_assert_str_eq(srload_error_cause(verdict.detail), failures[_i].cause);
     ck_assert(verdict.is_unlisted == failures[_i].is_unlisted);
     ck_assert_ptr_null(strstr(srload_error_message(verdict.detail), "at a.b"));

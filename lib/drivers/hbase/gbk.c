@@ -1,8 +1,9 @@
-/* Text as GBK, by the C library's tables. */
+#include "drivers/hbase/gbk.h"
+
 #include <errno.h>
+#include <stdint.h>
 
 #include "base/text/text.h"
-#include "drivers/hbase/hbase.h"
 
 static iconv_t open_converter(const char *to, const char *from)
 {
@@ -31,7 +32,7 @@ void srl_gbk_close(srl_gbk *gbk)
     srl_buf_free(&gbk->read_back);
 }
 
-/* Up to the first character that it cannot convert. Returns what it has added. */
+/* Converts the text up to the first character that has no code, and returns what it has added. */
 static srl_span convert(iconv_t converter, srl_span text, srl_buf *out)
 {
     size_t room = 3 * text.size;
@@ -45,7 +46,7 @@ static srl_span convert(iconv_t converter, srl_span text, srl_buf *out)
     return (srl_span){start, (size_t)(end - start)};
 }
 
-/* The euro sign and the circled plus have codes here that Java reads as other characters. */
+/* The euro sign and the circled plus have codes in iconv that Java reads as other characters. */
 static bool would_mislead_java(srl_span text)
 {
     return memmem(text.data, text.size, "\xE2\x82\xAC", 3) != NULL ||
@@ -54,7 +55,7 @@ static bool would_mislead_java(srl_span text)
 
 srload_status srl_gbk_put(srl_gbk *gbk, srl_span text, srl_buf *out, srload_error **err)
 {
-    gbk->read_back.size = 0;
+    srl_buf_reset(&gbk->read_back);
     srl_span read_back = convert(gbk->from, convert(gbk->to, text, out), &gbk->read_back);
     if (out->failed || gbk->read_back.failed) {
         return srl_fail_nomem(err);

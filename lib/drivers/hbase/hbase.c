@@ -1,29 +1,16 @@
-/* The driver's options, and its table of calls. */
+/* Opens and closes an HBase sink, and describes the driver. */
 #include "drivers/hbase/hbase.h"
 
 #include "base/alloc.h"
 #include "base/text/utf8.h"
-#include "format/standard_json.h"
-
-#define OPTION(member, type) SRL_OPTION(srl_hbase, member, type)
-
-static const srl_option options[] = {
-    {OPTION(family, TEXT),
-     .help = "The column family of each column that is neither a key nor has one of its own."},
-    {.key = SRL_FAMILY_PREFIX,
-     .type = SRL_OPTION_FAMILY,
-     .help = "The family of column NAME. A key that has one is stored as a cell too."},
-    {OPTION(null_mode, CHOICE), .fallback = "skip", .choices = "skip|empty",
-     .help = "For a null or absent value: write no cell, so that an older value stays; or write "
-             "an empty one."},
-    {OPTION(encoding, CHOICE), .fallback = "utf8", .choices = "utf8|gbk",
-     .help = "Of text in cells. Row keys and the names of columns are always UTF-8."},
-};
-
-static const srl_option_table option_table = {"HBase", options, SRL_COUNT(options)};
+#include "drivers/hbase/gbk.h"
+#include "drivers/hbase/key.h"
+#include "drivers/hbase/row_format.h"
+#include "drivers/hbase/send.h"
+#include "drivers/hbase/table.h"
 
 static const srl_web_rules rules = {
-    8080,
+    .default_port = 8080,
     .headers = (const srl_reserved[]){{"accept,accept-encoding", "the sink reads the reply"},
                                       {"encoding", "it would change which row a key names"},
                                       {0}},
@@ -59,7 +46,7 @@ static void close_store(srl_destination *destination)
     srl_web_free(&store->web);
     srl_names_free(&store->keys);
     srl_names_free(&store->families);
-    srl_keymap_free(&store->mapped);
+    srl_keymap_free(&store->family_index);
     srl_free(store->identity);
     srl_free(store);
 }
@@ -77,7 +64,7 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
                                    &(srl_column *){NULL}, err));
     }
     for (const srl_field *field = layout->fields; field < layout->fields + layout->count; field++) {
-        if (!field->is_key && srl_hbase_family_of(store, field->name, field) == NULL) {
+        if (!field->is_key && srl_hbase_family_of(store, field->name, false) == NULL) {
             return srl_bad_option(err, "`%s` has no column family; set family, or family.%s",
                                   field->name.data, field->name.data);
         }
@@ -97,7 +84,7 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
     SRL_TRY(srl_web_init(&store->web, config, settings, &rules, err));
     SRL_TRY(srl_web_check_compression(&store->web, err));
     SRL_TRY(srl_target_read(config, false, &store->target, err));
-    SRL_TRY(srl_options_read(&option_table, config, store, err));
+    SRL_TRY(srl_options_read(&srl_hbase_option_table, config, store, err));
     SRL_TRY(read_keys(store, config, err));
     SRL_TRY(srl_hbase_read_table(store, err));
 
@@ -115,12 +102,13 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
 }
 
 const srl_driver srl_hbase_driver = {
-    .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
-                                                       &srl_net_option_table, &option_table, NULL},
+    .option_tables =
+        (const srl_option_table *const[]){&srl_target_option_table, &srl_net_option_table,
+                                          &srl_hbase_option_table, NULL},
     .supported_options = (const char *const[]){"table", "key_delimiter", "header.", "proxy",
                                                "query.", "enable_upsert_delete", "compression",
                                                "max_in_flight", "schema_refresh_ms", NULL},
-    .row_format = &srl_standard_json_format,
+    .row_format = &srl_hbase_row_format,
     .defaults = (const char *const[][2]){{"batch_max_rows", "5000"},
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},

@@ -1,34 +1,33 @@
-/* Joins a row's keys into its row key, so that no other values give the same. */
+#include "drivers/hbase/key.h"
+
+#include "base/text/text.h"
 #include "drivers/common/delimited.h"
-#include "drivers/hbase/hbase.h"
+#include "drivers/hbase/value.h"
 
-static srl_type_kind kind_of(const srl_field *field)
+/* Returns the size that a part must have if no delimiter follows it, or 0 if it has none. */
+static size_t width_of(const srl_type *type)
 {
-    return field != NULL ? field->type->kind : SRL_ANY;
+    return type->kind == SRL_CHAR ? type->length : 0;
 }
 
-/* The size to which a part is held where no delimiter follows it, or 0. */
-static size_t width_of(const srl_field *field)
-{
-    return kind_of(field) == SRL_CHAR ? field->type->length : 0;
-}
-
-static srload_status check_key(const srl_hbase *store, const srl_field *field, size_t place,
+static srload_status check_key(const srl_hbase *store, const srl_layout *layout, size_t place,
                                srload_error **err)
 {
     const char *name = store->keys.items[place];
-    srl_type_kind kind = kind_of(field);
-    if (field == NULL) {
+    size_t field;
+    if (!srl_index_find(&layout->index, srl_span_of(name), &field)) {
         return srl_bad_option(err, "the row key needs `%s`, which is none of the sink's columns",
                               name);
     }
+    const srl_type *type = layout->fields[field].type;
+    srl_type_kind kind = type->kind;
     if (kind == SRL_FLOAT || kind == SRL_DOUBLE || kind >= SRL_JSON) {
         return srl_bad_option(err, "primary_key: `%s` is %s, which has no one text for a row key",
                               name, srl_type_kind_name(kind));
     }
     bool is_last = place + 1 == store->keys.count;
     if (!is_last && store->target.key_delimiter == NULL && kind != SRL_DATE &&
-        width_of(field) == 0) {
+        width_of(type) == 0) {
         return srl_bad_option(err,
                               "nothing marks the end of `%s` in the row key, so 1 and 23 would "
                               "overwrite 12 and 3; set key_delimiter, or declare it CHAR(n)",
@@ -41,69 +40,80 @@ srload_status srl_hbase_check_keys(const srl_hbase *store, const srl_layout *lay
                                    srload_error **err)
 {
     for (size_t i = 0; i < store->keys.count; i++) {
-        const srl_field *field = srl_hbase_field(layout, srl_span_of(store->keys.items[i]));
-        SRL_TRY(check_key(store, field, i, err));
+        SRL_TRY(check_key(store, layout, i, err));
     }
     return SRLOAD_OK;
 }
 
-/* It must be plain where this part ends and the next begins. */
-static srload_status check_end(const char *delimiter, const srl_field *field, srl_span part,
+/* Refuses a part if the row key would not show where it ends. A DATE always has one width. */
+static srload_status check_end(const char *delimiter, const srl_type *type, srl_span part,
                                srload_error **err)
 {
-    if (kind_of(field) == SRL_DATE) {
+    if (type->kind == SRL_DATE) {
         return SRLOAD_OK;
     }
-    if (delimiter == NULL && (part.size != width_of(field) || part.size == 0)) {
-        return srl_refuse(err, "bad_rows",
+    if (delimiter == NULL && (part.size != width_of(type) || part.size == 0)) {
+        return srl_refuse(err, "not_representable",
                           "without a key_delimiter it must fill its CHAR(%zu), or another row "
                           "could get the same row key",
-                          width_of(field));
+                          width_of(type));
     }
     if (delimiter != NULL && srl_clashes_with(part, srl_span_of(delimiter))) {
-        return srl_refuse(err, "bad_rows",
+        return srl_refuse(err, "not_representable",
                           "it holds the key_delimiter, so another row could get the same row key; "
                           "choose another delimiter");
     }
     return SRLOAD_OK;
 }
 
-static srload_status add_part(srl_hbase_writer *writer, const srl_row_ref *row, size_t place,
-                              srload_error **err)
+static bool is_integer(srl_span number)
 {
-    const srl_hbase *store = writer->store;
-    const char *name = store->keys.items[place];
-    const srl_field *field = srl_hbase_field(writer->load->base.layout, srl_span_of(name));
-    srl_json_token value;
-    SRL_TRY(srl_row_key_value(&writer->load->base, row, name, &value, err));
-    srl_buf *part = &writer->bytes;
-    part->size = 0;
-    SRL_TRY(srl_hbase_put_key_part(writer, field, value, part, err));
-    srl_buf_put_span(&writer->key, srl_buf_span(part));
+    bool has_only_digits = true;
+    for (size_t i = number.data[0] == '-'; i < number.size; i++) {
+        has_only_digits &= srl_is_digit(number.data[i]);
+    }
+    return has_only_digits && !srl_span_is(number, "-0");
+}
+
+/* Only a value without a type can be JSON here, and equal values must have the same text. */
+static srload_status check_value(const char *name, const srl_cell *cell, srload_error **err)
+{
+    const char *json = cell != NULL && cell->kind == SRL_CELL_JSON ? cell->text.data : "";
+    if (cell == NULL || json[0] == '[' || json[0] == '{') {
+        return srl_refuse(err, cell == NULL ? "not_null" : "wrong_type",
+                          "its place depends on `%s`, which needs one plain value", name);
+    }
+    return (json[0] != '-' && !srl_is_digit(json[0])) || is_integer(cell->text)
+               ? SRLOAD_OK
+               : srl_refuse(err, "not_representable",
+                            "its place depends on `%s`, where 1.0 would not find 1; give an "
+                            "integer or text, or a type in the option schema",
+                            name);
+}
+
+srload_status srl_hbase_add_to_key(const srl_hbase *store, size_t place, const srl_type *type,
+                                   srl_cell *cell, srl_buf *key, srload_error **err)
+{
+    SRL_TRY(check_value(store->keys.items[place], cell, err));
+    size_t start = key->size;
+    srl_hbase_put_key_part(type, cell, key);
+    if (key->failed) {
+        return srl_fail_nomem(err);
+    }
     if (place + 1 < store->keys.count) {
         const char *delimiter = store->target.key_delimiter;
-        SRL_TRY(check_end(delimiter, field, srl_buf_span(part), err));
-        srl_buf_put_text(&writer->key, delimiter != NULL ? delimiter : "");
+        SRL_TRY(check_end(delimiter, type, (srl_span){key->data + start, key->size - start}, err));
+        srl_buf_put_text(key, delimiter != NULL ? delimiter : "");
     }
     return SRLOAD_OK;
 }
 
-srload_status srl_hbase_join_key(srl_hbase_writer *writer, const srl_row_ref *row,
-                                 srload_error **err)
+srload_status srl_hbase_check_key_size(const srl_buf *key, srload_error **err)
 {
-    const srl_names *keys = &writer->store->keys;
-    srl_buf *key = &writer->key;
-    key->size = 0;
-    for (size_t i = 0; i < keys->count; i++) {
-        srload_status status = add_part(writer, row, i, err);
-        if (status != SRLOAD_OK) {
-            srl_error_blame(err, keys->items[i]);
-            return status;
-        }
-    }
     return key->failed ? srl_fail_nomem(err)
            : key->size > 0 && key->size <= SRL_HBASE_KEY_MAX_BYTES
                ? SRLOAD_OK
-               : srl_refuse(err, "bad_rows", "a row key has 1 to %d bytes, not %zu",
-                            SRL_HBASE_KEY_MAX_BYTES, key->size);
+               : srl_refuse(err, key->size > 0 ? "too_long" : "not_representable",
+                            "a row key has 1 to %d bytes, not %zu", SRL_HBASE_KEY_MAX_BYTES,
+                            key->size);
 }

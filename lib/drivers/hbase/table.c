@@ -1,25 +1,26 @@
-/* The table and its column families: as the options name them, and as the gateway has them. */
+#include "drivers/hbase/table.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "drivers/hbase/hbase.h"
+#include "drivers/hbase/reply.h"
 
 enum {
     FAMILY_MAX_BYTES = 127
 };
 
-/* Beyond ASCII, only the server knows what is a letter. */
+/* Any byte beyond ASCII passes, since only the server knows which of those are letters. */
 static bool is_name(srl_span name, const char *others)
 {
-    bool is_sound = name.size > 0;
-    for (size_t i = 0; is_sound && i < name.size; i++) {
+    bool is_valid = name.size > 0;
+    for (size_t i = 0; is_valid && i < name.size; i++) {
         char byte = name.data[i];
-        is_sound = srl_is_letter(byte) || srl_is_digit(byte) || (unsigned char)byte >= 0x80 ||
+        is_valid = srl_is_letter(byte) || srl_is_digit(byte) || (unsigned char)byte >= 0x80 ||
                    byte == '_' || (i > 0 && strchr(others, byte) != NULL);
     }
-    return is_sound;
+    return is_valid;
 }
 
-/* Without its namespace, a table called `namespaces` or `version` would be one of the gateway's. */
+/* The path always has the namespace, since /namespaces and /version are the gateway's own. */
 static srload_status read_name(srl_hbase *store, srload_error **err)
 {
     const char *table = store->target.table;
@@ -75,7 +76,7 @@ srload_status srl_hbase_read_table(srl_hbase *store, srload_error **err)
     for (size_t i = 0; srl_config_next(store->web.config, SRL_FAMILY_PREFIX, &i, &setting);) {
         SRL_TRY(srl_name_check(setting.key, err));
         SRL_TRY(add_family(&store->families, setting.value, &place, err));
-        SRL_TRY(srl_index_add(&store->mapped, setting.key, place, err));
+        SRL_TRY(srl_index_add(&store->family_index, setting.key, place, err));
     }
     return store->families.count > 0
                ? SRLOAD_OK
@@ -83,12 +84,12 @@ srload_status srl_hbase_read_table(srl_hbase *store, srload_error **err)
                                 "the option family is required, or family.NAME for each column");
 }
 
-const char *srl_hbase_family_of(const srl_hbase *store, srl_span name, const srl_field *field)
+const char *srl_hbase_family_of(const srl_hbase *store, srl_span name, bool is_key)
 {
     size_t place;
-    return srl_index_find(&store->mapped, name, &place) ? store->families.items[place]
-           : field != NULL && field->is_key             ? NULL
-                                                        : store->family;
+    return srl_index_find(&store->family_index, name, &place) ? store->families.items[place]
+           : is_key                                           ? NULL
+                                                              : store->family;
 }
 
 static bool has_family(srl_span families, const char *name, srl_buf *scratch)
@@ -144,31 +145,31 @@ srload_status srl_hbase_check_table(const srl_hbase *store, srl_reply *reply,
     return srl_web_fail(&store->web, reply, err);
 }
 
-static srload_status look_at_table(srl_connection *link, srload_error **warnings,
-                                   srload_error **err)
+static srload_status describe_table(srl_connection *connection, srload_error **warnings,
+                                    srload_error **err)
 {
-    const srl_hbase *store = srl_web_of(link);
+    const srl_hbase *store = srl_web_of(connection);
     srl_buf path = {0};
     srl_buf_printf(&path, "%s/schema?%s", store->table_path, store->web.query);
     srl_reply reply;
-    srl_web_send(link, (srl_request){.headers = "Accept: application/json\n"}, SRL_COMPRESSION_NONE,
-                 &path, &reply);
+    srl_web_send(connection, (srl_request){.headers = "Accept: application/json\n"},
+                 SRL_COMPRESSION_NONE, &path, &reply);
     srload_status status = srl_hbase_check_table(store, &reply, warnings, err);
     srl_reply_free(&reply);
     return status;
 }
 
-srload_status srl_hbase_read_schema(srl_connection *link, srl_schema *schema,
+srload_status srl_hbase_read_schema(srl_connection *connection, srl_schema *schema,
                                     srload_error **warnings, srload_error **err)
 {
     schema->takes_other_fields = schema->knows_generated = true;
-    return look_at_table(link, warnings, err);
+    return describe_table(connection, warnings, err);
 }
 
-srload_status srl_hbase_probe(srl_connection *link, srload_error **err)
+srload_status srl_hbase_probe(srl_connection *connection, srload_error **err)
 {
     srload_error *warnings = NULL;
-    srload_status status = look_at_table(link, &warnings, err);
+    srload_status status = describe_table(connection, &warnings, err);
     srload_error_free(warnings);
     return status;
 }

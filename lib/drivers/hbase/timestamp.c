@@ -1,10 +1,11 @@
-/* HBase orders the changes to a row by their timestamps alone, whenever they arrive. */
+#include "drivers/hbase/timestamp.h"
+
 #include "base/alloc.h"
 #include "base/os/clock.h"
-#include "drivers/hbase/hbase.h"
 
 enum {
-    PASSING_MS = 2 /* One for the timestamp's own, and one for the rounding of two clocks. */
+    /* One millisecond is the timestamp's own, and the other covers the rounding of two clocks. */
+    WAIT_MS = 2
 };
 
 int64_t srl_hbase_steady_time(_Atomic int64_t *lead_ms, int64_t unix_ms, int64_t monotonic_ms)
@@ -16,12 +17,15 @@ int64_t srl_hbase_steady_time(_Atomic int64_t *lead_ms, int64_t unix_ms, int64_t
     return monotonic_ms + SRL_MAX(greatest, lead);
 }
 
-/* It waits where a counter would run ahead, since a change in the future hides the next sink's. */
+/* A counter would run ahead of the clock, and a change in the future hides those of the next sink.
+ */
 int64_t srl_hbase_next_timestamp(void)
 {
     static _Atomic int64_t lead_ms = INT64_MIN;
-    int64_t unix_ms = srl_unix_ms(); /* First, so that a pause here cannot add to the lead. */
+
+    /* The wall clock is read first, so that a pause between the readings cannot add to the lead. */
+    int64_t unix_ms = srl_unix_ms();
     int64_t timestamp = srl_hbase_steady_time(&lead_ms, unix_ms, srl_now_ms());
-    srl_sleep_ms(PASSING_MS);
+    srl_sleep_ms(WAIT_MS);
     return timestamp;
 }

@@ -1,4 +1,5 @@
-/* Holds the option `schema` against what a text table can be, and gives it Hive's limits. */
+#include "drivers/hive/columns.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/hive/hive.h"
@@ -37,7 +38,8 @@ static bool is_in_hive(const srl_type *type)
     }
 }
 
-/* `level` is that of the separator around a value. A MAP takes two of its own. */
+/* `level` is that of the separator around a value. A MAP needs two more levels, and an ARRAY one.
+ */
 static const char *problem_with_type(const srl_hive_serde *serde, const srl_type *type, int level)
 {
     if (!is_in_hive(type)) {
@@ -59,7 +61,7 @@ static const char *problem_with_type(const srl_hive_serde *serde, const srl_type
     return problem;
 }
 
-/* Hive spells the other types in a directory's name differently from one version to the next. */
+/* Only some types are taken, since versions of Hive spell the others differently in a directory. */
 static const char *problem_with_partition(const srl_column *column)
 {
     srl_type_kind kind = column->type.kind;
@@ -101,12 +103,12 @@ static srload_status check_columns(const srl_hive *hive, const srl_schema *schem
         const srl_column *column = &schema->columns[i];
         const char *problem = column->generated_from != NULL
                                   ? "Hive computes no columns"
-                                  : problem_with_type(&hive->serde, &column->type, 0);
+                                  : problem_with_type(&hive->options.serde, &column->type, 0);
         if (problem != NULL) {
             return refuse(column->name, problem, err);
         }
     }
-    return check_partitions(&hive->partition_names, schema, err);
+    return check_partitions(&hive->options.partition_names, schema, err);
 }
 
 static void fit_type(srl_type *type)
@@ -115,7 +117,8 @@ static void fit_type(srl_type *type)
     limits->counts_chars = type->kind == SRL_CHAR || type->kind == SRL_VARCHAR;
     limits->is_padded = type->kind == SRL_CHAR;
     limits->is_wall_clock = type->kind == SRL_DATETIME;
-    if (type->kind == SRL_DATE || type->kind == SRL_DATETIME) { /* Its year 0 may become 1. */
+    if (type->kind == SRL_DATE || type->kind == SRL_DATETIME) {
+        /* Hive may read the year 0 as the year 1. */
         limits->first_micros = srl_days_from_date((srl_date){1, 1, 1}) * SRL_MICROS_PER_DAY;
         limits->end_micros = srl_days_from_date((srl_date){10000, 1, 1}) * SRL_MICROS_PER_DAY;
     }
@@ -124,7 +127,7 @@ static void fit_type(srl_type *type)
     }
 }
 
-/* A column that the option `columns` leaves out is null in every row. */
+/* A column that the option `columns` leaves out is null in every row, so it can have no DEFAULT. */
 static srload_status check_left_out(const srl_names *listed, const srl_column *column,
                                     srload_error **err)
 {
@@ -147,7 +150,7 @@ srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *lay
         return srl_bad_option(err, "a text table has no keys; unset primary_key");
     }
     if (schema->count == 0) {
-        /* `srload check` gives only the names, so that open goes to the store. */
+        /* `srload check` gives only the columns' names, to make open probe the store. */
         return hive->web.settings.is_dry_run && layout->names.count > 0
                    ? SRLOAD_OK
                    : srl_bad_option(err, "the sink asks no metastore, so the option schema must "
@@ -160,8 +163,8 @@ srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *lay
         SRL_TRY(check_left_out(&layout->names, &schema->columns[i], err));
         fit_type(&schema->columns[i].type);
     }
-    for (size_t i = 0; i < hive->partition_names.count; i++) {
-        srl_schema_find(schema, hive->partition_names.items[i])->nullability = SRL_NOT_NULL;
+    for (size_t i = 0; i < hive->options.partition_names.count; i++) {
+        srl_schema_find(schema, hive->options.partition_names.items[i])->nullability = SRL_NOT_NULL;
     }
     return SRLOAD_OK;
 }

@@ -1,13 +1,15 @@
-/* The bytes of one file. They are made as they are read, a block at a time. */
+#include "drivers/hive/file.h"
+
 #include "base/alloc.h"
-#include "drivers/hive/hive.h"
+#include "drivers/hive/row_format.h"
+#include "net/http.h"
 
 static bool has_failed(const srl_hive_file *file)
 {
-    return file->lines.failed || file->packed.failed;
+    return file->lines.failed || file->compressed.failed;
 }
 
-/* Empty at the end. A block may end within a line. */
+/* Returns the next block of plain bytes, which may end within a line. It is empty at the end. */
 static srl_span next_block(srl_hive_file *file)
 {
     srl_buf *lines = &file->lines;
@@ -17,8 +19,13 @@ static srl_span next_block(srl_hive_file *file)
         }
         lines->size = file->plain.size;
         while (lines->size < SRL_HIVE_BLOCK_BYTES && file->next_row < file->rows.count) {
-            srl_span row = srl_row_text(&file->rows.items[file->next_row++]);
-            lines->failed |= srl_hive_put_line(file->writer, row, lines, NULL) != SRLOAD_OK;
+            srl_span row;
+            if (srl_converter_get(file->converter, &file->rows.items[file->next_row++], &row,
+                                  NULL) == SRLOAD_OK) {
+                srl_buf_put_span(lines, srl_hive_split_row(row).line);
+            } else {
+                lines->failed = true;
+            }
         }
         file->plain = srl_buf_span(lines);
     }
@@ -29,7 +36,7 @@ static srl_span next_block(srl_hive_file *file)
 
 static srl_span next_piece(srl_hive_file *file)
 {
-    const srl_hive_codec *codec = file->writer->hive->codec;
+    const srl_hive_codec *codec = file->codec;
     srl_span block = next_block(file);
     file->has_ended = block.size == 0;
     if (codec == NULL) {
@@ -38,12 +45,12 @@ static srl_span next_piece(srl_hive_file *file)
     if (file->has_ended) {
         return codec->closing;
     }
-    file->packed.size = 0;
+    file->compressed.size = 0;
     if (file->size == 0 && codec->put_opening != NULL) {
-        codec->put_opening(&file->packed);
+        codec->put_opening(&file->compressed);
     }
-    codec->put_block(&file->packed, block);
-    return srl_buf_span(&file->packed);
+    codec->put_block(&file->compressed, block);
+    return srl_buf_span(&file->compressed);
 }
 
 static size_t read_file(srl_source *source, char *out, size_t max)
@@ -63,13 +70,16 @@ static void rewind_file(srl_source *source)
 {
     srl_hive_file *file = (srl_hive_file *)source;
     srl_hive_file_free(file);
-    srl_hive_file_init(file, file->writer, file->rows);
+    srl_hive_file_init(file, file->codec, file->converter, file->rows);
 }
 
-void srl_hive_file_init(srl_hive_file *file, srl_hive_writer *writer, srl_row_list rows)
+void srl_hive_file_init(srl_hive_file *file, const srl_hive_codec *codec, srl_converter *converter,
+                        srl_row_list rows)
 {
-    *file = (srl_hive_file){
-        .source = {SRL_HTTP_SIZE_UNKNOWN, rewind_file, read_file}, .writer = writer, .rows = rows};
+    *file = (srl_hive_file){.source = {SRL_HTTP_SIZE_UNKNOWN, rewind_file, read_file},
+                            .codec = codec,
+                            .converter = converter,
+                            .rows = rows};
 }
 
 bool srl_hive_file_is_whole(const srl_hive_file *file)
@@ -80,5 +90,5 @@ bool srl_hive_file_is_whole(const srl_hive_file *file)
 void srl_hive_file_free(srl_hive_file *file)
 {
     srl_buf_free(&file->lines);
-    srl_buf_free(&file->packed);
+    srl_buf_free(&file->compressed);
 }

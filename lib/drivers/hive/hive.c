@@ -1,33 +1,23 @@
-/* The options of a Hive sink, and its table of calls. */
+/* Opens and closes a Hive sink, and describes the driver. */
 #include "drivers/hive/hive.h"
 
 #include "base/alloc.h"
 #include "base/os/module.h"
-#include "format/standard_json.h"
+#include "drivers/hive/columns.h"
+#include "drivers/hive/filesystem.h"
+#include "drivers/hive/location.h"
+#include "drivers/hive/row_format.h"
+#include "drivers/hive/send.h"
 
 enum {
-    NAME_MAX_BYTES = 256 /* The metastore's limit. */
+    NAME_MAX_BYTES = 256 /* The metastore takes no longer name. */
 };
-
-static const srl_option options[] = {
-    {SRL_OPTION(srl_hive, partition_by, TEXT),
-     .help = "The columns of `schema` that the table is [partitioned](hive.md#partitions) by, in "
-             "its order, comma-separated."},
-    {SRL_OPTION(srl_hive, compress_codec, CHOICE), .choices = "none|snappy|lzo", .fallback = "none",
-     .help = "Of the files. Each codec is a [module](hive.md#compression)."},
-    {.key = SRL_HIVE_SERDE_PREFIX,
-     .type = SRL_OPTION_FAMILY,
-     .help = "A [property of the table's SerDe](hive.md#the-tables-format), such as "
-             "`serde.escape.delim`."},
-};
-
-static const srl_option_table option_table = {"Hive", options, SRL_COUNT(options)};
 
 static srload_status load_codec(srl_hive *self, srload_error **err)
 {
     static const char *const modules[SRL_HIVE_CODEC_COUNT][2] = {
         {NULL}, {"snappy", "libsnappy-dev"}, {"lzo", "liblzo2-dev (which is under the GPL)"}};
-    const char *const *module = modules[self->compress_codec];
+    const char *const *module = modules[self->options.compress_codec];
     const void *calls = NULL;
     if (module[0] != NULL) {
         SRL_TRY(srl_module_load(module[0], module[1], &calls, err));
@@ -36,7 +26,7 @@ static srload_status load_codec(srl_hive *self, srload_error **err)
     return SRLOAD_OK;
 }
 
-/* It goes into the statements that add partitions. */
+/* The name goes into the statements that add partitions, so it must be safe to quote there. */
 static srload_status check_name(const char *option, const char *name, srload_error **err)
 {
     return name == NULL || (strlen(name) <= NAME_MAX_BYTES && strpbrk(name, "`.$") == NULL)
@@ -51,9 +41,7 @@ static srload_status read_options(srl_hive *self, const srload_config *config, s
     SRL_TRY(srl_target_read(config, has_database, &self->target, err));
     SRL_TRY(check_name("database", self->target.database, err));
     SRL_TRY(check_name("table", self->target.table, err));
-    SRL_TRY(srl_options_read(&option_table, config, self, err));
-    SRL_TRY(srl_names_parse("partition_by", self->partition_by, &self->partition_names, err));
-    SRL_TRY(srl_hive_serde_init(&self->serde, config, err));
+    SRL_TRY(srl_hive_options_read(&self->options, config, err));
     return load_codec(self, err);
 }
 
@@ -61,7 +49,7 @@ static void close_table(srl_destination *destination)
 {
     srl_hive *self = (srl_hive *)destination;
     srl_web_free(&self->web);
-    srl_names_free(&self->partition_names);
+    srl_hive_options_free(&self->options);
     srl_keymap_free(&self->reported);
     pthread_mutex_destroy(&self->lock);
     srl_free(self->root);
@@ -83,11 +71,11 @@ static srload_status open_table(const srload_config *config, const srl_driver_se
     SRL_TRY(read_options(self, config, err));
 
     srl_buf identity = {0};
-    srl_buf_printf(&identity, "/hive/%s%s", self->store == &srl_hive_local ? "local" : "webhdfs",
-                   self->root);
+    srl_buf_printf(&identity, "/hive/%s%s",
+                   self->filesystem == &srl_hive_local ? "local" : "webhdfs", self->root);
     self->identity = srl_buf_take(&identity);
 
-    /* Under other options, a sink may reject a row that a dead one has written. */
+    /* A sink with other options may reject a spooled row that an earlier sink has written. */
     *out = (srl_store){
         .destination = out->destination,
         .connections = &srl_web_connections,
@@ -101,13 +89,14 @@ static srload_status open_table(const srload_config *config, const srl_driver_se
 }
 
 const srl_driver srl_hive_driver = {
-    .option_tables = (const srl_option_table *const[]){&srl_target_option_table,
-                                                       &srl_net_option_table, &option_table, NULL},
+    .option_tables =
+        (const srl_option_table *const[]){&srl_target_option_table, &srl_net_option_table,
+                                          &srl_hive_option_table, NULL},
     .supported_options =
         (const char *const[]){"database", "table", "header.", "proxy", "query.", "redirect_map",
                               "redirect_hosts", "allow_insecure_redirect", "column_separator",
                               "max_in_flight", NULL},
-    .row_format = &srl_standard_json_format,
+    .row_format = &srl_hive_row_format,
     .defaults = (const char *const[][2]){{"batch_max_rows", "1000000"},
                                          {"batch_max_bytes", "64MiB"},
                                          {"batch_interval_ms", "60000"},

@@ -1,4 +1,4 @@
-/* A table in a directory of this machine. */
+/* The file operations for a table in a directory of this machine. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,11 @@
 
 #include "base/alloc.h"
 #include "base/os/file.h"
-#include "drivers/hive/hive.h"
+#include "drivers/hive/filesystem.h"
+#include "drivers/hive/path.h"
 
-/* Someone can make room, or grant access. Any other error is tried only a few times. */
+/* A full disk or a missing right is retried, since someone can mend it. Others are retried briefly.
+ */
 static bool stop_at_errno(const char *action, const char *path, srl_verdict *verdict)
 {
     int number = errno;
@@ -23,17 +25,17 @@ static bool stop_at_errno(const char *action, const char *path, srl_verdict *ver
         srl_error_new(cause, "cannot %s %s: %s", action, path, srl_describe_errno(number).text));
 }
 
-static bool look(srl_connection *link, const char *path, srl_hive_entry *entry,
-                 srl_verdict *verdict)
+static bool get_status(srl_connection *connection, const char *path, srl_hive_entry *entry,
+                       srl_verdict *verdict)
 {
-    (void)link;
-    struct stat about;
-    if (stat(path, &about) != 0) {
+    (void)connection;
+    struct stat status;
+    if (stat(path, &status) != 0) {
         *entry = (srl_hive_entry){.kind = SRL_HIVE_ABSENT};
         return errno == ENOENT || errno == ENOTDIR || stop_at_errno("look at", path, verdict);
     }
-    *entry = (srl_hive_entry){S_ISDIR(about.st_mode) ? SRL_HIVE_DIRECTORY : SRL_HIVE_FILE,
-                              about.st_size};
+    *entry = (srl_hive_entry){S_ISDIR(status.st_mode) ? SRL_HIVE_DIRECTORY : SRL_HIVE_FILE,
+                              status.st_size};
     return true;
 }
 
@@ -42,13 +44,13 @@ static bool make_one_directory(const char *path)
     return mkdir(path, 0777) == 0 || errno == EEXIST;
 }
 
-/* One that is there may have been made by a sink that died before it could sync. */
-static bool make_directory(srl_connection *link, const char *path, srl_verdict *verdict)
+/* An existing directory is synced too, since the sink that made it may have died before that. */
+static bool make_directory(srl_connection *connection, const char *path, srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(link);
+    const srl_hive *hive = srl_web_of(connection);
     bool is_root = strcmp(path, hive->root) == 0;
     srl_hive_path parent = srl_hive_parent(path);
-    if (!is_root && !make_directory(link, parent.text, verdict)) {
+    if (!is_root && !make_directory(connection, parent.text, verdict)) {
         return false;
     }
     return ((is_root || (make_one_directory(path) && srl_file_sync(parent.text))) &&
@@ -56,9 +58,9 @@ static bool make_directory(srl_connection *link, const char *path, srl_verdict *
            stop_at_errno("make", path, verdict);
 }
 
-static bool copy_to(srl_connection *link, int file, srl_source *bytes, char *block)
+static bool copy_to(srl_connection *connection, int file, srl_source *bytes, char *block)
 {
-    for (uint64_t offset = 0; !srl_http_is_interrupted((srl_http *)link);) {
+    for (uint64_t offset = 0; !srl_http_is_interrupted(srl_web_http(connection));) {
         size_t size = bytes->read(bytes, block, SRL_HIVE_BLOCK_BYTES);
         if (size == 0) {
             return fdatasync(file) == 0;
@@ -72,7 +74,7 @@ static bool copy_to(srl_connection *link, int file, srl_source *bytes, char *blo
     return false;
 }
 
-static bool write_file(srl_connection *link, const char *path, srl_source *bytes,
+static bool write_file(srl_connection *connection, const char *path, srl_source *bytes,
                        srl_verdict *verdict)
 {
     char *block = srl_realloc(NULL, SRL_HIVE_BLOCK_BYTES);
@@ -82,7 +84,7 @@ static bool write_file(srl_connection *link, const char *path, srl_source *bytes
     int file = make_one_directory(srl_hive_parent(path).text)
                    ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
                    : -1;
-    bool is_written = srl_file_close(file, file >= 0 && copy_to(link, file, bytes, block));
+    bool is_written = srl_file_close(file, file >= 0 && copy_to(connection, file, bytes, block));
     if (!is_written && errno == ECANCELED) {
         srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
                          srl_error_new("interrupted", "a file was not yet written"));
@@ -93,7 +95,9 @@ static bool write_file(srl_connection *link, const char *path, srl_source *bytes
     return is_written;
 }
 
-/* NFS has no such rename, but a link replaces nothing either. The stage takes the old name along.
+/*
+ * NFS lacks RENAME_NOREPLACE, so a hard link is made there, which replaces nothing either. The old
+ * name then goes with the staging directory.
  */
 static bool rename_file(srl_connection *unused, const char *from, const char *to,
                         srl_verdict *verdict)
@@ -115,31 +119,31 @@ static DIR *open_directory(const char *path)
     return directory;
 }
 
-static bool remove_stage(srl_connection *link, const char *path, srl_verdict *verdict)
+static bool remove_staging(srl_connection *connection, const char *path, srl_verdict *verdict)
 {
-    (void)link;
-    DIR *stage = open_directory(path);
-    if (stage != NULL) {
-        for (const struct dirent *entry; (entry = readdir(stage)) != NULL;) {
-            unlinkat(dirfd(stage), entry->d_name, 0); /* What stays fails the rmdir. */
+    (void)connection;
+    DIR *staging = open_directory(path);
+    if (staging != NULL) {
+        for (const struct dirent *entry; (entry = readdir(staging)) != NULL;) {
+            unlinkat(dirfd(staging), entry->d_name, 0); /* If this fails, so does the rmdir. */
         }
-        closedir(stage);
+        closedir(staging);
     }
-    return (stage != NULL && rmdir(path) == 0) || errno == ENOENT ||
+    return (staging != NULL && rmdir(path) == 0) || errno == ENOENT ||
            stop_at_errno("remove", path, verdict);
 }
 
-static bool list_stale(srl_connection *link, srl_buf *names, srl_verdict *verdict)
+static bool list_stale(srl_connection *connection, srl_buf *names, srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(link);
+    const srl_hive *hive = srl_web_of(connection);
     DIR *table = open_directory(hive->root);
     if (table == NULL) {
         return stop_at_errno("list", hive->root, verdict);
     }
     for (const struct dirent *entry; (entry = readdir(table)) != NULL;) {
-        struct stat about;
-        if (entry->d_name[0] == '.' && fstatat(dirfd(table), entry->d_name, &about, 0) == 0 &&
-            srl_hive_is_stale(entry->d_name, (int64_t)about.st_mtime * 1000)) {
+        struct stat status;
+        if (entry->d_name[0] == '.' && fstatat(dirfd(table), entry->d_name, &status, 0) == 0 &&
+            srl_hive_is_stale(entry->d_name, (int64_t)status.st_mtime * 1000)) {
             srl_buf_printf(names, "%s/", entry->d_name);
         }
     }
@@ -147,5 +151,5 @@ static bool list_stale(srl_connection *link, srl_buf *names, srl_verdict *verdic
     return true;
 }
 
-const srl_hive_store srl_hive_local = {look,        make_directory, write_file,
-                                       rename_file, remove_stage,   list_stale};
+const srl_hive_filesystem srl_hive_local = {get_status,  make_directory, write_file,
+                                            rename_file, remove_staging, list_stale};

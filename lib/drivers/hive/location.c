@@ -1,19 +1,17 @@
-/* The option `url`, and the paths under it. */
+#include "drivers/hive/location.h"
+
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
-#include "base/os/clock.h"
 #include "base/text/text.h"
-#include "drivers/hive/hive.h"
+#include "drivers/hive/filesystem.h"
+#include "drivers/hive/path.h"
 
 enum {
     NAME_NODE_PORT = 9870,
     SECURE_NAME_NODE_PORT = 9871,
-    STALE_MS = 24 * 60 * 60 * 1000,
 };
 
 static const srl_reserved reserved_parameters[] = {
@@ -35,17 +33,18 @@ static srload_status keep_root(srl_hive *hive, srl_span path, srload_error **err
 
 static bool is_for_webhdfs(const char *key)
 {
-    bool is_so = srl_text_starts(key, SRL_HEADER_PREFIX) || srl_text_starts(key, SRL_QUERY_PREFIX);
+    bool matches =
+        srl_text_starts(key, SRL_HEADER_PREFIX) || srl_text_starts(key, SRL_QUERY_PREFIX);
     for (size_t i = 0; i < srl_net_option_table.count; i++) {
-        is_so |= strcmp(key, srl_net_option_table.options[i].key) == 0;
+        matches |= strcmp(key, srl_net_option_table.options[i].key) == 0;
     }
-    return is_so && strcmp(key, "url") != 0;
+    return matches && strcmp(key, "url") != 0;
 }
 
 static srload_status locate_local(srl_hive *hive, const srload_config *config, const char *path,
                                   srload_error **err)
 {
-    hive->store = &srl_hive_local;
+    hive->filesystem = &srl_hive_local;
     for (size_t i = 0; i < config->count; i++) {
         const srl_setting *setting = &config->settings[i];
         if (setting->value[0] != '\0' && is_for_webhdfs(setting->key)) {
@@ -54,9 +53,9 @@ static srload_status locate_local(srl_hive *hive, const srload_config *config, c
         }
     }
     srl_hive_path whole;
-    struct stat about;
-    bool is_there = realpath(path, whole.text) != NULL && stat(whole.text, &about) == 0;
-    if (!is_there || !S_ISDIR(about.st_mode)) {
+    struct stat status;
+    bool is_there = realpath(path, whole.text) != NULL && stat(whole.text, &status) == 0;
+    if (!is_there || !S_ISDIR(status.st_mode)) {
         return srl_fail(err, SRLOAD_ERR_USAGE, "unknown_table",
                         "url is neither webhdfs://HOST/PATH nor a directory here: %s",
                         srl_describe_errno(is_there ? ENOTDIR : errno).text);
@@ -64,7 +63,7 @@ static srload_status locate_local(srl_hive *hive, const srload_config *config, c
     return keep_root(hive, srl_span_of(whole.text), err);
 }
 
-/* Lists the name nodes as the transport reads them. */
+/* Lists the name nodes as the HTTP client wants them: full URLs between commas. */
 static srload_status put_name_nodes(srl_span list, bool is_secure, srl_buf *urls,
                                     srload_error **err)
 {
@@ -103,7 +102,7 @@ static srload_status init_web(srl_hive *hive, const srload_config *config, srl_b
 static srload_status locate_webhdfs(srl_hive *hive, const srload_config *config, const char *nodes,
                                     bool is_secure, srload_error **err)
 {
-    hive->store = &srl_hive_webhdfs;
+    hive->filesystem = &srl_hive_webhdfs;
     const char *path = nodes + strcspn(nodes, "/");
     SRL_TRY(keep_root(hive, srl_span_of(path), err));
     srl_hive_path closed = srl_hive_path_of(hive, "/");
@@ -128,6 +127,7 @@ srload_status srl_hive_locate(srl_hive *hive, const srload_config *config,
 {
     srl_net_options given = {0};
     SRL_TRY(srl_options_read(&srl_net_option_table, config, &given, err));
+    hive->web.config = config;
     hive->web.settings = *settings;
     const char *mark = strstr(given.url, "://");
     if (mark == NULL || srl_text_starts(given.url, "file:///")) {
@@ -139,31 +139,4 @@ srload_status srl_hive_locate(srl_hive *hive, const srload_config *config,
     }
     return srl_bad_option(err, "url is a local directory, or webhdfs://HOST:PORT/PATH with the "
                                "name node's HTTP port; swebhdfs:// has TLS");
-}
-
-/* The limits on the root, a partition and a label leave room for any. */
-srl_hive_path srl_hive_path_of(const srl_hive *hive, const char *format, ...)
-{
-    srl_hive_path path;
-    char *end = stpcpy(path.text, hive->root);
-    va_list args;
-    va_start(args, format);
-    vsnprintf(end, sizeof path.text - (size_t)(end - path.text), format, args);
-    va_end(args);
-    return path;
-}
-
-srl_hive_path srl_hive_parent(const char *path)
-{
-    srl_hive_path parent;
-    snprintf(parent.text, sizeof parent.text, "%.*s", (int)(strrchr(path, '/') - path), path);
-    return parent;
-}
-
-bool srl_hive_is_stale(const char *name, int64_t changed_unix_ms)
-{
-    size_t prefix_size = strlen(SRL_HIVE_STAGE_PREFIX);
-    return strncmp(name, SRL_HIVE_STAGE_PREFIX, prefix_size) == 0 && strlen(name) <= NAME_MAX &&
-           srl_text_is_made_of(name + prefix_size, "_-") &&
-           changed_unix_ms < srl_unix_ms() - STALE_MS;
 }

@@ -1,12 +1,14 @@
-/* A partition's directory, and the statement that makes it known to Hive. */
+#include "drivers/hive/partition.h"
+
+#include <limits.h>
+
 #include "base/alloc.h"
 #include "base/text/codec.h"
 #include "base/text/text.h"
-#include "drivers/hive/hive.h"
 
 enum {
-    PARTITION_MAX_BYTES = 767, /* What the metastore keeps of its name. */
-    REPORTED_MAX = 10000,      /* Then the sink forgets them, and tells of each once more. */
+    PARTITION_MAX_BYTES = 767, /* The metastore keeps no longer name of a partition. */
+    REPORTED_MAX = 10000,      /* After so many, the sink forgets which it has reported. */
 };
 
 static bool needs_escape(char byte)
@@ -14,33 +16,37 @@ static bool needs_escape(char byte)
     return srl_is_control(byte) || strchr("\"#%'*/:=?[\\]^{", byte) != NULL;
 }
 
-/* It starts with a name and '=', and any slash is escaped, so it leads nowhere else. */
-static srload_status put_step(srl_hive_writer *writer, const srl_hive_column *each, srl_buf *out,
-                              srload_error **err)
+/* A step starts with a name and '=', and slashes are escaped, so it cannot leave the table. */
+srload_status srl_hive_put_partition_step(const char *name, srl_span value, size_t start,
+                                          srl_buf *out, srload_error **err)
 {
-    srl_cell cell = {.text = {"", 0}};
-    if (each->value->kind != SRL_JSON_NULL) {
-        SRL_TRY(srl_hive_spell(writer, &each->column->type, each->value, &cell, err));
-    }
-    if (cell.text.size == 0 || srl_span_is(cell.text, "__HIVE_DEFAULT_PARTITION__")) {
+    if (value.size == 0 || srl_span_is(value, "__HIVE_DEFAULT_PARTITION__")) {
         return srl_refuse(err, "not_representable",
                           "Hive would not tell a null, an empty text and "
                           "__HIVE_DEFAULT_PARTITION__ apart, so none of them names a partition");
     }
-    size_t start = out->size;
-    srl_buf_put_char(out, '/');
-    for (const char *at = each->column->name; *at != '\0'; at++) {
-        srl_buf_put_char(out, srl_lower(*at));
+    size_t size = SRL_MIN(value.size, NAME_MAX); /* That is enough to be refused below. */
+    char *step = srl_buf_room(out, strlen("/=") + strlen(name) + 3 * size);
+    if (step == NULL) {
+        return srl_fail_nomem(err);
     }
-    srl_buf_put_char(out, '=');
-    for (size_t i = 0; i < SRL_MIN(cell.text.size, NAME_MAX); i++) {
-        if (needs_escape(cell.text.data[i])) {
-            srl_buf_printf(out, "%%%02X", (unsigned)cell.text.data[i]);
-        } else {
-            srl_buf_put_char(out, cell.text.data[i]);
+    char *end = step;
+    *end++ = '/';
+    while (*name != '\0') {
+        *end++ = srl_lower(*name++);
+    }
+    *end++ = '=';
+    for (size_t i = 0; i < size; i++) {
+        char byte = value.data[i];
+        if (needs_escape(byte)) {
+            *end++ = '%';
+            *end++ = "0123456789ABCDEF"[(uint8_t)byte >> 4];
+            byte = "0123456789ABCDEF"[byte & 15];
         }
+        *end++ = byte;
     }
-    return out->size - start <= 1 + NAME_MAX && out->size <= 1 + PARTITION_MAX_BYTES
+    srl_buf_end_at(out, end);
+    return end - step <= 1 + NAME_MAX && out->size - start <= 1 + PARTITION_MAX_BYTES
                ? SRLOAD_OK
                : srl_refuse(err, "too_long",
                             "once escaped, a partition has up to %d bytes in each directory's "
@@ -48,19 +54,35 @@ static srload_status put_step(srl_hive_writer *writer, const srl_hive_column *ea
                             NAME_MAX, PARTITION_MAX_BYTES);
 }
 
-srload_status srl_hive_put_partition(srl_hive_writer *writer, srl_buf *out, srload_error **err)
+srl_span srl_hive_take_partition_step(srl_span *directory)
 {
-    for (size_t i = writer->line_count; i < writer->layout->schema.count; i++) {
-        srload_status status = put_step(writer, &writer->columns[i], out, err);
-        if (status != SRLOAD_OK) {
-            srl_error_blame(err, writer->columns[i].column->name);
-            return status;
-        }
-    }
-    return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;
+    const char *end = directory->data + directory->size;
+    const char *equals = memchr(directory->data, '=', directory->size);
+    const char *value = equals != NULL ? equals + 1 : end;
+    const char *next = memchr(value, '/', (size_t)(end - value));
+    next = next != NULL ? next : end;
+    *directory = (srl_span){next, (size_t)(end - next)};
+    return (srl_span){value, (size_t)(next - value)};
 }
 
-/* What the directory escapes, a string does too, in octal: quotes, and the brace of a variable. */
+static uint8_t read_hex_pair(const char *digits)
+{
+    return (uint8_t)(srl_hex_digit(digits[0]) * 16 + srl_hex_digit(digits[1]));
+}
+
+void srl_hive_unescape_partition(srl_span value, srl_buf *out)
+{
+    for (size_t i = 0; i < value.size; i++) {
+        char byte = value.data[i];
+        if (byte == '%' && i + 2 < value.size) {
+            byte = (char)read_hex_pair(&value.data[i + 1]);
+            i += 2;
+        }
+        srl_buf_put_char(out, byte);
+    }
+}
+
+/* A byte that the directory escapes is written in octal, which covers quotes and ${variables}. */
 static void put_statement(const srl_target_options *target, const char *partition, srl_buf *out)
 {
     srl_buf_put_text(out, "ALTER TABLE ");
@@ -69,8 +91,8 @@ static void put_statement(const srl_target_options *target, const char *partitio
     }
     srl_buf_printf(out, "`%s` ADD IF NOT EXISTS PARTITION (`", target->table);
     for (const char *at = partition + 1; *at != '\0'; at++) {
-        if (*at == '%') {
-            srl_buf_printf(out, "\\%03o", srl_hex_digit(at[1]) * 16 + srl_hex_digit(at[2]));
+        if (*at == '%' && at[1] != '\0' && at[2] != '\0') {
+            srl_buf_printf(out, "\\%03o", read_hex_pair(at + 1));
             at += 2;
         } else if (*at == '=' || *at == '/') {
             srl_buf_put_text(out, *at == '=' ? "`='" : "', `");
@@ -81,7 +103,7 @@ static void put_statement(const srl_target_options *target, const char *partitio
     srl_buf_put_text(out, "')");
 }
 
-static bool is_news(srl_hive *hive, srl_span partition)
+static bool is_unreported(srl_hive *hive, srl_span partition)
 {
     pthread_mutex_lock(&hive->lock);
     bool is_new = srl_keymap_find(&hive->reported, partition) == NULL;
@@ -89,13 +111,13 @@ static bool is_news(srl_hive *hive, srl_span partition)
         if (hive->reported.count == REPORTED_MAX) {
             srl_keymap_clear(&hive->reported);
         }
-        srl_keymap_add(&hive->reported, partition); /* Without memory, it is news again. */
+        srl_keymap_add(&hive->reported, partition); /* If this fails, it is reported again. */
     }
     pthread_mutex_unlock(&hive->lock);
     return is_new;
 }
 
-/* That its directory is there does not say that Hive knows it, so each sink tells of each. */
+/* A directory that exists may still be unknown to Hive, so each sink reports each partition. */
 bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const char *partition)
 {
     if (partition[0] == '\0') {
@@ -106,7 +128,7 @@ bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const c
     srload_error *notice = srl_error_new("new_partition", "%s", srl_buf_text(&statement));
     bool is_whole = !statement.failed && !srl_error_is_nomem(notice);
     srl_buf_free(&statement);
-    if (is_whole && is_news(hive, srl_span_of(partition))) {
+    if (is_whole && is_unreported(hive, srl_span_of(partition))) {
         load->base.warn(&load->base, notice);
     } else {
         srload_error_free(notice);

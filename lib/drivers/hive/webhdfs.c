@@ -1,6 +1,7 @@
-/* A table on HDFS, by the REST calls of its name nodes. */
+/* The file operations for a table on HDFS, by the REST calls of its name nodes. */
 #include "base/alloc.h"
-#include "drivers/hive/hive.h"
+#include "drivers/hive/path.h"
+#include "drivers/hive/webhdfs_reply.h"
 
 enum {
     REPLY_MAX_BYTES = 4 << 20 /* A page of a listing has 1,000 entries. */
@@ -16,7 +17,7 @@ static srl_buf url_of(const char *path, const char *operation)
     return url;
 }
 
-/* With a token, the exception comes wrapped in another. */
+/* The whole body is searched, since with a delegation token the exception is wrapped in another. */
 static bool is_standby(const srl_reply *reply)
 {
     static const char name[] = "StandbyException";
@@ -24,10 +25,11 @@ static bool is_standby(const srl_reply *reply)
     return reply->status >= 400 && memmem(body.data, body.size, name, strlen(name)) != NULL;
 }
 
-/* Frees the URL. */
-static void send_request(srl_connection *link, srl_request request, srl_buf *url, srl_reply *reply)
+/* Sends a request with the user's headers and parameters, and frees the URL. */
+static void send_request(srl_connection *connection, srl_request request, srl_buf *url,
+                         srl_reply *reply)
 {
-    const srl_web *web = srl_web_of(link);
+    const srl_web *web = srl_web_of(connection);
     srl_buf headers = {0};
     srl_buf_printf(&headers, "%s%s", web->headers,
                    request.put_body != NULL ? "Content-Type: application/octet-stream\n" : "");
@@ -40,28 +42,31 @@ static void send_request(srl_connection *link, srl_request request, srl_buf *url
     if (headers.failed || url->failed) {
         *reply = (srl_reply){.problem = srl_error_nomem()};
     } else {
-        srl_http_send((srl_http *)link, &request, reply);
+        srl_http_send(srl_web_http(connection), &request, reply);
     }
     srl_wipe_free(srl_buf_take(&headers));
     srl_wipe_free(srl_buf_take(url));
 }
 
-static bool ask(srl_connection *link, srl_request request, srl_buf url, json_t **answer,
+static bool ask(srl_connection *connection, srl_request request, srl_buf url, json_t **answer,
                 srl_verdict *verdict)
 {
     srl_reply reply;
-    send_request(link, request, &url, &reply);
-    bool is_answered = srl_webhdfs_judge(srl_web_of(link), &reply, answer, verdict);
+    send_request(connection, request, &url, &reply);
+    bool is_answered = srl_webhdfs_judge(srl_web_of(connection), &reply, answer, verdict);
     srl_reply_free(&reply);
     return is_answered;
 }
 
-/* A change that fails may still be answered with 200. Without `refusal`, that is no error. */
-static bool change(srl_connection *link, const char *method, srl_buf url, const char *refusal,
+/*
+ * Asks for a change. One that fails may still be answered with 200 and false, which is reported in
+ * the words of `refusal`, or ignored if that is NULL.
+ */
+static bool change(srl_connection *connection, const char *method, srl_buf url, const char *refusal,
                    srl_verdict *verdict)
 {
     json_t *answer;
-    if (!ask(link, (srl_request){.method = method}, url, &answer, verdict)) {
+    if (!ask(connection, (srl_request){.method = method}, url, &answer, verdict)) {
         return false;
     }
     const json_t *result = json_object_get(answer, "boolean");
@@ -69,7 +74,7 @@ static bool change(srl_connection *link, const char *method, srl_buf url, const 
     bool is_done = json_is_true(result);
     json_decref(answer);
     if (!is_clear) {
-        return srl_webhdfs_stop_at_nonsense(verdict);
+        return srl_webhdfs_stop_at_bad_reply(verdict);
     }
     if (is_done || refusal == NULL) {
         return true;
@@ -79,66 +84,67 @@ static bool change(srl_connection *link, const char *method, srl_buf url, const 
                             srl_error_new("server_error", "%s", refusal));
 }
 
-static bool look(srl_connection *link, const char *path, srl_hive_entry *entry,
-                 srl_verdict *verdict)
+static bool get_status(srl_connection *connection, const char *path, srl_hive_entry *entry,
+                       srl_verdict *verdict)
 {
     srl_buf url = url_of(path, "GETFILESTATUS");
     srl_reply reply;
-    send_request(link, (srl_request){0}, &url, &reply);
-    bool is_answered = srl_webhdfs_read_entry(srl_web_of(link), &reply, entry, verdict);
+    send_request(connection, (srl_request){0}, &url, &reply);
+    bool is_answered = srl_webhdfs_read_entry(srl_web_of(connection), &reply, entry, verdict);
     srl_reply_free(&reply);
     return is_answered;
 }
 
-/* A name node answers only once its journal is synced. */
-static bool make_directory(srl_connection *link, const char *path, srl_verdict *verdict)
+/* No sync is needed, since a name node answers only once its journal is synced. */
+static bool make_directory(srl_connection *connection, const char *path, srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(link);
+    const srl_hive *hive = srl_web_of(connection);
     return strcmp(path, hive->root) == 0 ||
-           change(link, "PUT", url_of(path, "MKDIRS"),
+           change(connection, "PUT", url_of(path, "MKDIRS"),
                   "HDFS would not make a partition's directory", verdict);
 }
 
 /* The name node redirects to a data node, which alone asks for the body. */
-static bool write_file(srl_connection *link, const char *path, srl_source *bytes,
+static bool write_file(srl_connection *connection, const char *path, srl_source *bytes,
                        srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(link);
+    const srl_hive *hive = srl_web_of(connection);
     srl_request request = {.put_body = bytes,
                            .timeout_ms = srl_reply_timeout_ms(&hive->web.settings)};
     json_t *answer;
     bool is_written =
-        ask(link, request, url_of(path, "CREATE&overwrite=false&createflag=create,sync_block"),
-            &answer, verdict);
+        ask(connection, request,
+            url_of(path, "CREATE&overwrite=false&createflag=create,sync_block"), &answer, verdict);
     json_decref(answer);
     return is_written;
 }
 
-static bool rename_file(srl_connection *link, const char *from, const char *to,
+static bool rename_file(srl_connection *connection, const char *from, const char *to,
                         srl_verdict *verdict)
 {
     srl_buf url = url_of(from, "RENAME&destination=");
     srl_put_url_part(&url, to);
-    return change(link, "PUT", url, "HDFS would not rename a file into its place", verdict);
+    return change(connection, "PUT", url, "HDFS would not rename a file into its place", verdict);
 }
 
-static bool remove_stage(srl_connection *link, const char *path, srl_verdict *verdict)
+static bool remove_staging(srl_connection *connection, const char *path, srl_verdict *verdict)
 {
-    return change(link, "DELETE", url_of(path, "DELETE&recursive=true"), NULL, verdict);
+    return change(connection, "DELETE", url_of(path, "DELETE&recursive=true"), NULL, verdict);
 }
 
-/* A listing is in the order of names, so one page from there on has them. */
-static bool list_stale(srl_connection *link, srl_buf *names, srl_verdict *verdict)
+/* A listing is sorted by name, so the page that starts at the prefix has the staging directories.
+ */
+static bool list_stale(srl_connection *connection, srl_buf *names, srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(link);
+    const srl_hive *hive = srl_web_of(connection);
     json_t *answer;
-    bool is_listed = ask(link, (srl_request){0},
-                         url_of(hive->root, "LISTSTATUS_BATCH&startafter=" SRL_HIVE_STAGE_PREFIX),
+    bool is_listed = ask(connection, (srl_request){0},
+                         url_of(hive->root, "LISTSTATUS_BATCH&startafter=" SRL_HIVE_STAGING_PREFIX),
                          &answer, verdict);
     srl_webhdfs_read_stale(answer, names);
     json_decref(answer);
     return is_listed;
 }
 
-const srl_hive_store srl_hive_webhdfs = {look,        make_directory, write_file,
-                                         rename_file, remove_stage,   list_stale};
+const srl_hive_filesystem srl_hive_webhdfs = {get_status,  make_directory, write_file,
+                                              rename_file, remove_staging, list_stale};

@@ -24,6 +24,7 @@ class Hive(Store):
     destination = "hive"
     guarantee = "exactly_once"
     has_server = False
+    append_finds_bad_rows = True
     allocation_stride = 1
     own_tests = ("test_hive", "test_hive_files", "test_hive_local")
 

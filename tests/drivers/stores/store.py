@@ -22,6 +22,7 @@ class Store:
     """
 
     has_server = True
+    append_finds_bad_rows = False  # The store judges no row, so bad_row() fails its append.
     client_mends_cuts = False  # Its library sends a request again, and the server drops repeats.
     asks_at_once = False  # Without labels, its driver still learns what a lost reply would say.
     tells_its_identity = False  # A spool knows it at another address too.
@@ -30,7 +31,7 @@ class Store:
     allocation_stride = 23  # STRIDE=1 in the environment tries them all.
 
     def bad_row(self, key):
-        """One that only the server can reject."""
+        """One that only the server can reject, unless append_finds_bad_rows."""
         return {"id": key, "tag": "poison"}
 
     def handed_back(self, key):

@@ -1,7 +1,8 @@
 /* A status, a space and a body from HBase's gateway: as a table, and as the answer to a change. */
 #include <stdlib.h>
 
-#include "drivers/hbase/hbase.h"
+#include "drivers/hbase/table.h"
+#include "drivers/hbase/verdict.h"
 #include "stress/fuzz/fuzz.h"
 
 static srl_reply reply_of(srl_span input)
@@ -26,23 +27,22 @@ static void try_as_table(const srl_hbase *store, srl_span input)
     srl_reply_free(&reply);
 }
 
-static void try_as_answer(const srl_hbase *store, const char *row, srl_span input)
+static void try_as_answer(const srl_hbase *store, const srl_span *deleted_key, srl_span input)
 {
-    uint8_t fate = SRL_ROW_UNSENT;
-    srl_layout layout = {.options.enable_upsert_delete = true};
-    srl_hbase_writer writer = {store,
-                               .load = &(srl_row_load){.base.layout = &layout, .states = &fate}};
-    srl_row_ref due = {row, (uint32_t)strlen(row), 0};
+    srl_row_entry entry = {0};
+    srl_row_load load = {.entries = &entry};
+    srl_row_ref row = {"", 0, 0};
     srl_reply reply = reply_of(input);
     bool is_success = reply.status == 200 && reply.body.size == 0;
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    bool goes_on = srl_hbase_judge(&writer, (srl_row_list){&due, 1}, &reply, &verdict);
+    bool can_continue =
+        srl_hbase_judge(store, &load, (srl_row_list){&row, 1}, deleted_key, &reply, &verdict);
 
-    require((fate == SRL_ROW_WRITTEN) == is_success);
-    require(goes_on == (verdict.kind == SRL_VERDICT_COMMITTED) &&
-            goes_on == (is_success + verdict.rejection_count == 1));
+    require((entry.state == SRL_ROW_WRITTEN) == is_success);
+    require(can_continue == (verdict.kind == SRL_VERDICT_COMMITTED) &&
+            can_continue == (is_success + verdict.rejection_count == 1));
     if (!is_success) {
-        require_legible(goes_on ? verdict.rejections[0].reason : verdict.detail);
+        require_legible(can_continue ? verdict.rejections[0].reason : verdict.detail);
     }
     srl_verdict_free(&verdict);
     srl_reply_free(&reply);
@@ -54,6 +54,6 @@ void fuzz(srl_span input)
                        .target.table = "t",
                        .families = {(char *[]){(char[]){"d"}}, 1}};
     try_as_table(&store, input);
-    try_as_answer(&store, "{}", input);
-    try_as_answer(&store, "{\"__op\":1}", input);
+    try_as_answer(&store, NULL, input);
+    try_as_answer(&store, &(srl_span){"k", 1}, input);
 }

@@ -1,4 +1,4 @@
-/* The container of lzop, which is what Hadoop takes a .lzo file for. */
+/* Writes the container of lzop, which is what Hadoop expects in a .lzo file. */
 #include <lzo/lzo1x.h>
 
 #include "base/alloc.h"
@@ -7,7 +7,7 @@
 
 typedef struct workspace {
     lzo_align_t dictionary[LZO1X_1_MEM_COMPRESS / sizeof(lzo_align_t) + 1];
-    unsigned char packed[SRL_HIVE_BLOCK_BYTES + SRL_HIVE_BLOCK_BYTES / 16 + 64 + 3];
+    unsigned char compressed[SRL_HIVE_BLOCK_BYTES + SRL_HIVE_BLOCK_BYTES / 16 + 64 + 3];
 } workspace;
 
 static void put_checksum(srl_buf *out, const void *data, size_t size)
@@ -40,11 +40,11 @@ static void put_block(srl_buf *out, srl_span plain)
     workspace *work = srl_realloc(NULL, sizeof *work);
     lzo_uint size = 0;
     if (work == NULL || lzo1x_1_compress((const unsigned char *)plain.data, plain.size,
-                                         work->packed, &size, work->dictionary) != LZO_E_OK) {
+                                         work->compressed, &size, work->dictionary) != LZO_E_OK) {
         out->failed = true;
     } else {
         /* Equal sizes mark a block that is stored as it is. */
-        srl_span body = size < plain.size ? (srl_span){(char *)work->packed, size} : plain;
+        srl_span body = size < plain.size ? (srl_span){(char *)work->compressed, size} : plain;
         srl_hive_put_word(out, plain.size);
         srl_hive_put_word(out, body.size);
         put_checksum(out, plain.data, plain.size);

@@ -1,14 +1,15 @@
-/* What the answers of WebHDFS mean. */
+#include "drivers/hive/webhdfs_reply.h"
+
 #include "base/text/text.h"
-#include "drivers/hive/hive.h"
+#include "drivers/hive/path.h"
 
 static const char *exception_member(const json_t *answer, const char *name)
 {
     return srl_json_member(json_object_get(answer, "RemoteException"), name);
 }
 
-/* A plain IOException is also what a wrong parameter gets. */
-static bool tells_of_nodes(const char *message)
+/* A wrong parameter gets a plain IOException too, so only the message shows that one will pass. */
+static bool mentions_nodes(const char *message)
 {
     return srl_text_has(message, "datanode") || srl_text_has(message, "node(s)") ||
            srl_text_has(message, "connect") || srl_text_has(message, "pipeline") ||
@@ -16,7 +17,7 @@ static bool tells_of_nodes(const char *message)
            srl_text_has(message, "not started") || srl_text_has(message, "startup");
 }
 
-/* Nearly every exception comes as 403. NULL for one that is not known to pass. */
+/* Nearly every exception comes as 403. Returns NULL for one that is not known to be temporary. */
 static const char *cause_of(long status, const char *exception, const char *message)
 {
     if (status == 401 || srl_text_has(exception, "AccessControl") ||
@@ -27,11 +28,12 @@ static const char *cause_of(long status, const char *exception, const char *mess
     if (srl_text_has(exception, "QuotaExceeded")) {
         return "quota";
     }
-    bool passes = (srl_text_is(exception, "IOException") && tells_of_nodes(message)) ||
-                  srl_text_has(exception, "Standby") || srl_text_has(exception, "Retriable") ||
-                  srl_text_has(exception, "SafeMode") || srl_text_has(exception, "Connect") ||
-                  srl_text_has(exception, "Timeout") || srl_text_has(exception, "EOF");
-    return passes ? "unavailable" : NULL;
+    bool is_transient = (srl_text_is(exception, "IOException") && mentions_nodes(message)) ||
+                        srl_text_has(exception, "Standby") ||
+                        srl_text_has(exception, "Retriable") ||
+                        srl_text_has(exception, "SafeMode") || srl_text_has(exception, "Connect") ||
+                        srl_text_has(exception, "Timeout") || srl_text_has(exception, "EOF");
+    return is_transient ? "unavailable" : NULL;
 }
 
 static bool stop_at_failure(const srl_web *web, const srl_reply *reply, const json_t *answer,
@@ -84,7 +86,7 @@ bool srl_webhdfs_judge(const srl_web *web, const srl_reply *reply, json_t **answ
     return false;
 }
 
-bool srl_webhdfs_stop_at_nonsense(srl_verdict *verdict)
+bool srl_webhdfs_stop_at_bad_reply(srl_verdict *verdict)
 {
     verdict->is_unlisted = true;
     return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
@@ -97,7 +99,7 @@ static bool read_status(const json_t *status, srl_hive_entry *entry, srl_verdict
     const json_t *length = json_object_get(status, "length");
     *entry = (srl_hive_entry){strcmp(type, "DIRECTORY") == 0 ? SRL_HIVE_DIRECTORY : SRL_HIVE_FILE,
                               json_integer_value(length)};
-    return (type[0] != '\0' && json_is_integer(length)) || srl_webhdfs_stop_at_nonsense(verdict);
+    return (type[0] != '\0' && json_is_integer(length)) || srl_webhdfs_stop_at_bad_reply(verdict);
 }
 
 /* A proxy's own 404 does not say that a file is absent. */

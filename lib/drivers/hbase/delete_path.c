@@ -1,27 +1,24 @@
-/*
- * A delete has its row key in the path, /TABLE/KEY/FAMILIES/TIMESTAMP, where the gateway reads some
- * keys as patterns or as its own resources. Those go as Base64, and so do the families then: an
- * older gateway, which would take that for another row's key, finds no such family.
- */
+#include "drivers/hbase/delete_path.h"
+
 #include <inttypes.h>
 
 #include "base/text/codec.h"
 #include "base/text/text.h"
-#include "drivers/hbase/hbase.h"
+#include "drivers/hbase/reply.h"
 
 enum {
-    PLAIN_MAX_BYTES = 16384 /* Percent-encoded, it still fits the gateway's 64 KiB. */
+    PLAIN_MAX_BYTES = 16384 /* Even percent-encoded, such a key fits the gateway's 64 KiB. */
 };
 
-/* Whether it means itself to any gateway, even after a proxy has decoded it. */
+/* Whether any gateway takes the text literally, even after a proxy has decoded it. */
 static bool is_plain(srl_span text)
 {
-    bool is_sound = text.size <= PLAIN_MAX_BYTES && srl_span_is_one_line(text) &&
+    bool is_valid = text.size <= PLAIN_MAX_BYTES && srl_span_is_one_line(text) &&
                     !srl_span_is(text, ".") && !srl_span_is(text, "..");
-    for (size_t i = 0; is_sound && i < text.size; i++) {
-        is_sound = strchr("/\\%,;*+", text.data[i]) == NULL;
+    for (size_t i = 0; is_valid && i < text.size; i++) {
+        is_valid = strchr("/\\%,;*+", text.data[i]) == NULL;
     }
-    return is_sound;
+    return is_valid;
 }
 
 static bool names_a_resource(srl_span key)
@@ -56,7 +53,7 @@ static void put_segment(srl_buf *out, srl_span bytes, bool is_base64)
 {
     srl_buf scratch = {0};
     if (is_base64) {
-        /* Base64 too can start with multiget, but the gateway routes before it decodes. */
+        /* Base64 can start with multiget too. Escaping its first letter keeps it off that route. */
         const char *text = base64url(bytes, &scratch);
         srl_buf_printf(out, "%%%02X%s", (unsigned)text[0], text + (text[0] != '\0'));
     } else {
@@ -83,7 +80,8 @@ void srl_hbase_put_delete_path(srl_buf *out, const srl_hbase *store, srl_span ke
 bool srl_hbase_lacks_base64(const srl_hbase *store, srl_span key, const srl_reply *reply)
 {
     if (reply->status == 500 && reply->body.size == 0) {
-        return (key.size + 2) / 3 * 4 > SRL_HBASE_KEY_MAX_BYTES; /* Too long to be read as one. */
+        /* An old gateway fails in this way if the Base64 is too long to be a row key. */
+        return (key.size + 2) / 3 * 4 > SRL_HBASE_KEY_MAX_BYTES;
     }
     srl_buf family = {0};
     bool is_named = false;

@@ -1,9 +1,27 @@
-/* The properties by which the table's LazySimpleSerDe reads a line. */
+#include "drivers/hive/options.h"
+
+#include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/common/delimited.h"
-#include "drivers/hive/hive.h"
 
-/* Hive reads a digit as a byte's number, and letters spell values and escapes. */
+#define SERDE_PREFIX "serde."
+
+static const srl_option entries[] = {
+    {SRL_OPTION(srl_hive_options, partition_by, TEXT),
+     .help = "The columns of `schema` that the table is [partitioned](hive.md#partitions) by, in "
+             "its order, comma-separated."},
+    {SRL_OPTION(srl_hive_options, compress_codec, CHOICE), .choices = "none|snappy|lzo",
+     .fallback = "none", .help = "Of the files. Each codec is a [module](hive.md#compression)."},
+    {.key = SERDE_PREFIX,
+     .type = SRL_OPTION_FAMILY,
+     .help = "A [property of the table's SerDe](hive.md#the-tables-format), such as "
+             "`serde.escape.delim`."},
+};
+
+const srl_option_table srl_hive_option_table = {"Hive", entries, SRL_COUNT(entries)};
+
+/* Digits and letters are refused: Hive reads a digit as a byte's code, and letters spell escapes.
+ */
 static srload_status read_byte(const srl_setting *setting, char *byte, srload_error **err)
 {
     char storage[SRL_DELIMITER_MAX_BYTES];
@@ -27,7 +45,7 @@ static srload_status read_byte(const srl_setting *setting, char *byte, srload_er
 static srload_status read_property(srl_hive_serde *serde, const srl_setting *setting,
                                    srload_error **err)
 {
-    const char *name = setting->key + strlen(SRL_HIVE_SERDE_PREFIX);
+    const char *name = setting->key + strlen(SERDE_PREFIX);
     char *byte = srl_text_is(name, "collection.delim") ? &serde->separators[1]
                  : srl_text_is(name, "mapkey.delim")   ? &serde->separators[2]
                  : srl_text_is(name, "escape.delim")   ? &serde->escape
@@ -62,8 +80,9 @@ static void mark_special_bytes(srl_hive_serde *serde)
     }
 }
 
-/* As in \N, an escape may stand in it, but must not swallow the separator that follows. */
-static bool is_sound_null(const srl_hive_serde *serde)
+/* The text for null may hold the escape, as \N does, but not last, where it would hide a separator.
+ */
+static bool is_valid_null(const srl_hive_serde *serde)
 {
     for (size_t i = 0; i < serde->null.size; i++) {
         char byte = serde->null.data[i];
@@ -75,17 +94,17 @@ static bool is_sound_null(const srl_hive_serde *serde)
     return srl_span_is_one_line(serde->null);
 }
 
-srload_status srl_hive_serde_init(srl_hive_serde *serde, const srload_config *config,
-                                  srload_error **err)
+static srload_status read_serde(srl_hive_serde *serde, const srload_config *config,
+                                srload_error **err)
 {
     *serde = (srl_hive_serde){.separators = {1, 2, 3, 4, 5, 6, 7, 8}, .null = srl_span_of("\\N")};
 
-    /* An empty text is a common null, and srl_config_next() would pass over it. */
+    /* The text for null is often empty, and srl_config_next() would skip such a setting. */
     for (size_t i = 0; i < config->count; i++) {
         const srl_setting *setting = &config->settings[i];
         if (strcmp(setting->key, "column_separator") == 0) {
             SRL_TRY(read_byte(setting, &serde->separators[0], err));
-        } else if (srl_text_starts(setting->key, SRL_HIVE_SERDE_PREFIX)) {
+        } else if (srl_text_starts(setting->key, SERDE_PREFIX)) {
             SRL_TRY(read_property(serde, setting, err));
         }
     }
@@ -96,8 +115,21 @@ srload_status srl_hive_serde_init(srl_hive_serde *serde, const srload_config *co
         return srl_bad_option(err, "serde.escape.delim cannot be one of the separators");
     }
     mark_special_bytes(serde);
-    return is_sound_null(serde)
+    return is_valid_null(serde)
                ? SRLOAD_OK
                : srl_bad_option(err, "the text for null, which serde.serialization.null.format "
                                      "sets, cannot hold a separator or end in the escape");
+}
+
+srload_status srl_hive_options_read(srl_hive_options *options, const srload_config *config,
+                                    srload_error **err)
+{
+    SRL_TRY(srl_options_read(&srl_hive_option_table, config, options, err));
+    SRL_TRY(srl_names_parse("partition_by", options->partition_by, &options->partition_names, err));
+    return read_serde(&options->serde, config, err);
+}
+
+void srl_hive_options_free(srl_hive_options *options)
+{
+    srl_names_free(&options->partition_names);
 }

@@ -1,0 +1,12 @@
+/* Checks the option `schema` against what a text table can hold. It keeps no state. */
+#ifndef SRL_HIVE_COLUMNS_H
+#define SRL_HIVE_COLUMNS_H
+
+#include "drivers/driver.h"
+
+/* Refuses columns that do not suit a text table or the options, and gives the rest Hive's limits.
+ */
+srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *layout,
+                                   srload_error **err);
+
+#endif
