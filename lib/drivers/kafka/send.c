@@ -212,7 +212,7 @@ static srl_verdict send_to_topics(srl_kafka_context *context, const srl_load *lo
         srl_free(self.reports);
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
-    if (kafka->semantics == SRL_KAFKA_AT_MOST_ONCE) {
+    if (row_load != NULL && kafka->semantics == SRL_KAFKA_AT_MOST_ONCE) {
         skip_maybe_written(&self);
     }
     for (size_t i = 0, first = kafka->first_topic; i < kafka->topic_count && can_continue(&self);
