@@ -65,7 +65,7 @@ static void write_support(const srl_option_table *table)
 {
     for (const srl_option *option = table->options; option < table->options + table->count;
          option++) {
-        if (option->is_special) {
+        if (option->needs_support) {
             printf("| `%s%s` |", option->key, option->type == SRL_OPTION_FAMILY ? "NAME" : "");
             for (const srl_registry_entry *entry = srl_registry; entry->name != NULL; entry++) {
                 printf(" %s |",

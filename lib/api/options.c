@@ -14,7 +14,7 @@ static const srl_option sink_options[] = {
      .help = "The [store](destinations.md). Some have other defaults, which their pages give."},
     {OPTION(name, TEXT), .unset = "the table",
      .help = "What events and dead letters call this sink."},
-    {OPTION(compression, CHOICE), .is_special = true, .choices = SRL_COMPRESSION_NAMES,
+    {OPTION(compression, CHOICE), .needs_support = true, .choices = SRL_COMPRESSION_NAMES,
      .fallback = "none",
      .help = "Of request bodies, by the sender. It [pays on slow links](benchmark.md#compression), "
              "and takes a third of the buffer."},
@@ -30,7 +30,7 @@ static const srl_option sink_options[] = {
      .help = "All the rows that the sink holds: filling, waiting, being sent, or undelivered."},
     {OPTION(append_timeout_ms, INTEGER), .fallback = "30000", .min = -1, .max = INT32_MAX,
      .help = "How long an append waits for room; -1 without limit."},
-    {OPTION(max_in_flight, INTEGER), .is_special = true,
+    {OPTION(max_in_flight, INTEGER), .needs_support = true,
      .unset = "4 for a duplicate-key table outside a pool, else 1", .min = 1, .max = 64,
      .help = "Loads under way at once, each on a thread. Above 1, loads may commit out of order."},
     {OPTION(label_prefix, TEXT), .fallback = "srload_",
@@ -45,18 +45,18 @@ static const srl_option sink_options[] = {
     {OPTION(spool_take_over, TEXT),
      .help = "Also load the spooled rows that were [meant for these addresses](spool.md#clusters), "
              "as `host:port`, comma-separated."},
-    {OPTION(schema_refresh_ms, INTEGER), .is_special = true, .fallback = "0", .min = 0,
+    {OPTION(schema_refresh_ms, INTEGER), .needs_support = true, .fallback = "0", .min = 0,
      .max = INT32_MAX,
      .help = "The least time between two [checks of the table](delivery.md#a-table-that-changes). "
              "Above 0, the loads in between go unchecked."},
     {OPTION(allow_unchecked, BOOL), .fallback = "false",
      .help = "Send rows, with a warning, to a table that the sink [cannot "
              "read](delivery.md#a-table-that-cannot-be-read)."},
-    {OPTION(on_bad_row, CHOICE), .is_special = true, .choices = "isolate|fail_batch",
+    {OPTION(on_bad_row, CHOICE), .needs_support = true, .choices = "isolate|fail_batch",
      .fallback = "isolate",
      .help = "When the server rejects rows: [hand back those](delivery.md#bad-rows) and load the "
              "rest, or hand back all."},
-    {OPTION(isolate_max_loads, INTEGER), .is_special = true, .unset = "no limit", .min = 1,
+    {OPTION(isolate_max_loads, INTEGER), .needs_support = true, .unset = "no limit", .min = 1,
      .max = 1000000,
      .help = "The most loads spent on that for one batch, after which what is left of it fails, "
              "good rows too."},
@@ -100,13 +100,13 @@ static const srl_option policy_options[] = {
     {POLICY(load_timeout_ms, INTEGER), .fallback = "120000", .min = 1, .max = 259200000,
      .help = "The server's `timeout`, rounded up to seconds. The sink waits a tenth and a second "
              "longer."},
-    {POLICY(label_window_ms, INTEGER), .is_special = true, .fallback = "0", .min = 0,
+    {POLICY(label_window_ms, INTEGER), .needs_support = true, .fallback = "0", .min = 0,
      .max = INT32_MAX,
      .help = "Your word that the server [remembers a label](delivery.md#lost-replies) for this "
              "long. It is taken only where the sink has no earlier label as proof."},
-    {POLICY(wait_visible, BOOL), .is_special = true, .fallback = "false",
+    {POLICY(wait_visible, BOOL), .needs_support = true, .fallback = "false",
      .help = "Count a batch as loaded only once queries can see it."},
-    {POLICY(transactional, BOOL), .is_special = true, .fallback = "false",
+    {POLICY(transactional, BOOL), .needs_support = true, .fallback = "false",
      .help = "[Two-phase commit](transactions.md): batches are only prepared, until you commit "
              "their checkpoint."},
 };

@@ -48,8 +48,8 @@ static srload_status copy_setting(srl_sink_settings *settings, const srl_setting
 }
 
 /* Writes an option in one canonical spelling, or not at all if it has its default. */
-static srload_status put_term(const srload_config *config, const srl_spool_term *term, srl_buf *out,
-                              srload_error **err)
+static srload_status put_term(const srload_config *config, const srl_placement_option *term,
+                              srl_buf *out, srload_error **err)
 {
     const srl_option *option = find_option(term->key, &(const srl_option_table *){NULL});
     const char *value = srl_config_get(config, term->key);
@@ -75,7 +75,7 @@ static srload_status checksum_spool_terms(const srl_sink_settings *settings,
 {
     srl_buf text = {0};
     srload_status status = SRLOAD_OK;
-    for (const srl_spool_term *term = settings->driver->spool_terms;
+    for (const srl_placement_option *term = settings->driver->placement_options;
          term != NULL && term->key != NULL && status == SRLOAD_OK; term++) {
         status = put_term(&settings->config, term, &text, err);
         size_t size = strlen(spool->option_names);

@@ -22,7 +22,7 @@ typedef struct srl_option {
     const char *key;
     srl_option_type type;
     bool is_required;
-    bool is_special; /* Only the drivers that name this option accept it. */
+    bool needs_support; /* Only the drivers that name this option accept it. */
 
     /* These keep a secret out of messages and off the command line. */
     bool is_secret;

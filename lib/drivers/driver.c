@@ -24,7 +24,7 @@ bool srl_driver_has_table(const srl_driver *driver, const srl_option_table *tabl
 
 bool srl_driver_supports(const srl_driver *driver, const srl_option *option)
 {
-    bool is_supported = !option->is_special;
+    bool is_supported = !option->needs_support;
     for (const char *const *key = driver->supported_options; key != NULL && *key != NULL; key++) {
         is_supported |= strcmp(*key, option->key) == 0;
     }

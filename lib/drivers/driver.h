@@ -44,10 +44,10 @@ static inline int64_t srl_reply_timeout_ms(const srl_driver_settings *settings)
  * An option that decides where a row is stored. Sinks that differ in one never share spooled rows,
  * because those could be stored twice or overwrite one another.
  */
-typedef struct srl_spool_term {
+typedef struct srl_placement_option {
     const char *key;
     bool is_list; /* The value is a list of names, which is compared in one spelling. */
-} srl_spool_term;
+} srl_placement_option;
 
 typedef struct srl_driver {
     /* The tables of options that it reads besides the sink's own, followed by NULL. */
@@ -63,7 +63,7 @@ typedef struct srl_driver {
     const char *const (*defaults)[2];
 
     /* Directories of the spool are named after these, so the list must never change. */
-    const srl_spool_term *spool_terms;
+    const srl_placement_option *placement_options;
 
     /*
      * How a row is written at append, and read back (format/format.h). A store that takes a JSON
@@ -82,17 +82,20 @@ typedef struct srl_driver {
                           srl_store *store, srload_error **err);
     void (*close)(srl_destination *destination);
 
-    /* Before the layout is built: gives its columns the store's limits. May be NULL. */
+    /*
+     * Gives the columns of the option `schema` the store's limits, before the layout is built. It
+     * may be NULL.
+     */
     srload_status (*fit_columns)(srl_destination *destination, srl_layout *layout,
                                  srload_error **err);
 
     /*
-     * Checks the columns that the sink opens with, which outlast the store's use. It may be NULL.
+     * Checks the columns that the sink opens with. The driver may keep both pointers for its probe.
+     * It may be NULL.
      */
     srload_status (*set_layout)(srl_destination *destination, const srl_layout *layout,
                                 const srl_format *format, srload_error **warnings,
                                 srload_error **err);
-
 } srl_driver;
 
 /* Adds the driver's defaults for the options that the config lacks. `open` expects that. */

@@ -14,18 +14,18 @@ static const srl_option options[] = {
      .help = "Appears in no message, event or file."},
     {OPTION(connect_timeout_ms, INTEGER), .fallback = "10000", .min = 1, .max = INT32_MAX,
      .help = "For each connection. A request other than a load may take twice this."},
-    {OPTION(redirect_map, TEXT), .is_special = true, .is_url = true,
+    {OPTION(redirect_map, TEXT), .needs_support = true, .is_url = true,
      .help = "For [nodes or shards](network.md) that the server names by an address you cannot "
              "reach: comma-separated `from=to` "
              "pairs of `[scheme://]host[:port]`. The first match applies. A part that is `*` or "
              "left out matches anything in `from`, and is kept in `to`. A bare `*` does not match "
              "a redirect to the leader."},
-    {OPTION(redirect_hosts, TEXT), .is_special = true, .is_url = true, .unset = "any",
+    {OPTION(redirect_hosts, TEXT), .needs_support = true, .is_url = true, .unset = "any",
      .help = "Who besides `url` may receive the credentials: comma-separated `host[:port]`, "
              "matched after `redirect_map`."},
-    {OPTION(allow_insecure_redirect, BOOL), .is_special = true, .fallback = "false",
+    {OPTION(allow_insecure_redirect, BOOL), .needs_support = true, .fallback = "false",
      .help = "Whether HTTPS may [hand over to HTTP](network.md#tls)."},
-    {OPTION(proxy, TEXT), .is_special = true, .is_url = true,
+    {OPTION(proxy, TEXT), .needs_support = true, .is_url = true,
      .help = "A proxy's URL. The environment's proxy settings are not used."},
     {OPTION(tls_ca_file, TEXT), .unset = "the system's", .help = "Trusted certificates, as PEM."},
     {OPTION(tls_cert_file, TEXT), .help = "A client certificate, as PEM."},

@@ -15,7 +15,7 @@ static const srl_option options[] = {
      .help = "Names the keys, where the schema does not."},
     {.key = SRL_EXPRESSION_PREFIX,
      .type = SRL_OPTION_FAMILY,
-     .is_special = true,
+     .needs_support = true,
      .help = "The SQL that fills column NAME, such as `upper(code)`. See "
              "[expressions](types.md#expressions)."},
     {OPTION(timezone, TEXT),
@@ -28,11 +28,11 @@ static const srl_option options[] = {
     {OPTION(ignore_unknown_fields, BOOL), .fallback = "false",
      .help = "[Drop fields](delivery.md#fields-without-a-column) that have no column, instead of "
              "refusing the row."},
-    {OPTION(enable_upsert_delete, BOOL), .is_special = true, .fallback = "false",
+    {OPTION(enable_upsert_delete, BOOL), .needs_support = true, .fallback = "false",
      .help = "Allow deletes. A table that is known to have no primary key is refused."},
-    {OPTION(partial_update, BOOL), .is_special = true, .fallback = "false",
+    {OPTION(partial_update, BOOL), .needs_support = true, .fallback = "false",
      .help = "Leave the columns that are not in `columns` as they are. It needs keys."},
-    {OPTION(merge_condition, TEXT), .is_special = true,
+    {OPTION(merge_condition, TEXT), .needs_support = true,
      .help = "A column: a row applies only if its value there is at least the stored one. "
              "Primary-key tables only; rules out deletes."},
     {.key = SRL_CDC_HINT_PREFIX,

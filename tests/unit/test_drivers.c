@@ -43,14 +43,14 @@ START_TEST(a_descriptor_is_whole_and_names_only_real_options)
         ck_assert(driver->open != NULL && driver->close != NULL);
         for (const char *const *key = driver->supported_options; key != NULL && *key != NULL;
              key++) {
-            ck_assert(find_supported(entry, *key)->is_special);
+            ck_assert(find_supported(entry, *key)->needs_support);
         }
         for (size_t i = 0; driver->defaults != NULL && driver->defaults[i][0] != NULL; i++) {
             const srl_option *option = find_supported(entry, driver->defaults[i][0]);
             assert_ok(srl_option_parse(option, driver->defaults[i][1], NULL, ERR));
         }
-        for (const srl_spool_term *each = driver->spool_terms; each != NULL && each->key != NULL;
-             each++) {
+        for (const srl_placement_option *each = driver->placement_options;
+             each != NULL && each->key != NULL; each++) {
             find_supported(entry, each->key);
         }
     }

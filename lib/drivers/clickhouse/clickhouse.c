@@ -9,6 +9,7 @@
 #include "drivers/clickhouse/sql.h"
 #include "drivers/clickhouse/table.h"
 #include "drivers/clickhouse/verdict.h"
+#include "drivers/common/post.h"
 
 /* A larger insert would be stored in several blocks, and a bad row would leave the earlier ones. */
 enum {
@@ -157,7 +158,8 @@ const srl_driver srl_clickhouse_driver = {
     .defaults = (const char *const[][2]){{"user", "default"}, {"batch_max_rows", "100000"}, {NULL}},
     .guarantee =
         "`exactly_once` on [some tables](clickhouse.md#retries), and `at_least_once` on the others",
-    .spool_terms = (const srl_spool_term[]){{"split_mode", false}, {"sharding_key", false}, {0}},
+    .placement_options =
+        (const srl_placement_option[]){{"split_mode", false}, {"sharding_key", false}, {0}},
     .open = open_store,
     .close = close_store,
 };

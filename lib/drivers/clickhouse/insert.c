@@ -10,6 +10,7 @@
 #include "drivers/clickhouse/request.h"
 #include "drivers/clickhouse/sql.h"
 #include "drivers/clickhouse/verdict.h"
+#include "drivers/common/post.h"
 #include "drivers/common/request_body.h"
 
 /*

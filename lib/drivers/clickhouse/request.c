@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/clickhouse/verdict.h"
+#include "drivers/common/post.h"
 #include "drivers/common/request_body.h"
 
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/post.h"
 
 typedef struct meaning {
     short codes[24];
@@ -79,7 +80,7 @@ srload_status srl_clickhouse_fail(const srl_clickhouse *store, const srl_reply *
     if (srl_clickhouse_code(reply) == 0) {
         return srl_web_fail(&store->web, reply, err);
     }
-    srload_error *problem = srl_web_complaint(&store->web, reply, meaning_of(reply)->cause);
+    srload_error *problem = srl_web_reply_error(&store->web, reply, meaning_of(reply)->cause);
     srl_error_kind kind = problem->kind;
     srl_error_give(err, problem);
     return kind == SRL_ERROR_OUT_OF_MEMORY                                    ? SRLOAD_ERR_NOMEM
@@ -125,7 +126,7 @@ bool srl_clickhouse_judge(const srl_clickhouse_attempt *attempt, const srl_reply
     const srl_web *web = &attempt->store->web;
     srl_verdict *verdict = attempt->verdict;
     if (srl_clickhouse_code(reply) == 0) {
-        if (srl_web_is_passing_trouble(web, reply, attempt->load, rows, verdict)) {
+        if (srl_web_retry_if_transient(web, reply, attempt->load, rows, verdict)) {
             return false;
         }
         if (reply->status == 200 && reply->body.size == 0) {
@@ -134,13 +135,13 @@ bool srl_clickhouse_judge(const srl_clickhouse_attempt *attempt, const srl_reply
         if (reply->status == 413) {
             verdict->is_too_large = true;
             return srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS,
-                                    srl_web_complaint(web, reply, "batch_too_large"));
+                                    srl_web_reply_error(web, reply, "batch_too_large"));
         }
         if (reply->status != 200) { /* Only a proxy answers so. */
             bool is_denied = reply->status == 401 || reply->status == 403;
             return srl_verdict_stop(
                 verdict, is_denied ? SRL_VERDICT_RETRY : SRL_VERDICT_REFUSED,
-                srl_web_complaint(web, reply, is_denied ? "access_denied" : "bad_request"));
+                srl_web_reply_error(web, reply, is_denied ? "access_denied" : "bad_request"));
         }
     }
     /*
@@ -155,7 +156,7 @@ bool srl_clickhouse_judge(const srl_clickhouse_attempt *attempt, const srl_reply
         srl_mark_rows(attempt->load, rows, SRL_ROW_MAYBE_WRITTEN);
     }
     verdict->is_unlisted = found == &unlisted;
-    srl_verdict_stop(verdict, found->kind, srl_web_complaint(web, reply, found->cause));
+    srl_verdict_stop(verdict, found->kind, srl_web_reply_error(web, reply, found->cause));
     srl_error_suffix(&verdict->detail, "%s",
                      found->kind == SRL_VERDICT_BAD_ROWS ? side_effect : "");
     size_t number = found->kind == SRL_VERDICT_BAD_ROWS ? find_row_number(reply) : 0;

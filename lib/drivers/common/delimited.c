@@ -7,14 +7,14 @@
 #define OPTION(member, type) SRL_OPTION(srl_format_options, member, type)
 
 static const srl_option options[] = {
-    {OPTION(format, CHOICE), .is_special = true, .choices = "json|csv", .fallback = "json",
+    {OPTION(format, CHOICE), .needs_support = true, .choices = "json|csv", .fallback = "json",
      .help = "`json` carries every value but a JSON column's top-level `null`. `csv` is smaller, "
              "and refuses [what it cannot carry](types.md#wire-formats). For Kafka it is "
              "[delimited text](kafka.md#messages)."},
-    {OPTION(column_separator, TEXT), .is_special = true, .fallback = "\\x01",
+    {OPTION(column_separator, TEXT), .needs_support = true, .fallback = "\\x01",
      .help = "For `csv`: 1 to 50 ASCII bytes, as they are or as `\\t`, `\\n`, `\\r`, `\\x01` or "
              "`\\x0D0A`. For Kafka the default is `,`. Hive takes one byte, without `format`."},
-    {OPTION(row_delimiter, TEXT), .is_special = true, .fallback = "\\x02",
+    {OPTION(row_delimiter, TEXT), .needs_support = true, .fallback = "\\x02",
      .help = "The same. It may share no byte with `column_separator`."},
 };
 

@@ -1,11 +1,14 @@
-/* A server's words, without the secrets that it may have echoed. */
+#include "drivers/common/quote.h"
+
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/common/secrets.h"
-#include "drivers/common/web.h"
 
 enum {
-    /* Far more than is shown, so that a secret which begins in that part is recognised. */
+    /*
+     * This is far more than is shown, so that a secret which begins in the shown part is
+     * recognised.
+     */
     SEARCHED_BYTES = 4096
 };
 
@@ -28,7 +31,7 @@ srl_quotation srl_web_quote(const srl_web *web, srl_span words)
     return quotation;
 }
 
-srl_span srl_reply_gist(const srl_reply *reply)
+srl_span srl_reply_summary(const srl_reply *reply)
 {
     static const char opening[] = "<title>";
     srl_span body = srl_buf_span(&reply->body);

@@ -57,11 +57,11 @@ static bool is_typed(const srl_layout *layout, const char *name)
 
 static bool is_integer(srl_span number)
 {
-    bool is_so = !srl_span_is(number, "-0");
+    bool is_plain = !srl_span_is(number, "-0");
     for (size_t i = 0; i < number.size; i++) {
-        is_so &= srl_is_digit(number.data[i]) || (i == 0 && number.data[0] == '-');
+        is_plain &= srl_is_digit(number.data[i]) || (i == 0 && number.data[0] == '-');
     }
-    return is_so;
+    return is_plain;
 }
 
 srload_status srl_row_key_value(const srl_load *load, const srl_row_ref *row, const char *name,

@@ -10,7 +10,10 @@
     "!default_auth,!require_auth,!passfile,!*public_key,!quota_key,*auth*,*key*,*token*,*secret*," \
     "*pass*,*pwd*,*cookie*,*credential*,*signature*,*jwt*,*delegation*,sig,code"
 
-/* Those of librdkafka's properties. Its other names with "key" or "auth" are settings and paths. */
+/*
+ * These are the secret properties of librdkafka. Its other names with "key" or "auth" are settings
+ * and paths.
+ */
 #define SRL_SECRET_KAFKA_NAMES                                                                     \
     "*password,*passphrase,*secret,*key.pem,*ssl_key,*jaas.config,*oauthbearer.config,"            \
     "*auth.user.info,*token"

@@ -8,7 +8,7 @@ enum {
     NAME_MAX_BYTES = 4096
 };
 
-#define OPTION(member, type) SRL_OPTION(srl_target_options, member, type), .is_special = true
+#define OPTION(member, type) SRL_OPTION(srl_target_options, member, type), .needs_support = true
 
 static const srl_option options[] = {
     {OPTION(database, TEXT), .unset = "**required** for StarRocks",
@@ -21,21 +21,21 @@ static const srl_option options[] = {
     {.key = SRL_HEADER_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .secret_names = SRL_SECRET_NAMES ",*session*",
-     .is_special = true,
+     .needs_support = true,
      .help =
          "Any other header of a load. One that would break a guarantee is refused with the "
          "reason. For StarRocks, `strict_mode` is true and `max_filter_ratio` 0 unless set here."},
     {.key = SRL_QUERY_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .secret_names = SRL_SECRET_NAMES,
-     .is_special = true,
+     .needs_support = true,
      .help = "A parameter in a load's URL: a setting of ClickHouse, `query.pipeline` for "
              "Elasticsearch, or a [property](sql.md#connections) of an SQL connection. One that "
              "would break a guarantee is refused."},
     {.key = SRL_KAFKA_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .secret_names = SRL_SECRET_KAFKA_NAMES,
-     .is_special = true,
+     .needs_support = true,
      .help =
          "A property of librdkafka, such as `kafka.sasl.password`: of [the producer](kafka.md), or "
          "of a [Routine Load job](cdc.md#routine-load). No message shows its value."},

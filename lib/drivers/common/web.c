@@ -7,7 +7,10 @@ static srload_status check_key(const char *prefix, const char *name, const srl_r
                                srload_error **err)
 {
     if (!srl_text_is_made_of(name, "-_.")) {
-        /* "Name: token=" is split at the wrong place, and has the secret in its name. */
+        /*
+         * The name is cut short: a line such as "Name: token=" is split at the wrong place, and has
+         * its secret in the name.
+         */
         return srl_bad_option(err, "%s%.*s: its name has letters, digits, '-', '_' and '.'", prefix,
                               (int)strcspn(name, ": "), name);
     }
@@ -106,19 +109,20 @@ static srload_status create_connection(srl_connection **out, srload_error **err)
     return SRLOAD_OK;
 }
 
-static void destroy_connection(srl_connection *link)
+static void destroy_connection(srl_connection *connection)
 {
-    srl_http_free((srl_http *)link);
+    srl_http_free((srl_http *)connection);
 }
 
-static void bind_connection(srl_connection *link, srl_destination *destination, int64_t deadline_ms)
+static void bind_connection(srl_connection *connection, srl_destination *destination,
+                            int64_t deadline_ms)
 {
-    srl_http_bind((srl_http *)link, &((srl_web *)destination)->routes, deadline_ms);
+    srl_http_bind((srl_http *)connection, &((srl_web *)destination)->routes, deadline_ms);
 }
 
-static void interrupt(srl_connection *link)
+static void interrupt(srl_connection *connection)
 {
-    srl_http_interrupt((srl_http *)link);
+    srl_http_interrupt((srl_http *)connection);
 }
 
 const srl_connection_ops srl_web_connections = {
@@ -128,7 +132,7 @@ const srl_connection_ops srl_web_connections = {
     .interrupt = interrupt,
 };
 
-void *srl_web_of(srl_connection *link)
+void *srl_web_of(srl_connection *connection)
 {
-    return srl_http_routes((srl_http *)link);
+    return srl_http_routes((srl_http *)connection);
 }

@@ -7,6 +7,8 @@
 #include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "drivers/common/post.h"
+#include "drivers/common/quote.h"
 #include "drivers/common/request_body.h"
 #include "drivers/elasticsearch/action.h"
 
@@ -89,7 +91,7 @@ bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_row_list rows, srl_
         srl_mark_rows(bulk->load, rows, SRL_ROW_MAYBE_WRITTEN);
         verdict->is_unlisted = true;
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
-                                srl_web_complaint(&bulk->store->web, reply, "bad_reply"));
+                                srl_web_reply_error(&bulk->store->web, reply, "bad_reply"));
     }
     if (srl_span_is(srl_json_find(body, "errors").text, "false")) {
         srl_mark_rows(bulk->load, rows, SRL_ROW_WRITTEN);
@@ -161,12 +163,12 @@ static bool blames_some_row(const srl_reply *reply)
 static bool judge(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply, srl_verdict *verdict)
 {
     const srl_web *web = &bulk->store->web;
-    if (srl_web_is_passing_trouble(web, reply, bulk->load, rows, verdict)) {
+    if (srl_web_retry_if_transient(web, reply, bulk->load, rows, verdict)) {
         return false;
     }
     if (blames_some_row(reply)) {
         return srl_verdict_reject(verdict, rows.items[0].index,
-                                  srl_web_complaint(web, reply, "bad_rows"));
+                                  srl_web_reply_error(web, reply, "bad_rows"));
     }
     switch (reply->status) {
     case 200:
@@ -174,10 +176,10 @@ static bool judge(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply, srl
     case 401:
     case 403:
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
-                                srl_web_complaint(web, reply, "access_denied"));
+                                srl_web_reply_error(web, reply, "access_denied"));
     default:
         return srl_verdict_stop(verdict, SRL_VERDICT_REFUSED,
-                                srl_web_complaint(web, reply, "bad_request"));
+                                srl_web_reply_error(web, reply, "bad_request"));
     }
 }
 

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "buffer/spool/identity.h"
+#include "drivers/common/post.h"
 #include "drivers/elasticsearch/action.h"
 #include "drivers/elasticsearch/bulk.h"
 #include "drivers/elasticsearch/mapping.h"
@@ -171,7 +172,8 @@ const srl_driver srl_elasticsearch_driver = {
                                          {NULL}},
     .guarantee = "`exactly_once` within one index, since each document has an `_id`. Each row has "
                  "an outcome of its own",
-    .spool_terms = (const srl_spool_term[]){{"primary_key", true}, {"key_delimiter", false}, {0}},
+    .placement_options =
+        (const srl_placement_option[]){{"primary_key", true}, {"key_delimiter", false}, {0}},
     .open = open_store,
     .close = close_store,
     .set_layout = set_layout,

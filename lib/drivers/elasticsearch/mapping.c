@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/post.h"
 
 enum {
     MAPPING_MAX_BYTES = 64 << 20

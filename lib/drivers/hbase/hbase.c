@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text/utf8.h"
+#include "drivers/common/post.h"
 #include "drivers/hbase/gbk.h"
 #include "drivers/hbase/key.h"
 #include "drivers/hbase/row_format.h"
@@ -115,7 +116,8 @@ const srl_driver srl_hbase_driver = {
                                          {NULL}},
     .guarantee = "`at_least_once`: a row that goes again overwrites itself, but adds a version to "
                  "a family that keeps several. A row is atomic",
-    .spool_terms = (const srl_spool_term[]){{"primary_key", true}, {"key_delimiter", false}, {0}},
+    .placement_options =
+        (const srl_placement_option[]){{"primary_key", true}, {"key_delimiter", false}, {0}},
     .open = open_store,
     .close = close_store,
     .set_layout = set_layout,

@@ -1,6 +1,7 @@
 #include "drivers/hbase/send.h"
 
 #include "base/alloc.h"
+#include "drivers/common/post.h"
 #include "drivers/hbase/body.h"
 #include "drivers/hbase/delete_path.h"
 #include "drivers/hbase/reply.h"

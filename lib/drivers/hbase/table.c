@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/post.h"
 #include "drivers/hbase/reply.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "drivers/hbase/verdict.h"
 
+#include "drivers/common/post.h"
 #include "drivers/hbase/delete_path.h"
 #include "drivers/hbase/reply.h"
 
@@ -16,7 +17,7 @@ static bool try_again(const srl_web *web, const srl_reply *reply, srl_verdict *v
     bool is_missing = reply->status == 404 && srl_hbase_reply_has(reply, "Exception");
     const char *cause = is_denied ? "access_denied" : is_missing ? "unknown_table" : "bad_reply";
     verdict->is_unlisted = !is_denied && !is_missing;
-    return srl_verdict_stop(verdict, SRL_VERDICT_RETRY, srl_web_complaint(web, reply, cause));
+    return srl_verdict_stop(verdict, SRL_VERDICT_RETRY, srl_web_reply_error(web, reply, cause));
 }
 
 bool srl_hbase_judge(const srl_hbase *store, const srl_row_load *load, srl_row_list rows,
@@ -32,7 +33,7 @@ bool srl_hbase_judge(const srl_hbase *store, const srl_row_load *load, srl_row_l
     srl_hbase_trim_reply(reply);
     if (is_blamed) {
         return srl_verdict_reject(verdict, rows.items[0].index,
-                                  srl_web_complaint(web, reply, "bad_rows"));
+                                  srl_web_reply_error(web, reply, "bad_rows"));
     }
     if (is_delete && srl_hbase_lacks_base64(store, *deleted_key, reply)) {
         return srl_verdict_reject(
@@ -40,7 +41,7 @@ bool srl_hbase_judge(const srl_hbase *store, const srl_row_load *load, srl_row_l
             srl_error_new("bad_rows", "to delete this row key, the gateway must take keys in "
                                       "Base64, as that of HBase 2.6 does"));
     }
-    if (srl_web_is_passing_trouble(web, reply, load, rows, verdict)) {
+    if (srl_web_retry_if_transient(web, reply, load, rows, verdict)) {
         return false;
     }
     if (is_success) {

@@ -103,7 +103,7 @@ const srl_driver srl_hive_driver = {
                                          {NULL}},
     .guarantee = "`exactly_once`, while a file keeps [the name that its label gave "
                  "it](hive.md#files). A load is atomic in each partition",
-    .spool_terms = (const srl_spool_term[]){{"partition_by", true}, {0}},
+    .placement_options = (const srl_placement_option[]){{"partition_by", true}, {0}},
     .open = open_table,
     .close = close_table,
     .fit_columns = srl_hive_fit_columns,

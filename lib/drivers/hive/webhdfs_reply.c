@@ -1,6 +1,8 @@
 #include "drivers/hive/webhdfs_reply.h"
 
 #include "base/text/text.h"
+#include "drivers/common/post.h"
+#include "drivers/common/quote.h"
 #include "drivers/hive/path.h"
 
 static const char *exception_member(const json_t *answer, const char *name)
@@ -39,7 +41,7 @@ static const char *cause_of(long status, const char *exception, const char *mess
 static bool stop_at_failure(const srl_web *web, const srl_reply *reply, const json_t *answer,
                             srl_verdict *verdict)
 {
-    if (srl_web_is_passing_trouble(web, reply, NULL, (srl_row_list){0}, verdict)) {
+    if (srl_web_retry_if_transient(web, reply, NULL, (srl_row_list){0}, verdict)) {
         return false;
     }
     const char *exception = exception_member(answer, "exception");
@@ -51,7 +53,7 @@ static bool stop_at_failure(const srl_web *web, const srl_reply *reply, const js
     /* A stack trace may follow the first line. */
     srload_error *detail =
         exception[0] == '\0'
-            ? srl_web_complaint(web, reply, cause)
+            ? srl_web_reply_error(web, reply, cause)
             : srl_error_new(cause, "%s answered %s \"%s\"", srl_address_show(&reply->from).text,
                             srl_web_quote(web, srl_span_of(exception)).text,
                             srl_web_quote(web, (srl_span){message, strcspn(message, "\n")}).text);

@@ -5,6 +5,7 @@
 #include "base/crc32c.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "drivers/common/post.h"
 #include "drivers/common/request_body.h"
 #include "drivers/common/secret_values.h"
 #include "drivers/common/web.h"
@@ -176,7 +177,7 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_row_lo
 {
     const srl_web *web = &self->web;
     long status = reply->status;
-    if (srl_web_is_passing_trouble(web, reply, load, rows, verdict)) {
+    if (srl_web_retry_if_transient(web, reply, load, rows, verdict)) {
         return false;
     }
     if (status / 100 == 2) {
@@ -186,13 +187,14 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_row_lo
     if (status == 409 && srl_row_state_of(load, &rows.items[0]) == SRL_ROW_MAYBE_WRITTEN) {
         verdict->is_unlisted = true; /* The receiver may still be at work on this key. */
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
-                                srl_web_complaint(web, reply, "unavailable"));
+                                srl_web_reply_error(web, reply, "unavailable"));
     }
     if (status != 400 && status != 409 && status != 413 && status != 422) {
         const char *cause = status == 401 || status == 403 ? "access_denied" : "bad_request";
-        return srl_verdict_stop(verdict, SRL_VERDICT_REFUSED, srl_web_complaint(web, reply, cause));
+        return srl_verdict_stop(verdict, SRL_VERDICT_REFUSED,
+                                srl_web_reply_error(web, reply, cause));
     }
-    srload_error *reason = srl_web_complaint(web, reply, "bad_rows");
+    srload_error *reason = srl_web_reply_error(web, reply, "bad_rows");
     verdict->is_too_large = status == 413;
     return self->body == BODY_ROW ? srl_verdict_reject(verdict, rows.items[0].index, reason)
                                   : srl_verdict_stop(verdict, SRL_VERDICT_BAD_ROWS, reason);

@@ -125,12 +125,12 @@ const srl_driver srl_kafka_driver = {
     .guarantee = "By [`semantics`](kafka.md#semantics): `at_least_once` by default; `exactly_once` "
                  "for consumers that read only what is committed, with atomic loads; or "
                  "`at_most_once`, where a row that counts as loaded may be lost",
-    .spool_terms = (const srl_spool_term[]){{"primary_key", true},
-                                            {"partition_key_fields", true},
-                                            {"partition", false},
-                                            {"assign_partitions", true},
-                                            {"progress_topic", false},
-                                            {0}},
+    .placement_options = (const srl_placement_option[]){{"primary_key", true},
+                                                        {"partition_key_fields", true},
+                                                        {"partition", false},
+                                                        {"assign_partitions", true},
+                                                        {"progress_topic", false},
+                                                        {0}},
     .open = open_kafka,
     .close = close_kafka,
     .set_layout = set_layout,

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/quote.h"
 #include "format/decoder.h"
 
 #define ENTRY_MARKER "Error: "

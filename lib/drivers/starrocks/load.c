@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/quote.h"
 #include "drivers/starrocks/error_log.h"
 #include "drivers/starrocks/load_request.h"
 #include "drivers/starrocks/reply.h"

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "drivers/common/quote.h"
 
 json_t *srl_reply_object(srl_reply *reply)
 {
@@ -25,8 +26,9 @@ json_t *srl_reply_object(srl_reply *reply)
 bool srl_reply_refuses_certificate(const srl_reply *reply)
 {
     static const char words[] = "SSL certificate";
-    srl_span gist = srl_reply_gist(reply);
-    return reply->status / 100 == 4 && memmem(gist.data, gist.size, words, strlen(words)) != NULL;
+    srl_span summary = srl_reply_summary(reply);
+    return reply->status / 100 == 4 &&
+           memmem(summary.data, summary.size, words, strlen(words)) != NULL;
 }
 
 bool srl_reply_is_closed_endpoint(const srl_reply *reply)
@@ -54,8 +56,8 @@ srload_error *srl_starrocks_reply_error(const srl_starrocks *starrocks, srl_repl
     }
     const char *message = srl_starrocks_message(object);
     bool has_message = message[0] != '\0';
-    srl_quotation shown =
-        srl_web_quote(&starrocks->web, has_message ? srl_span_of(message) : srl_reply_gist(reply));
+    srl_quotation shown = srl_web_quote(&starrocks->web, has_message ? srl_span_of(message)
+                                                                     : srl_reply_summary(reply));
     srl_address_text from = srl_address_show(&reply->from);
     const char *separator = hint[0] != '\0' ? "; " : "";
     return has_message && reply->status == 200
