@@ -7,7 +7,8 @@
 
 #include <stdint.h>
 
-/* These come from the options retry_backoff_ms, retry_backoff_multiplier and max_retry_backoff_ms.
+/*
+ * These come from the options retry_backoff_ms, retry_backoff_multiplier and max_retry_backoff_ms.
  */
 typedef struct srl_backoff {
     int64_t first_ms;

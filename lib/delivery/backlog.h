@@ -13,7 +13,8 @@ bool srl_backlog_has_waiting_loads(const srl_delivery *delivery);
 /* Whether on_failure=stop keeps this batch from being sent. */
 bool srl_backlog_is_held_back(const srl_delivery *delivery, const srl_batch *batch);
 
-/* Frees the memory of the undelivered rows that can do without it, and says whether there were any.
+/*
+ * Frees the memory of the undelivered rows that can do without it, and says whether there were any.
  */
 bool srl_backlog_free_undelivered(srl_delivery *delivery);
 

@@ -70,7 +70,8 @@ typedef struct srl_delivery_parts {
     srl_delivery_hooks hooks;
 } srl_delivery_parts;
 
-/* The struct is visible because every append reads the phase inline. Only lib/delivery writes it.
+/*
+ * The struct is visible because every append reads the phase inline. Only lib/delivery writes it.
  */
 typedef struct srl_delivery {
     srl_delivery_settings settings;
@@ -85,7 +86,8 @@ typedef struct srl_delivery {
     bool may_have_keys;
     atomic_bool keeps_order;
 
-    /* This label has finished, and can vouch for later ones until it is stale (previous_label.h).
+    /*
+     * This label has finished, and can vouch for later ones until it is stale (previous_label.h).
      */
     srl_label previous_label;
     int64_t previous_label_stale_ms;

@@ -149,7 +149,7 @@ static srl_event *hand_back_runs(srl_job *job)
     for (run each = {0}; next_run(search, &each);) {
         bool is_main = each.first == main_run.first;
         *end = is_main ? job->spare_event : copy_run(&self, &each);
-        if (*end != NULL) {
+        if (is_main || *end != NULL) {
             left_count -= is_main ? 0 : each.count;
             end = &(*end)->next;
         }

@@ -81,7 +81,8 @@ srl_job *srl_job_new(srl_delivery *delivery, srl_batch *batch);
 /* The caller must hold the monitor. */
 void srl_job_free(srl_job *job);
 
-/* Frees all but the load's state, for a job that goes on as a fence. The caller holds the monitor.
+/*
+ * Frees all but the load's state, for a job that goes on as a fence. The caller holds the monitor.
  */
 void srl_job_become_fence(srl_job *job);
 

@@ -69,7 +69,8 @@ static inline srl_span srl_row_text(const srl_row_ref *row)
     return (srl_span){row->data, row->size};
 }
 
-/* A load for a store that answers row by row. The rows' states last from one attempt to the next.
+/*
+ * A load for a store that answers row by row. The rows' states last from one attempt to the next.
  */
 typedef struct srl_row_load {
     srl_load base;

@@ -216,7 +216,8 @@ void srl_load_defer(srl_load_state *load, int64_t due_ms)
     load->due_ms = due_ms;
 }
 
-/* Other rows need another label, unless only the old one keeps a late request from doubling them.
+/*
+ * Other rows need another label, unless only the old one keeps a late request from doubling them.
  */
 void srl_load_change_rows(srl_load_state *load)
 {
@@ -490,7 +491,8 @@ static void after_ask(const turn *t)
     }
 }
 
-/* The server evicts its oldest labels first, so while it knows an older one it has not lost ours.
+/*
+ * The server evicts its oldest labels first, so while it knows an older one it has not lost ours.
  */
 static void after_ask_previous(const turn *t)
 {
@@ -594,7 +596,8 @@ void srl_load_resume(srl_load_state *load, const srl_policy *policy,
         load->may_commit_until_ms = load->may_arrive_until_ms = inherited->undecided_until_ms;
     }
     if (inherited->outcome != SRL_PENDING) {
-        /* The time that was saved with a doubt includes the timeout of a request that comes late.
+        /*
+         * The time that was saved with a doubt includes the timeout of a request that comes late.
          */
         load->may_arrive_until_ms -= srl_commit_horizon_ms(policy);
         finish(load, inherited->outcome, SRL_REASON_VERDICT);

@@ -1,7 +1,7 @@
 /*
  * The state machine of one load, and the retry policy that drives it. The policy does no I/O and
  * takes no lock: a verdict and a clock reading go in, and the next step comes out. Other files may
- * read a srl_load_state, but only the functions below change one.
+ * read an srl_load_state, but only the functions below change one.
  *
  * One rule keeps a row from being lost or doubled. Once a whole body has gone out with no clear
  * answer, the load is unresolved: it is not sent again, and not called failed, until the server
@@ -36,16 +36,19 @@
  *                  the earlier label is forgotten too                  DONE, in doubt
  *                  there is no answer (a retry)                        ASK
  *   CANCEL         always                                              ASK
- *   REVALIDATE     the table has been checked                          DONE, loaded; or
- * AWAIT_VISIBLE the table cannot be read (a retry)                  REVALIDATE the table has
- * changed under all of the rows         DONE, in doubt AWAIT_VISIBLE  queries see the rows DONE,
- * loaded DONE           the batch has rows left for another load            SEND the load is
- * unresolved, and order matters           FENCE FENCE          the load can no longer commit DONE,
- * in doubt
+ *   REVALIDATE     the table has been checked                          DONE, loaded
+ *                  the same, and wait_visible is not yet met           AWAIT_VISIBLE
+ *                  the table cannot be read (a retry)                  REVALIDATE
+ *                  the table is gone, or stays unreadable              DONE, in doubt
+ *   AWAIT_VISIBLE  queries see the rows                                DONE, loaded
+ *   DONE           the batch has rows left for another load            SEND
+ *                  the load is unresolved, and order matters           FENCE
+ *   FENCE          the load can no longer commit                       DONE, in doubt
  *
  * A load also goes to DONE when its retries run out, or when the sink stops. Its outcome then
  * follows from its srl_effect. A label that has committed although no body of this load was taken
- * is someone else's: the load takes a new one, or is in doubt if a body had gone out.
+ * is someone else's: the load takes a new one, or is in doubt if a body had gone out. Where a batch
+ * has a row table, REVALIDATE puts only the affected rows in doubt, and the load goes on as loaded.
  *
  * To change the backoff: the formula is srl_backoff_ms() in base/backoff.h, and retry() in policy.c
  * applies it and the limits. The constants at the top of policy.c cap the waits that are no
@@ -58,7 +61,8 @@
 #include "base/label.h"
 #include "delivery/verdict.h"
 
-/* The last two members describe the store. The others are options, which docs/options.md explains.
+/*
+ * The last two members describe the store. The others are options, which docs/options.md explains.
  */
 typedef struct srl_policy {
     srl_backoff backoff;
@@ -121,7 +125,8 @@ typedef enum srl_attempts {
     SRL_ATTEMPTS_OVERLAPPING, /* An earlier attempt may have run beside the last one. */
 } srl_attempts;
 
-/* How far a whole body has got under the label, which decides whether a commit can be this load's.
+/*
+ * How far a whole body has got under the label, which decides whether a commit can be this load's.
  */
 typedef enum srl_body_state {
     SRL_BODY_UNSENT,
@@ -151,7 +156,8 @@ typedef enum srl_unknown_errors {
     SRL_UNKNOWN_ERRORS_EXPIRED,
 } srl_unknown_errors;
 
-/* A zeroed state is a load that is due to be sent. The worker that has claimed the batch owns it.
+/*
+ * A zeroed state is a load that is due to be sent. The worker that has claimed the batch owns it.
  */
 typedef struct srl_load_state {
     int64_t due_ms;
@@ -263,7 +269,8 @@ typedef struct srl_row_counts {
 /* In SEND: takes the rows' states after an attempt, ahead of its verdict. */
 void srl_load_count_rows(srl_load_state *load, srl_row_counts counts);
 
-/* In DONE: a load without a label that is not loaded is in doubt exactly where one of its rows is.
+/*
+ * In DONE: a load without a label that is not loaded is in doubt exactly where one of its rows is.
  */
 void srl_load_conclude_rows(srl_load_state *load, srl_row_counts counts);
 

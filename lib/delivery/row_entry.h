@@ -22,9 +22,8 @@ typedef enum srl_row_state {
 typedef uint16_t srl_skip_reason;
 enum {
     SRL_SKIP_NONE,
-    SRL_SKIP_SUPERSEDED, /* A later change to its key replaces it, and it shares that one's outcome.
-                          */
-    SRL_SKIP_LAST_LOAD,  /* It shares the outcome of the load that ended the batch. */
+    SRL_SKIP_SUPERSEDED,  /* It shares the outcome of a later change to its key. */
+    SRL_SKIP_LAST_LOAD,   /* It shares the outcome of the load that ended the batch. */
     SRL_SKIP_NOT_REACHED, /* It was never sent, because an earlier load of the batch is in doubt. */
     SRL_SKIP_LOST,        /* Its record in the spool is damaged. */
     SRL_SKIP_UNEXPLAINED, /* It was rejected, and the error could not be kept. */

@@ -81,7 +81,8 @@ void srl_row_table_track_writes(srl_row_table *table, bool may_be_written);
 /* Counts the rows that no finished load accounts for. */
 srl_row_counts srl_row_table_count(const srl_row_table *table);
 
-/* For a store that may reject a repeat: a rejected row is in doubt if it may have arrived before.
+/*
+ * For a store that may reject a repeat: a rejected row is in doubt if it may have arrived before.
  */
 void srl_row_table_doubt_rejections(srl_row_table *table);
 

@@ -8,14 +8,16 @@
 
 #include "delivery/job.h"
 
-/* Starts the job of an adopted batch where the dead sink had got to. The caller holds the monitor.
+/*
+ * Starts the job of an adopted batch where the dead sink had got to. The caller holds the monitor.
  */
 void srl_saved_resume(srl_job *job, const srl_saved_load *saved);
 
 /* Sees that the batch's rows are in memory. If they must wait, it defers the step and is false. */
 bool srl_saved_fetch_rows(srl_job *job);
 
-/* At close: whether a later sink will find the batch. If not, it fetches what is left of the rows.
+/*
+ * At close: whether a later sink will find the batch. If not, it fetches what is left of the rows.
  */
 bool srl_saved_keep_at_close(srl_job *job);
 

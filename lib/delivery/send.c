@@ -17,7 +17,8 @@ typedef struct sending {
     srl_job *job;
     srl_compressed_body compressed;
 
-    /* The driver reads `guarded`, which saves the load as sent before it gives a byte of `inner`.
+    /*
+     * The driver reads `guarded`, which saves the load as sent before it gives a byte of `inner`.
      */
     srl_source guarded;
     srl_source *inner;

@@ -34,7 +34,8 @@ static void keep_interval(srl_delivery *delivery, bool is_hurried, int64_t now_m
     }
 }
 
-/* Returns a job that is due, or brings `*wake_ms` forward. Only the oldest few are ever under way.
+/*
+ * Returns a job that is due, or brings `*wake_ms` forward. Only the oldest few are ever under way.
  */
 static srl_job *find_due(srl_delivery *delivery, int64_t now_ms, int64_t *wake_ms)
 {

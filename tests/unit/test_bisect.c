@@ -191,6 +191,32 @@ START_TEST(loads_stay_close_below_a_limit_on_their_size)
 }
 END_TEST
 
+/* A driver keeps no table: it takes each range once, or blames a row that stands alone. */
+START_TEST(without_a_table_every_row_is_settled_once_and_in_order)
+{
+    for (int round = 0; round < 500; round++) {
+        start_at_random();
+        search = srl_bisect_begin(search.count);
+        uint64_t settled_count = 0;
+        while (search.first < search.end) {
+            uint64_t size = search.end - search.first;
+            bool is_blamed = memchr(is_bad + search.first, true, size) != NULL;
+            bool is_settled = !is_blamed || size == 1;
+            require(search.first == settled_count, "row %d is out of turn", (int)search.first);
+            settled_count += is_settled ? size : 0;
+            if (_i == 0) {
+                require(srl_bisect_take_reply(&search, is_blamed) == is_settled, "a wrong result");
+            } else if (is_blamed) {
+                srl_bisect_reject(&search, 0, 0, DEDUCED);
+            } else {
+                srl_bisect_pass(&search);
+            }
+        }
+        require(settled_count == search.count, "%d rows are settled", (int)settled_count);
+    }
+}
+END_TEST
+
 START_TEST(rows_beyond_the_last_reason_that_is_kept_share_it)
 {
     srl_row_table *table = srl_row_table_new(&(srl_batch){.row_count = 1}, 0);
@@ -236,6 +262,7 @@ static void add_tests(TCase *tests)
     add_for_each(tests, a_batch_that_is_all_bad_needs_no_load_where_the_server_counts, servers);
     add_for_each(tests, many_bad_rows_have_each_row_sent_only_a_few_times, servers);
     tcase_add_test(tests, loads_stay_close_below_a_limit_on_their_size);
+    tcase_add_loop_test(tests, without_a_table_every_row_is_settled_once_and_in_order, 0, 2);
     tcase_add_test(tests, rows_beyond_the_last_reason_that_is_kept_share_it);
     tcase_add_test(tests, only_a_long_search_is_paced);
 }

@@ -83,6 +83,22 @@ class Layers(unittest.TestCase):
                 ]
         self.assertEqual(found, [])
 
+    def test_only_the_policy_changes_the_state_of_a_load(self):
+        struct = re.search(
+            r"struct srl_load_state \{(.*?)\}", text_of("delivery/policy.h"), re.DOTALL
+        )
+        members = "|".join(re.findall(r"(\w+);", struct[1]))
+        change = rf"(?:{members})\b *(?:[-+|&]?=[^=]|\+\+|--)"
+
+        def writes(text):
+            has_pointer = "srl_load_state *" in text
+            return re.search(rf"->load(?: = |\.{change})", text) or (
+                has_pointer and re.search(rf"\bload->{change}", text)
+            )
+
+        writers = {str(source) for source in sources() if writes(text_of(source))}
+        self.assertEqual(writers, {"delivery/policy.c"})
+
     def test_only_a_driver_includes_its_own_headers(self):
         intruders = [
             f"{source} includes {header}"

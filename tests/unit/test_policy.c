@@ -357,6 +357,47 @@ START_TEST(a_committed_batch_is_loaded_even_if_the_wait_is_cut_short)
 }
 END_TEST
 
+static void commit_without_a_check(const char *options)
+{
+    start_delivery(options);
+    srl_load_advance(&delivery, &policy,
+                     &(srl_verdict){SRL_VERDICT_COMMITTED, .body_sent = true, .rows_filtered = 7},
+                     &(srl_moment){.step_started_ms = now_ms, .now_ms = now_ms});
+    assert_next(SRL_STEP_REVALIDATE);
+    ck_assert_int_eq(delivery.outcome, SRL_PENDING);
+}
+
+START_TEST(the_check_after_a_commit_is_retried_soon_and_within_max_retries)
+{
+    commit_without_a_check("max_retries=2;retry_backoff_ms=1500");
+    ck_assert(srl_load_retry_revalidation(&delivery, &policy, now_ms));
+    ck_assert_int_eq(delivery.due_ms - now_ms, 1500);
+    ck_assert(srl_load_retry_revalidation(&delivery, &policy, now_ms));
+    ck_assert_int_eq(delivery.due_ms - now_ms, 2000);
+    ck_assert(!srl_load_retry_revalidation(&delivery, &policy, now_ms));
+    assert_next(SRL_STEP_REVALIDATE);
+}
+END_TEST
+
+START_TEST(a_doubt_from_the_check_outlasts_its_end)
+{
+    commit_without_a_check("wait_visible=true");
+    srl_load_doubt(&delivery);
+    srl_load_end_revalidation(&delivery, &policy, ROWS_SENT);
+    assert_ended(SRL_IN_DOUBT, SRL_REASON_VERDICT);
+    ck_assert(!srl_load_is_unresolved(&delivery));
+}
+END_TEST
+
+START_TEST(no_more_rows_count_as_filtered_than_the_check_has_left)
+{
+    commit_without_a_check("");
+    srl_load_end_revalidation(&delivery, &policy, 3);
+    assert_ended(SRL_LOADED, SRL_REASON_VERDICT);
+    ck_assert_uint_eq(delivery.rows_filtered, 3);
+}
+END_TEST
+
 static const struct {
     const char *options;
     int64_t waits[9];
@@ -493,6 +534,9 @@ static void add_tests(TCase *tests)
                  seen_states);
     tcase_add_test(tests, wait_visible_needs_no_question_after_success);
     tcase_add_test(tests, a_committed_batch_is_loaded_even_if_the_wait_is_cut_short);
+    tcase_add_test(tests, the_check_after_a_commit_is_retried_soon_and_within_max_retries);
+    tcase_add_test(tests, a_doubt_from_the_check_outlasts_its_end);
+    tcase_add_test(tests, no_more_rows_count_as_filtered_than_the_check_has_left);
     add_for_each(tests, waits_grow_by_the_multiplier_up_to_the_cap, backoffs);
     tcase_add_test(tests, jitter_takes_off_up_to_a_fifth);
     tcase_add_test(tests, whatever_goes_wrong_no_batch_is_loaded_twice_or_misreported);

@@ -62,8 +62,8 @@ uint64_t counter(const char *name)
     return value;
 }
 
-/* A delete that the sink left out shares the fate of the change that replaced it. */
-static const row *heir_of(const row *self)
+/* A delete that the sink left out shares the outcome of the change that replaced it. */
+static const row *final_change_of(const row *self)
 {
     while (plan.store == STARROCKS && self->is_delete && !self->is_stored &&
            successor_of(self) != NULL) {
@@ -74,10 +74,10 @@ static const row *heir_of(const row *self)
 
 static void judge_loaded(const row *self, bool must_be_visible)
 {
-    const row *heir = heir_of(self);
-    promise(heir->is_stored, "row %d counts as loaded, and is not stored", number_of(self));
-    promise(!heir->is_altered, "row %d counts as loaded, and was altered", number_of(self));
-    promise(heir->is_visible || !must_be_visible, "row %d counts as loaded, and is not visible",
+    const row *final = final_change_of(self);
+    promise(final->is_stored, "row %d counts as loaded, and is not stored", number_of(self));
+    promise(!final->is_altered, "row %d counts as loaded, and was altered", number_of(self));
+    promise(final->is_visible || !must_be_visible, "row %d counts as loaded, and is not visible",
             number_of(self));
 }
 
