@@ -133,9 +133,9 @@ const srl_option_table *srl_option_table_at(size_t index)
     if (table != NULL) {
         return table;
     }
-    size_t place = 0; /* How far the index is past the drivers' tables. */
-    while (place < index && srl_registry_option_table(index - place - 1) == NULL) {
-        place++;
+    size_t past = 0; /* How far the index is past the drivers' tables. */
+    while (past < index && srl_registry_option_table(index - past - 1) == NULL) {
+        past++;
     }
-    return place < SRL_COUNT(common) ? common[place] : NULL;
+    return past < SRL_COUNT(common) ? common[past] : NULL;
 }

@@ -18,8 +18,8 @@ struct srl_appender {
 
 /* How far one call has got. It makes a pass for each set of rows that it stages. */
 typedef struct progress {
-    size_t taken;     /* The buffer has so many rows from the earlier passes, */
-    size_t added;     /* and so many from this one. */
+    size_t taken;     /* The number of rows that the earlier passes have added. */
+    size_t added;     /* The number of rows that this pass has added. */
     bool is_outdated; /* The rest of this pass's rows must be staged again. */
 
     /* Each row may wait for append_timeout_ms, however often it is staged. */
@@ -203,7 +203,7 @@ SRL_RARE static srload_status wait_and_add(srl_appender *appender, srl_workspace
     }
 }
 
-/* It may release the lock, to warn. */
+/* Counts the fields that the added rows have lost. It may release the lock, to warn. */
 SRL_OUT_OF_LINE static void count_dropped(srl_appender *appender, const srl_workspace *workspace,
                                           size_t row_count)
 {
@@ -221,7 +221,7 @@ SRL_RARE static void count_refusal(srl_appender *appender)
 {
     appender->parts.reporter->counters.rows_refused++;
 
-    /* Or a sink whose rows all have a new field would never load, and so never read the table. */
+    /* The table may have changed, and a sink that refuses every row has no load to check it for. */
     if (srl_shape_set_follows_table(appender->parts.shapes)) {
         srl_table_cache_request_check_soon(appender->parts.tables);
     }
@@ -267,7 +267,7 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
     srload_error_free(staged->problem);
     if (status != SRLOAD_OK) {
         if (staged->is_change || staged->starts_padding) {
-            srl_workspace_invalidate(workspace); /* It may know more than it has published. */
+            srl_workspace_invalidate(workspace); /* Its snapshot may have unpublished changes. */
         }
         return status;
     }

@@ -15,7 +15,7 @@ static inline void add_key(srl_workspace *workspace, const srload_value *values,
 {
     srl_staged *staged = &workspace->staged;
     if (staged->keyless_count == staged->count &&
-        !srl_buffer_wants_key(workspace->key_user, row->is_delete)) {
+        !srl_buffer_wants_key(workspace->keyed_buffer, row->is_delete)) {
         staged->keyless_count++;
     } else if (srl_spell_key(&row->shape->layout, values, &workspace->key)) {
         row->key = srl_buf_span(&workspace->key);
@@ -30,7 +30,7 @@ static inline void push_row(srl_workspace *workspace, srl_row *row, srl_shape *s
     row->traits = traits;
     row->is_delete = is_delete;
     row->key = (srl_span){0};
-    if (workspace->key_user != NULL) {
+    if (workspace->keyed_buffer != NULL) {
         add_key(workspace, values, row);
     }
     workspace->staged.count++;
@@ -67,18 +67,18 @@ static inline bool move_to_staging(srl_workspace *workspace, size_t *used, srl_s
  * Moves a staged row out of the buffers that the next row will reuse. Returns whether another may
  * follow it in this pass.
  */
-static inline bool make_way(srl_workspace *workspace, size_t *used, srl_row *row)
+static inline bool keep_row(srl_workspace *workspace, size_t *used, srl_row *row)
 {
     return move_to_staging(workspace, used, &row->bytes) &&
            (row->key.data == NULL || move_to_staging(workspace, used, &row->key));
 }
 
-/* The same for one of many rows. It ends the pass before the fast path would run out of room. */
+/* Keeps one of many rows, and returns whether the fast path still has room for another like it. */
 static inline bool has_room_after(srl_workspace *workspace, size_t *used, srl_row *row)
 {
     size_t room_bytes = row->shape->format.fast_path.room_bytes;
     size_t wanted = row->bytes.size + (room_bytes != SIZE_MAX ? room_bytes : 0);
-    return make_way(workspace, used, row) && workspace->staging_size - *used >= wanted;
+    return keep_row(workspace, used, row) && workspace->staging_size - *used >= wanted;
 }
 
 /* Chooses between the two shapes of a table that has gained columns. */
@@ -87,7 +87,7 @@ SRL_OUT_OF_LINE static srl_shape *choose_shape(srl_workspace *workspace, const s
     const srl_layout *narrow = &workspace->current->layout;
     const srl_layout *wide = &workspace->widest->layout;
     if (narrow->schema.takes_other_fields) {
-        return workspace->widest; /* Rows with other fields need that one. */
+        return workspace->widest; /* Rows with fields that have no column need the widest. */
     }
     bool has_gained_value = false;
     bool may_pad = true;
@@ -266,7 +266,7 @@ srload_status srl_stage_raw(srl_workspace *workspace, void *input, size_t first,
     SRL_TRY(check_text(workspace, text, err));
     SRL_TRY(srl_encode_raw(&workspace->encoder, *text, &row->bytes, err));
     row->traits = workspace->encoder.traits;
-    if (workspace->key_user != NULL &&
+    if (workspace->keyed_buffer != NULL &&
         srl_decode_key(&workspace->raw_decoder, row->bytes, &row->is_delete, &workspace->key)) {
         row->key = srl_buf_span(&workspace->key);
     }
@@ -308,7 +308,7 @@ SRL_RARE static srload_status encode_moved_row(srl_workspace *workspace, srload_
 
     size_t used = 0;
     SRL_TRY(encode_image(workspace, used, change->old_key, true, err));
-    workspace->staged.has_more = !make_way(workspace, &used, workspace->rows);
+    workspace->staged.has_more = !keep_row(workspace, &used, workspace->rows);
     return workspace->staged.has_more ? SRLOAD_OK
                                       : encode_image(workspace, used, change->values, false, err);
 }

@@ -20,11 +20,9 @@ typedef srload_status srl_stage(srl_workspace *workspace, void *input, size_t fi
 /* Values in the order of the sink's columns. Several rows lie end to end. */
 typedef struct srl_values_input {
     const srload_value *values;
-    size_t count; /* Each row has this many. */
-    union {
-        bool is_delete;   /* srl_stage_row() reads this, */
-        size_t row_count; /* and srl_stage_rows() this. */
-    };
+    size_t count;     /* Each row has this many. */
+    bool is_delete;   /* Only srl_stage_row() reads this. */
+    size_t row_count; /* Only srl_stage_rows() reads this. */
 } srl_values_input;
 
 srl_stage srl_stage_row, srl_stage_rows;

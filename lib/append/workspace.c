@@ -7,11 +7,11 @@ enum {
     BYTES_PER_FIELD = 256,       /* The readers and encoders need about this much for a field. */
 };
 
-srl_workspace *srl_workspace_new(const srl_buffer *key_user)
+srl_workspace *srl_workspace_new(const srl_buffer *keyed_buffer)
 {
     srl_workspace *workspace = srl_alloc(1, sizeof *workspace);
     if (workspace != NULL) {
-        workspace->key_user = key_user;
+        workspace->keyed_buffer = keyed_buffer;
         srl_workspace_invalidate(workspace);
     }
     return workspace;
@@ -29,7 +29,7 @@ static void clear(srl_workspace *workspace)
     srl_encoder_free(&workspace->encoder);
     srl_shape_release(workspace->widest);
     srl_shape_release(workspace->current);
-    *workspace = (srl_workspace){.key_user = workspace->key_user};
+    *workspace = (srl_workspace){.keyed_buffer = workspace->keyed_buffer};
     srl_workspace_invalidate(workspace);
 }
 

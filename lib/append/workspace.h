@@ -42,7 +42,7 @@ typedef struct srl_workspace {
     bool pads_rows;
 
     /* This buffer is asked whether rows need their keys. It is NULL if none ever does. */
-    const srl_buffer *key_user;
+    const srl_buffer *keyed_buffer;
 
     srl_encoder encoder, wide_encoder; /* The second is set up only if `widest` is not `current`. */
     srl_decoder raw_decoder;
@@ -57,7 +57,7 @@ typedef struct srl_workspace {
 } srl_workspace;
 
 /* Returns NULL without memory. */
-srl_workspace *srl_workspace_new(const srl_buffer *key_user);
+srl_workspace *srl_workspace_new(const srl_buffer *keyed_buffer);
 void srl_workspace_free(srl_workspace *workspace);
 
 /* These measure the buffers that grow with the rows, and (roughly) the rest. */

@@ -8,10 +8,10 @@ enum {
 };
 
 void srl_workspace_pool_init(srl_workspace_pool *pool, srl_monitor *monitor, srl_memory *memory,
-                             const srl_buffer *key_user)
+                             const srl_buffer *keyed_buffer)
 {
     *pool = (srl_workspace_pool){
-        .monitor = monitor, .memory = memory, .key_user = key_user, .expiry_ms = SRL_NEVER};
+        .monitor = monitor, .memory = memory, .keyed_buffer = keyed_buffer, .expiry_ms = SRL_NEVER};
 }
 
 /* Returns false, with nothing changed, if the limit has no room for more. */
@@ -61,11 +61,12 @@ static srl_workspace_slot *add_slot(srl_workspace_pool *pool)
 
 static srl_workspace_slot *take_free_slot(srl_workspace_pool *pool)
 {
-    for (srl_workspace_slot *slot = &pool->first; slot != NULL; slot = slot->next) {
+    srl_workspace_slot *slot = &pool->first;
+    do {
         if (srl_workspace_slot_try_take(slot)) {
             return slot;
         }
-    }
+    } while ((slot = slot->next) != NULL);
     return add_slot(pool);
 }
 
@@ -76,7 +77,8 @@ srl_workspace_slot *srl_workspace_pool_take_any(srl_workspace_pool *pool, srl_wo
         return NULL;
     }
     atomic_store_explicit(&slot->last_user, pthread_self(), memory_order_relaxed);
-    if (slot->workspace == NULL && (slot->workspace = srl_workspace_new(pool->key_user)) == NULL) {
+    if (slot->workspace == NULL &&
+        (slot->workspace = srl_workspace_new(pool->keyed_buffer)) == NULL) {
         slot->is_taken = false;
         return NULL;
     }
@@ -97,7 +99,8 @@ SRL_OUT_OF_LINE void srl_workspace_pool_charge(srl_workspace_pool *pool, srl_wor
     } else if (is_small) {
         return;
     }
-    /* A small one stays until it expires even without room, or each row would allocate it anew. */
+    /* A small workspace stays until it expires even without room, or each row would allocate one.
+     */
     if (bytes > slot->charged_bytes && !set_charge(pool, slot, bytes) && !is_small) {
         empty_slot(pool, slot);
     } else if (pool->expiry_ms == SRL_NEVER) {

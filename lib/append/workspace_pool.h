@@ -35,14 +35,14 @@ typedef struct srl_workspace_slot {
 typedef struct srl_workspace_pool {
     srl_monitor *monitor;
     srl_memory *memory;
-    const srl_buffer *key_user; /* New workspaces get this. */
+    const srl_buffer *keyed_buffer; /* New workspaces get this. */
     size_t charged_bytes;
     int64_t expiry_ms; /* When to free all that is not exempt; SRL_NEVER if there is nothing. */
     srl_workspace_slot first;
 } srl_workspace_pool;
 
 void srl_workspace_pool_init(srl_workspace_pool *pool, srl_monitor *monitor, srl_memory *memory,
-                             const srl_buffer *key_user);
+                             const srl_buffer *keyed_buffer);
 
 /* No slot may be taken. This gives the pool's share of the memory limit back. */
 void srl_workspace_pool_free(srl_workspace_pool *pool);

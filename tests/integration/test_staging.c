@@ -144,7 +144,7 @@ static char given_text[] = "old";
 
 static void overwrite_text(void)
 {
-    memcpy(given_text, "new", 3);
+    memcpy(given_text, "new", sizeof given_text);
 }
 
 START_TEST(a_wait_for_room_does_not_encode_the_row_again)
