@@ -1,6 +1,7 @@
 #include "value/json_value.h"
 
 #include "base/text/codec.h"
+#include "base/text/text.h"
 
 srload_value srl_json_value(const srl_json_token *token, const srl_type *type, srl_buf *strings)
 {
@@ -19,11 +20,35 @@ srload_value srl_json_value(const srl_json_token *token, const srl_type *type, s
                                         : srload_decimal(text.data, text.size);
 }
 
+bool srl_json_short_integer(const srl_json_token *token, int64_t *integer)
+{
+    if (token->kind != SRL_JSON_NUMBER) {
+        return false;
+    }
+    srl_span number = token->text;
+    bool is_negative = number.data[0] == '-';
+    int64_t magnitude = 0;
+    for (size_t i = is_negative; i < number.size; i++) {
+        if (i >= 18 || !srl_is_digit(number.data[i])) {
+            return false;
+        }
+        magnitude = 10 * magnitude + (number.data[i] - '0');
+    }
+    *integer = is_negative ? -magnitude : magnitude;
+    return true;
+}
+
 srload_status srl_json_cell(const srl_json_token *token, const srl_type *type,
                             const srl_rules *rules, srl_buf *scratch, srl_cell *cell,
                             srload_error **err)
 {
     srl_buf_reset(scratch);
+    int64_t integer;
+    if (type->kind >= SRL_TINYINT && type->kind <= SRL_BIGINT &&
+        srl_json_short_integer(token, &integer)) {
+        srload_value number = srload_int(integer);
+        return srl_check_integer(type, &number, rules, cell, err);
+    }
     srload_value value = srl_json_value(token, type, scratch);
     bool is_base64 =
         type->kind == SRL_VARBINARY && value.kind == SRLOAD_KIND_TEXT && value.size > 0;

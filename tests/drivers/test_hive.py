@@ -199,7 +199,13 @@ class Values(Case):
     def test_raw_rows_are_checked(self):
         for declared, row, words in [
             ("TINYINT", '{"v":300}', "`v`: 300 is out of the range"),
+            ("BIGINT", '{"v":9223372036854775808}', "out of the range"),
             ("INT", '{"w":1}', "has no column"),
+            ("INT", '{"v":1,"V":2}', "is there twice"),
+            *(("INT", row, "invalid JSON") for row in ("", "{", '{"v":1', '{"v":1,}', '{"v":1}1')),
+            ("INT", "[1]", "one object"),
+            ("INT", '{"v":\n1}', "one line"),
+            ("INT", '{"__op":1}', "only as 1"),
             ("INT NOT NULL", "{}", "cannot be null"),
             ("INT DEFAULT 1", "{}", "gets no DEFAULT"),
             ("BINARY", '{"v":"abc"}', "padded base64"),

@@ -184,6 +184,13 @@ START_TEST(a_row_reads_back_as_its_json_and_that_json_gives_the_same_row)
     assert_ok(srl_shape_from_description(shape->row_format, shape->description, &spooled, ERR));
     assert_ok(srl_decoder_init(&decoder, &spooled->format, ERR));
 
+    /* The second of these has no fast path, which holds that path equal to the general one. */
+    srl_encoder raw_encoders[2];
+    srl_format general = shape->format;
+    general.fast_path.room_bytes = SIZE_MAX;
+    assert_ok(srl_encoder_init(&raw_encoders[0], &shape->format, ERR));
+    assert_ok(srl_encoder_init(&raw_encoders[1], &general, ERR));
+
     srl_buf text = {0};
     srl_buf sent = {0};
     size_t accepted_count = 0;
@@ -205,12 +212,14 @@ START_TEST(a_row_reads_back_as_its_json_and_that_json_gives_the_same_row)
             read_damaged(&decoder, srl_buf_span(&encoder.row), &text);
             put_sent_bytes(srl_buf_span(&encoder.row), &sent);
         }
-        srl_span raw;
-        ck_assert_int_eq(srl_encode_raw(&encoder, json, &raw, NULL), status);
-        if (status == SRLOAD_OK) {
-            assert_same(read_back(&decoder, raw, &text), json);
-            put_sent_bytes(raw, &text);
-            assert_same(srl_buf_span(&text), srl_buf_span(&sent));
+        for (size_t i = 0; i < COUNT(raw_encoders); i++) {
+            srl_span raw;
+            ck_assert_int_eq(srl_encode_raw(&raw_encoders[i], json, &raw, NULL), status);
+            if (status == SRLOAD_OK) {
+                assert_same(read_back(&decoder, raw, &text), json);
+                put_sent_bytes(raw, &text);
+                assert_same(srl_buf_span(&text), srl_buf_span(&sent));
+            }
         }
     }
     ck_assert_uint_gt(accepted_count, 200);
@@ -219,6 +228,8 @@ START_TEST(a_row_reads_back_as_its_json_and_that_json_gives_the_same_row)
     srl_buf_free(&sent);
     srl_decoder_free(&decoder);
     srl_encoder_free(&encoder);
+    srl_encoder_free(&raw_encoders[0]);
+    srl_encoder_free(&raw_encoders[1]);
     srl_encoder_free(&json_encoder);
     srl_format_close(&standard);
     srl_shape_release(spooled);

@@ -121,5 +121,5 @@ srload_status srl_row_values(const srl_layout *layout, srl_span row, srl_json_to
         }
     }
     srl_buf_free(&scratch);
-    return status;
+    return status == SRLOAD_OK ? srl_json_finish(&reader, err) : status;
 }

@@ -41,7 +41,7 @@ srload_status srl_row_key_value(const srl_load *load, const srl_row_ref *row, co
 
 /*
  * Gives a row's values for all the layout's fields, in one pass. An absent value is a null without
- * text. It refuses a row with an unknown or repeated member, which only a raw row can have.
+ * text. It refuses invalid JSON and an unknown or repeated member, which only a raw row can have.
  */
 srload_status srl_row_values(const srl_layout *layout, srl_span row, srl_json_token *values,
                              bool *is_delete, srload_error **err);

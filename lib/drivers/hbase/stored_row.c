@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 
-static void put_number(srl_buf *out, size_t number)
+static inline void put_number(srl_buf *out, size_t number)
 {
     for (; number >= 0x80; number >>= 7) {
         srl_buf_put_char(out, (char)(number | 0x80));
@@ -12,7 +12,7 @@ static void put_number(srl_buf *out, size_t number)
     srl_buf_put_char(out, (char)number);
 }
 
-static void put_string(srl_buf *out, srl_span bytes)
+static inline void put_string(srl_buf *out, srl_span bytes)
 {
     put_number(out, bytes.size);
     srl_buf_put_span(out, bytes);
@@ -40,7 +40,7 @@ void srl_hbase_store_value(srl_buf *out, const srl_hbase_value *value)
     }
 }
 
-static size_t take_number(srl_span *rest)
+static inline size_t take_number(srl_span *rest)
 {
     uint32_t number = 0;
     for (unsigned shift = 0; rest->size > 0 && shift < 32; shift += 7) {
@@ -54,7 +54,7 @@ static size_t take_number(srl_span *rest)
     return number;
 }
 
-static srl_span take_string(srl_span *rest)
+static inline srl_span take_string(srl_span *rest)
 {
     size_t size = take_number(rest);
     srl_span bytes = {rest->data, SRL_MIN(size, rest->size)};

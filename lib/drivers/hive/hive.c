@@ -10,7 +10,7 @@
 #include "drivers/hive/send.h"
 
 enum {
-    NAME_MAX_BYTES = 256 /* The metastore takes no longer name. */
+    NAME_MAX_BYTES = 256 /* This is the longest name that the metastore takes. */
 };
 
 static srload_status load_codec(srl_hive *self, srload_error **err)

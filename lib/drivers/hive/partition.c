@@ -7,7 +7,7 @@
 #include "base/text/text.h"
 
 enum {
-    PARTITION_MAX_BYTES = 767, /* The metastore keeps no longer name of a partition. */
+    PARTITION_MAX_BYTES = 767, /* This is the longest name that the metastore takes. */
     REPORTED_MAX = 10000,      /* After so many, the sink forgets which it has reported. */
 };
 
@@ -25,7 +25,7 @@ srload_status srl_hive_put_partition_step(const char *name, srl_span value, size
                           "Hive would not tell a null, an empty text and "
                           "__HIVE_DEFAULT_PARTITION__ apart, so none of them names a partition");
     }
-    size_t size = SRL_MIN(value.size, NAME_MAX); /* That is enough to be refused below. */
+    size_t size = SRL_MIN(value.size, NAME_MAX); /* A longer value is refused below. */
     char *step = srl_buf_room(out, strlen("/=") + strlen(name) + 3 * size);
     if (step == NULL) {
         return srl_fail_nomem(err);

@@ -150,16 +150,30 @@ static srload_status plan_format(srl_format *format, srload_error **err)
 
 /* ---- Writing ---- */
 
-/* The encoder's state has a token for each field of a row that is given as JSON. */
+/* This is the encoder's state, which holds each field of a row that is given as JSON. */
+typedef struct json_fields {
+    srl_json_token *tokens;
+    srload_value *values; /* The fast path reads these. It declines one that is absent. */
+} json_fields;
+
 static srload_status open_encoder(srl_encoder *encoder, srload_error **err)
 {
-    encoder->state = srl_alloc(encoder->format->layout->count, sizeof(srl_json_token));
-    return encoder->state != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+    size_t count = encoder->format->layout->count;
+    json_fields *fields = encoder->state = srl_alloc(1, sizeof *fields);
+    if (fields == NULL) {
+        return srl_fail_nomem(err);
+    }
+    fields->tokens = srl_alloc(count, sizeof *fields->tokens);
+    fields->values = srl_alloc(count, sizeof *fields->values);
+    return fields->tokens != NULL && fields->values != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
 static void close_encoder(srl_encoder *encoder)
 {
-    srl_free(encoder->state);
+    json_fields *fields = encoder->state;
+    srl_free(fields->tokens);
+    srl_free(fields->values);
+    srl_free(fields);
 }
 
 typedef struct row_writer {
@@ -211,8 +225,8 @@ static srload_status check_token(const row_writer *self, const column *each, srl
                                  srload_error **err)
 {
     static const srl_json_token absent = {.kind = SRL_JSON_NULL, .text = {"", 0}};
-    const srl_json_token *tokens = self->encoder->state;
-    const srl_json_token *token = each->field != NO_FIELD ? &tokens[each->field] : &absent;
+    const json_fields *fields = self->encoder->state;
+    const srl_json_token *token = each->field != NO_FIELD ? &fields->tokens[each->field] : &absent;
     const srl_column *definition = each->definition;
     if (token->text.size == 0 && definition->default_kind != SRL_DEFAULT_NONE) {
         return srl_refuse(err, "absent",
@@ -286,7 +300,8 @@ static srload_status blame(const row_writer *self, size_t index, srload_status s
 }
 
 /* Writes LINE and PARTITION. The fast path has written the columns before `first`. */
-static srload_status put_columns(const row_writer *self, size_t first, srload_error **err)
+SRL_FLAT static srload_status put_columns(const row_writer *self, const srload_value *values,
+                                          size_t first, srload_error **err)
 {
     const plan *table = self->plan;
     srl_buf *out = self->values.out;
@@ -295,8 +310,8 @@ static srload_status put_columns(const row_writer *self, size_t first, srload_er
             SRL_TRY(blame(self, i, put_in_line(self, i, err), err));
         }
         i++;
-        if (self->row != NULL && i < table->table->count) {
-            i = srl_take_fast_path(self->encoder, i, self->row->values);
+        if (i < table->table->count) {
+            i = srl_take_fast_path(self->encoder, i, values);
         }
     }
     if (srl_span_without_bom(srl_buf_span(out)).size < out->size) {
@@ -323,7 +338,7 @@ static void end_with_extra(srl_buf *out, char tag, srl_span extra)
 static srload_status write_row(srl_encoder *encoder, const srl_input_row *row, srload_error **err)
 {
     row_writer self = begin_row(encoder, row);
-    SRL_TRY(put_columns(&self, row->first_field, err));
+    SRL_TRY(put_columns(&self, row->values, row->first_field, err));
     if (self.extra->size > 0) {
         end_with_extra(&encoder->row, VALUES_TAG, srl_buf_span(self.extra));
     }
@@ -331,10 +346,22 @@ static srload_status write_row(srl_encoder *encoder, const srl_input_row *row, s
     return SRLOAD_OK;
 }
 
+/* Returns the token's value if that needs no scratch, and otherwise an absent value. */
+static srload_value plain_value_of(const srl_json_token *token, const srl_type *type)
+{
+    int64_t integer;
+    if (token->text.size == 0 || token->has_escapes) {
+        return srload_absent();
+    }
+    return srl_json_short_integer(token, &integer) ? srload_int(integer)
+                                                   : srl_json_value(token, type, NULL);
+}
+
 srload_status srl_hive_convert_json(srl_encoder *encoder, srl_span json, srload_error **err)
 {
     const srl_layout *layout = encoder->format->layout;
-    srl_json_token *tokens = encoder->state;
+    const json_fields *fields = encoder->state;
+    srl_json_token *tokens = fields->tokens;
     row_writer self = begin_row(encoder, NULL);
     SRL_TRY(srl_row_values(layout, json, tokens, &(bool){false}, err));
     for (size_t i = 0; self.plan->has_lost_fields && i < layout->count; i++) {
@@ -346,13 +373,21 @@ srload_status srl_hive_convert_json(srl_encoder *encoder, srl_span json, srload_
             return status;
         }
     }
-    return put_columns(&self, 0, err);
+    for (size_t i = 0; i < layout->count; i++) {
+        fields->values[i] = plain_value_of(&tokens[i], layout->fields[i].type);
+    }
+    return put_columns(&self, fields->values, srl_take_fast_path(encoder, 0, fields->values), err);
 }
 
+/* The conversion parses the row strictly, so the usual check is needed only to word a refusal. */
 static srload_status take_raw(srl_encoder *encoder, srl_span row, srload_error **err)
 {
-    SRL_TRY(srl_check_standard_raw_row(encoder, row, err));
-    SRL_TRY(srl_hive_convert_json(encoder, row, err));
+    if (memchr(row.data, '\n', row.size) != NULL ||
+        srl_hive_convert_json(encoder, row, NULL) != SRLOAD_OK) {
+        srl_buf_reset(&encoder->row);
+        SRL_TRY(srl_check_standard_raw_row(encoder, row, err));
+        SRL_TRY(srl_hive_convert_json(encoder, row, err));
+    }
     end_with_extra(&encoder->row, RAW_TAG, row);
     return SRLOAD_OK;
 }

@@ -7,7 +7,8 @@
 #include "value/json_value.h"
 
 enum {
-    DATE_BYTES = 10 /* ISO 8601 has a T at this offset, where Hive has a space. */
+    SCAN_MIN_BYTES = 16, /* Shorter text is quicker to check byte by byte. */
+    DATE_BYTES = 10,     /* ISO 8601 has a T at this offset, where Hive has a space. */
 };
 
 static bool is_text(const srl_type *type)
@@ -71,7 +72,7 @@ static size_t count_plain_bytes(const srl_hive_serde *serde, srl_span text, int 
 {
     /* At level 0 only these and the line breaks are special, so a vector scan can skip ahead. */
     srl_stops stops = {serde->separators[0], serde->escape, .at_controls = true};
-    size_t count = level == 0 ? srl_scan(text, stops) : 0;
+    size_t count = level == 0 && text.size >= SCAN_MIN_BYTES ? srl_scan(text, stops) : 0;
     while (count < text.size && serde->special_from[(uint8_t)text.data[count]] > level) {
         count++;
     }

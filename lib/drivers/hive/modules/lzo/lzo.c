@@ -19,15 +19,15 @@ static void put_opening(srl_buf *out)
 {
     static const char magic[] = "\x89LZO\0\r\n\x1A\n";
     static const unsigned char header[] = {
-        0x10, 0x10,             /* The version of lzop, */
-        0x20, 0x50,             /* of its library, */
-        0x09, 0x40,             /* and the oldest that can read this. */
-        1,    5,                /* LZO1X-1, and its level. */
+        0x10, 0x10,             /* This is the version of lzop. */
+        0x20, 0x50,             /* This is the version of its library. */
+        0x09, 0x40,             /* This is the oldest version that can read the file. */
+        1,    5,                /* The method is LZO1X-1, at level 5. */
         0,    0,    0,    1,    /* Each block has the Adler-32 of its plain bytes. */
-        0,    0,    0x81, 0xA4, /* A regular file, of mode 644. */
-        0,    0,    0,    0,    /* No time, in two halves, */
-        0,    0,    0,    0,    /* */
-        0,                      /* and no name. */
+        0,    0,    0x81, 0xA4, /* It is a regular file, of mode 644. */
+        0,    0,    0,    0,    /* The low half of its time is 0. */
+        0,    0,    0,    0,    /* So is the high half. */
+        0,                      /* Its name is empty. */
     };
     out->failed |= lzo_init() != LZO_E_OK;
     srl_buf_put(out, magic, sizeof magic - 1);
