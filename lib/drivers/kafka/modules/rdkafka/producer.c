@@ -99,11 +99,28 @@ static void find_first_error(srl_kafka_client *client, rd_kafka_resp_err_t code,
     }
 }
 
+/*
+ * librdkafka purges its queue when a transaction fails. A message that is being queued just then
+ * escapes the purge, and would be neither sent nor reported. Beginning a transaction is the only
+ * way to ask whether the open one has failed; it has no effect while one is open.
+ */
+static void purge_failed_transaction(srl_kafka_client *client)
+{
+    rd_kafka_error_t *error = rd_kafka_begin_transaction(client->handle);
+    if (rd_kafka_error_txn_requires_abort(error)) {
+        rd_kafka_purge(client->handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
+    }
+    rd_kafka_error_destroy(error);
+}
+
 bool srl_rd_flush(srl_kafka_client *client, srl_kafka_operation *operation)
 {
     while (client->pending_reports > 0 && operation->error_class == SRL_KAFKA_OK &&
            srl_rd_may_wait(client, operation)) {
         rd_kafka_flush(client->handle, SRL_KAFKA_SLICE_MS);
+        if (client->pending_reports > 0 && client->undelivered != RD_KAFKA_RESP_ERR_NO_ERROR) {
+            purge_failed_transaction(client);
+        }
     }
     if (client->pending_reports > 0) {
         /* The reports that follow a purge tell which messages never left. */
