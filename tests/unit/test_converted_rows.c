@@ -17,45 +17,45 @@ extern const srl_driver srl_hive_driver, srl_hbase_driver;
     "price DECIMAL(9,2), day DATE, at DATETIME, data VARBINARY, kind STRING, n INT DEFAULT 7"
 #define NESTED                                                                                     \
     SCALARS ", a ARRAY<STRING>, s STRUCT<x:DOUBLE,y:DATETIME,z:BOOLEAN>, m MAP<BOOLEAN,DATE>"
-#define HIVE &srl_hive_driver, "url", "webhdfs://127.0.0.1:1/t", "table", "t"
-#define HBASE &srl_hbase_driver, "url", "127.0.0.1:1", "table", "t", "family", "d"
+#define HIVE "url", "webhdfs://127.0.0.1:1/t", "table", "t"
+#define HBASE "url", "127.0.0.1:1", "table", "t", "family", "d"
 #define ESCAPED "serde.escape.delim", "\\", "serde.serialization.escape.crlf", "true"
 
 /* Nothing here connects to the address. */
-static const struct {
+static const struct sink {
     const srl_driver *driver;
+    const char *schema;
     const char *options[24];
 } sinks[] = {
-#define SINK(...) SINK_OF(__VA_ARGS__)
-#define SINK_OF(driver, ...)                                                                       \
-    {                                                                                              \
-        driver,                                                                                    \
-        {                                                                                          \
-            __VA_ARGS__                                                                            \
-        }                                                                                          \
-    }
-    SINK(HIVE, "schema", SCALARS),
-    SINK(HIVE, "schema", NESTED, ESCAPED, "timezone", "+02:00"),
-    SINK(HIVE, "schema", NESTED, "partition_by", "kind,id,b,day", "column_separator", ","),
-    SINK(HIVE, "schema", SCALARS, "serde.escape.delim", "|", "serde.serialization.null.format", ""),
-    SINK(HIVE, "schema", SCALARS, "serde.serialization.null.format", "1"),
-    SINK(HIVE, "schema", SCALARS, "column_separator", ".", ESCAPED),
-    SINK(HIVE, "schema", NESTED, "columns", "s,kind,n,a,id", "partition_by", "kind"),
-    SINK(HBASE, "schema", NESTED ", j JSON, l LARGEINT, u ANY", "primary_key", "id"),
-    SINK(HBASE, "schema", NESTED ", u ANY", "primary_key", "day,at,price,kind", "key_delimiter",
-         "|", "family.kind", "e", "null_mode", "empty", "encoding", "gbk", "enable_upsert_delete",
-         "true"),
-    SINK(HBASE, "schema", "u ANY, v ANY", "primary_key", "u", "enable_upsert_delete", "true"),
+    {&srl_hive_driver, SCALARS, {HIVE}},
+    {&srl_hive_driver, NESTED, {HIVE, ESCAPED, "timezone", "+02:00"}},
+    {&srl_hive_driver, NESTED, {HIVE, "partition_by", "kind,id,b,day", "column_separator", ","}},
+    {&srl_hive_driver,
+     SCALARS,
+     {HIVE, "serde.escape.delim", "|", "serde.serialization.null.format", ""}},
+    {&srl_hive_driver, SCALARS, {HIVE, "serde.serialization.null.format", "1"}},
+    {&srl_hive_driver, SCALARS, {HIVE, "column_separator", ".", ESCAPED}},
+    {&srl_hive_driver, NESTED, {HIVE, "columns", "s,kind,n,a,id", "partition_by", "kind"}},
+    {&srl_hbase_driver, NESTED ", j JSON, l LARGEINT, u ANY", {HBASE, "primary_key", "id"}},
+    {&srl_hbase_driver,
+     NESTED ", u ANY",
+     {HBASE, "primary_key", "day,at,price,kind", "key_delimiter", "|", "family.kind", "e",
+      "null_mode", "empty", "encoding", "gbk", "enable_upsert_delete", "true"}},
+    {&srl_hbase_driver,
+     "u ANY, v ANY",
+     {HBASE, "primary_key", "u", "enable_upsert_delete", "true"}},
 };
 
 static srload_config config;
 static srl_store store;
 static srl_shape *shape;
 
-static void open_sink(const srl_driver *driver, const char *const *options)
+static void open_sink(const struct sink *sink)
 {
+    const srl_driver *driver = sink->driver;
     config = (srload_config){0};
-    for (; *options != NULL; options += 2) {
+    assert_ok(srl_config_put(&config, "schema", sink->schema, ERR));
+    for (const char *const *options = sink->options; *options != NULL; options += 2) {
         assert_ok(srl_config_put(&config, options[0], options[1], ERR));
     }
     assert_ok(driver->open(&config, &(srl_driver_settings){0}, &store, ERR));
@@ -67,6 +67,13 @@ static void open_sink(const srl_driver *driver, const char *const *options)
     srload_error *warnings = NULL;
     assert_ok(srl_shape_build(shape, SRL_ROW_MAX_BYTES, &warnings, ERR));
     srload_error_free(warnings);
+}
+
+static void close_sink(const struct sink *sink)
+{
+    srl_shape_release(shape);
+    sink->driver->close(store.destination);
+    srl_config_clear(&config);
 }
 
 #define ONE_OF(type, ...) ((type[]){__VA_ARGS__})[random_below(COUNT(((type[]){__VA_ARGS__})))]
@@ -170,7 +177,7 @@ static void read_damaged(srl_decoder *decoder, srl_span stored, srl_buf *out)
 
 START_TEST(a_row_reads_back_as_its_json_and_that_json_gives_the_same_row)
 {
-    open_sink(sinks[_i].driver, sinks[_i].options);
+    open_sink(&sinks[_i]);
     const srl_layout *layout = &shape->layout;
     srl_format standard = {0};
     srl_encoder encoder;
@@ -233,15 +240,57 @@ START_TEST(a_row_reads_back_as_its_json_and_that_json_gives_the_same_row)
     srl_encoder_free(&json_encoder);
     srl_format_close(&standard);
     srl_shape_release(spooled);
-    srl_shape_release(shape);
-    sinks[_i].driver->close(store.destination);
-    srl_config_clear(&config);
+    close_sink(&sinks[_i]);
+}
+END_TEST
+
+START_TEST(a_spooled_row_is_converted_whole_or_fails_for_memory)
+{
+    const struct sink *sink = &sinks[_i == 0 ? 2 : 8];
+    open_sink(sink);
+    srl_format standard = {0};
+    assert_ok(srl_format_open(&standard, &srl_standard_json_format, &config, ERR));
+    assert_ok(srl_format_plan(&standard, &shape->layout, SRL_ROW_MAX_BYTES, ERR));
+    srl_load load = {.layout = &shape->layout, .format = &standard};
+    srl_converter_target target = {shape->row_format,
+                                   _i == 0 ? srl_hive_convert_json : srl_hbase_convert_json,
+                                   &config, store.destination};
+    static const char json[] =
+        "{\"id\":1,\"b\":true,\"price\":1.5,\"day\":\"2024-01-02\",\"at\":\"2024-01-02T03:04:05\","
+        "\"data\":\"AP8=\",\"k\\u0069nd\":\"\\u8ba2\",\"n\":1,\"m\":{\"1\":null},\"s\":{\"x\":1}}";
+    srl_buf expected = {0};
+    size_t failure_count = 0;
+    for (size_t n = 0; n < 100; n++) {
+        srl_converter converter = {0};
+        srl_span row = {0};
+        fail_allocation(n);
+        srload_status status = srl_converter_init(&converter, &load, target, NULL);
+        if (status == SRLOAD_OK) {
+            status =
+                srl_converter_get(&converter, &(srl_row_ref){json, sizeof json - 1, 0}, &row, NULL);
+        }
+        fail_allocation(0);
+        if (status != SRLOAD_OK) {
+            ck_assert_int_eq(status, SRLOAD_ERR_NOMEM);
+            failure_count++;
+        } else if (n == 0) {
+            srl_buf_put_span(&expected, row);
+        } else {
+            assert_same(row, srl_buf_span(&expected));
+        }
+        srl_converter_free(&converter);
+    }
+    ck_assert(failure_count > 10 && failure_count < 99);
+    srl_buf_free(&expected);
+    srl_format_close(&standard);
+    close_sink(sink);
 }
 END_TEST
 
 static void add_tests(TCase *tests)
 {
     add_for_each(tests, a_row_reads_back_as_its_json_and_that_json_gives_the_same_row, sinks);
+    tcase_add_loop_test(tests, a_spooled_row_is_converted_whole_or_fails_for_memory, 0, 2);
 }
 
 Suite *test_suite(void)
