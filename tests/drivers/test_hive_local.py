@@ -117,7 +117,11 @@ class Local(Case):
         words = [BUILD / "srload", "load", *(w for s in self.settings() for w in ("-o", s))]
         for share in range(1, 9):
             with subprocess.Popen(
-                words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                words,
+                cwd=self.directory,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
             ) as process:
                 self.until(lambda share=share: len(os.listdir(table)) >= 30 * share)
                 process.send_signal(signal.SIGKILL)
