@@ -6,6 +6,7 @@
 #include "base/text/json.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "value/wrong_type.h"
 
 /* It holds a scalar's text, in `cell`, and says whether JSON needs quotes around it. */
 typedef struct scalar_text {

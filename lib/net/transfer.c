@@ -250,7 +250,7 @@ static CURLcode run(transfer *self)
 {
     srl_http *http = self->http;
     int64_t start_ms = srl_now_ms();
-    while (!srl_http_is_interrupted(http) && !srl_interrupt_poll()) {
+    while (!atomic_load(&http->is_interrupted) && !srl_interrupt_poll()) {
         int count;
         if (curl_multi_perform(http->multi, &count) != CURLM_OK) {
             return CURLE_OUT_OF_MEMORY;

@@ -38,8 +38,6 @@ static inline int64_t srl_integer_least(const srl_type *type)
     return type->limits.unsigned_bits != 0 ? 0 : -srl_integer_max(type) - 1;
 }
 
-srload_status srl_refuse_kind(const srl_type *type, const srload_value *value, srload_error **err);
-
 static inline bool srl_value_has_span(const srload_value *value)
 {
     const unsigned kinds = 1U << SRLOAD_KIND_TEXT | 1U << SRLOAD_KIND_BYTES |

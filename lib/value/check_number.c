@@ -6,6 +6,7 @@
 #include "base/text/real.h"
 #include "base/text/text.h"
 #include "value/check.h"
+#include "value/wrong_type.h"
 
 static const char not_numeric[] = "?";
 

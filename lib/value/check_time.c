@@ -1,6 +1,7 @@
 /* Checks values for DATE and DATETIME. */
 #include "base/text/text.h"
 #include "value/check.h"
+#include "value/wrong_type.h"
 
 /* These lie a little outside the years 0000 to 9999. Arithmetic between them cannot overflow. */
 static const int64_t earliest_day = -720000;
