@@ -14,7 +14,8 @@ static bool differs_from_default(const srl_option *option, const char *value)
         srl_option_parse(option, value, &truth, NULL);
         value = truth ? "true" : "false";
     }
-    return value[0] != '\0' && (option->fallback == NULL || !srl_text_is(value, option->fallback));
+    return value[0] != '\0' &&
+           (option->fallback == NULL || !srl_text_is_nocase(value, option->fallback));
 }
 
 static const srl_option *find_option(const char *key, const srl_option_table **table)

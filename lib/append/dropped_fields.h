@@ -56,8 +56,10 @@ srload_status srl_dropped_fields_wait(srl_dropped_fields *dropped, int64_t deadl
 void srl_dropped_fields_count(srl_dropped_fields *dropped, srl_field_names names,
                               uint64_t row_count);
 
-/* Call this after each check. It returns an error to report if the check shows that values were
- * lost. */
+/*
+ * Call this after each check. It returns an error to report if the check shows that values were
+ * lost.
+ */
 srload_error *srl_dropped_fields_follow_check(srl_dropped_fields *dropped, bool has_passed);
 
 void srl_dropped_fields_free(srl_dropped_fields *dropped);

@@ -36,7 +36,8 @@ static inline void push_row(srl_workspace *workspace, srl_row *row, srl_shape *s
     workspace->staged.count++;
 }
 
-/* Encodes and stages a row. If it can, the encoder writes it at offset `used` of the staging area.
+/*
+ * Encodes and stages a row. If it can, the encoder writes it at offset `used` of the staging area.
  */
 static inline srload_status encode(srl_workspace *workspace, srl_row *row, size_t used,
                                    srl_shape *shape, const srload_value *values, bool is_delete,

@@ -99,7 +99,8 @@ SRL_OUT_OF_LINE void srl_workspace_pool_charge(srl_workspace_pool *pool, srl_wor
     } else if (is_small) {
         return;
     }
-    /* A small workspace stays until it expires even without room, or each row would allocate one.
+    /*
+     * A small workspace stays until it expires even without room, or each row would allocate one.
      */
     if (bytes > slot->charged_bytes && !set_charge(pool, slot, bytes) && !is_small) {
         empty_slot(pool, slot);

@@ -13,7 +13,7 @@ static bool find_choice(const char *choices, srl_span word, int *index)
     for (*index = 0; srl_next_item(&rest, '|', &choice); ++*index) {
         char text[32] = "";
         memcpy(text, choice.data, SRL_MIN(choice.size, sizeof text - 1));
-        if (srl_span_is(word, text)) {
+        if (srl_span_is_nocase(word, text)) {
             return true;
         }
     }
@@ -108,7 +108,7 @@ static srl_setting *find_setting(const srload_config *config, const char *key)
 {
     /* Header and column names ignore case, and so do the keys that end in them. */
     for (size_t i = 0; i < config->count; i++) {
-        if (srl_text_is(config->settings[i].key, key)) {
+        if (srl_text_is_nocase(config->settings[i].key, key)) {
             return &config->settings[i];
         }
     }
@@ -187,7 +187,7 @@ bool srl_config_next(const srload_config *config, const char *prefix, size_t *cu
 {
     while (*cursor < config->count) {
         *setting = config->settings[(*cursor)++];
-        if (srl_text_starts(setting->key, prefix) && setting->value[0] != '\0') {
+        if (srl_text_starts_nocase(setting->key, prefix) && setting->value[0] != '\0') {
             setting->key += strlen(prefix);
             return true;
         }

@@ -68,7 +68,8 @@ typedef enum srl_saved_phase {
     SRL_SAVED_IN_DOUBT = 3,
 } srl_saved_phase;
 
-/* The outcome of a single row. Spool files store these, and no flipped bit turns one into another.
+/*
+ * The outcome of a single row. Spool files store these, and no flipped bit turns one into another.
  */
 typedef enum srl_saved_outcome {
     SRL_SAVED_ROW_NONE = 0,        /* The row shares the outcome of its load. */
@@ -100,7 +101,8 @@ typedef struct srl_saved_load {
 
     const char *cause, *reason; /* Why the load failed or is in doubt. */
 
-    /* Only for saving: gives each row's outcome. NULL where none has changed since the last save.
+    /*
+     * Only for saving: gives each row's outcome. NULL where none has changed since the last save.
      */
     srl_saved_outcome (*row_outcome)(const void *context, uint64_t index);
     const void *context;

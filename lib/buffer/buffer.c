@@ -1,4 +1,5 @@
-/* A buffer's creation and end, the choice of its storage, and the calls that go straight to that.
+/*
+ * A buffer's creation and end, the choice of its storage, and the calls that go straight to that.
  */
 #include <inttypes.h>
 

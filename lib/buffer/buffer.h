@@ -198,7 +198,8 @@ srload_status srl_buffer_save(srl_buffer *buffer, srl_batch *batch, const srl_sa
 /* Saves that a fence's load can no longer commit, so that other sinks need not wait for it. */
 void srl_buffer_save_doubt_ended(srl_buffer *buffer, srl_batch *fence);
 
-/* Whether a later sink would find the batch. `*loss` is set if it would have, but for a deletion.
+/*
+ * Whether a later sink would find the batch. `*loss` is set if it would have, but for a deletion.
  */
 bool srl_buffer_outlives_sink(const srl_buffer *buffer, const srl_batch *batch,
                               srload_error **loss);

@@ -40,9 +40,9 @@ void srl_rows_supersede(srl_rows *rows, uint64_t index)
         index -= block->count;
     }
     srl_slot *slot = srl_block_slot(block, index);
-    if ((*slot & SRL_SLOT_LEFT_OUT) == 0) {
-        *slot |= SRL_SLOT_LEFT_OUT;
-        rows->left_out_count++;
+    if ((*slot & SRL_SLOT_SUPERSEDED) == 0) {
+        *slot |= SRL_SLOT_SUPERSEDED;
+        rows->superseded_count++;
         rows->sent_bytes -= *slot & SRL_SLOT_SIZE;
     }
 }

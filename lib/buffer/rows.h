@@ -11,15 +11,15 @@
 
 /* A slot holds a row's size, with its row_end, and these flags. */
 typedef uint32_t srl_slot;
-#define SRL_SLOT_RAW (UINT32_C(1) << 31)      /* The host gave the row already encoded. */
-#define SRL_SLOT_LEFT_OUT (UINT32_C(1) << 30) /* It is not sent, since its key changed again. */
-#define SRL_SLOT_LOST (UINT32_C(1) << 29)     /* Damage has made its bytes meaningless. */
+#define SRL_SLOT_RAW (UINT32_C(1) << 31)        /* The host gave the row already encoded. */
+#define SRL_SLOT_SUPERSEDED (UINT32_C(1) << 30) /* It is not sent, since its key changed again. */
+#define SRL_SLOT_LOST (UINT32_C(1) << 29)       /* Damage has made its bytes meaningless. */
 #define SRL_SLOT_SIZE (SRL_SLOT_LOST - 1)
 
 typedef struct srl_rows {
     srl_block *first, *last;
     uint32_t count;
-    uint32_t left_out_count;
+    uint32_t superseded_count;
     size_t sent_bytes; /* The size of the rows that are not superseded. */
     size_t charged;    /* The part of srl_memory.used that the rows take. */
 } srl_rows;

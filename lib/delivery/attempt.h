@@ -1,5 +1,7 @@
-/* One attempt at a load, with all that must hold before its rows may go. It runs without the
- * monitor. */
+/*
+ * One attempt at a load, with all that must hold before its rows may go. It runs without the
+ * monitor.
+ */
 #ifndef SRL_ATTEMPT_H
 #define SRL_ATTEMPT_H
 

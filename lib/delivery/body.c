@@ -30,7 +30,7 @@ static bool next_selected(srl_body *body, srl_span *row)
     srl_slot slot;
     while (body->next_index < selection->end && srl_rows_next(&body->cursor, row, &slot)) {
         uint64_t index = body->next_index++;
-        if (index >= selection->first && (slot & SRL_SLOT_LEFT_OUT) == 0 &&
+        if (index >= selection->first && (slot & SRL_SLOT_SUPERSEDED) == 0 &&
             (selection->entries == NULL ||
              selection->entries[index].skip_reason == SRL_SKIP_NONE)) {
             return true;
@@ -98,7 +98,7 @@ void srl_body_init(srl_body *body, const srl_rows *rows, srl_selection selection
 {
     *body = (srl_body){.rows = rows, .selection = selection, .format = format};
     if (selection.entries == NULL) {
-        body->row_count = rows->count - rows->left_out_count;
+        body->row_count = rows->count - rows->superseded_count;
         body->row_bytes = rows->sent_bytes;
     } else {
         go_to_selection(body);

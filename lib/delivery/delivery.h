@@ -138,8 +138,10 @@ static inline void srl_delivery_allow_extra_worker(srl_delivery *delivery)
 /* From now on the sink takes no rows. */
 void srl_delivery_begin_close(srl_delivery *delivery);
 
-/* Interrupts the requests under way, and has the workers report each batch or leave it in the
- * spool. */
+/*
+ * Interrupts the requests under way, and has the workers report each batch or leave it in the
+ * spool.
+ */
 void srl_delivery_stop(srl_delivery *delivery);
 
 #endif

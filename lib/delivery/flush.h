@@ -16,7 +16,8 @@ srload_status srl_flush(srl_delivery *delivery, int32_t timeout_ms, srload_error
  */
 srload_status srl_close_sending(srl_delivery *delivery, int64_t deadline_ms, srload_error **err);
 
-/* The second half: hands the spool over, and fails if any row lacks the outcome that was asked for.
+/*
+ * The second half: hands the spool over, and fails if any row lacks the outcome that was asked for.
  */
 srload_status srl_close_finish(srl_delivery *delivery, srload_error **err);
 

@@ -1,5 +1,7 @@
-/* Turns the undelivered rows of a finished batch into events: one for each run that shares a
- * reason. */
+/*
+ * Turns the undelivered rows of a finished batch into events: one for each run that shares a
+ * reason.
+ */
 #ifndef SRL_HAND_BACK_H
 #define SRL_HAND_BACK_H
 

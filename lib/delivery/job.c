@@ -61,7 +61,7 @@ uint64_t srl_job_load_size(const srl_job *job)
 {
     const srl_rows *rows = &job->batch->rows;
     return job->rows != NULL ? srl_bisect_size(&job->rows->search)
-                             : rows->count - rows->left_out_count;
+                             : rows->count - rows->superseded_count;
 }
 
 void srl_job_set_error(srl_job *job, srload_error *error)

@@ -290,8 +290,10 @@ void srl_load_give_up(srl_load_state *load, srl_reason reason);
 void srl_load_begin_next(srl_load_state *load, int64_t due_ms);
 void srl_load_end_batch(srl_load_state *load, srl_outcome outcome, srl_reason reason);
 
-/* In DONE: asks about an unresolved load until it cannot commit, and so cannot overwrite later
- * rows. */
+/*
+ * In DONE: asks about an unresolved load until it cannot commit, and so cannot overwrite later
+ * rows.
+ */
 void srl_load_raise_fence(srl_load_state *load);
 
 /* How far a load had got when the sink that had it ended. */

@@ -60,7 +60,7 @@ static bool find_spoilt_rows(srl_job *job, srl_table_diff *diff, scope wanted, s
     srl_span row;
     srl_slot slot;
     for (uint64_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
-        if ((slot & (SRL_SLOT_LEFT_OUT | SRL_SLOT_LOST)) != 0 || !is_in_scope(job, wanted, i)) {
+        if ((slot & (SRL_SLOT_SUPERSEDED | SRL_SLOT_LOST)) != 0 || !is_in_scope(job, wanted, i)) {
             continue;
         }
         bool fits;

@@ -14,8 +14,10 @@
 /* Before an attempt: skips the rows that `table`, which may be NULL, would spoil. */
 srload_status srl_revalidate_unsent(srl_job *job, srl_table *table, srload_error **err);
 
-/* After each attempt. If the table changed while the load was prepared, the verdict becomes a
- * retry. */
+/*
+ * After each attempt. If the table changed while the load was prepared, the verdict becomes a
+ * retry.
+ */
 void srl_revalidate_end_attempt(const srl_work_item *work, srl_job *job, srl_verdict *verdict);
 
 /* Takes the step SRL_STEP_REVALIDATE. The load stays in it if the table cannot be read yet. */

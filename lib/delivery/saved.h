@@ -27,8 +27,10 @@ srload_status srl_save(srl_job *job, srl_saved_phase phase, srload_error **err);
 /* Saves what must be on record before an attempt begins, if it is not there yet. */
 srload_status srl_save_before_attempt(srl_job *job, srload_error **err);
 
-/* After a step: saves again if the record says that the whole load may have arrived, and it has
- * not. */
+/*
+ * After a step: saves again if the record says that the whole load may have arrived, and it has
+ * not.
+ */
 void srl_save_if_resolved(srl_job *job);
 
 #endif

@@ -43,7 +43,8 @@ srload_status srl_schema_refresh_read_first(const srl_schema_refresh *refresh,
                                             srl_connection *connection, srload_error **warnings,
                                             srload_error **err);
 
-/* Checks the table, unless another check meets the need. Call it without the lock, and with `err`.
+/*
+ * Checks the table, unless another check meets the need. Call it without the lock, and with `err`.
  */
 srl_check_result srl_schema_refresh_check(const srl_schema_refresh *refresh,
                                           srl_connection *connection, srl_check_need need,

@@ -74,8 +74,10 @@ static void end_fence(srl_job *job, srl_verdict_kind kind)
     }
 }
 
-/* The sink is stopping. A batch that the next sink will find is left alone, unless it has
- * committed. */
+/*
+ * The sink is stopping. A batch that the next sink will find is left alone, unless it has
+ * committed.
+ */
 static void stop(srl_job *job)
 {
     srl_load_state *load = &job->load;

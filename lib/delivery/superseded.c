@@ -11,8 +11,8 @@ static bool link_rows(const srl_batch *batch, srl_row_entry *entries, srl_decode
     srl_span row;
     srl_slot slot;
     for (uint32_t i = 0; srl_rows_next(&cursor, &row, &slot); i++) {
-        bool is_left_out = (slot & SRL_SLOT_LEFT_OUT) != 0;
-        entries[i].skip_reason = is_left_out ? SRL_SKIP_SUPERSEDED : SRL_SKIP_NONE;
+        bool is_superseded = (slot & SRL_SLOT_SUPERSEDED) != 0;
+        entries[i].skip_reason = is_superseded ? SRL_SKIP_SUPERSEDED : SRL_SKIP_NONE;
         bool is_delete;
         row.size -= batch->shape->format.row_end.size;
         if ((slot & SRL_SLOT_LOST) != 0 || !srl_decode_key(decoder, row, &is_delete, key)) {
@@ -21,16 +21,16 @@ static bool link_rows(const srl_batch *batch, srl_row_entry *entries, srl_decode
             }
             continue;
         }
-        srl_keymap_value *last = is_left_out ? srl_keymap_add(waiting, srl_buf_span(key))
-                                             : srl_keymap_find(waiting, srl_buf_span(key));
-        if (last == NULL && is_left_out) {
+        srl_keymap_value *last = is_superseded ? srl_keymap_add(waiting, srl_buf_span(key))
+                                               : srl_keymap_find(waiting, srl_buf_span(key));
+        if (last == NULL && is_superseded) {
             return false;
         }
         if (last != NULL && last->index != 0) {
             entries[last->index - 1].superseded_by = i;
         }
         if (last != NULL) {
-            last->index = is_left_out ? i + 1 : 0;
+            last->index = is_superseded ? i + 1 : 0;
         }
     }
     return true;
@@ -38,7 +38,7 @@ static bool link_rows(const srl_batch *batch, srl_row_entry *entries, srl_decode
 
 bool srl_find_superseded(const srl_batch *batch, srl_row_entry *entries)
 {
-    if (batch->rows.left_out_count == 0) {
+    if (batch->rows.superseded_count == 0) {
         return true;
     }
     srl_decoder decoder;

@@ -1,4 +1,5 @@
-/* Writes one scalar cell as plain text or as JSON. These run for many values, so they are inline.
+/*
+ * Writes one scalar cell as plain text or as JSON. These run for many values, so they are inline.
  */
 #ifndef SRL_CELL_TEXT_H
 #define SRL_CELL_TEXT_H

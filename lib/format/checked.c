@@ -113,7 +113,7 @@ static inline srload_status check_value(srl_encoder *encoder, const srl_field *f
                               (type->kind == SRL_ANY && value->kind == SRLOAD_KIND_BOOL);
             return SRLOAD_OK;
         }
-        if (!srl_span_is(out->cell.text, "null")) {
+        if (!srl_span_is_nocase(out->cell.text, "null")) {
             return check_nested(encoder, type, out->cell.text, &out->cell, err);
         }
     }

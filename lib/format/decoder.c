@@ -23,8 +23,8 @@ void srl_decoder_free(srl_decoder *decoder)
 
 void srl_decoder_set_op(srl_decoder *decoder, srl_span op)
 {
-    decoder->is_delete = srl_span_is(op, "1");
-    decoder->has_unknown_op = !decoder->is_delete && !srl_span_is(op, "0");
+    decoder->is_delete = srl_span_is_nocase(op, "1");
+    decoder->has_unknown_op = !decoder->is_delete && !srl_span_is_nocase(op, "0");
 }
 
 void srl_read_json_values(srl_decoder *decoder, srl_span object)

@@ -166,7 +166,7 @@ static srload_status put_struct_field(srl_nested_writer *self, const srl_type *t
     srl_span name = srl_json_string(key, self->strings);
     for (size_t i = 0; i < type->child_count; i++) {
         const srl_type *field = &type->children[i];
-        if (srl_span_is(name, field->field_name)) {
+        if (srl_span_is_nocase(name, field->field_name)) {
             /* The column's own spelling is written, since a store may match the case. */
             SRL_TRY(add_key(self, object, srl_span_of(field->field_name), err));
             srl_json_put_string(self->out, srl_span_of(field->field_name));

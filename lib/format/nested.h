@@ -52,7 +52,8 @@ srload_status srl_write_nested(srl_encoder *encoder, const srl_nested_syntax *sy
                                const srl_type *type, srl_span json, srl_buf *out,
                                srload_error **err);
 
-/* Copies valid JSON without its spacing. It refuses a repeated key, and a number that would change.
+/*
+ * Copies valid JSON without its spacing. It refuses a repeated key, and a number that would change.
  */
 srload_status srl_write_document(srl_nested_writer *writer, const srl_type *type, srl_span json,
                                  srload_error **err);

@@ -40,7 +40,7 @@ static const srl_type *part_type(const srl_type *type, srl_type_kind kind, size_
 static const srl_type *member_type(const srl_type *type, srl_span name)
 {
     for (size_t i = 0; type != NULL && type->kind == SRL_STRUCT && i < type->child_count; i++) {
-        if (srl_span_is(name, type->children[i].field_name)) {
+        if (srl_span_is_nocase(name, type->children[i].field_name)) {
             return &type->children[i];
         }
     }
@@ -101,7 +101,7 @@ static srload_status format_element(const srl_type *type, const srload_value *va
     SRL_TRY(srl_check_for(type)(type, value, rules, &out->cell, err));
     srl_span text = srl_cell_spell(&out->cell);
     out->is_string = out->cell.kind != SRL_CELL_JSON;
-    return type->kind == SRL_JSON && srl_span_is(text, "null")
+    return type->kind == SRL_JSON && srl_span_is_nocase(text, "null")
                ? srl_refuse(err, "not_representable", "JSON's null would become SQL NULL here")
                : SRLOAD_OK;
 }

@@ -20,7 +20,7 @@ static srload_status find_field(srl_arrow_rows *rows, srl_span name, size_t *ind
     if (srl_index_find(&layout->index, name, index)) {
         return SRLOAD_OK;
     }
-    if (srl_span_is(name, SRL_OP_NAME)) {
+    if (srl_span_is_nocase(name, SRL_OP_NAME)) {
         *index = layout->count;
         return srl_op_check_allowed(layout, rows->ops != NULL, err);
     }

@@ -167,11 +167,11 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
             srl_predict_member(row->predictions, layout, last,
                                (srl_span){prefix, (size_t)(token.text.data - prefix)}, index);
             last = index;
-        } else if (srl_span_is(name, SRL_OP_NAME)) {
+        } else if (srl_span_is_nocase(name, SRL_OP_NAME)) {
             SRL_TRY(srl_op_check_allowed(layout, row->has_op, err));
             SRL_TRY(srl_op_read_json(token.text, &row->is_delete, err));
             row->has_op = true;
-        } else if (srl_span_is(name, SRL_JSON_NULL_NAME)) {
+        } else if (srl_span_is_nocase(name, SRL_JSON_NULL_NAME)) {
             SRL_TRY(read_json_nulls(row, token.text, err));
         } else if (srl_json_row_record_unknown(row, name)) {
             SRL_TRY(check_outline(row, object, err));

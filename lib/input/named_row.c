@@ -52,7 +52,7 @@ srload_status srl_named_row_read(srl_json_row *row, const char *const *names,
             }
             row->values[index] = values[i];
             last = index;
-        } else if (srl_text_is(names[i], SRL_OP_NAME)) {
+        } else if (srl_text_is_nocase(names[i], SRL_OP_NAME)) {
             SRL_TRY(srl_op_check_allowed(layout, row->has_op, err));
             SRL_TRY(srl_op_read_value(&values[i], &row->is_delete, err));
             row->has_op = true;

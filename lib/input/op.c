@@ -29,8 +29,8 @@ srload_status srl_op_read_value(const srload_value *value, bool *is_delete, srlo
 
 srload_status srl_op_read_json(srl_span text, bool *is_delete, srload_error **err)
 {
-    *is_delete = srl_span_is(text, "1") || srl_span_is(text, "\"1\"");
-    if (*is_delete || srl_span_is(text, "0") || srl_span_is(text, "\"0\"")) {
+    *is_delete = srl_span_is_nocase(text, "1") || srl_span_is_nocase(text, "\"1\"");
+    if (*is_delete || srl_span_is_nocase(text, "0") || srl_span_is_nocase(text, "\"0\"")) {
         return SRLOAD_OK;
     }
     return refuse_op(err, "out_of_range", "it must be 0 to upsert or 1 to delete, not %s",

@@ -34,7 +34,7 @@ bool srl_address_parse(srl_span text, srl_address *address)
         copy[i] = srl_lower(text.data[i]);
     }
     char *host = copy;
-    if (srl_text_starts(copy, "http://") || srl_text_starts(copy, "https://")) {
+    if (srl_text_starts_nocase(copy, "http://") || srl_text_starts_nocase(copy, "https://")) {
         size_t scheme_size = strcspn(copy, ":");
         memcpy(address->scheme, copy, scheme_size);
         host += scheme_size + 3;

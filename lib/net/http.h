@@ -89,7 +89,8 @@ void srl_http_fetch(srl_http *http, const srl_address *named_by, const char *url
 
 void srl_reply_free(srl_reply *reply);
 
-/* Adds text percent-encoded. Only unreserved bytes stay: a server may read a bare '+' as a space.
+/*
+ * Adds text percent-encoded. Only unreserved bytes stay: a server may read a bare '+' as a space.
  */
 void srl_put_url_part(srl_buf *out, const char *text);
 

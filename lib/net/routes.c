@@ -116,7 +116,7 @@ static srload_status check_proxy(const char *proxy, srload_error **err)
                                           "socks4a", "socks5", "socks5h"};
     bool is_known = false;
     for (size_t i = 0; is_valid && i < SRL_COUNT(schemes); i++) {
-        is_known |= srl_text_is(scheme, schemes[i]);
+        is_known |= srl_text_is_nocase(scheme, schemes[i]);
     }
     curl_free(scheme);
     curl_url_cleanup(url);

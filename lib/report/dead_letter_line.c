@@ -53,7 +53,7 @@ static bool is_free_name(const char *name)
     static const char *const reserved[] = {"",      "version", "time", "sink", "label", "outcome",
                                            "cause", "reason",  "row",  "raw",  NULL};
     for (const char *const *each = reserved; *each != NULL; each++) {
-        if (srl_text_is(name, *each)) {
+        if (srl_text_is_nocase(name, *each)) {
             return false;
         }
     }

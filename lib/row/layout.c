@@ -29,7 +29,7 @@ srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
         layout->rules.zone = &layout->zone;
     }
     if (options->schema == NULL ||
-        srl_span_is(srl_span_trim(srl_span_of(options->schema)), "none")) {
+        srl_span_is_nocase(srl_span_trim(srl_span_of(options->schema)), "none")) {
         return SRLOAD_OK;
     }
     srload_status status = srl_schema_parse(options->schema, &layout->schema, err);
@@ -47,7 +47,7 @@ srload_status srl_layout_add_keys(srl_layout *layout, const srl_names *names, sr
     for (size_t i = 0; names != NULL && i < names->count; i++) {
         bool is_key = false;
         for (size_t j = 0; j < layout->keys.count; j++) {
-            is_key |= srl_text_is(layout->keys.items[j], names->items[i]);
+            is_key |= srl_text_is_nocase(layout->keys.items[j], names->items[i]);
         }
         if (!is_key) {
             SRL_TRY(srl_names_add(&layout->keys, srl_span_of(names->items[i]), err));

@@ -141,7 +141,7 @@ static bool has_same_default(const srl_layout *layout, const srl_field *field,
     return real->default_kind == SRL_DEFAULT_CONSTANT
                ? is_same_constant(layout, field, real->default_text)
                : real->default_kind != SRL_DEFAULT_EXPRESSION ||
-                     srl_text_is(real->default_text, field->column->default_text);
+                     srl_text_is_nocase(real->default_text, field->column->default_text);
 }
 
 srload_status srl_layout_verify_defaults(const srl_layout *layout, const srl_schema *table,

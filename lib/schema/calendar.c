@@ -120,7 +120,7 @@ bool srl_time_parse(srl_span text, srl_time_text *time)
     }
     time->has_offset = text.size > 0;
     take(&text, ' ');
-    return !time->has_offset || srl_span_is(text, "Z") ||
+    return !time->has_offset || srl_span_is_nocase(text, "Z") ||
            srl_offset_parse(text, &time->offset_seconds);
 }
 

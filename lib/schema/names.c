@@ -74,7 +74,8 @@ srload_status srl_name_check(const char *name, srload_error **err)
         problem = "the server would drop its backtick";
     } else if (!srl_span_is_one_line(text)) {
         problem = "it holds a control character or is not UTF-8";
-    } else if (srl_text_is(name, SRL_OP_NAME) || srl_text_is(name, SRL_JSON_NULL_NAME)) {
+    } else if (srl_text_is_nocase(name, SRL_OP_NAME) ||
+               srl_text_is_nocase(name, SRL_JSON_NULL_NAME)) {
         problem = "it is reserved; for deletes, set enable_upsert_delete";
     }
     return problem == NULL ? SRLOAD_OK

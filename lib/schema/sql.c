@@ -85,7 +85,7 @@ srl_sql srl_sql_read(srl_span text)
 
 bool srl_sql_at(const srl_sql *sql, const char *word)
 {
-    return srl_span_is(sql->token, word);
+    return srl_span_is_nocase(sql->token, word);
 }
 
 bool srl_sql_take(srl_sql *sql, const char *word)
@@ -167,7 +167,7 @@ bool srl_sql_put_expression(srl_buf *out, const char *expression)
 bool srl_sql_refers_to(const char *expression, const char *name)
 {
     for (srl_sql sql = srl_sql_read(srl_span_of(expression)); sql.kind != SRL_SQL_END;) {
-        bool is_named = srl_span_is(srl_sql_name(&sql), name);
+        bool is_named = srl_span_is_nocase(srl_sql_name(&sql), name);
         srl_sql_advance(&sql);
         if (is_named && !srl_sql_at(&sql, "(")) {
             return true;
@@ -192,5 +192,5 @@ bool srl_sql_read_call(const char *expression, const char *function, srl_span *n
 bool srl_sql_is_call(const char *expression, const char *function, const char *name)
 {
     srl_span argument;
-    return srl_sql_read_call(expression, function, &argument) && srl_span_is(argument, name);
+    return srl_sql_read_call(expression, function, &argument) && srl_span_is_nocase(argument, name);
 }

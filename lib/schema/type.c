@@ -35,7 +35,7 @@ srl_type_kind srl_type_kind_named(srl_span name)
 {
     for (srl_type_kind kind = 0; kind < SRL_TYPE_KIND_COUNT; kind++) {
         for (const char *const *alias = names[kind]; *alias != NULL; alias++) {
-            if (srl_span_is(name, *alias)) {
+            if (srl_span_is_nocase(name, *alias)) {
                 return kind;
             }
         }

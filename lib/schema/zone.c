@@ -126,7 +126,7 @@ static srload_status read_zone_file(const char *path, srl_zone *zone, srload_err
 static bool is_local_name(const char *name)
 {
     return strcmp(name, "localtime") == 0 || strcmp(name, "posixrules") == 0 ||
-           strcmp(name, "Factory") == 0 || srl_text_starts(name, "posix/");
+           strcmp(name, "Factory") == 0 || srl_text_starts_nocase(name, "posix/");
 }
 
 static srload_status find_zone(const char *name, srl_zone *zone, srload_error **err)

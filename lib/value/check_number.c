@@ -128,8 +128,8 @@ srload_status srl_check_boolean(const srl_type *type, const srload_value *value,
     cell->kind = SRL_CELL_INTEGER;
     if (value->kind == SRLOAD_KIND_BOOL) {
         cell->integer = value->as.i64 != 0;
-    } else if (srl_span_is(word, "true") || srl_span_is(word, "false")) {
-        cell->integer = srl_span_is(word, "true");
+    } else if (srl_span_is_nocase(word, "true") || srl_span_is_nocase(word, "false")) {
+        cell->integer = srl_span_is_nocase(word, "true");
     } else if (value->kind == SRLOAD_KIND_TEXT && !srl_number_parse(word, &number)) {
         return srl_refuse(err, "invalid_number", "\"%s\" is not true, false, 1 or 0",
                           shown(value).text);
@@ -188,9 +188,9 @@ static bool read_non_finite(srl_span text, double *real)
 {
     bool has_sign = text.size > 0 && (text.data[0] == '-' || text.data[0] == '+');
     srl_span word = {text.data + has_sign, text.size - has_sign};
-    bool is_infinite = srl_span_is(word, "inf") || srl_span_is(word, "infinity");
+    bool is_infinite = srl_span_is_nocase(word, "inf") || srl_span_is_nocase(word, "infinity");
     *real = !is_infinite ? NAN : text.data[0] == '-' ? -INFINITY : INFINITY;
-    return is_infinite || srl_span_is(text, "nan");
+    return is_infinite || srl_span_is_nocase(text, "nan");
 }
 
 /* Whether the value was given as an integer, which is exact, and not as a measurement. */

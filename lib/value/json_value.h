@@ -11,8 +11,10 @@ srload_value srl_json_value(const srl_json_token *token, const srl_type *type, s
 /* Reads an integer of up to 18 characters, which is far cheaper to check as such than as text. */
 bool srl_json_short_integer(const srl_json_token *token, int64_t *integer);
 
-/* Checks the token's value, where a string for VARBINARY is base64. The cell may point into
- * `scratch`. */
+/*
+ * Checks the token's value, where a string for VARBINARY is base64. The cell may point into
+ * `scratch`.
+ */
 srload_status srl_json_cell(const srl_json_token *token, const srl_type *type,
                             const srl_rules *rules, srl_buf *scratch, srl_cell *cell,
                             srload_error **err);

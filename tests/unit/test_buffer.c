@@ -135,7 +135,7 @@ static const char *sealed_rows(void)
         srl_row_cursor cursor = {.block = batch->rows.first};
         srl_span row;
         for (srl_slot slot; srl_rows_next(&cursor, &row, &slot);) {
-            at = (slot & SRL_SLOT_LEFT_OUT) == 0 ? mempcpy(at, row.data, row.size) : at;
+            at = (slot & SRL_SLOT_SUPERSEDED) == 0 ? mempcpy(at, row.data, row.size) : at;
         }
         *at++ = '|';
     }

@@ -145,7 +145,8 @@ static const char *without_point(char *out, const srl_number *number)
 
 static double nearest_double(const srl_number *number)
 {
-    /* Where the digits and the power of ten are both exact doubles, one operation rounds rightly.
+    /*
+     * Where the digits and the power of ten are both exact doubles, one operation rounds rightly.
      */
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,

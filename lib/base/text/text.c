@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/text/utf8.h"
 
-bool srl_span_is(srl_span text, const char *word)
+bool srl_span_is_nocase(srl_span text, const char *word)
 {
     for (size_t i = 0; i < text.size; i++) {
         if (word[i] == '\0' || srl_lower(text.data[i]) != srl_lower(word[i])) {
@@ -15,20 +15,20 @@ bool srl_span_is(srl_span text, const char *word)
     return word[text.size] == '\0';
 }
 
-bool srl_text_is(const char *text, const char *word)
+bool srl_text_is_nocase(const char *text, const char *word)
 {
-    return srl_span_is(srl_span_of(text), word);
+    return srl_span_is_nocase(srl_span_of(text), word);
 }
 
-bool srl_text_starts(const char *text, const char *prefix)
+bool srl_text_starts_nocase(const char *text, const char *prefix)
 {
-    return srl_span_is((srl_span){text, strnlen(text, strlen(prefix))}, prefix);
+    return srl_span_is_nocase((srl_span){text, strnlen(text, strlen(prefix))}, prefix);
 }
 
-bool srl_text_has(const char *text, const char *part)
+bool srl_text_has_nocase(const char *text, const char *part)
 {
     for (; *text != '\0'; text++) {
-        if (srl_text_starts(text, part)) {
+        if (srl_text_starts_nocase(text, part)) {
             return true;
         }
     }

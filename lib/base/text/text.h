@@ -37,10 +37,10 @@ static inline bool srl_span_equals(srl_span a, srl_span b)
 }
 
 /* These four ignore ASCII case. */
-bool srl_span_is(srl_span text, const char *word);
-bool srl_text_is(const char *text, const char *word);
-bool srl_text_starts(const char *text, const char *prefix);
-bool srl_text_has(const char *text, const char *part);
+bool srl_span_is_nocase(srl_span text, const char *word);
+bool srl_text_is_nocase(const char *text, const char *word);
+bool srl_text_starts_nocase(const char *text, const char *prefix);
+bool srl_text_has_nocase(const char *text, const char *part);
 
 /* Returns whether the text is made of ASCII letters, digits and bytes of `others` alone. */
 bool srl_text_is_made_of(const char *text, const char *others);

@@ -67,7 +67,7 @@ static uint32_t entity_named(srl_span name)
         "=equals", ":colon",  ";semi", ",comma", ".period", "!excl",   "?quest",  "#num",
         "$dollar", "%percnt", "*ast",  "(lpar",  ")rpar",   "@commat", "_lowbar", " nbsp"};
     for (size_t i = 0; i < SRL_COUNT(names); i++) {
-        if (srl_span_is(name, names[i] + 1)) {
+        if (srl_span_is_nocase(name, names[i] + 1)) {
             return (uint32_t)names[i][0];
         }
     }

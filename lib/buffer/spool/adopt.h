@@ -1,4 +1,5 @@
-/* Turns the files that dead sinks have left into batches of this sink, in their place in its queue.
+/*
+ * Turns the files that dead sinks have left into batches of this sink, in their place in its queue.
  */
 #ifndef SRL_SPOOL_ADOPT_H
 #define SRL_SPOOL_ADOPT_H

@@ -43,7 +43,8 @@ static const char *own_name(const srl_spool *spool)
 static bool is_sibling(const srl_spool *spool, const char *name)
 {
     size_t size = strlen(SRL_SPOOL_SINK_PREFIX SRL_SPOOL_SINK_TEMPLATE);
-    return srl_text_starts(name, SRL_SPOOL_SINK_PREFIX) && strcmp(name, own_name(spool)) != 0 &&
+    return srl_text_starts_nocase(name, SRL_SPOOL_SINK_PREFIX) &&
+           strcmp(name, own_name(spool)) != 0 &&
            (strlen(name) == size ||
             (strlen(name) == size + OPTIONS_CHECKSUM_BYTES &&
              name[strlen(SRL_SPOOL_SINK_PREFIX) + OPTIONS_CHECKSUM_BYTES - 1] == '-'));

@@ -93,7 +93,8 @@ static srload_status scan_siblings(srl_spooling *spooling, bool is_first, srl_sp
     return SRLOAD_OK;
 }
 
-/* Releases the lock while it scans. A failed scan adopts nothing: it may have missed older files.
+/*
+ * Releases the lock while it scans. A failed scan adopts nothing: it may have missed older files.
  */
 static srload_status scan_and_adopt(srl_buffer *buffer, bool is_first,
                                     srl_buffer_findings *findings, srload_error **err)

@@ -60,7 +60,7 @@ static srload_status check_options(const srl_clickhouse *store, srload_error **e
     } else if (store->web.settings.batch_max_rows > BLOCK_MAX_ROWS) {
         problem = "ClickHouse stores an insert whole only up to batch_max_rows=1000000";
     } else if (rows->schema != NULL &&
-               srl_span_is(srl_span_trim(srl_span_of(rows->schema)), "none")) {
+               srl_span_is_nocase(srl_span_trim(srl_span_of(rows->schema)), "none")) {
         problem = "ClickHouse would change unchecked values in silence, so schema cannot be none";
     } else if (store->sharding_key != NULL && !store->split_mode) {
         problem = "sharding_key needs split_mode";

@@ -42,7 +42,7 @@ static void read_arguments(const char *engine, srl_buf arguments[ARGUMENT_COUNT]
 static bool is_random(const char *expression)
 {
     for (srl_sql sql = srl_sql_read(srl_span_of(expression)); sql.kind != SRL_SQL_END;) {
-        bool may_be = sql.kind == SRL_SQL_WORD && srl_text_starts(sql.token.data, "rand");
+        bool may_be = sql.kind == SRL_SQL_WORD && srl_text_starts_nocase(sql.token.data, "rand");
         srl_sql_advance(&sql);
         if (may_be && srl_sql_at(&sql, "(")) {
             return true;

@@ -186,14 +186,14 @@ static srload_status read_columns(srl_clickhouse_catalog *self, srload_error **e
 
 static bool is_replicated(const char *engine)
 {
-    return srl_text_starts(engine, "Replicated") || srl_text_starts(engine, "Shared");
+    return srl_text_starts_nocase(engine, "Replicated") || srl_text_starts_nocase(engine, "Shared");
 }
 
 /* Returns the type without its LowCardinality, which changes no value. */
 static srl_span plain_type(const char *type)
 {
     static const char wrapper[] = "LowCardinality(";
-    return srl_text_starts(type, wrapper) && type[strlen(wrapper)] != '\0'
+    return srl_text_starts_nocase(type, wrapper) && type[strlen(wrapper)] != '\0'
                ? (srl_span){type + strlen(wrapper), strlen(type) - sizeof wrapper}
                : srl_span_of(type);
 }

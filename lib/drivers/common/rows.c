@@ -57,7 +57,7 @@ static bool is_typed(const srl_layout *layout, const char *name)
 
 static bool is_integer(srl_span number)
 {
-    bool is_plain = !srl_span_is(number, "-0");
+    bool is_plain = !srl_span_is_nocase(number, "-0");
     for (size_t i = 0; i < number.size; i++) {
         is_plain &= srl_is_digit(number.data[i]) || (i == 0 && number.data[0] == '-');
     }
@@ -114,8 +114,8 @@ srload_status srl_row_values(const srl_layout *layout, srl_span row, srl_json_to
         srl_span name = srl_json_string(&key, &scratch);
         if (scratch.failed) {
             status = srl_fail_nomem(err);
-        } else if (layout->options.enable_upsert_delete && srl_span_is(name, SRL_OP_NAME)) {
-            *is_delete = srl_span_is(value.text, "1");
+        } else if (layout->options.enable_upsert_delete && srl_span_is_nocase(name, SRL_OP_NAME)) {
+            *is_delete = srl_span_is_nocase(value.text, "1");
         } else {
             status = take_member(layout, name, value, values, &place, err);
         }

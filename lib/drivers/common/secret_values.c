@@ -6,7 +6,8 @@
 
 #define WORD_SEPARATORS " \t\r\n;,=\"'"
 
-/* The functions that find secrets blank them where there is a blanker, and say if there were any.
+/*
+ * The functions that find secrets blank them where there is a blanker, and say if there were any.
  */
 
 static bool found(srl_blanker *blanker, srl_span secret)
@@ -27,7 +28,7 @@ static bool is_switch(srl_span value)
 {
     static const char *const words[] = {"0", "1", "true", "false", "on", "off", "yes", "no"};
     for (size_t i = 0; i < SRL_COUNT(words); i++) {
-        if (srl_span_is(value, words[i])) {
+        if (srl_span_is_nocase(value, words[i])) {
             return true;
         }
     }
@@ -107,7 +108,7 @@ static bool find_in_query(srl_blanker *blanker, const char *url)
 
 static bool find_in_url(srl_blanker *blanker, const char *url, bool needs_scheme)
 {
-    if (srl_text_starts(url, "odbc:")) {
+    if (srl_text_starts_nocase(url, "odbc:")) {
         bool has_login = find_logins(blanker, url, true);
         return find_parameters(blanker, url + strlen("odbc:"), ";") || has_login;
     }
@@ -138,7 +139,7 @@ static void blank_credentials(srl_blanker *blanker, const char *value)
     if (value[scheme_size] == ' ') {
         srl_blank(blanker, token);
     }
-    if (srl_text_starts(value, "Basic ")) {
+    if (srl_text_starts_nocase(value, "Basic ")) {
         blank_basic_login(blanker, token);
     }
     srl_blank(blanker, whole);
@@ -153,7 +154,7 @@ static bool find_in_family(srl_blanker *blanker, const char *names, const char *
 {
     value += strspn(value, " \t");
     bool is_secret = (srl_is_listed(names, name) && !is_switch(srl_span_of(value))) ||
-                     srl_text_starts(value, "Bearer ");
+                     srl_text_starts_nocase(value, "Bearer ");
     if (is_secret && blanker != NULL) {
         blank_credentials(blanker, value);
     }
@@ -186,7 +187,8 @@ void srl_option_blank(const srl_option *option, const char *key, const char *val
 {
     find(blanker, option, key, value);
     const char *server = strstr(value, "://");
-    if (option->is_url && server != NULL && srl_text_starts(value + strspn(value, " \t"), "http")) {
+    if (option->is_url && server != NULL &&
+        srl_text_starts_nocase(value + strspn(value, " \t"), "http")) {
         const char *path = server + 3 + strcspn(server + 3, "/?,");
         bool is_list = *path == ',' || (*path == '/' && path[1] == ',');
         srl_blank_url_path(blanker, is_list ? "" : path);

@@ -25,12 +25,12 @@ static srload_status put_headers(srl_web *web, const srl_web_rules *rules, srl_b
     srl_setting header;
     for (size_t i = 0; srl_config_next(web->config, SRL_HEADER_PREFIX, &i, &header);) {
         SRL_TRY(check_key(SRL_HEADER_PREFIX, header.key, rules->headers, err));
-        if (rules->takes_content_type && srl_text_is(header.key, "content-type")) {
+        if (rules->takes_content_type && srl_text_is_nocase(header.key, "content-type")) {
             web->has_content_type = true;
         } else {
             SRL_TRY(check_key(SRL_HEADER_PREFIX, header.key, of_transport, err));
         }
-        if (srl_text_is(header.key, "authorization") && web->routes.credentials != NULL) {
+        if (srl_text_is_nocase(header.key, "authorization") && web->routes.credentials != NULL) {
             return srl_bad_option(
                 err, "header.%s cannot be set: the transport sets it from user and password",
                 header.key);
@@ -50,7 +50,8 @@ static void put_parameter(srl_buf *out, const char *name, const char *value)
     srl_put_url_part(out, value);
 }
 
-/* `user` is NULL unless it goes in a parameter, which then overrides the user's own of that name.
+/*
+ * `user` is NULL unless it goes in a parameter, which then overrides the user's own of that name.
  */
 static srload_status put_query(const srl_web *web, const srl_web_rules *rules, const char *user,
                                srl_buf *out, srload_error **err)
@@ -58,7 +59,7 @@ static srload_status put_query(const srl_web *web, const srl_web_rules *rules, c
     srl_setting parameter;
     for (size_t i = 0; srl_config_next(web->config, SRL_QUERY_PREFIX, &i, &parameter);) {
         SRL_TRY(check_key(SRL_QUERY_PREFIX, parameter.key, rules->parameters, err));
-        if (user == NULL || !srl_text_is(parameter.key, rules->user_parameter)) {
+        if (user == NULL || !srl_text_is_nocase(parameter.key, rules->user_parameter)) {
             put_parameter(out, parameter.key, parameter.value);
         }
     }

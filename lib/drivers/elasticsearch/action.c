@@ -18,8 +18,8 @@ enum {
 static bool is_index_name(srl_span name)
 {
     bool is_valid = name.size > 0 && name.size <= INDEX_MAX_BYTES && srl_span_is_one_line(name) &&
-                    strchr("_-+", name.data[0]) == NULL && !srl_span_is(name, ".") &&
-                    !srl_span_is(name, "..");
+                    strchr("_-+", name.data[0]) == NULL && !srl_span_is_nocase(name, ".") &&
+                    !srl_span_is_nocase(name, "..");
     for (size_t i = 0; is_valid && i < name.size; i++) {
         is_valid = strchr("\\/*?\"<>|,#: ", name.data[i]) == NULL &&
                    srl_lower(name.data[i]) == name.data[i];

@@ -43,13 +43,13 @@ static void judge_item(const srl_bulk *bulk, const srl_row_ref *row, srl_span ac
     long status = strtol(srl_json_find(item, "status").text.data, NULL, 10);
     srl_span error = srl_json_find(item, "error").text;
     srl_span type = srl_json_find(error, "type").text;
-    if (status / 100 == 2 || (status == 404 && srl_span_is(action, "\"delete\"")) ||
-        (status == 409 && srl_span_is(action, "\"create\""))) {
+    if (status / 100 == 2 || (status == 404 && srl_span_is_nocase(action, "\"delete\"")) ||
+        (status == 409 && srl_span_is_nocase(action, "\"create\""))) {
         srl_mark_row(bulk->load, row, SRL_ROW_WRITTEN);
         return;
     }
-    bool is_about_index = status == 404 || srl_span_is(type, "\"index_closed_exception\"");
-    bool is_bad = status == 400 || srl_span_is(type, "\"fail_processor_exception\"");
+    bool is_about_index = status == 404 || srl_span_is_nocase(type, "\"index_closed_exception\"");
+    bool is_bad = status == 400 || srl_span_is_nocase(type, "\"fail_processor_exception\"");
     if (is_about_index ? bulk->store->index.fields.count > 0 : is_bad) {
         srl_verdict_reject(verdict, row->index, describe(bulk, status, error, "bad_rows"));
         return;
@@ -93,7 +93,7 @@ bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_row_list rows, srl_
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
                                 srl_web_reply_error(&bulk->store->web, reply, "bad_reply"));
     }
-    if (srl_span_is(srl_json_find(body, "errors").text, "false")) {
+    if (srl_span_is_nocase(srl_json_find(body, "errors").text, "false")) {
         srl_mark_rows(bulk->load, rows, SRL_ROW_WRITTEN);
         return true;
     }

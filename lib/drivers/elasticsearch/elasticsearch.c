@@ -69,7 +69,8 @@ static srload_status check_version(const srl_elasticsearch *store, srl_span repl
         return srl_fail(err, SRLOAD_ERR_CONNECT, "unavailable",
                         "the server at url is neither Elasticsearch nor OpenSearch");
     }
-    bool is_opensearch = srl_span_is(srl_json_find(version, "distribution").text, "\"opensearch\"");
+    bool is_opensearch =
+        srl_span_is_nocase(srl_json_find(version, "distribution").text, "\"opensearch\"");
     return store->index_type != NULL && strtol(number.data + 1, NULL, 10) >= (is_opensearch ? 2 : 8)
                ? srl_bad_option(err,
                                 "version %s of the server has no mapping types; unset index_type",
@@ -107,7 +108,7 @@ static srload_status identify(srl_connection *connection, srl_buf *description, 
     long code = reply.problem == NULL ? reply.status : 0;
     srl_span id = code == 200 ? srl_json_find(srl_buf_span(&reply.body), "cluster_uuid").text
                               : srl_span_of("");
-    if (id.size > 2 && id.data[0] == '"' && !srl_span_is(id, "\"_na_\"")) {
+    if (id.size > 2 && id.data[0] == '"' && !srl_span_is_nocase(id, "\"_na_\"")) {
         srl_identity_add(description, SRL_IDENTITY_CLUSTER, (srl_span){id.data + 1, id.size - 2});
     }
     srload_status status = code == 200 || code == 403 || code == 404

@@ -51,7 +51,7 @@ static bool differs_only_in_case(json_t *properties, const char *name)
     json_t *field;
     json_object_foreach(properties, other, field)
     {
-        if (other != name && srl_text_is(other, name)) {
+        if (other != name && srl_text_is_nocase(other, name)) {
             return true;
         }
     }

@@ -28,7 +28,8 @@ static inline void put_base64(srl_hbase_body *body, srl_span bytes)
     }
 }
 
-/* Notes that the merged Row has a cell for this column. Returns false if a newer put gave it one.
+/*
+ * Notes that the merged Row has a cell for this column. Returns false if a newer put gave it one.
  */
 static bool claim_column(srl_hbase_body *body, srl_span column)
 {

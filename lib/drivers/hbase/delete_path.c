@@ -14,7 +14,7 @@ enum {
 static bool is_plain(srl_span text)
 {
     bool is_valid = text.size <= PLAIN_MAX_BYTES && srl_span_is_one_line(text) &&
-                    !srl_span_is(text, ".") && !srl_span_is(text, "..");
+                    !srl_span_is_nocase(text, ".") && !srl_span_is_nocase(text, "..");
     for (size_t i = 0; is_valid && i < text.size; i++) {
         is_valid = strchr("/\\%,;*+", text.data[i]) == NULL;
     }
@@ -24,9 +24,9 @@ static bool is_plain(srl_span text)
 static bool names_a_resource(srl_span key)
 {
     srl_span start = {key.data, key.size < 8 ? key.size : 8};
-    return srl_span_is(key, "schema") || srl_span_is(key, "regions") ||
-           srl_span_is(key, "scanner") || srl_span_is(key, "exists") ||
-           srl_span_is(start, "multiget");
+    return srl_span_is_nocase(key, "schema") || srl_span_is_nocase(key, "regions") ||
+           srl_span_is_nocase(key, "scanner") || srl_span_is_nocase(key, "exists") ||
+           srl_span_is_nocase(start, "multiget");
 }
 
 static bool needs_base64(const srl_hbase *store, srl_span key)

@@ -1,4 +1,5 @@
-/* Converts text to GBK by the tables of the C library. An srl_gbk belongs to one thread at a time.
+/*
+ * Converts text to GBK by the tables of the C library. An srl_gbk belongs to one thread at a time.
  */
 #ifndef SRL_HBASE_GBK_H
 #define SRL_HBASE_GBK_H

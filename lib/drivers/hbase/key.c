@@ -72,7 +72,7 @@ static bool is_integer(srl_span number)
     for (size_t i = number.data[0] == '-'; i < number.size; i++) {
         has_only_digits &= srl_is_digit(number.data[i]);
     }
-    return has_only_digits && !srl_span_is(number, "-0");
+    return has_only_digits && !srl_span_is_nocase(number, "-0");
 }
 
 /* Only a value without a type can be JSON here, and equal values must have the same text. */

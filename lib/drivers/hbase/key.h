@@ -1,4 +1,5 @@
-/* Joins the values of a row's keys into its row key, which no other values give. It has no state.
+/*
+ * Joins the values of a row's keys into its row key, which no other values give. It has no state.
  */
 #ifndef SRL_HBASE_KEY_H
 #define SRL_HBASE_KEY_H

@@ -214,7 +214,8 @@ static srload_status check_value(const row_writer *self, size_t other, named_val
                              err);
 }
 
-/* In JSON, the first member with exactly the key's name counts, as it does for the order of rows.
+/*
+ * In JSON, the first member with exactly the key's name counts, as it does for the order of rows.
  */
 static srload_status check_key(const row_writer *self, named_value *value, srload_error **err)
 {

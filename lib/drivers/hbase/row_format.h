@@ -16,7 +16,8 @@ extern const srl_row_format srl_hbase_row_format;
 /* Converts a row that another sink has left in the spool to this sink's families and encoding. */
 srl_json_converter srl_hbase_convert_json;
 
-/* Returns FAMILY:NAME in Base64 for a field of the plan's layout, or nothing if it has no family.
+/*
+ * Returns FAMILY:NAME in Base64 for a field of the plan's layout, or nothing if it has no family.
  */
 srl_span srl_hbase_encoded_column(const srl_format *format, size_t field);
 

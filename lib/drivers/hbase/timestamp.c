@@ -17,7 +17,8 @@ int64_t srl_hbase_steady_time(_Atomic int64_t *lead_ms, int64_t unix_ms, int64_t
     return monotonic_ms + SRL_MAX(greatest, lead);
 }
 
-/* A counter would run ahead of the clock, and a change in the future hides those of the next sink.
+/*
+ * A counter would run ahead of the clock, and a change in the future hides those of the next sink.
  */
 int64_t srl_hbase_next_timestamp(void)
 {

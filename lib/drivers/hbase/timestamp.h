@@ -8,7 +8,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* Returns a timestamp that is later than all before it, and is in the past by the time it returns.
+/*
+ * Returns a timestamp that is later than all before it, and is in the past by the time it returns.
  */
 int64_t srl_hbase_next_timestamp(void);
 

@@ -1,4 +1,5 @@
-/* The interface of a module that compresses files for the option compress_codec. It has no state.
+/*
+ * The interface of a module that compresses files for the option compress_codec. It has no state.
  */
 #ifndef SRL_HIVE_CODEC_H
 #define SRL_HIVE_CODEC_H

@@ -38,7 +38,8 @@ static bool is_in_hive(const srl_type *type)
     }
 }
 
-/* `level` is that of the separator around a value. A MAP needs two more levels, and an ARRAY one.
+/*
+ * `level` is that of the separator around a value. A MAP needs two more levels, and an ARRAY one.
  */
 static const char *problem_with_type(const srl_hive_serde *serde, const srl_type *type, int level)
 {
@@ -86,8 +87,9 @@ static srload_status check_partitions(const srl_names *names, const srl_schema *
         SRL_TRY(srl_schema_require(schema, "partition_by", names->items[i], &column, err));
         const char *problem = problem_with_partition(column);
         for (size_t j = 0; j < i; j++) {
-            problem =
-                srl_text_is(names->items[j], column->name) ? "partition_by has it twice" : problem;
+            problem = srl_text_is_nocase(names->items[j], column->name)
+                          ? "partition_by has it twice"
+                          : problem;
         }
         if (problem != NULL) {
             return refuse(column->name, problem, err);
@@ -133,7 +135,7 @@ static srload_status check_left_out(const srl_names *listed, const srl_column *c
 {
     bool is_listed = listed->count == 0;
     for (size_t i = 0; i < listed->count && !is_listed; i++) {
-        is_listed = srl_text_is(listed->items[i], column->name);
+        is_listed = srl_text_is_nocase(listed->items[i], column->name);
     }
     return is_listed || column->default_kind == SRL_DEFAULT_NONE
                ? SRLOAD_OK

@@ -4,7 +4,8 @@
 
 #include "drivers/driver.h"
 
-/* Refuses columns that do not suit a text table or the options, and gives the rest Hive's limits.
+/*
+ * Refuses columns that do not suit a text table or the options, and gives the rest Hive's limits.
  */
 srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *layout,
                                    srload_error **err);

@@ -11,7 +11,8 @@
 #include "drivers/hive/filesystem.h"
 #include "drivers/hive/path.h"
 
-/* A full disk or a missing right is retried, since someone can mend it. Others are retried briefly.
+/*
+ * A full disk or a missing right is retried, since someone can mend it. Others are retried briefly.
  */
 static bool stop_at_errno(const char *action, const char *path, srl_verdict *verdict)
 {

@@ -33,8 +33,8 @@ static srload_status keep_root(srl_hive *hive, srl_span path, srload_error **err
 
 static bool is_for_webhdfs(const char *key)
 {
-    bool matches =
-        srl_text_starts(key, SRL_HEADER_PREFIX) || srl_text_starts(key, SRL_QUERY_PREFIX);
+    bool matches = srl_text_starts_nocase(key, SRL_HEADER_PREFIX) ||
+                   srl_text_starts_nocase(key, SRL_QUERY_PREFIX);
     for (size_t i = 0; i < srl_net_option_table.count; i++) {
         matches |= strcmp(key, srl_net_option_table.options[i].key) == 0;
     }
@@ -130,11 +130,11 @@ srload_status srl_hive_locate(srl_hive *hive, const srload_config *config,
     hive->web.config = config;
     hive->web.settings = *settings;
     const char *mark = strstr(given.url, "://");
-    if (mark == NULL || srl_text_starts(given.url, "file:///")) {
+    if (mark == NULL || srl_text_starts_nocase(given.url, "file:///")) {
         return locate_local(hive, config, mark != NULL ? mark + 3 : given.url, err);
     }
-    bool is_secure = srl_text_starts(given.url, "swebhdfs://");
-    if (is_secure || srl_text_starts(given.url, "webhdfs://")) {
+    bool is_secure = srl_text_starts_nocase(given.url, "swebhdfs://");
+    if (is_secure || srl_text_starts_nocase(given.url, "webhdfs://")) {
         return locate_webhdfs(hive, config, mark + 3, is_secure, err);
     }
     return srl_bad_option(err, "url is a local directory, or webhdfs://HOST:PORT/PATH with the "

@@ -20,7 +20,8 @@ static const srl_option entries[] = {
 
 const srl_option_table srl_hive_option_table = {"Hive", entries, SRL_COUNT(entries)};
 
-/* Digits and letters are refused: Hive reads a digit as a byte's code, and letters spell escapes.
+/*
+ * Digits and letters are refused: Hive reads a digit as a byte's code, and letters spell escapes.
  */
 static srload_status read_byte(const srl_setting *setting, char *byte, srload_error **err)
 {
@@ -46,18 +47,18 @@ static srload_status read_property(srl_hive_serde *serde, const srl_setting *set
                                    srload_error **err)
 {
     const char *name = setting->key + strlen(SERDE_PREFIX);
-    char *byte = srl_text_is(name, "collection.delim") ? &serde->separators[1]
-                 : srl_text_is(name, "mapkey.delim")   ? &serde->separators[2]
-                 : srl_text_is(name, "escape.delim")   ? &serde->escape
-                                                       : NULL;
+    char *byte = srl_text_is_nocase(name, "collection.delim") ? &serde->separators[1]
+                 : srl_text_is_nocase(name, "mapkey.delim")   ? &serde->separators[2]
+                 : srl_text_is_nocase(name, "escape.delim")   ? &serde->escape
+                                                              : NULL;
     if (byte != NULL) {
         return read_byte(setting, byte, err);
     }
-    if (srl_text_is(name, "serialization.escape.crlf")) {
+    if (srl_text_is_nocase(name, "serialization.escape.crlf")) {
         return srl_option_parse(&(srl_option){.key = setting->key, .type = SRL_OPTION_BOOL},
                                 setting->value, &serde->escapes_line_breaks, err);
     }
-    if (srl_text_is(name, "serialization.null.format")) {
+    if (srl_text_is_nocase(name, "serialization.null.format")) {
         serde->null = srl_span_of(setting->value);
         return SRLOAD_OK;
     }
@@ -80,7 +81,8 @@ static void mark_special_bytes(srl_hive_serde *serde)
     }
 }
 
-/* The text for null may hold the escape, as \N does, but not last, where it would hide a separator.
+/*
+ * The text for null may hold the escape, as \N does, but not last, where it would hide a separator.
  */
 static bool is_valid_null(const srl_hive_serde *serde)
 {
@@ -104,7 +106,7 @@ static srload_status read_serde(srl_hive_serde *serde, const srload_config *conf
         const srl_setting *setting = &config->settings[i];
         if (strcmp(setting->key, "column_separator") == 0) {
             SRL_TRY(read_byte(setting, &serde->separators[0], err));
-        } else if (srl_text_starts(setting->key, SERDE_PREFIX)) {
+        } else if (srl_text_starts_nocase(setting->key, SERDE_PREFIX)) {
             SRL_TRY(read_property(serde, setting, err));
         }
     }

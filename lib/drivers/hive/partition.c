@@ -20,7 +20,7 @@ static bool needs_escape(char byte)
 srload_status srl_hive_put_partition_step(const char *name, srl_span value, size_t start,
                                           srl_buf *out, srload_error **err)
 {
-    if (value.size == 0 || srl_span_is(value, "__HIVE_DEFAULT_PARTITION__")) {
+    if (value.size == 0 || srl_span_is_nocase(value, "__HIVE_DEFAULT_PARTITION__")) {
         return srl_refuse(err, "not_representable",
                           "Hive would not tell a null, an empty text and "
                           "__HIVE_DEFAULT_PARTITION__ apart, so none of them names a partition");

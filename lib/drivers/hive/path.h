@@ -6,7 +6,8 @@
 
 #include "drivers/hive/hive.h"
 
-/* A load's staging directory is named by this and its label. Hive ignores names with a dot first.
+/*
+ * A load's staging directory is named by this and its label. Hive ignores names with a dot first.
  */
 #define SRL_HIVE_STAGING_PREFIX ".srload-"
 
@@ -17,7 +18,8 @@ typedef struct srl_hive_path {
     char text[PATH_MAX];
 } srl_hive_path;
 
-/* Returns the table's directory followed by the formatted text, which is empty or starts with '/'.
+/*
+ * Returns the table's directory followed by the formatted text, which is empty or starts with '/'.
  */
 SRL_PRINTF(2) srl_hive_path srl_hive_path_of(const srl_hive *hive, const char *format, ...);
 

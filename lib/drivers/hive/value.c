@@ -192,7 +192,7 @@ static size_t find_member(srl_json_reader members, const char *name, srl_buf *sc
     srl_buf_reset(scratch);
     for (srl_json_token key, value; srl_json_next(&members, &key, &value); count++) {
         scratch->size = 0;
-        *found = srl_span_is(srl_json_string(&key, scratch), name) ? value : *found;
+        *found = srl_span_is_nocase(srl_json_string(&key, scratch), name) ? value : *found;
     }
     return count;
 }

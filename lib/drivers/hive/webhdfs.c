@@ -132,7 +132,8 @@ static bool remove_staging(srl_connection *connection, const char *path, srl_ver
     return change(connection, "DELETE", url_of(path, "DELETE&recursive=true"), NULL, verdict);
 }
 
-/* A listing is sorted by name, so the page that starts at the prefix has the staging directories.
+/*
+ * A listing is sorted by name, so the page that starts at the prefix has the staging directories.
  */
 static bool list_stale(srl_connection *connection, srl_buf *names, srl_verdict *verdict)
 {

@@ -13,28 +13,29 @@ static const char *exception_member(const json_t *answer, const char *name)
 /* A wrong parameter gets a plain IOException too, so only the message shows that one will pass. */
 static bool mentions_nodes(const char *message)
 {
-    return srl_text_has(message, "datanode") || srl_text_has(message, "node(s)") ||
-           srl_text_has(message, "connect") || srl_text_has(message, "pipeline") ||
-           srl_text_has(message, "replicas") || srl_text_has(message, "EOF") ||
-           srl_text_has(message, "not started") || srl_text_has(message, "startup");
+    return srl_text_has_nocase(message, "datanode") || srl_text_has_nocase(message, "node(s)") ||
+           srl_text_has_nocase(message, "connect") || srl_text_has_nocase(message, "pipeline") ||
+           srl_text_has_nocase(message, "replicas") || srl_text_has_nocase(message, "EOF") ||
+           srl_text_has_nocase(message, "not started") || srl_text_has_nocase(message, "startup");
 }
 
 /* Nearly every exception comes as 403. Returns NULL for one that is not known to be temporary. */
 static const char *cause_of(long status, const char *exception, const char *message)
 {
-    if (status == 401 || srl_text_has(exception, "AccessControl") ||
-        srl_text_has(exception, "Security") || srl_text_has(exception, "Authorization") ||
-        srl_text_has(exception, "InvalidToken") || (status == 403 && exception[0] == '\0')) {
+    if (status == 401 || srl_text_has_nocase(exception, "AccessControl") ||
+        srl_text_has_nocase(exception, "Security") ||
+        srl_text_has_nocase(exception, "Authorization") ||
+        srl_text_has_nocase(exception, "InvalidToken") || (status == 403 && exception[0] == '\0')) {
         return "access_denied";
     }
-    if (srl_text_has(exception, "QuotaExceeded")) {
+    if (srl_text_has_nocase(exception, "QuotaExceeded")) {
         return "quota";
     }
-    bool is_transient = (srl_text_is(exception, "IOException") && mentions_nodes(message)) ||
-                        srl_text_has(exception, "Standby") ||
-                        srl_text_has(exception, "Retriable") ||
-                        srl_text_has(exception, "SafeMode") || srl_text_has(exception, "Connect") ||
-                        srl_text_has(exception, "Timeout") || srl_text_has(exception, "EOF");
+    bool is_transient =
+        (srl_text_is_nocase(exception, "IOException") && mentions_nodes(message)) ||
+        srl_text_has_nocase(exception, "Standby") || srl_text_has_nocase(exception, "Retriable") ||
+        srl_text_has_nocase(exception, "SafeMode") || srl_text_has_nocase(exception, "Connect") ||
+        srl_text_has_nocase(exception, "Timeout") || srl_text_has_nocase(exception, "EOF");
     return is_transient ? "unavailable" : NULL;
 }
 

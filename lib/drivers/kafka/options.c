@@ -31,8 +31,8 @@ enum {
 
 static bool is_topic(srl_span name)
 {
-    bool is_valid = name.size > 0 && name.size <= TOPIC_MAX_BYTES && !srl_span_is(name, ".") &&
-                    !srl_span_is(name, "..");
+    bool is_valid = name.size > 0 && name.size <= TOPIC_MAX_BYTES &&
+                    !srl_span_is_nocase(name, ".") && !srl_span_is_nocase(name, "..");
     for (size_t i = 0; is_valid && i < name.size; i++) {
         char byte = name.data[i];
         is_valid =
@@ -124,7 +124,7 @@ static srload_status read_format(srl_kafka *kafka, const srload_config *config, 
                                    kafka->separator_bytes, &kafka->separator, err);
     }
     return format.column_separator == NULL ||
-                   srl_text_is(format.column_separator, SRL_KAFKA_SEPARATOR)
+                   srl_text_is_nocase(format.column_separator, SRL_KAFKA_SEPARATOR)
                ? SRLOAD_OK
                : srl_bad_option(err, "column_separator needs format=csv");
 }
@@ -143,7 +143,7 @@ srload_status srl_kafka_read_options(srl_kafka *kafka, const srload_config *conf
 static bool has_name(const srl_names *names, const char *name)
 {
     for (size_t i = 0; i < names->count; i++) {
-        if (srl_text_is(names->items[i], name)) {
+        if (srl_text_is_nocase(names->items[i], name)) {
             return true;
         }
     }

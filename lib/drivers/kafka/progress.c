@@ -46,9 +46,9 @@ static bool parse_record(srl_span value, int64_t *load, bool *is_committed)
         return false;
     }
     srl_json_token committed = srl_json_find(value, "committed");
-    *is_committed = srl_span_is(committed.text, "true");
+    *is_committed = srl_span_is_nocase(committed.text, "true");
     srl_number number;
-    return srl_span_is(srl_json_find(value, "version").text, VERSION) &&
+    return srl_span_is_nocase(srl_json_find(value, "version").text, VERSION) &&
            committed.kind == SRL_JSON_BOOL &&
            srl_number_parse(srl_json_find(value, "load").text, &number) &&
            srl_number_to_int(&number, load) && *load > 0;

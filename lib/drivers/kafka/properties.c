@@ -105,10 +105,10 @@ static void put_defaults(property_list *list, const srl_kafka *kafka)
 static srload_status check_protocol(const srl_net_options *net, bool has_tls, const char *protocol,
                                     srload_error **err)
 {
-    if (has_tls && !srl_text_has(protocol, "ssl")) {
+    if (has_tls && !srl_text_has_nocase(protocol, "ssl")) {
         return srl_bad_option(err, "kafka.security.protocol has no TLS, which a tls_ option needs");
     }
-    return wants_login(net) && !srl_text_has(protocol, "sasl")
+    return wants_login(net) && !srl_text_has_nocase(protocol, "sasl")
                ? srl_bad_option(err, "kafka.security.protocol has no SASL, which a login needs")
                : SRLOAD_OK;
 }
@@ -117,16 +117,16 @@ static srload_status check_property(const srl_kafka *kafka, const srload_config 
                                     srl_setting property, srload_error **err)
 {
     /* The library takes a topic's properties with this prefix too. */
-    bool is_of_topic = srl_text_starts(property.key, "topic.");
+    bool is_of_topic = srl_text_starts_nocase(property.key, "topic.");
     const char *name = property.key + (is_of_topic ? strlen("topic.") : 0);
     const char *prefix = is_of_topic ? SRL_KAFKA_PREFIX "topic." : SRL_KAFKA_PREFIX;
     SRL_TRY(srl_reserved_check(reserved_properties, prefix, name, err));
-    if (srl_text_is(name, "partitioner") &&
-        (srl_text_is(property.value, "random") || kafka->client_config.assigned_partitions > 0)) {
+    if (srl_text_is_nocase(name, "partitioner") && (srl_text_is_nocase(property.value, "random") ||
+                                                    kafka->client_config.assigned_partitions > 0)) {
         return srl_bad_option(err, "kafka.partitioner cannot be random, which would lose the order "
                                    "of a key's messages, nor be set with assign_partitions");
     }
-    return srl_text_is(name, "security.protocol")
+    return srl_text_is_nocase(name, "security.protocol")
                ? check_protocol(&kafka->routes.options, srl_net_wants_tls(config), property.value,
                                 err)
                : SRLOAD_OK;

@@ -79,11 +79,12 @@ static srload_status read_connection(srl_db *db, const srload_config *config, sr
         if (!srl_text_is_made_of(property.key, "_")) {
             return srl_bad_option(err, "query.NAME has letters, digits and '_' in its name");
         }
-        if (srl_text_is(property.key, "password") || srl_text_is(property.key, "pwd")) {
+        if (srl_text_is_nocase(property.key, "password") ||
+            srl_text_is_nocase(property.key, "pwd")) {
             return srl_bad_option(err, "query.%s cannot be set: set password", property.key);
         }
-        if (srl_text_is(property.key, "client_encoding") ||
-            srl_text_starts(property.key, "character_set_")) {
+        if (srl_text_is_nocase(property.key, "client_encoding") ||
+            srl_text_starts_nocase(property.key, "character_set_")) {
             return srl_bad_option(err, "query.%s cannot be set: rows are in UTF-8", property.key);
         }
     }

@@ -93,7 +93,7 @@ static const struct named_type *find(const char *name, srl_db_family family)
     for (size_t i = 0; i < SRL_COUNT(named_types); i++) {
         srl_span list = srl_span_of(named_types[i].names);
         for (srl_span item; srl_next_item(&list, ',', &item);) {
-            if ((named_types[i].families & (int)family) != 0 && srl_span_is(item, name)) {
+            if ((named_types[i].families & (int)family) != 0 && srl_span_is_nocase(item, name)) {
                 return &named_types[i];
             }
         }

@@ -66,7 +66,7 @@ static srload_status read_odbc(srl_db *db, const char *text, srload_error **err)
         return srl_bad_option(err, "ODBC cannot honour the tls options; give its driver's own "
                                    "attributes as query.NAME");
     }
-    if (srl_text_has(text, "pwd=") || srl_text_has(text, "password=")) {
+    if (srl_text_has_nocase(text, "pwd=") || srl_text_has_nocase(text, "password=")) {
         return srl_bad_option(err, "url has a password; give it as the option password");
     }
     db->settings.odbc_text = text;
@@ -95,7 +95,7 @@ srload_status srl_db_read_url(srl_db *db, srload_error **err)
 {
     const char *url = db->settings.net.url;
     for (const struct scheme *scheme = schemes; scheme < schemes + SRL_COUNT(schemes); scheme++) {
-        if (srl_text_starts(url, scheme->start)) {
+        if (srl_text_starts_nocase(url, scheme->start)) {
             url += strlen(scheme->start);
             SRL_TRY(scheme->port != 0 ? read_hosts(db, url, scheme->port, err)
                                       : read_odbc(db, url, err));

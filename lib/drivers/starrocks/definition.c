@@ -14,7 +14,7 @@ static const char *find_column(const char *text, const char *name, bool is_first
     size_t size = strlen(name);
     while ((text = strstr(text, start)) != NULL) {
         text += strlen(start);
-        if (strncmp(text, name, size) == 0 && srl_text_starts(text + size, "` ")) {
+        if (strncmp(text, name, size) == 0 && srl_text_starts_nocase(text + size, "` ")) {
             return text + size + 1;
         }
     }
@@ -111,8 +111,9 @@ static void limit_partition_column(const char *rest, srl_schema *schema)
         return;
     }
     srl_sql sql = srl_sql_read(call);
-    bool is_short = srl_span_is(sql.token, "'day'") || srl_span_is(sql.token, "'hour'") ||
-                    srl_span_is(sql.token, "'minute'");
+    bool is_short = srl_span_is_nocase(sql.token, "'day'") ||
+                    srl_span_is_nocase(sql.token, "'hour'") ||
+                    srl_span_is_nocase(sql.token, "'minute'");
     srl_sql_advance(&sql);
     size_t place;
     if (is_short && srl_sql_take(&sql, ",") &&
@@ -147,7 +148,7 @@ srload_status srl_starrocks_parse_definition(const json_t *rows, srl_schema *sch
     limit_partition_column(rest.data, schema);
     srl_span flat_json = line_after(rest.data, "\n\"flat_json.enable\" = \"");
     if (flat_json.data != NULL) {
-        *has_flat_json = srl_text_starts(flat_json.data, "true");
+        *has_flat_json = srl_text_starts_nocase(flat_json.data, "true");
     }
     return SRLOAD_OK;
 }

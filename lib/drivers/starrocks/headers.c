@@ -33,25 +33,27 @@ static bool is_small_whole_number(const char *name, srl_span value)
     int64_t integer;
     return strspn(value.data, "-0123456789") == value.size && srl_number_parse(value, &number) &&
            srl_number_to_int(&number, &integer) && integer >= -1 &&
-           (integer <= INT32_MAX || srl_text_has(name, "limit"));
+           (integer <= INT32_MAX || srl_text_has_nocase(name, "limit"));
 }
 
 /* Checks the value of a header. Returns what it should be instead, or NULL if it is valid. */
 static const char *read_value(srl_starrocks *starrocks, const char *name, srl_span value)
 {
     srl_number number;
-    if (srl_text_is(name, "max_filter_ratio")) {
+    if (srl_text_is_nocase(name, "max_filter_ratio")) {
         double ratio = srl_number_parse(value, &number) ? srl_number_to_double(&number) : -1;
         starrocks->has_filter_ratio = ratio > 0;
         return ratio >= 0 && ratio <= 1 ? NULL : "a number from 0 to 1";
     }
-    if (srl_text_is(name, "strict_mode")) {
-        return srl_span_is(value, "true") || srl_span_is(value, "false") ? NULL : "true or false";
+    if (srl_text_is_nocase(name, "strict_mode")) {
+        return srl_span_is_nocase(value, "true") || srl_span_is_nocase(value, "false")
+                   ? NULL
+                   : "true or false";
     }
     if (srl_is_listed(whole_number_headers, name)) {
         return is_small_whole_number(name, value) ? NULL : "a whole number in plain digits";
     }
-    starrocks->has_where |= srl_text_is(name, "where");
+    starrocks->has_where |= srl_text_is_nocase(name, "where");
     return NULL;
 }
 
@@ -72,7 +74,7 @@ const char *srl_starrocks_user_header(const srl_starrocks *starrocks, const char
 {
     srl_setting header;
     for (size_t i = 0; srl_config_next(starrocks->web.config, SRL_HEADER_PREFIX, &i, &header);) {
-        if (srl_text_is(header.key, name)) {
+        if (srl_text_is_nocase(header.key, name)) {
             return header.value;
         }
     }
@@ -109,7 +111,7 @@ static void warn_of_headers(const srl_starrocks *starrocks, const srl_layout *la
     const char *strict_mode = srl_starrocks_user_header(starrocks, "strict_mode");
     const char *where =
         layout->options.enable_upsert_delete ? srl_starrocks_user_header(starrocks, "where") : NULL;
-    if (strict_mode != NULL && srl_text_has(strict_mode, "false")) {
+    if (strict_mode != NULL && srl_text_has_nocase(strict_mode, "false")) {
         srl_warn(warnings,
                  srl_error_new("unchecked", "with strict_mode off, a bad value that the sink does "
                                             "not check becomes NULL in silence"));

@@ -103,7 +103,7 @@ static bool add_column(srl_partitions *self, srl_span name, int depth, bool is_f
     const srl_column *column =
         srl_index_find(&table->index, name, &place) ? &table->columns[place] : NULL;
     for (size_t i = 0; i < layout->mapping_count && !is_field; i++) {
-        if (srl_span_is(name, layout->mappings[i].column->name)) {
+        if (srl_span_is_nocase(name, layout->mappings[i].column->name)) {
             add_fields_of(self, srl_span_of(layout->mappings[i].expression), depth + 1, true);
             return false;
         }

@@ -70,11 +70,11 @@ srload_error *srl_starrocks_reply_error(const srl_starrocks *starrocks, srl_repl
 static bool names_missing_table(const srl_reply *reply, const json_t *object)
 {
     const char *message = srl_starrocks_message(object);
-    return object != NULL &&
-           (reply->status == 403 || reply->status == 404 ||
-            srl_text_has(message, "Unknown database") || srl_text_has(message, "Unknown table") ||
-            srl_text_has(message, " is not found") ||
-            srl_text_has(message, "Unknown storage engine"));
+    return object != NULL && (reply->status == 403 || reply->status == 404 ||
+                              srl_text_has_nocase(message, "Unknown database") ||
+                              srl_text_has_nocase(message, "Unknown table") ||
+                              srl_text_has_nocase(message, " is not found") ||
+                              srl_text_has_nocase(message, "Unknown storage engine"));
 }
 
 srload_status srl_starrocks_fail_query(const srl_starrocks *starrocks, srl_reply *reply,
@@ -90,11 +90,12 @@ srload_status srl_starrocks_fail_query(const srl_starrocks *starrocks, srl_reply
     } else if (srl_reply_refuses_certificate(reply)) {
         cause = "tls";
         hint = SRL_CERTIFICATE_HINT;
-    } else if (reply->status == 401 || srl_text_has(message, "Access denied")) {
+    } else if (reply->status == 401 || srl_text_has_nocase(message, "Access denied")) {
         status = SRLOAD_ERR_AUTH;
         cause = "access_denied";
-        hint = srl_text_has(message, "ask the admin") || srl_text_has(message, "privilege(s)") ||
-                       srl_text_is(message, "Access denied.")
+        hint = srl_text_has_nocase(message, "ask the admin") ||
+                       srl_text_has_nocase(message, "privilege(s)") ||
+                       srl_text_is_nocase(message, "Access denied.")
                    ? grant_hint
                    : "check user and password";
     } else if (names_missing_table(reply, object)) {

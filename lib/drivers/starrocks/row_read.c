@@ -169,7 +169,7 @@ void srl_stream_load_read_json(srl_decoder *decoder, srl_span row, srl_buf *out)
             continue;
         }
         if (value->kind == SRLOAD_KIND_TEXT && field->type->kind == SRL_JSON &&
-            srl_span_is(srl_value_span(value), "null")) {
+            srl_span_is_nocase(srl_value_span(value), "null")) {
             srl_buf_put_char(&json_nulls, json_nulls.size == 0 ? '[' : ',');
             srl_json_put_string(&json_nulls, field->name);
         } else {

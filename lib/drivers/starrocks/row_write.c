@@ -122,7 +122,7 @@ static srload_status put_cell(const field_writer *self, const srl_cell *cell, sr
         SRL_TRY(put_scalar(self, cell, err));
     } else if (cell->kind == SRL_CELL_BYTES) {
         SRL_TRY(put_bytes(self, cell->text, err));
-    } else if (!srl_span_is(cell->text, "null")) {
+    } else if (!srl_span_is_nocase(cell->text, "null")) {
         SRL_TRY(put_nested(self, cell->text, err));
     } else if (self->field->type->kind == SRL_JSON) {
         return srl_refuse(

@@ -94,10 +94,11 @@ static srload_status read_v2_default(const json_t *view, srl_column *column, srl
 /* The server calls the models DUP_KEYS, PRIMARY_KEYS and so on. */
 static srl_table_model model_named(const char *name)
 {
-    return srl_text_starts(name, "DUP")                                   ? SRL_MODEL_DUPLICATE
-           : srl_text_starts(name, "PRI")                                 ? SRL_MODEL_PRIMARY
-           : srl_text_starts(name, "UNI") || srl_text_starts(name, "AGG") ? SRL_MODEL_MERGING
-                                                                          : SRL_MODEL_UNKNOWN;
+    return srl_text_starts_nocase(name, "DUP")   ? SRL_MODEL_DUPLICATE
+           : srl_text_starts_nocase(name, "PRI") ? SRL_MODEL_PRIMARY
+           : srl_text_starts_nocase(name, "UNI") || srl_text_starts_nocase(name, "AGG")
+               ? SRL_MODEL_MERGING
+               : SRL_MODEL_UNKNOWN;
 }
 
 /* The server adds a generated column for each partition expression, and does not say so. */
@@ -105,7 +106,7 @@ static srload_status add_column(srl_schema *schema, const char *name, srl_column
                                 srload_error **err)
 {
     SRL_TRY(srl_schema_add(schema, srl_span_of(name), column, err));
-    if (!srl_text_starts(name, "__generated_partition_column_")) {
+    if (!srl_text_starts_nocase(name, "__generated_partition_column_")) {
         return SRLOAD_OK;
     }
     (*column)->generated_from = srl_strdup("");
@@ -120,8 +121,8 @@ static void record_other_column(srl_schema *schema, const char *name)
 {
     if (name[0] != '\0' && srl_schema_find(schema, name) == NULL) {
         /* A column with neither prefix is being added, and may read any other. */
-        schema->has_views |= !srl_text_starts(name, "__starrocks_shadow_");
-        schema->is_being_altered |= !srl_text_starts(name, "mv_");
+        schema->has_views |= !srl_text_starts_nocase(name, "__starrocks_shadow_");
+        schema->is_being_altered |= !srl_text_starts_nocase(name, "mv_");
     }
 }
 
@@ -195,15 +196,15 @@ static srload_status read_described_column(const json_t *row, srl_schema *schema
     srl_column *column;
     SRL_TRY(add_column(schema, srl_json_member(row, "Field"), &column, err));
     SRL_TRY(read_described_type(srl_json_member(row, "Type"), &column->type, err));
-    column->is_key = srl_text_is(srl_json_member(row, "Key"), "true");
+    column->is_key = srl_text_is_nocase(srl_json_member(row, "Key"), "true");
     column->nullability =
-        srl_text_is(srl_json_member(row, "Null"), "NO") ? SRL_NOT_NULL : SRL_NULLABLE;
+        srl_text_is_nocase(srl_json_member(row, "Null"), "NO") ? SRL_NOT_NULL : SRL_NULLABLE;
     const char *value = json_string_value(json_object_get(row, "Default"));
     if (value == NULL) {
         column->default_kind = SRL_DEFAULT_NONE;
         return SRLOAD_OK;
     }
-    bool is_computed = srl_text_has(srl_json_member(row, "Extra"), "DEFAULT_GENERATED");
+    bool is_computed = srl_text_has_nocase(srl_json_member(row, "Extra"), "DEFAULT_GENERATED");
     return srl_column_set_default(
         column, is_computed ? SRL_DEFAULT_EXPRESSION : SRL_DEFAULT_CONSTANT, value, err);
 }

@@ -53,7 +53,7 @@ static void forbid_commit(srl_buf *headers)
     const char *text = srl_buf_text(headers);
     for (size_t at = 0, size; !headers->failed && at < headers->size; at += size) {
         size = SRL_MIN(strcspn(text + at, "\n") + 1, headers->size - at);
-        if (size >= strlen(name) && srl_span_is((srl_span){text + at, strlen(name)}, name)) {
+        if (size >= strlen(name) && srl_span_is_nocase((srl_span){text + at, strlen(name)}, name)) {
             memmove(headers->data + at, text + at + size, headers->size - at - size + 1);
             headers->size -= size;
             size = 0;

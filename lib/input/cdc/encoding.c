@@ -53,14 +53,14 @@ bool srl_cdc_parse_scale(srl_span text, int32_t *scale)
 static srload_status parse_hint(srl_setting setting, srl_cdc_encoding *hint, srload_error **err)
 {
     static const char decimal[] = "decimal:";
-    if (srl_text_starts(setting.value, decimal) &&
+    if (srl_text_starts_nocase(setting.value, decimal) &&
         srl_cdc_parse_scale(srl_span_of(setting.value + strlen(decimal)), &hint->scale)) {
         hint->kind = SRL_CDC_DECIMAL;
         return SRLOAD_OK;
     }
     for (hint->kind = 0; hint->kind < SRL_COUNT(kinds); hint->kind++) {
         if (hint->kind != SRL_CDC_DECIMAL &&
-            srl_text_is(setting.value, srl_cdc_hint_word(hint->kind))) {
+            srl_text_is_nocase(setting.value, srl_cdc_hint_word(hint->kind))) {
             return SRLOAD_OK;
         }
     }
@@ -109,16 +109,16 @@ static srl_span member_text(srl_span object, const char *name, srl_buf *scratch)
 /* Whether an array's items would be misread: base64 as text, or a wall clock's Z as UTC. */
 static bool is_misread(srl_span items, srl_buf *scratch)
 {
-    return srl_span_is(member_text(items, "type", scratch), "bytes") ||
+    return srl_span_is_nocase(member_text(items, "type", scratch), "bytes") ||
            kind_named(member_text(items, "name", scratch)) == SRL_CDC_LOCAL;
 }
 
 /* Derives the encoding from a field's type. The converter writes all bytes in base64. */
 static srl_cdc_kind kind_of_type(srl_span type, srl_type_kind column)
 {
-    return srl_span_is(type, "boolean")                            ? SRL_CDC_BOOLEAN
-           : srl_span_is(type, "bytes") && column == SRL_VARBINARY ? SRL_CDC_BASE64
-                                                                   : SRL_CDC_UNKNOWN;
+    return srl_span_is_nocase(type, "boolean")                            ? SRL_CDC_BOOLEAN
+           : srl_span_is_nocase(type, "bytes") && column == SRL_VARBINARY ? SRL_CDC_BASE64
+                                                                          : SRL_CDC_UNKNOWN;
 }
 
 static srload_status read_field(srl_span field, srl_type_kind column, srl_cdc_encoding *encoding,

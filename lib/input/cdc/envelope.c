@@ -139,7 +139,7 @@ srl_member_content srl_member_content_of_json(const srl_layout *layout, srl_span
 
 void srl_outline_add(srl_outline *outline, srl_span name, srl_member_content content)
 {
-    if (srl_span_is(name, SRL_OP_NAME)) {
+    if (srl_span_is_nocase(name, SRL_OP_NAME)) {
         return;
     }
     srl_envelope_names bit = srl_envelope_name(name);
@@ -147,7 +147,7 @@ void srl_outline_add(srl_outline *outline, srl_span name, srl_member_content con
     outline->names |= bit;
     outline->objects |= content.is_object ? bit : 0;
     outline->own_names |= content.has_own_name ? bit : 0;
-    if (is_field(outline->layout, name) || srl_span_is(name, SRL_JSON_NULL_NAME)) {
+    if (is_field(outline->layout, name) || srl_span_is_nocase(name, SRL_JSON_NULL_NAME)) {
         return;
     }
     outline->unknown_names |= bit;

@@ -26,9 +26,9 @@ static srl_cdc_role role_of(srl_span name)
         }
     }
     /* These match in any letter case, because to miss one would turn a delete into an upsert. */
-    return srl_span_is(name, "__deleted")   ? SRL_ROLE_DELETED_MARKER
-           : srl_span_is(name, SRL_OP_NAME) ? SRL_ROLE_OP_MARKER
-                                            : SRL_ROLE_NONE;
+    return srl_span_is_nocase(name, "__deleted")   ? SRL_ROLE_DELETED_MARKER
+           : srl_span_is_nocase(name, SRL_OP_NAME) ? SRL_ROLE_OP_MARKER
+                                                   : SRL_ROLE_NONE;
 }
 
 static srload_status grow(srl_cdc_members *members, srload_error **err)

@@ -111,7 +111,7 @@ static bool is_beyond_the_calendar(srl_span text)
     while (digits < rest.size && srl_is_digit(rest.data[digits])) {
         digits++;
     }
-    return srl_span_is(rest, "infinity") ||
+    return srl_span_is_nocase(rest, "infinity") ||
            (digits >= 5U - has_sign && digits < rest.size && rest.data[digits] == '-');
 }
 

@@ -169,7 +169,7 @@ static bool read_non_finite(srl_span text, srload_value *value)
                  {"positive_infinity", INFINITY},
                  {"negative_infinity", -INFINITY}};
     for (size_t i = 0; i < SRL_COUNT(words); i++) {
-        if (srl_span_is(text, words[i].word)) {
+        if (srl_span_is_nocase(text, words[i].word)) {
             *value = srload_double(words[i].real);
             return true;
         }

@@ -28,7 +28,7 @@ static size_t count_headers(const char *lines)
         require(srl_span_is_one_line(line));
         srl_span name = take_until(&line, ':');
         require(name.size > 0 && srl_text_is_made_of(text_of(name), "-_."));
-        require(!srl_span_is(name, "label") && !srl_span_is(name, "host"));
+        require(!srl_span_is_nocase(name, "label") && !srl_span_is_nocase(name, "host"));
         require(srl_span_trim(line).size > 0); /* libcurl would drop it. */
     }
     return count;

@@ -1,6 +1,6 @@
-# libFuzzer targets, under ASan and UBSan. `make fuzz/NAME` runs tests/stress/fuzz/fuzz_NAME.c, starting
-# from tests/stress/fuzz/seeds/NAME.txt, and `make fuzz` runs them all. An input that fails is left in
-# build/fuzz; give its path to build/fuzz/fuzz_NAME to repeat it.
+# libFuzzer targets, under ASan and UBSan. `make fuzz/NAME` runs this folder's fuzz_NAME.c, starting
+# from seeds/NAME.txt, and `make fuzz` runs them all. An input that fails is left in build/fuzz;
+# give its path to build/fuzz/fuzz_NAME to repeat it.
 
 .PHONY: fuzz
 

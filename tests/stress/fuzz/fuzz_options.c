@@ -19,7 +19,8 @@ static void require_within_limits(const srl_option *option, const char *text)
         while (value.choice-- > 0) {
             take_until(&choices, '|');
         }
-        require(srl_span_is(srl_span_trim(srl_span_of(text)), text_of(take_until(&choices, '|'))));
+        require(srl_span_is_nocase(srl_span_trim(srl_span_of(text)),
+                                   text_of(take_until(&choices, '|'))));
     }
 }
 

@@ -12,7 +12,7 @@ static void require_only_stages(const json_t *listing)
     srl_span rest = srl_buf_span(&names);
     for (srl_span name; srl_next_item(&rest, '/', &name);) {
         const char *text = text_of(name);
-        require(srl_text_starts(text, SRL_HIVE_STAGING_PREFIX) &&
+        require(srl_text_starts_nocase(text, SRL_HIVE_STAGING_PREFIX) &&
                 srl_text_is_made_of(text + 1, "_-"));
     }
     srl_buf_free(&names);

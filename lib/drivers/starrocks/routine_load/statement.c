@@ -43,7 +43,7 @@ static srload_status check_name(const char *option, const char *name, srload_err
 static srload_status check_property(srl_setting setting, srload_error **err)
 {
     for (size_t i = 0; i < SRL_COUNT(refusals); i++) {
-        if (srl_text_is(setting.key, refusals[i].key)) {
+        if (srl_text_is_nocase(setting.key, refusals[i].key)) {
             return srl_bad_option(err, "%s cannot be set: %s", setting.key, refusals[i].reason);
         }
     }
@@ -65,8 +65,8 @@ srload_status srl_routine_check_names(const srl_routine_job *job, srload_error *
     }
     srl_setting setting;
     for (size_t i = 0; srl_config_next(job->config, "", &i, &setting);) {
-        if (srl_text_starts(setting.key, SRL_JOB_PROPERTY_PREFIX) ||
-            srl_text_starts(setting.key, SRL_KAFKA_PREFIX)) {
+        if (srl_text_starts_nocase(setting.key, SRL_JOB_PROPERTY_PREFIX) ||
+            srl_text_starts_nocase(setting.key, SRL_KAFKA_PREFIX)) {
             SRL_TRY(check_property(setting, err));
         }
     }
@@ -96,7 +96,7 @@ static bool is_set(const srl_routine_job *job, const char *prefix, const char *n
 {
     srl_setting setting;
     for (size_t i = 0; srl_config_next(job->config, prefix, &i, &setting);) {
-        if (srl_text_is(setting.key, name)) {
+        if (srl_text_is_nocase(setting.key, name)) {
             return true;
         }
     }
@@ -150,11 +150,11 @@ static void put_kafka_properties(const srl_routine_job *job, srl_buf *out)
     make_room_for_secrets(job, out);
     srl_setting setting;
     for (size_t i = 0; srl_config_next(job->config, SRL_KAFKA_PREFIX, &i, &setting);) {
-        if (srl_text_is(setting.key, SRL_BROKERS_PROPERTY)) {
+        if (srl_text_is_nocase(setting.key, SRL_BROKERS_PROPERTY)) {
             continue;
         }
-        bool is_unprefixed = srl_text_is(setting.key, "kafka_partitions") ||
-                             srl_text_is(setting.key, "kafka_offsets");
+        bool is_unprefixed = srl_text_is_nocase(setting.key, "kafka_partitions") ||
+                             srl_text_is_nocase(setting.key, "kafka_offsets");
         srl_buf key = {0};
         srl_buf_printf(&key, "%s%s", is_unprefixed ? "" : "property.", setting.key);
         put_property(out, srl_buf_text(&key), setting.value);

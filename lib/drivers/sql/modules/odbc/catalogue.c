@@ -50,7 +50,7 @@ static void put_type(srl_buf *out, const char **cells)
             }
         }
     }
-    srl_buf_put_text(out, srl_text_has(cells[TYPE_NAME], "unsigned") ? " unsigned" : "");
+    srl_buf_put_text(out, srl_text_has_nocase(cells[TYPE_NAME], "unsigned") ? " unsigned" : "");
     srl_buf_put_char(out, '\0');
 }
 

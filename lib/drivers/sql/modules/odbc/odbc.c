@@ -38,7 +38,7 @@ char *srl_odbc_write_attributes(const srl_db_settings *settings)
     for (size_t i = 0; srl_config_next(settings->config, SRL_QUERY_PREFIX, &i, &property);) {
         put_attribute(&out, property.key, property.value);
     }
-    if (srl_text_has(settings->odbc_text, "sqlite")) {
+    if (srl_text_has_nocase(settings->odbc_text, "sqlite")) {
         /*
          * By default, SQLite's driver would create a missing file, and wait 100 seconds for a lock.
          */
@@ -68,7 +68,8 @@ static bool learn_dialect(srl_db_session *session)
         !check(session, SQLGetInfo(self->handle, SQL_TXN_CAPABLE, &transactions, 0, NULL))) {
         return false;
     }
-    self->common.dialect = srl_text_starts(name, "SQLite") ? &srl_db_sqlite : &srl_db_standard;
+    self->common.dialect =
+        srl_text_starts_nocase(name, "SQLite") ? &srl_db_sqlite : &srl_db_standard;
     self->common.quote = quote[0];
     return (transactions != SQL_TC_NONE && quote[0] > ' ') ||
            srl_db_fail(session, SRL_DB_BAD_REQUEST, "%s lacks transactions or quoted names", name);
