@@ -74,7 +74,8 @@ $(BUILD)/%.o: %.c config.mk
 	@echo "CC $<"
 	@$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
--include $(shell find $(addprefix $(BUILD)/,examples lib scripts tests tools) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,examples lib scripts tests tools) -name '*.d' \
+    2>/dev/null)
 
 # nodelete: a handler for fork() points into the library, so dlclose() must leave it mapped.
 $(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/srload.map
@@ -100,7 +101,8 @@ COMMAND_SOURCES := $(wildcard tools/srload/*/*.c)
 
 $(BUILD)/srload: $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libsrload.a
 	@echo "LD $@"
-	@$(LINK) -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib:$$ORIGIN/../lib64' $^ $(COMMAND_LIBS) $(DEPS_LIBS) -o $@
+	@$(LINK) -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib:$$ORIGIN/../lib64' $^ $(COMMAND_LIBS) \
+	    $(DEPS_LIBS) -o $@
 
 include lib/modules.mk
 
@@ -110,8 +112,8 @@ HEADERS := include/srload.h bindings/cpp/srload.hpp
 SIGNPOSTS := pkgconfig/srload.pc cmake/srload/srload-config.cmake \
     cmake/srload/srload-config-version.cmake
 INSTALLED := $(addprefix $(includedir)/,$(notdir $(HEADERS))) \
-    $(addprefix $(libdir)/,$(SONAME) libsrload.so libsrload.a $(notdir $(MODULE_FILES)) $(SIGNPOSTS)) \
-    $(bindir)/srload $(mandir)/man1/srload.1
+    $(addprefix $(libdir)/,$(SONAME) libsrload.so libsrload.a $(notdir $(MODULE_FILES)) \
+    $(SIGNPOSTS)) $(bindir)/srload $(mandir)/man1/srload.1
 
 install: all
 	install -d "$(DESTDIR)$(includedir)" $(addprefix "$(DESTDIR)$(libdir)"/,$(dir $(SIGNPOSTS)))

@@ -11,7 +11,8 @@
  *    later whether it did, and `by_row` otherwise. A store on HTTP starts from common/web.h.
  * 3. Add DRIVER(NAME) to the list in registry.h. `make` now builds it, and `make docs` adds it to
  *    the manual's tables.
- * 4. For the conformance suite, describe its server in tests/drivers/stores/NAME.py.
+ * 4. For the conformance suite, describe its server in tests/drivers/stores/NAME.py, and add NAME
+ *    to STORES in tests/drivers/drivers.mk.
  *
  * The calls to a client library go in NAME/modules/MODULE/, which is loaded only when it is needed
  * (base/os/module.h). A file named `package` in that folder gives the library's pkg-config name.

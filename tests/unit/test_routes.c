@@ -13,7 +13,9 @@ static void free_routes(void)
 static srload_status try_routes(const char *options)
 {
     config_with("url=fe");
-    return srl_routes_init(&routes, config_with(options), 8030, ERR);
+    srl_net_options net = {0};
+    SRL_TRY(srl_options_read(&srl_net_option_table, config_with(options), &net, ERR));
+    return srl_routes_init(&routes, &net, net.url, 8030, ERR);
 }
 
 START_TEST(a_list_of_addresses_is_completed)

@@ -17,7 +17,8 @@ $(foreach year,17 20,$(eval $(call cxx_standard,$(year))))
 
 CPP_TESTS := test_sink.17 test_values.17 test_values.20
 
-$(CPP_TESTS:%=$(BUILD)/tests/bindings/cpp/%): %: %.o $(call helpers_in,support) $(BUILD)/libsrload.so
+$(CPP_TESTS:%=$(BUILD)/tests/bindings/cpp/%): %: %.o $(call helpers_in,support) \
+    $(BUILD)/libsrload.so
 	@$(LINK_CXX) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 
 run/bindings/cpp/%: $(BUILD)/tests/bindings/cpp/%

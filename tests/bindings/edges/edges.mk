@@ -13,4 +13,5 @@ $(EDGES)/send_cpp: $(EDGES)/send.17.o $(BUILD)/libsrload.so
 check-edges: $(EDGES)/send_c $(EDGES)/send_cpp $(PYTHON_BINDING) $(STAGED)
 	@$(STANDIN) --sql tests/integration/tables.sql -- $(PYTHON) -m tests.bindings.edges \
 	    c=$(EDGES)/send_c cpp=$(EDGES)/send_cpp \
-	    python="$(PYTHON_VENV)/bin/python tests/bindings/edges/send.py" go="$(GO) -C tests/bindings/go run ./edges"
+	    python="$(PYTHON_VENV)/bin/python tests/bindings/edges/send.py" \
+	    go="$(GO) -C tests/bindings/go run ./edges"

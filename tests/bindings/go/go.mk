@@ -20,7 +20,8 @@ check-go: $(STAGED) $(BUILD)/tests/bench/bench-server
 	@$(WITH_SHOP) $(GO) $(GO_TEST) -race
 	@GOEXPERIMENT=cgocheck2 $(WITH_SHOP) $(GO) $(GO_TEST)
 	@$(WITH_SHOP) tests/bindings/go/outside $(GO)
-	@$(GO) -C tests/bindings/go run ./bench -server $(abspath $(word 2,$^)) -rows 70000 -repeats 1 >/dev/null
+	@$(GO) -C tests/bindings/go run ./bench -server $(abspath $(word 2,$^)) \
+	    -rows 70000 -repeats 1 >/dev/null
 
 bench-go: $(STAGED) $(BUILD)/tests/bench/bench-server
 	@$(GO) -C tests/bindings/go run ./bench -server $(abspath $(word 2,$^)) $(BENCH_ARGS)

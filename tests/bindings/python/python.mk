@@ -22,7 +22,8 @@ $(PYTHON_BINDING): $(PYTHON_VENV)/installed $(PYTHON_SOURCES)
 	$(PIP_INSTALL) --force-reinstall build/python-source/bindings/python
 	@touch $@
 
-PYTHON_BENCH = $(PYTHON_VENV)/bin/python -m tests.bindings.python.bench $(BUILD)/tests/bench/bench-server
+PYTHON_BENCH = $(PYTHON_VENV)/bin/python -m tests.bindings.python.bench \
+    $(BUILD)/tests/bench/bench-server
 
 check-python: $(PYTHON_BINDING) $(BUILD)/tests/bench/bench-server
 	@$(PYTHON_BENCH) --rows 20000 --repeats 1 >/dev/null

@@ -27,7 +27,8 @@ TEST_LZO := $(BUILD)/tests/drivers/libsrload-lzo-$(VERSION).so
 $(eval $(subst MODULE_FILES,TEST_MODULES,$(subst $(BUILD)/$(notdir $(TEST_LZO)),$(TEST_LZO),\
     $(call module,hive/lzo,lzo2))))
 $(TEST_LZO): | $(BUILD)/tests/drivers/starve
-$(BUILD)/lib/drivers/hive/modules/lzo/lzo.o aarch64/lib/drivers/hive/modules/lzo/lzo.c: | $(SERVERS)/lzo-installed
+$(BUILD)/lib/drivers/hive/modules/lzo/lzo.o aarch64/lib/drivers/hive/modules/lzo/lzo.c: | \
+    $(SERVERS)/lzo-installed
 $(HIVE_CHECKS): $(TEST_LZO)
 $(HIVE_CHECKS): private export LD_LIBRARY_PATH := $(abspath $(dir $(TEST_LZO)))
 endif

@@ -12,6 +12,6 @@ $(BUILD)/tests/integration/checkpoints/test_checkpoints: %: %.o $(call helpers_i
     $(call helpers_in,support) $(BUILD)/libsrload.so
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 
-check-checkpoints: $(addprefix $(BUILD)/,tests/integration/checkpoints/test_checkpoints examples/checkpoints \
-    tests/integration/checkpoints/killer.so)
+check-checkpoints: $(addprefix $(BUILD)/,tests/integration/checkpoints/test_checkpoints \
+    examples/checkpoints tests/integration/checkpoints/killer.so)
 	@EXAMPLE=$(word 2,$^) KILLER=$(word 3,$^) $(STANDIN) --sql tests/integration/tables.sql -- $<

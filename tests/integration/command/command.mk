@@ -4,7 +4,8 @@
 
 check-command: $(BUILD)/srload check-man-page
 	@TEST_COMMAND=$(abspath $<) $(STANDIN) -- \
-	    $(PYTHON) -m unittest discover -q -s tests/integration/command -t . -p '$(or $(TESTS),test_*).py'
+	    $(PYTHON) -m unittest discover -q -s tests/integration/command -t . \
+	    -p '$(or $(TESTS),test_*).py'
 
 $(BUILD)/srload.1: $(BUILD)/srload scripts/write_man_page
 	@scripts/write_man_page $< >$@
@@ -20,8 +21,8 @@ docs: man-page
 
 .PHONY: bench-command check-bench-command
 
-$(BUILD)/tests/integration/command/bench.o tidy/tests/integration/command/bench.c: SOURCE_FLAGS += -Iexamples \
-    -DCOMMAND='"$(BUILD)/srload"'
+$(BUILD)/tests/integration/command/bench.o tidy/tests/integration/command/bench.c: \
+    SOURCE_FLAGS += -Iexamples -DCOMMAND='"$(BUILD)/srload"'
 
 $(BUILD)/tests/integration/command/bench: %: %.o $(BENCH_PARTS) $(BUILD)/srload
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(DEPS_LIBS) -o $@

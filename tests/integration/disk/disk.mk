@@ -5,8 +5,8 @@
 DISK_CALLS := fdatasync fsync ftruncate madvise mkdir mkdtemp mmap open openat posix_fallocate \
     pread pwritev2 rename renameat rmdir unlink unlinkat
 
-$(BUILD)/tests/integration/disk/test_disk: %: %.o $(call helpers_in,integration/disk) $(call helpers_in,integration) \
-    $(call helpers_in,support) $(LIB_OBJECTS)
+$(BUILD)/tests/integration/disk/test_disk: %: %.o $(call helpers_in,integration/disk) \
+    $(call helpers_in,integration) $(call helpers_in,support) $(LIB_OBJECTS)
 	@$(LINK) $^ $(DISK_CALLS:%=-Wl,--wrap=%) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 
 check-disk: $(BUILD)/tests/integration/disk/test_disk

@@ -2,8 +2,8 @@
 
 .PHONY: check-proxy
 
-$(BUILD)/tests/integration/proxy/test_nginx: %: %.o $(call helpers_in,integration) $(call helpers_in,support) \
-    $(BUILD)/libsrload.so
+$(BUILD)/tests/integration/proxy/test_nginx: %: %.o $(call helpers_in,integration) \
+    $(call helpers_in,support) $(BUILD)/libsrload.so
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 
 check-proxy: $(BUILD)/tests/integration/proxy/test_nginx

@@ -12,9 +12,10 @@ $(ROUTINE_LOAD_VENV)/installed: tests/integration/routine_load/requirements.txt
 
 check-routine-load: $(BUILD)/srload $(ROUTINE_LOAD_VENV)/installed
 	@TEST_COMMAND=$(abspath $<) \
-	    $(ROUTINE_LOAD_VENV)/bin/python -m unittest discover -q -s tests/integration/routine_load -t .
+	    $(ROUTINE_LOAD_VENV)/bin/python -m unittest discover -q -s tests/integration/routine_load \
+	    -t .
 
 # The same jobs on the cluster of SRLOAD_URL and SRLOAD_MYSQL_PORT, with the Kafka of check-cdc.
 check-routine-load-live: $(BUILD)/srload $(ROUTINE_LOAD_VENV)/installed $(CDC_PARTS)/jars/installed
-	@TEST_COMMAND=$(abspath $<) $(ROUTINE_LOAD_VENV)/bin/python -m tests.integration.routine_load.replay \
-	    --parts $(CDC_PARTS) $(ROUTINE_LOAD_ARGS)
+	@TEST_COMMAND=$(abspath $<) $(ROUTINE_LOAD_VENV)/bin/python \
+	    -m tests.integration.routine_load.replay --parts $(CDC_PARTS) $(ROUTINE_LOAD_ARGS)

@@ -2,7 +2,8 @@
 
 .PHONY: check-allocations
 
-$(BUILD)/tests/stress/allocations/test_allocations: %: %.o $(call helpers_in,stress/allocations) $(call helpers_in,integration) \
+$(BUILD)/tests/stress/allocations/test_allocations: %: %.o \
+    $(call helpers_in,stress/allocations) $(call helpers_in,integration) \
     $(call helpers_in,support) $(LIB_OBJECTS)
 	@$(LINK) $^ $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 

@@ -23,10 +23,12 @@ $(FUZZ_BUILD)/%.o: %.c config.mk
 
 -include $(shell find $(FUZZ_BUILD) -name '*.d' 2>/dev/null)
 
-$(FUZZ_NAMES:%=$(FUZZ_BUILD)/fuzz_%): $(FUZZ_BUILD)/%: $(FUZZ_BUILD)/tests/stress/fuzz/%.o $(FUZZ_OBJECTS)
+$(FUZZ_NAMES:%=$(FUZZ_BUILD)/fuzz_%): $(FUZZ_BUILD)/%: $(FUZZ_BUILD)/tests/stress/fuzz/%.o \
+    $(FUZZ_OBJECTS)
 	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ $(DEPS_LIBS) -o $@
 
 fuzz/%: $(FUZZ_BUILD)/fuzz_%
-	@$(PYTHON) tests/stress/fuzz/run.py $< tests/stress/fuzz/seeds/$*.txt $(FUZZ_SECONDS) $(FUZZ_SEED)
+	@$(PYTHON) tests/stress/fuzz/run.py $< tests/stress/fuzz/seeds/$*.txt $(FUZZ_SECONDS) \
+	    $(FUZZ_SEED)
 
 fuzz: $(FUZZ_NAMES:%=fuzz/%)

@@ -5,8 +5,8 @@
 KILLS = 50
 KILLS_SEED = 1
 
-$(BUILD)/tests/stress/kills/test_kills: %: %.o $(call helpers_in,stress/kills) $(call helpers_in,integration) \
-    $(call helpers_in,support) $(BUILD)/libsrload.so
+$(BUILD)/tests/stress/kills/test_kills: %: %.o $(call helpers_in,stress/kills) \
+    $(call helpers_in,integration) $(call helpers_in,support) $(BUILD)/libsrload.so
 	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 
 check-kills: $(BUILD)/tests/stress/kills/test_kills

@@ -9,7 +9,8 @@ FIRST_SEED = 1
 
 SIM := $(BUILD)/tests/stress/sim
 SIM_OBJECTS := $(call helpers_in,stress/sim) $(filter-out %/lib/net/transfer.o,$(LIB_OBJECTS))
-SIM_LINK = $(LINK) $(shell sed -n 's/^WRAP.\([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/stress/sim/system.c)
+SIM_LINK = $(LINK) $(shell sed -n 's/^WRAP.\([a-z_]*\),.*/-Wl,--wrap=\1/p' \
+    tests/stress/sim/system.c)
 
 $(SIM)/sim: $(SIM_OBJECTS)
 	@$(SIM_LINK) $^ $(DEPS_LIBS) -o $@
@@ -21,7 +22,8 @@ sim-replay: $(SIM)/sim
 	@$< $(SEED)
 
 # A mutant is a patch to one file. Its first line names the complaint that it must draw.
-MUTANTS := $(patsubst tests/stress/sim/mutants/%.patch,%,$(wildcard tests/stress/sim/mutants/*.patch))
+MUTANTS := $(patsubst tests/stress/sim/mutants/%.patch,%, \
+    $(wildcard tests/stress/sim/mutants/*.patch))
 mutated_in = $(shell sed -n 's/^+++ \(.*\)\.c$$/\1/p' $(1))
 
 $(SIM)/mutant_%: tests/stress/sim/mutants/%.patch $(SIM_OBJECTS)
