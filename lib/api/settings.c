@@ -49,21 +49,22 @@ static srload_status copy_setting(srl_sink_settings *settings, const srl_setting
 }
 
 /* Writes an option in one canonical spelling, or not at all if it has its default. */
-static srload_status put_term(const srload_config *config, const srl_placement_option *term,
-                              srl_buf *out, srload_error **err)
+static srload_status put_placement_option(const srload_config *config,
+                                          const srl_placement_option *placement, srl_buf *out,
+                                          srload_error **err)
 {
-    const srl_option *option = find_option(term->key, &(const srl_option_table *){NULL});
-    const char *value = srl_config_get(config, term->key);
+    const srl_option *option = find_option(placement->key, &(const srl_option_table *){NULL});
+    const char *value = srl_config_get(config, placement->key);
     if (value == NULL || !differs_from_default(option, value)) {
         return SRLOAD_OK;
     }
-    srl_buf_printf(out, "%s%s=", out->size > 0 ? " " : "", term->key);
-    if (!term->is_list) {
+    srl_buf_printf(out, "%s%s=", out->size > 0 ? " " : "", placement->key);
+    if (!placement->is_list) {
         srl_buf_put_text(out, option->type == SRL_OPTION_BOOL ? "true" : value);
         return SRLOAD_OK;
     }
     srl_names names = {0};
-    srload_status status = srl_names_parse(term->key, value, &names, err);
+    srload_status status = srl_names_parse(placement->key, value, &names, err);
     for (size_t i = 0; status == SRLOAD_OK && i < names.count; i++) {
         srl_buf_printf(out, "%s`%s`", i > 0 ? "," : "", names.items[i]);
     }
@@ -71,17 +72,17 @@ static srload_status put_term(const srload_config *config, const srl_placement_o
     return status;
 }
 
-static srload_status checksum_spool_terms(const srl_sink_settings *settings,
-                                          srl_spool_settings *spool, srload_error **err)
+static srload_status checksum_placement(const srl_sink_settings *settings,
+                                        srl_spool_settings *spool, srload_error **err)
 {
     srl_buf text = {0};
     srload_status status = SRLOAD_OK;
-    for (const srl_placement_option *term = settings->driver->placement_options;
-         term != NULL && term->key != NULL && status == SRLOAD_OK; term++) {
-        status = put_term(&settings->config, term, &text, err);
+    for (const srl_placement_option *placement = settings->driver->placement_options;
+         placement != NULL && placement->key != NULL && status == SRLOAD_OK; placement++) {
+        status = put_placement_option(&settings->config, placement, &text, err);
         size_t size = strlen(spool->option_names);
         snprintf(spool->option_names + size, sizeof spool->option_names - size, "%s%s",
-                 size > 0 ? ", " : "", term->key);
+                 size > 0 ? ", " : "", placement->key);
     }
     spool->options_checksum = srl_crc32c(0, srl_buf_span(&text));
     status = status == SRLOAD_OK && text.failed ? srl_fail_nomem(err) : status;
@@ -126,7 +127,7 @@ srload_status srl_sink_settings_read(srl_sink_settings *settings, const srload_c
                                      srload_error **err)
 {
     SRL_TRY(choose_driver(settings, given, err));
-    SRL_TRY(checksum_spool_terms(settings, &settings->spool, err));
+    SRL_TRY(checksum_placement(settings, &settings->spool, err));
     SRL_TRY(srl_options_read(&srl_sink_option_table, &settings->config, &settings->options, err));
     SRL_TRY(srl_options_read(&srl_policy_option_table, &settings->config, &settings->policy, err));
     return check_options(settings, err);

@@ -51,7 +51,7 @@ void srl_appender_free(srl_appender *appender);
 srload_status srl_appender_append(srl_appender *appender, srl_stage *stage, void *input,
                                   size_t *taken, srload_error **err);
 
-/* The same for an input that is one row or one change event. */
+/* Appends an input that is one row or one change event, as srl_appender_append() would. */
 srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, void *input,
                                       srload_error **err);
 

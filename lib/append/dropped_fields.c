@@ -17,7 +17,7 @@ typedef struct srl_dropped_name {
     char *text;
     uint64_t after_number; /* It is not dropped until a check after this one has passed. */
     bool is_reported;
-    uint64_t unchecked_count; /* So many values were dropped while the table was unreadable. */
+    uint64_t unchecked_count; /* This counts values dropped while the table was unreadable. */
 } srl_dropped_name;
 
 /* Long names that start alike count as one. */

@@ -22,7 +22,7 @@
 /* The rows that one pass has encoded. They point into the workspace, or into the caller's input. */
 typedef struct srl_staged {
     size_t count;
-    size_t keyless_count;   /* So many of the first rows were encoded while no key was wanted. */
+    size_t keyless_count;   /* This many leading rows were encoded without their keys. */
     const srl_buf *dropped; /* A list of srl_span: the input's fields that have no column. */
 
     /* If the row after these could not be staged, this says why. */

@@ -1,6 +1,7 @@
 /*
- * Exponential backoff with jitter. Every retry in the library takes its wait from srl_backoff_ms(),
- * so this is the place to change the formula. delivery/policy.h says when a load uses it.
+ * Exponential backoff with jitter. The retries of loads, commits and rollbacks all take their waits
+ * from srl_backoff_ms(), so this is the place to change the formula. delivery/policy.h says when a
+ * load uses it. The module has no state.
  */
 #ifndef SRL_BACKOFF_H
 #define SRL_BACKOFF_H

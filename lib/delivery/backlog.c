@@ -45,7 +45,7 @@ void srl_backlog_make_room(srl_delivery *delivery)
     /* Beside the loads that are under way, half a batch is worth a load of its own. */
     bool is_idle = srl_buffer_first(buffer) == NULL;
     if (is_idle && srl_buffer_filling(buffer) == NULL) {
-        srl_pool_hurry(delivery->parts.client);
+        srl_pool_request_memory(delivery->parts.client);
     } else if (is_idle ||
                (srl_buffer_is_half_filled(buffer) && !srl_backlog_has_waiting_loads(delivery))) {
         srl_buffer_seal(buffer);

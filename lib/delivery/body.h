@@ -27,7 +27,7 @@ typedef struct srl_body {
     srl_row_cursor cursor;
     uint64_t next_index;
     srl_span piece;    /* These bytes are being copied out. */
-    size_t bytes_left; /* So many bytes of rows come before the format's closing. */
+    size_t bytes_left; /* This many bytes of rows come before the format's closing. */
     bool is_closed;
 } srl_body;
 

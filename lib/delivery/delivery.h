@@ -86,9 +86,7 @@ typedef struct srl_delivery {
     bool may_have_keys;
     atomic_bool keeps_order;
 
-    /*
-     * This label has finished, and can vouch for later ones until it is stale (previous_label.h).
-     */
+    /* While the server knows this label, it has forgotten no later one (previous_label.h). */
     srl_label previous_label;
     int64_t previous_label_stale_ms;
 } srl_delivery;

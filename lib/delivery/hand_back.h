@@ -1,6 +1,6 @@
 /*
  * Turns the undelivered rows of a finished batch into events: one for each run that shares a
- * reason.
+ * reason. The module has no state, and works on a batch that the caller has claimed.
  */
 #ifndef SRL_HAND_BACK_H
 #define SRL_HAND_BACK_H

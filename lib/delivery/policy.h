@@ -110,7 +110,7 @@ typedef enum srl_effect {
     SRL_EFFECT_NONE,            /* No attempt has stored a row, and none still can. */
     SRL_EFFECT_PARTLY_WRITTEN,  /* A store without labels has written some rows, and no others. */
     SRL_EFFECT_MAY_COMMIT,      /* The server has received an attempt, whose end is not known. */
-    SRL_EFFECT_MAY_ARRIVE_LATE, /* The same, but the request may still be on its way. */
+    SRL_EFFECT_MAY_ARRIVE_LATE, /* An attempt went out whole, and may still be on its way. */
     SRL_EFFECT_UNKNOWABLE,      /* It can no longer commit, and nobody can tell whether it did. */
     SRL_EFFECT_PREPARED,
     SRL_EFFECT_COMMITTED,
@@ -145,7 +145,7 @@ typedef enum srl_label_state {
 typedef enum srl_resend {
     SRL_RESEND_AFTER_BACKOFF,
     SRL_RESEND_AT_ONCE,   /* The backoff came before the question. */
-    SRL_RESEND_POSTPONED, /* The same, and the attempt has checked the table already. */
+    SRL_RESEND_POSTPONED, /* The backoff is over, and the table has been checked already. */
     SRL_RESEND_NEVER,     /* The load fails as soon as its transaction is known to be aborted. */
 } srl_resend;
 

@@ -290,13 +290,13 @@ void srl_pool_wake(srl_pool_client *client, int64_t at_ms)
     pthread_mutex_unlock(&client->pool->lock);
 }
 
-void srl_pool_hurry(srl_pool_client *client)
+void srl_pool_request_memory(srl_pool_client *client)
 {
     int64_t now_ms = srl_now_ms();
     pthread_mutex_lock(&client->pool->lock);
     for (srl_pool_client *other = client->pool->clients; other != NULL; other = other->next) {
         if (other != client) {
-            other->is_hurried = true;
+            other->is_memory_wanted = true;
             wake(other, now_ms);
         }
     }

@@ -37,12 +37,12 @@ typedef struct srl_pool_client {
     srl_budget *budget;
     srl_pool_turn *take_turn;
     void *context;
-    atomic_bool is_hurried; /* Another client has no room, and nothing of its own to send. */
+    atomic_bool is_memory_wanted; /* Another client has no room, and nothing to send. */
 
     /* The pool's lock guards these. */
     struct srl_pool_client *next;
     int64_t wake_ms;
-    int turn_count; /* So many workers are taking a turn with it now. */
+    int turn_count; /* This counts the workers that are taking a turn with it now. */
 } srl_pool_client;
 
 /* Without a name the pool is the client's own. The first client to join sets the memory limit. */
@@ -60,7 +60,7 @@ srload_status srl_pool_start(srl_pool_client *client, srl_pool_turn *take_turn, 
 void srl_pool_wake(srl_pool_client *client, int64_t at_ms);
 
 /* Asks every other client to send what it has gathered, so that memory becomes free. */
-void srl_pool_hurry(srl_pool_client *client);
+void srl_pool_request_memory(srl_pool_client *client);
 
 /* Waits for the client's turns that are under way. No other follows. */
 void srl_pool_end_turns(srl_pool_client *client);

@@ -87,7 +87,7 @@ static srload_status read_back(srl_job *job, srload_error **err)
         status = srl_buffer_read_back(delivery->parts.buffer, job->batch, &found, err);
     } while (status == SRLOAD_ERR_FULL && (err == NULL || *err == NULL) && free_room(delivery));
     if (status == SRLOAD_ERR_FULL) {
-        srl_pool_hurry(delivery->parts.client);
+        srl_pool_request_memory(delivery->parts.client);
     }
     status = status == SRLOAD_OK ? restore_rows(job, &found, err) : status;
     srl_free(found.outcomes);

@@ -10,24 +10,25 @@ enum {
     NO_MEMORY_PAUSE_MS = 100, /* A worker that cannot make a connection tries again after this. */
 };
 
-static void free_memory(srl_delivery *delivery, bool is_hurried, int64_t *wake_ms)
+static void free_memory(srl_delivery *delivery, bool is_memory_wanted, int64_t *wake_ms)
 {
     const srl_delivery_hooks *hooks = &delivery->parts.hooks;
-    if (is_hurried) {
+    if (is_memory_wanted) {
         srl_backlog_free_undelivered(delivery);
     }
-    hooks->free_idle_memory(hooks->context, is_hurried, wake_ms);
+    hooks->free_idle_memory(hooks->context, is_memory_wanted, wake_ms);
 }
 
 /* Seals the filling batch once batch_interval_ms has passed, unless it would only wait in line. */
-static void keep_interval(srl_delivery *delivery, bool is_hurried, int64_t now_ms, int64_t *wake_ms)
+static void keep_interval(srl_delivery *delivery, bool is_memory_wanted, int64_t now_ms,
+                          int64_t *wake_ms)
 {
     const srl_batch *filling = srl_buffer_filling(delivery->parts.buffer);
     if (filling == NULL || srl_backlog_has_waiting_loads(delivery)) {
         return;
     }
     int64_t due_ms = filling->created_ms + delivery->settings.batch_interval_ms;
-    if (due_ms <= now_ms || is_hurried) {
+    if (due_ms <= now_ms || is_memory_wanted) {
         srl_buffer_seal(delivery->parts.buffer);
     } else {
         *wake_ms = SRL_MIN(*wake_ms, due_ms);
@@ -113,9 +114,9 @@ static bool do_one_thing(const srl_work_item *work, int64_t *wake_ms)
         return true;
     }
     int64_t now_ms = srl_now_ms();
-    bool is_hurried = atomic_exchange(&parts->client->is_hurried, false);
-    free_memory(delivery, is_hurried, wake_ms);
-    keep_interval(delivery, is_hurried, now_ms, wake_ms);
+    bool is_memory_wanted = atomic_exchange(&parts->client->is_memory_wanted, false);
+    free_memory(delivery, is_memory_wanted, wake_ms);
+    keep_interval(delivery, is_memory_wanted, now_ms, wake_ms);
     srl_job *job = find_due(delivery, now_ms, wake_ms);
     if (job != NULL) {
         work_on(work, job);

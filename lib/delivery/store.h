@@ -21,6 +21,7 @@ typedef struct srl_destination srl_destination;
 /* The driver's state for one thread. It serves one destination after another. */
 typedef struct srl_connection srl_connection;
 
+/* Every store needs all four of these, even one that has no network. */
 typedef struct srl_connection_ops {
     /* Makes a connection without touching the network. */
     srload_status (*create)(srl_connection **out, srload_error **err);
@@ -50,8 +51,8 @@ typedef struct srl_table_ops {
     srload_status (*probe)(srl_connection *connection, srload_error **err);
 
     /*
-     * Adds what the cluster says about itself to its description (identity.h). It succeeds and adds
-     * nothing if the cluster answers but has nothing to say.
+     * Adds what the cluster says about itself to its description (buffer/spool/identity.h). It
+     * succeeds and adds nothing if the cluster answers but has nothing to say.
      */
     srload_status (*identify)(srl_connection *connection, srl_buf *description, srload_error **err);
 } srl_table_ops;
@@ -88,7 +89,8 @@ typedef struct srl_label_ops {
 typedef struct srl_row_ops {
     /*
      * Sends the pending rows in any number of requests, and marks or rejects each row that it
-     * learns of. The verdict's kind is about the rows that are neither written nor rejected.
+     * learns of. The verdict's kind is about the rows that are neither written nor rejected, and is
+     * SRL_VERDICT_COMMITTED if there are none.
      */
     srl_verdict (*send)(srl_connection *connection, const srl_row_load *load);
 } srl_row_ops;

@@ -6,9 +6,12 @@
  * To add a store called NAME, with http/http.c or console/console.c as the example:
  *
  * 1. Make the folder lib/drivers/NAME/, and define `const srl_driver srl_NAME_driver` in it. It
- *    needs at least option_tables, row_format, guarantee, open and close.
- * 2. In `open`, fill the srl_store. Set `by_label` if the store commits a load whole and can say
- *    later whether it did, and `by_row` otherwise. A store on HTTP starts from common/web.h.
+ *    needs at least option_tables, row_format, guarantee, open and close. For rows as JSON, the
+ *    row format is in format/standard_json.h.
+ * 2. In `open`, fill the srl_store. It needs `destination`, `connections` and `identity`. Set
+ *    `by_label` if the store commits a load whole and can say later whether it did, and `by_row`
+ *    otherwise. delivery/load.h says what `send` is given, and what it must call before rows leave.
+ *    A store on HTTP starts from common/web.h.
  * 3. Add DRIVER(NAME) to the list in registry.h. `make` now builds it, and `make docs` adds it to
  *    the manual's tables.
  * 4. For the conformance suite, describe its server in tests/drivers/stores/NAME.py, and add NAME

@@ -30,7 +30,7 @@ typedef struct srl_checked {
 srload_status srl_check_field(srl_encoder *encoder, const srl_input_row *row, size_t index,
                               srl_checked *out, srload_error **err);
 
-/* The same for one of row->others, which has the type ANY. */
+/* Checks the field at `index` of row->others, which has the type ANY. */
 srload_status srl_check_other_field(srl_encoder *encoder, const srl_input_row *row, size_t index,
                                     srl_checked *out, srload_error **err);
 

@@ -52,13 +52,13 @@ bool srl_decode_values(srl_decoder *decoder, srl_span row);
  */
 bool srl_decode_texts(srl_decoder *decoder, srl_span row);
 
-/* The same as srl_spell_key(), for a stored row. A row that may be a delete counts as one. */
+/* Writes a stored row's key as srl_spell_key() does. A row that may be a delete counts as one. */
 bool srl_decode_key(srl_decoder *decoder, srl_span row, bool *is_delete, srl_buf *key);
 
 /* This is read_values for a row that is a JSON object. Of two equal names, the first counts. */
 void srl_read_json_values(srl_decoder *decoder, srl_span object);
 
-/* For read_values: notes the kind of change, from the text of the row's __op. */
+/* A format's read_values calls this to record the kind of change, from the text of __op. */
 void srl_decoder_set_op(srl_decoder *decoder, srl_span op);
 
 #endif

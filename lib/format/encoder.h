@@ -41,7 +41,7 @@ void srl_encoder_trim(srl_encoder *encoder);
 srload_status srl_encode_row(srl_encoder *encoder, const srload_value *values, bool is_delete,
                              srload_error **err);
 
-/* The same for a row with fields that have no column. `others` is a list of srl_other_field. */
+/* Encodes a row that has fields without a column. `others` is a list of srl_other_field. */
 srload_status srl_encode_open_row(srl_encoder *encoder, const srload_value *values,
                                   const srl_buf *others, bool is_delete, srload_error **err);
 

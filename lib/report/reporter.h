@@ -55,7 +55,7 @@ void srl_reporter_log(const srl_reporter *reporter, const srl_event *event);
 /* Logs and posts an event that changes no counter. It takes `detail` over. */
 void srl_report(srl_reporter *reporter, srload_event_type kind, srload_error *detail);
 
-/* As srl_report(), for an event that is about one load. */
+/* Logs and posts an event that is about one load. It takes `detail` over. */
 void srl_report_load(srl_reporter *reporter, srload_event_type kind, const srl_label *label,
                      uint64_t row_count, srload_error *detail);
 

@@ -5,11 +5,14 @@
  *
  * To add a column type:
  *
- *  1. Add its kind below, and its SQL names to the table in type.c.
+ *  1. Add its kind below, and its SQL names to the table in type.c. A scalar goes before SRL_JSON.
+ *     Files store a type by its name, so the kinds' numbers may change.
  *  2. Give it a check in srl_check_for() (value/check.c), which turns a value into a cell. If one
  *     of the kinds in value/cell.h can hold it, every row format can already write it.
- *  3. Map the stores' own types to it, where each driver reads its table.
- *  4. List it in docs/types.md, and give it a kind for srload_sink_column_kind().
+ *  3. Give it a kind of value in value_kind_of() (api/columns.c).
+ *  4. Map the stores' own types to it, where each driver reads its table. A row format that fills
+ *     the other columns of a delete uses the integer 0, so give it a filler if the check refuses 0.
+ *  5. List it in docs/types.md.
  *
  * Two steps are optional: row/widening.c says which types can take its rows after the table
  * changes, and plan_kind() in format/fast_path.c lets its common values take the fast path.

@@ -50,7 +50,7 @@ typedef struct imports {
 } imports;
 extern imports python;
 
-/* errors.c */
+/* ---- Raising exceptions, in errors.c --------------------------------------------------------- */
 
 /*
  * Raises the exception and takes its reference, which is NULL if making it failed. Returns false.
@@ -66,7 +66,7 @@ PyObject *none_or_raise(srload_status status, srload_error *error);
 /* Gives the exception being raised the attributes `taken` and, unless that is NULL, `row`. */
 void set_progress_attributes(size_t taken, PyObject *row);
 
-/* waits.c */
+/* ---- Releasing the GIL, in waits.c ----------------------------------------------------------- */
 
 typedef struct library_wait {
     PyThreadState *thread;
@@ -78,7 +78,7 @@ void begin_wait(library_wait *wait);
 /* Takes the GIL back, and returns as succeeded() does. A handler's exception outranks the error. */
 bool end_wait(library_wait *wait, srload_status status, srload_error *error);
 
-/* room.c */
+/* ---- Waiting for room in the buffer, in room.c ----------------------------------------------- */
 
 /* This is the state of one row's wait for room. It starts zeroed. */
 typedef struct room_wait {
@@ -95,7 +95,7 @@ typedef struct room_wait {
 bool await_room(const sink_object *self, room_wait *wait, srload_status status,
                 srload_error *error);
 
-/* values.c */
+/* ---- Converting values, in values.c ---------------------------------------------------------- */
 
 /* A value that could not be converted has this kind, which the library refuses if it reads it. */
 enum {
@@ -123,7 +123,7 @@ PyObject *sink_open_stream(sink_object *self, PyObject *capsule);
 PyObject *sink_extend_stream(sink_object *self, PyObject *capsule);
 PyObject *sink_poll(sink_object *self, PyObject *arguments);
 
-/* sink.c */
+/* This describes the type of a sink, which sink.c defines. */
 extern PyType_Spec sink_spec;
 
 #endif

@@ -1,4 +1,7 @@
-/* Writes lines to the host's standard error, whose reader may have stalled or gone. */
+/*
+ * Writes lines to the host's standard error, whose reader may have stalled or gone. All sinks share
+ * the module's state, which has a lock of its own.
+ */
 #ifndef SRL_LOG_H
 #define SRL_LOG_H
 

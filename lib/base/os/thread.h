@@ -1,3 +1,7 @@
+/*
+ * Starts and joins the library's threads, and keeps their signals away from the host. The module
+ * has no state, and needs no lock.
+ */
 #ifndef SRL_THREAD_H
 #define SRL_THREAD_H
 
