@@ -15,14 +15,9 @@ static srl_counters read_counters(const srload_sink *sink)
     srl_mark_limit limit = srl_event_queue_mark_limit(&sink->reporter.events, (srl_mark_limit){0});
     srl_txn_include_prepared(sink->txn, &limit, &oldest_ms);
 
-    srl_counters counters = srl_reporter_read_counters(&sink->reporter, now_ms);
-    srl_buffer_stats buffered = srl_buffer_read_stats(sink->buffer);
-    counters.rows_appended += buffered.rows_accepted;
-    counters.rows_pending = srl_rows_pending(&counters);
-    counters.bytes_buffered = buffered.bytes_in_memory;
-    counters.bytes_spooled = buffered.bytes_on_disk;
-    counters.oldest_pending_ms = (uint64_t)(now_ms - oldest_ms);
-    counters.mark_settled = srl_buffer_settled_mark(sink->buffer, limit);
+    srl_counters counters = srl_reporter_read_counters(&sink->reporter, sink->buffer);
+    counters.values[SRL_COUNTER_OLDEST_PENDING_MS] = (uint64_t)(now_ms - oldest_ms);
+    counters.values[SRL_COUNTER_MARK_SETTLED] = srl_buffer_settled_mark(sink->buffer, limit);
     return counters;
 }
 

@@ -133,8 +133,8 @@ static inline srload_status try_add(srl_appender *appender, srl_workspace *works
         SRL_TRY(srl_dropped_fields_admit(&appender->dropped, dropped_names(staged), err));
     }
     if (appender->settings.is_dry_run) {
-        appender->parts.reporter->counters.rows_appended += staged->count;
-        appender->parts.reporter->counters.rows_filtered += staged->count;
+        srl_reporter_count(appender->parts.reporter, SRL_COUNTER_ROWS_APPENDED, staged->count);
+        srl_reporter_count(appender->parts.reporter, SRL_COUNTER_ROWS_FILTERED, staged->count);
         call->added = staged->count;
     }
     for (; call->added < staged->count; call->added++) {
@@ -219,7 +219,7 @@ SRL_OUT_OF_LINE static void count_dropped(srl_appender *appender, const srl_work
 
 SRL_RARE static void count_refusal(srl_appender *appender)
 {
-    appender->parts.reporter->counters.rows_refused++;
+    srl_reporter_count(appender->parts.reporter, SRL_COUNTER_ROWS_REFUSED, 1);
 
     /* The table may have changed, and a sink that refuses every row has no load to check it for. */
     if (srl_shape_set_follows_table(appender->parts.shapes)) {
@@ -258,7 +258,8 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
         count_dropped(appender, workspace, call->added);
     }
     if (status == SRLOAD_OK && !call->is_outdated) {
-        appender->parts.reporter->counters.tombstones_skipped += staged->is_tombstone;
+        srl_reporter_count(appender->parts.reporter, SRL_COUNTER_TOMBSTONES_SKIPPED,
+                           staged->is_tombstone);
         *err = staged->problem;
         return staged->status;
     }

@@ -194,7 +194,7 @@ static void count_name(srl_dropped_fields *dropped, srl_span name, uint64_t row_
 void srl_dropped_fields_count(srl_dropped_fields *dropped, srl_field_names names,
                               uint64_t row_count)
 {
-    dropped->reporter->counters.values_ignored += names.count * row_count;
+    srl_reporter_count(dropped->reporter, SRL_COUNTER_VALUES_IGNORED, names.count * row_count);
     if (dropped->filling_sequence != srl_buffer_last_sequence(dropped->buffer) &&
         may_gain_columns(dropped)) {
         dropped->filling_sequence = srl_buffer_last_sequence(dropped->buffer);

@@ -4,6 +4,12 @@
 
 #include "delivery/backlog.h"
 
+static uint64_t read_counter(const srl_delivery *delivery, srl_counter counter)
+{
+    return srl_reporter_read_counters(delivery->parts.reporter, delivery->parts.buffer)
+        .values[counter];
+}
+
 static bool is_pending_up_to(const srl_delivery *delivery, uint64_t sequence)
 {
     const srl_batch *oldest = srl_buffer_oldest(delivery->parts.buffer);
@@ -14,10 +20,11 @@ static bool is_pending_up_to(const srl_delivery *delivery, uint64_t sequence)
 static srload_status check_leftovers(const srl_delivery *delivery, srload_error **err)
 {
     SRL_TRY(srl_buffer_check_leftovers(delivery->parts.buffer, err));
-    if (delivery->phase >= SRL_STOPPING && delivery->parts.reporter->counters.rows_prepared > 0) {
+    uint64_t prepared_count = read_counter(delivery, SRL_COUNTER_ROWS_PREPARED);
+    if (delivery->phase >= SRL_STOPPING && prepared_count > 0) {
         return srl_fail(err, SRLOAD_ERR_TIMEOUT, "not_committed",
                         "%" PRIu64 " rows are prepared, and wait for their checkpoint's commit",
-                        delivery->parts.reporter->counters.rows_prepared);
+                        prepared_count);
     }
     return delivery->parts.reporter->rows_not_visible == 0
                ? SRLOAD_OK
@@ -49,10 +56,9 @@ srload_status srl_flush(srl_delivery *delivery, int32_t timeout_ms, srload_error
     if (!is_pending_up_to(delivery, sequence)) {
         return check_leftovers(delivery, err);
     }
-    srl_counters counters = delivery->parts.reporter->counters;
-    counters.rows_appended += srl_buffer_read_stats(delivery->parts.buffer).rows_accepted;
     srl_error_give(err, srl_error_new("timeout", "%" PRIu64 " rows are still pending after %d ms",
-                                      srl_rows_pending(&counters), (int)timeout_ms));
+                                      read_counter(delivery, SRL_COUNTER_ROWS_PENDING),
+                                      (int)timeout_ms));
     srl_backlog_explain(delivery, err);
     return SRLOAD_ERR_TIMEOUT;
 }

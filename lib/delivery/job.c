@@ -119,7 +119,7 @@ void srl_job_report_retry(const srl_job *job, int64_t now_ms)
     srl_error_prefix(&detail, "retry %" PRId64 " of load %s in %" PRId64 " ms", job->load.retries,
                      job->load.label.text, job->load.due_ms - now_ms);
     srl_monitor_lock(parts->monitor);
-    parts->reporter->counters.retries++;
+    srl_reporter_count(parts->reporter, SRL_COUNTER_RETRIES, 1);
     srl_monitor_unlock(parts->monitor);
     report(job, SRLOAD_EVENT_RETRY, detail);
 }

@@ -133,7 +133,7 @@ static void post_loaded(const settlement *self)
                                    take_prepared(self->job, self->delivered_count));
         return;
     }
-    parts->reporter->rows_not_visible += progress->invisible_count;
+    srl_reporter_count_invisible(parts->reporter, progress->invisible_count);
     if (progress->is_last_visible) {
         srl_previous_label_set(self->job->delivery, &progress->last_label);
     }
@@ -152,7 +152,7 @@ static void post_failure(const settlement *self, srl_event *event)
     srl_reporter *reporter = self->parts->reporter;
     srl_reporter_count_undelivered(reporter, event);
     if (self->is_dead_lettered) {
-        reporter->counters.rows_dead_lettered += event->held.rows.count;
+        srl_reporter_count(reporter, SRL_COUNTER_ROWS_DEAD_LETTERED, event->held.rows.count);
         srl_rows_release(&event->held.rows, srl_buffer_memory(self->parts->buffer));
     } else {
         event->limit = srl_batch_mark_limit(self->job->batch);

@@ -4,23 +4,34 @@
 
 #include "base/error.h"
 
+/* The order is that of srload_counter_name(), so a new counter goes at the end. */
+typedef enum srl_counter {
+    SRL_COUNTER_ROWS_APPENDED,
+    SRL_COUNTER_ROWS_LOADED,
+    SRL_COUNTER_ROWS_FILTERED,
+    SRL_COUNTER_ROWS_FAILED,
+    SRL_COUNTER_ROWS_IN_DOUBT,
+    SRL_COUNTER_ROWS_PENDING,
+    SRL_COUNTER_ROWS_PREPARED,
+    SRL_COUNTER_ROWS_REFUSED,
+    SRL_COUNTER_ROWS_DISCARDED,
+    SRL_COUNTER_ROWS_DEAD_LETTERED,
+    SRL_COUNTER_LOADS,
+    SRL_COUNTER_RETRIES,
+    SRL_COUNTER_EVENTS_DROPPED,
+    SRL_COUNTER_BYTES_BUFFERED,
+    SRL_COUNTER_BYTES_SPOOLED,
+    SRL_COUNTER_OLDEST_PENDING_MS,
+    SRL_COUNTER_SINCE_LAST_LOAD_MS,
+    SRL_COUNTER_MARK_SETTLED,
+    SRL_COUNTER_TOMBSTONES_SKIPPED,
+    SRL_COUNTER_VALUES_IGNORED,
+    SRL_COUNTER_COUNT
+} srl_counter;
+
 typedef struct srl_counters {
-    /* These are increased as things happen. */
-    uint64_t rows_appended, rows_loaded, rows_filtered, rows_failed, rows_in_doubt, rows_prepared;
-    uint64_t rows_refused, rows_dead_lettered, tombstones_skipped, values_ignored;
-    uint64_t loads, retries;
-
-    /* These are computed for each reading. */
-    uint64_t rows_pending, rows_discarded, events_dropped, since_last_load_ms;
-    uint64_t bytes_buffered, bytes_spooled, oldest_pending_ms, mark_settled;
+    uint64_t values[SRL_COUNTER_COUNT];
 } srl_counters;
-
-/* Returns how many accepted rows have no outcome yet. */
-static inline uint64_t srl_rows_pending(const srl_counters *counters)
-{
-    return counters->rows_appended - counters->rows_loaded - counters->rows_filtered -
-           counters->rows_failed - counters->rows_in_doubt;
-}
 
 /* Returns NULL past the last counter. */
 const char *srl_counter_name(size_t index);

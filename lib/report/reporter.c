@@ -95,9 +95,9 @@ void srl_report_warnings(srl_reporter *reporter, srload_error *warnings)
 void srl_reporter_post_loaded(srl_reporter *reporter, srl_event event, uint64_t filtered_count,
                               uint64_t load_count)
 {
-    reporter->counters.rows_loaded += event.row_count - filtered_count;
-    reporter->counters.rows_filtered += filtered_count;
-    reporter->counters.loads += load_count;
+    reporter->counters.values[SRL_COUNTER_ROWS_LOADED] += event.row_count - filtered_count;
+    reporter->counters.values[SRL_COUNTER_ROWS_FILTERED] += filtered_count;
+    reporter->counters.values[SRL_COUNTER_LOADS] += load_count;
     reporter->last_load_ms = srl_now_ms();
     srl_reporter_post(reporter, event);
 }
@@ -105,9 +105,9 @@ void srl_reporter_post_loaded(srl_reporter *reporter, srl_event event, uint64_t 
 void srl_reporter_count_undelivered(srl_reporter *reporter, const srl_event *event)
 {
     if (event->kind == SRLOAD_EVENT_FAILED) {
-        reporter->counters.rows_failed += event->row_count;
+        reporter->counters.values[SRL_COUNTER_ROWS_FAILED] += event->row_count;
     } else {
-        reporter->counters.rows_in_doubt += event->row_count;
+        reporter->counters.values[SRL_COUNTER_ROWS_IN_DOUBT] += event->row_count;
     }
 }
 
@@ -117,12 +117,20 @@ void srl_reporter_wake_callers(srl_reporter *reporter)
     srl_budget_announce(reporter->events.memory->budget);
 }
 
-srl_counters srl_reporter_read_counters(const srl_reporter *reporter, int64_t now_ms)
+srl_counters srl_reporter_read_counters(const srl_reporter *reporter, const srl_buffer *buffer)
 {
     srl_counters reading = reporter->counters;
-    reading.rows_pending = srl_rows_pending(&reading);
-    reading.rows_discarded = reporter->events.rows_discarded;
-    reading.events_dropped = reporter->events.events_dropped;
-    reading.since_last_load_ms = (uint64_t)(now_ms - reporter->last_load_ms);
+    uint64_t *values = reading.values;
+    srl_buffer_stats buffered = srl_buffer_read_stats(buffer);
+    values[SRL_COUNTER_ROWS_APPENDED] += buffered.rows_accepted;
+    values[SRL_COUNTER_ROWS_PENDING] =
+        values[SRL_COUNTER_ROWS_APPENDED] - values[SRL_COUNTER_ROWS_LOADED] -
+        values[SRL_COUNTER_ROWS_FILTERED] - values[SRL_COUNTER_ROWS_FAILED] -
+        values[SRL_COUNTER_ROWS_IN_DOUBT];
+    values[SRL_COUNTER_BYTES_BUFFERED] = buffered.bytes_in_memory;
+    values[SRL_COUNTER_BYTES_SPOOLED] = buffered.bytes_on_disk;
+    values[SRL_COUNTER_ROWS_DISCARDED] = reporter->events.rows_discarded;
+    values[SRL_COUNTER_EVENTS_DROPPED] = reporter->events.events_dropped;
+    values[SRL_COUNTER_SINCE_LAST_LOAD_MS] = (uint64_t)(srl_now_ms() - reporter->last_load_ms);
     return reading;
 }

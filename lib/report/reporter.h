@@ -7,6 +7,7 @@
 #define SRL_REPORTER_H
 
 #include "base/os/monitor.h"
+#include "buffer/buffer.h"
 #include "report/counters.h"
 #include "report/dead_letters.h"
 #include "report/event_queue.h"
@@ -24,7 +25,7 @@ typedef struct srl_reporter_settings {
     bool discard_undelivered;
 } srl_reporter_settings;
 
-/* The struct is visible because an append counts its row inline. */
+/* The struct is visible because each append asks it inline whether a failure halts the sink. */
 typedef struct srl_reporter {
     srl_monitor *monitor;
     const char *sink_name;
@@ -34,7 +35,7 @@ typedef struct srl_reporter {
     srl_event_queue events;
     srl_counters counters;
     int64_t last_load_ms;
-    uint64_t rows_not_visible; /* These rows had committed when the wait for them ended. */
+    uint64_t rows_not_visible;
 } srl_reporter;
 
 /* Undelivered rows count against `memory`. Free the reporter even after a failure. */
@@ -77,7 +78,28 @@ void srl_reporter_count_undelivered(srl_reporter *reporter, const srl_event *eve
 /* Wakes the callers who wait for an outcome or for room, since a failure may end either wait. */
 void srl_reporter_wake_callers(srl_reporter *reporter);
 
-/* Returns the counters. The caller adds those that describe the buffer and the marks. */
-srl_counters srl_reporter_read_counters(const srl_reporter *reporter, int64_t now_ms);
+/* Adds to a counter that none of the functions above keeps. */
+static inline void srl_reporter_count(srl_reporter *reporter, srl_counter counter, uint64_t amount)
+{
+    reporter->counters.values[counter] += amount;
+}
+
+/* Takes the rows of a transaction that has ended off rows_prepared. */
+static inline void srl_reporter_end_prepared(srl_reporter *reporter, uint64_t row_count)
+{
+    reporter->counters.values[SRL_COUNTER_ROWS_PREPARED] -= row_count;
+}
+
+/* Counts rows that had committed, but were not visible, when the wait for them ended. */
+static inline void srl_reporter_count_invisible(srl_reporter *reporter, uint64_t row_count)
+{
+    reporter->rows_not_visible += row_count;
+}
+
+/*
+ * Returns the counters, with those that the buffer keeps. The caller adds oldest_pending_ms and
+ * mark_settled, which also depend on prepared transactions.
+ */
+srl_counters srl_reporter_read_counters(const srl_reporter *reporter, const srl_buffer *buffer);
 
 #endif

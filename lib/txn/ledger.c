@@ -11,7 +11,7 @@ void srl_ledger_add(srl_ledger *ledger, srl_prepared *loads)
     }
     srl_prepared *later = *link;
     for (*link = loads; *link != NULL; link = &(*link)->next) {
-        ledger->reporter->counters.rows_prepared += (*link)->row_count;
+        srl_reporter_count(ledger->reporter, SRL_COUNTER_ROWS_PREPARED, (*link)->row_count);
     }
     *link = later;
 }
@@ -19,7 +19,7 @@ void srl_ledger_add(srl_ledger *ledger, srl_prepared *loads)
 static void report_end(srl_reporter *reporter, const srl_prepared *entry, srl_outcome outcome,
                        srload_error *detail)
 {
-    reporter->counters.rows_prepared -= entry->row_count;
+    srl_reporter_end_prepared(reporter, entry->row_count);
     if (outcome == SRL_LOADED) {
         srl_event loaded = srl_loaded_event(&entry->label, entry->row_count, entry->filtered_count);
         srl_reporter_log(reporter, &loaded);

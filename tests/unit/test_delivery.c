@@ -125,9 +125,9 @@ static void tear_down(void)
 
 static void assert_outcomes(uint64_t loaded, uint64_t failed, uint64_t in_doubt)
 {
-    ck_assert_uint_eq(reporter.counters.rows_loaded, loaded);
-    ck_assert_uint_eq(reporter.counters.rows_failed, failed);
-    ck_assert_uint_eq(reporter.counters.rows_in_doubt, in_doubt);
+    ck_assert_uint_eq(reporter.counters.values[SRL_COUNTER_ROWS_LOADED], loaded);
+    ck_assert_uint_eq(reporter.counters.values[SRL_COUNTER_ROWS_FAILED], failed);
+    ck_assert_uint_eq(reporter.counters.values[SRL_COUNTER_ROWS_IN_DOUBT], in_doubt);
 }
 
 /* It loses its first reply, and then rejects each load that has the bad row without naming it. */

@@ -111,7 +111,7 @@ class Deletes(Case):
 
     def test_op_is_never_ignored(self):
         sink = self.open("v INT", PRIMARY, ignore_unknown_fields="true")
-        self.refuses(sink, keyed([1], **{"__op": [1]}), "unknown_field", None, 0)
+        self.refuses(sink, keyed([1], **{"__op": [1]}), "unknown_field", "__op", 0)
 
 
 class Rows(Case):
