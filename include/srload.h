@@ -498,11 +498,14 @@ typedef int srload_interrupt_check(void *context);
  * check may call the library. Other threads and the sending go on undisturbed.
  *
  * Once the check has returned non-zero, this thread's calls end as they would at their timeout,
- * until you set a check again. That holds for the appends, poll, commit, rollback, recover and
- * srload_dead_letters_append(). Flush, prepare and close return SRLOAD_ERR_TIMEOUT, and may be
- * called again: they show no failure, give no handle, and give no row up, though a sink that is
- * closing takes no more. Open may fail or finish. A wait for the disk, or for a request by a
- * database's client library, is not cut short.
+ * until you set or remove the check. That holds for the appends, poll, commit, rollback, recover
+ * and srload_dead_letters_append(). Flush, prepare and close return SRLOAD_ERR_TIMEOUT, show no
+ * failure and give no handle, so call them again after that. Open may fail or finish. A wait for
+ * the disk, or for a request by a database's client library, is not cut short.
+ *
+ * The interrupt itself gives no row up. But a close is not undone: the sink takes no more rows, and
+ * has stopped sending if it is transactional or the timeout had passed. The next close shows the
+ * rows that this has given up.
  *
  * @param check  NULL removes the check, which cannot fail. Do that before `context` or the thread
  *               ends, since the library keeps both pointers until then.

@@ -38,6 +38,12 @@ srload_status srl_dead_letter_file_create(const char *path, char **absolute, srl
 
 bool srl_dead_letter_file_put(int file, srl_span text)
 {
+    /* This may run on one of the host's threads, where SIGXFSZ would end the process. */
+    struct stat now;
+    if (text.size > 0 &&
+        (fstat(file, &now) != 0 || !srl_file_may_reach((uint64_t)now.st_size + text.size))) {
+        return false;
+    }
     for (size_t done = 0; done < text.size;) {
         ssize_t size = write(file, text.data + done, text.size - done);
         if (size < 0) {

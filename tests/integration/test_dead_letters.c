@@ -1,4 +1,5 @@
 /* The file that takes undelivered rows in place of poll. */
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -300,6 +301,26 @@ START_TEST(the_host_cannot_write_a_line_that_would_not_load)
 }
 END_TEST
 
+START_TEST(lines_past_the_limit_on_a_files_size_fail_and_raise_no_signal)
+{
+    const char *path = LETTERS;
+    assert_ok(srload_dead_letters_append(path, "{}\n", ERR));
+    signal(SIGXFSZ, SIG_DFL);
+    struct rlimit limit;
+    ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &limit), 0);
+
+    /* Check writes to a file at each assertion, so none is made under the limit. */
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){6, limit.rlim_max});
+    srload_status too_long = srload_dead_letters_append(path, "{}\n{}\n", NULL);
+    srload_status fitting = srload_dead_letters_append(path, "{}\n", NULL);
+    setrlimit(RLIMIT_FSIZE, &limit);
+
+    ck_assert_int_eq(too_long, SRLOAD_ERR_IO);
+    ck_assert_int_eq(fitting, SRLOAD_OK);
+    ck_assert_str_eq(read_file(path), "{}\n{}\n");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("dead letters");
@@ -318,5 +339,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_host_writes_an_events_rows_with_members_of_its_own);
     tcase_add_test(tests, the_host_keeps_every_byte_of_a_refused_input);
     tcase_add_test(tests, the_host_cannot_write_a_line_that_would_not_load);
+    tcase_add_test(tests, lines_past_the_limit_on_a_files_size_fail_and_raise_no_signal);
     return suite;
 }

@@ -205,6 +205,24 @@ START_TEST(a_commit_ends_within_its_request_and_can_be_repeated)
 }
 END_TEST
 
+START_TEST(the_next_close_shows_the_rows_that_a_transactional_one_gave_up)
+{
+    srload_sink *sink = open_two_phase("events", ENDLESS_WAITS);
+    append_keys(sink, 0, 2);
+    assert_ok(srload_sink_flush(sink, -1, ERR));
+    script("[{'at':'txn_rollback','do':'hang'}]");
+
+    assert_ok(srload_thread_set_interrupt(is_request_held, NULL, ERR));
+    assert_error(srload_sink_close(sink, -1, ERR), SRLOAD_ERR_TIMEOUT, "timeout");
+    srload_thread_set_interrupt(NULL, NULL, NULL);
+
+    ck_assert_uint_eq(counter(sink, "rows_failed"), 2);
+    assert_ok(srload_sink_acknowledge(sink, ERR));
+    assert_error(srload_sink_close(sink, -1, ERR), SRLOAD_ERR_LOAD, "no_checkpoint");
+    srload_sink_free(sink);
+}
+END_TEST
+
 START_TEST(the_wait_for_a_dead_letter_file_ends)
 {
     const char *path = scratch_path("letters");
@@ -232,6 +250,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_check_may_call_the_library_with_a_check_of_its_own);
     tcase_add_test(tests, the_next_handle_covers_an_interrupted_prepare);
     tcase_add_test(tests, a_commit_ends_within_its_request_and_can_be_repeated);
+    tcase_add_test(tests, the_next_close_shows_the_rows_that_a_transactional_one_gave_up);
     tcase_add_test(tests, the_wait_for_a_dead_letter_file_ends);
     return suite;
 }
