@@ -22,7 +22,7 @@ type scope struct {
 	depth       uint16
 	isWallClock bool // The field's tag has the option wallclock.
 	isTyped     bool // The column is an ARRAY, MAP or STRUCT, which gives its elements types.
-	holdsJSON   bool // The column is of type JSON, or has such elements.
+	takesJSON   bool // The column is of type JSON, ARRAY, MAP or STRUCT.
 	// The value fills a whole column that would store a time's text as text.
 	keepsText bool
 }
@@ -159,7 +159,7 @@ func ownConverter(t reflect.Type) converter {
 			if err != nil {
 				return value{}, refuseMethod(t, "Value", err)
 			}
-			if text, ok := given.([]byte); ok && text != nil && (in.isTyped || in.holdsJSON) {
+			if text, ok := given.([]byte); ok && text != nil && in.takesJSON {
 				// A Valuer gives JSON to an SQL driver as bytes.
 				return bytesValue(kindText, text), nil
 			}

@@ -2,7 +2,6 @@ package srload
 
 import (
 	"reflect"
-	"strings"
 	"sync"
 	"unsafe"
 )
@@ -25,8 +24,8 @@ func newTable(columns []Column, kinds []kind) *table {
 		parsed, _ := parseType(column.Type)
 		t.scopes = append(t.scopes, scope{
 			sqlType:   parsed,
-			isTyped:   strings.Contains(column.Type, "<"),
-			holdsJSON: strings.Contains(column.Type, "JSON"),
+			isTyped:   len(parsed.parts) > 0,
+			takesJSON: kinds[i] == kindJSON,
 			keepsText: kinds[i] != kindDate && kinds[i] != kindDateTime,
 		})
 	}
@@ -46,7 +45,7 @@ func foldCase(name string) string {
 
 // anyColumn is the scope of a column that was added after Open. It allows only conversions that are
 // exact in any type.
-var anyColumn = scope{isTyped: true, holdsJSON: true}
+var anyColumn = scope{isTyped: true, takesJSON: true}
 
 func (t *table) scopeOf(name string) scope {
 	index, ok := t.indexes[name]

@@ -87,8 +87,11 @@ srload_status srl_check_standard_raw_row(srl_encoder *encoder, srl_span row, srl
     srl_span op = srl_json_find(row, SRL_OP_NAME).text;
     if (op.size > 0 &&
         !(encoder->format->layout->options.enable_upsert_delete && srl_span_is_nocase(op, "1"))) {
-        return srl_refuse(err, "not_representable",
-                          "a raw row has __op only as 1, for a delete under enable_upsert_delete");
+        srload_status status =
+            srl_refuse(err, "not_representable",
+                       "a raw row has __op only as 1, for a delete under enable_upsert_delete");
+        srl_error_blame(err, SRL_OP_NAME);
+        return status;
     }
     return object.kind == SRL_JSON_OBJECT
                ? SRLOAD_OK

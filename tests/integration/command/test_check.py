@@ -66,6 +66,11 @@ class Check(Case):
         self.sql("GRANT SELECT ON shop.t TO ann")
         self.assertEqual(self.fails_at("privileges", DENIED, "INSERT", "-uann")[:3], ["ok"] * 3)
 
+    def test_an_unread_table_stays_unknown_when_a_later_step_fails(self):
+        control("/settings", {"no_http_sql": True})
+        flags = ("-uann", "-o", "schema=id INT", "-o", "allow_unchecked=true")
+        self.assertEqual(self.fails_at("privileges", DENIED, "INSERT", *flags)[2], "not known")
+
     def test_the_redirect(self):
         self.fails_at("redirect", UNREACHABLE, "Allow", "-o", f"redirect_hosts={standin.FE}")
         control(

@@ -38,6 +38,12 @@ class Json(Case):
         )
         self.assertIn("--ignore-unknown", ended.err)
 
+    def test_no_flag_is_suggested_for_an_unknown_field_of_a_struct(self):
+        self.create("id INT, s STRUCT<a INT>")
+        ended = self.assert_loads('{"id":1,"s":{"b":1}}', [], "--max-bad-rows=1")
+        self.assertIn("no such field", ended.err)
+        self.assertNotIn("--ignore-unknown", ended.err)
+
     def test_damaged_arrays(self):
         for rest, message in (
             ("", "f:2: the file ends within a JSON array"),

@@ -1,6 +1,7 @@
 /*
- * Implements `srload check`. Opening a sink tries each step of a load's path, and its error tells
- * which step failed.
+ * Implements `srload check`. Opening a sink reads the table and then probes a load's path. The
+ * command first tries the reading alone, so it knows which half failed, and the error's cause tells
+ * the step within that half.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,92 +23,155 @@ typedef enum step {
 static const char *const step_names[] = {"FE", "login", "table", "privileges", "redirect", "BE"};
 
 typedef struct diagnosis {
-    const char *cause; /* NULL matches any cause. */
-    /* The message must hold this. The command's tests tie each phrase to its step. */
-    const char *phrase;
+    const char *cause; /* NULL matches any cause, and ends a list. */
     step failed;
     /* Nothing is known about the steps from this one up to the failed one. */
     step first_unknown;
     const char *advice;
 } diagnosis;
 
-#define OF_SCHEMA "cannot read the schema"
-
-static const diagnosis diagnoses[] = {
-    {"unknown_table", "", STEP_TABLE, STEP_TABLE,
-     "Correct --database or --table. Their case matters."},
-    {"access_denied", "SELECT privilege", STEP_PRIVILEGES, STEP_TABLE,
-     "Grant the account SELECT on the table, or send unchecked rows with -o allow_unchecked=true "
-     "and -o schema=..."},
-    {"access_denied", "grant the account the INSERT", STEP_PRIVILEGES, STEP_PRIVILEGES,
-     "Grant the account INSERT on the table."},
-    {"access_denied", "grant the account", STEP_PRIVILEGES, STEP_TABLE,
-     "Grant the account INSERT on the table."},
-    {"access_denied", "", STEP_LOGIN, STEP_LOGIN,
+static const diagnosis reading_diagnoses[] = {
+    {"unknown_table", STEP_TABLE, STEP_TABLE, "Correct --database or --table. Their case matters."},
+    {"access_denied", STEP_LOGIN, STEP_LOGIN,
      "Correct --user, or the password in $SRLOAD_PASSWORD or --password-file."},
-    {"tls", OF_SCHEMA, STEP_FE, STEP_FE,
+    {"tls", STEP_FE, STEP_FE,
      "Correct the scheme in --url, or name the right certificates with -o tls_ca_file=FILE."},
-    {NULL, OF_SCHEMA, STEP_FE, STEP_FE,
+    {NULL, STEP_FE, STEP_FE,
      "Give --url the HTTP address of a running FE: its port is usually 8030, not MySQL's 9030."},
-    {"redirect_refused", "", STEP_REDIRECT, STEP_REDIRECT,
+};
+
+static const diagnosis probe_diagnoses[] = {
+    {"access_denied", STEP_PRIVILEGES, STEP_PRIVILEGES, "Grant the account INSERT on the table."},
+    {"redirect_refused", STEP_REDIRECT, STEP_REDIRECT,
      "Allow that address, or map it to another with -o redirect_map=FROM=TO."},
-    {NULL, " redirects to ", STEP_BE, STEP_BE,
+    {"unreachable", STEP_BE, STEP_BE,
      "Start that BE, open its port to this machine, or use -o redirect_map=FROM=TO."},
-    {"tls", "", STEP_BE, STEP_BE, "Correct the scheme in redirect_map, or tls_ca_file."},
-    {"unavailable", "alive", STEP_BE, STEP_REDIRECT, "Start a BE; SHOW BACKENDS lists them."},
-    {NULL, "", STEP_REDIRECT, STEP_PRIVILEGES,
+    {"tls", STEP_BE, STEP_BE, "Correct the scheme in redirect_map, or tls_ca_file."},
+    {"unavailable", STEP_BE, STEP_PRIVILEGES,
+     "Start a BE; SHOW BACKENDS lists them. If one is alive, look at the FE and at any proxy in "
+     "front of it."},
+    {NULL, STEP_REDIRECT, STEP_PRIVILEGES,
      "The FE must answer a load with a redirect to a BE. Look at any proxy in front of it."},
 };
 
-static const diagnosis *diagnose(const srload_error *error)
+static const diagnosis lacks_select = {
+    NULL, STEP_PRIVILEGES, STEP_PRIVILEGES,
+    "Grant the account SELECT on the table, or send unchecked rows with -o allow_unchecked=true "
+    "and -o schema=..."};
+
+static const diagnosis *diagnose(const diagnosis *list, const srload_error *error)
 {
-    const diagnosis *each = diagnoses;
-    while ((each->cause != NULL && strcmp(each->cause, srload_error_cause(error)) != 0) ||
-           strstr(srload_error_message(error), each->phrase) == NULL) {
-        each++;
+    while (list->cause != NULL && strcmp(list->cause, srload_error_cause(error)) != 0) {
+        list++;
     }
-    return each;
+    return list;
 }
 
-static void print_step(step which, const char *result)
+static bool is_path_error(srload_status status, const srload_error *error)
 {
-    printf("%-11s %s\n", step_names[which], result);
+    return status == SRLOAD_ERR_CONNECT || status == SRLOAD_ERR_AUTH ||
+           (status != SRLOAD_OK && strcmp(srload_error_cause(error), "unknown_table") == 0);
 }
 
-static exit_code report_failure(srload_status status, srload_error *error)
+/*
+ * Tells a missing privilege from a refused login, which only the message's hint does. Both have the
+ * cause access_denied, and no further request separates them, since an FE checks the privilege
+ * before it looks for the table.
+ */
+static bool lacks_privilege(srload_status status, const srload_error *error)
 {
-    bool is_path_error = status == SRLOAD_ERR_CONNECT || status == SRLOAD_ERR_AUTH ||
-                         strcmp(srload_error_cause(error), "unknown_table") == 0;
-    if (!is_path_error) {
-        return report_status(status, &error);
+    return status == SRLOAD_ERR_AUTH &&
+           strstr(srload_error_message(error), "check user and password") == NULL;
+}
+
+/*
+ * Opens a sink for a column that no table has. Without allow_unchecked, that stops once the table
+ * is read. With it, an account that may not read the table goes on to the probe.
+ */
+static srload_status try_open(srload_config *trial, bool allows_unchecked, srload_error **error)
+{
+    srload_sink *sink = NULL;
+    srload_status status = srload_config_set(trial, "columns", "srload_no_such_column", error);
+    if (status == SRLOAD_OK) {
+        status =
+            srload_config_set(trial, "allow_unchecked", allows_unchecked ? "true" : "false", error);
     }
-    const diagnosis *found = diagnose(error);
-    for (step each = 0; each < found->failed; each++) {
-        print_step(each, each < found->first_unknown ? "ok" : "not known");
+    if (status == SRLOAD_OK) {
+        status = srload_sink_open(trial, &sink, error);
     }
-    print_step(found->failed, "FAILED");
+    srload_sink_free(sink);
+    return status;
+}
+
+/* Prints the steps before `end`. The ones from `first_unknown` on were not seen to pass. */
+static void print_steps(step end, step first_unknown, bool is_table_read)
+{
+    for (step each = 0; each < end; each++) {
+        bool is_known = each < first_unknown && (each != STEP_TABLE || is_table_read);
+        printf("%-11s %s\n", step_names[each], is_known ? "ok" : "not known");
+    }
+}
+
+static exit_code report_failure(const diagnosis *found, bool is_table_read, srload_status status,
+                                srload_error *error)
+{
+    print_steps(found->failed, found->first_unknown, is_table_read);
+    printf("%-11s FAILED\n", step_names[found->failed]);
     fflush(stdout);
     exit_code code = report_status(status, &error);
     printf("%s\n", found->advice);
     return code;
 }
 
-static void report_success(srload_sink *sink, bool has_steps)
+static void print_warnings(srload_sink *sink)
 {
-    bool is_table_unread = false;
     srload_event *event;
     while (srload_sink_poll(sink, 0, &event, NULL) == SRLOAD_OK && event != NULL) {
         print_message("warning: %s", srload_event_message(event));
-        is_table_unread |= strstr(srload_event_message(event), "may not read the schema") != NULL;
         srload_event_free(event);
     }
-    if (!has_steps) {
-        printf("ok, %s\n", srload_sink_guarantee(sink));
-        return;
+}
+
+/* `trial` starts as a copy of `config`, and is changed. */
+static exit_code check_steps(const srload_config *config, srload_config *trial)
+{
+    srload_error *error = NULL;
+    srload_status status = try_open(trial, false, &error);
+    bool is_table_read = !is_path_error(status, error);
+    if (!is_table_read && !lacks_privilege(status, error)) {
+        return report_failure(diagnose(reading_diagnoses, error), false, status, error);
     }
-    for (step each = 0; each < STEP_COUNT; each++) {
-        print_step(each, each == STEP_TABLE && is_table_unread ? "not known" : "ok");
+    srload_error_free(error);
+
+    error = NULL;
+    srload_sink *sink;
+    status = srload_sink_open(config, &sink, &error);
+    if (status == SRLOAD_OK) {
+        print_warnings(sink);
+        print_steps(STEP_COUNT, STEP_COUNT, is_table_read);
+        srload_sink_free(sink);
+        return EXIT_OK;
     }
+    if (!is_path_error(status, error)) {
+        return report_status(status, &error);
+    }
+    bool lacks_only_select = status == SRLOAD_ERR_AUTH && !is_table_read &&
+                             try_open(trial, true, NULL) != SRLOAD_ERR_AUTH;
+    return report_failure(lacks_only_select ? &lacks_select : diagnose(probe_diagnoses, error),
+                          is_table_read, status, error);
+}
+
+static exit_code check_starrocks(const settings *options)
+{
+    srload_config *config, *trial;
+    TRY(settings_to_config(options, &config));
+    exit_code code = settings_to_config(options, &trial);
+    if (code == EXIT_OK) {
+        code = check_steps(config, trial);
+    }
+    srload_config_free(trial);
+    srload_config_free(config);
+    return code;
 }
 
 /*
@@ -143,17 +207,13 @@ static exit_code run(invocation *call)
     if (settings_get(&call->settings, "schema") != NULL) {
         TRY(replace_schema_by_columns(&call->settings));
     }
-    srload_config *config;
-    TRY(settings_to_config(&call->settings, &config));
-    srload_sink *sink;
-    srload_error *error = NULL;
-    srload_status status = srload_sink_open(config, &sink, &error);
-    srload_config_free(config);
-    bool has_steps = settings_is_for(&call->settings, "starrocks");
-    if (status != SRLOAD_OK) {
-        return has_steps ? report_failure(status, error) : report_status(status, &error);
+    if (settings_is_for(&call->settings, "starrocks")) {
+        return check_starrocks(&call->settings);
     }
-    report_success(sink, has_steps);
+    srload_sink *sink;
+    TRY(settings_open_sink(&call->settings, &sink));
+    print_warnings(sink);
+    printf("ok, %s\n", srload_sink_guarantee(sink));
     srload_sink_free(sink);
     return EXIT_OK;
 }

@@ -125,6 +125,7 @@ static exit_code read_rules(const invocation *call, reading_rules *rules)
     }
     rules->ignores_quotes = flag_value(call, "no-quotes") != NULL;
     rules->ignores_unknown_names = settings_is_true(&call->settings, "ignore_unknown_fields");
+    rules->allows_deletes = settings_is_true(&call->settings, "enable_upsert_delete");
     rules->loads_in_doubt = flag_value(call, "load-in-doubt") != NULL;
     rules->sink_name = settings_get(&call->settings, "name");
     if (rules->sink_name == NULL) {

@@ -12,16 +12,35 @@ srload_status reader_refuse(reader *self, const char *format, ...)
     return SRLOAD_ERR_ROW;
 }
 
-/* The library's messages name its options, so this returns a hint that names the command's flag. */
-static const char *flag_hint(const srload_error *error)
+/* Whether the sink has columns, and `name` is none of them. */
+static bool is_unknown_name(const srload_sink *sink, const char *name)
 {
-    const char *message = srload_error_message(error);
-    if (strcmp(srload_error_cause(error), "invalid_utf8") == 0) {
+    size_t count = srload_sink_column_count(sink);
+    for (size_t i = 0; i < count; i++) {
+        if (span_equals_any_case(span_of(name), srload_sink_column_name(sink, i))) {
+            return false;
+        }
+    }
+    return count > 0;
+}
+
+/* The library's messages name its options, so this returns a hint that names the command's flag. */
+static const char *flag_hint(const reader *self, const srload_error *error)
+{
+    const char *cause = srload_error_cause(error), *column = srload_error_column(error);
+    if (strcmp(cause, "invalid_utf8") == 0) {
         return "; name the file's own with --encoding, such as CP1252";
     }
-    return strstr(message, "enable_upsert_delete") != NULL    ? " (--deletes)"
-           : strstr(message, "ignore_unknown_fields") != NULL ? " (--ignore-unknown)"
-                                                              : "";
+    if (column == NULL) {
+        return "";
+    }
+    if (strcmp(column, "__op") == 0) {
+        return self->rules->allows_deletes ? "" : " (--deletes)";
+    }
+    /* An unknown field of a STRUCT has the same cause, but the flag does not drop it. */
+    bool is_droppable = strcmp(cause, "unknown_field") == 0 &&
+                        !self->rules->ignores_unknown_names && is_unknown_name(self->sink, column);
+    return is_droppable ? " (--ignore-unknown)" : "";
 }
 
 srload_status reader_report(reader *self, srload_status status, srload_error **error)
@@ -29,7 +48,7 @@ srload_status reader_report(reader *self, srload_status status, srload_error **e
     if (status == SRLOAD_OK) {
         return status;
     }
-    reader_refuse(self, "%s%s", srload_error_message(*error), flag_hint(*error));
+    reader_refuse(self, "%s%s", srload_error_message(*error), flag_hint(self, *error));
     srload_error_free(*error);
     /* A misuse by one row, such as a delete without --deletes, is a bad row too. */
     return status == SRLOAD_ERR_USAGE ? SRLOAD_ERR_ROW : status;

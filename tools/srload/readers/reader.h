@@ -25,6 +25,7 @@ typedef struct reading_rules {
     bool ignores_quotes;
     uint64_t header_line; /* It is a line's number, 0 for no header, or HEADER_BY_NAMES. */
     bool ignores_unknown_names;
+    bool allows_deletes;
     cell_rules cells;
 
     const char *sink_name; /* Dead letters load only if they name this sink. */
