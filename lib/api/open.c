@@ -174,8 +174,9 @@ static srload_status prepare_table(srload_sink *sink, srload_error **warnings, s
 {
     const srl_layout *layout = &sink->shapes.first->layout;
     if (layout->options.schema != NULL) {
-        sink->tables.needs_verification =
-            layout->schema.count > 0 && sink->store.table.read_schema != NULL;
+        if (layout->schema.count > 0 && sink->store.table.read_schema != NULL) {
+            srl_table_cache_require_verification(&sink->tables);
+        }
         return build_first_shape(sink, warnings, err);
     }
     srl_connection *connection;

@@ -2,17 +2,6 @@
 #include "api/sink.h"
 #include "report/host_event.h"
 
-static srl_event *await_event(srload_sink *sink, int32_t timeout_ms)
-{
-    int64_t deadline_ms = srl_deadline_after(timeout_ms);
-    srl_event *queued;
-    while ((queued = srl_event_queue_take(&sink->reporter.events)) == NULL &&
-           (sink->delivery.phase < SRL_STOPPING || srl_buffer_first(sink->buffer) != NULL) &&
-           srl_monitor_wait_interruptibly(&sink->monitor, deadline_ms)) {
-    }
-    return queued;
-}
-
 srload_status srload_sink_poll(srload_sink *sink, int32_t timeout_ms, srload_event **out,
                                srload_error **err)
 {
@@ -22,7 +11,7 @@ srload_status srload_sink_poll(srload_sink *sink, int32_t timeout_ms, srload_eve
     *out = NULL;
     SRL_TRY(srl_check_timeout(timeout_ms, err));
     SRL_TRY(srl_sink_lock(sink, err));
-    srl_event *queued = await_event(sink, timeout_ms);
+    srl_event *queued = srl_delivery_await_event(&sink->delivery, srl_deadline_after(timeout_ms));
     srl_monitor_unlock(&sink->monitor);
     if (queued == NULL) {
         return SRLOAD_OK;

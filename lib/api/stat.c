@@ -39,10 +39,7 @@ const char *srload_sink_guarantee(srload_sink *sink)
     if (srl_sink_lock(sink, NULL) != SRLOAD_OK) {
         return NULL;
     }
-    bool is_exact = srl_store_drops_repeats(
-        &sink->store, sink->tables.table != NULL ? &sink->tables.table->schema : NULL);
+    const char *guarantee = srl_delivery_guarantee(&sink->delivery);
     srl_monitor_unlock(&sink->monitor);
-    return sink->store.capabilities.may_lose_rows ? "at_most_once"
-           : is_exact                             ? "exactly_once"
-                                                  : "at_least_once";
+    return guarantee;
 }

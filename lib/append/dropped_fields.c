@@ -55,15 +55,17 @@ static srl_dropped_name *add(srl_dropped_fields *dropped, srl_span name)
 static bool may_gain_columns(const srl_dropped_fields *dropped)
 {
     const srl_row_options *options = &dropped->shapes->first->layout.options;
-    return dropped->tables->table != NULL && options->schema == NULL && options->columns == NULL;
+    return srl_table_cache_current(dropped->tables) != NULL && options->schema == NULL &&
+           options->columns == NULL;
 }
 
 /* Whether the table has gained this column, although the shapes could not follow it. */
 static bool is_new_column(const srl_dropped_fields *dropped, srl_span name)
 {
-    const srl_schema *table = &dropped->tables->table->schema;
+    const srl_schema *table = srl_table_cache_schema(dropped->tables);
     size_t index;
-    return dropped->tables->has_changed && srl_index_find(&table->index, name, &index) &&
+    return srl_table_cache_has_changed(dropped->tables) &&
+           srl_index_find(&table->index, name, &index) &&
            table->columns[index].generated_from == NULL &&
            !srl_index_find(&dropped->shapes->first->layout.schema.index, name, &index);
 }
@@ -81,11 +83,12 @@ static void await_check_if_stale(srl_dropped_fields *dropped, int64_t now_ms)
     bool was_idle = srl_buffer_filling(dropped->buffer) == NULL &&
                     srl_buffer_first(dropped->buffer) == NULL &&
                     dropped->idle_sequence != srl_buffer_last_sequence(dropped->buffer) + 1;
-    if (was_idle || (!dropped->awaits_check && now_ms - dropped->tables->passed_ms > STALE_MS)) {
+    if (was_idle || (!dropped->awaits_check &&
+                     now_ms - srl_table_cache_passed_ms(dropped->tables) > STALE_MS)) {
         dropped->idle_sequence =
             was_idle ? srl_buffer_last_sequence(dropped->buffer) + 1 : dropped->idle_sequence;
         dropped->awaits_check = true;
-        dropped->after_number = dropped->tables->begun_count;
+        dropped->after_number = srl_table_cache_last_begun(dropped->tables);
         dropped->wait_until_ms = now_ms + KNOWN_NAME_WAIT_MS;
         request_check(dropped, 0);
     }
@@ -105,12 +108,13 @@ static srload_status admit_name(srl_dropped_fields *dropped, srl_span name, bool
         if ((known = add(dropped, name)) == NULL) {
             return srl_fail_nomem(err);
         }
-        known->after_number = dropped->tables->begun_count;
+        known->after_number = srl_table_cache_last_begun(dropped->tables);
         if (needs_check) {
             request_check(dropped, 0);
         }
     }
-    *is_unchecked |= !known->is_reported && dropped->tables->passed.number <= known->after_number;
+    *is_unchecked |= !known->is_reported &&
+                     !srl_table_cache_has_passed_after(dropped->tables, known->after_number);
     return SRLOAD_OK;
 }
 
@@ -138,7 +142,7 @@ srload_status srl_dropped_fields_admit(srl_dropped_fields *dropped, srl_field_na
     if (!needs_check || (!is_unchecked && !dropped->awaits_check)) {
         return SRLOAD_OK;
     }
-    if (!dropped->tables->is_running) {
+    if (!srl_table_cache_is_checking(dropped->tables)) {
         srl_table_cache_request_check_soon(dropped->tables);
     }
     /* Known names do not wait for long, since a spool must go on taking rows through an outage. */
@@ -150,7 +154,7 @@ srload_status srl_dropped_fields_wait(srl_dropped_fields *dropped, int64_t deadl
 {
     int64_t now_ms = srl_now_ms();
     if (now_ms >= deadline_ms || srl_thread_is_interrupted()) {
-        const srload_error *last = dropped->tables->last_error;
+        const srload_error *last = srl_table_cache_last_error(dropped->tables);
         *err = srl_error_new(
             "table_unread",
             "a field has no column, and the table could not be checked for one within "
@@ -198,7 +202,7 @@ void srl_dropped_fields_count(srl_dropped_fields *dropped, srl_field_names names
     if (dropped->filling_sequence != srl_buffer_last_sequence(dropped->buffer) &&
         may_gain_columns(dropped)) {
         dropped->filling_sequence = srl_buffer_last_sequence(dropped->buffer);
-        request_check(dropped, dropped->tables->passed_ms + INTERVAL_MS);
+        request_check(dropped, srl_table_cache_passed_ms(dropped->tables) + INTERVAL_MS);
     }
     srload_error *warnings = NULL;
     bool may_have_to_warn = dropped->awaits_check ||
@@ -239,7 +243,8 @@ srload_error *srl_dropped_fields_follow_check(srl_dropped_fields *dropped, bool 
         srl_buffer_filling(dropped->buffer)->sequence == dropped->filling_sequence) {
         srl_table_cache_request_check(dropped->tables, srl_deadline_after(INTERVAL_MS));
     }
-    if (dropped->awaits_check && dropped->tables->begun_count > dropped->after_number) {
+    if (dropped->awaits_check &&
+        srl_table_cache_last_begun(dropped->tables) > dropped->after_number) {
         dropped->awaits_check = !has_passed;
         dropped->wait_until_ms = 0;
     }

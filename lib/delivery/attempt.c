@@ -78,10 +78,10 @@ bool srl_attempt(const srl_work_item *work, srl_job *job, srl_verdict *verdict)
         srl_monitor_unlock(parts->monitor);
         return false;
     }
-    srl_table *table = srl_table_hold(parts->tables->table);
-    if (parts->tables->default_mismatch != NULL && (job->batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
-        srl_verdict_stop(verdict, SRL_VERDICT_REFUSED,
-                         srl_error_copy(parts->tables->default_mismatch));
+    srl_table *table = srl_table_hold(srl_table_cache_current(parts->tables));
+    const srload_error *mismatch = srl_table_cache_default_mismatch(parts->tables);
+    if (mismatch != NULL && (job->batch->traits & SRL_ROW_HAS_ABSENT) != 0) {
+        srl_verdict_stop(verdict, SRL_VERDICT_REFUSED, srl_error_copy(mismatch));
     }
     srl_monitor_unlock(parts->monitor);
 

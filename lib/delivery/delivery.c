@@ -44,6 +44,28 @@ srload_status srl_delivery_start(srl_delivery *delivery, srload_error *warnings,
     return SRLOAD_OK;
 }
 
+const char *srl_delivery_guarantee(const srl_delivery *delivery)
+{
+    const srl_delivery_parts *parts = &delivery->parts;
+    if (parts->store->capabilities.may_lose_rows) {
+        return "at_most_once";
+    }
+    return srl_store_drops_repeats(parts->store, srl_table_cache_schema(parts->tables))
+               ? "exactly_once"
+               : "at_least_once";
+}
+
+srl_event *srl_delivery_await_event(srl_delivery *delivery, int64_t deadline_ms)
+{
+    const srl_delivery_parts *parts = &delivery->parts;
+    srl_event *event;
+    while ((event = srl_event_queue_take(&parts->reporter->events)) == NULL &&
+           (delivery->phase < SRL_STOPPING || srl_buffer_first(parts->buffer) != NULL) &&
+           srl_monitor_wait_interruptibly(parts->monitor, deadline_ms)) {
+    }
+    return event;
+}
+
 void srl_delivery_begin_close(srl_delivery *delivery)
 {
     delivery->phase = delivery->phase == SRL_OPEN ? SRL_CLOSING : delivery->phase;

@@ -131,6 +131,15 @@ static inline void srl_delivery_allow_extra_worker(srl_delivery *delivery)
     srl_pool_allow_threads(delivery->parts.client, (int)delivery->in_flight_max + 1);
 }
 
+/* Returns "exactly_once", "at_least_once" or "at_most_once", by the store and the cached table. */
+const char *srl_delivery_guarantee(const srl_delivery *delivery);
+
+/*
+ * Takes the next event from the reporter's queue, and releases the monitor while it waits for one.
+ * Returns NULL at the deadline, at an interrupt, or once no more events can come.
+ */
+srl_event *srl_delivery_await_event(srl_delivery *delivery, int64_t deadline_ms);
+
 #define srl_fail_closed(err) srl_fail(err, SRLOAD_ERR_CLOSED, "closed", "the sink is closed")
 
 /* From now on the sink takes no rows. */

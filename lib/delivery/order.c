@@ -8,10 +8,10 @@ enum {
 static bool may_have_keys(const srl_delivery *delivery)
 {
     const srl_layout *first = &delivery->parts.first_shape->layout;
-    const srl_table *table = delivery->parts.tables->table;
+    const srl_schema *table = srl_table_cache_schema(delivery->parts.tables);
     bool is_declared = table == NULL || first->options.schema != NULL;
     return (is_declared && first->schema.model != SRL_MODEL_DUPLICATE) ||
-           (table != NULL && table->schema.model != SRL_MODEL_DUPLICATE);
+           (table != NULL && table->model != SRL_MODEL_DUPLICATE);
 }
 
 void srl_order_follow_table(srl_delivery *delivery, srload_error **warnings)
@@ -30,7 +30,7 @@ void srl_order_follow_table(srl_delivery *delivery, srload_error **warnings)
     srl_buffer_set_order(delivery->parts.buffer, delivery->keeps_order, delivery->in_flight_max);
     srl_pool_allow_threads(delivery->parts.client, (int)delivery->in_flight_max);
     if (has_keys && !delivery->keeps_order &&
-        delivery->parts.first_shape->layout.merge_column == NULL &&
+        delivery->parts.first_shape->layout.version_column == NULL &&
         !settings->policy.transactional) {
         srl_warn(warnings, srl_error_new("unordered", "with max_in_flight above 1, an earlier "
                                                       "change to a key can overwrite a later one"));
@@ -41,9 +41,9 @@ void srl_order_follow_table(srl_delivery *delivery, srload_error **warnings)
 static bool has_reason_to_expect_keys(const srl_delivery *delivery)
 {
     const srl_layout *first = &delivery->parts.first_shape->layout;
-    const srl_table *table = delivery->parts.tables->table;
+    const srl_schema *table = srl_table_cache_schema(delivery->parts.tables);
     return first->options.enable_upsert_delete || first->key_count > 0 ||
-           (table != NULL ? table->schema.model != SRL_MODEL_DUPLICATE
+           (table != NULL ? table->model != SRL_MODEL_DUPLICATE
                           : delivery->parts.store->table.read_schema != NULL);
 }
 

@@ -129,8 +129,8 @@ static bool require_later_check(srl_job *job)
 {
     const srl_delivery_parts *parts = &job->delivery->parts;
     srl_monitor_lock(parts->monitor);
-    job->last_check_number = parts->tables->begun_count;
-    bool has_changed = parts->tables->table != job->table;
+    job->last_check_number = srl_table_cache_last_begun(parts->tables);
+    bool has_changed = srl_table_cache_current(parts->tables) != job->table;
     srl_monitor_unlock(parts->monitor);
     return has_changed;
 }
@@ -187,7 +187,7 @@ static srload_status check_stored_rows(srl_job *job, srload_error **err)
 {
     const srl_delivery_parts *parts = &job->delivery->parts;
     srl_monitor_lock(parts->monitor);
-    srl_table *table = srl_table_hold(parts->tables->table);
+    srl_table *table = srl_table_hold(srl_table_cache_current(parts->tables));
     bool is_out_of_order = job->delivery->keeps_order && job->may_overtake;
     srl_monitor_unlock(parts->monitor);
 
@@ -207,8 +207,8 @@ static srload_status check_stored_rows(srl_job *job, srload_error **err)
 /* The caller holds the monitor. */
 static bool may_alter_rows(const srl_table_cache *tables)
 {
-    return tables->table != NULL ? !tables->table->schema.takes_other_fields
-                                 : tables->needs_verification;
+    const srl_schema *table = srl_table_cache_schema(tables);
+    return table != NULL ? !table->takes_other_fields : srl_table_cache_needs_verification(tables);
 }
 
 /* Returns false, with an error, where it must be tried again. */
@@ -216,7 +216,7 @@ static bool try_check(const srl_work_item *work, srl_job *job, srload_error **er
 {
     const srl_delivery_parts *parts = &work->delivery->parts;
     srl_monitor_lock(parts->monitor);
-    srl_check_need need = {.after_number = parts->tables->begun_count};
+    srl_check_need need = {.after_number = srl_table_cache_last_begun(parts->tables)};
     bool is_needed = may_alter_rows(parts->tables);
     srl_monitor_unlock(parts->monitor);
     if (!is_needed) {

@@ -43,7 +43,7 @@ typedef struct check {
 
 /*
  * Only the thread that runs a check changes the cache's table, its digest and its flags, so the
- * functions below read those without the lock.
+ * functions below ask about those without the lock.
  */
 
 static srload_status read_schema(const check *self, srl_schema *schema, srload_error **err)
@@ -67,7 +67,7 @@ static srload_status read_if_changed(const check *self, srl_schema *schema, bool
                                      srload_error **err)
 {
     const srl_table_ops *ops = &self->refresh->store->table;
-    const srl_schema_digest *digest = &self->refresh->cache->digest;
+    const srl_schema_digest *digest = srl_table_cache_digest(self->refresh->cache);
     if (ops->has_same_schema != NULL && digest->source != 0) {
         SRL_TRY(ops->has_same_schema(self->connection, digest, is_same, err));
     }
@@ -158,14 +158,16 @@ static srload_status store_table(check *self, srload_error **err)
     const srl_schema_refresh *refresh = self->refresh;
     srl_table_cache *cache = refresh->cache;
     srl_table *table = self->table;
+    const srl_table *cached = srl_table_cache_current(cache);
+    bool needs_verification = srl_table_cache_needs_verification(cache);
     bool follows_table = srl_shape_set_follows_table(refresh->shapes);
     srload_error *default_mismatch = NULL;
     srl_new_shapes shapes = {0};
-    if (cache->needs_verification) {
+    if (needs_verification) {
         SRL_TRY(verify_declared_schema(self, &default_mismatch, err));
-    } else if (cache->table != NULL && srl_table_equals(cache->table, table)) {
+    } else if (cached != NULL && srl_table_equals(cached, table)) {
         return SRLOAD_OK;
-    } else if (cache->table != NULL && is_less_detailed(&table->schema, &cache->table->schema)) {
+    } else if (cached != NULL && is_less_detailed(&table->schema, &cached->schema)) {
         table->schema.digest = (srl_schema_digest){0}; /* The next check then reads it in full. */
         return SRLOAD_OK;
     } else if (follows_table) {
@@ -175,8 +177,8 @@ static srload_status store_table(check *self, srload_error **err)
     }
 
     srl_monitor_lock(refresh->monitor);
-    if (cache->needs_verification) {
-        srl_error_replace(&cache->default_mismatch, default_mismatch);
+    if (needs_verification) {
+        srl_table_cache_set_default_mismatch(cache, default_mismatch);
     } else if (follows_table) {
         srl_shape_set_replace(refresh->shapes, shapes);
     }
@@ -196,9 +198,9 @@ static srl_check_result run_check(check *self, srload_error **err)
     if (self->table != NULL && (status = store_table(self, err)) != SRLOAD_OK) {
         return status == SRLOAD_ERR_USAGE ? SRL_CHECK_MISMATCH : SRL_CHECK_FAILED;
     }
-    if (self->unreadable != NULL && !cache->is_unreadable) {
+    if (self->unreadable != NULL && !srl_table_cache_is_unreadable(cache)) {
         srl_warn(&self->warnings, srl_error_new("unverified", "%s: %s",
-                                                cache->needs_verification
+                                                srl_table_cache_needs_verification(cache)
                                                     ? "the option schema goes unverified"
                                                     : "a change to the table would go unnoticed",
                                                 self->unreadable->message));
@@ -257,9 +259,8 @@ srl_check_result srl_schema_refresh_check(const srl_schema_refresh *refresh,
 
 void srl_schema_refresh_check_idle(const srl_schema_refresh *refresh, srl_connection *connection)
 {
-    srl_check_need need = {.after_number = refresh->cache->begun_count};
+    srl_check_need need = srl_table_cache_take_idle_check(refresh->cache);
     srload_error *problem = NULL;
-    refresh->cache->idle_check_ms = srl_now_ms();
     srl_monitor_unlock(refresh->monitor);
     srl_schema_refresh_check(refresh, connection, need, &problem);
     srload_error_free(problem);

@@ -9,39 +9,16 @@ srload_status srl_format_open(srl_format *format, const srl_row_format *ops,
     return ops->open(format, config, err);
 }
 
-/* The key of a MAP is given as the name of a JSON member, so it can only be a scalar. */
-static bool has_nested_key(const srl_type *type)
-{
-    for (size_t i = 0; i < type->child_count; i++) {
-        if (has_nested_key(&type->children[i])) {
-            return true;
-        }
-    }
-    return type->kind == SRL_MAP &&
-           (type->children[0].kind == SRL_JSON || srl_type_is_nested(&type->children[0]));
-}
-
-static srload_status check_type(const srl_field *field, srload_error **err)
-{
-    const srl_type *type = field->type;
-    if (has_nested_key(type)) {
-        return srl_refuse_column(
-            field, "the key of a MAP cannot be JSON, an ARRAY, a MAP or a STRUCT", err);
-    }
-    return srl_type_is_nested(type) &&
-                   (srl_type_holds(type, SRL_BITMAP) || srl_type_holds(type, SRL_HLL))
-               ? srl_refuse_column(field, "a load cannot carry BITMAP or HLL inside another type",
-                                   err)
-               : SRLOAD_OK;
-}
-
 srload_status srl_format_plan(srl_format *format, const srl_layout *layout, size_t row_max_bytes,
                               srload_error **err)
 {
     format->layout = layout;
     format->row_max_bytes = row_max_bytes;
     for (size_t i = 0; i < layout->count; i++) {
-        SRL_TRY(check_type(&layout->fields[i], err));
+        const char *problem = srl_type_problem(layout->fields[i].type);
+        if (problem != NULL) {
+            return srl_refuse_column(&layout->fields[i], problem, err);
+        }
     }
     return format->ops->plan != NULL ? format->ops->plan(format, err) : SRLOAD_OK;
 }

@@ -6,7 +6,7 @@
 static bool is_gained(const srl_layout *first, const srl_column *column)
 {
     return first->names.count == 0 && srl_schema_find(&first->schema, column->name) == NULL &&
-           column->generated_from == NULL && column->type.kind < SRL_BITMAP;
+           column->generated_from == NULL && !srl_type_is_sketch(&column->type);
 }
 
 static bool has_gained_columns(const srl_layout *first, const srl_schema *table)

@@ -219,7 +219,7 @@ bool srl_table_diff_init(srl_table_diff *diff, const srl_format *format, unsigne
         return true;
     }
     const srl_layout *layout = format->layout;
-    diff->refuses_all = layout->merge_column != NULL && table->model != SRL_MODEL_PRIMARY &&
+    diff->refuses_all = layout->version_column != NULL && table->model != SRL_MODEL_PRIMARY &&
                         table->model != SRL_MODEL_UNKNOWN;
     diff->refuses_deletes = layout->options.enable_upsert_delete && !takes_deletes(layout, table);
     return find_changes(diff, table) &&

@@ -114,8 +114,8 @@ static srload_status mark_keys(srl_schema *schema, const srl_names *keys, srload
     return SRLOAD_OK;
 }
 
-static srload_status find_merge_column(srl_layout *layout, const srl_names *names,
-                                       srload_error **err)
+static srload_status find_version_column(srl_layout *layout, const srl_names *names,
+                                         srload_error **err)
 {
     if (names->count > 1) {
         return srl_bad_option(err, "merge_condition takes one column");
@@ -125,7 +125,7 @@ static srload_status find_merge_column(srl_layout *layout, const srl_names *name
         SRL_TRY(
             srl_schema_require(&layout->schema, "merge_condition", names->items[0], &column, err));
     }
-    layout->merge_column = column;
+    layout->version_column = column;
     return SRLOAD_OK;
 }
 
@@ -136,7 +136,7 @@ static srload_status read_key_options(srl_layout *layout, srload_error **err)
     srload_status status =
         srl_names_parse("merge_condition", layout->options.merge_condition, &merge, err);
     if (status == SRLOAD_OK) {
-        status = find_merge_column(layout, &merge, err);
+        status = find_version_column(layout, &merge, err);
     }
     srl_names_free(&merge);
     return status;

@@ -65,10 +65,16 @@ typedef struct srl_layout {
     srl_keymap index; /* It finds a field by name, through srl_index_find(). */
     srl_mapping *mappings;
     size_t mapping_count;
-    const srl_column *merge_column; /* The option `merge_condition` names it; or it is NULL. */
-    srl_names names;                /* These are the names in the option `columns`. */
-    srl_names keys;                 /* These come from `primary_key` and srl_layout_add_keys(). */
+    srl_names names; /* These are the names in the option `columns`. */
+    srl_names keys;  /* These come from `primary_key` and srl_layout_add_keys(). */
     srl_zone zone;
+
+    /*
+     * Of two rows with one key, the store keeps the one with the greater value in this column,
+     * whichever comes first. The option `merge_condition` names it, where the driver supports that.
+     * The dialect's check_column says which columns will do. It is NULL without the option.
+     */
+    const srl_column *version_column;
 } srl_layout;
 
 /* This is a value in a row whose name matches none of the layout's fields. */

@@ -45,10 +45,10 @@ srload_status srl_layout_check_table(const srl_layout *layout, const srl_schema 
                                      srload_error **err)
 {
     const srl_row_options *options = &layout->options;
-    const char *key_option = options->enable_upsert_delete  ? "enable_upsert_delete"
-                             : options->partial_update      ? "partial_update"
-                             : layout->merge_column != NULL ? "merge_condition"
-                                                            : NULL;
+    const char *key_option = options->enable_upsert_delete    ? "enable_upsert_delete"
+                             : options->partial_update        ? "partial_update"
+                             : layout->version_column != NULL ? "merge_condition"
+                                                              : NULL;
     if (key_option != NULL && table->model != SRL_MODEL_PRIMARY &&
         table->model != SRL_MODEL_UNKNOWN) {
         return srl_bad_option(err, "%s needs a primary-key table, and this is not one", key_option);

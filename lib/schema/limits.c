@@ -19,13 +19,19 @@ static const member numbers[] = {
     {MEMBER(tick_micros)},   {MEMBER(least_exponent)}, {MEMBER(end_exponent)},
 };
 static const member flags[] = {
-    {MEMBER(is_uuid)},           {MEMBER(is_positional)},
-    {MEMBER(refuses_null)},      {"may_repeat", offsetof(srl_limits, accepts_arrays)},
-    {MEMBER(counts_chars)},      {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
-    {MEMBER(is_padded)},         {MEMBER(is_plain_real)},
-    {MEMBER(is_wall_clock)},     {MEMBER(is_instant)},
-    {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
-    {MEMBER(needs_next_day)},
+    {MEMBER(is_uuid)},
+    {MEMBER(is_positional)},
+    {MEMBER(refuses_null)},
+    {"may_repeat", offsetof(srl_limits, accepts_arrays)},
+    {MEMBER(counts_chars)},
+    {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
+    {MEMBER(is_padded)},
+    {MEMBER(is_plain_real)},
+    {MEMBER(is_wall_clock)},
+    {MEMBER(is_instant)},
+    {MEMBER(refuses_backslash)},
+    {MEMBER(is_flat_json)},
+    {"needs_next_day", offsetof(srl_limits, is_partitioned_by_day)},
 };
 
 static int64_t number_at(const srl_limits *limits, size_t index)
@@ -54,7 +60,7 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
            narrow->is_wall_clock > wide->is_wall_clock || narrow->is_instant > wide->is_instant ||
            narrow->refuses_backslash > wide->refuses_backslash ||
            narrow->is_flat_json > wide->is_flat_json ||
-           narrow->needs_next_day > wide->needs_next_day;
+           narrow->is_partitioned_by_day > wide->is_partitioned_by_day;
 }
 
 void srl_limits_put_json(srl_buf *out, const srl_limits *limits)

@@ -27,8 +27,8 @@ typedef struct srl_limits {
     bool is_instant;    /* A time must have a zone, since the column supplies none. */
     bool refuses_backslash; /* The row format must refuse a backslash in this key of a MAP. */
     bool is_flat_json;      /* The store keeps each member of a JSON object as a typed column. */
-    bool needs_next_day; /* The day after a time must be storable too, as a partition ends there. */
-    char *zone_name;     /* The column holds instants, and reads a wall clock in this zone. */
+    bool is_partitioned_by_day; /* The store makes a partition for each day or part of one. */
+    char *zone_name; /* The column holds instants, and reads a wall clock in this zone. */
     srl_zone zone;
 } srl_limits;
 

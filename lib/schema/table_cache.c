@@ -76,11 +76,51 @@ srload_status srl_table_cache_fill(srl_table_cache *cache, const srl_schema *sch
     return status;
 }
 
+void srl_table_cache_require_verification(srl_table_cache *cache)
+{
+    cache->needs_verification = true;
+}
+
+bool srl_table_cache_needs_verification(const srl_table_cache *cache)
+{
+    return cache->needs_verification;
+}
+
+const srload_error *srl_table_cache_default_mismatch(const srl_table_cache *cache)
+{
+    return cache->default_mismatch;
+}
+
+void srl_table_cache_set_default_mismatch(srl_table_cache *cache, srload_error *mismatch)
+{
+    srl_error_replace(&cache->default_mismatch, mismatch);
+}
+
 void srl_table_cache_replace(srl_table_cache *cache, srl_table *table)
 {
     cache->has_changed = cache->table != NULL;
     srl_table_release(cache->table);
     cache->table = srl_table_hold(table);
+}
+
+bool srl_table_cache_is_checking(const srl_table_cache *cache)
+{
+    return cache->is_running;
+}
+
+bool srl_table_cache_is_unreadable(const srl_table_cache *cache)
+{
+    return cache->is_unreadable;
+}
+
+const srload_error *srl_table_cache_last_error(const srl_table_cache *cache)
+{
+    return cache->last_error;
+}
+
+const srl_schema_digest *srl_table_cache_digest(const srl_table_cache *cache)
+{
+    return &cache->digest;
 }
 
 int64_t srl_table_cache_next_check_ms(const srl_table_cache *cache)
@@ -123,6 +163,12 @@ void srl_table_cache_check_periodically(srl_table_cache *cache)
     }
 }
 
+srl_check_need srl_table_cache_take_idle_check(srl_table_cache *cache)
+{
+    cache->idle_check_ms = srl_now_ms();
+    return (srl_check_need){.after_number = cache->begun_count};
+}
+
 bool srl_table_cache_needs_check(srl_table_cache *cache, srl_check_need need)
 {
     /* This wait ends with the check's requests, which have deadlines and which close interrupts. */
@@ -130,7 +176,7 @@ bool srl_table_cache_needs_check(srl_table_cache *cache, srl_check_need need)
         srl_monitor_wait(cache->monitor, SRL_NEVER);
     }
     int64_t now_ms = srl_now_ms();
-    bool is_met = cache->passed.number > need.after_number &&
+    bool is_met = srl_table_cache_has_passed_after(cache, need.after_number) &&
                   cache->passed.sealed_sequence >= need.sequence &&
                   now_ms - cache->passed_ms < FRESH_MS;
     return !is_met && now_ms >= srl_table_cache_next_check_ms(cache);

@@ -58,6 +58,37 @@ bool srl_type_holds(const srl_type *type, srl_type_kind kind)
     return type->kind == kind;
 }
 
+/* The key of a MAP is given as the name of a JSON member, so it can only be a scalar. */
+static bool has_nested_key(const srl_type *type)
+{
+    for (size_t i = 0; i < type->child_count; i++) {
+        if (has_nested_key(&type->children[i])) {
+            return true;
+        }
+    }
+    return type->kind == SRL_MAP &&
+           (type->children[0].kind == SRL_JSON || srl_type_is_nested(&type->children[0]));
+}
+
+/* An expression fills a whole column, so nothing can fill a sketch that is only a part of one. */
+static bool has_nested_sketch(const srl_type *type)
+{
+    for (size_t i = 0; i < type->child_count; i++) {
+        if (srl_type_is_sketch(&type->children[i]) || has_nested_sketch(&type->children[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *srl_type_problem(const srl_type *type)
+{
+    if (has_nested_key(type)) {
+        return "the key of a MAP cannot be JSON, an ARRAY, a MAP or a STRUCT";
+    }
+    return has_nested_sketch(type) ? "a load cannot carry BITMAP or HLL inside another type" : NULL;
+}
+
 bool srl_type_agrees(const srl_type *a, const srl_type *b)
 {
     if (a->kind == SRL_ANY || b->kind == SRL_ANY) {

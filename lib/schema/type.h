@@ -91,6 +91,9 @@ const char *srl_type_kind_name(srl_type_kind kind);
 /* Whether the type or any part of it is of that kind. */
 bool srl_type_holds(const srl_type *type, srl_type_kind kind);
 
+/* Says why no row can give a value of this type, whatever the store, or returns NULL. */
+const char *srl_type_problem(const srl_type *type);
+
 /* Whether the two can be the same type. What either leaves unknown matches anything. */
 bool srl_type_agrees(const srl_type *a, const srl_type *b);
 

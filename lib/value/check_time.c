@@ -102,7 +102,9 @@ static srload_status check_range(const srl_limits *limits, int64_t micros, srloa
     if (!srl_day_is_storable(srl_floor_div(micros, SRL_MICROS_PER_DAY))) {
         return refuse_range(err);
     }
-    if (limits->needs_next_day && micros < 0 &&
+
+    /* A day's last partition ends on the next day, so the column must be able to hold that too. */
+    if (limits->is_partitioned_by_day && micros < 0 &&
         !srl_day_is_storable(srl_floor_div(micros, SRL_MICROS_PER_DAY) + 1)) {
         return srl_refuse(
             err, "out_of_range",

@@ -143,11 +143,23 @@ START_TEST(a_description_that_is_not_whole_is_refused)
 }
 END_TEST
 
+START_TEST(renamed_limits_keep_their_stored_names)
+{
+    json_t *object =
+        json_loads("{\"may_repeat\":true,\"refuses_nul\":true,\"needs_next_day\":true}", 0, NULL);
+    srl_limits limits = {0};
+    assert_ok(srl_limits_from_json(object, &limits, ERR));
+    ck_assert(limits.accepts_arrays && limits.refuses_zero_byte && limits.is_partitioned_by_day);
+    json_decref(object);
+}
+END_TEST
+
 static void add(TCase *tests)
 {
     tcase_add_test(tests, every_type_survives);
     tcase_add_test(tests, the_deepest_type_survives);
     tcase_add_test(tests, every_trait_of_a_column_and_a_table_survives);
+    tcase_add_test(tests, renamed_limits_keep_their_stored_names);
     add_for_each(tests, a_description_that_is_not_whole_is_refused, damaged);
 }
 

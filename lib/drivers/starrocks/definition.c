@@ -118,7 +118,7 @@ static void limit_partition_column(const char *rest, srl_schema *schema)
     size_t place;
     if (is_short && srl_sql_take(&sql, ",") &&
         srl_index_find(&schema->index, srl_sql_name(&sql), &place)) {
-        schema->columns[place].type.limits.needs_next_day = true;
+        schema->columns[place].type.limits.is_partitioned_by_day = true;
     }
 }
 

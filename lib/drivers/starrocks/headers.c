@@ -194,7 +194,7 @@ srload_status srl_starrocks_put_load_headers(srl_buf *out, const srl_starrocks *
     put_unless_set(starrocks, out, "partial_update",
                    layout->options.partial_update ? "true" : NULL);
     put_unless_set(starrocks, out, "merge_condition",
-                   layout->merge_column != NULL ? layout->merge_column->name : NULL);
+                   layout->version_column != NULL ? layout->version_column->name : NULL);
     SRL_TRY(srl_starrocks_put_columns(out, load, zones, err));
     srl_buf_put_text(out, starrocks->web.headers);
     return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;

@@ -80,9 +80,9 @@ static srload_status check_mapping(const srl_layout *layout, const srl_mapping *
     return SRLOAD_OK;
 }
 
-static const char *problem_with_merge_column(const srl_layout *layout)
+static const char *problem_with_version_column(const srl_layout *layout)
 {
-    const srl_column *column = layout->merge_column;
+    const srl_column *column = layout->version_column;
     size_t place;
     if (column->is_key || srl_type_has_length(&column->type) || column->type.kind >= SRL_JSON) {
         return "merge_condition needs a number, date or time that is not a key";
@@ -106,8 +106,8 @@ static const char *check_column(const srl_layout *layout, const srl_schema *tabl
         return "BITMAP and HLL are filled by an expression; set the option expression.NAME, such "
                "as to_bitmap(NAME), hll_hash(NAME) or hll_empty()";
     }
-    return known != NULL && known == layout->merge_column ? problem_with_merge_column(layout)
-                                                          : NULL;
+    return known != NULL && known == layout->version_column ? problem_with_version_column(layout)
+                                                            : NULL;
 }
 
 /* NaN and infinity do not survive the cast that the server makes for a generated column. */

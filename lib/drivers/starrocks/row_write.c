@@ -234,7 +234,7 @@ srload_status srl_stream_load_write_row(srl_encoder *encoder, const srl_input_ro
 srload_status srl_stream_load_write_delete(srl_encoder *encoder, const srl_input_row *row,
                                            srload_error **err)
 {
-    if (encoder->format->layout->merge_column != NULL) {
+    if (encoder->format->layout->version_column != NULL) {
         return srl_refuse(err, "not_representable",
                           "the server fails a load that has both a delete and a merge_condition");
     }
