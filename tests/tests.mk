@@ -100,9 +100,7 @@ check-slow:
 	$(MAKE) check-destinations check-without-drivers
 	$(MAKE) check-c SANITIZE=address,undefined
 	$(MAKE) check-proxy check-sim check-kills
-	$(MAKE) check-allocations check-threads
-	$(MAKE) check-portable
-	$(MAKE) fuzz
+	$(MAKE) check-allocations check-threads check-portable fuzz
 
 .PHONY: coverage
 coverage:
