@@ -304,7 +304,7 @@ static bool add_fields(writer *self, srl_span row)
             return srl_db_fail_with(self->context, SRL_DB_BAD_ROW, error);
         }
     }
-    if (self->action == SRL_DB_COPY && !self->text.failed) {
+    if (self->action == SRL_DB_COPY && !self->text.failed && self->text.size > 0) {
         self->text.data[self->text.size - 1] = '\n';
     }
     return true;
