@@ -177,9 +177,13 @@ static void open_sinks(void)
         [TRANSACTIONAL] = "transactional=true",
     };
     race.sink_count = race.variant == POOLED ? SINKS_MAX : 1;
+
+    /* After a lost request, a load with bad rows waits this long for that request to arrive. */
+    const char *load_timeout =
+        race.variant == CHANGING ? "load_timeout_ms=5000" : "load_timeout_ms=120000";
     for (int i = 0; i < race.sink_count; i++) {
         race.sinks[i] =
-            open_sink("events", options[race.variant], "buffer_max_bytes=32KiB",
+            open_sink("events", options[race.variant], load_timeout, "buffer_max_bytes=32KiB",
                       "batch_interval_ms=10", "append_timeout_ms=-1", "max_retry_backoff_ms=10");
         take_event(race.sinks[i], 0);
     }
@@ -209,7 +213,7 @@ static void direct_the_race(void)
 }
 
 /* Rows that close rolls back are counted as failed, but are not handed back. */
-static void assert_each_row_has_one_fate(void)
+static void assert_each_row_has_one_outcome(void)
 {
     static int times_stored[KEYS_MAX];
     const json_t *stored = query("SELECT k FROM events");
@@ -218,9 +222,9 @@ static void assert_each_row_has_one_fate(void)
     }
     uint64_t taken_count = 0;
     for (int key = 0; key < KEYS_MAX; key++) {
-        int fate_count = times_stored[key] + race.times_handed_back[key];
-        if (fate_count != race.is_taken[key] &&
-            (fate_count != 0 || race.variant != TRANSACTIONAL)) {
+        int outcome_count = times_stored[key] + race.times_handed_back[key];
+        if (outcome_count != race.is_taken[key] &&
+            (outcome_count != 0 || race.variant != TRANSACTIONAL)) {
             ck_abort_msg("key %d: taken %d, stored %d, handed back %d", key, race.is_taken[key],
                          times_stored[key], race.times_handed_back[key]);
         }
@@ -251,15 +255,15 @@ START_TEST(sixteen_threads_lose_and_double_no_row)
     }
     if (race.variant == TRANSACTIONAL) {
         control_post("/random_faults", "{}");
-        srload_sink *heir = open_sink("events", "transactional=true");
-        assert_ok(srload_sink_commit(heir, race.last_handle, PATIENCE_MS, ERR));
-        finish(heir);
+        srload_sink *successor = open_sink("events", "transactional=true");
+        assert_ok(srload_sink_commit(successor, race.last_handle, PATIENCE_MS, ERR));
+        finish(successor);
     }
 
     ck_assert_int_eq(race.surprise, SRLOAD_OK);
     ck_assert_int_gt(count_faults_played(), 0);
     ck_assert(race.variant != CHANGING || total("rows_failed") > 0);
-    assert_each_row_has_one_fate();
+    assert_each_row_has_one_outcome();
     for (int i = 0; i < race.sink_count; i++) {
         srload_sink_free(race.sinks[i]);
     }
