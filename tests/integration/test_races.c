@@ -86,7 +86,11 @@ static void write_row(srload_sink *sink)
 static void flush_rows(srload_sink *sink)
 {
     is_ok(srload_sink_flush(sink, 20, NULL));
-    is_ok(srload_sink_acknowledge(sink, NULL));
+
+    /* Acknowledged rows may be discarded before a poll, and the bad rows must all come back. */
+    if (race.variant != CHANGING) {
+        is_ok(srload_sink_acknowledge(sink, NULL));
+    }
 }
 
 /* A row whose column was dropped while it was loaded is in doubt, and is stored too. */
