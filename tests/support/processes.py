@@ -18,10 +18,19 @@ class Failure(Exception):
     pass
 
 
+_given_ports: set[int] = set()
+
+
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in held]
+    """Never gives a port twice, since its first user may not have bound it yet."""
+    ports: list[int] = []
+    while len(ports) < count:
+        with socket.create_server((LOOPBACK, 0)) as listener:
+            port = listener.getsockname()[1]
+        if port not in _given_ports:
+            _given_ports.add(port)
+            ports.append(port)
+    return ports
 
 
 class Stage(contextlib.ExitStack):
