@@ -1,4 +1,5 @@
 /* What rows and replies cost in allocations, and where the limits on replies lie. */
+#include "base/os/clock.h"
 #include "base/text/json_tree.h"
 #include "drivers/starrocks/schema_reply.h"
 #include "drivers/starrocks/starrocks.h"
@@ -13,10 +14,14 @@ START_TEST(a_stream_of_large_rows_reuses_its_scratch)
                                &sink, ERR));
     const char *row = repeated("{\"k\": 1, \"v\": \"\\n", "x", 200000, "\"}");
     fail_allocation(0);
+    int64_t started_ms = srl_now_ms();
     for (int i = 0; i < 500; i++) {
         require(srload_sink_append_json(sink, row, strlen(row), NULL) == SRLOAD_OK, "refused");
     }
-    ck_assert_uint_lt(allocation_count(), 50);
+
+    /* The sink frees large scratch once a second, so a slow build makes it again. */
+    size_t seconds = (size_t)(srl_now_ms() - started_ms) / 1000;
+    ck_assert_uint_lt(allocation_count(), 50 * (1 + seconds));
     srload_sink_free(sink);
 }
 END_TEST
