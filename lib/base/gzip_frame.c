@@ -45,10 +45,9 @@ static size_t read_frame(srl_source *source, char *out, size_t max)
     srl_gzip_frame *frame = (srl_gzip_frame *)source;
     size_t size = 0;
     while (size < max) {
-        size_t taken = SRL_MIN(frame->framing.size, max - size);
-        if (taken > 0) {
-            memcpy(out + size, frame->framing.data, taken);
-            frame->framing = (srl_span){frame->framing.data + taken, frame->framing.size - taken};
+        size_t taken = 0;
+        if (frame->framing.size > 0) {
+            taken = srl_span_read(&frame->framing, out + size, max - size);
         } else if (frame->block_bytes_left > 0) {
             taken = frame->inner->read(frame->inner, out + size,
                                        SRL_MIN(frame->block_bytes_left, max - size));

@@ -85,10 +85,7 @@ static size_t read_body(srl_source *source, char *out, size_t max)
     srl_body *body = (srl_body *)source;
     size_t size = 0;
     while (size < max && (body->piece.size > 0 || take_piece(body))) {
-        size_t taken = SRL_MIN(body->piece.size, max - size);
-        memcpy(out + size, body->piece.data, taken);
-        body->piece = (srl_span){body->piece.data + taken, body->piece.size - taken};
-        size += taken;
+        size += srl_span_read(&body->piece, out + size, max - size);
     }
     return size;
 }

@@ -53,10 +53,7 @@ static size_t read_body(srl_source *source, char *out, size_t max)
     srl_request_body *body = (srl_request_body *)source;
     size_t size = 0;
     while (size < max && (body->unread.size > 0 || advance(body))) {
-        size_t taken = SRL_MIN(body->unread.size, max - size);
-        memcpy(out + size, body->unread.data, taken);
-        body->unread = (srl_span){body->unread.data + taken, body->unread.size - taken};
-        size += taken;
+        size += srl_span_read(&body->unread, out + size, max - size);
     }
     return size;
 }

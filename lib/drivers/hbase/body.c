@@ -107,10 +107,7 @@ static size_t read_body(srl_source *source, char *out, size_t max)
             put_row(body, body->next_row++);
             body->unread = srl_buf_span(&body->text);
         }
-        size_t taken = SRL_MIN(body->unread.size, max - size);
-        memcpy(out + size, body->unread.data, taken);
-        body->unread = (srl_span){body->unread.data + taken, body->unread.size - taken};
-        size += taken;
+        size += srl_span_read(&body->unread, out + size, max - size);
     }
     return body->text.failed ? 0 : size;
 }
