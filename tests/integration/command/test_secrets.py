@@ -129,7 +129,10 @@ class Secrets(Case):
 
         def contents():
             paths = [Path(top, name) for top, _, names in os.walk(spool) for name in names]
-            return b"".join(bytes(path) + path.read_bytes() for path in paths)
+            try:
+                return b"".join(bytes(path) + path.read_bytes() for path in paths)
+            except FileNotFoundError:  # The sink has renamed a file since it was listed.
+                return contents()
 
         self.wait_until(lambda: b"12345" in contents())
         self.assertNotIn(b"HIDD", contents())
