@@ -24,10 +24,10 @@ def example(start):
 
 
 def free_base_port():
-    for _ in range(20):
+    """Looks below the ephemeral ports, since other tests' closed connections hold on to those."""
+    for base in range(20000, 32000, 100):
         with contextlib.ExitStack() as stack, contextlib.suppress(OSError):
-            base = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-            for offset in filter(None, OFFSETS.values()):
+            for offset in OFFSETS.values():
                 stack.enter_context(socket.create_server(("127.0.0.1", base + offset)))
             return base
     raise OSError("no free ports")
