@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "append/stage_arrow.h"
 #include "base/text/text.h"
 
 srload_status srl_append_arrow(srl_appender *appender, const struct ArrowSchema *schema,

@@ -3,6 +3,7 @@
 #define SRL_APPEND_ARROW_H
 
 #include "append/appender.h"
+#include "input/arrow_abi.h"
 
 /* Both add the number of rows that the sink has accepted to `*taken`. */
 srload_status srl_append_arrow(srl_appender *appender, const struct ArrowSchema *schema,

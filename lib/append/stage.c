@@ -1,89 +1,13 @@
 #include "append/stage.h"
 
+#include "append/stage_row.h"
 #include "base/alloc.h"
 #include "input/named_row.h"
 
 /* ---- One row -------------------------------------------------------------------------------- */
 
-static srl_encoder *encoder_for(srl_workspace *workspace, const srl_shape *shape)
-{
-    return shape == workspace->current ? &workspace->encoder : &workspace->wide_encoder;
-}
-
-/* Gives the row its key, if the buffer will want that for this row or after an earlier one. */
-static inline void add_key(srl_workspace *workspace, const srload_value *values, srl_row *row)
-{
-    srl_staged *staged = &workspace->staged;
-    if (staged->keyless_count == staged->count &&
-        !srl_buffer_wants_key(workspace->keyed_buffer, row->is_delete)) {
-        staged->keyless_count++;
-    } else if (srl_spell_key(&row->shape->layout, values, &workspace->key)) {
-        row->key = srl_buf_span(&workspace->key);
-    }
-}
-
-/* Stages a row whose bytes are already in place. */
-static inline void push_row(srl_workspace *workspace, srl_row *row, srl_shape *shape,
-                            const srload_value *values, bool is_delete, unsigned traits)
-{
-    row->shape = shape;
-    row->traits = traits;
-    row->is_delete = is_delete;
-    row->key = (srl_span){0};
-    if (workspace->keyed_buffer != NULL) {
-        add_key(workspace, values, row);
-    }
-    workspace->staged.count++;
-}
-
-/*
- * Encodes and stages a row. If it can, the encoder writes it at offset `used` of the staging area.
- */
-static inline srload_status encode(srl_workspace *workspace, srl_row *row, size_t used,
-                                   srl_shape *shape, const srload_value *values, bool is_delete,
-                                   srload_error **err)
-{
-    srl_encoder *encoder = encoder_for(workspace, shape);
-    SRL_TRY(srl_encode_row_at(encoder, workspace->staging + used, workspace->staging_size - used,
-                              values, is_delete, &row->bytes, err));
-    push_row(workspace, row, shape, values, is_delete, encoder->traits);
-    return SRLOAD_OK;
-}
-
-/* Moves bytes to offset `*used` of the staging area, unless they are there. False without room. */
-static inline bool move_to_staging(srl_workspace *workspace, size_t *used, srl_span *bytes)
-{
-    char *end = workspace->staging + *used;
-    if (bytes->data != end) {
-        if (bytes->size > workspace->staging_size - *used) {
-            return false;
-        }
-        bytes->data = memcpy(end, bytes->data, bytes->size);
-    }
-    *used += bytes->size;
-    return true;
-}
-
-/*
- * Moves a staged row out of the buffers that the next row will reuse. Returns whether another may
- * follow it in this pass.
- */
-static inline bool keep_row(srl_workspace *workspace, size_t *used, srl_row *row)
-{
-    return move_to_staging(workspace, used, &row->bytes) &&
-           (row->key.data == NULL || move_to_staging(workspace, used, &row->key));
-}
-
-/* Keeps one of many rows, and returns whether the fast path still has room for another like it. */
-static inline bool has_room_after(srl_workspace *workspace, size_t *used, srl_row *row)
-{
-    size_t room_bytes = row->shape->format.fast_path.room_bytes;
-    size_t wanted = row->bytes.size + (room_bytes != SIZE_MAX ? room_bytes : 0);
-    return keep_row(workspace, used, row) && workspace->staging_size - *used >= wanted;
-}
-
-/* Chooses between the two shapes of a table that has gained columns. */
-SRL_OUT_OF_LINE static srl_shape *choose_shape(srl_workspace *workspace, const srload_value *values)
+SRL_OUT_OF_LINE srl_shape *srl_stage_choose_shape(srl_workspace *workspace,
+                                                  const srload_value *values)
 {
     const srl_layout *narrow = &workspace->current->layout;
     const srl_layout *wide = &workspace->widest->layout;
@@ -104,14 +28,7 @@ SRL_OUT_OF_LINE static srl_shape *choose_shape(srl_workspace *workspace, const s
     return has_gained_value || workspace->pads_rows ? workspace->widest : workspace->current;
 }
 
-/* Returns the shape for values that were matched by name to the fields of the widest. */
-static inline srl_shape *shape_for(srl_workspace *workspace, const srload_value *values)
-{
-    return workspace->widest == workspace->current ? workspace->current
-                                                   : choose_shape(workspace, values);
-}
-
-SRL_RARE static srload_status fail_without_columns(const srl_layout *layout, srload_error **err)
+srload_status srl_stage_fail_without_columns(const srl_layout *layout, srload_error **err)
 {
     return srl_bad_argument(
         err, "%s",
@@ -132,7 +49,7 @@ static inline srload_status check_values(const srl_layout *layout, const srl_val
 {
     SRL_TRY(check_not_null(given->values, given->count, err));
     if (layout->count == 0) {
-        return fail_without_columns(layout, err);
+        return srl_stage_fail_without_columns(layout, err);
     }
     if (is_delete && !layout->options.enable_upsert_delete) {
         return srl_bad_argument(err, "a delete needs the option enable_upsert_delete");
@@ -200,7 +117,7 @@ static srload_status check_takes_names(const srl_workspace *workspace, srload_er
     const srl_layout *layout = &workspace->current->layout;
     return layout->count > 0 || layout->schema.takes_other_fields
                ? SRLOAD_OK
-               : fail_without_columns(layout, err);
+               : srl_stage_fail_without_columns(layout, err);
 }
 
 /* Stages the row that the workspace's reader of named fields has just read. */
@@ -333,62 +250,4 @@ srload_status srl_stage_change(srl_workspace *workspace, void *input, size_t fir
     return change->moves_key && first == 0
                ? encode_moved_row(workspace, err)
                : encode_image(workspace, 0, change->values, change->action == SRL_CDC_DELETE, err);
-}
-
-/* ---- Arrow ---------------------------------------------------------------------------------- */
-
-void srl_arrow_input_free(srl_arrow_input *input)
-{
-    srl_arrow_rows_free(&input->reader);
-    srl_shape_release(input->shape);
-    *input = (srl_arrow_input){.schema = input->schema, .batch = input->batch};
-}
-
-static srload_status match_columns(srl_arrow_input *input, srl_shape *shape, srload_error **err)
-{
-    srl_arrow_input_free(input);
-    if (shape->layout.count == 0) {
-        return fail_without_columns(&shape->layout, err);
-    }
-    input->reader.layout = &shape->layout;
-    input->reader.row_max_bytes = shape->format.row_max_bytes;
-    SRL_TRY(srl_arrow_rows_init(&input->reader, input->schema, input->batch, err));
-    input->shape = srl_shape_hold(shape);
-    return SRLOAD_OK;
-}
-
-SRL_FLAT srload_status srl_stage_arrow(srl_workspace *workspace, void *input, size_t first,
-                                       srload_error **err)
-{
-    srl_arrow_input *arrow = input;
-    srl_arrow_rows *reader = &arrow->reader;
-    if (arrow->shape != workspace->widest) {
-        SRL_TRY(match_columns(arrow, workspace->widest, err));
-    }
-    size_t row_count = (size_t)arrow->batch->length;
-    if (first == row_count) {
-        return SRLOAD_OK;
-    }
-    workspace->staged.dropped = reader->dropped.size > 0 ? &reader->dropped : NULL;
-    if (first >= arrow->chunk_end) {
-        size_t count;
-        SRL_TRY(srl_arrow_rows_read(reader, (int64_t)first, &count, err));
-        arrow->chunk_first = first;
-        arrow->chunk_end = first + count;
-    }
-    _Static_assert(SRL_ARROW_CHUNK_ROWS <= SRL_STAGED_ROWS_MAX, "a chunk must fit a workspace");
-    size_t field_count = reader->layout->count;
-    const srload_value *values = reader->values + (first - arrow->chunk_first) * field_count;
-    const bool *is_delete = reader->deletes + (first - arrow->chunk_first);
-    srl_row *row = workspace->rows;
-    const srl_row *last = row + (arrow->chunk_end - first) - 1;
-    for (size_t used = 0;; row++, values += field_count, is_delete++) {
-        SRL_TRY(
-            encode(workspace, row, used, shape_for(workspace, values), values, *is_delete, err));
-        if (row == last || !has_room_after(workspace, &used, row)) {
-            break;
-        }
-    }
-    workspace->staged.has_more = first + workspace->staged.count < row_count;
-    return SRLOAD_OK;
 }

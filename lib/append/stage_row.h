@@ -1,0 +1,96 @@
+/* Encodes one row of values into a workspace. Only the stages (stage.h) include this file. */
+#ifndef SRL_STAGE_ROW_H
+#define SRL_STAGE_ROW_H
+
+#include "append/workspace.h"
+
+static inline srl_encoder *encoder_for(srl_workspace *workspace, const srl_shape *shape)
+{
+    return shape == workspace->current ? &workspace->encoder : &workspace->wide_encoder;
+}
+
+/* Gives the row its key, if the buffer will want that for this row or after an earlier one. */
+static inline void add_key(srl_workspace *workspace, const srload_value *values, srl_row *row)
+{
+    srl_staged *staged = &workspace->staged;
+    if (staged->keyless_count == staged->count &&
+        !srl_buffer_wants_key(workspace->keyed_buffer, row->is_delete)) {
+        staged->keyless_count++;
+    } else if (srl_spell_key(&row->shape->layout, values, &workspace->key)) {
+        row->key = srl_buf_span(&workspace->key);
+    }
+}
+
+/* Stages a row whose bytes are already in place. */
+static inline void push_row(srl_workspace *workspace, srl_row *row, srl_shape *shape,
+                            const srload_value *values, bool is_delete, unsigned traits)
+{
+    row->shape = shape;
+    row->traits = traits;
+    row->is_delete = is_delete;
+    row->key = (srl_span){0};
+    if (workspace->keyed_buffer != NULL) {
+        add_key(workspace, values, row);
+    }
+    workspace->staged.count++;
+}
+
+/*
+ * Encodes and stages a row. If it can, the encoder writes it at offset `used` of the staging area.
+ */
+static inline srload_status encode(srl_workspace *workspace, srl_row *row, size_t used,
+                                   srl_shape *shape, const srload_value *values, bool is_delete,
+                                   srload_error **err)
+{
+    srl_encoder *encoder = encoder_for(workspace, shape);
+    SRL_TRY(srl_encode_row_at(encoder, workspace->staging + used, workspace->staging_size - used,
+                              values, is_delete, &row->bytes, err));
+    push_row(workspace, row, shape, values, is_delete, encoder->traits);
+    return SRLOAD_OK;
+}
+
+/* Moves bytes to offset `*used` of the staging area, unless they are there. False without room. */
+static inline bool move_to_staging(srl_workspace *workspace, size_t *used, srl_span *bytes)
+{
+    char *end = workspace->staging + *used;
+    if (bytes->data != end) {
+        if (bytes->size > workspace->staging_size - *used) {
+            return false;
+        }
+        bytes->data = memcpy(end, bytes->data, bytes->size);
+    }
+    *used += bytes->size;
+    return true;
+}
+
+/*
+ * Moves a staged row out of the buffers that the next row will reuse. Returns whether another may
+ * follow it in this pass.
+ */
+static inline bool keep_row(srl_workspace *workspace, size_t *used, srl_row *row)
+{
+    return move_to_staging(workspace, used, &row->bytes) &&
+           (row->key.data == NULL || move_to_staging(workspace, used, &row->key));
+}
+
+/* Keeps one of many rows, and returns whether the fast path still has room for another like it. */
+static inline bool has_room_after(srl_workspace *workspace, size_t *used, srl_row *row)
+{
+    size_t room_bytes = row->shape->format.fast_path.room_bytes;
+    size_t wanted = row->bytes.size + (room_bytes != SIZE_MAX ? room_bytes : 0);
+    return keep_row(workspace, used, row) && workspace->staging_size - *used >= wanted;
+}
+
+/* Chooses between the two shapes of a table that has gained columns. */
+srl_shape *srl_stage_choose_shape(srl_workspace *workspace, const srload_value *values);
+
+/* Returns the shape for values that were matched by name to the fields of the widest. */
+static inline srl_shape *shape_for(srl_workspace *workspace, const srload_value *values)
+{
+    return workspace->widest == workspace->current ? workspace->current
+                                                   : srl_stage_choose_shape(workspace, values);
+}
+
+SRL_RARE srload_status srl_stage_fail_without_columns(const srl_layout *layout, srload_error **err);
+
+#endif
