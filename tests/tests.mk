@@ -95,7 +95,7 @@ check-slow:
 	$(MAKE) check-standin check-recordings check-checkpoints check-consume check-cpp check-bench
 	$(MAKE) check-package check-abi check-consumers
 	$(MAKE) check-python check-go
-	$(MAKE) check-edges check-routine-load check-arrow
+	$(MAKE) check-edges check-routine-load check-arrow check-bench-peers
 	$(MAKE) check-cdc
 	$(MAKE) check-destinations check-without-drivers
 	$(MAKE) check-c SANITIZE=address,undefined

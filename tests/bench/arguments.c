@@ -18,7 +18,7 @@ static uint64_t parse_count(const char *text, long long max)
     return (uint64_t)count;
 }
 
-plan parse_arguments(int argc, char **argv, plan defaults, void (*list_names)(void))
+plan parse_arguments(int argc, char **argv, plan defaults)
 {
     static const struct option options[] = {{"rows", required_argument, NULL, 'n'},
                                             {"repeats", required_argument, NULL, 'r'},
@@ -33,14 +33,11 @@ plan parse_arguments(int argc, char **argv, plan defaults, void (*list_names)(vo
             chosen.repeats = parse_count(optarg, REPEATS_MAX);
         }
     }
-    if (option == -1 && (list_names != NULL || optind == argc)) {
+    if (option == -1 && optind == argc) {
         return chosen;
     }
-    printf("usage: %s [--rows N] [--repeats N]%s\nBy default %" PRIu64 " rows and %" PRIu64
+    printf("usage: %s [--rows N] [--repeats N]\nBy default %" PRIu64 " rows and %" PRIu64
            " repeats.\n",
-           argv[0], list_names != NULL ? " [NAME...]" : "", defaults.rows, defaults.repeats);
-    if (list_names != NULL) {
-        list_names();
-    }
+           argv[0], defaults.rows, defaults.repeats);
     exit(option == 'h' ? EXIT_SUCCESS : EXIT_FAILURE);
 }

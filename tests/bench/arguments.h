@@ -8,10 +8,7 @@ typedef struct plan {
     uint64_t rows, repeats;
 } plan;
 
-/*
- * Takes --rows and --repeats, and exits on any other option. Names are allowed only where there is
- * a `list_names` for the usage; they start at argv[optind].
- */
-plan parse_arguments(int argc, char **argv, plan defaults, void (*list_names)(void));
+/* Takes --rows and --repeats, and exits on any other argument. */
+plan parse_arguments(int argc, char **argv, plan defaults);
 
 #endif

@@ -7,16 +7,6 @@
 
 #include "workload.h"
 
-/* The default of buffer_max_bytes, in which the memory target is stated. */
-enum {
-    BUFFER_MAX_MIB = 128
-};
-
-typedef enum wire_format {
-    FORMAT_JSON,
-    FORMAT_CSV,
-} wire_format;
-
 /* Of one append, with one reading of the clock in it; and of that reading alone. */
 typedef struct latency {
     double median_ns, tail_ns, clock_ns;
@@ -30,35 +20,23 @@ typedef struct job {
 } job;
 
 typedef struct contender {
-    const char *name, *description;
+    const char *name;
     const workload *load;
-    wire_format format;
+    const char *format;           /* NULL leaves the choice to the sink. */
     void (*run)(const job *);     /* Returns once every row is committed. */
     void (*prepare)(const job *); /* Before the clock starts. May be NULL. */
     double rows_factor;           /* Times the rows that were asked for; 0 stands for 1. */
-    uint64_t repeats_max;         /* 0 for no limit. */
     int commit_delay_ms, link_mbit;
     const char *option, *value; /* One option of the sink, or NULL. */
-    bool has_spool, sends_nothing;
+    bool has_spool, is_dry_run;
 } contender;
 
-/* Those of `make bench`. */
-extern const contender contenders[];
-extern const size_t contender_count;
-
-void prepare_ready_bodies(const job *work);
-void send_ready_bodies(const job *work);
-void write_and_send_bodies(const job *work);
-
 void append_typed_rows(const job *work);
-void append_from_four_threads(const job *work);
+void append_from_two_threads(const job *work);
 void append_many_rows(const job *work);
 void time_each_append(const job *work);
 
 void prepare_json_rows(const job *work);
 void append_json_rows(const job *work);
-
-void prepare_arrow_batch(const job *work);
-void append_arrow_batches(const job *work);
 
 #endif

@@ -34,8 +34,7 @@ static void run_here(job work, figures *out)
     out->peak_mib = peak_resident_mib();
 }
 
-/* So that the CPU time and the peak of memory are this run's alone. */
-static figures run_in_child(job work)
+figures run_in_child(job work)
 {
     figures *shared = shared_memory(sizeof *shared);
     pid_t child = fork_named(work.who->name);
@@ -60,7 +59,7 @@ void measure(const contender *who, uint64_t rows, const char *fe_address, series
     server_expect(who->load, who->commit_delay_ms, who->link_mbit);
     figures result = run_in_child((job){.who = who, .fe_address = fe_address, .rows = rows});
     totals counted = server_take_totals();
-    if (counted.rows != (who->sends_nothing ? 0 : rows)) {
+    if (counted.rows != (who->is_dry_run ? 0 : rows)) {
         errx(EXIT_FAILURE, "%s had %" PRIu64 " rows to send, but the server counted %" PRIu64,
              who->name, rows, counted.rows);
     }

@@ -15,16 +15,18 @@ typedef struct figures {
     latency timed;
 } figures;
 
-/* Empty for a contender that was not chosen. */
 typedef struct series {
     size_t count;
     figures runs[REPEATS_MAX];
 } series;
 
+/* Runs in a new process, so that the CPU time and the peak of memory are this run's alone. */
+figures run_in_child(job work);
+
 /* Adds a run. Exits if the contender fails, or if the server did not get exactly its rows. */
 void measure(const contender *who, uint64_t rows, const char *fe_address, series *all);
 
-/* The median of the times, but the worst of the memory, since that target is a limit. */
+/* The median of the times, but the worst of the memory, since that is held to a limit. */
 figures summarize(const series *all);
 
 double million_rows_per_s(const figures *summary);

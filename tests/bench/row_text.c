@@ -1,13 +1,10 @@
 #include "row_text.h"
 
-#include <err.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-
-#include "wiki_edits.h"
 
 typedef struct time_text {
     char text[sizeof "2015-09-12 00:00:00"];
@@ -21,81 +18,63 @@ static time_text format_time(time_t time_s)
     return out;
 }
 
-static json_t *json_of(const srload_value *value)
+static size_t write_datetime(char *out, int64_t time_us)
+{
+    time_text whole = format_time(time_us / 1000000);
+    int fraction_us = (int)(time_us % 1000000);
+    if (fraction_us == 0) {
+        return (size_t)sprintf(out, "\"%s\"", whole.text);
+    }
+    return (size_t)sprintf(out, "\"%s.%06d\"", whole.text, fraction_us);
+}
+
+/* Programs print a double with no more digits than it needs. */
+static size_t write_double(char *out, double number)
+{
+    int size = 0;
+    for (int digits = 15; size == 0 || strtod(out, NULL) != number; digits++) {
+        size = sprintf(out, "%.*g", digits, number);
+    }
+    return (size_t)size;
+}
+
+static size_t write_string(char *out, size_t room, const srload_value *value)
+{
+    json_t *string = json_stringn(value->as.ptr, value->size);
+    size_t size = json_dumpb(string, out, room, JSON_ENCODE_ANY);
+    json_decref(string);
+    return size;
+}
+
+static size_t write_value(char *out, size_t room, const srload_value *value)
 {
     switch (value->kind) {
     case SRLOAD_KIND_NULL:
-        return json_null();
+        return (size_t)sprintf(out, "null");
     case SRLOAD_KIND_BOOL:
+        return (size_t)sprintf(out, "%s", value->as.i64 != 0 ? "true" : "false");
     case SRLOAD_KIND_INT:
-        return json_integer(value->as.i64);
+        return (size_t)sprintf(out, "%" PRId64, value->as.i64);
     case SRLOAD_KIND_DOUBLE:
-        return json_real(value->as.f64);
+        return write_double(out, value->as.f64);
     case SRLOAD_KIND_DATE:
-        return json_stringn(format_time(value->as.i64 * 86400).text, strlen("2015-09-12"));
+        return (size_t)sprintf(out, "\"%.10s\"", format_time(value->as.i64 * 86400).text);
     case SRLOAD_KIND_DATETIME:
-        return json_string(format_time(value->as.i64 / 1000000).text);
+        return write_datetime(out, value->as.i64);
     default:
-        return json_stringn(value->as.ptr, value->size);
+        return write_string(out, room, value);
     }
 }
 
-/* This is the jansson loop's work for each row, written as its manual suggests. */
 size_t write_json_row(char *out, const workload *load, uint64_t index)
 {
     srload_value values[COLUMNS_MAX];
     workload_row(load, index, values);
-    json_t *row = json_object();
-    for (size_t i = 0; i < load->column_count; i++) {
-        json_object_set_new(row, columns[i].name, json_of(&values[i]));
-    }
-    size_t size = json_dumpb(row, out, ROW_MAX_BYTES, JSON_COMPACT);
-    if (size == 0 || size > ROW_MAX_BYTES || json_object_size(row) != load->column_count) {
-        errx(EXIT_FAILURE, "jansson could not write a row");
-    }
-    json_decref(row);
-    return size;
-}
-
-static int write_csv_value(char *out, const srload_value *value)
-{
-    switch (value->kind) {
-    case SRLOAD_KIND_NULL:
-        return sprintf(out, "\\N");
-    case SRLOAD_KIND_BOOL:
-    case SRLOAD_KIND_INT:
-        return sprintf(out, "%" PRId64, value->as.i64);
-    case SRLOAD_KIND_DOUBLE:
-        return sprintf(out, "%.17g", value->as.f64);
-    case SRLOAD_KIND_DATE:
-        return sprintf(out, "%.10s", format_time(value->as.i64 * 86400).text);
-    case SRLOAD_KIND_DATETIME:
-        return sprintf(out, "%s", format_time(value->as.i64 / 1000000).text);
-    default:
-        return sprintf(out, "%.*s", (int)value->size, (const char *)value->as.ptr);
-    }
-}
-
-/* The snprintf loop's work for each row: one call, which neither checks nor escapes. */
-static size_t write_csv_edit(char *out, const wiki_edit *edit)
-{
-    return (size_t)snprintf(out, ROW_MAX_BYTES, "%s\1%s\1%s\1%d\1%d\1%d\1%d\1%d\1%d\1%d\1%d",
-                            format_time(edit->time_s).text, edit->channel, edit->user,
-                            edit->is_anonymous, edit->is_minor, edit->is_new, edit->is_robot,
-                            edit->is_unpatrolled, edit->delta, edit->added, edit->deleted);
-}
-
-size_t write_csv_row(char *out, const workload *load, uint64_t index)
-{
-    if (load == &wiki_workload) {
-        return write_csv_edit(out, wiki_edit_at(index));
-    }
-    srload_value values[COLUMNS_MAX];
-    workload_row(load, index, values);
     size_t size = 0;
     for (size_t i = 0; i < load->column_count; i++) {
-        size += (size_t)write_csv_value(out + size, &values[i]);
-        out[size++] = '\1';
+        size += (size_t)sprintf(out + size, "%c\"%s\":", i == 0 ? '{' : ',', columns[i].name);
+        size += write_value(out + size, ROW_MAX_BYTES - size, &values[i]);
     }
-    return size - 1;
+    out[size++] = '}';
+    return size;
 }

@@ -89,6 +89,8 @@ static bool read_body(int peer, size_t size, char *kept, uint8_t row_end, uint64
         }
         if (kept == NULL) {
             *rows += count_byte(piece, (size_t)got, row_end);
+            /* The last line of CSV need not end in a line break. */
+            *rows += row_end == '\n' && at + (size_t)got == size && piece[got - 1] != '\n';
         }
         if (self->link_mbit > 0) {
             wait_for_link((size_t)got);
@@ -109,6 +111,15 @@ static const codec *codec_of(const http_request *request)
     return NULL;
 }
 
+/* No value of any workload holds one of these bytes, so counting them counts the rows. */
+static uint8_t row_end_of(const http_request *request)
+{
+    if (http_has_header(request, "format: json")) {
+        return '}';
+    }
+    return http_has_header(request, "row_delimiter: \\x02") ? '\x02' : '\n';
+}
+
 /* Takes `amount` from a store of `limit`, and returns where it starts. */
 static size_t claim(_Atomic size_t *used, size_t amount, size_t limit)
 {
@@ -122,8 +133,7 @@ static size_t claim(_Atomic size_t *used, size_t amount, size_t limit)
 /* False if the client left before the end of its body. */
 static bool take_load(int peer, const http_request *request)
 {
-    /* No workload holds either byte, so each marks the end of a row. */
-    uint8_t row_end = http_has_header(request, "format: json") ? '}' : '\x02';
+    uint8_t row_end = row_end_of(request);
     const codec *kind = codec_of(request);
     size_t size = request->body_bytes;
     char *kept =

@@ -52,8 +52,11 @@ srload_sink *open_sink(const job *work)
     must(srload_config_set(config, "url", work->fe_address, &last_error));
     must(srload_config_set(config, "database", "wiki", &last_error));
     must(srload_config_set(config, "table", "edits", &last_error));
-    if (work->who->format == FORMAT_CSV) {
-        must(srload_config_set(config, "format", "csv", &last_error));
+    if (work->who->format != NULL) {
+        must(srload_config_set(config, "format", work->who->format, &last_error));
+    }
+    if (work->who->is_dry_run) {
+        must(srload_config_set(config, "dry_run", "true", &last_error));
     }
     if (work->who->option != NULL) {
         must(srload_config_set(config, work->who->option, work->who->value, &last_error));

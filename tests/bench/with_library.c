@@ -9,7 +9,7 @@
 #include "sink.h"
 
 enum {
-    THREAD_COUNT = 4,
+    THREAD_COUNT = 2,
     ROWS_PER_CALL = 256,
 };
 
@@ -37,7 +37,7 @@ void append_typed_rows(const job *work)
     close_sink(all.sink);
 }
 
-void append_from_four_threads(const job *work)
+void append_from_two_threads(const job *work)
 {
     srload_sink *sink = open_sink(work);
     share shares[THREAD_COUNT];

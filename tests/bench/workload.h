@@ -15,6 +15,7 @@ typedef struct column {
     char name[24];
     const char *type;
     int size, scale; /* The size is a length, or a precision. */
+    bool has_nulls;
 } column;
 
 typedef struct workload {
@@ -25,7 +26,10 @@ typedef struct workload {
     bool is_keyed;                                        /* By its first column. */
 } workload;
 
-extern const workload wiki_workload, wide_workload, logs_workload, sparse_workload;
+extern const workload wiki_workload;
+
+/* Takes wiki, orders, wide or logs, and exits on any other name. */
+const workload *workload_named(const char *name);
 
 /* The workload of this process, once workload_generate() has made its rows. */
 extern column columns[COLUMNS_MAX];

@@ -26,12 +26,12 @@ typedef struct way {
 static way ways[WAYS_MAX];
 static size_t way_count;
 
-static void add_ways(const char *name, wire_format format)
+static void add_ways(const char *format)
 {
     way *plain = &ways[way_count++];
     plain->plain = plain;
     plain->who = (contender){
-        name,           .load = &wiki_workload, format, append_typed_rows, .option = "compression",
+        format,         .load = &wiki_workload, format, append_typed_rows, .option = "compression",
         .value = "none"};
     for (const codec *kind = codecs; kind->name != NULL; kind++) {
         ways[way_count] = *plain;
@@ -84,9 +84,9 @@ static void print_table(void)
 
 int main(int argc, char **argv)
 {
-    plan chosen = parse_arguments(argc, argv, (plan){5000000, 3}, NULL);
-    add_ways("json", FORMAT_JSON);
-    add_ways("csv", FORMAT_CSV);
+    plan chosen = parse_arguments(argc, argv, (plan){5000000, 3});
+    add_ways("json");
+    add_ways("csv");
     printf("Wiki edits by append_row. The server decodes each body after the clock has stopped.\n"
            "With no limit, times are the median of %d; each link is tried once.\n\n",
            (int)chosen.repeats);

@@ -1,5 +1,4 @@
-/* Change events of each shape: applied and loaded by the library, and merely parsed by jansson. */
-#include <err.h>
+/* How quickly the library applies and loads change events of each shape. */
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,9 +10,7 @@
 #include "bench/sink.h"
 
 enum {
-    EVENT_COUNT = 8192,
-    TARGET_TIMES_JANSSON = 5,
-    JANSSON_SHARE = 10, /* It gets a tenth of the events. */
+    EVENT_COUNT = 8192
 };
 
 static struct {
@@ -102,18 +99,6 @@ static double make_events(json_t *(*make)(uint64_t))
     return (double)bytes / EVENT_COUNT;
 }
 
-static void parse_events(const job *work)
-{
-    for (uint64_t i = 0; i < work->rows; i++) {
-        json_t *event =
-            json_loadb(events[i % EVENT_COUNT].text, events[i % EVENT_COUNT].size, 0, NULL);
-        if (event == NULL) {
-            errx(EXIT_FAILURE, "jansson could not parse an event");
-        }
-        json_decref(event);
-    }
-}
-
 static void apply_events(const job *work)
 {
     srload_sink *sink = open_sink(work);
@@ -124,39 +109,31 @@ static void apply_events(const job *work)
     close_sink(sink);
 }
 
-static void compare(const char *shape, json_t *(*make)(uint64_t), plan chosen,
-                    const char *fe_address)
+static void time_shape(const char *shape, json_t *(*make)(uint64_t), plan chosen,
+                       const char *fe_address)
 {
     workload keyed = wiki_workload;
     keyed.is_keyed = true;
     const contender library = {"debezium", .load = &keyed, .run = apply_events,
                                .option = "enable_upsert_delete", .value = "true"};
-    const contender jansson = {"jansson", .load = &keyed, .run = parse_events,
-                               .rows_factor = 1.0 / JANSSON_SHARE, .sends_nothing = true};
-    series applied = {0}, parsed = {0};
+    series applied = {0};
     double bytes = make_events(make);
     for (uint64_t round = 0; round < chosen.repeats; round++) {
         measure(&library, chosen.rows, fe_address, &applied);
-        measure(&jansson, chosen.rows, fe_address, &parsed);
     }
-    figures own = summarize(&applied), rival = summarize(&parsed);
-    double ratio = million_rows_per_s(&own) / million_rows_per_s(&rival);
-    printf("%-16s %5.0f bytes: %.2f million events/s, %4.1f times jansson (%4.1f by CPU time). "
-           "Target %d: %s.\n",
-           shape, bytes, million_rows_per_s(&own), ratio,
-           cpu_s_per_million(&rival) / cpu_s_per_million(&own), TARGET_TIMES_JANSSON,
-           ratio >= TARGET_TIMES_JANSSON ? "met" : "MISSED");
-    fflush(stdout); /* Or each child would print it again. */
+    figures own = summarize(&applied);
+    printf("%-16s %5.0f bytes: %.2f million events/s, %.2f CPU s a million\n", shape, bytes,
+           million_rows_per_s(&own), cpu_s_per_million(&own));
 }
 
 int main(int argc, char **argv)
 {
-    plan chosen = parse_arguments(argc, argv, (plan){1000000, 5}, NULL);
+    plan chosen = parse_arguments(argc, argv, (plan){1000000, 5});
     const char *fe_address = server_start();
     workload_generate(&wiki_workload);
-    compare("flattened", flat_event, chosen, fe_address);
-    compare("envelope", envelope, chosen, fe_address);
-    compare("with its schema", wrapped_envelope, chosen, fe_address);
+    time_shape("flattened", flat_event, chosen, fe_address);
+    time_shape("envelope", envelope, chosen, fe_address);
+    time_shape("with its schema", wrapped_envelope, chosen, fe_address);
     server_stop();
     return EXIT_SUCCESS;
 }

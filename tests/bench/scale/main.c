@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "bench/arguments.h"
-#include "bench/report.h"
+#include "bench/measure.h"
 #include "bench/server.h"
 #include "wiki_edits.h"
 
@@ -49,9 +49,8 @@ static srload_value stretched_value(size_t row, size_t place)
 }
 
 static const contender ways[] = {
-    {"typed-json", .load = &stretched, FORMAT_JSON, append_typed_rows},
-    {"typed-csv", .load = &stretched, FORMAT_CSV, append_typed_rows},
-    {"append-json", .load = &stretched, FORMAT_JSON, append_json_rows, prepare_json_rows},
+    {"append_row", &stretched, .run = append_typed_rows},
+    {"append_json", &stretched, .run = append_json_rows, .prepare = prepare_json_rows},
 };
 
 enum {
@@ -83,9 +82,21 @@ static void print_way(const contender *way, const series results[STRETCH_COUNT])
     }
 }
 
+static void print_latency(void)
+{
+    const contender timed = {"latency", &wiki_workload, .run = time_each_append};
+    series all = {0};
+    for (uint64_t round = 0; round < chosen.repeats; round++) {
+        measure(&timed, chosen.rows * SCALE, fe_address, &all);
+    }
+    latency own = summarize(&all).timed;
+    printf("\nOne append_row takes %.0f ns at the median, and %.0f ns at the 99.9th percentile.\n",
+           own.median_ns - own.clock_ns, own.tail_ns - own.clock_ns);
+}
+
 int main(int argc, char **argv)
 {
-    chosen = parse_arguments(argc, argv, (plan){500000, 3}, NULL);
+    chosen = parse_arguments(argc, argv, (plan){500000, 3});
     fe_address = server_start();
 
     /* In turn, so that a busy spell of the machine falls on all alike. */
@@ -107,11 +118,14 @@ int main(int argc, char **argv)
     printf("\nWith a commit that takes a second, so that the buffer fills:\n");
     contender held_up = ways[0];
     held_up.commit_delay_ms = 1000;
+    held_up.rows_factor = 2;
     for (int i = 1; i < STRETCH_COUNT; i++) {
         series once = {0};
         run(&held_up, &stretches[i], results[0][0].runs, &once);
-        judge_memory(stretches[i].name, once.runs, true);
+        printf("%-13s peaks at %.1f MiB, of which %.1f were resident before open\n",
+               stretches[i].name, once.runs[0].peak_mib, once.runs[0].start_mib);
     }
+    print_latency();
     server_stop();
     return EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 /*
- * The discarding server alone, for measuring another client. It prints the FE's address, answers
- * each line of its input with the totals since the last, and ends with its input.
+ * The discarding server alone: `bench-server [TABLE]`. It prints the FE's address, answers each
+ * line of its input with the totals since the last, and ends with its input.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,10 +8,11 @@
 
 #include "bench/server.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
+    const workload *load = workload_named(argc > 1 ? argv[1] : "wiki");
     const char *fe_address = server_start();
-    server_expect(&wiki_workload, 0, 0);
+    server_expect(load, 0, 0);
     setlinebuf(stdout);
     printf("%s\n", fe_address);
     for (int letter; (letter = getchar()) != EOF;) {

@@ -1,0 +1,1 @@
+"""libsrload beside the fastest things that a user could write instead: `make bench`."""
