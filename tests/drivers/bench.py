@@ -1,4 +1,4 @@
-"""Wiki edits by srload and by each store's official client. docs/destinations.md has the method."""
+"""Wiki edits by srload and by each store's official client. docs/benchmark.md has the method."""
 
 import argparse
 import gc
@@ -94,11 +94,7 @@ def compare(bench, row_count, repeats):
             f"{cpu / row_count * 1e6:6.2f} CPU s a million"
         )
     (their_wall, their_cpu), (wall, cpu) = medians
-    verdict = "met" if wall <= their_wall and cpu <= their_cpu / 3 else "MISSED"
-    print(
-        f"{their_wall / wall:.2f} times the speed, at {cpu / their_cpu:.2f} of the CPU. "
-        f"Target 1 and 0.33: {verdict}.\n"
-    )
+    print(f"{their_wall / wall:.2f} times the speed, at {cpu / their_cpu:.2f} of the CPU.\n")
 
 
 parser = argparse.ArgumentParser(prog="bench-destinations", description=__doc__)

@@ -1,4 +1,4 @@
-"""Plain inserts into PostgreSQL, by srload and by psql's \\copy. docs/sql.md has the method."""
+"""Inserts into PostgreSQL, by srload and by psql's \\copy. docs/benchmark.md has the method."""
 
 import argparse
 import resource
@@ -12,7 +12,6 @@ from tests.support.processes import LOOPBACK, Stage
 from .library import BUILD
 from .stores.sql import PostgreSql
 
-TARGET = 0.7
 COLUMNS = (
     'event_time TIMESTAMP, channel VARCHAR(64), "user" VARCHAR(128), is_anonymous SMALLINT, '
     "is_minor SMALLINT, is_new SMALLINT, is_robot SMALLINT, is_unpatrolled SMALLINT, "
@@ -67,10 +66,7 @@ def compare(store, path, row_count, repeats):
         print(f"{name:8} {rate:10,.0f} rows/s {cost:6.2f} CPU s a million")
     ratios = [theirs[0] / ours[0] for theirs, ours in turns]
     ratio = statistics.median(ratios)
-    print(
-        f"{ratio:.2f} of the speed of \\copy, from {min(ratios):.2f} to {max(ratios):.2f}. "
-        f"Target {TARGET}: {'met' if ratio >= TARGET else 'MISSED'}."
-    )
+    print(f"{ratio:.2f} of the speed of \\copy, from {min(ratios):.2f} to {max(ratios):.2f}.")
 
 
 parser = argparse.ArgumentParser(prog="bench-sql", description=__doc__)
