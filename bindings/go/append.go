@@ -31,10 +31,7 @@ func (s *Sink) AppendAll(ctx context.Context, rows any) (int, error) {
 	if list.Kind() != reflect.Slice {
 		return 0, badArgument("AppendAll takes a slice of rows, not %T", rows)
 	}
-	write := s.table.writerFor(list.Type().Elem())
-	taken, err := s.appendRows(ctx, list.Len(), false, func(c *chunk, i int) {
-		write(c, list.Index(i))
-	})
+	taken, err := s.appendList(ctx, list)
 	if e, ok := err.(*Error); ok && taken < list.Len() {
 		e.Message = fmt.Sprintf("row %d: %s", taken, e.Message)
 	}
@@ -66,32 +63,32 @@ func (s *Sink) AppendDebezium(ctx context.Context, key, event []byte) error {
 	})
 }
 
+// The next two convert a row only at its turn, so that one that waits for room holds no copy.
+
 func (s *Sink) appendOne(ctx context.Context, row any, deletes bool) error {
-	_, err := s.appendRows(ctx, 1, deletes, func(c *chunk, _ int) { s.table.write(c, row) })
+	c := newChunk(len(s.table.columns), deletes)
+	err := s.appendWithRetries(ctx, func() (bool, *Error) {
+		if c.count == 0 {
+			s.table.write(c, row)
+		}
+		return c.appendTo(s.handle)
+	})
+	c.recycle()
 	return err
 }
 
-// appendRows converts rows a chunk at a time, and crosses into C once for each chunk.
-func (s *Sink) appendRows(
-	ctx context.Context, count int, deletes bool, write func(c *chunk, index int),
-) (int, error) {
-	c := newChunk(len(s.table.columns), deletes)
+// appendList converts rows a chunk at a time, and crosses into C once for each chunk.
+func (s *Sink) appendList(ctx context.Context, list reflect.Value) (int, error) {
+	c := newChunk(len(s.table.columns), false)
 	defer c.recycle()
 	for taken := 0; ; c.reset() {
-		// A row is converted only at its turn, so that one that waits holds no copy.
-		isConverted := false
 		err := s.appendWithRetries(ctx, func() (bool, *Error) {
-			if !isConverted {
-				for next := taken; next < count && !c.isFull(); next++ {
-					write(c, next)
-				}
-				c.pin()
-				isConverted = true
+			if c.count == 0 {
+				s.table.fill(c, list, taken)
 			}
 			return c.appendTo(s.handle)
 		})
-		c.unpin()
-		if taken += c.taken; err != nil || taken == count {
+		if taken += c.taken; err != nil || taken == list.Len() {
 			return taken, err
 		}
 	}

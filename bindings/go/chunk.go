@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,22 +27,21 @@ const (
 	chunkTextBytes = 64 << 10
 )
 
-// chunk holds rows on their way into C. Their text is copied into one block, because C may see only
-// pinned memory, and to pin each string would cost more than the copy. Cells and names hold offsets
-// in that block, which pin turns into addresses.
+// chunk holds rows on their way into C.
 type chunk struct {
 	width   int  // This is the number of the sink's columns.
 	deletes bool // The rows are to be deleted.
 
+	count int
+	taken int
+	cells []cell
+	text  *arena
+
+	// rows stays empty while each row is an upsert with one cell for each column.
 	rows        []C.chunk_row
-	cells       []cell
 	names       []uintptr
-	text        []byte
 	refusals    []refusal
-	isMixed     bool // Some row is a delete, or not one cell for each column.
-	nestedBytes int  // This adds up the nested values of the last row.
-	taken       int
-	pinner      runtime.Pinner
+	nestedBytes int // This adds up the nested values of the last row.
 }
 
 // refusal records a value that Go could not convert or, if it has no name, a whole row. The library
@@ -56,69 +54,78 @@ type refusal struct {
 }
 
 var chunks = sync.Pool{New: func() any {
-	return &chunk{ // The slices are never nil, since C is given their addresses.
-		cells: make([]cell, 0, 64), names: make([]uintptr, 0, 64), text: make([]byte, 0, 1024),
-	}
+	// The slices are never nil, since C is given their addresses.
+	return &chunk{cells: make([]cell, 0, 64), names: make([]uintptr, 0, 64), text: newArena()}
 }}
 
 func newChunk(width int, deletes bool) *chunk {
 	c := chunks.Get().(*chunk)
 	c.width, c.deletes = width, deletes
-	c.reset()
 	return c
 }
 
 func (c *chunk) recycle() {
-	if cap(c.text) <= 4*chunkTextBytes && cap(c.cells) <= 8*chunkCells {
+	if c.reset(); len(c.text.block) <= 4*chunkTextBytes && cap(c.cells) <= 8*chunkCells {
 		chunks.Put(c)
 	}
 }
 
 func (c *chunk) reset() {
-	c.rows, c.cells, c.names, c.text = c.rows[:0], c.cells[:0], c.names[:0], c.text[:0]
-	c.refusals, c.isMixed, c.taken = nil, c.deletes, 0
+	c.count, c.taken, c.cells = 0, 0, c.cells[:0]
+	c.rows, c.names, c.refusals = c.rows[:0], c.names[:0], nil
+	c.text.reset()
 }
 
 func (c *chunk) isFull() bool {
-	return len(c.rows) >= chunkRows || len(c.cells) >= chunkCells || len(c.text) >= chunkTextBytes
+	return c.count >= chunkRows || len(c.cells) >= chunkCells || c.text.size() >= chunkTextBytes
 }
 
 // addRow returns the cells of a positional row, which the caller must all set.
 func (c *chunk) addRow(count int) []cell {
+	if count != c.width || c.deletes || len(c.rows) > 0 {
+		c.describeRow(C.chunk_row{count: C.size_t(count), is_delete: C.bool(c.deletes)})
+	}
+	c.count, c.nestedBytes = c.count+1, 0
+	return c.addCells(count)
+}
+
+func (c *chunk) addCells(count int) []cell {
 	start := len(c.cells)
-	c.nestedBytes = 0
-	c.rows = append(c.rows, C.chunk_row{
-		first_value: C.size_t(start), count: C.size_t(count), is_delete: C.bool(c.deletes),
-	})
-	c.isMixed = c.isMixed || count != c.width
 	c.cells = slices.Grow(c.cells, count)[:start+count]
 	return c.cells[start:]
 }
 
+// describeRow lists the row that is about to be added, after any that needed no entry so far.
+func (c *chunk) describeRow(row C.chunk_row) {
+	for i := len(c.rows); i < c.count; i++ {
+		plain := C.chunk_row{first_value: C.size_t(i * c.width), count: C.size_t(c.width)}
+		c.rows = append(c.rows, plain)
+	}
+	row.first_value, row.first_name = C.size_t(len(c.cells)), C.size_t(len(c.names))
+	c.rows = append(c.rows, row)
+}
+
 const operationName = "__op"
 
-// addNamedRow begins a row that addNamed fills.
+// addNamedRow begins a row. The caller then adds its names, and as many cells.
 func (c *chunk) addNamedRow() {
-	c.rows = append(c.rows, C.chunk_row{
-		first_value: C.size_t(len(c.cells)), first_name: C.size_t(len(c.names)), is_named: true,
-	})
-	c.isMixed, c.nestedBytes = true, 0
+	c.describeRow(C.chunk_row{is_named: true})
+	c.count, c.nestedBytes = c.count+1, 0
 	if c.deletes {
-		c.addNamed(operationName, intValue(1), nil)
+		c.addName(operationName)
+		c.addCells(1)[0] = intValue(1).cell()
 	}
 }
 
-func (c *chunk) addNamed(name string, v value, err *Error) {
-	c.rows[len(c.rows)-1].count++
-	c.cells = append(c.cells, c.cellOf(name, v, err))
-	c.names = append(c.names, uintptr(len(c.text)))
+func (c *chunk) addName(name string) {
+	c.rows[c.count-1].count++
 	// A NUL would cut the name short. A backtick does not, and no column's name has one either.
-	c.text = append(append(c.text, strings.ReplaceAll(name, "\x00", "`")...), 0)
+	c.names = append(c.names, c.text.copyWithNUL(strings.ReplaceAll(name, "\x00", "`")))
 }
 
 func (c *chunk) addRefusedRow(err *Error) {
 	c.addRow(0)
-	c.refusals = append(c.refusals, refusal{row: len(c.rows) - 1, err: err})
+	c.refusals = append(c.refusals, refusal{row: c.count - 1, err: err})
 }
 
 // cellOf converts a value of the row that was added last.
@@ -130,62 +137,45 @@ func (c *chunk) cellOf(name string, v value, err *Error) cell {
 	}
 	switch {
 	case err != nil:
-		c.refusals = append(c.refusals, refusal{len(c.rows) - 1, name, err})
+		c.refusals = append(c.refusals, refusal{c.count - 1, name, err})
 		return cell{}
 	case v.kind.hasText():
 		return c.textCell(v.kind, v.text)
 	}
-	return cell{kind: v.kind, bits: v.bits}
+	return v.cell()
 }
 
 func (c *chunk) textCell(k kind, text string) cell {
 	if len(text) >= math.MaxUint32 {
 		return cell{kind: k, size: math.MaxUint32} // The library refuses it unread.
 	}
-	offset := len(c.text)
-	c.text = append(c.text, text...)
-	return cell{k, uint32(len(text)), uint64(offset)}
-}
-
-func (c *chunk) pin() {
-	block := unsafe.SliceData(c.text)
-	c.pinner.Pin(block)
-	address := uintptr(unsafe.Pointer(block))
-	for i := range c.cells {
-		if c.cells[i].kind.hasText() {
-			c.cells[i].bits += uint64(address)
-		}
-	}
-	for i := range c.names {
-		c.names[i] += address
-	}
-}
-
-func (c *chunk) unpin() {
-	c.pinner.Unpin()
+	return cell{k, uint32(len(text)), uint64(c.text.copy(text))}
 }
 
 // appendTo gives the library the rows that it has not taken yet, and says whether it took any.
 func (c *chunk) appendTo(h *handle) (bool, *Error) {
-	var taken C.size_t
-	rest, count := c.rows[c.taken:], C.size_t(len(c.rows)-c.taken)
-	err := h.try(func(raw *C.srload_sink, out errorOut) C.srload_status {
-		if c.isMixed {
-			names := (**C.char)(unsafe.Pointer(unsafe.SliceData(c.names)))
-			return C.append_each(raw, &rest[0], count, valuesOf(c.cells), names, &taken, out)
-		}
-		values := valuesOf(c.cells[c.taken*c.width:])
-		return C.srload_sink_append_rows(raw, values, C.size_t(c.width), count, &taken, out)
-	})
-	c.taken += int(taken)
-	if err == nil {
+	raw := h.acquire()
+	if raw == nil {
+		return false, closedError()
+	}
+	var result C.chunk_result
+	sink, count := C.uintptr_t(uintptr(unsafe.Pointer(raw))), C.size_t(c.count-c.taken)
+	if len(c.rows) == 0 {
+		result = C.append_rows(sink, wordsOf(c.cells[c.taken*c.width:]), C.size_t(c.width), count)
+	} else {
+		names := (*C.uintptr_t)(unsafe.Pointer(unsafe.SliceData(c.names)))
+		result = C.append_each(sink, wordsOf(c.cells), names, &c.rows[c.taken], count)
+	}
+	h.release()
+	c.taken += int(result.taken)
+	if result.status == C.SRLOAD_OK {
 		return true, nil
 	}
-	return taken > 0, c.explain(err)
+	return result.taken > 0, c.explain(takeError(result.status, result.error))
 }
 
-func valuesOf(cells []cell) *C.srload_value {
-	return (*C.srload_value)(unsafe.Pointer(unsafe.SliceData(cells)))
+func wordsOf(cells []cell) *C.uint64_t {
+	return (*C.uint64_t)(unsafe.Pointer(unsafe.SliceData(cells)))
 }
 
 // explain replaces the library's error if it is about a placeholder or an __op that Go added.

@@ -11,23 +11,55 @@ typedef struct chunk_row {
     bool is_named, is_delete;
 } chunk_row;
 
-/* Takes rows that srload_sink_append_rows() cannot, in one crossing. */
-static inline srload_status append_each(srload_sink *sink, const chunk_row *rows, size_t row_count,
-                                        const srload_value *values, const char *const *names,
-                                        size_t *taken, srload_error **err)
+/*
+ * cgo moves to the heap whatever C is given a pointer to, and searches it for Go pointers if its
+ * type can hold one. So these helpers return their results, and take their pointers as plain words.
+ */
+typedef struct chunk_result {
+    srload_status status;
+    size_t taken;
+    srload_error *error;
+} chunk_result;
+
+static inline chunk_result append_rows(uintptr_t sink_address, const uint64_t *cells, size_t count,
+                                       size_t row_count)
 {
-    for (*taken = 0; *taken < row_count; ++*taken) {
-        chunk_row row = rows[*taken];
-        const srload_value *own = values + row.first_value;
-        srload_status status = row.is_named ? srload_sink_append_named(sink, names + row.first_name,
-                                                                       own, row.count, err)
-                               : row.is_delete ? srload_sink_delete_row(sink, own, row.count, err)
-                                               : srload_sink_append_row(sink, own, row.count, err);
-        if (status != SRLOAD_OK) {
-            return status;
+    srload_sink *sink = (srload_sink *)sink_address;
+    const srload_value *values = (const srload_value *)cells;
+    chunk_result result = {0};
+    if (row_count == 1) {
+        result.status = srload_sink_append_row(sink, values, count, &result.error);
+        result.taken = result.status == SRLOAD_OK;
+    } else {
+        result.status =
+            srload_sink_append_rows(sink, values, count, row_count, &result.taken, &result.error);
+    }
+    return result;
+}
+
+/* Takes rows that srload_sink_append_rows() cannot, in one crossing. */
+static inline chunk_result append_each(uintptr_t sink_address, const uint64_t *cells,
+                                       const uintptr_t *names, const chunk_row *rows,
+                                       size_t row_count)
+{
+    srload_sink *sink = (srload_sink *)sink_address;
+    chunk_result result = {0};
+    for (; result.taken < row_count; result.taken++) {
+        chunk_row row = rows[result.taken];
+        const srload_value *values = (const srload_value *)cells + row.first_value;
+        if (row.is_named) {
+            const char *const *own = (const char *const *)names + row.first_name;
+            result.status = srload_sink_append_named(sink, own, values, row.count, &result.error);
+        } else if (row.is_delete) {
+            result.status = srload_sink_delete_row(sink, values, row.count, &result.error);
+        } else {
+            result.status = srload_sink_append_row(sink, values, row.count, &result.error);
+        }
+        if (result.status != SRLOAD_OK) {
+            break;
         }
     }
-    return SRLOAD_OK;
+    return result;
 }
 
 /* Given a void pointer, cgo panics if the Go object around the row holds a pointer. */

@@ -130,10 +130,14 @@ type errorOut = **C.srload_error
 // try makes one fallible call of the library, and converts its error.
 func try(call func(errorOut) C.srload_status) *Error {
 	var raw *C.srload_error
-	status := call(&raw)
-	if status == C.SRLOAD_OK {
-		return nil
+	if status := call(&raw); status != C.SRLOAD_OK {
+		return takeError(status, raw)
 	}
+	return nil
+}
+
+// takeError converts an error of the library, and frees it.
+func takeError(status C.srload_status, raw *C.srload_error) *Error {
 	defer C.srload_error_free(raw)
 	var reason *C.char // AppendAll names the row itself, since it passes its rows in chunks.
 	C.srload_error_row(raw, &reason)

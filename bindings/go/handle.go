@@ -6,34 +6,47 @@ import "C"
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // handle owns the library's sink, and frees it only while no call is using it. What can be read
 // after Close then lives on in Go.
 type handle struct {
-	mutex     sync.Mutex
-	raw       *C.srload_sink // It is nil once the sink is freed.
-	users     int
-	isRetired bool // The last user must free the sink.
+	users atomic.Int64 // This counts the calls under way, and has the bit retired.
 
+	mutex        sync.Mutex     // It guards the rest, once the handle is retired.
+	raw          *C.srload_sink // It is nil once the sink is freed.
 	lastCounters map[string]uint64
 	lastEvents   []*Event
 }
 
+// retired says that the last user must free the sink. Until then, no call needs the mutex.
+const retired = 1 << 62
+
 // acquire returns nil if the sink is freed. Otherwise release must follow.
 func (h *handle) acquire() *C.srload_sink {
+	if h.users.Add(1) < retired {
+		return h.raw
+	}
+	return h.acquireRetired()
+}
+
+func (h *handle) acquireRetired() *C.srload_sink {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.raw != nil {
-		h.users++
-	}
 	return h.raw
 }
 
 func (h *handle) release() {
+	if h.users.Add(-1) == retired {
+		h.freeIfUnused()
+	}
+}
+
+func (h *handle) freeIfUnused() {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.users--; h.users > 0 || !h.isRetired {
+	if h.raw == nil || h.users.Load() != retired {
 		return
 	}
 	for {
@@ -58,7 +71,9 @@ func (h *handle) retire() {
 	defer h.release()
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.isRetired = true
+	if h.users.Load() < retired {
+		h.users.Add(retired)
+	}
 }
 
 func (h *handle) free() {

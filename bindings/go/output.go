@@ -43,7 +43,7 @@ func identify(v reflect.Value, in scope) (identity, bool) {
 	case reflect.Interface:
 		// Copies of an interface share the struct or array in it, whose address reflect hides.
 		held := v.Interface()
-		id.address, id.goType = (*[2]unsafe.Pointer)(unsafe.Pointer(&held))[1], reflect.TypeOf(held)
+		id.address, id.goType = dataWord(held), reflect.TypeOf(held)
 		id.length = -1
 	}
 	return id, id.address != nil

@@ -3,6 +3,7 @@ package srload
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -11,11 +12,10 @@ type table struct {
 	columns []Column
 	scopes  []scope
 	indexes map[string]int // The keys are names in lower case.
-	writers sync.Map       // The keys are of reflect.Type.
-}
 
-// writer adds one row of its type to a chunk.
-type writer func(*chunk, reflect.Value)
+	plans    sync.Map // The keys are of reflect.Type.
+	lastPlan atomic.Pointer[plan]
+}
 
 func newTable(columns []Column, kinds []kind) *table {
 	t := &table{columns: columns, indexes: map[string]int{}}
@@ -58,6 +58,7 @@ func (t *table) scopeOf(name string) scope {
 	return t.scopes[index]
 }
 
+// write adds one row to a chunk.
 func (t *table) write(c *chunk, row any) {
 	switch row := row.(type) {
 	case nil:
@@ -67,8 +68,31 @@ func (t *table) write(c *chunk, row any) {
 	case map[string]any:
 		t.writeNamed(c, row)
 	default:
-		v := reflect.ValueOf(row)
-		t.writerFor(v.Type())(c, v)
+		if p := t.planFor(reflect.TypeOf(row)); p != nil {
+			p.write(c, p.addressIn(row))
+		} else {
+			t.writeConvertible(c, reflect.ValueOf(row))
+		}
+	}
+}
+
+// fill adds the rows of a slice to an empty chunk, from the first that is named until it is full.
+func (t *table) fill(c *chunk, list reflect.Value, first int) {
+	rowType, count := list.Type().Elem(), list.Len()
+	p := t.planFor(rowType)
+	if p == nil {
+		for i := first; i < count && !c.isFull(); i++ {
+			t.write(c, list.Index(i).Interface())
+		}
+		return
+	}
+	start, size := list.UnsafePointer(), rowType.Size()
+	for i := first; i < count && !c.isFull(); i++ {
+		row := unsafe.Add(start, uintptr(i)*size)
+		if p.isPointer {
+			row = *(*unsafe.Pointer)(row)
+		}
+		p.write(c, row)
 	}
 }
 
@@ -96,88 +120,37 @@ func (t *table) writeNamed(c *chunk, row map[string]any) {
 	c.addNamedRow()
 	for name, given := range row {
 		v, err := convertAny(given, t.scopeOf(name))
-		c.addNamed(name, v, err)
+		c.addName(name)
+		c.addCells(1)[0] = c.cellOf(name, v, err)
 	}
 }
 
-func (t *table) writerFor(rowType reflect.Type) writer {
-	known, ok := t.writers.Load(rowType)
+// writeConvertible takes the types that are defined on []any and map[string]any.
+func (t *table) writeConvertible(c *chunk, row reflect.Value) {
+	plainTypes := [...]reflect.Type{reflect.TypeFor[[]any](), reflect.TypeFor[map[string]any]()}
+	for _, plain := range plainTypes {
+		if row.Type().ConvertibleTo(plain) {
+			t.write(c, row.Convert(plain).Interface())
+			return
+		}
+	}
+	c.addRefusedRow(refuse("wrong_type",
+		"a row is a struct, a []any or a map[string]any, not a %v", row.Type()))
+}
+
+// planFor returns nil unless the type is a struct, or a pointer to one.
+func (t *table) planFor(rowType reflect.Type) *plan {
+	// Most sinks see one type, and to look it up takes longer than to read a row.
+	if last := t.lastPlan.Load(); last != nil && last.rowType == rowType {
+		return last
+	}
+	known, ok := t.plans.Load(rowType)
 	if !ok {
-		known, _ = t.writers.LoadOrStore(rowType, t.newWriter(rowType))
+		known, _ = t.plans.LoadOrStore(rowType, newPlan(t, rowType))
 	}
-	return known.(writer)
-}
-
-func (t *table) newWriter(rowType reflect.Type) writer {
-	switch k := rowType.Kind(); {
-	case k == reflect.Struct:
-		return t.structWriter(rowType)
-	case k == reflect.Pointer && rowType.Elem().Kind() == reflect.Struct:
-		write := t.writerFor(rowType.Elem())
-		return func(c *chunk, row reflect.Value) {
-			if row.IsNil() {
-				c.addRefusedRow(refuseNilRow())
-			} else {
-				write(c, row.Elem())
-			}
-		}
-	case k == reflect.Interface:
-		return func(c *chunk, row reflect.Value) { t.write(c, row.Interface()) }
+	p := known.(*plan)
+	if p != nil {
+		t.lastPlan.Store(p)
 	}
-	for _, sample := range []any{[]any{}, map[string]any{}} {
-		if plain := reflect.TypeOf(sample); rowType.ConvertibleTo(plain) {
-			return func(c *chunk, row reflect.Value) { t.write(c, row.Convert(plain).Interface()) }
-		}
-	}
-	return refusingWriter(refuse("wrong_type",
-		"a row is a struct, a []any or a map[string]any, not a %v", rowType))
-}
-
-func refusingWriter(err *Error) writer {
-	return func(c *chunk, _ reflect.Value) { c.addRefusedRow(err.clone()) }
-}
-
-// structWriter appends by position if each field has a column of its own. Otherwise it appends by
-// name, and the library decides about the other names.
-func (t *table) structWriter(rowType reflect.Type) writer {
-	fields, err := fieldsOf(rowType)
-	if err != nil {
-		return refusingWriter(err)
-	}
-	sources, accesses := make([]*field, len(t.columns)), make([]access, len(t.columns))
-	for i := range fields {
-		index, ok := t.indexes[foldCase(fields[i].name)]
-		if !ok || sources[index] != nil {
-			return t.namedStructWriter(fields)
-		}
-		sources[index], accesses[index] = &fields[i], accessTo(rowType, &fields[i], t.scopes[index])
-	}
-	return func(c *chunk, row reflect.Value) {
-		row = addressable(row)
-		address, cells := unsafe.Pointer(row.UnsafeAddr()), c.addRow(len(sources))
-		for index := range cells {
-			if direct := accesses[index].read(c, address); direct.kind != 0 {
-				cells[index] = direct
-			} else if source := sources[index]; source != nil {
-				v, err := source.read(row, t.scopes[index])
-				cells[index] = c.cellOf(source.name, v, err)
-			} else {
-				cells[index] = cell{kind: kindAbsent}
-			}
-		}
-	}
-}
-
-func (t *table) namedStructWriter(fields []field) writer {
-	scopes := make([]scope, len(fields))
-	for i := range fields {
-		scopes[i] = t.scopeOf(fields[i].name)
-	}
-	return func(c *chunk, row reflect.Value) {
-		c.addNamedRow()
-		for i := range fields {
-			v, err := fields[i].read(row, scopes[i])
-			c.addNamed(fields[i].name, v, err)
-		}
-	}
+	return p
 }

@@ -52,24 +52,45 @@ func dateValue(d Date) (value, *Error) {
 }
 
 func timeValue(t time.Time, in scope) (value, *Error) {
-	k, seconds, nanos := kindInstant, t.Unix(), t.Nanosecond()
-	if in.isWallClock {
-		_, offset := t.Zone()
-		k, seconds = kindDateTime, seconds+int64(offset)
+	if exact := timeCell(t, in.isWallClock); exact != declined {
+		return value{kind: exact.kind, bits: exact.bits}, nil
 	}
-	if seconds < earliestSecond || seconds > latestSecond {
+	k, seconds := unixSeconds(t, in.isWallClock)
+	if !isInRange(seconds) {
 		return value{}, refuseYear(t.Year())
 	}
-	if nanos%1000 != 0 {
-		if in.keepsText {
-			return value{}, refuse("too_precise", "the time is finer than a microsecond, and is "+
-				"rounded only for a column that is known as DATE or DATETIME")
-		}
-		// The time goes as text, so that the library refuses or rounds what is finer than a
-		// microsecond.
-		return textValue(kindText, formatTime(k, time.Unix(seconds, int64(nanos)))), nil
+	if in.keepsText {
+		return value{}, refuse("too_precise", "the time is finer than a microsecond, and is "+
+			"rounded only for a column that is known as DATE or DATETIME")
 	}
-	return value{kind: k, bits: uint64(seconds*1e6 + int64(nanos/1000))}, nil
+	// The time goes as text, so that the library refuses or rounds what is finer than a
+	// microsecond.
+	return textValue(kindText, formatTime(k, time.Unix(seconds, int64(t.Nanosecond())))), nil
+}
+
+// timeCell declines a time that is out of range, or finer than a microsecond.
+func timeCell(t time.Time, isWallClock bool) cell {
+	k, seconds := unixSeconds(t, isWallClock)
+	nanos := uint32(t.Nanosecond())
+	if !isInRange(seconds) || nanos%1000 != 0 {
+		return declined
+	}
+	return cell{kind: k, bits: uint64(seconds*1e6 + int64(nanos/1000))}
+}
+
+func unixSeconds(t time.Time, isWallClock bool) (kind, int64) {
+	if !isWallClock {
+		return kindInstant, t.Unix()
+	}
+	if t.Location() == time.UTC {
+		return kindDateTime, t.Unix()
+	}
+	_, offset := t.Zone()
+	return kindDateTime, t.Unix() + int64(offset)
+}
+
+func isInRange(seconds int64) bool {
+	return earliestSecond <= seconds && seconds <= latestSecond
 }
 
 // formatTime writes a time as the library does.

@@ -51,11 +51,17 @@ var (
 	absent = value{kind: kindAbsent}
 )
 
+// cell is for a value without text.
+func (v value) cell() cell {
+	return cell{kind: v.kind, bits: v.bits}
+}
+
 func boolValue(truth bool) value {
+	var bits uint64
 	if truth {
-		return value{kind: kindBool, bits: 1}
+		bits = 1
 	}
-	return value{kind: kindBool}
+	return value{kind: kindBool, bits: bits}
 }
 
 func intValue(number int64) value {
