@@ -1,6 +1,6 @@
 # The Go binding. It needs Go, so `make check` omits this.
 
-.PHONY: check-go lint-go bench-go
+.PHONY: check-go lint-go
 
 # The library as installed, for whatever finds it by pkg-config. A DESTDIR keeps ldconfig away.
 STAGE := $(abspath $(BUILD))/staged
@@ -15,16 +15,11 @@ GO = env PKG_CONFIG_PATH=$(STAGE)/lib/pkgconfig CGO_LDFLAGS=-Wl,-rpath,$(STAGE)/
 GO_TEST = -C tests/bindings/go test -vet=off -count=1 -p=1 -timeout=120s libsrload.invalid/srload .
 WITH_SHOP = $(STANDIN) --sql examples/quickstart.sql --
 
-check-go: $(STAGED) $(BUILD)/tests/bench/bench-server
+check-go: $(STAGED)
 	@$(WITH_SHOP) $(GO) $(GO_TEST)
 	@$(WITH_SHOP) $(GO) $(GO_TEST) -race
 	@GOEXPERIMENT=cgocheck2 $(WITH_SHOP) $(GO) $(GO_TEST)
 	@$(WITH_SHOP) tests/bindings/go/outside $(GO)
-	@$(GO) -C tests/bindings/go run ./bench -server $(abspath $(word 2,$^)) \
-	    -rows 70000 -repeats 1 >/dev/null
-
-bench-go: $(STAGED) $(BUILD)/tests/bench/bench-server
-	@$(GO) -C tests/bindings/go run ./bench -server $(abspath $(word 2,$^)) $(BENCH_ARGS)
 
 find_sources = $(shell find * -name build -prune -o -name '$(1)' -print)
 GO_FILES = $(call find_sources,*.go)
