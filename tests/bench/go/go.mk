@@ -13,3 +13,5 @@ $(BENCH_GO): $(BENCH_GO_TABLES) $(wildcard tests/bench/go/*.go bindings/go/*) \
 	@echo '{"Replace": {"tables.go": "$(abspath $<)"}}' >$(<D)/overlay.json
 	@$(GO) -C tests/bench/go build -buildvcs=false -overlay $(abspath $(<D))/overlay.json \
 	    -o $(abspath $@)
+
+bench check-bench-peers: $(BENCH_GO)
