@@ -375,16 +375,25 @@ SRLOAD_API srload_status srload_sink_append_debezium_record(srload_sink *sink, c
                                                             size_t size, srload_error **err);
 
 /*
- * The next three take many rows, each as srload_sink_append_row() would. They stop at the first
+ * The next four take many rows, each as srload_sink_append_row() would. They stop at the first
  * row that fails, whatever the status. `taken` may be NULL; it is always set, to the number of rows
  * before that one, which stay appended. Rows of other threads may come in between, and
  * append_timeout_ms applies to each row.
+ *
+ * A large call starts threads that read its input and encode rows, up to the option encode_threads.
+ * They block all signals and have ended when the call returns. The result is that of one thread,
+ * but rows after the one that fails may have been read.
  */
 
 /** @param values  `row_count` rows of `count` values each, row after row. */
 SRLOAD_API srload_status srload_sink_append_rows(srload_sink *sink, const srload_value *values,
                                                  size_t count, size_t row_count, size_t *taken,
                                                  srload_error **err);
+
+/** @param objects, sizes  `row_count` JSON objects, each as srload_sink_append_json() takes it. */
+SRLOAD_API srload_status srload_sink_append_json_rows(srload_sink *sink, const char *const *objects,
+                                                      const size_t *sizes, size_t row_count,
+                                                      size_t *taken, srload_error **err);
 
 /* Arrow's C Data and C Stream interfaces define these. */
 struct ArrowSchema;

@@ -86,16 +86,36 @@ static srload_status report_taken(srload_status status, size_t count, size_t *ta
     return status;
 }
 
+static srload_status append_many(srload_sink *sink, const srl_many_rows *rows, size_t *taken,
+                                 srload_error **err)
+{
+    size_t done = 0;
+    srload_status status =
+        rows->count == 0 ? check_accepting(sink, err) : srl_sink_check(sink, err);
+    if (status == SRLOAD_OK && rows->count > 0) {
+        status = srl_appender_append(sink->appender, rows, &done, err);
+    }
+    return report_taken(status, done, taken, err);
+}
+
 srload_status srload_sink_append_rows(srload_sink *sink, const srload_value *values, size_t count,
                                       size_t row_count, size_t *taken, srload_error **err)
 {
-    size_t done = 0;
-    srload_status status = row_count == 0 ? check_accepting(sink, err) : srl_sink_check(sink, err);
-    if (status == SRLOAD_OK && row_count > 0) {
-        srl_values_input input = {.values = values, .count = count, .row_count = row_count};
-        status = srl_appender_append(sink->appender, srl_stage_rows, &input, &done, err);
+    srl_values_input input = {.values = values, .count = count, .row_count = row_count};
+    srl_many_rows rows = {.stage = srl_stage_rows, .input = &input, .count = row_count};
+    return append_many(sink, &rows, taken, err);
+}
+
+srload_status srload_sink_append_json_rows(srload_sink *sink, const char *const *objects,
+                                           const size_t *sizes, size_t row_count, size_t *taken,
+                                           srload_error **err)
+{
+    if (row_count > 0 && (objects == NULL || sizes == NULL)) {
+        return report_taken(srl_bad_argument(err, "objects or sizes is NULL"), 0, taken, err);
     }
-    return report_taken(status, done, taken, err);
+    srl_json_rows_input input = {objects, sizes, row_count};
+    srl_many_rows rows = {.stage = srl_stage_json_rows, .input = &input, .count = row_count};
+    return append_many(sink, &rows, taken, err);
 }
 
 srload_status srload_sink_append_arrow(srload_sink *sink, const struct ArrowSchema *schema,

@@ -1,5 +1,6 @@
 #include "api/options.h"
 
+#include "append/parallel.h"
 #include "base/alloc.h"
 #include "delivery/policy.h"
 #include "drivers/common/delimited.h"
@@ -30,6 +31,11 @@ static const srl_option sink_options[] = {
      .help = "All the rows that the sink holds: filling, waiting, being sent, or undelivered."},
     {OPTION(append_timeout_ms, INTEGER), .fallback = "30000", .min = -1, .max = INT32_MAX,
      .help = "How long an append waits for room; -1 without limit."},
+    {OPTION(encode_threads, INTEGER), .unset = "the CPUs that the process may use, at most 8",
+     .min = 1, .max = SRL_ENCODE_THREADS_MAX,
+     .help =
+         "The most threads that check and encode [one large call](delivery.md#large-calls), the "
+         "caller's among them."},
     {OPTION(max_in_flight, INTEGER), .needs_support = true,
      .unset = "4 for a duplicate-key table outside a pool, else 1", .min = 1, .max = 64,
      .help = "Loads under way at once, each on a thread. Above 1, loads may commit out of order."},

@@ -26,7 +26,8 @@ typedef struct srl_sink_options {
     int64_t batch_interval_ms;
     int64_t buffer_max_bytes;
     int64_t append_timeout_ms;
-    int64_t max_in_flight; /* With 0, the table's keys decide. */
+    int64_t encode_threads; /* With 0, the number of CPUs decides. */
+    int64_t max_in_flight;  /* With 0, the table's keys decide. */
     const char *label_prefix;
     const char *pool;
     const char *spool_dir;

@@ -235,6 +235,7 @@ srl_appender_settings srl_settings_for_appender(const srl_sink_settings *setting
                                                 const srl_row_options *rows, const srl_store *store)
 {
     return (srl_appender_settings){.timeout_ms = settings->options.append_timeout_ms,
+                                   .thread_max = (size_t)settings->options.encode_threads,
                                    .is_dry_run = settings->options.dry_run,
                                    .uses_keys = rows->enable_upsert_delete ||
                                                 store->capabilities.needs_one_row_per_key};

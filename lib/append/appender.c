@@ -20,6 +20,7 @@ struct srl_appender {
 typedef struct progress {
     size_t taken;     /* The number of rows that the earlier passes have added. */
     size_t added;     /* The number of rows that this pass has added. */
+    srl_run run;      /* What is left of this pass's run. */
     bool is_outdated; /* The rest of this pass's rows must be staged again. */
 
     /* Each row may wait for append_timeout_ms, however often it is staged. */
@@ -106,11 +107,35 @@ static srload_status publish(srl_appender *appender, srl_workspace *workspace, s
  * Whether another thread has added a delete since this row was staged without its key. The buffer
  * would have to end the batch for such a row, so it is staged again.
  */
-static inline bool lacks_key(const srl_appender *appender, const srl_workspace *workspace,
-                             size_t index)
+static inline bool lacks_key(const srl_appender *appender, const srl_staged *staged, size_t index,
+                             bool is_delete)
 {
-    return index < workspace->staged.keyless_count &&
-           srl_buffer_wants_key(appender->parts.buffer, workspace->rows[index].is_delete);
+    return index < staged->keyless_count && appender->settings.uses_keys &&
+           srl_buffer_wants_key(appender->parts.buffer, is_delete);
+}
+
+static srload_status add_to_buffer(srl_appender *appender, srl_workspace *workspace, progress *call,
+                                   srload_error **err)
+{
+    srl_staged *staged = &workspace->staged;
+    if (call->run.count > 0) {
+        if (lacks_key(appender, staged, call->added, false)) {
+            call->is_outdated = true;
+            return SRLOAD_OK;
+        }
+        srload_status status = srl_buffer_add_run(appender->parts.buffer, &call->run, err);
+        call->added = staged->run.count - call->run.count;
+        SRL_TRY(status);
+    }
+    for (; call->added < staged->count; call->added++) {
+        const srl_row *row = &workspace->rows[call->added - staged->run.count];
+        if (lacks_key(appender, staged, call->added, row->is_delete)) {
+            call->is_outdated = true;
+            break;
+        }
+        SRL_TRY(srl_buffer_add(appender->parts.buffer, row, err));
+    }
+    return SRLOAD_OK;
 }
 
 /*
@@ -126,7 +151,7 @@ static inline srload_status try_add(srl_appender *appender, srl_workspace *works
         call->is_outdated = true;
         return SRLOAD_OK;
     }
-    if (staged->is_change || staged->starts_padding) {
+    if (srl_staged_has_news(staged)) {
         SRL_TRY(publish(appender, workspace, err));
     }
     if (staged->dropped != NULL) {
@@ -136,15 +161,9 @@ static inline srload_status try_add(srl_appender *appender, srl_workspace *works
         srl_reporter_count(appender->parts.reporter, SRL_COUNTER_ROWS_APPENDED, staged->count);
         srl_reporter_count(appender->parts.reporter, SRL_COUNTER_ROWS_FILTERED, staged->count);
         call->added = staged->count;
+        return SRLOAD_OK;
     }
-    for (; call->added < staged->count; call->added++) {
-        if (lacks_key(appender, workspace, call->added)) {
-            call->is_outdated = true;
-            break;
-        }
-        SRL_TRY(srl_buffer_add(appender->parts.buffer, &workspace->rows[call->added], err));
-    }
-    return SRLOAD_OK;
+    return add_to_buffer(appender, workspace, call, err);
 }
 
 /* Starts the clock for the row that must wait, unless it is running. Returns whether it did. */
@@ -207,9 +226,9 @@ SRL_RARE static srload_status wait_and_add(srl_appender *appender, srl_workspace
 SRL_OUT_OF_LINE static void count_dropped(srl_appender *appender, const srl_workspace *workspace,
                                           size_t row_count)
 {
-    size_t upsert_count = 0;
-    for (size_t i = 0; i < row_count; i++) {
-        upsert_count += !workspace->rows[i].is_delete;
+    size_t upsert_count = row_count;
+    for (size_t i = workspace->staged.run.count; i < row_count; i++) {
+        upsert_count -= workspace->rows[i - workspace->staged.run.count].is_delete;
     }
     if (upsert_count > 0) {
         srl_dropped_fields_count(&appender->dropped, dropped_names(&workspace->staged),
@@ -232,7 +251,7 @@ static inline void stage_and_lock(srl_appender *appender, srl_workspace *workspa
                                   srl_stage *stage, void *input, size_t first)
 {
     srl_staged *staged = &workspace->staged;
-    *staged = (srl_staged){0};
+    *staged = (srl_staged){.max_count = SRL_RUN_ROWS_MAX};
 
     /* A new workspace stages nothing. It is out of sync, so another pass follows. */
     if (workspace->widest != NULL) {
@@ -248,6 +267,7 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
     srl_workspace *workspace = slot->workspace;
     srl_staged *staged = &workspace->staged;
     call->added = 0;
+    call->run = staged->run;
     call->is_outdated = false;
     srload_status status = try_add(appender, workspace, call, err);
     if (status == SRLOAD_ERR_FULL || status == SRLOAD_ERR_TIMEOUT) {
@@ -267,7 +287,7 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
     /* The pass has not reached the row that could not be staged. */
     srload_error_free(staged->problem);
     if (status != SRLOAD_OK) {
-        if (staged->is_change || staged->starts_padding) {
+        if (srl_staged_has_news(staged)) {
             srl_workspace_invalidate(workspace); /* Its snapshot may have unpublished changes. */
         }
         return status;
@@ -308,26 +328,32 @@ SRL_OUT_OF_LINE static srload_status make_passes(srl_appender *appender, srl_wor
     }
 }
 
-srload_status srl_appender_append(srl_appender *appender, srl_stage *stage, void *input,
-                                  size_t *taken, srload_error **err)
+srload_status srl_appender_append(srl_appender *appender, const srl_many_rows *rows, size_t *taken,
+                                  srload_error **err)
 {
     *taken = 0;
     srl_workspace_slot *slot = srl_workspace_pool_take(&appender->workspaces);
     if (slot == NULL) {
         return srl_fail_nomem(err);
     }
-    stage_and_lock(appender, slot->workspace, stage, input, 0);
-    return make_passes(appender, slot, stage, input, taken, err);
+    srl_parallel call = {.rows = rows,
+                         .workspaces = &appender->workspaces,
+                         .shapes = appender->parts.shapes,
+                         .thread_max = appender->settings.thread_max};
+    stage_and_lock(appender, slot->workspace, srl_stage_in_parallel, &call, 0);
+    srload_status status = make_passes(appender, slot, srl_stage_in_parallel, &call, taken, err);
+    srl_parallel_end(&call);
+    return status;
 }
 
 /* Whether try_add() would do nothing but hand one staged row to the buffer. */
 static inline bool is_plain_row(const srl_appender *appender, const srl_workspace *workspace)
 {
     const srl_staged *staged = &workspace->staged;
-    return staged->count == 1 && !staged->is_change && !staged->starts_padding &&
-           staged->dropped == NULL && !appender->settings.is_dry_run && is_accepting(appender) &&
+    return staged->count == 1 && !srl_staged_has_news(staged) && staged->dropped == NULL &&
+           !appender->settings.is_dry_run && is_accepting(appender) &&
            srl_workspace_is_in_sync(workspace, appender->parts.shapes) &&
-           !lacks_key(appender, workspace, 0);
+           !lacks_key(appender, staged, 0, workspace->rows[0].is_delete);
 }
 
 srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, void *input,

@@ -2,7 +2,7 @@
  * The appender takes a caller's rows to the buffer. Every kind of append goes the same way:
  *
  *   1. Without the lock, the thread takes a workspace (workspace_pool.h), and checks and encodes
- *      its rows there (stage.h).
+ *      its rows there (stage.h). Other threads help with a large call (parallel.h).
  *   2. With the lock, it copies the finished rows into the buffer, in order. If the buffer is full
  *      it waits, and keeps the encoded rows meanwhile. If a row has a field without a column, it
  *      may have to wait for a check of the table (dropped_fields.h).
@@ -14,13 +14,14 @@
 #ifndef SRL_APPENDER_H
 #define SRL_APPENDER_H
 
-#include "append/stage.h"
+#include "append/parallel.h"
 #include "delivery/delivery.h"
 
 typedef struct srl_appender srl_appender;
 
 typedef struct srl_appender_settings {
     int64_t timeout_ms; /* The option append_timeout_ms. */
+    size_t thread_max;  /* The option encode_threads, or 0 where that is not set. */
     bool is_dry_run;    /* Rows are then checked and counted, but not stored. */
     bool uses_keys;     /* The buffer may want a row's key: it has deletes, or one row a key. */
 } srl_appender_settings;
@@ -45,11 +46,11 @@ srload_status srl_appender_new(const srl_appender_settings *settings,
 void srl_appender_free(srl_appender *appender);
 
 /*
- * Appends the rows of `input`, which `stage` reads. It sets `*taken` to the number of rows that the
- * sink has accepted, which are always the first. A failure is about the row after those.
+ * Appends many rows. It sets `*taken` to the number of rows that the sink has accepted, which are
+ * always the first. A failure is about the row after those.
  */
-srload_status srl_appender_append(srl_appender *appender, srl_stage *stage, void *input,
-                                  size_t *taken, srload_error **err);
+srload_status srl_appender_append(srl_appender *appender, const srl_many_rows *rows, size_t *taken,
+                                  srload_error **err);
 
 /* Appends an input that is one row or one change event, as srl_appender_append() would. */
 srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, void *input,

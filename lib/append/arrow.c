@@ -3,14 +3,36 @@
 #include <errno.h>
 
 #include "append/stage_arrow.h"
+#include "base/alloc.h"
 #include "base/text/text.h"
+
+static void *copy_input(const void *input)
+{
+    const srl_arrow_input *given = input;
+    srl_arrow_input *copy = srl_alloc(1, sizeof *copy);
+    if (copy != NULL) {
+        *copy = (srl_arrow_input){.schema = given->schema, .batch = given->batch};
+    }
+    return copy;
+}
+
+static void free_copy(void *copy)
+{
+    srl_arrow_input_free(copy);
+    srl_free(copy);
+}
 
 srload_status srl_append_arrow(srl_appender *appender, const struct ArrowSchema *schema,
                                const struct ArrowArray *batch, size_t *taken, srload_error **err)
 {
     srl_arrow_input input = {.schema = schema, .batch = batch};
+    srl_many_rows rows = {.stage = srl_stage_arrow,
+                          .input = &input,
+                          .count = batch != NULL ? (size_t)batch->length : 0,
+                          .copy_input = copy_input,
+                          .free_copy = free_copy};
     size_t count;
-    srload_status status = srl_appender_append(appender, srl_stage_arrow, &input, &count, err);
+    srload_status status = srl_appender_append(appender, &rows, &count, err);
     srl_arrow_input_free(&input);
     *taken += count;
     return status;

@@ -98,11 +98,11 @@ SRL_FLAT srload_status srl_stage_rows(srl_workspace *workspace, void *input, siz
     const srl_values_input *given = input;
     SRL_TRY(check_values(&workspace->current->layout, given, false, err));
     const srload_value *values = given->values + first * given->count;
-    srl_row *row = workspace->rows;
-    const srl_row *last = row + SRL_MIN(SRL_STAGED_ROWS_MAX, given->row_count - first) - 1;
-    for (size_t used = 0;; row++, values += given->count) {
+    size_t left = given->row_count - first;
+    for (size_t used = 0;; values += given->count) {
+        srl_row *row = next_row(workspace);
         SRL_TRY(encode_values(workspace, row, used, values, false, err));
-        if (row == last || !has_room_after(workspace, &used, row)) {
+        if (!has_room_after(workspace, &used, row) || workspace->staged.count == left) {
             break;
         }
     }
@@ -121,10 +121,10 @@ static srload_status check_takes_names(const srl_workspace *workspace, srload_er
 }
 
 /* Stages the row that the workspace's reader of named fields has just read. */
-static inline srload_status encode_named(srl_workspace *workspace, srload_error **err)
+static inline srload_status encode_named(srl_workspace *workspace, size_t used, srload_error **err)
 {
     const srl_json_row *read = &workspace->named;
-    srl_row *row = workspace->rows;
+    srl_row *row = next_row(workspace);
 
     /* A delete has no values to lose. */
     if (!read->is_delete && read->dropped.failed) {
@@ -134,7 +134,7 @@ static inline srload_status encode_named(srl_workspace *workspace, srload_error 
         workspace->staged.dropped = &read->dropped;
     }
     if (read->others.size == 0 && !read->others.failed && read->layout->count > 0) {
-        return encode(workspace, row, 0, shape_for(workspace, read->values), read->values,
+        return encode(workspace, row, used, shape_for(workspace, read->values), read->values,
                       read->is_delete, err);
     }
     srl_encoder *encoder = encoder_for(workspace, workspace->widest);
@@ -152,7 +152,7 @@ SRL_FLAT srload_status srl_stage_named(srl_workspace *workspace, void *input, si
     SRL_TRY(check_not_null(given->values, given->count, err));
     SRL_TRY(check_takes_names(workspace, err));
     SRL_TRY(srl_named_row_read(&workspace->named, given->names, given->values, given->count, err));
-    return encode_named(workspace, err);
+    return encode_named(workspace, 0, err);
 }
 
 /* Checks the caller's text, and sees that an empty one has a pointer. */
@@ -172,7 +172,31 @@ SRL_FLAT srload_status srl_stage_json(srl_workspace *workspace, void *input, siz
     SRL_TRY(check_takes_names(workspace, err));
     SRL_TRY(check_text(workspace, text, err));
     SRL_TRY(srl_json_row_read(&workspace->named, *text, err));
-    return encode_named(workspace, err);
+    return encode_named(workspace, 0, err);
+}
+
+/* A row that drops fields has a pass to itself, since the appender must see their names. */
+SRL_FLAT srload_status srl_stage_json_rows(srl_workspace *workspace, void *input, size_t first,
+                                           srload_error **err)
+{
+    const srl_json_rows_input *given = input;
+    srl_staged *staged = &workspace->staged;
+    SRL_TRY(check_takes_names(workspace, err));
+    for (size_t used = 0, i = first; i < given->row_count; i++) {
+        srl_span text = {given->objects[i], given->sizes[i]};
+        SRL_TRY(check_text(workspace, &text, err));
+        SRL_TRY(srl_json_row_read(&workspace->named, text, err));
+        if (i > first && workspace->named.dropped.size > 0) {
+            break;
+        }
+        srl_row *row = next_row(workspace);
+        SRL_TRY(encode_named(workspace, used, err));
+        if (staged->dropped != NULL || !has_room_after(workspace, &used, row)) {
+            break;
+        }
+    }
+    staged->has_more = first + staged->count < given->row_count;
+    return SRLOAD_OK;
 }
 
 srload_status srl_stage_raw(srl_workspace *workspace, void *input, size_t first, srload_error **err)

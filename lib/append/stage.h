@@ -11,7 +11,8 @@
 
 /*
  * Stages the rows of `input` from number `first` on, as many as fit. `workspace->staged` starts
- * zeroed. A failure is about the row that follows the staged ones, which are still good.
+ * zeroed, but for its max_count. A failure is about the row that follows the staged ones, which are
+ * still good.
  */
 typedef srload_status srl_stage(srl_workspace *workspace, void *input, size_t first,
                                 srload_error **err);
@@ -36,6 +37,14 @@ srl_stage srl_stage_named;
 
 /* The input of these two is an srl_span. */
 srl_stage srl_stage_json, srl_stage_raw;
+
+typedef struct srl_json_rows_input {
+    const char *const *objects;
+    const size_t *sizes;
+    size_t row_count;
+} srl_json_rows_input;
+
+srl_stage srl_stage_json_rows;
 
 /* A Debezium event, which comes to no row, one, or a delete and then an upsert. */
 typedef struct srl_change_input {

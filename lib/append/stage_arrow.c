@@ -6,7 +6,11 @@ void srl_arrow_input_free(srl_arrow_input *input)
 {
     srl_arrow_rows_free(&input->reader);
     srl_shape_release(input->shape);
-    *input = (srl_arrow_input){.schema = input->schema, .batch = input->batch};
+
+    /* Other threads may be reading `schema` and `batch`, so those are not even written again. */
+    input->reader = (srl_arrow_rows){0};
+    input->shape = NULL;
+    input->chunk_first = input->chunk_end = 0;
 }
 
 static srload_status match_columns(srl_arrow_input *input, srl_shape *shape, srload_error **err)
@@ -35,22 +39,22 @@ SRL_FLAT srload_status srl_stage_arrow(srl_workspace *workspace, void *input, si
         return SRLOAD_OK;
     }
     workspace->staged.dropped = reader->dropped.size > 0 ? &reader->dropped : NULL;
-    if (first >= arrow->chunk_end) {
+    if (first < arrow->chunk_first || first >= arrow->chunk_end) {
         size_t count;
+        arrow->chunk_end = 0;
         SRL_TRY(srl_arrow_rows_read(reader, (int64_t)first, &count, err));
         arrow->chunk_first = first;
         arrow->chunk_end = first + count;
     }
-    _Static_assert(SRL_ARROW_CHUNK_ROWS <= SRL_STAGED_ROWS_MAX, "a chunk must fit a workspace");
     size_t field_count = reader->layout->count;
     const srload_value *values = reader->values + (first - arrow->chunk_first) * field_count;
     const bool *is_delete = reader->deletes + (first - arrow->chunk_first);
-    srl_row *row = workspace->rows;
-    const srl_row *last = row + (arrow->chunk_end - first) - 1;
-    for (size_t used = 0;; row++, values += field_count, is_delete++) {
+    size_t left = arrow->chunk_end - first;
+    for (size_t used = 0;; values += field_count, is_delete++) {
+        srl_row *row = next_row(workspace);
         SRL_TRY(
             encode(workspace, row, used, shape_for(workspace, values), values, *is_delete, err));
-        if (row == last || !has_room_after(workspace, &used, row)) {
+        if (!has_room_after(workspace, &used, row) || workspace->staged.count == left) {
             break;
         }
     }

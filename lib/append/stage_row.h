@@ -73,12 +73,41 @@ static inline bool keep_row(srl_workspace *workspace, size_t *used, srl_row *row
            (row->key.data == NULL || move_to_staging(workspace, used, &row->key));
 }
 
-/* Keeps one of many rows, and returns whether the fast path still has room for another like it. */
+/* Returns where the next of many rows is to be staged. */
+static inline srl_row *next_row(srl_workspace *workspace)
+{
+    return &workspace->rows[workspace->staged.count - workspace->staged.run.count];
+}
+
+/* Moves the row that has just been staged to the end of the run, if it can. */
+static inline bool join_run(srl_workspace *workspace, size_t *used, srl_row *row)
+{
+    srl_run *run = &workspace->staged.run;
+    srl_span row_end = row->shape->format.row_end;
+    size_t size = row->bytes.size + row_end.size;
+    if (row != workspace->rows || !srl_row_suits_run(row) ||
+        (run->count > 0 && run->shape != row->shape) || size > workspace->staging_size - *used) {
+        return false;
+    }
+    move_to_staging(workspace, used, &row->bytes);
+    for (size_t i = 0; i < row_end.size; i++) {
+        workspace->staging[(*used)++] = row_end.data[i];
+    }
+    workspace->entries[run->count] = srl_run_entry_of(size, row->traits);
+    *run = (srl_run){row->shape, workspace->staging, *used, workspace->entries, run->count + 1};
+    return true;
+}
+
+/* Keeps one of many rows, and returns whether this pass has room for another like it. */
 static inline bool has_room_after(srl_workspace *workspace, size_t *used, srl_row *row)
 {
     size_t room_bytes = row->shape->format.fast_path.room_bytes;
     size_t wanted = row->bytes.size + (room_bytes != SIZE_MAX ? room_bytes : 0);
-    return keep_row(workspace, used, row) && workspace->staging_size - *used >= wanted;
+    bool is_kept =
+        join_run(workspace, used, row) ||
+        (keep_row(workspace, used, row) && row < &workspace->rows[SRL_STAGED_ROWS_MAX - 1]);
+    return is_kept && workspace->staged.count < workspace->staged.max_count &&
+           workspace->staging_size - *used >= wanted;
 }
 
 /* Chooses between the two shapes of a table that has gained columns. */

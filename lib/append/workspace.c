@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 
 enum {
-    STAGED_TEXT_BYTES = 8 << 10, /* Staged rows should stay in the nearest cache. */
-    BYTES_PER_FIELD = 256,       /* The readers and encoders need about this much for a field. */
+    STAGED_TEXT_BYTES = 16 << 10, /* Staged rows should stay in the nearest cache. */
+    BYTES_PER_FIELD = 256,        /* The readers and encoders need about this much for a field. */
 };
 
 srl_workspace *srl_workspace_new(const srl_buffer *keyed_buffer)

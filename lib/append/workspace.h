@@ -16,12 +16,21 @@
 #include "input/cdc/change.h"
 #include "input/json_row.h"
 
-/* A call with many rows takes the lock once for this many, or for as many as fit in `staging`. */
+/* One pass stages at most so many rows, and so many outside its run, if they fit in `staging`. */
+#define SRL_RUN_ROWS_MAX 256
 #define SRL_STAGED_ROWS_MAX 64
 
-/* The rows that one pass has encoded. They point into the workspace, or into the caller's input. */
+/* The version of a workspace that must take a new snapshot. */
+#define SRL_NO_VERSION UINT64_MAX
+
+/*
+ * The rows that one pass has encoded: first those of `run`, and then the rest in the workspace's
+ * `rows`. They point into the workspace, or into the caller's input.
+ */
 typedef struct srl_staged {
+    size_t max_count; /* A stage of many rows may stage no more than this. */
     size_t count;
+    srl_run run;
     size_t keyless_count;   /* This many leading rows were encoded without their keys. */
     const srl_buf *dropped; /* A list of srl_span: the input's fields that have no column. */
 
@@ -34,6 +43,12 @@ typedef struct srl_staged {
     bool is_change;      /* They come from a change event, which may have added to the history. */
     bool is_tombstone;   /* The event was a tombstone that needs no row. */
 } srl_staged;
+
+/* Whether staging may have changed the snapshot, so that the sink must be told. */
+static inline bool srl_staged_has_news(const srl_staged *staged)
+{
+    return staged->is_change || staged->starts_padding;
+}
 
 typedef struct srl_workspace {
     /* This is the snapshot. `widest` is NULL until the first srl_workspace_sync(). */
@@ -54,6 +69,7 @@ typedef struct srl_workspace {
     size_t staging_size;
     srl_staged staged;
     srl_row rows[SRL_STAGED_ROWS_MAX];
+    srl_run_entry entries[SRL_RUN_ROWS_MAX];
 } srl_workspace;
 
 /* Returns NULL without memory. */
@@ -75,7 +91,7 @@ static inline bool srl_workspace_is_in_sync(const srl_workspace *workspace,
 /* Marks the snapshot as outdated, because it holds something that the sink has not accepted. */
 static inline void srl_workspace_invalidate(srl_workspace *workspace)
 {
-    workspace->version = UINT64_MAX;
+    workspace->version = SRL_NO_VERSION;
 }
 
 /* Takes a new snapshot. The staged rows are no longer valid afterwards. */

@@ -1,5 +1,7 @@
 #include "base/alloc.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +12,28 @@ static bool should_fail(void)
     return srl_alloc_should_fail != NULL && srl_alloc_should_fail();
 }
 
+/* os/interrupt.c says why this is a key and not _Thread_local. */
+static pthread_key_t limit_key;
+static atomic_bool has_limit_key;
+
+static void create_limit_key(void)
+{
+    has_limit_key = pthread_key_create(&limit_key, NULL) == 0;
+}
+
+bool srl_alloc_limit_thread(const size_t *max_bytes)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_limit_key);
+    return has_limit_key && pthread_setspecific(limit_key, max_bytes) == 0;
+}
+
+static bool exceeds_limit(size_t size)
+{
+    const size_t *max_bytes = has_limit_key ? pthread_getspecific(limit_key) : NULL;
+    return max_bytes != NULL && size > *max_bytes;
+}
+
 void *srl_alloc(size_t count, size_t size)
 {
     return should_fail() ? NULL : calloc(SRL_MAX(count, 1), size);
@@ -17,7 +41,7 @@ void *srl_alloc(size_t count, size_t size)
 
 void *srl_realloc(void *memory, size_t size)
 {
-    return should_fail() ? NULL : realloc(memory, size);
+    return should_fail() || exceeds_limit(size) ? NULL : realloc(memory, size);
 }
 
 void srl_free(void *memory)

@@ -22,6 +22,12 @@ void *srl_alloc(size_t count, size_t size);
 void *srl_realloc(void *memory, size_t size);
 void srl_free(void *memory);
 
+/*
+ * From now on, srl_realloc() fails on this thread for more than `*max_bytes`, which must outlast
+ * the thread. It returns false if it cannot set that limit.
+ */
+bool srl_alloc_limit_thread(const size_t *max_bytes);
+
 /* Adds one zeroed item to the array at `*items` and returns it, or returns NULL. */
 void *srl_push(void *items, size_t *count, size_t size);
 

@@ -13,6 +13,7 @@
 
 #include "base/os/monitor.h"
 #include "buffer/batch.h"
+#include "buffer/run.h"
 
 typedef struct srl_buffer srl_buffer;
 
@@ -105,6 +106,11 @@ typedef struct srl_row {
     srl_span key; /* Its data is NULL where the key is not known, or not wanted. */
 } srl_row;
 
+static inline bool srl_row_suits_run(const srl_row *row)
+{
+    return !row->is_delete && row->key.data == NULL;
+}
+
 /*
  * Whether the next row of this kind should come with its key. Without the lock the answer is only a
  * hint. A row that lacks a wanted key is still safe, but it may end the batch early.
@@ -113,6 +119,9 @@ bool srl_buffer_wants_key(const srl_buffer *buffer, bool is_delete);
 
 /* Copies in the whole row or nothing. SRLOAD_ERR_FULL has an error only where the disk is full. */
 srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_error **err);
+
+/* Adds each row of a run likewise, and takes those that it has added off the run. */
+srload_status srl_buffer_add_run(srl_buffer *buffer, srl_run *run, srload_error **err);
 
 /* Explains an SRLOAD_ERR_FULL. Undelivered rows hold `held_bytes` of the sink's memory. */
 srload_error *srl_buffer_describe_full(const srl_buffer *buffer, size_t held_bytes);

@@ -175,6 +175,49 @@ srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_erro
     return SRLOAD_OK;
 }
 
+/* Returns the first rows of a run that srl_buffer_add() would simply put in the room. */
+static srl_run plain_start_of(const srl_buffer *buffer, const srl_run *run)
+{
+    const srl_batch *batch = buffer->filling;
+    srl_run start = {.shape = run->shape, .bytes = run->bytes, .entries = run->entries};
+    if (batch == NULL || batch->shape != run->shape || srl_buffer_wants_key(buffer, false)) {
+        return start;
+    }
+    size_t room = SRL_MIN(buffer->room_bytes, buffer->batch_max_bytes - buffer->filled_bytes);
+    size_t count_max = SRL_MIN(run->count, buffer->settings.batch_max_rows - batch->row_count - 1);
+    srl_run_entry new_traits = srl_run_entry_of(0, ~(unsigned)batch->traits);
+    for (; start.count < count_max; start.count++) {
+        srl_run_entry entry = run->entries[start.count];
+        size_t size = start.size + srl_run_entry_size(entry);
+        if ((entry & new_traits) != 0 ||
+            size + (start.count + 1) * SRL_ROW_OVERHEAD_MAX_BYTES >= room) {
+            break;
+        }
+        start.size = size;
+    }
+    return start;
+}
+
+srload_status srl_buffer_add_run(srl_buffer *buffer, srl_run *run, srload_error **err)
+{
+    while (run->count > 0) {
+        srl_run start = plain_start_of(buffer, run);
+        if (start.count > 0) {
+            buffer->filling->row_count += start.count;
+            buffer->storage->put_run(buffer, &start);
+            srl_run_skip(run, start.count, start.size);
+            continue;
+        }
+        size_t size = srl_run_entry_size(run->entries[0]);
+        srl_row row = {.shape = run->shape,
+                       .bytes = {run->bytes, size - run->shape->format.row_end.size},
+                       .traits = srl_run_entry_traits(run->entries[0])};
+        SRL_TRY(add_any_row(buffer, &row, err));
+        srl_run_skip(run, 1, size);
+    }
+    return SRLOAD_OK;
+}
+
 const srl_batch *srl_buffer_filling(const srl_buffer *buffer)
 {
     return buffer->filling;

@@ -39,6 +39,14 @@ static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
     }
 }
 
+static void put_run(srl_buffer *buffer, const srl_run *run)
+{
+    srl_rows *rows = &buffer->filling->rows;
+    srl_rows_add_run(rows, run);
+    buffer->room_bytes = srl_rows_room(rows);
+    buffer->filled_bytes = rows->sent_bytes;
+}
+
 static srload_error *describe_full(const srl_buffer *buffer, uint64_t *held_bytes)
 {
     const srl_budget *budget = buffer->memory.budget;
@@ -124,6 +132,7 @@ const srl_storage srl_memory_storage = {
     .free = ignore_buffer,
     .reserve = reserve,
     .put = put,
+    .put_run = put_run,
     .seal = ignore_batch,
     .release = ignore_batch,
     .keep = cannot_keep,

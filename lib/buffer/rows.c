@@ -33,6 +33,20 @@ srload_status srl_rows_extend(srl_rows *rows, srl_memory *memory, size_t room, s
     return SRLOAD_OK;
 }
 
+void srl_rows_add_run(srl_rows *rows, const srl_run *run)
+{
+    srl_block *block = rows->last;
+    memcpy(srl_rows_end(rows), run->bytes, run->size);
+    srl_slot *slot = srl_block_slot(block, block->count);
+    for (size_t i = 0; i < run->count; i++) {
+        *slot-- = (srl_slot)srl_run_entry_size(run->entries[i]);
+    }
+    block->count += run->count;
+    block->used += run->size;
+    rows->count += (uint32_t)run->count;
+    rows->sent_bytes += run->size;
+}
+
 void srl_rows_supersede(srl_rows *rows, uint64_t index)
 {
     const srl_block *block = rows->first;

@@ -7,7 +7,7 @@
 #define SRL_ROWS_H
 
 #include "buffer/memory.h"
-#include "format/format.h"
+#include "buffer/run.h"
 
 /* A slot holds a row's size, with its row_end, and these flags. */
 typedef uint32_t srl_slot;
@@ -77,6 +77,9 @@ static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, 
     }
     memmove(place, row.data, row.size);
 }
+
+/* Copies in a run, for which there must be room. */
+void srl_rows_add_run(srl_rows *rows, const srl_run *run);
 
 /* Flags a row as one that is not to be sent, because a later row has its key. */
 void srl_rows_supersede(srl_rows *rows, uint64_t index);

@@ -36,6 +36,9 @@ typedef struct srl_storage {
      */
     void (*put)(srl_buffer *buffer, const srl_row *row, uint32_t supersedes);
 
+    /* Does the same for rows that supersede none, and that are not raw. */
+    void (*put_run)(srl_buffer *buffer, const srl_run *run);
+
     /* The batch takes no more rows. */
     void (*seal)(srl_batch *batch);
 

@@ -1,4 +1,4 @@
-/* srload_sink_append_rows(), which takes the lock for 64 rows at a time. */
+/* srload_sink_append_rows(), which takes the lock for a run of rows at a time. */
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ static srload_status append_rows(srload_sink *sink, size_t first, size_t count)
     return srload_sink_append_rows(sink, rows[first], 2, count, &taken, ERR);
 }
 
-static const int edges[] = {0, 1, 63, 64, 65, 127, 128, 500, ROW_COUNT - 1};
+static const int edges[] = {0, 1, 63, 64, 65, 255, 256, 257, 500, ROW_COUNT - 1};
 
 START_TEST(any_number_of_rows_is_taken)
 {

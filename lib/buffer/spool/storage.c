@@ -40,15 +40,32 @@ static srload_status reserve(srl_buffer *buffer, srl_batch *batch, size_t row_si
     return SRLOAD_OK;
 }
 
-static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
+static void measure_filling(srl_buffer *buffer)
 {
-    srl_spool_file *file = buffer->filling->file;
-    srl_record record = {.row = row->bytes, .traits = row->traits, .supersedes = supersedes};
-    srl_spool_writer_add(file, record, row->shape->format.row_end);
+    const srl_spool_file *file = buffer->filling->file;
     buffer->room_bytes = srl_spool_writer_room(file->spool);
 
     /* A batch is read back whole, so the heads of its records count against its size too. */
     buffer->filled_bytes = file->record_bytes + file->row_count * sizeof(srl_slot);
+}
+
+static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
+{
+    srl_record record = {.row = row->bytes, .traits = row->traits, .supersedes = supersedes};
+    srl_spool_writer_add(buffer->filling->file, record, row->shape->format.row_end);
+    measure_filling(buffer);
+}
+
+static void put_run(srl_buffer *buffer, const srl_run *run)
+{
+    const char *bytes = run->bytes;
+    for (size_t i = 0; i < run->count; i++) {
+        srl_record record = {.row = {bytes, srl_run_entry_size(run->entries[i])},
+                             .traits = srl_run_entry_traits(run->entries[i])};
+        srl_spool_writer_add(buffer->filling->file, record, srl_span_of(""));
+        bytes += record.row.size;
+    }
+    measure_filling(buffer);
 }
 
 static void seal(srl_batch *batch)
@@ -118,6 +135,7 @@ const srl_storage srl_spool_storage = {
     .free = srl_spooling_free,
     .reserve = reserve,
     .put = put,
+    .put_run = put_run,
     .seal = seal,
     .release = release,
     .keep = keep,
