@@ -17,6 +17,9 @@ BUNDLED = "libsrload"  # Where an sdist has its copy.
 ROOT = HERE / BUNDLED if (HERE / BUNDLED).is_dir() else HERE.parent.parent
 VERSION = re.findall(r'SRLOAD_VERSION "(.*)"', (ROOT / "include/srload.h").read_text("utf-8"))[0]
 
+# A build for one interpreter reads objects in place, and is faster. This one runs on them all.
+IS_ABI3 = os.environ.get("SRLOAD_ABI3", "") not in ("", "0")
+
 # As in configure.ac.
 REQUIRED = ["libcurl >= 7.68.0", "jansson >= 2.10"]
 OPTIONAL = {"lz4": "liblz4 >= 1.8", "zstd": "libzstd >= 1.4", "zlib": "zlib"}
@@ -76,6 +79,9 @@ class BuildWithLibrary(build_ext):
         objects = self.compile(extension, files("lib/*/*.c", "lib/*/*/*.c", "lib/*/*/*/*.c"), [])
         extension.extra_objects += objects
         extension.extra_link_args += libs
+        # The extension of an earlier build in this tree would be packaged too, and might be used.
+        for earlier in Path(self.build_lib).glob("srload/_native.*.so"):
+            earlier.unlink()
         self.force = True  # It would not notice a changed header or flag.
         super().build_extension(extension)
 
@@ -111,12 +117,13 @@ class SdistWithLibrary(sdist):
 setup(
     version=VERSION,
     cmdclass={"build_ext": BuildWithLibrary, "sdist": SdistWithLibrary},
-    options={"bdist_wheel": {"py_limited_api": "cp39"}},
+    options={"bdist_wheel": {"py_limited_api": "cp39"}} if IS_ABI3 else {},
     ext_modules=[
         Extension(
             "srload._native",
             sorted(f"native/{path.name}" for path in HERE.glob("native/*.c")),
-            py_limited_api=True,
+            py_limited_api=IS_ABI3,
+            define_macros=[("Py_LIMITED_API", "0x03090000")] if IS_ABI3 else [],
             extra_compile_args=["-std=c11", "-D_GNU_SOURCE", "-fvisibility=hidden", "-g0"],
             extra_link_args=[
                 "-Wl,--version-script=native/exports.map,-rpath,$ORIGIN",

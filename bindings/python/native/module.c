@@ -28,8 +28,11 @@ static bool import_all(void)
            import(&python.epoch, "srload._values", "EPOCH") &&
            import(&python.epoch_in_utc, "srload._values", "EPOCH_IN_UTC") &&
            import(&python.decimal_type, "decimal", "Decimal") &&
-           import(&python.date_type, "datetime", "date") &&
-           import(&python.datetime_type, "datetime", "datetime") &&
+           import(&python.date_type, "_datetime", "date") &&
+           import(&python.datetime_type, "_datetime", "datetime") &&
+           import(&python.timezone_type, "_datetime", "timezone") &&
+           import(&python.zone_info_type, "zoneinfo", "ZoneInfo") &&
+           (python.utc = PyObject_GetAttrString(python.timezone_type, "utc")) != NULL &&
            intern(&python.tzinfo, "tzinfo") && intern(&python.days, "days") &&
            intern(&python.seconds, "seconds") && intern(&python.microseconds, "microseconds");
 }
@@ -40,7 +43,7 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
-    PyObject *module = import_all() ? PyModule_Create(&definition) : NULL;
+    PyObject *module = import_all() && check_decimal_layout() ? PyModule_Create(&definition) : NULL;
     PyObject *type = module != NULL ? PyType_FromSpec(&sink_spec) : NULL;
     if (type == NULL || PyObject_SetAttrString(module, "Sink", type) != 0 ||
         PyModule_AddStringConstant(module, "VERSION", srload_version()) != 0) {

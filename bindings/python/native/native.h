@@ -5,11 +5,7 @@
 #ifndef SRLOAD_NATIVE_H
 #define SRLOAD_NATIVE_H
 
-#define PY_SSIZE_T_CLEAN
-#define Py_LIMITED_API 0x03090000
-#include <Python.h>
-
-#include <stdbool.h>
+#include "cpython.h"
 
 #include "srload.h"
 
@@ -31,11 +27,19 @@ typedef struct cached_name {
     const char *text;
 } cached_name;
 
+/* Caches a key in the same way for runs, with the column that it names. */
+typedef struct cached_key {
+    PyObject *key;
+    size_t column;
+} cached_key;
+
 /* Each call holds a reference, so the library's sink is freed only once none is running. */
 typedef struct sink_object {
     PyObject ob_base;
     srload_sink *sink;
-    PyObject *types; /* This dict maps each column's name to its type. */
+    size_t column_count;
+    PyObject *types, *indexes; /* These dicts map each column's name to its type and its index. */
+    cached_key *keys;          /* There are as many as columns. */
     /* The extension does this wait. The library's timeout is 0, since an append holds the GIL. */
     int append_timeout_ms;
     cached_name names[CACHED_NAMES_MAX];
@@ -46,6 +50,7 @@ typedef struct imports {
     PyObject *error_for, *yield_to_interpreter;
     PyObject *absent, *plain_value, *plain_row, *refuse_key;
     PyObject *decimal_type, *date_type, *datetime_type, *epoch_day, *epoch, *epoch_in_utc;
+    PyObject *timezone_type, *zone_info_type, *utc;
     PyObject *tzinfo, *days, *seconds, *microseconds; /* These are names of attributes. */
 } imports;
 extern imports python;
@@ -111,7 +116,32 @@ enum {
 bool read_value(const sink_object *self, const char *name, size_t index, PyObject **held,
                 srload_value *value, Py_ssize_t *json_bytes);
 
-/* rows.c, arrow.c and events.c implement these methods. */
+/*
+ * Does the same for an object of a built-in type, whose reading runs none of the caller's code.
+ * False declines the object, with no exception.
+ */
+bool read_built_in(PyObject **held, srload_value *value);
+
+/* ---- Writing text in place, in utf8.c and decimal.c ------------------------------------------ */
+
+enum {
+    UTF8_MAX_BYTES = 4,     /* write_utf8() needs this for each code point, and once more. */
+    DECIMAL_MAX_BYTES = 48, /* write_decimal() needs this. */
+};
+
+/* Each returns the end of what it wrote, or NULL for a lone surrogate or an unusual Decimal. */
+char *write_utf8(char *out, code_points text);
+char *write_decimal(char *out, PyObject *number);
+
+/* Until this has passed, write_decimal() declines everything. */
+bool check_decimal_layout(void);
+
+/* ---- Appending ------------------------------------------------------------------------------- */
+
+/* row.c has this general path. */
+bool append_any_row(sink_object *self, PyObject *given, bool is_delete);
+
+/* rows.c, text.c, arrow.c and events.c implement these methods. */
 PyObject *sink_append(sink_object *self, PyObject *row);
 PyObject *sink_delete(sink_object *self, PyObject *row);
 PyObject *sink_extend(sink_object *self, PyObject *rows);

@@ -1,6 +1,8 @@
 /* Defines the type that owns a sink, and its methods that take no rows. Waits release the GIL. */
 #include "native.h"
 
+#include <stdlib.h>
+
 static void free_sink(sink_object *self)
 {
     PyThreadState *thread = PyEval_SaveThread();
@@ -10,7 +12,12 @@ static void free_sink(sink_object *self)
         Py_XDECREF(self->names[i].key);
         Py_XDECREF(self->names[i].encoded);
     }
+    for (size_t i = 0; self->keys != NULL && i < self->column_count; i++) {
+        Py_XDECREF(self->keys[i].key);
+    }
+    free(self->keys);
     Py_XDECREF(self->types);
+    Py_XDECREF(self->indexes);
     PyTypeObject *type = Py_TYPE(&self->ob_base);
     PyObject_Free(self);
     Py_DECREF(type);
@@ -57,12 +64,19 @@ static bool put(PyObject *dict, const char *key, PyObject *value)
     return is_put;
 }
 
-static bool read_types(sink_object *self)
+static bool read_columns(sink_object *self)
 {
-    bool is_read = (self->types = PyDict_New()) != NULL;
-    for (size_t i = 0; is_read && i < srload_sink_column_count(self->sink); i++) {
-        is_read = put(self->types, srload_sink_column_name(self->sink, i),
-                      PyUnicode_FromString(srload_sink_column_type(self->sink, i)));
+    self->column_count = srload_sink_column_count(self->sink);
+    if ((self->keys = calloc(self->column_count + 1, sizeof *self->keys)) == NULL) {
+        PyErr_NoMemory();
+        return false;
+    }
+    bool is_read = (self->types = PyDict_New()) != NULL && (self->indexes = PyDict_New()) != NULL;
+    for (size_t i = 0; is_read && i < self->column_count; i++) {
+        const char *name = srload_sink_column_name(self->sink, i);
+        const char *type = srload_sink_column_type(self->sink, i);
+        is_read = put(self->types, name, PyUnicode_FromString(type)) &&
+                  put(self->indexes, name, PyLong_FromSize_t(i));
     }
     return is_read;
 }
@@ -81,7 +95,7 @@ static PyObject *new_sink(PyTypeObject *type, PyObject *arguments, PyObject *key
     }
     sink_object *self = (sink_object *)object;
     self->append_timeout_ms = append_timeout_ms;
-    if (!open_with(self, options) || !read_types(self)) {
+    if (!open_with(self, options) || !read_columns(self)) {
         Py_CLEAR(object);
     }
     return object;

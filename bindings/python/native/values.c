@@ -1,7 +1,5 @@
 /* Converts objects of the built-in types to values. _values.py turns all others into those. */
-#include "native.h"
-
-#include <math.h>
+#include "peek.h"
 
 typedef enum reading {
     READ,
@@ -44,7 +42,7 @@ static bool add_part(PyObject *span, PyObject *name, int64_t factor, int64_t *to
     return true;
 }
 
-/* The stable ABI has no datetime functions, and a subtraction is the quickest way in. */
+/* A subtraction applies the zone. It is also the stable ABI's quickest way into a date. */
 static reading read_time(srload_kind kind, PyObject *object, PyObject *epoch, srload_value *value)
 {
     PyObject *span = PyNumber_Subtract(object, epoch);
@@ -82,43 +80,63 @@ static reading read_decimal(PyObject **held, srload_value *value)
     return hold_bytes(SRLOAD_KIND_DECIMAL, encoded, held, value);
 }
 
-/*
- * Reads only exact types, since a subclass may mean something else, as an enum or pandas' NaT does.
- */
+static reading read_str(PyObject **held, srload_value *value)
+{
+    size_t size = 0;
+    const char *text = peek_utf8(*held, &size);
+    if (text != NULL) {
+        *value = srload_text(text, size);
+        return READ;
+    }
+    PyObject *encoded = PyUnicode_AsUTF8String(*held);
+    return encoded != NULL ? hold_bytes(SRLOAD_KIND_TEXT, encoded, held, value)
+                           : unless_raised(PyExc_UnicodeEncodeError);
+}
+
+/* Reads an object of an exact built-in type, as peek_scalar() does, but with calls. */
 static inline reading read_plain(PyObject **held, srload_value *value)
 {
     PyObject *object = *held;
     PyObject *type = (PyObject *)Py_TYPE(object);
-    if (PyLong_CheckExact(object)) {
-        int overflow;
-        *value = srload_int(PyLong_AsLongLongAndOverflow(object, &overflow));
-        return overflow == 0 ? READ : NOT_PLAIN;
-    }
     if (PyUnicode_CheckExact(object)) {
-        PyObject *encoded = PyUnicode_AsUTF8String(object);
-        return encoded != NULL ? hold_bytes(SRLOAD_KIND_TEXT, encoded, held, value)
-                               : unless_raised(PyExc_UnicodeEncodeError);
+        return read_str(held, value);
     }
-    if (PyFloat_CheckExact(object)) {
-        *value = srload_double(PyFloat_AsDouble(object));
-    } else if (object == Py_None) {
-        *value = srload_null();
-    } else if (PyBool_Check(object)) {
-        *value = srload_bool(object == Py_True);
-    } else if (object == python.absent) {
-        *value = srload_absent();
-    } else if (type == python.datetime_type) {
+    if (peek_scalar(object, value)) {
+        return READ;
+    }
+    if (type == python.datetime_type) {
         return read_datetime(object, value);
-    } else if (type == python.date_type) {
-        return read_time(SRLOAD_KIND_DATE, object, python.epoch_day, value);
-    } else if (type == python.decimal_type) {
-        return read_decimal(held, value);
-    } else if (PyBytes_CheckExact(object)) {
-        return hold_bytes(SRLOAD_KIND_BYTES, new_reference(object), held, value);
-    } else {
-        return NOT_PLAIN;
     }
-    return READ;
+    if (type == python.date_type) {
+        return read_time(SRLOAD_KIND_DATE, object, python.epoch_day, value);
+    }
+    if (type == python.decimal_type) {
+        return read_decimal(held, value);
+    }
+    return PyBytes_CheckExact(object)
+               ? hold_bytes(SRLOAD_KIND_BYTES, new_reference(object), held, value)
+               : NOT_PLAIN;
+}
+
+/* Whether this is a datetime whose tzinfo may be written in Python. */
+static bool has_foreign_zone(PyObject *object)
+{
+    if ((PyObject *)Py_TYPE(object) != python.datetime_type) {
+        return false;
+    }
+    PyObject *zone = PyObject_GetAttr(object, python.tzinfo);
+    PyObject *type = zone != NULL ? (PyObject *)Py_TYPE(zone) : NULL;
+    Py_XDECREF(zone);
+    return zone != Py_None && type != python.timezone_type && type != python.zone_info_type;
+}
+
+bool read_built_in(PyObject **held, srload_value *value)
+{
+    if (!has_foreign_zone(*held) && read_plain(held, value) == READ) {
+        return true;
+    }
+    PyErr_Clear(); /* Memory ran out, if anything. The general path will meet that too. */
+    return false;
 }
 
 /* plain_value() gives a plain object, JSON as a bytearray, or a RowError. */
@@ -137,6 +155,10 @@ static bool read_other(const sink_object *self, const char *name, PyObject **hel
         *value = srload_json(PyByteArray_AsString(plain), (size_t)PyByteArray_Size(plain));
         return true;
     }
+    if (PyFloat_CheckExact(plain)) { /* It may be a NaN, which its column has been found to take. */
+        *value = srload_double(float_value(plain));
+        return true;
+    }
     reading result = read_plain(held, value);
     if (result == NOT_PLAIN) {
         *value = (srload_value){.kind = KIND_REFUSED};
@@ -148,10 +170,7 @@ bool read_value(const sink_object *self, const char *name, size_t index, PyObjec
                 srload_value *value, Py_ssize_t *json_bytes)
 {
     reading result = read_plain(held, value);
-
-    /* What a NaN means depends on its column. */
-    bool is_nan = result == READ && value->kind == SRLOAD_KIND_DOUBLE && isnan(value->as.f64);
-    if (result != NOT_PLAIN && !is_nan) {
+    if (result != NOT_PLAIN) {
         return result == READ;
     }
     return read_other(self, name != NULL ? name : srload_sink_column_name(self->sink, index), held,

@@ -1,7 +1,7 @@
 # The Python binding. pip installs its tools, so `make check` omits this.
-# PYTHONS="python3.9 python3.13" also tries the one wheel on those interpreters.
+# PYTHONS="python3.9 python3.13" also tries both builds on those interpreters.
 
-.PHONY: check-python lint-python bench-python
+.PHONY: check-python lint-python
 
 PYTHON_VENV := build/python-venv
 PYTHON_BINDING := $(PYTHON_VENV)/srload-installed
@@ -22,16 +22,9 @@ $(PYTHON_BINDING): $(PYTHON_VENV)/installed $(PYTHON_SOURCES)
 	$(PIP_INSTALL) --force-reinstall build/python-source/bindings/python
 	@touch $@
 
-PYTHON_BENCH = $(PYTHON_VENV)/bin/python -m tests.bindings.python.bench \
-    $(BUILD)/tests/bench/bench-server
-
-check-python: $(PYTHON_BINDING) $(BUILD)/tests/bench/bench-server
-	@$(PYTHON_BENCH) --rows 20000 --repeats 1 >/dev/null
+check-python: $(PYTHON_BINDING)
 	@TEST_PYTHONS="$(PYTHONS)" $(STANDIN) --sql tests/integration/tables.sql -- \
 	    $(PYTHON_VENV)/bin/python -X dev -m unittest discover -q -s tests/bindings/python -t .
-
-bench-python: $(PYTHON_BINDING) $(BUILD)/tests/bench/bench-server
-	@$(PYTHON_BENCH) $(BENCH_ARGS)
 
 NATIVE_FILES := $(wildcard bindings/python/native/*.[ch])
 NATIVE_FLAGS = $(SOURCE_FLAGS) \
@@ -41,8 +34,10 @@ NATIVE_FLAGS = $(SOURCE_FLAGS) \
 # own environment, so it is shown the installed package alone.
 lint-python: $(PYTHON_BINDING)
 	clang-format --dry-run --Werror $(NATIVE_FILES)
-	$(CC) $(NATIVE_FLAGS) $(filter-out -pedantic,$(WARNINGS)) -Werror -fsyntax-only \
-	    $(filter %.c,$(NATIVE_FILES))
+	for abi in -UPy_LIMITED_API -DPy_LIMITED_API=0x03090000; do \
+	    $(CC) $(NATIVE_FLAGS) $$abi $(filter-out -pedantic,$(WARNINGS)) -Werror -fsyntax-only \
+	        $(filter %.c,$(NATIVE_FILES)) || exit; \
+	done
 	clang-tidy --quiet --header-filter=bindings/ $(filter %.c,$(NATIVE_FILES)) -- $(NATIVE_FLAGS)
 	mypy bindings/python/src/srload examples/python
 	@mkdir -p build/python-stubtest

@@ -12,6 +12,8 @@ import srload
 
 from .case import ROOT, Case, create, keys, run_script
 
+PYTHONS = [sys.executable, *os.environ.get("TEST_PYTHONS", "").split()]
+
 USE = """
     import datetime, importlib.metadata, pathlib
     assert srload.__version__ == importlib.metadata.version("srload")
@@ -48,7 +50,8 @@ class Routes(Case):
         run("git", "add", ".", cwd=cls.tree)
         run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m.", cwd=cls.tree)
         # The wheel is made from the sdist.
-        run(sys.executable, "-m", "build", "-o", cls.folder, cls.tree / "bindings/python")
+        source = cls.tree / "bindings/python"
+        run(sys.executable, "-m", "build", "-o", cls.folder, source, SRLOAD_ABI3="1")
 
     def install(self, source, python=sys.executable, **environment):
         venv = Path(tempfile.mkdtemp(dir=self.folder))
@@ -62,13 +65,22 @@ class Routes(Case):
         self.assertEqual((result.stderr, keys()), ("", [0, 1]))
         self.assertIn(str(self.folder), result.stdout)
 
+    def assert_reads_rows(self, python):
+        """Runs the tests of what differs between builds, and between versions of Python."""
+        modules = [f"{__package__}.test_{name}" for name in ("rows", "runs")]
+        run(python, "-X", "dev", "-m", "unittest", *modules, cwd=ROOT)
+
     def open_module(self, python):
         script = "srload.Sink(destination='sql', url='postgresql://127.0.0.1:1/d', table='t')"
         return run_script(script, python).stderr
 
     def test_git(self):
         url = f"git+{self.tree.as_uri()}#subdirectory=bindings/python"
-        self.assert_works(self.install(url), "lz4")
+        for python in PYTHONS:
+            with self.subTest(python):
+                installed = self.install(url, python)
+                self.assert_works(installed, "lz4")
+                self.assert_reads_rows(installed)
 
     def test_sdist_and_without_codecs(self):
         (sdist,) = self.folder.glob("srload-*.tar.gz")
@@ -77,16 +89,20 @@ class Routes(Case):
         self.assert_works(python, "none")
         self.assertIn("UsageError", run_script(USE.format(compression="lz4"), python).stderr)
 
-    def test_wheel(self):
+    def test_abi3_wheel(self):
         (wheel,) = self.folder.glob(f"srload-{srload.__version__}-cp39-abi3-*.whl")
-        for python in [sys.executable, *os.environ["TEST_PYTHONS"].split()]:
+        for python in PYTHONS:
             with self.subTest(python):
                 installed = self.install(wheel, python)
                 self.assert_works(installed, "zstd")
                 self.assertIn("ConnectError", self.open_module(installed))
+                self.assert_reads_rows(installed)
 
 
 class Extension(Case):
+    def test_pip_builds_for_its_interpreter(self):
+        self.assertIn(sys.implementation.cache_tag, Path(srload._native.__file__).name)
+
     def test_exports_and_needs(self):
         path = srload._native.__file__
         exports = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", path)
