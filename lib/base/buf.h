@@ -17,6 +17,7 @@
 #define SRL_FLAT __attribute__((flatten))
 #define SRL_RARE __attribute__((cold, noinline))
 #define SRL_OUT_OF_LINE __attribute__((noinline))
+#define SRL_INLINE static inline __attribute__((always_inline))
 
 /* A span points at bytes that belong to someone else. */
 typedef struct srl_span {

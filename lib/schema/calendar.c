@@ -1,5 +1,6 @@
 #include "schema/calendar.h"
 
+#include "base/alloc.h"
 #include "base/text/digits.h"
 #include "base/text/text.h"
 
@@ -30,12 +31,6 @@ srl_date srl_date_from_days(int64_t days)
                       (int)(day_of_year - (153 * month + 2) / 5 + 1)};
 }
 
-int srl_days_in_month(int year, int month)
-{
-    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
-}
-
 static bool take(srl_span *text, char byte)
 {
     bool is_next = text->size > 0 && srl_lower(text->data[0]) == byte;
@@ -60,31 +55,36 @@ static bool take_number(srl_span *text, size_t count, int max, int *number)
 
 static bool take_fraction(srl_span *text, srl_time_text *time)
 {
+    static const int units[] = {100000, 10000, 1000, 100, 10, 1};
     size_t count = 0;
-    int digit;
-    for (int64_t unit = SRL_MICROS_PER_SECOND / 10; take_number(text, 1, 9, &digit); unit /= 10) {
-        time->micros += digit * unit;
-        time->has_surplus |= unit == 0 && digit != 0;
-        time->surplus_rounds_up |= count++ == 6 && digit >= 5;
+    for (int digit; take_number(text, 1, 9, &digit); count++) {
+        if (count < SRL_COUNT(units)) {
+            time->micros += (int64_t)digit * units[count];
+        } else {
+            time->has_surplus |= digit != 0;
+            time->surplus_rounds_up |= count == SRL_COUNT(units) && digit >= 5;
+        }
     }
     return count > 0;
 }
 
 static bool take_time_of_day(srl_span *text, srl_time_text *time)
 {
-    int hour;
-    int minute;
-    int second = 0;
-    if (!take_number(text, 2, 23, &hour) || !take(text, ':') ||
-        !take_number(text, 2, 59, &minute)) {
+    const size_t minute_bytes = strlen("00:00");
+    if (text->size < minute_bytes) {
         return false;
     }
-    if (take(text, ':') &&
-        (!take_number(text, 2, 59, &second) || (take(text, '.') && !take_fraction(text, time)))) {
+    bool has_seconds = text->size >= SRL_CLOCK_BYTES && text->data[minute_bytes] == ':';
+    char to_the_minute[] = "00:00:00";
+    int32_t seconds;
+    if (!srl_read_clock(has_seconds ? text->data : memcpy(to_the_minute, text->data, minute_bytes),
+                        &seconds)) {
         return false;
     }
-    time->micros += (hour * 3600 + minute * 60 + second) * SRL_MICROS_PER_SECOND;
-    return true;
+    size_t taken = has_seconds ? SRL_CLOCK_BYTES : minute_bytes;
+    *text = (srl_span){text->data + taken, text->size - taken};
+    time->micros += seconds * SRL_MICROS_PER_SECOND;
+    return !has_seconds || !take(text, '.') || take_fraction(text, time);
 }
 
 bool srl_offset_parse(srl_span text, int32_t *seconds)
@@ -102,15 +102,13 @@ bool srl_offset_parse(srl_span text, int32_t *seconds)
     return text.size == 0;
 }
 
-bool srl_time_parse(srl_span text, srl_time_text *time)
+SRL_FLAT bool srl_time_parse(srl_span text, srl_time_text *time)
 {
     srl_date date;
-    if (!take_number(&text, 4, 9999, &date.year) || !take(&text, '-') ||
-        !take_number(&text, 2, 12, &date.month) || date.month == 0 || !take(&text, '-') ||
-        !take_number(&text, 2, srl_days_in_month(date.year, date.month), &date.day) ||
-        date.day == 0) {
+    if (text.size < SRL_DATE_BYTES || !srl_read_date(text.data, &date)) {
         return false;
     }
+    text = (srl_span){text.data + SRL_DATE_BYTES, text.size - SRL_DATE_BYTES};
     *time = (srl_time_text){.micros = srl_days_from_date(date) * SRL_MICROS_PER_DAY};
     if (text.size == 0) {
         return true;
@@ -124,13 +122,14 @@ bool srl_time_parse(srl_span text, srl_time_text *time)
            srl_offset_parse(text, &time->offset_seconds);
 }
 
-char *srl_write_date(char *out, int64_t days)
+SRL_FLAT srl_date_text srl_spell_date(int64_t days)
 {
     srl_date date = srl_date_from_days(days);
-    out = srl_write_two_digits(out, (unsigned)date.year / 100);
-    out = srl_write_two_digits(out, (unsigned)date.year % 100);
-    out = srl_write_after(out, '-', (unsigned)date.month);
-    return srl_write_after(out, '-', (unsigned)date.day);
+    unsigned year = (unsigned)date.year;
+    return (srl_date_text){srl_two_digits(year / 100) | srl_two_digits(year % 100) << 16 |
+                               (uint64_t)'-' << 32 | srl_two_digits((unsigned)date.month) << 40 |
+                               (uint64_t)'-' << 56,
+                           srl_two_digits((unsigned)date.day)};
 }
 
 char *srl_write_datetime(char *out, int64_t micros)

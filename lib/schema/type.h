@@ -15,7 +15,7 @@
  *  5. List it in docs/types.md.
  *
  * Two steps are optional: row/widening.c says which types can take its rows after the table
- * changes, and plan_kind() in format/fast_path.c lets its common values take the fast path.
+ * changes, and plan_kind() in format/fast_plan.c lets its common values take the fast path.
  */
 #ifndef SRL_TYPE_H
 #define SRL_TYPE_H

@@ -160,21 +160,26 @@ srload_status srl_zone_open(const char *name, srl_zone *zone, srload_error **err
     return status;
 }
 
-int32_t srl_zone_offset(const srl_zone *zone, int64_t utc_seconds)
+srl_zone_period srl_zone_period_at(const srl_zone *zone, int64_t utc_seconds)
 {
+    const srl_transition *transitions = zone->transitions;
     size_t passed = 0;
     for (size_t end = zone->count; passed < end;) {
         size_t middle = passed + (end - passed) / 2;
-        if (zone->transitions[middle].utc_seconds <= utc_seconds) {
+        if (transitions[middle].utc_seconds <= utc_seconds) {
             passed = middle + 1;
         } else {
             end = middle;
         }
     }
+    int64_t from_seconds = passed > 0 ? transitions[passed - 1].utc_seconds : INT64_MIN;
     if (passed == zone->count) {
-        return srl_zone_rule_offset(&zone->rule, utc_seconds);
+        srl_zone_period period = srl_zone_rule_period(&zone->rule, utc_seconds);
+        period.from_seconds = SRL_MAX(period.from_seconds, from_seconds);
+        return period;
     }
-    return passed == 0 ? zone->first_offset : zone->transitions[passed - 1].offset;
+    return (srl_zone_period){from_seconds, transitions[passed].utc_seconds,
+                             passed > 0 ? transitions[passed - 1].offset : zone->first_offset};
 }
 
 void srl_zone_free(srl_zone *zone)

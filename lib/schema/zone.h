@@ -26,8 +26,14 @@ srload_status srl_zone_open(const char *name, srl_zone *zone, srload_error **err
 /* Reads a TZif file of version 2 or later (RFC 8536). Free the zone even after a failure. */
 srload_status srl_zone_parse(srl_span file, srl_zone *zone, srload_error **err);
 
-/* Returns the seconds east of UTC, at a moment within a few years of 0000 to 9999. */
-int32_t srl_zone_offset(const srl_zone *zone, int64_t utc_seconds);
+/* Returns the period that holds a moment, which must be within a few years of 0000 to 9999. */
+srl_zone_period srl_zone_period_at(const srl_zone *zone, int64_t utc_seconds);
+
+/* Returns the seconds east of UTC at such a moment. */
+static inline int32_t srl_zone_offset(const srl_zone *zone, int64_t utc_seconds)
+{
+    return srl_zone_period_at(zone, utc_seconds).offset;
+}
 
 void srl_zone_free(srl_zone *zone);
 

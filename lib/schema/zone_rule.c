@@ -1,5 +1,6 @@
 #include "schema/zone_rule.h"
 
+#include "base/alloc.h"
 #include "base/text/text.h"
 #include "schema/calendar.h"
 
@@ -97,18 +98,35 @@ static int64_t moment_of_change(const srl_zone_change *change, int year, int32_t
     return day_of_change(change, year) * SRL_SECONDS_PER_DAY + change->second - offset_before;
 }
 
-int32_t srl_zone_rule_offset(const srl_zone_rule *rule, int64_t utc_seconds)
+static void cut_at(srl_zone_period *period, int64_t change, int64_t utc_seconds)
 {
+    if (change <= utc_seconds) {
+        period->from_seconds = SRL_MAX(period->from_seconds, change);
+    } else {
+        period->until_seconds = SRL_MIN(period->until_seconds, change);
+    }
+}
+
+srl_zone_period srl_zone_rule_period(const srl_zone_rule *rule, int64_t utc_seconds)
+{
+    srl_zone_period period = {INT64_MIN, INT64_MAX, rule->standard_offset};
     if (!rule->has_summer) {
-        return rule->standard_offset;
+        return period;
     }
     int64_t local_day = srl_floor_div(utc_seconds + rule->standard_offset, SRL_SECONDS_PER_DAY);
     int year = srl_date_from_days(local_day).year;
     int64_t starts = moment_of_change(&rule->summer_starts, year, rule->standard_offset);
     int64_t ends = moment_of_change(&rule->summer_ends, year, rule->summer_offset);
+    cut_at(&period, starts, utc_seconds);
+    cut_at(&period, ends, utc_seconds);
+    for (int i = 0; i <= 1; i++) {
+        int64_t new_year = srl_days_from_date((srl_date){year + i, 1, 1});
+        cut_at(&period, new_year * SRL_SECONDS_PER_DAY - rule->standard_offset, utc_seconds);
+    }
 
     /* In the southern hemisphere, summer spans the new year. */
     bool is_summer = starts < ends ? utc_seconds >= starts && utc_seconds < ends
                                    : utc_seconds >= starts || utc_seconds < ends;
-    return is_summer ? rule->summer_offset : rule->standard_offset;
+    period.offset = is_summer ? rule->summer_offset : rule->standard_offset;
+    return period;
 }

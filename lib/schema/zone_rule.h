@@ -28,7 +28,14 @@ typedef struct srl_zone_rule {
     srl_zone_change summer_starts, summer_ends;
 } srl_zone_rule;
 
+/* One offset holds from `from_seconds` to just before `until_seconds` in UTC, and perhaps longer.
+ */
+typedef struct srl_zone_period {
+    int64_t from_seconds, until_seconds;
+    int32_t offset;
+} srl_zone_period;
+
 bool srl_zone_rule_parse(const char *text, srl_zone_rule *rule);
-int32_t srl_zone_rule_offset(const srl_zone_rule *rule, int64_t utc_seconds);
+srl_zone_period srl_zone_rule_period(const srl_zone_rule *rule, int64_t utc_seconds);
 
 #endif

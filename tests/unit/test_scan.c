@@ -1,5 +1,5 @@
 /* Each vector path must equal the portable one, and that the plain rule, at any size and place. */
-#include "base/text/scan.h"
+#include "base/text/copy.h"
 #include "base/text/scan_utf8.h"
 #include "base/text/utf8.h"
 #include "unit/unit.h"
@@ -38,9 +38,9 @@ static void compare_scans(srl_span text, srl_stops stops, char *copy)
 {
     size_t expected = scan_by_rule(text, stops);
     memset(copy, 0, text.size);
-    bool is_plain = srl_copy_if_plain(copy, text, stops);
+    bool is_plain = srl_copy_if_utf8(copy, text, stops);
     require(srl_scan(text, stops) == expected && srl_scan_portably(text, stops) == expected &&
-                is_plain == (expected == text.size) &&
+                is_plain == (expected == text.size && srl_utf8_valid_size(text) == text.size) &&
                 (!is_plain || memcmp(copy, text.data, text.size) == 0),
             "size %zu, with the first stop at %zu", text.size, expected);
 }

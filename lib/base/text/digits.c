@@ -1,71 +1,58 @@
 #include "base/text/digits.h"
 
-#include <math.h>
-
-#include "base/text/real.h"
-#include "base/text/shortest.h"
-
 const char srl_digit_pairs[200] = "00010203040506070809101112131415161718192021222324"
                                   "25262728293031323334353637383940414243444546474849"
                                   "50515253545556575859606162636465666768697071727374"
                                   "75767778798081828384858687888990919293949596979899";
 
-static int digit_count(uint64_t number)
-{
-    int count = 1;
-    for (; number >= 10000; number /= 10000) {
-        count += 4;
-    }
-    return count + (number >= 10) + (number >= 100) + (number >= 1000);
-}
+const uint64_t srl_powers_of_ten[] = {1U,
+                                      10U,
+                                      100U,
+                                      1000U,
+                                      10000U,
+                                      100000U,
+                                      1000000U,
+                                      10000000U,
+                                      100000000U,
+                                      1000000000U,
+                                      10000000000U,
+                                      100000000000U,
+                                      1000000000000U,
+                                      10000000000000U,
+                                      100000000000000U,
+                                      1000000000000000U,
+                                      10000000000000000U,
+                                      100000000000000000U,
+                                      1000000000000000000U,
+                                      10000000000000000000U};
 
 char *srl_write_long_uint(char *out, uint64_t number)
 {
-    uint64_t last = htole64(srl_eight_digits((uint32_t)(number % 100000000)) | SRL_ZERO_DIGITS);
-    return mempcpy(srl_write_uint(out, number / 100000000), &last, sizeof last);
+    uint64_t leading = number / 100000000;
+    if (leading < 100) {
+        srl_store_word(out, srl_two_digits((unsigned)leading) >> 8 * (leading < 10));
+        out += 1 + (leading >= 10);
+    } else {
+        out = srl_write_uint(out, leading);
+    }
+    srl_store_word(out, srl_eight_digits((uint32_t)(number % 100000000)) | SRL_ZERO_DIGITS);
+    return out + 8;
 }
 
-static char *write_zeros(char *out, int count)
+char *srl_write_long_fixed(char *out, uint64_t number, unsigned scale)
 {
-    return (char *)memset(out, '0', (size_t)count) + count;
-}
+    uint64_t unit = srl_powers_of_ten[scale];
+    uint64_t fraction = number % unit;
+    char *point = srl_write_uint(out, number / unit);
+    if (fraction == 0) {
+        return point;
+    }
 
-/* Writes `digits` with a point after the first `whole` of them. */
-static char *write_with_point(char *out, uint64_t digits, int whole)
-{
-    char *end = srl_write_uint(out + 1, digits);
-    memmove(out, out + 1, (size_t)whole);
-    out[whole] = '.';
+    /* The unit keeps the zeros that lead the fraction, and its 1 makes way for the point. */
+    char *end = srl_write_uint(point, unit + fraction);
+    *point = '.';
+    for (; fraction % 10 == 0; fraction /= 10) {
+        end--;
+    }
     return end;
-}
-
-char *srl_write_double(char *out, double number)
-{
-    uint64_t magnitude = srl_real_magnitude(number);
-    if (magnitude > SRL_REAL_INFINITY_BITS) {
-        return mempcpy(out, "nan", 3);
-    }
-    if (signbit(number)) {
-        *out++ = '-';
-    }
-    if (magnitude == SRL_REAL_INFINITY_BITS || magnitude == 0) {
-        return mempcpy(out, magnitude == 0 ? "0.0" : "inf", 3);
-    }
-    srl_shortest shortest = srl_shortest_of(fabs(number));
-    int count = digit_count(shortest.digits);
-    int point = count + shortest.exponent;
-
-    if (point > 17 || point < -4) {
-        out = count == 1 ? srl_write_uint(out, shortest.digits)
-                         : write_with_point(out, shortest.digits, 1);
-        *out++ = 'e';
-        return srl_write_int(out, point - 1);
-    }
-    if (point <= 0) {
-        return srl_write_uint(write_zeros(mempcpy(out, "0.", 2), -point), shortest.digits);
-    }
-    if (point >= count) {
-        return mempcpy(write_zeros(srl_write_uint(out, shortest.digits), point - count), ".0", 2);
-    }
-    return write_with_point(out, shortest.digits, point);
 }

@@ -9,7 +9,23 @@
 /* This is room for any integer or double. A writer may use all of it, whatever it writes. */
 #define SRL_DIGITS_MAX 32
 
+/* These are the greatest power of ten in 64 bits, and the greatest scale for srl_write_fixed(). */
+#define SRL_POWER_OF_TEN_MAX 19
+#define SRL_FIXED_SCALE_MAX 18
+
+/* Hidden data is reached without a load from the table of a shared library's symbols. */
+#pragma GCC visibility push(hidden)
 extern const char srl_digit_pairs[200];
+extern const uint64_t srl_powers_of_ten[SRL_POWER_OF_TEN_MAX + 1];
+#pragma GCC visibility pop
+
+/* Returns the text of a number below 100, with its first digit in the lowest byte. */
+static inline uint64_t srl_two_digits(unsigned number)
+{
+    uint16_t digits;
+    memcpy(&digits, &srl_digit_pairs[(size_t)2 * number], sizeof digits);
+    return le16toh(digits);
+}
 
 static inline char *srl_write_two_digits(char *out, unsigned number)
 {
@@ -28,6 +44,32 @@ static inline uint64_t srl_eight_digits(uint32_t number)
 }
 
 #define SRL_ZERO_DIGITS UINT64_C(0x3030303030303030)
+
+/* These move eight bytes, of which the first is the lowest in the word. */
+static inline uint64_t srl_load_word(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
+static inline void srl_store_word(char *out, uint64_t word)
+{
+    word = htole64(word);
+    memcpy(out, &word, sizeof word);
+}
+
+/* Sets the top bit of the first byte that is above 9, and perhaps of later ones. */
+static inline uint64_t srl_bytes_above_9(uint64_t word)
+{
+    return (word | (word + 0x7676767676767676U)) & 0x8080808080808080U;
+}
+
+/* Counts the bytes of a word of digits up to the last that is not 0. */
+static inline unsigned srl_used_bytes(uint64_t digits)
+{
+    return (70 - (unsigned)__builtin_clzll(digits << 1 | 1)) / 8;
+}
 
 char *srl_write_long_uint(char *out, uint64_t number);
 
@@ -67,10 +109,33 @@ static inline char *srl_write_int(char *out, int64_t number)
     return srl_write_uint(out + (sign & 1), ((uint64_t)number ^ sign) - sign);
 }
 
+char *srl_write_long_fixed(char *out, uint64_t number, unsigned scale);
+
+/* Writes number / 10^scale, with no zero at the end of a fraction. It may use 42 bytes. */
+static inline char *srl_write_fixed(char *out, uint64_t number, unsigned scale)
+{
+    if (number >= 100000000 || scale - 1 >= 7) {
+        return srl_write_long_fixed(out, number, scale);
+    }
+    uint64_t digits = srl_eight_digits((uint32_t)number);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 8 * (7 - scale)) / 8;
+    uint64_t fraction = digits >> 8 * (8 - scale) << 8;
+    srl_store_word(out, (digits | SRL_ZERO_DIGITS) >> 8 * zeros);
+    out += 8 - scale - zeros;
+    srl_store_word(out, fraction ^ (SRL_ZERO_DIGITS << 8 | '.'));
+    return out + srl_used_bytes(fraction);
+}
+
 /*
  * Writes the fewest digits that read back as the same double, or nan, inf or -inf. There is always
  * a point or an exponent, since a reader may take "-0" for an integer and lose the sign.
  */
 char *srl_write_double(char *out, double number);
+
+/*
+ * Writes the same digits as a plain decimal, or returns NULL. It does that at least where they
+ * would have more than `whole_max` digits before the point, or `scale_max` after it.
+ */
+char *srl_write_double_as_decimal(char *out, double number, int whole_max, int scale_max);
 
 #endif

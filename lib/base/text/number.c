@@ -1,12 +1,12 @@
 #include "base/text/number.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "base/text/digits.h"
+#include "base/text/nearest_real.h"
 #include "base/text/real.h"
 #include "base/text/text.h"
 
@@ -134,54 +134,43 @@ bool srl_number_to_int(const srl_number *number, int64_t *value)
 }
 
 /* "-123e-2" has no decimal point, so strtod() reads it alike in every locale. */
-static const char *without_point(char *out, const srl_number *number)
+static void without_point(char *out, const srl_number *number)
 {
     char *at = mempcpy(out, number->is_negative ? "-0" : "+0", 2);
     at = mempcpy(at, number->digits, (size_t)number->count);
     *at++ = 'e';
     *srl_write_int(at, number->point - number->count) = '\0';
-    return out;
 }
 
-static double nearest_double(const srl_number *number)
+static double nearest_real(const srl_number *number, bool is_float)
 {
-    /*
-     * Where the digits and the power of ten are both exact doubles, one operation rounds rightly.
-     */
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    int64_t exponent = number->point - number->count;
-    if (number->count <= DBL_DIG && llabs(exponent) < (int64_t)SRL_COUNT(powers)) {
-        int64_t digits = 0;
+    if (number->count <= SRL_POWER_OF_TEN_MAX) {
+        uint64_t digits = 0;
         for (int i = 0; i < number->count; i++) {
-            digits = digits * 10 + (number->digits[i] - '0');
+            digits = digits * 10 + (uint64_t)(number->digits[i] - '0');
         }
-        double real =
-            exponent < 0 ? (double)digits / powers[-exponent] : (double)digits * powers[exponent];
-        return number->is_negative ? -real : real;
+        double real;
+        if (srl_nearest_real(digits, number->point - number->count, is_float, &real)) {
+            return number->is_negative ? -real : real;
+        }
     }
     char text[SRL_NUMBER_DIGITS + SRL_DIGITS_MAX];
-    return strtod(without_point(text, number), NULL);
+    without_point(text, number);
+    srl_real_modes host;
+    srl_real_modes_reset(&host);
+    volatile double real = is_float ? strtof(text, NULL) : strtod(text, NULL);
+    srl_real_modes_restore(&host);
+    return real;
 }
 
 double srl_number_to_double(const srl_number *number)
 {
-    srl_real_modes host;
-    srl_real_modes_reset(&host);
-    volatile double real = nearest_double(number);
-    srl_real_modes_restore(&host);
-    return real;
+    return nearest_real(number, false);
 }
 
 double srl_number_to_float(const srl_number *number)
 {
-    char text[SRL_NUMBER_DIGITS + SRL_DIGITS_MAX];
-    srl_real_modes host;
-    srl_real_modes_reset(&host);
-    volatile double real = strtof(without_point(text, number), NULL);
-    srl_real_modes_restore(&host);
-    return real;
+    return nearest_real(number, true);
 }
 
 static bool has_same_digits(const srl_number *a, const srl_number *b)

@@ -1,7 +1,7 @@
 #include "base/text/scaled.h"
 
 #include "base/text/digits.h"
-#include "base/text/shortest.h"
+#include "base/text/powers.h"
 
 enum {
     PLAIN_SCALE_MAX = 76 /* Beyond this scale, an exponent is shorter than the zeros. */

@@ -61,23 +61,4 @@ static inline size_t srl_scan(srl_span text, srl_stops stops)
 
 #endif
 
-/* Copies text, and tells whether it has no stop. It reads and writes no byte beyond it. */
-static inline bool srl_copy_if_plain(char *out, srl_span text, srl_stops stops)
-{
-#ifdef __SSE2__
-    /* Four overlapping words cover any size from 4 to 16, with no branch to mispredict. */
-    if (text.size - 4 <= 12) {
-        size_t step = text.size / 8 * 4;
-        const size_t places[] = {0, step, text.size - 4 - step, text.size - 4};
-        int words[4];
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            memcpy(out + places[i], memcpy(&words[i], text.data + places[i], 4), 4);
-        }
-        return srl_stops_among(_mm_setr_epi32(words[0], words[1], words[2], words[3]), stops) == 0;
-    }
-#endif
-    return srl_scan(text, stops) == text.size && memcpy(out, text.data, text.size) != NULL;
-}
-
 #endif

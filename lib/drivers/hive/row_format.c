@@ -125,6 +125,7 @@ static srload_status plan_fast_path(srl_format *format, srload_error **err)
     SRL_TRY(srl_fast_path_init(fast, format->layout, &syntax, err));
     fast->fields[self->first_in_line].prefix.text.size = 0;
     for (size_t i = 0; i < fast->count; i++) {
+        fast->fields[i].stops.at_non_ascii = true;
         if (self->columns[i].is_partition) {
             fast->fields[i].kind = SRL_FAST_NONE;
             fast->fields[i].takes_null = false;

@@ -10,12 +10,12 @@ static const int64_t seconds_per_400_years = 146097 * SRL_SECONDS_PER_DAY;
 
 static void try_rule(const srl_zone_rule *rule, int64_t moment)
 {
-    int32_t offset = srl_zone_rule_offset(rule, moment);
+    int32_t offset = srl_zone_rule_period(rule, moment).offset;
     require(offset == rule->standard_offset || (rule->has_summer && offset == rule->summer_offset));
 
     /* Dates and weekdays repeat exactly. */
     int64_t twin = moment + (moment > 0 ? -seconds_per_400_years : seconds_per_400_years);
-    require(srl_zone_rule_offset(rule, twin) == offset);
+    require(srl_zone_rule_period(rule, twin).offset == offset);
 }
 
 static int32_t offset_by_scan(const srl_zone *zone, int64_t moment)
@@ -27,7 +27,7 @@ static int32_t offset_by_scan(const srl_zone *zone, int64_t moment)
         }
         offset = zone->transitions[i].offset;
     }
-    return srl_zone_rule_offset(&zone->rule, moment);
+    return srl_zone_rule_period(&zone->rule, moment).offset;
 }
 
 static void try_moment(const srl_zone *zone, int64_t moment)
