@@ -5,8 +5,10 @@
 
 #include "input/arrow_abi.h"
 
+/* Signals are checked between slices, each of which is enough work for the library's threads. */
 enum {
-    SLICE_ROWS = 65536 /* Signals are checked between slices. */
+    SLICE_ROWS_MIN = 1 << 16,
+    SLICE_VALUES = 1 << 20, /* A slice of few columns has more rows. */
 };
 
 /* Appends from row `*next` on, and leaves `*next` after the last row that was taken or refused. */
@@ -14,11 +16,13 @@ static bool append_batch(const sink_object *self, const struct ArrowSchema *sche
                          const struct ArrowArray *batch, int64_t *next, size_t *total)
 {
     room_wait wait = {0};
+    int64_t slice_rows =
+        SLICE_ROWS_MIN + SLICE_VALUES / (batch->n_children > 0 ? batch->n_children : 1);
     do {
         int64_t done = *next;
         struct ArrowArray slice = *batch;
         slice.offset += done;
-        slice.length = batch->length - done < SLICE_ROWS ? batch->length - done : SLICE_ROWS;
+        slice.length = batch->length - done < slice_rows ? batch->length - done : slice_rows;
         size_t taken;
         srload_error *error = NULL;
         PyThreadState *thread = PyEval_SaveThread();

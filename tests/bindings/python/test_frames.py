@@ -2,9 +2,11 @@
 
 import math
 import pickle
+import sys
 import uuid
 from datetime import date, datetime
 from decimal import Decimal
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -100,6 +102,25 @@ class Frames(Case):
                 sink.extend(pd.DataFrame({"v": pd.Series(values, dtype=object)}).rename_axis("k"))
                 self.assertEqual(self.stored(sink, "v"), [[value] for value in expected])
 
+    def test_dates_and_decimals_as_objects_go_by_arrow(self):
+        days = [date.min, None, pd.NaT, math.nan, date.max]
+        prices = [Decimal("1E+30"), Decimal("NaN"), pd.NA, None, Decimal("-0.50")]
+        frame = pd.DataFrame({"day": days, "price": prices}, dtype=object).rename_axis("k")
+        sink = self.open("day DATE, price DECIMAL(38,2)")
+        sink.extend(frame)
+        first, last = [str(date.min), f"{10**30}.00"], [str(date.max), "-0.50"]
+        self.assertEqual(self.stored(sink, "day, price"), [first, *[[None, None]] * 3, last])
+        frame.loc[4, "price"] = Decimal("0.001")
+        error = self.refuses("too_precise", "price", sink.extend, frame)
+        self.assertEqual((error.taken, sink.extend(error.rest)), (4, 0))
+
+    def test_pandas_without_pyarrow(self):
+        sink = self.open()
+        frame = pd.DataFrame({"k": [0, 1], "v": pd.Series(["a", None], dtype=object)})
+        with mock.patch.dict(sys.modules, pyarrow=None):
+            sink.extend(frame)
+        self.assertEqual(self.stored(sink), [[0, "a"], [1, None]])
+
     def test_what_would_change_is_refused(self):
         sink = self.open("v BIGINT, at DATETIME")
         frame = pd.DataFrame({"k": [0]})
@@ -109,6 +130,7 @@ class Frames(Case):
         self.refuses("unknown_field", "w", sink.extend, frame.assign(w=1))
         twice = pd.DataFrame([[0, Decimal(1), 2]], columns=["k", "v", "v"])
         self.refuses("duplicate_field", "v", sink.extend, twice)
+        self.assertRaises(srload.RowError, sink.extend, frame[[]])
         self.fails(srload.UsageError, "bad_argument", sink.extend, pa.array([1]))
 
     def test_a_refusal_counts_from_the_start_of_the_frame(self):
@@ -120,6 +142,14 @@ class Frames(Case):
         sink.extend(table[error.taken + 1 :])
         sink.flush()
         self.assertEqual(query("SELECT count(DISTINCT k), count(*) FROM t"), [[70001, 70001]])
+
+    def test_a_batch_of_several_slices(self):
+        sink = self.open(dry_run=True)
+        frame = pa.record_batch(
+            {"k": pa.array(np.arange(2_500_000), mask=np.arange(2_500_000) == 2_400_000)}
+        )
+        self.assertEqual(self.refuses("not_null", "k", sink.extend, frame).taken, 2_400_000)
+        self.assertEqual(sink.counters()["rows_appended"], 2_400_000)
 
     def test_a_frame_larger_than_the_buffer(self):
         sink = self.open(buffer_max_bytes="16KiB")

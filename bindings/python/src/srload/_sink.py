@@ -130,7 +130,7 @@ class Sink:
         counts: list[int] = []
         source = None
         try:
-            source = _frames.adapt(rows)
+            source = _frames.adapt(rows, self._sink.columns)
             if hasattr(source, "__arrow_c_stream__"):
                 source = StreamRest(self._sink.open_stream(source.__arrow_c_stream__()))
             # C code stores the count, since a pending Ctrl-C would discard a returned one.
