@@ -14,7 +14,7 @@ from tests.support import standin
 TARGET = ("--url", standin.FE, "--database", "shop", "--table", "t")
 CLOSED_PORT = "127.0.0.1:1"
 
-USAGE, BAD_INPUT, FAILED, IN_DOUBT, UNREACHABLE, DENIED, FILE = range(2, 9)
+OTHER, USAGE, BAD_INPUT, FAILED, IN_DOUBT, UNREACHABLE, DENIED, FILE = range(1, 9)
 
 
 def control(path, value):

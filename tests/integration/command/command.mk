@@ -18,19 +18,3 @@ check-man-page: $(BUILD)/srload.1
 	@diff -u $(MAN_PAGE) $< || { echo "$(MAN_PAGE) is out of date; run make docs"; exit 1; }
 
 docs: man-page
-
-.PHONY: bench-command check-bench-command
-
-$(BUILD)/tests/integration/command/bench.o tidy/tests/integration/command/bench.c: \
-    SOURCE_FLAGS += -Iexamples -DCOMMAND='"$(BUILD)/srload"'
-
-$(BUILD)/tests/integration/command/bench: %: %.o $(BENCH_PARTS) $(BUILD)/srload
-	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(DEPS_LIBS) -o $@
-
-bench-command: $(BUILD)/tests/integration/command/bench
-	@$< $(BENCH_ARGS)
-
-check-bench-command: $(BUILD)/tests/integration/command/bench
-	@$< --rows 70000 --repeats 1 >/dev/null
-
-check-bench: check-bench-command

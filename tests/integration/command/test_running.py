@@ -7,7 +7,7 @@ import signal
 import termios
 from pathlib import Path
 
-from .case import CLOSED_PORT, FAILED, TARGET, UNREACHABLE, USAGE, Case, control
+from .case import CLOSED_PORT, FAILED, OTHER, TARGET, UNREACHABLE, USAGE, Case, control
 
 PROMPTLY = ("-o", "batch_interval_ms=0")
 
@@ -41,6 +41,37 @@ class Running(Case):
         process.send_signal(signal.SIGINT)
         self.finish(process, -signal.SIGINT)
         self.assertEqual(self.rows(), [[1]])
+
+    def start_with_full_buffer(self, *flags):
+        """One read brings 5000 rows, which the buffer cannot hold, and no load succeeds."""
+        control("/nodes", {"fe1": "down", "fe2": "down"})
+        small = ("-obuffer_max_bytes=8192", "-obatch_max_bytes=2048", "-oschema=id INT NOT NULL")
+        retries = ("-omax_retries=9999", "-oretry_backoff_ms=50", "-omax_retry_backoff_ms=50")
+        path = self.write("f", "id\n" + "".join(f"{i}\n" for i in range(5000)))
+        return self.start("load", *TARGET, *small, *retries, *flags, path)
+
+    def assert_stops_midway(self, process, message, code):
+        """Lets loads succeed after the message, and returns it and the line of the stop."""
+        line = next(line for line in process.stderr if message in line)
+        control("/nodes", {"fe1": "up", "fe2": "up"})
+        rest = process.stderr.read().decode()
+        self.finish(process, code)
+        count = len(self.rows())
+        self.assertLess(count, 5000)
+        self.assertEqual(self.rows(), [[i] for i in range(count)])
+        self.assertRegex(rest, f"stopped at f:{count + 2}: .*\n.* --skip {count}\n")
+        return line.decode(), count + 2
+
+    def test_a_signal_ends_a_wait_for_room(self):
+        process = self.start_with_full_buffer()
+        self.assertIn(b"will try again", process.stderr.readline())
+        process.send_signal(signal.SIGINT)
+        self.assert_stops_midway(process, b"interrupt again", -signal.SIGINT)
+
+    def test_a_row_that_finds_no_room_is_named(self):
+        process = self.start_with_full_buffer("-oappend_timeout_ms=0")
+        message, line = self.assert_stops_midway(process, b"no room", OTHER)
+        self.assertRegex(message, f"^f:{line}: no room within append_timeout_ms")
 
     def test_a_second_signal_stops_at_once_and_keeps_the_rows(self):
         control("/faults", [{"at": "be_header", "do": "fail", "message": "No backend alive"}])

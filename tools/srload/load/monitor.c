@@ -2,14 +2,15 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "cli/message.h"
 #include "cli/signals.h"
 
 enum {
     TICK_MS = 20,
-    TICKS_PER_PROGRESS = 10
+    TICKS_PER_PROGRESS = 10,
+    NS_PER_SECOND = 1000000000
 };
 
 uint64_t monitor_counter(const monitor *self, const char *name)
@@ -64,13 +65,29 @@ static void collect_events(monitor *self)
     pthread_mutex_unlock(&self->lock);
 }
 
+/* Waits for one tick. Returns false, and at once, when the run is over. */
+static bool await_tick(monitor *self)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_nsec += TICK_MS * (NS_PER_SECOND / 1000L);
+    until.tv_sec += until.tv_nsec / NS_PER_SECOND;
+    until.tv_nsec %= NS_PER_SECOND;
+    pthread_mutex_lock(&self->lock);
+    if (!self->is_over) {
+        pthread_cond_timedwait(&self->ending, &self->lock, &until);
+    }
+    bool goes_on = !self->is_over;
+    pthread_mutex_unlock(&self->lock);
+    return goes_on;
+}
+
 static void *watch(void *argument)
 {
     monitor *self = argument;
     bool has_told_user = false;
     signals_add_writer();
-    for (unsigned tick = 1; !self->is_over; tick++) {
-        usleep(TICK_MS * 1000);
+    for (unsigned tick = 1; await_tick(self); tick++) {
         collect_events(self);
         uint64_t pending_count = monitor_counter(self, "rows_pending");
         if (signals_caught() > 1) {
@@ -92,6 +109,11 @@ static void *watch(void *argument)
 void monitor_start(monitor *self)
 {
     pthread_mutex_init(&self->lock, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&self->ending, &attributes);
+    pthread_condattr_destroy(&attributes);
     collect_events(self); /* The warnings of open come before any message about a row. */
     signals_start_thread(&self->watcher, watch, self);
 }
@@ -115,10 +137,14 @@ void monitor_finish(monitor *self)
         print_message("%s", srload_error_message(error));
     }
     srload_error_free(error);
+    pthread_mutex_lock(&self->lock);
     self->is_over = true;
+    pthread_cond_signal(&self->ending);
+    pthread_mutex_unlock(&self->lock);
     pthread_join(self->watcher, NULL);
     collect_events(self);
     clear_progress();
     undelivered_close(&self->undelivered);
+    pthread_cond_destroy(&self->ending);
     pthread_mutex_destroy(&self->lock);
 }

@@ -22,8 +22,9 @@ typedef struct monitor {
     _Atomic uint64_t rejected_count; /* The server has rejected this many rows as bad. */
     atomic_bool has_fatal_failure;   /* Rows have failed for another reason, or are in doubt. */
 
-    atomic_bool is_over;
     pthread_mutex_t lock;
+    bool is_over; /* The lock guards this too, and `ending` announces it. */
+    pthread_cond_t ending;
     pthread_t watcher;
 } monitor;
 

@@ -35,6 +35,12 @@ static bool should_stop(void)
            (has_too_many_bad_rows() && !run.plan->is_dry_run);
 }
 
+static int interrupt_if_stopping(void *context)
+{
+    (void)context;
+    return should_stop();
+}
+
 static exit_code refuse_row(const reader *from)
 {
     print_message_at(from->in->name, from->line, "%s", from->reason);
@@ -66,6 +72,31 @@ static exit_code load_row(reader *from)
     return exit_code_of(status);
 }
 
+/*
+ * Loads the rows that need no message. The row at which that stops is left to load_row(), unless it
+ * has already waited for room as long as it may.
+ */
+static exit_code load_batch(reader *from)
+{
+    if (from->append_batch == NULL || should_stop()) {
+        return EXIT_OK;
+    }
+    size_t taken = 0;
+    srload_error *error = NULL;
+    srload_status status = from->append_batch(from, &taken, &error);
+    run.row_index += taken;
+    run.line = from->in->line;
+    exit_code code = EXIT_OK;
+    if (status == SRLOAD_ERR_FULL && !should_stop()) {
+        const char *reason = srload_error_message(error);
+        srload_error_row(error, &reason);
+        print_message_at(from->in->name, run.line, "%s", reason);
+        code = exit_code_of(status);
+    }
+    srload_error_free(error);
+    return code;
+}
+
 static exit_code load_rows(reader *from)
 {
     const input *in = from->in;
@@ -75,6 +106,7 @@ static exit_code load_rows(reader *from)
             run.line = from->line;
             TRY(load_row(from));
             run.row_index++;
+            TRY(load_batch(from));
         }
     }
     run.line = skip_count == 0 ? in->line : 0;
@@ -197,7 +229,12 @@ exit_code load_run(const load_plan *plan, srload_sink *sink)
     }
     signals_catch();
     monitor_start(&run.monitor);
+    /* A batch may wait for room many times, and must not keep a stop waiting for all of them. */
+    if (srload_thread_set_interrupt(interrupt_if_stopping, NULL, NULL) != SRLOAD_OK) {
+        check_alloc(NULL);
+    }
     reading = load_files();
+    srload_thread_set_interrupt(NULL, NULL, NULL);
     monitor_finish(&run.monitor);
 
     rejects_close(&run.refused);

@@ -1,5 +1,28 @@
 #include "readers/cell.h"
 
+static const char *const database_nulls[] = {"\\N", "NULL"};
+
+void cell_rules_prepare(cell_rules *rules, char separator)
+{
+    rules->is_point_ambiguous = separator == ';';
+    for (size_t i = 0; i < COUNT(database_nulls); i++) {
+        rules->may_start_null[(unsigned char)database_nulls[i][0]] = true;
+    }
+    for (size_t i = 0; i < rules->null_count; i++) {
+        rules->may_start_null[(unsigned char)rules->nulls[i].text.data[0]] = true;
+    }
+}
+
+bool cell_looks_null(span text)
+{
+    for (size_t i = 0; i < COUNT(database_nulls); i++) {
+        if (span_equals(text, span_of(database_nulls[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 column_kind column_kind_of(const srload_sink *sink, size_t index)
 {
     switch (srload_sink_column_kind(sink, index)) {
@@ -31,29 +54,10 @@ static bool is_null(const cell *given, span text, const cell_rules *rules)
     return false;
 }
 
-/* The library takes a number several times faster than its text. */
-static bool read_plain_integer(span text, srload_value *out)
-{
-    bool is_negative = text.size > 1 && text.data[0] == '-';
-    int64_t number = 0;
-    for (size_t i = is_negative; i < text.size; i++) {
-        if (!is_digit(text.data[i]) || i == 18) {
-            return false;
-        }
-        number = number * 10 + (text.data[i] - '0');
-    }
-    *out = srload_int(is_negative ? -number : number);
-    return text.size > 0;
-}
-
 const char *cell_read(const cell *given, cell_column *column, cell_rules *rules, srload_value *out)
 {
     column_kind kind = column->kind;
-    span text = given->text;
-    if (kind == COLUMN_INTEGER && rules->null_count == 0 && read_plain_integer(text, out)) {
-        return NULL;
-    }
-    text = kind == COLUMN_TEXT ? text : span_trim(text);
+    span text = kind == COLUMN_TEXT ? given->text : span_trim(given->text);
     if (is_null(given, text, rules)) {
         *out = srload_null();
         return NULL;
@@ -73,9 +77,7 @@ const char *cell_read(const cell *given, cell_column *column, cell_rules *rules,
             rules->is_point_ambiguous = false;
         }
     }
-    if (kind != COLUMN_INTEGER || !read_plain_integer(text, out)) {
-        *out = srload_text(text.data, text.size);
-    }
+    *out = srload_text(text.data, text.size);
     return problem;
 }
 

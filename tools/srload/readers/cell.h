@@ -5,6 +5,7 @@
 #ifndef READERS_CELL_H
 #define READERS_CELL_H
 
+#include <limits.h>
 #include <srload.h>
 
 #include "cli/text.h"
@@ -34,6 +35,8 @@ typedef struct cell_rules {
     char decimal_mark; /* It is '\0' if the user has named none. */
     /* 1.234 may mean 1234, until a number such as 1.5 shows that the point is the decimal mark. */
     bool is_point_ambiguous;
+    /* A cell that stands for NULL, or looks as if it did, starts with such a byte. */
+    bool may_start_null[UCHAR_MAX + 1];
 } cell_rules;
 
 typedef enum column_kind {
@@ -54,12 +57,52 @@ typedef struct cell_column {
     char buffer[CELL_BUFFER_BYTES];
 } cell_column;
 
+/* Completes the rules of the flags for a file with this separator. */
+void cell_rules_prepare(cell_rules *rules, char separator);
+
 column_kind column_kind_of(const srload_sink *sink, size_t index);
 
 /*
  * Converts a cell. Returns NULL, or an error as the rest of a sentence that begins with the cell.
  */
 const char *cell_read(const cell *given, cell_column *column, cell_rules *rules, srload_value *out);
+
+/* Recognises the commonest forms of a date or time, which the library reads without help. */
+static inline bool is_iso_date(span text)
+{
+    const char *at = text.data;
+    return text.size >= 10 && at[4] == '-' && at[7] == '-' && is_digit(at[0]) && is_digit(at[5]) &&
+           is_digit(at[9]) &&
+           (text.size == 10 || (text.size >= 19 && at[13] == ':' &&
+                                (is_digit(at[text.size - 1]) || at[text.size - 1] == 'Z')));
+}
+
+/*
+ * Whether a cell can go to the library as it stands, which a few of its bytes tell. Either
+ * cell_read() gives the same text for such a cell, or both it and the library refuse the cell.
+ */
+static inline bool cell_is_plain(span text, column_kind kind, const cell_rules *rules)
+{
+    if (text.size == 0 || rules->may_start_null[(unsigned char)text.data[0]]) {
+        return false;
+    }
+    if (kind == COLUMN_TEXT) {
+        return true;
+    }
+    if (kind == COLUMN_TIME) {
+        return is_iso_date(text);
+    }
+    /* As signed bytes, both white space and the halves of a no-break space are up to ' '. */
+    const char *end = text.data + text.size;
+    if ((signed char)text.data[0] <= ' ' || (signed char)end[-1] <= ' ') {
+        return false;
+    }
+    return kind == COLUMN_OTHER || (rules->decimal_mark == '\0' && !rules->is_point_ambiguous &&
+                                    (kind == COLUMN_NUMBER || text.size < 5 || end[-4] != '.'));
+}
+
+/* Whether the text is one that databases write for NULL. */
+bool cell_looks_null(span text);
 
 /* Returns a hint to add to the library's refusal of this cell, or "". */
 const char *cell_hint(const cell *given, const cell_column *column, const cell_rules *rules);

@@ -147,21 +147,11 @@ static bool write_time(span text, char *out, size_t capacity)
                     (int)zone.size, zone.data) < (int)capacity;
 }
 
-/* Recognises the commonest forms, which the library reads without help. */
-static bool is_iso(span text)
-{
-    const char *at = text.data;
-    return text.size >= 10 && at[4] == '-' && at[7] == '-' && is_digit(at[0]) && is_digit(at[5]) &&
-           is_digit(at[9]) &&
-           (text.size == 10 || (text.size >= 19 && at[13] == ':' &&
-                                (is_digit(at[text.size - 1]) || at[text.size - 1] == 'Z')));
-}
-
 const char *normalize_date(span *text, char *buffer, date_order order)
 {
     span rest = *text;
     part parts[3];
-    if (is_iso(*text) || !take_parts(&rest, parts)) {
+    if (is_iso_date(*text) || !take_parts(&rest, parts)) {
         return NULL;
     }
     date found;

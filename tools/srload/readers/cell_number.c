@@ -77,6 +77,9 @@ static bool has_marks(span text)
 
 const char *normalize_number(span *text, char *buffer, bool is_integer, const cell_rules *rules)
 {
+    if (text->size < CELL_BUFFER_BYTES && count_digits(*text) == text->size) {
+        return NULL;
+    }
     if (rules->decimal_mark == '\0') {
         bool is_unclear = has_marks(*text) ||
                           ((is_integer || rules->is_point_ambiguous) && may_be_thousands(*text));

@@ -240,6 +240,18 @@ static void save_preamble(const search *self, span text)
     self->header->text = span_between(start, end);
 }
 
+static void record_first_bytes(csv_header *header, const srload_sink *sink)
+{
+    for (const char *byte = " \t\r\n\xC2_"; *byte != '\0'; byte++) {
+        header->may_start_name[(unsigned char)*byte] = true;
+    }
+    const char *column;
+    for (size_t i = 0; (column = srload_sink_column_name(sink, i)) != NULL; i++) {
+        header->may_start_name[tolower((unsigned char)column[0])] = true;
+        header->may_start_name[toupper((unsigned char)column[0])] = true;
+    }
+}
+
 static bool read_names(const search *self)
 {
     csv_header *header = self->header;
@@ -260,6 +272,7 @@ static bool read_names(const search *self)
         }
     }
     warn_of_missing_columns(self);
+    record_first_bytes(header, self->sink);
     header->known_count = best.known_count;
     header->is_spaced = csv_row_is_spaced(self->row);
     save_preamble(self, self->row->text);
@@ -354,6 +367,14 @@ bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const 
 {
     if (header->known_count < 2) { /* One word may well be a value. */
         return span_equals(row->text, header->text);
+    }
+    /* The first bytes of a few cells nearly always show that too few of them are names. */
+    for (size_t i = 0, left_count = row->count; i < row->count; i++) {
+        span text = row->cells[i].text;
+        left_count -= text.size == 0 || !header->may_start_name[(unsigned char)text.data[0]];
+        if (left_count < header->known_count) {
+            return false;
+        }
     }
     for (size_t i = 0; i < header->count; i++) {
         size_t target = header->targets[i];

@@ -17,6 +17,7 @@ typedef struct csv_header {
     size_t count;
     /* This many cells name a column. It is 0 if the file has no header. */
     size_t known_count;
+    bool may_start_name[UCHAR_MAX + 1]; /* A cell that names a target starts with such a byte. */
     size_t targets[CSV_CELLS_MAX];
 } csv_header;
 

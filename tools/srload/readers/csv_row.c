@@ -3,15 +3,22 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "readers/marks.h"
 
-/* Returns the closing quote, or NULL. */
-static const char *find_closing_quote(const char *at, const char *end, bool *has_doubled)
+/* Returns the closing quote of a cell whose opening one was the last mark, or NULL. */
+static inline const char *find_closing_quote(csv_row *row, marks *found, const char *end)
 {
-    while ((at = memchr(at, '"', (size_t)(end - at))) != NULL && at[1] == '"') {
-        *has_doubled = true;
-        at += 2;
+    for (const char *mark; (mark = marks_next(found)) < end;) {
+        if (*mark != '"') {
+            row->line_count += *mark == '\n' || (*mark == '\r' && mark[1] != '\n');
+        } else if (mark[1] == '"') {
+            row->has_doubled_quotes = true;
+            marks_next(found);
+        } else {
+            return mark;
+        }
     }
-    return at;
+    return NULL;
 }
 
 static void unescape_cells(csv_row *row)
@@ -23,11 +30,13 @@ static void unescape_cells(csv_row *row)
     char *out = row->unescaped;
     for (size_t i = 0; i < row->count && i < CSV_CELLS_MAX; i++) {
         span *text = &row->cells[i].text;
-        if (row->cells[i].is_quoted) {
-            const char *start = out;
-            for (size_t at = 0; at < text->size; at += text->data[at] == '"' ? 2 : 1) {
-                *out++ = text->data[at];
-            }
+        const char *start = out, *at = text->data, *end = at + text->size, *quote;
+        while (row->cells[i].is_quoted && (quote = memchr(at, '"', (size_t)(end - at))) != NULL) {
+            out = mempcpy(out, at, (size_t)(quote + 1 - at));
+            at = quote + 2;
+        }
+        if (out > start) {
+            out = mempcpy(out, at, (size_t)(end - at));
             *text = span_between(start, out);
         }
     }
@@ -41,42 +50,53 @@ static const char *skip_spaces(const char *at, char separator)
     return at;
 }
 
+/*
+ * Reads a cell that starts at `at` and whose first mark is a quote. Returns the mark that ends it,
+ * or NULL. The quote opens the cell only if nothing but spaces comes before it.
+ */
+static inline const char *split_at_quote(csv_row *row, marks *found, const char *at,
+                                         const char *quote, const char *end, cell *out)
+{
+    bool is_quoted = skip_spaces(at, row->separator) == quote;
+    const char *closing = is_quoted ? find_closing_quote(row, found, end) : quote, *mark;
+    if (closing == NULL) {
+        return NULL;
+    }
+    while (*(mark = marks_next(found)) == '"') {
+    }
+    row->has_stray_text |= is_quoted && skip_spaces(closing + 1, row->separator) != mark;
+    *out = (cell){is_quoted ? span_between(quote + 1, closing) : span_between(at, mark), is_quoted};
+    return mark;
+}
+
 /* The window ends in a '\n', so these loops need no other bound. */
-bool csv_row_split(csv_row *row, const input *in, const char *at)
+bool csv_row_split(csv_row *row, const input *in, const char *start)
 {
     const char separator = row->separator;
-    const char *start = at;
-    bool has_doubled = false;
+    marks found = marks_from(start, separator, row->ignores_quotes ? '\n' : '"');
+    row->has_doubled_quotes = row->has_stray_text = false;
+    row->line_count = 1;
     size_t count = 0;
-    row->has_quotes = row->has_stray_text = false;
-    for (;; at++) {
-        cell found = {{at, 0}, false};
-        const char *quote = skip_spaces(at, separator);
-        if (*quote == '"' && !row->ignores_quotes) {
-            const char *closing = find_closing_quote(quote + 1, in->end, &has_doubled);
-            if (closing == NULL) {
-                return false;
-            }
-            found = (cell){span_between(quote + 1, closing), true};
-            at = skip_spaces(closing + 1, separator);
-            row->has_quotes = true;
-            row->has_stray_text |= *at != separator && !is_line_end(*at);
+    const char *mark;
+    for (const char *at = start;; at = mark + 1) {
+        cell *each = &row->cells[count < CSV_CELLS_MAX ? count : CSV_CELLS_MAX];
+        count++;
+        mark = marks_next(&found);
+        *each = (cell){span_between(at, mark), false};
+        if (*mark == separator) {
+            continue;
         }
-        while (*at != separator && !is_line_end(*at)) {
-            at++;
+        if (*mark == '"' && (mark = split_at_quote(row, &found, at, mark, in->end, each)) == NULL) {
+            return false;
         }
-        found.text.size = found.is_quoted ? found.text.size : (size_t)(at - found.text.data);
-        if (count++ < CSV_CELLS_MAX) {
-            row->cells[count - 1] = found;
-        }
-        if (*at != separator) {
+        if (*mark != separator) {
             break;
         }
     }
     row->count = count;
-    row->text = span_between(start, at);
-    row->next = input_after_line_end(in, at);
-    if (has_doubled && row->next != NULL) {
+    row->text = span_between(start, mark);
+    row->next = input_after_line_end(in, mark);
+    if (row->has_doubled_quotes && row->next != NULL) {
         unescape_cells(row);
     }
     return row->next != NULL;

@@ -1,7 +1,4 @@
-/*
- * Splits one row of CSV into cells that point into the input, and so copies almost nothing.
- * docs/command.md says why this is not libcsv.
- */
+/* Splits one row of CSV into cells that point into the input, and so copies almost nothing. */
 #ifndef READERS_CSV_ROW_H
 #define READERS_CSV_ROW_H
 
@@ -19,17 +16,19 @@ typedef struct csv_row {
 
     span text;           /* This is the row without its line end. */
     const char *next;    /* The next row starts here. */
-    bool has_quotes;     /* A row with quotes may span several lines. */
+    uint64_t line_count; /* A row with quotes may span several lines. */
+    bool has_doubled_quotes;
     bool has_stray_text; /* Text follows a cell's closing quote. */
     size_t count;
-    cell cells[CSV_CELLS_MAX];
+    cell cells[CSV_CELLS_MAX + 1]; /* The last is scratch for the cells that are not kept. */
 
     char *unescaped; /* Holds the text of the cells that had doubled quotes. */
     size_t unescaped_capacity;
 } csv_row;
 
-/* Splits the row that starts at `at`. Returns false if the row does not end within the window. */
-bool csv_row_split(csv_row *row, const input *in, const char *at);
+/* Splits the row that starts at `start`. Returns false if the row does not end within the window.
+ */
+bool csv_row_split(csv_row *row, const input *in, const char *start);
 
 /* Whether the row has nothing but separators and white space. */
 bool csv_row_is_blank(const csv_row *row);

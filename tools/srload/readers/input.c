@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "readers/marks.h"
 
 enum {
     ROW_MAX_MIB = 64,
@@ -62,14 +63,18 @@ static void read_text(input *in)
 {
     size_t kept = (size_t)(in->end - in->at);
     memmove(in->window, in->at, in->at != in->window ? kept : 0);
-    if (in->capacity <= kept + CONVERTED_MAX_BYTES) {
-        in->capacity = kept + 2 * CONVERTED_MAX_BYTES;
+    size_t room = (in->encoding != NULL ? CONVERTED_MAX_BYTES : in->read_size) + MARKS_BLOCK_BYTES;
+    if (in->capacity < kept + room) {
+        in->capacity = kept + 2 * room;
         in->window = check_alloc(realloc(in->window, in->capacity));
     }
     char *out = in->window + kept;
     size_t size = in->encoding != NULL ? read_converted(in, out)
-                                       : input_bytes_read(&in->bytes, out, INPUT_CHUNK_BYTES);
-    out[size] = '\n';
+                                       : input_bytes_read(&in->bytes, out, in->read_size);
+    if (size >= in->read_size && in->read_size < INPUT_READ_MAX_BYTES) {
+        in->read_size *= 2;
+    }
+    memset(out + size, '\n', MARKS_BLOCK_BYTES);
     in->at = in->window;
     in->end = out + size;
     in->has_ended = size == 0;
@@ -129,6 +134,7 @@ input *input_open(const char *path, const char *encoding, bool (*should_stop)(vo
     in->bytes.file = file;
     in->bytes.should_stop = should_stop;
     in->at = in->end = in->window = check_alloc(calloc(1, 1));
+    in->read_size = INPUT_CHUNK_BYTES;
     in->encoding = encoding;
     in->converter = encoding != NULL ? iconv_open("UTF-8", encoding) : NULL;
     check_start(in);

@@ -1,18 +1,24 @@
 /*
- * A sliding window on a file's text, converted to UTF-8. It grows only to hold the longest row.
- * Only the main thread uses it.
+ * A sliding window on a file's text, converted to UTF-8. It grows only to hold one read and the
+ * longest row. Only the main thread uses it.
  */
 #ifndef READERS_INPUT_H
 #define READERS_INPUT_H
 
 #include <iconv.h>
+#include <stdint.h>
 
 #include "cli/text.h"
 #include "readers/input_bytes.h"
 
+enum {
+    /* Reads start at INPUT_CHUNK_BYTES, and double up to this while the file fills them. */
+    INPUT_READ_MAX_BYTES = 1 << 20
+};
+
 typedef struct input {
     const char *name;
-    /* The text between these is unread. A '\n' always follows it, as a sentinel. */
+    /* The text between these is unread. A '\n' follows it, and then padding for marks.h. */
     const char *at, *end;
     uint64_t line;    /* `at` is on this line. */
     bool is_complete; /* The file has ended without an error, at `end`. */
@@ -20,12 +26,18 @@ typedef struct input {
     input_bytes bytes;
 
     char *window;
-    size_t capacity;
+    size_t capacity, read_size;
     const char *encoding; /* It is NULL for UTF-8. */
     iconv_t converter;
     size_t unconverted_size;
     char unconverted[INPUT_CHUNK_BYTES];
 } input;
+
+/* A position lasts until the window moves. */
+typedef struct input_position {
+    const char *at;
+    uint64_t line;
+} input_position;
 
 /* Ends reading, for a reason that the caller of the reader will report. */
 #define input_fail(in, error_code, ...) input_bytes_fail(&(in)->bytes, error_code, __VA_ARGS__)
@@ -46,6 +58,23 @@ void input_close(input *in);
  * more text, or `is_complete` has become true.
  */
 bool input_more(input *in);
+
+static inline input_position input_tell(const input *in)
+{
+    return (input_position){in->at, in->line};
+}
+
+static inline void input_seek(input *in, input_position to)
+{
+    in->at = to.at;
+    in->line = to.line;
+}
+
+/* Whether the text lies in the window. */
+static inline bool input_holds(const input *in, const void *text)
+{
+    return (uintptr_t)text - (uintptr_t)in->window < in->capacity;
+}
 
 /* Passes over the text before `to`, and counts its lines: LF, CRLF or CR ends one. */
 void input_advance(input *in, const char *to);

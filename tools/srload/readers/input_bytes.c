@@ -24,28 +24,35 @@ void input_bytes_fail(input_bytes *bytes, exit_code error_code, const char *form
     }
 }
 
-/* Reads more bytes into `raw`, after those that are unread. */
-static bool read_raw(input_bytes *bytes)
+/* Returns the number of bytes read, which is 0 at the end and after an error. */
+static size_t read_file(input_bytes *bytes, void *out, size_t capacity)
 {
-    z_stream *stream = &bytes->stream;
-    stream->next_in = bytes->raw;
     ssize_t size = -1;
     while (size < 0 && !bytes->should_stop()) {
         if (poll(&(struct pollfd){bytes->file, POLLIN, 0}, 1, WAIT_MS) <= 0) {
             continue;
         }
-        size =
-            read(bytes->file, bytes->raw + stream->avail_in, sizeof bytes->raw - stream->avail_in);
+        size = read(bytes->file, out, capacity);
         if (size < 0 && errno != EINTR && errno != EAGAIN) {
             input_bytes_fail(bytes, EXIT_FILE, "cannot read on: %s", strerror(errno));
-            return false;
+            return 0;
         }
     }
     /* Ctrl-C also ends the writer of a pipe, in mid-row. That is no end of the input. */
     if (bytes->should_stop()) {
         bytes->error_code = EXIT_INTERRUPTED;
-        return false;
+        return 0;
     }
+    return (size_t)size;
+}
+
+/* Reads more bytes into `raw`, after those that are unread. */
+static bool read_raw(input_bytes *bytes)
+{
+    z_stream *stream = &bytes->stream;
+    size_t size =
+        read_file(bytes, bytes->raw + stream->avail_in, sizeof bytes->raw - stream->avail_in);
+    stream->next_in = bytes->raw;
     stream->avail_in += (uInt)size;
     return size > 0;
 }
@@ -99,8 +106,11 @@ size_t input_bytes_read(input_bytes *bytes, char *out, size_t capacity)
     if (bytes->is_gzip) {
         return decompress(bytes, out, capacity);
     }
-    if (bytes->error_code != EXIT_OK || (stream->avail_in == 0 && !read_raw(bytes))) {
+    if (bytes->error_code != EXIT_OK) {
         return 0;
+    }
+    if (stream->avail_in == 0) {
+        return read_file(bytes, out, capacity);
     }
     size_t size = capacity < stream->avail_in ? capacity : stream->avail_in;
     memcpy(out, stream->next_in, size);

@@ -2,8 +2,14 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "readers/batch.h"
 #include "readers/json_split.h"
+#include "readers/marks.h"
 #include "readers/reader.h"
+
+enum {
+    BATCH_ROWS_MAX = 1 << 14
+};
 
 typedef enum array_state {
     OUTSIDE,
@@ -16,6 +22,9 @@ typedef struct json_reader {
     reader base;
     bool is_by_line;
     array_state state;
+    batch rows;
+    const char *objects[BATCH_ROWS_MAX];
+    size_t sizes[BATCH_ROWS_MAX];
 } json_reader;
 
 /* Skips white space. Returns false if nothing else is left. */
@@ -35,12 +44,16 @@ static bool skip_whitespace(input *in)
     }
 }
 
+static const char *next_line_end(const char *at)
+{
+    marks found = marks_from(at, '\n', '\n');
+    return marks_next(&found);
+}
+
 static const char *find_line_end(input *in)
 {
     for (;;) {
-        const char *end = rawmemchr(in->at, '\n');
-        const char *earlier = memchr(in->at, '\r', (size_t)(end - in->at));
-        end = earlier != NULL ? earlier : end;
+        const char *end = next_line_end(in->at);
         if (end < in->end || in->is_complete) {
             return end;
         }
@@ -120,6 +133,35 @@ static srload_status append_object(reader *self)
         self, srload_sink_append_json(self->sink, self->row.data, self->row.size, &error), &error);
 }
 
+/* Adds the next line to the batch, if the window holds all of it. */
+static bool gather_line(json_reader *self)
+{
+    input *in = self->base.in;
+    const char *start = skip_space(in->at, in->end), *end = next_line_end(start);
+    if (start < in->end) {
+        input_advance(in, start);
+    }
+    if (!batch_start_row(&self->rows) || end == in->end) {
+        return false;
+    }
+    self->objects[self->rows.count] = start;
+    self->sizes[self->rows.count] = (size_t)(end - start);
+    in->at = end;
+    batch_add_row(&self->rows);
+    return true;
+}
+
+static srload_status append_lines(reader *base, size_t *taken, srload_error **error)
+{
+    json_reader *self = (json_reader *)base;
+    while (gather_line(self)) {
+    }
+    srload_status status = srload_sink_append_json_rows(base->sink, self->objects, self->sizes,
+                                                        self->rows.count, taken, error);
+    batch_end(&self->rows, *taken);
+    return status;
+}
+
 static bool next(reader *base)
 {
     json_reader *self = (json_reader *)base;
@@ -131,12 +173,15 @@ static bool next(reader *base)
         bool has_dead_letters =
             format == FORMAT_BY_CONTENT ? is_dead_letter(base->row) : format == FORMAT_DEAD_LETTERS;
         base->append = has_dead_letters ? append_dead_letter : append_object;
+        base->append_batch = self->is_by_line && !has_dead_letters ? append_lines : NULL;
     }
     return true;
 }
 
-static void close_reader(reader *self)
+static void close_reader(reader *base)
 {
+    json_reader *self = (json_reader *)base;
+    batch_clear(&self->rows);
     free(self);
 }
 
@@ -147,6 +192,7 @@ reader *json_reader_open(reader base)
     self->base.ignores_line_ends = true;
     self->base.next = next;
     self->base.close = close_reader;
+    batch_init(&self->rows, base.in, BATCH_ROWS_MAX);
 
     /* An object that is spread over lines has its brace alone on the first. */
     input *in = base.in;

@@ -41,6 +41,11 @@ typedef struct reader {
     bool (*next)(struct reader *self);
     /* Appends the current row, and may be called again for it. On failure `reason` says why. */
     srload_status (*append)(struct reader *self);
+    /*
+     * Appends the rows after the current one as a batch (batch.h), and never waits for input. It
+     * may take no row, and may be NULL. `*taken` must be 0 at first.
+     */
+    srload_status (*append_batch)(struct reader *self, size_t *taken, srload_error **error);
     void (*close)(struct reader *self);
 
     span row;      /* This is the current row as it stands in the file, without its line end. */
@@ -50,7 +55,7 @@ typedef struct reader {
     char reason[2048];
 } reader;
 
-/* Each of these copies `base`, and fills in its three functions. */
+/* Each of these copies `base`, and fills in its functions. */
 reader *csv_reader_open(reader base);
 reader *json_reader_open(reader base);
 

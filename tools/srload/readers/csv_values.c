@@ -1,0 +1,276 @@
+#include "readers/csv_values.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/message.h"
+
+enum {
+    BATCH_VALUES_MAX = 1 << 17,
+    COPIES_MAX_BYTES = INPUT_READ_MAX_BYTES,
+};
+
+/* This says what becomes of the cells at one place in the rows. */
+typedef struct field {
+    size_t index; /* It is that of the cell's value, or TARGET_OP or TARGET_UNNAMED. */
+    cell_column column;
+} field;
+
+struct csv_values {
+    reader *base;
+    const csv_row *row;
+    cell_rules rules;
+    bool has_warned_of_null;
+    field *fields;
+    size_t field_count;
+
+    /* The values are for the sink's columns, then the header's other names, then __op. */
+    srload_value *values;
+    char **names;
+    size_t column_count;
+    size_t width; /* This counts the values before __op. */
+    bool lacks_columns;
+
+    srload_value *batch_values;
+    char *copies; /* Holds the batch's texts that are not in the input's window. */
+    size_t copies_size;
+};
+
+csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row *row)
+{
+    csv_values *self = check_alloc(calloc(1, sizeof *self));
+    *self = (csv_values){base, row, base->rules->cells, .field_count = header->count,
+                         .column_count = srload_sink_column_count(base->sink)};
+    cell_rules_prepare(&self->rules, row->separator);
+    size_t value_max = self->column_count + header->count + 1, filled_count = 0;
+    self->fields = check_alloc(calloc(header->count + 1, sizeof *self->fields));
+    self->values = check_alloc(calloc(value_max, sizeof *self->values));
+    self->names = check_alloc(calloc(value_max, sizeof *self->names));
+
+    for (size_t i = 0; i < self->column_count; i++) {
+        self->names[self->width++] = check_alloc(strdup(srload_sink_column_name(base->sink, i)));
+        self->values[i] = srload_absent();
+    }
+    for (size_t i = 0; i < header->count; i++) {
+        field *each = &self->fields[i];
+        *each = (field){header->targets[i], {.kind = COLUMN_TEXT}};
+        if (each->index < self->column_count) {
+            each->column.kind = column_kind_of(base->sink, each->index);
+            filled_count++;
+        } else if (each->index == TARGET_UNKNOWN) {
+            span name = span_trim(row->cells[i].text);
+            each->index = self->width++;
+            self->names[each->index] = check_alloc(strndup(name.data, name.size));
+        }
+    }
+    self->names[self->width] = check_alloc(strdup("__op"));
+    self->lacks_columns = filled_count < self->column_count;
+    self->batch_values = check_alloc(malloc(BATCH_VALUES_MAX * sizeof *self->batch_values));
+    self->copies = check_alloc(malloc(COPIES_MAX_BYTES));
+    return self;
+}
+
+void csv_values_free(csv_values *self)
+{
+    for (size_t i = 0; i <= self->width; i++) {
+        free(self->names[i]);
+    }
+    free(self->names);
+    free(self->values);
+    free(self->fields);
+    free(self->batch_values);
+    free(self->copies);
+    free(self);
+}
+
+size_t csv_values_capacity(const csv_values *self)
+{
+    return BATCH_VALUES_MAX / self->width;
+}
+
+/* Reads a cell that has no value of its own. The library decides whether `op` is valid. */
+static bool read_other_cell(const csv_values *self, const field *place, const cell *given,
+                            srload_value *op)
+{
+    span text = span_trim(given->text);
+    if (place->index == TARGET_UNNAMED) {
+        return text.size == 0 || self->base->rules->ignores_unknown_names;
+    }
+    *op = span_equals(text, span_of("0"))   ? srload_absent()
+          : span_equals(text, span_of("1")) ? srload_int(1)
+                                            : srload_text(text.data, text.size);
+    return true;
+}
+
+static bool is_all_quoted(const csv_row *row)
+{
+    size_t i = 0;
+    while (i < row->count && row->cells[i].is_quoted) {
+        i++;
+    }
+    return i == row->count;
+}
+
+/*
+ * A cell that looks like NULL and is read as text gets a warning, once for each file. If every cell
+ * is quoted, the quotes do not show that text was meant.
+ */
+static bool needs_null_warning(const csv_values *self, const field *place, const cell *given,
+                               srload_value value)
+{
+    if (self->has_warned_of_null || place->index >= self->column_count ||
+        place->column.kind != COLUMN_TEXT || value.kind != SRLOAD_KIND_TEXT) {
+        return false;
+    }
+    bool looks_null = cell_looks_null(given->text);
+    return given->is_quoted ? (looks_null || given->text.size == 0) && is_all_quoted(self->row)
+                            : looks_null;
+}
+
+/*
+ * The library decides what becomes of __op, and of a name that was no column at open, since the
+ * table may have gained it.
+ */
+static srload_status append_by_name(const csv_values *self, const srload_value *values,
+                                    size_t count, srload_error **error)
+{
+    return srload_sink_append_named(self->base->sink, (const char *const *)self->names, values,
+                                    count, error);
+}
+
+/* ---- A row alone ---------------------------------------------------------------------------- */
+
+static void warn_of_null(csv_values *self, const cell *given)
+{
+    const char *quote = given->is_quoted ? "\"" : "";
+    print_message_at(self->base->in->name, self->base->line,
+                     "this is read as text, unless you pass --null '%s%.*s%s'", quote,
+                     EXCERPT(given->text), quote);
+    self->has_warned_of_null = true;
+}
+
+/* Adds what the user can do about a value that the library refused. */
+static srload_status add_hint(csv_values *self, srload_status status, srload_error **error)
+{
+    const char *hint = "", *column = srload_error_column(*error);
+    for (size_t i = 0; i < self->field_count && column != NULL; i++) {
+        const field *place = &self->fields[i];
+        if (place->index < self->column_count && strcmp(column, self->names[place->index]) == 0) {
+            hint = cell_hint(&self->row->cells[i], &place->column, &self->rules);
+        }
+    }
+    reader *base = self->base;
+    status = reader_report(base, status, error);
+    size_t size = strlen(base->reason);
+    snprintf(base->reason + size, sizeof base->reason - size, "%s", hint);
+    return status;
+}
+
+srload_status csv_values_append_row(csv_values *self)
+{
+    srload_value *op = &self->values[self->width];
+    *op = srload_absent();
+    for (size_t i = 0; i < self->field_count; i++) {
+        field *place = &self->fields[i];
+        const cell *given = &self->row->cells[i];
+        if (place->index >= self->width) {
+            if (!read_other_cell(self, place, given, op)) {
+                return reader_refuse(
+                    self->base, "cell %zu has no name in the header; --ignore-unknown drops it",
+                    i + 1);
+            }
+            continue;
+        }
+        srload_value *value = &self->values[place->index];
+        const char *problem = cell_read(given, &place->column, &self->rules, value);
+        if (problem != NULL) {
+            return reader_refuse(self->base, "column `%s`: \"%.*s\" %s", self->names[place->index],
+                                 EXCERPT(given->text), problem);
+        }
+        if (needs_null_warning(self, place, given, *value)) {
+            warn_of_null(self, given);
+        }
+    }
+    srload_error *error = NULL;
+    size_t count = self->width + (op->kind != SRLOAD_KIND_ABSENT);
+    srload_status status =
+        count > self->column_count
+            ? append_by_name(self, self->values, count, &error)
+            : srload_sink_append_row(self->base->sink, self->values, count, &error);
+    return status == SRLOAD_OK ? status : add_hint(self, status, &error);
+}
+
+/* ---- The rows of a batch -------------------------------------------------------------------- */
+
+/* The batch may be cut short before this row, so the row must not change how others are read. */
+static bool read_quietly(csv_values *self, field *place, const cell *given, srload_value *values)
+{
+    if (place->index >= self->width) {
+        srload_value op = srload_absent();
+        return read_other_cell(self, place, given, &op) && op.kind == SRLOAD_KIND_ABSENT;
+    }
+    bool was_ambiguous = self->rules.is_point_ambiguous;
+    bool is_read = cell_read(given, &place->column, &self->rules, &values[place->index]) == NULL &&
+                   self->rules.is_point_ambiguous == was_ambiguous;
+    self->rules.is_point_ambiguous = was_ambiguous;
+    return is_read && !needs_null_warning(self, place, given, values[place->index]);
+}
+
+/* Copies the texts that the next row would overwrite. Returns false without room. */
+static bool copy_texts(csv_values *self, srload_value *value)
+{
+    for (const srload_value *end = value + self->width; value < end; value++) {
+        if (value->kind != SRLOAD_KIND_TEXT || input_holds(self->base->in, value->as.ptr)) {
+            continue;
+        }
+        if (value->size > COPIES_MAX_BYTES - self->copies_size) {
+            return false;
+        }
+        value->as.ptr = memcpy(self->copies + self->copies_size, value->as.ptr, value->size);
+        self->copies_size += value->size;
+    }
+    return true;
+}
+
+bool csv_values_store_row(csv_values *self, size_t index)
+{
+    if (index == 0) {
+        self->copies_size = 0;
+    }
+    srload_value *values = self->batch_values + index * self->width;
+    for (size_t i = 0; self->lacks_columns && i < self->column_count; i++) {
+        values[i] = srload_absent();
+    }
+    bool has_copies = self->row->has_doubled_quotes;
+    const size_t width = self->width;
+    const cell *given = self->row->cells;
+    for (field *place = self->fields, *end = place + self->field_count; place < end;
+         place++, given++) {
+        if (place->index < width && cell_is_plain(given->text, place->column.kind, &self->rules)) {
+            values[place->index] = srload_text(given->text.data, given->text.size);
+        } else if (read_quietly(self, place, given, values)) {
+            has_copies |=
+                place->index < width && values[place->index].as.ptr == place->column.buffer;
+        } else {
+            return false;
+        }
+    }
+    return !has_copies || copy_texts(self, values);
+}
+
+srload_status csv_values_append_batch(const csv_values *self, size_t count, size_t *taken,
+                                      srload_error **error)
+{
+    if (self->width == self->column_count) {
+        return srload_sink_append_rows(self->base->sink, self->batch_values, self->width, count,
+                                       taken, error);
+    }
+    for (*taken = 0; *taken < count; ++*taken) {
+        srload_status status =
+            append_by_name(self, self->batch_values + *taken * self->width, self->width, error);
+        if (status != SRLOAD_OK) {
+            return status;
+        }
+    }
+    return SRLOAD_OK;
+}
