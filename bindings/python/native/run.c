@@ -172,7 +172,8 @@ static bool read_deferred(row_run *run, const deferred_value *end)
 static bool has_room(const row_run *run, const sink_object *sink)
 {
     return (run->row_count + 1) * sink->column_count <= RUN_VALUES_MAX &&
-           run->row_count < RUN_ROWS_MAX && run->byte_count < RUN_TEXT_BYTES;
+           run->row_count < RUN_ROWS_MAX && run->text_size < RUN_TEXT_BYTES &&
+           run->byte_count < RUN_ALL_TEXT_BYTES;
 }
 
 INLINE bool read_row(row_run *run, const sink_object *sink, PyObject *row)
@@ -197,6 +198,7 @@ static bool suits_runs(const sink_object *sink)
 
 bool run_read_row(row_run *run, sink_object *sink, PyObject *row)
 {
+    prefetch_values(row); /* The misses then overlap. */
     return suits_runs(sink) && read_row(run, sink, row);
 }
 

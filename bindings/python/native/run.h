@@ -13,8 +13,14 @@
 /* A run is small enough to be in the processor's cache still when the library reads it. */
 enum {
     RUN_VALUES_MAX = 4096,
-    RUN_ROWS_MAX = 512,
-    RUN_TEXT_BYTES = 128 << 10, /* A run ends with the row that passes this. */
+    RUN_ROWS_MAX = 1024,
+
+    /*
+     * A run ends with the row that passes either of these. Text that stays in its str is not in the
+     * cache anyway, so there may be enough of it for the library's threads.
+     */
+    RUN_TEXT_BYTES = 128 << 10,
+    RUN_ALL_TEXT_BYTES = 4 << 20,
 };
 
 /* A value that needs a call of the interpreter. It is read once its row has been walked. */

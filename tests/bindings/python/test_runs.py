@@ -110,9 +110,9 @@ class Runs(Case):
         self.assertEqual(self.stored(sink), [[k, 1, 2] for k in range(8)])
 
     def test_a_refusal_stops_a_run_at_its_row(self):
-        for place in (0, 1, 511, 512, 1300):
+        for place in (0, 1, 1023, 1024, 1300):
             sink = self.open("v VARCHAR(1)")
-            rows = [{"k" if k % 700 else "K": k, "v": "a"} for k in range(1301)]
+            rows = [{"k" if k % 1200 != 1100 else "K": k, "v": "a"} for k in range(1301)]
             rows[place]["v"] = "too long"
             error = self.refuses("too_long", "v", sink.extend, rows)
             self.assertRegex(str(error), f"^row {place} ")
