@@ -108,6 +108,40 @@ srload_status srl_encode_open_row(srl_encoder *encoder, const srload_value *valu
     return finish_row(encoder, &row, err);
 }
 
+/* To the fast path, a row of one field is a plan that starts at that field. */
+static bool take_fast_path_alone(srl_encoder *encoder, const srload_value *values, size_t index)
+{
+    srl_fast_path alone = encoder->format->fast_path;
+    srl_buf *row = &encoder->row;
+    alone.fields += index;
+    alone.count = 1;
+    char *out = srl_buf_room(row, alone.room_bytes);
+    if (out == NULL ||
+        alone.write(&alone, encoder->recent_times, 0, values + index, &out, row->capacity) == 0) {
+        return false;
+    }
+    srl_buf_end_at(row, out);
+    return true;
+}
+
+srload_status srl_encode_field(srl_encoder *encoder, const srload_value *values, size_t index,
+                               srl_span *text, srload_error **err)
+{
+    const srl_format *format = encoder->format;
+    const srl_buf *row = &encoder->row;
+    *text = (srl_span){0};
+    begin_row(encoder);
+    if (!take_fast_path_alone(encoder, values, index)) {
+        return SRLOAD_OK;
+    }
+    SRL_TRY(check_row_buffer(encoder, err));
+    size_t prefix_size = format->fast_path.fields[index].prefix.text.size;
+    if (row->size >= prefix_size) {
+        *text = (srl_span){srl_buf_span(row).data + prefix_size, row->size - prefix_size};
+    }
+    return SRLOAD_OK;
+}
+
 srload_status srl_encode_raw(srl_encoder *encoder, srl_span given, srl_span *row,
                              srload_error **err)
 {

@@ -76,6 +76,14 @@ static inline srload_status srl_encode_row_at(srl_encoder *encoder, char *place,
     return SRLOAD_OK;
 }
 
+/*
+ * Encodes only values[index] of an upsert, without its prefix, and sets encoder->traits for it.
+ * `*text` points into encoder->row. Its data is NULL if the field cannot stand by itself: the
+ * format leaves it out, or has no write_field. A refusal does not name the column.
+ */
+srload_status srl_encode_field(srl_encoder *encoder, const srload_value *values, size_t index,
+                               srl_span *text, srload_error **err);
+
 /* Takes a row that the caller has encoded. `*row` becomes the bytes to store. */
 srload_status srl_encode_raw(srl_encoder *encoder, srl_span given, srl_span *row,
                              srload_error **err);

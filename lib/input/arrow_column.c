@@ -232,3 +232,22 @@ void srl_arrow_column_free(srl_arrow_column *column)
     srl_free(column->dictionary);
     srl_free(column->children);
 }
+
+uint64_t srl_arrow_bits(const void *bits, int64_t slot, size_t count)
+{
+    const uint8_t *bytes = (const uint8_t *)bits + (slot >> 3);
+    size_t skipped = (size_t)slot & 7;
+    uint64_t word = *bytes++ >> skipped;
+    for (size_t have = 8 - skipped; have < count; have += 8) {
+        word |= (uint64_t)*bytes++ << have;
+    }
+    return word & UINT64_MAX >> (64 - count);
+}
+
+uint64_t srl_arrow_valid_bits(const srl_arrow_column *column, int64_t slot, size_t count)
+{
+    if (column->validity != NULL) {
+        return srl_arrow_bits(column->validity, slot, count);
+    }
+    return column->kind != SRL_ARROW_NULL ? UINT64_MAX >> (64 - count) : 0;
+}

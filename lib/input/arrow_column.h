@@ -86,6 +86,17 @@ static inline int64_t srl_arrow_int(const void *buffer, int64_t width, int64_t s
     }
 }
 
+static inline uint64_t srl_arrow_uint(const void *buffer, int64_t width, int64_t slot)
+{
+    return (uint64_t)srl_arrow_int(buffer, width, slot) & UINT64_MAX >> (64 - 8 * width);
+}
+
+/* Reads from 1 to 64 bits, with the first in the lowest place. */
+uint64_t srl_arrow_bits(const void *bits, int64_t slot, size_t count);
+
+/* Returns a bit for each of up to 64 values, which is set unless the value is null. */
+uint64_t srl_arrow_valid_bits(const srl_arrow_column *column, int64_t slot, size_t count);
+
 #define srl_refuse_arrow(err, what)                                                                \
     srl_refuse(err, "invalid_value", "the Arrow array is malformed: %s", what)
 

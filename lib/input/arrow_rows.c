@@ -22,7 +22,7 @@ static srload_status find_field(srl_arrow_rows *rows, srl_span name, size_t *ind
     }
     if (srl_span_is_nocase(name, SRL_OP_NAME)) {
         *index = layout->count;
-        return srl_op_check_allowed(layout, rows->ops != NULL, err);
+        return srl_op_check_allowed(layout, srl_arrow_rows_ops(rows) != NULL, err);
     }
     if (!layout->options.ignore_unknown_fields) {
         return srl_refuse_unknown_field(layout, name, err);
@@ -68,7 +68,7 @@ static srload_status check_outline(const srl_arrow_rows *rows, const struct Arro
 }
 
 static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchema *schema,
-                                   bool *is_taken, srload_error **err)
+                                   srload_error **err)
 {
     for (size_t i = 0; i < rows->batch.child_count; i++) {
         const struct ArrowSchema *child = schema->children[i];
@@ -79,7 +79,7 @@ static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchem
             continue;
         }
         srload_status status =
-            is_taken[*index]
+            rows->columns[*index] != NULL
                 ? srl_refuse(err, "duplicate_field", "the batch has two columns for it")
                 : srl_arrow_column_init(&rows->batch.children[i], child,
                                         rows->batch.array->children[i], err);
@@ -87,9 +87,9 @@ static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchem
             srl_error_blame(err, name);
             return status;
         }
-        is_taken[*index] = true;
-        if (*index == rows->layout->count) {
-            rows->ops = &rows->batch.children[i];
+        rows->columns[*index] = &rows->batch.children[i];
+        if (*index < rows->layout->count) {
+            rows->values[*index] = srload_null();
         }
     }
     return SRLOAD_OK;
@@ -107,21 +107,21 @@ srload_status srl_arrow_rows_init(srl_arrow_rows *rows, const struct ArrowSchema
     rows->chunk_max = SRL_MIN(SRL_ARROW_CHUNK_ROWS, CHUNK_VALUES / count + 1);
     rows->field_indexes = srl_alloc(rows->batch.child_count, sizeof *rows->field_indexes);
     rows->values = srl_alloc(rows->chunk_max * count, sizeof *rows->values);
-    bool *is_taken = srl_alloc(count + 1, sizeof *is_taken);
-    srload_status status = rows->field_indexes != NULL && rows->values != NULL && is_taken != NULL
-                               ? match_columns(rows, schema, is_taken, err)
-                               : srl_fail_nomem(err);
-    for (size_t i = 0; status == SRLOAD_OK && i < rows->chunk_max * count; i++) {
+    rows->columns = srl_alloc(count + 1, sizeof(srl_arrow_column *));
+    if (rows->field_indexes == NULL || rows->values == NULL || rows->columns == NULL) {
+        return srl_fail_nomem(err);
+    }
+    for (size_t i = 0; i < rows->chunk_max * count; i++) {
         rows->values[i] = srload_absent();
     }
-    srl_free(is_taken);
-    return status;
+    return match_columns(rows, schema, err);
 }
 
 void srl_arrow_rows_free(srl_arrow_rows *rows)
 {
     srl_arrow_column_free(&rows->batch);
     srl_free(rows->field_indexes);
+    srl_free(rows->columns);
     srl_free(rows->values);
     srl_buf_free(&rows->dropped);
     srl_buf_free(&rows->text);
@@ -251,7 +251,8 @@ static srload_status read_ops(srl_arrow_rows *rows, int64_t slot, size_t *count,
 {
     static const srl_type any = {.kind = SRL_ANY};
     srload_value ops[SRL_ARROW_CHUNK_ROWS];
-    column_slice slice = {rows->ops, rows->ops->array->offset + slot, ops, .stride = 1};
+    const srl_arrow_column *column = srl_arrow_rows_ops(rows);
+    column_slice slice = {column, column->array->offset + slot, ops, .stride = 1};
     srload_status status = read_slice(rows, &slice, &any, count, err);
     if (status != SRLOAD_OK) {
         srl_error_blame(err, SRL_OP_NAME);
@@ -269,7 +270,7 @@ static srload_status read_columns(srl_arrow_rows *rows, int64_t slot, size_t *co
                                   srload_error **err)
 {
     const srl_layout *layout = rows->layout;
-    if (rows->ops != NULL) {
+    if (srl_arrow_rows_ops(rows) != NULL) {
         SRL_TRY(read_ops(rows, slot, count, err));
     }
     for (size_t i = 0; i < rows->batch.child_count; i++) {
@@ -290,12 +291,20 @@ static srload_status read_columns(srl_arrow_rows *rows, int64_t slot, size_t *co
     return SRLOAD_OK;
 }
 
+static void point_into_text(const srl_arrow_rows *rows, srload_value *value)
+{
+    if (value->kind >= IN_TEXT) {
+        value->kind -= IN_TEXT;
+        value->as.ptr = rows->text.data + value->as.u64;
+    }
+}
+
 srload_status srl_arrow_rows_read(srl_arrow_rows *rows, int64_t first, size_t *count,
                                   srload_error **err)
 {
     const srl_arrow_column *batch = &rows->batch;
     int64_t slot = batch->array->offset + first;
-    size_t wanted = SRL_MIN(rows->chunk_max, (size_t)(batch->array->length - first));
+    size_t wanted = SRL_MIN(rows->chunk_max, *count);
     for (*count = 0; *count < wanted && !srl_arrow_is_null(batch, slot + (int64_t)*count);) {
         ++*count;
     }
@@ -318,11 +327,20 @@ srload_status srl_arrow_rows_read(srl_arrow_rows *rows, int64_t first, size_t *c
         rows->chunk_max = (rows->chunk_max + 1) / 2;
     }
     for (size_t i = 0; rows->text.size > 0 && i < *count * rows->layout->count; i++) {
-        srload_value *value = &rows->values[i];
-        if (value->kind >= IN_TEXT) {
-            value->kind -= IN_TEXT;
-            value->as.ptr = rows->text.data + value->as.u64;
-        }
+        point_into_text(rows, &rows->values[i]);
     }
     return SRLOAD_OK;
+}
+
+bool srl_arrow_rows_read_one(srl_arrow_rows *rows, size_t index, int64_t slot)
+{
+    srload_value value;
+    srl_buf_reset(&rows->text);
+    if (read_value(rows, rows->columns[index], slot, rows->layout->fields[index].type, &value,
+                   NULL) != SRLOAD_OK) {
+        return false;
+    }
+    point_into_text(rows, &value);
+    rows->values[index] = value;
+    return true;
 }

@@ -18,11 +18,16 @@ typedef struct srl_arrow_rows {
 
     /* Each child's field. It is the number of fields for __op, and SIZE_MAX for a dropped one. */
     size_t *field_indexes;
-    srl_buf dropped;             /* A list of srl_span: the names of the dropped children. */
-    const srl_arrow_column *ops; /* The child that is __op, or NULL. */
+    srl_buf dropped; /* A list of srl_span: the names of the dropped children. */
+
+    /* Each field's child, or NULL if it has none. One more entry is for __op. */
+    const srl_arrow_column **columns;
     size_t chunk_max;
 
-    /* These hold the last chunk. The values point into the array, or into `text`. */
+    /*
+     * These hold the last chunk. The values point into the array, or into `text`. Before the first
+     * chunk, the first row is absent in just the fields that have no child.
+     */
     srload_value *values;
     bool deletes[SRL_ARROW_CHUNK_ROWS];
     srl_buf text;
@@ -32,9 +37,25 @@ typedef struct srl_arrow_rows {
 srload_status srl_arrow_rows_init(srl_arrow_rows *rows, const struct ArrowSchema *schema,
                                   const struct ArrowArray *array, srload_error **err);
 
-/* Reads at least one row, from `first` on, which must exist. A refusal is about row `first`. */
+/*
+ * Reads from 1 to `*count` rows, from `first` on, which must exist, and sets `*count` to their
+ * number. A refusal is about row `first`.
+ */
 srload_status srl_arrow_rows_read(srl_arrow_rows *rows, int64_t first, size_t *count,
                                   srload_error **err);
+
+/*
+ * Reads one value of a field that has a child into values[index], which spoils the last chunk.
+ * Returns false if the value is refused, or without memory.
+ */
+bool srl_arrow_rows_read_one(srl_arrow_rows *rows, size_t index, int64_t slot);
+
+/* Returns the child that is __op, or NULL. */
+static inline const srl_arrow_column *srl_arrow_rows_ops(const srl_arrow_rows *rows)
+{
+    return rows->columns[rows->layout->count];
+}
+
 void srl_arrow_rows_free(srl_arrow_rows *rows);
 
 #endif

@@ -4,16 +4,12 @@
 
 #include "base/text/digits.h"
 #include "base/text/real.h"
+#include "input/arrow_bytes.h"
 #include "schema/calendar.h"
-
-enum {
-    VIEW_INLINE_BYTES = 12,
-};
 
 static uint64_t read_uint(const srl_arrow_column *column, int64_t slot)
 {
-    return (uint64_t)srl_arrow_int(column->array->buffers[1], column->width, slot) &
-           UINT64_MAX >> (64 - 8 * column->width);
+    return srl_arrow_uint(column->array->buffers[1], column->width, slot);
 }
 
 srload_status srl_arrow_look_up(const srl_arrow_column **column, int64_t *slot, srload_error **err)
@@ -106,42 +102,16 @@ static srload_value read_time(const srl_arrow_column *column, int64_t slot, char
 static srload_status read_bytes(const srl_arrow_column *column, int64_t slot, srload_value *value,
                                 srload_error **err)
 {
-    const struct ArrowArray *array = column->array;
-    int64_t start = srl_arrow_int(array->buffers[1], column->width, slot);
-    int64_t end = srl_arrow_int(array->buffers[1], column->width, slot + 1);
-    int64_t last = srl_arrow_int(array->buffers[1], column->width, array->offset + array->length);
-    const char *data = array->buffers[2];
-    if (start < 0 || end < start || end > last || (data == NULL && end > 0)) {
+    srl_arrow_bytes bytes = srl_arrow_bytes_of(column);
+    srl_arrow_span found;
+    if (column->kind == SRL_ARROW_BYTES_VIEW) {
+        if (!srl_arrow_find_by_view(&bytes, slot, &found)) {
+            return srl_refuse_arrow(err, "a view lies outside its buffers");
+        }
+    } else if (!srl_arrow_find_by_offsets(&bytes, column->width, slot, &found)) {
         return srl_refuse_arrow(err, "its offsets are out of order");
     }
-    *value =
-        srload_span(column->value_kind, data != NULL ? data + start : "", (size_t)(end - start));
-    return SRLOAD_OK;
-}
-
-/*
- * A view holds a size, and then the bytes or their location. The array's last buffer lists the
- * sizes of the others.
- */
-static srload_status read_view(const srl_arrow_column *column, int64_t slot, srload_value *value,
-                               srload_error **err)
-{
-    const struct ArrowArray *array = column->array;
-    const char *view = (const char *)array->buffers[1] + slot * column->width;
-    int64_t size = srl_arrow_int(view, 4, 0);
-    if (size >= 0 && size <= VIEW_INLINE_BYTES) {
-        *value = srload_span(column->value_kind, view + 4, (size_t)size);
-        return SRLOAD_OK;
-    }
-    int64_t buffer = srl_arrow_int(view, 4, 2);
-    int64_t start = srl_arrow_int(view, 4, 3);
-    const void *sizes = array->buffers[array->n_buffers - 1];
-    if (size < 0 || start < 0 || buffer < 0 || buffer >= array->n_buffers - 3 || sizes == NULL ||
-        array->buffers[2 + buffer] == NULL || start + size > srl_arrow_int(sizes, 8, buffer)) {
-        return srl_refuse_arrow(err, "a view lies outside its buffers");
-    }
-    *value = srload_span(column->value_kind, (const char *)array->buffers[2 + buffer] + start,
-                         (size_t)size);
+    *value = srload_span(column->value_kind, found.bytes.data, found.bytes.size);
     return SRLOAD_OK;
 }
 
@@ -174,10 +144,8 @@ srload_status srl_arrow_scalar(const srl_arrow_column *column, int64_t slot,
 {
     if (srl_arrow_is_null(column, slot)) {
         *value = srload_null();
-    } else if (column->kind == SRL_ARROW_BYTES) {
+    } else if (column->kind == SRL_ARROW_BYTES || column->kind == SRL_ARROW_BYTES_VIEW) {
         return read_bytes(column, slot, value, err);
-    } else if (column->kind == SRL_ARROW_BYTES_VIEW) {
-        return read_view(column, slot, value, err);
     } else {
         *value = read_fixed(column, slot, digits->text);
     }
