@@ -118,7 +118,7 @@ bool read_value(const sink_object *self, const char *name, size_t index, PyObjec
 
 /*
  * Does the same for an object of a built-in type, whose reading runs none of the caller's code.
- * False declines the object, with no exception.
+ * If it returns false without an exception, it has declined the object.
  */
 bool read_built_in(PyObject **held, srload_value *value);
 

@@ -29,7 +29,7 @@ static bool append_object(sink_object *self, PyObject *row)
     bool is_read = run_read_row(run, self, row);
     bool is_taken = is_read && append_only_row(self, run);
     run_give_back(run);
-    return is_read ? is_taken : append_any_row(self, row, false);
+    return is_read ? is_taken : PyErr_Occurred() == NULL && append_any_row(self, row, false);
 }
 
 PyObject *sink_append(sink_object *self, PyObject *row)
@@ -114,7 +114,7 @@ static void extend_by_runs(sink_object *self, PyObject *rows, progress *call)
     for (bool goes_on = true; goes_on && (Py_ssize_t)call->taken < item_count(rows);) {
         bool has_declined = !run_read_rows(run, self, rows, call->taken);
         bool has_rows = run->row_count > 0;
-        goes_on = append_run(self, run, call);
+        goes_on = PyErr_Occurred() == NULL && append_run(self, run, call);
         run_clear(run);
         goes_on = goes_on && (!has_rows || yield_to_interpreter());
 

@@ -44,10 +44,12 @@ row_run *run_take(void);
 void run_give_back(row_run *run);
 void run_clear(row_run *run);
 
-/* Adds a row to an empty run. False declines it, with no exception. */
+/*
+ * These fill an empty run with one row, or from a list or tuple. They return false on meeting a row
+ * that they decline, or with an exception: the interpreter may run out of memory, and its str()
+ * runs the handlers of signals.
+ */
 bool run_read_row(row_run *run, sink_object *sink, PyObject *row);
-
-/* Fills an empty run from a list or tuple. Returns false if it has stopped at a declined row. */
 bool run_read_rows(row_run *run, sink_object *sink, PyObject *rows, size_t first);
 
 #endif

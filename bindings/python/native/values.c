@@ -118,25 +118,18 @@ static inline reading read_plain(PyObject **held, srload_value *value)
                : NOT_PLAIN;
 }
 
-/* Whether this is a datetime whose tzinfo may be written in Python. */
-static bool has_foreign_zone(PyObject *object)
-{
-    if ((PyObject *)Py_TYPE(object) != python.datetime_type) {
-        return false;
-    }
-    PyObject *zone = PyObject_GetAttr(object, python.tzinfo);
-    PyObject *type = zone != NULL ? (PyObject *)Py_TYPE(zone) : NULL;
-    Py_XDECREF(zone);
-    return zone != Py_None && type != python.timezone_type && type != python.zone_info_type;
-}
-
 bool read_built_in(PyObject **held, srload_value *value)
 {
-    if (!has_foreign_zone(*held) && read_plain(held, value) == READ) {
-        return true;
+    if ((PyObject *)Py_TYPE(*held) == python.datetime_type) {
+        PyObject *zone = PyObject_GetAttr(*held, python.tzinfo);
+        PyObject *type = zone != NULL ? (PyObject *)Py_TYPE(zone) : NULL;
+        Py_XDECREF(zone);
+        /* Any other tzinfo may be written in Python. */
+        if (zone != Py_None && type != python.timezone_type && type != python.zone_info_type) {
+            return false;
+        }
     }
-    PyErr_Clear(); /* Memory ran out, if anything. The general path will meet that too. */
-    return false;
+    return read_plain(held, value) == READ;
 }
 
 /* plain_value() gives a plain object, JSON as a bytearray, or a RowError. */

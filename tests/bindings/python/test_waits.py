@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
@@ -127,6 +128,16 @@ class Interrupts(Case):
         with self.assertRaises(KeyboardInterrupt) as caught:
             sink.extend(itertools.chain([(0, "a"), (1, "a")], press))
         self.assertEqual((caught.exception.taken, sink.counters()["rows_appended"]), (2, 2))
+
+    def test_a_signal_that_is_noticed_while_a_value_is_read(self):
+        sink = self.open()
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.addCleanup(signal.signal, signal.SIGINT, handler)
+        press = filter(ctypes.CDLL(None)["raise"], [signal.SIGINT.value])
+        row = (1, Decimal("1E+3"))  # This one needs str(), which runs handlers.
+        with self.assertRaises(KeyboardInterrupt) as caught:
+            sink.extend(itertools.chain([(0, "a")], press, [row]))
+        self.assertEqual((caught.exception.taken, caught.exception.row), (1, row))
 
     def test_poll(self):
         self.interrupt(self.open().poll, None)
