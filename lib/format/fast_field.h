@@ -52,6 +52,7 @@ typedef struct srl_fast_field {
     srl_fast_kind kind;
     bool takes_null;
     bool is_quoted;      /* The value is a JSON string. */
+    bool takes_escapes;  /* A JSON string may hold any character, which includes NUL. */
     char time_mark;      /* It stands between the date and the clock of an ISO time. */
     uint8_t safe_digits; /* Any integer of this many digits is in range, if its sign is. */
     srl_stops stops;     /* A text that holds one of these bytes cannot be copied as it is. */

@@ -1,6 +1,7 @@
 /* Writes a row's fields. Each function returns the end of what it wrote, or NULL to decline. */
 #include "format/fast_path.h"
 
+#include "base/text/json.h"
 #include "format/fast_scalar.h"
 #include "format/fast_text.h"
 
@@ -21,7 +22,41 @@ SRL_INLINE char *write_null(char *out, const srl_fast_path *fast, bool is_json)
     return out + fast->null_size;
 }
 
+/* Writes the inside of a JSON string, which may be `extra` bytes longer than the text. */
+SRL_OUT_OF_LINE static char *write_escaped(char *out, srl_span text, size_t extra)
+{
+    const size_t escape_max_bytes = strlen("\\u0000");
+    for (;;) {
+        size_t plain = srl_copy_utf8(out, text, SRL_JSON_ESCAPES);
+        if (plain == text.size) {
+            return out + plain;
+        }
+        if (plain == SRL_NOT_UTF8 || extra < escape_max_bytes) {
+            return NULL;
+        }
+        char *escape = out + plain;
+        out = srl_json_write_escape(escape, (unsigned char)text.data[plain]);
+        extra -= (size_t)(out - escape - 1);
+        text = (srl_span){text.data + plain + 1, text.size - plain - 1};
+    }
+}
+
 /* `*spare` is the room that is left for texts. */
+SRL_INLINE char *write_text(char *out, size_t *spare, const srl_fast_path *fast,
+                            const srl_fast_field *field, srl_span text, bool is_json)
+{
+    if (text.data == NULL || text.size > *spare) {
+        return NULL;
+    }
+    char *end = srl_fast_write_text(out, fast, field, text);
+    if (end == NULL && is_json && field->takes_escapes &&
+        srl_fast_takes_text_size(fast, field, text)) {
+        end = write_escaped(out, text, *spare - text.size);
+    }
+    *spare -= end != NULL ? (size_t)(end - out) : 0;
+    return end;
+}
+
 SRL_INLINE char *write_value(char *out, size_t *spare, const srl_fast_path *fast,
                              const srl_fast_field *field, srl_recent_time *recent_times,
                              const srload_value *value, bool is_json)
@@ -36,11 +71,7 @@ SRL_INLINE char *write_value(char *out, size_t *spare, const srl_fast_path *fast
     }
     if (value->kind == SRLOAD_KIND_TEXT && kind == SRL_FAST_TEXT) {
         srl_span text = {value->as.ptr, value->size};
-        if (text.data == NULL || text.size > *spare) {
-            return NULL;
-        }
-        *spare -= text.size;
-        return end_quote(srl_fast_write_text(out + is_json, fast, field, text), is_json);
+        return end_quote(write_text(out + is_json, spare, fast, field, text, is_json), is_json);
     }
     if (value->kind == SRLOAD_KIND_NULL) {
         return field->takes_null ? write_null(out, fast, is_json) : NULL;

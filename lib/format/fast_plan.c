@@ -58,6 +58,7 @@ static void plan_text(const srl_fast_path *fast, srl_fast_field *field)
     take(field, SRL_FAST_TEXT, declines_empty, type->length != 0 ? type->length : INT32_MAX);
     bool refuses_zero_byte = type->kind == SRL_CHAR || type->limits.refuses_zero_byte;
     field->is_quoted = syntax->is_json;
+    field->takes_escapes = syntax->is_json && !refuses_zero_byte;
     field->stops = syntax->is_json
                        ? SRL_JSON_ESCAPES
                        : (srl_stops){syntax->special_bytes[0], syntax->special_bytes[1],

@@ -150,7 +150,11 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
     size_t last = layout->count;
 
     for (;;) {
-        srl_read_predicted_members(row->predictions, layout->count, &reader, row->values, &last);
+        if (srl_read_predicted_members(row->predictions, layout->count, &reader, &row->strings,
+                                       row->values, &last) &&
+            !row->has_unknown) {
+            return SRLOAD_OK;
+        }
         const char *prefix = reader.at;
         if (!srl_json_next(&reader, &key, &token)) {
             SRL_TRY(srl_json_finish(&reader, err));

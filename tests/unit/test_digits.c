@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "base/text/digits.h"
+#include "base/text/real.h"
+#include "base/text/shortest.h"
 #include "unit/unit.h"
 
 static void check_integer(uint64_t bits)
@@ -140,8 +142,70 @@ START_TEST(random_doubles_are_shortest_and_exact)
 }
 END_TEST
 
+START_TEST(the_shortcut_finds_the_digits_that_the_exact_method_does)
+{
+    for (int i = 0; i < 1000000; i++) {
+        /* A significand that ends in zeros brings ties, and so does one of few decimal digits. */
+        uint64_t exponent = i % 2 == 0 ? 1 + random_below(2046) : 1023 - 40 + random_below(120);
+        uint64_t bits = exponent << 52 | random_bits() >> 12 >> i % 53 << i % 53;
+        if (i % 7 == 0) {
+            bits =
+                srl_real_bits((double)(1 + random_below(9999)) * pow(10, i % 61 - 30)) + i % 3 - 1;
+        }
+        srl_shortest quick = srl_shortest_of(bits);
+        srl_shortest exact = srl_shortest_exactly(bits);
+        require(quick.leading == exact.leading && quick.last == exact.last &&
+                    quick.point == exact.point,
+                "the bits %" PRIx64, bits);
+    }
+}
+END_TEST
+
+enum {
+    LIMBS = 40 /* In 1280 bits 10^324 fits, and 2^1279 / 10^293 keeps over 128. */
+};
+
+static srl_uint128 leading_bits_rounded_up(const uint32_t *limbs, bool is_inexact)
+{
+    srl_uint128 bits = 0;
+    for (int i = LIMBS * 32 - 1; i >= 0 || bits >> 127 == 0; i--) {
+        unsigned bit = i >= 0 ? limbs[i / 32] >> (i % 32) & 1 : 0;
+        if (bits >> 127 == 0) {
+            bits = bits << 1 | bit;
+        } else {
+            is_inexact |= bit != 0;
+        }
+    }
+    return bits + is_inexact;
+}
+
+START_TEST(the_table_has_the_leading_bits_of_each_power_of_ten)
+{
+    uint32_t growing[LIMBS] = {1};
+    for (int power = 0; power <= SRL_HIGHEST_POWER; power++) {
+        require(srl_power_of_ten(power) == leading_bits_rounded_up(growing, false), "%d", power);
+        uint64_t carry = 0;
+        for (int i = 0; i < LIMBS; i++, carry >>= 32) {
+            carry += (uint64_t)growing[i] * 10;
+            growing[i] = (uint32_t)carry;
+        }
+    }
+    uint32_t shrinking[LIMBS] = {[LIMBS - 1] = 1U << 31};
+    for (int power = -1; power >= SRL_LOWEST_POWER; power--) {
+        uint64_t remainder = 0;
+        for (int i = LIMBS - 1; i >= 0; i--, remainder %= 10) {
+            remainder = remainder << 32 | shrinking[i];
+            shrinking[i] = (uint32_t)(remainder / 10);
+        }
+        require(srl_power_of_ten(power) == leading_bits_rounded_up(shrinking, true), "%d", power);
+    }
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_shortcut_finds_the_digits_that_the_exact_method_does);
+    tcase_add_test(tests, the_table_has_the_leading_bits_of_each_power_of_ten);
     tcase_add_test(tests, integers_are_written_as_printf_writes_them);
     tcase_add_test(tests, doubles_have_their_usual_spellings);
     tcase_add_test(tests, doubles_around_each_power_of_two_are_shortest_and_exact);

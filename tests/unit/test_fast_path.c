@@ -2,7 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/text/scaled.h"
 #include "base/text/text.h"
+#include "base/text/utf8.h"
+#include "format/fast_number.h"
 #include "unit/table.h"
 
 static const char *const formats[] = {
@@ -15,7 +18,7 @@ static const char *const formats[] = {
     ""};
 
 typedef struct outcome {
-    char text[1024]; /* The bytes, or the message. */
+    char text[4096]; /* The bytes, or the message. */
     size_t size;
 } outcome;
 
@@ -23,15 +26,36 @@ static outcome outcome_of(srload_status status, srl_span row)
 {
     outcome result;
     row = status == SRLOAD_OK ? row : srl_span_of(srload_error_message(last_error));
-    require(row.size <= sizeof result.text, "the row has %zu bytes", row.size);
+    require(row.size < sizeof result.text, "the row has %zu bytes", row.size);
     memcpy(result.text, row.data, result.size = row.size);
+    result.text[result.size] = '\0';
     return result;
+}
+
+/* Whether the two differ only in how they spell the same doubles. */
+static bool have_same_reals(const outcome *quick, const outcome *general)
+{
+    const char *one = quick->text;
+    const char *other = general->text;
+    while (one < quick->text + quick->size && other < general->text + general->size) {
+        if (srl_is_digit(*one) && srl_is_digit(*other)) {
+            if (strtod(one, (char **)&one) != strtod(other, (char **)&other)) {
+                return false;
+            }
+        } else if (*one++ != *other++) {
+            return false;
+        }
+    }
+    return one == quick->text + quick->size && other == general->text + general->size;
 }
 
 static void require_same(const outcome *quick, const outcome *general)
 {
+    bool may_keep_spelling = table.format.fast_path.syntax.reads_reals_exactly &&
+                             table.layout.fields[0].type->kind == SRL_DOUBLE;
     require(srl_span_equals((srl_span){quick->text, quick->size},
-                            (srl_span){general->text, general->size}),
+                            (srl_span){general->text, general->size}) ||
+                (may_keep_spelling && have_same_reals(quick, general)),
             "%.*s, where the general way gives %.*s", (int)quick->size, quick->text,
             (int)general->size, general->text);
 }
@@ -62,7 +86,7 @@ static void compare(srload_value value)
 {
     const srload_value values[] = {value, value};
     outcome general = encode_the_general_way(values);
-    size_t room = table.format.fast_path.room_bytes - 1 + random_below(64);
+    size_t room = table.format.fast_path.room_bytes - 1 + random_below(64) * (1 + random_below(8));
     char *place = malloc(room);
     srl_span row = {0};
     srload_status status = srl_encode_row_at(&table.encoder, place, room, values, false, &row, ERR);
@@ -114,6 +138,27 @@ START_TEST(text_with_any_byte_at_any_place_fares_alike)
 }
 END_TEST
 
+START_TEST(random_text_with_escapes_and_flaws_fares_alike)
+{
+    static const uint32_t characters[] = {'a',  'b',  0x4E2D, 0x6587, 0xE9, 0x1F600, '"',
+                                          '\\', '\n', '\r',   '\t',   0,    1,       2,
+                                          '|',  '~',  '-',    'N',    0x7F};
+    open_in_format(_i % 2 == 0 ? "VARCHAR(150), w STRING" : "CHAR(150)", _i / 2);
+    for (int i = 0; i < 6000; i++) {
+        char text[200];
+        char *end = text;
+        for (size_t size = random_below(i % 2 == 0 ? 20 : 180); end < text + size;) {
+            size_t choices = random_below(16) == 0 ? COUNT(characters) : (size_t)(2 + i % 5);
+            end = srl_utf8_write(end, characters[random_below(choices)]);
+        }
+        if (i % 3 == 0 && end > text) {
+            text[random_below((size_t)(end - text))] = (char)random_bits();
+        }
+        compare_text(SRLOAD_KIND_TEXT, (srl_span){text, (size_t)(end - text)});
+    }
+}
+END_TEST
+
 static const char *const types[] = {"BOOLEAN",      "TINYINT NOT NULL", "SMALLINT",
                                     "INT",          "BIGINT",           "LARGEINT",
                                     "FLOAT",        "DOUBLE",           "DECIMAL(5,2)",
@@ -149,27 +194,109 @@ START_TEST(numbers_and_their_spellings_fare_alike_in_every_type)
                                             "-100.500",
                                             "0.1234",
                                             "10.",
+                                            "1",
+                                            "127",
+                                            "-128",
+                                            "32767",
+                                            "-2147483648",
+                                            "16777217",
+                                            "9007199254740993",
+                                            "9223372036854775807",
+                                            "0.0000100",
+                                            "0.30000000000000004",
+                                            "1.5e-7",
+                                            "3.4e38",
+                                            "true",
+                                            "FALSE",
                                             "1234567890123456789.1234567890123456789"};
     for (int type = 0; type < COUNT(types); type++) {
         open_in_format(types[type], _i);
         compare_numbers();
         for (int i = 0; i < COUNT(spellings) * 2; i++) {
             compare_variants(i % 2 == 0 ? SRLOAD_KIND_DECIMAL : SRLOAD_KIND_TEXT, spellings[i / 2],
-                             "019.-+e :/");
+                             "019.-+e :/T");
         }
         close_table();
     }
 }
 END_TEST
 
+static char *write_random_digits(char *out, size_t count)
+{
+    for (bool has_zeros = random_below(3) == 0; count > 0; count--) {
+        *out++ = (char)('0' + (has_zeros && random_below(4) > 0 ? 0 : random_below(10)));
+    }
+    return out;
+}
+
+START_TEST(random_numbers_as_text_fare_alike)
+{
+    open_in_format(types[_i / 2], _i % 2 == 0 ? 1 : COUNT(formats) - 1);
+    for (int i = 0; i < 10000; i++) {
+        char text[64] = "-";
+        size_t longest = i % 3 == 0 ? 24 : i % 3 == 1 ? 10 : 3;
+        char *end = write_random_digits(text + random_below(2), 1 + random_below(longest));
+        if (random_below(4) > 0) {
+            end = write_random_digits(mempcpy(end, ".", 1), 1 + random_below(i % 2 == 0 ? 24 : 4));
+        }
+        if (random_below(8) == 0) {
+            end = write_random_digits(mempcpy(end, "e-", 1 + random_below(2)), 1 + random_below(3));
+        }
+        compare_text(i % 5 == 0 ? SRLOAD_KIND_DECIMAL : SRLOAD_KIND_TEXT,
+                     (srl_span){text, (size_t)(end - text)});
+    }
+}
+END_TEST
+
+START_TEST(a_scaled_integer_is_written_as_its_text_is)
+{
+    static const char *const decimals[] = {"DECIMAL(5,2)", "DECIMAL(7,7)", "DECIMAL(18,0)",
+                                           "DECIMAL(19,9)", "DECIMAL(38,19)"};
+    open_in_format(decimals[_i], 1);
+    const srl_fast_field *field = table.format.fast_path.fields;
+    for (int i = 0; i < 20000; i++) {
+        int64_t unscaled = (int64_t)random_bits() >> i % 64;
+        unscaled -= unscaled % (int64_t)srl_powers_of_ten[random_below(4)];
+        int scale = i % 2 == 0 ? field->type->scale : (int)random_below(22) - 1;
+        uint64_t bytes = htole64((uint64_t)unscaled);
+        char text[SRL_SCALED_TEXT_MAX(sizeof bytes)];
+        const char *end = srl_write_scaled(text, (srl_span){(char *)&bytes, sizeof bytes}, scale);
+        srload_value value = srload_decimal(text, (size_t)(end - text));
+        outcome general = encode_the_general_way(&value);
+
+        char written[SRL_FAST_VALUE_BYTES];
+        end = srl_fast_write_scaled(written, field, unscaled, scale);
+        if (end != NULL) {
+            outcome quick = outcome_of(SRLOAD_OK, (srl_span){written, (size_t)(end - written)});
+            require_same(&quick, &general);
+        } else {
+            require(scale != field->type->scale || scale > SRL_FIXED_SCALE_MAX ||
+                        encode(&value) != SRLOAD_OK,
+                    "%s is declined", general.text);
+        }
+    }
+}
+END_TEST
+
 START_TEST(times_as_text_fare_alike)
 {
-    static const char *const times[] = {"2024-02-29",          "1970-01-01",
-                                        "0001-02-28",          "2023-12-31 23:59:59",
-                                        "1000-02-28T20:00:00", "2024-03-31T01:30:00Z"};
-    open_in_format(_i % 2 == 0 ? "DATE" : "DATETIME", _i < 2 ? 0 : COUNT(formats) - 1);
+    static const char *const times[] = {"2024-02-29",
+                                        "1970-01-01",
+                                        "0001-02-28",
+                                        "2023-12-31 23:59:59",
+                                        "1000-02-28T20:00:00",
+                                        "2024-03-31T01:30:00Z",
+                                        "2023-04-30 00:00:00.0",
+                                        "2023-04-30 19:00:00.120",
+                                        "2023-04-30T00:00:00.000001",
+                                        "2023-04-30 00:00:00.1234560",
+                                        "2023-04-30 10:00:00.12Z",
+                                        "2023-04-30 10:00",
+                                        "9999-12-31 23:00:00-01:00"};
+    table.row_format = _i < 4 ? NULL : &srl_standard_json_format;
+    open_column(_i % 2 == 0 ? "DATE" : "DATETIME", _i % 4 < 2 ? "" : "timezone=Europe/Paris");
     for (int i = 0; i < COUNT(times); i++) {
-        compare_variants(SRLOAD_KIND_TEXT, times[i], "0123469 T-:/Z");
+        compare_variants(SRLOAD_KIND_TEXT, times[i], "0123469 T-:/Z.");
     }
 }
 END_TEST
@@ -264,16 +391,28 @@ END_TEST
 
 START_TEST(a_row_of_common_values_takes_the_fast_path_whole)
 {
-    const srload_value values[] = {srload_int(7),      srload_bool(true),   srload_cstr("text"),
-                                   srload_double(.5),  srload_cstr("1.25"), srload_date(1),
-                                   srload_datetime(1), srload_null()};
-    table.row_format = _i == 0 ? &srl_stream_load_format : &srl_standard_json_format;
+    const srload_value rows[][8] = {
+        {srload_int(7), srload_bool(true), srload_cstr("text"), srload_double(.5),
+         srload_cstr("1.25"), srload_date(1), srload_datetime(1), srload_null()},
+        {srload_uint(7), srload_int(0), srload_cstr("\"中文\""), srload_int(5), srload_double(1.25),
+         srload_date(-1), srload_instant(1), srload_null()},
+        {srload_cstr("-2147483648"), srload_cstr("False"), srload_cstr(""),
+         srload_cstr("0.30000000000000004"), srload_cstr("12.50"), srload_cstr("2024-02-29"),
+         srload_cstr("2024-02-29T23:59:59.123"), srload_null()},
+        {srload_cstr("7"), srload_cstr("1"), srload_null(), srload_cstr("1e-7"), srload_int(3),
+         srload_null(), srload_cstr("2024-02-29T23:59:59+08:00"), srload_null()}};
+    table.row_format = _i < 2 ? &srl_stream_load_format : &srl_standard_json_format;
     open_column("INT, b BOOLEAN, s STRING, f DOUBLE, n DECIMAL(9,2), d DATE, t DATETIME, j JSON",
-                "timezone=Europe/Paris");
-    char place[1024];
-    srl_span row = {0};
-    assert_ok(srl_encode_row_at(&table.encoder, place, sizeof place, values, false, &row, ERR));
-    ck_assert_ptr_eq(row.data, place);
+                _i == 0   ? "timezone=Europe/Paris;format=csv"
+                : _i == 1 ? "timezone=Europe/Paris;format=json"
+                          : "timezone=Europe/Paris");
+    for (int i = 0; i < COUNT(rows); i++) {
+        char place[1024];
+        srl_span row = {0};
+        assert_ok(
+            srl_encode_row_at(&table.encoder, place, sizeof place, rows[i], false, &row, ERR));
+        require(row.data == place, "row %d is declined", i);
+    }
 }
 END_TEST
 
@@ -284,7 +423,7 @@ static void compare_object(srl_span text)
     outcome quick = outcome_of(status, encoded());
 
     srl_json_prediction *usual = table.json.predictions;
-    srl_json_prediction none[8] = {0}; /* What it learns is of no use within the row. */
+    srl_json_prediction none[9] = {0}; /* What it learns is of no use within the row. */
     table.json.predictions = none;
     status = encode_json(object);
     table.json.predictions = usual;
@@ -298,9 +437,17 @@ START_TEST(an_object_with_any_byte_at_any_place_fares_alike_with_predictions)
     static const char *const objects[] = {
         "{\"v\":1,\"n\":-12345678,\"s\":\"some text of a size\",\"b\":0,\"d\":null}",
         "{\"n\": 999999999999999999, \"v\": 10, \"d\": \"2024-02-29\", \"b\": 1, \"s\": \"\"}",
-        "{\"x\":0,\"v\":7,\"n\" :\n1234567  ,\"S\":\"abc\"}", "{,\"v\":7,\"n\":1234567}",
-        "{\"b\":-0,\"s\":\"a\",\"v\":7,\"n\":1234567}"};
-    open_column("TINYINT, n BIGINT, s VARCHAR(19), b BOOLEAN, d DATE",
+        "{\"x\":0,\"v\":7,\"n\" :\n1234567  ,\"S\":\"abc\"}",
+        "{,\"v\":7,\"n\":1234567}",
+        "{\"b\":-0,\"s\":\"a\",\"v\":7,\"n\":1234567}",
+        "{\"f\":-0.123456789,\"b\":true,\"s\":\"中\\n\\u6587\\ud83d\\ude00é\",\"m\":12.50,\"v\":"
+        "false}",
+        "{\"s\":\"0123456789012345678901234567890\",\"a name that is longer than two "
+        "vectors\":1.5}",
+        "{\"s\":\"\\\"\",\"d\":\"2024-02-2\\u0039\",\"n\":-9223372036854775807,\"f\":10}",
+        "{\"v\":1}"};
+    open_column("TINYINT, n BIGINT, s VARCHAR(31), b BOOLEAN, d DATE, f DOUBLE, m DECIMAL(5,2), "
+                "`a name that is longer than two vectors` STRING",
                 "ignore_unknown_fields=true");
     for (int i = 0; i < COUNT(objects); i++) {
         size_t size = strlen(objects[i]);
@@ -319,11 +466,15 @@ static void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, text_with_any_byte_at_any_place_fares_alike, 0, 2 * COUNT(formats));
     add_for_each(tests, numbers_and_their_spellings_fare_alike_in_every_type, formats);
-    tcase_add_loop_test(tests, times_as_text_fare_alike, 0, 4);
+    tcase_add_loop_test(tests, times_as_text_fare_alike, 0, 8);
+    tcase_add_loop_test(tests, random_text_with_escapes_and_flaws_fares_alike, 0,
+                        2 * COUNT(formats));
+    tcase_add_loop_test(tests, random_numbers_as_text_fare_alike, 0, 2 * COUNT(types));
+    tcase_add_loop_test(tests, a_scaled_integer_is_written_as_its_text_is, 0, 5);
     add_for_each(tests, times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike,
                  zones);
     add_for_each(tests, values_fare_alike_in_standard_json_under_a_stores_limits, limited);
-    tcase_add_loop_test(tests, a_row_of_common_values_takes_the_fast_path_whole, 0, 2);
+    tcase_add_loop_test(tests, a_row_of_common_values_takes_the_fast_path_whole, 0, 3);
     tcase_add_test(tests, an_object_with_any_byte_at_any_place_fares_alike_with_predictions);
 }
 

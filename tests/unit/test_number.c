@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/text/number.h"
@@ -164,8 +165,30 @@ START_TEST(a_number_survives_where_its_double_prints_as_it)
 }
 END_TEST
 
+START_TEST(random_digits_become_the_double_and_the_float_that_the_c_library_finds)
+{
+    for (int i = 0; i < 200000; i++) {
+        uint64_t digits = random_bits() >> i % 64;
+        int exponent = i % 3 == 0 ? (int)random_below(700) - 360 : (int)random_below(100) - 60;
+        if (i % 5 == 0) {
+            /* These lie at and beside the ties between two floats, or two doubles. */
+            uint64_t tie = (random_bits() | UINT64_C(1) << 63) >> (i % 2 == 0 ? 39 : 10) | 1;
+            exponent = -(int)random_below(4);
+            digits = tie * (uint64_t)pow(5, -exponent) + random_below(3) - 1;
+        }
+        char text[64];
+        snprintf(text, sizeof text, "%" PRIu64 "e%d", digits, exponent);
+        srl_number number = parsed(text);
+        require(srl_number_to_double(&number) == strtod(text, NULL) &&
+                    srl_number_to_float(&number) == strtof(text, NULL),
+                "%s", text);
+    }
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, random_digits_become_the_double_and_the_float_that_the_c_library_finds);
     tcase_add_test(tests, any_spelling_gives_the_plain_digits);
     tcase_add_test(tests, other_text_is_no_number);
     tcase_add_test(tests, rounding_is_half_away_from_zero);

@@ -34,16 +34,60 @@ static size_t scan_by_rule(srl_span text, srl_stops stops)
     return text.size;
 }
 
+static void compare_copies(srl_span text, srl_stops stops, size_t stop, char *copy)
+{
+    bool is_valid = srl_utf8_valid_size((srl_span){text.data, stop}) == stop;
+    bool may_give_up = stop < text.size && (text.data[stop] & 0x80) != 0;
+    for (int i = 0; i < 3; i++) {
+        memset(copy, 0, text.size);
+        char *out = i < 2 ? copy : NULL;
+        size_t size = (i == 0 ? srl_copy_utf8_portably : srl_copy_utf8)(out, text, stops);
+        require(size == SRL_NOT_UTF8 ? !is_valid || may_give_up
+                                     : is_valid && size == stop &&
+                                           (out == NULL || memcmp(out, text.data, size) == 0),
+                "copy %d gives %zu for size %zu, with a stop at %zu", i, size, text.size, stop);
+    }
+}
+
+static void compare_short_copies(srl_span text, srl_stops stops, char *copy)
+{
+    stops.at_controls = stops.at_non_ascii = true;
+    bool is_plain = srl_copy_if_plain(memset(copy, 0, text.size), text, stops.one, stops.other);
+    require(is_plain == (scan_by_rule(text, stops) == text.size) &&
+                (!is_plain || memcmp(copy, text.data, text.size) == 0),
+            "size %zu", text.size);
+}
+
 static void compare_scans(srl_span text, srl_stops stops, char *copy)
 {
     size_t expected = scan_by_rule(text, stops);
-    memset(copy, 0, text.size);
-    bool is_plain = srl_copy_if_utf8(copy, text, stops);
-    require(srl_scan(text, stops) == expected && srl_scan_portably(text, stops) == expected &&
-                is_plain == (expected == text.size && srl_utf8_valid_size(text) == text.size) &&
-                (!is_plain || memcmp(copy, text.data, text.size) == 0),
+    require(srl_scan(text, stops) == expected && srl_scan_portably(text, stops) == expected,
             "size %zu, with the first stop at %zu", text.size, expected);
+    compare_copies(text, stops, expected, copy);
+    if (text.size <= SRL_SHORT_TEXT_MAX) {
+        compare_short_copies(text, stops, copy);
+    }
 }
+
+START_TEST(a_short_text_is_copied_and_its_digits_are_found)
+{
+    for (size_t i = 0; i < (size_t)500 * SRL_SHORT_TEXT_MAX; i++) {
+        size_t size = i % SRL_SHORT_TEXT_MAX + 1;
+        char *text = place_text(0, size);
+        char *copy = place_text(0, size);
+        uint64_t expected = 0;
+        for (size_t j = 0; j < size; j++) {
+            text[j] = (char)(i % 5 == 0 ? random_bits() : '/' + random_below(12));
+            expected |= (uint64_t)(text[j] >= '0' && text[j] <= '9') << j;
+        }
+        require(srl_copy_finding_digits(copy, (srl_span){text, size}) == expected &&
+                    memcmp(copy, text, size) == 0,
+                "size %zu", size);
+        free(text);
+        free(copy);
+    }
+}
+END_TEST
 
 START_TEST(a_scan_finds_the_first_stop_at_each_size_and_alignment)
 {
@@ -94,6 +138,8 @@ static void compare_utf8(srl_span text)
                 "scan %d vouches for %zu bytes, of which %zu are valid", i, vouched[i], expected);
     }
     require(srl_utf8_valid_size(text) == expected, "size %zu, valid to %zu", text.size, expected);
+    char copy[SIZE_MAX_TRIED];
+    compare_copies(text, SRL_JSON_ESCAPES, scan_by_rule(text, SRL_JSON_ESCAPES), copy);
 }
 
 START_TEST(random_utf8_with_a_flaw_is_judged_alike_at_each_size_and_alignment)
@@ -119,10 +165,10 @@ END_TEST
 /* The first two bytes decide all that is hard: overlong forms, surrogates and the upper end. */
 START_TEST(every_pair_of_bytes_is_judged_alike_across_the_edge_of_a_vector)
 {
-    for (unsigned i = 0; i < 0x8000 * 3 * 10; i++) {
-        char text[65];
-        char *at = (char *)memset(text, 'a', sizeof text) + 12 + i % 5 + i / 15 % 2 * 16;
-        unsigned pair = 0x8000 + i / 30;
+    for (unsigned i = 0; i < 0x8000 * 3 * 15; i++) {
+        char text[81];
+        char *at = (char *)memset(text, 'a', sizeof text) + (16 << i / 15 % 3) - 4 + i % 5;
+        unsigned pair = 0x8000 + i / 45;
         at[0] = (char)(pair >> 8);
         at[1] = (char)pair;
         memset(at + 2, '\x80', i / 5 % 3);
@@ -133,6 +179,7 @@ END_TEST
 
 static void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_short_text_is_copied_and_its_digits_are_found);
     add_for_each(tests, a_scan_finds_the_first_stop_at_each_size_and_alignment, stop_sets);
     tcase_add_test(tests, random_utf8_with_a_flaw_is_judged_alike_at_each_size_and_alignment);
     tcase_add_test(tests, every_pair_of_bytes_is_judged_alike_across_the_edge_of_a_vector);

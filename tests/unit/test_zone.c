@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/alloc.h"
 #include "schema/zone.h"
 #include "unit/unit.h"
 
@@ -26,6 +27,15 @@ static void compare_at(int64_t seconds)
     require(srl_zone_offset(&zone, seconds) == offset_by_libc(seconds),
             "%s at %" PRId64 ": %d, not %ld", getenv("TZ"), seconds,
             srl_zone_offset(&zone, seconds), offset_by_libc(seconds));
+
+    srl_zone_period period = srl_zone_period_at(&zone, seconds);
+    int64_t first = SRL_MAX(period.from_seconds, seconds - 300 * DAY);
+    int64_t last = SRL_MIN(period.until_seconds - 1, seconds + 300 * DAY);
+    int64_t any = first + (int64_t)random_below((uint64_t)(last - first + 1));
+    require(first <= seconds && seconds <= last && srl_zone_offset(&zone, first) == period.offset &&
+                srl_zone_offset(&zone, any) == period.offset &&
+                srl_zone_offset(&zone, last) == period.offset,
+            "%s has a wrong period at %" PRId64, getenv("TZ"), seconds);
 }
 
 /* Each week, and on both sides of the very second of each change. */

@@ -4,8 +4,13 @@
 
 #include "base/buf.h"
 
+extern const unsigned char srl_hex_values[256];
+
 /* Returns the value of a hex digit, or -1 for any other byte. */
-int srl_hex_digit(char byte);
+static inline int srl_hex_digit(char byte)
+{
+    return srl_hex_values[(unsigned char)byte] - 1;
+}
 
 void srl_put_hex(srl_buf *out, srl_span bytes);
 void srl_put_base64(srl_buf *out, srl_span bytes);

@@ -2,13 +2,21 @@
 
 #include "base/text/utf8.h"
 
-bool srl_is_plain_utf8(srl_span text, srl_stops stops)
+size_t srl_copy_utf8_portably(char *out, srl_span text, srl_stops stops)
 {
-    return srl_scan(text, stops) == text.size && srl_utf8_valid_size(text) == text.size;
+    text.size = srl_scan(text, stops);
+    if (out != NULL) {
+        memcpy(out, text.data, text.size);
+    }
+    return srl_utf8_valid_size(text) == text.size ? text.size : SRL_NOT_UTF8;
 }
 
-bool srl_copy_if_utf8(char *out, srl_span text, srl_stops stops)
+size_t srl_copy_utf8(char *out, srl_span text, srl_stops stops)
 {
-    memcpy(out, text.data, text.size);
-    return srl_is_plain_utf8(text, stops);
+#ifdef __SSE2__
+    if (srl_has_avx512()) {
+        return srl_copy_utf8_avx512(out, text, stops);
+    }
+#endif
+    return srl_copy_utf8_portably(out, text, stops);
 }

@@ -2,17 +2,26 @@
 #ifndef SRL_COPY_H
 #define SRL_COPY_H
 
-#include "base/text/scan.h"
+#include "base/text/scan_utf8.h"
 #include "base/text/text.h"
 
 /* A short text has at most this many bytes. */
 #define SRL_SHORT_TEXT_MAX 48
 
-/* Tells whether text is valid UTF-8 without a stop. */
-bool srl_is_plain_utf8(srl_span text, srl_stops stops);
+/*
+ * Returns how many bytes come before the first stop, or SRL_NOT_UTF8 if those are not valid UTF-8.
+ * It copies them to `out`, unless that is NULL. A stop beyond ASCII may give SRL_NOT_UTF8 as well.
+ */
+size_t srl_copy_utf8(char *out, srl_span text, srl_stops stops);
 
-/* Tells the same, and copies the text. If it returns false, `out` is unspecified. */
-bool srl_copy_if_utf8(char *out, srl_span text, srl_stops stops);
+/* srl_copy_utf8() falls back on this, which takes three passes. */
+size_t srl_copy_utf8_portably(char *out, srl_span text, srl_stops stops);
+
+/* Tells whether text is valid UTF-8 without a stop. */
+static inline bool srl_is_plain_utf8(srl_span text, srl_stops stops)
+{
+    return srl_copy_utf8(NULL, text, stops) == text.size;
+}
 
 #ifdef __SSE2__
 

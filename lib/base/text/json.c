@@ -1,7 +1,7 @@
 #include "base/text/json.h"
 
 #include "base/text/codec.h"
-#include "base/text/scan.h"
+#include "base/text/copy.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
 
@@ -77,24 +77,18 @@ static int32_t code_unit(const char *at, const char *end)
     if (end - at < 6 || at[0] != '\\' || at[1] != 'u') {
         return -1;
     }
-    int32_t unit = 0;
-    for (int i = 2; i < 6; i++) {
-        int digit = srl_hex_digit(at[i]);
-        if (digit < 0) {
-            return -1;
-        }
-        unit = unit * 16 + digit;
-    }
-    return unit;
+    uint32_t unit = (uint32_t)srl_hex_digit(at[2]) << 12 | (uint32_t)srl_hex_digit(at[3]) << 8 |
+                    (uint32_t)srl_hex_digit(at[4]) << 4 | (uint32_t)srl_hex_digit(at[5]);
+    return unit <= 0xFFFF ? (int32_t)unit : -1;
 }
 
 /* Reads the escape at `at` and returns its size, or 0 where it is bad. */
 static size_t read_escape(const char *at, const char *end, uint32_t *code_point)
 {
-    static const char letters[] = "\"\\/bfnrt";
-    const char *letter = end - at >= 2 ? memchr(letters, at[1], sizeof letters - 1) : NULL;
-    if (letter != NULL) {
-        *code_point = (uint32_t) "\"\\/\b\f\n\r\t"[letter - letters];
+    static const unsigned char meanings[256] = {
+        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    if (end - at >= 2 && (*code_point = meanings[(unsigned char)at[1]]) != 0) {
         return 2;
     }
     int32_t first = code_unit(at, end);
@@ -281,6 +275,29 @@ bool srl_json_lex(srl_json_reader *reader, srl_json_token *token)
     return true;
 }
 
+SRL_FLAT const char *srl_json_unescape(const char *at, const char *end, char **cursor)
+{
+    char *out = *cursor;
+    while (at < end && *at != '"') {
+        size_t size;
+        if (*at == '\\') {
+            uint32_t code_point = 0;
+            size = read_escape(at, end, &code_point);
+            out = size > 0 ? srl_utf8_write(out, code_point) : out;
+        } else {
+            size = srl_copy_utf8(out, (srl_span){at, (size_t)(end - at)}, SRL_JSON_ESCAPES);
+            size = size != SRL_NOT_UTF8 ? size : 0;
+            out += size;
+        }
+        if (size == 0) {
+            return NULL;
+        }
+        at += size;
+    }
+    *cursor = out;
+    return at < end ? at + 1 : NULL;
+}
+
 srl_span srl_json_string(const srl_json_token *string, srl_buf *scratch)
 {
     srl_span inside = {string->text.data + 1, string->text.size - 2};
@@ -289,16 +306,7 @@ srl_span srl_json_string(const srl_json_token *string, srl_buf *scratch)
         return inside;
     }
     char *out = start;
-    for (const char *at = inside.data, *end = at + inside.size; at < end;) {
-        const char *escape = memchr(at, '\\', (size_t)(end - at));
-        out = mempcpy(out, at, (size_t)((escape != NULL ? escape : end) - at));
-        if (escape == NULL) {
-            break;
-        }
-        uint32_t code_point = 0;
-        at = escape + read_escape(escape, end, &code_point);
-        out = srl_utf8_write(out, code_point);
-    }
+    srl_json_unescape(inside.data, string->text.data + string->text.size, &out);
     srl_buf_end_at(scratch, out);
     return (srl_span){start, (size_t)(out - start)};
 }

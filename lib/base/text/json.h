@@ -69,11 +69,20 @@ srload_status srl_json_finish(srl_json_reader *reader, srload_error **err);
 /* Reads the next scalar or punctuation mark of text that is known to be valid. */
 bool srl_json_lex(srl_json_reader *reader, srl_json_token *token);
 
+/*
+ * Checks a string from `at`, which is inside it, and writes the rest of its characters at
+ * `*cursor`. Returns the end of the closing quote, or NULL if the string is not valid.
+ */
+const char *srl_json_unescape(const char *at, const char *end, char **cursor);
+
 /* Returns a string's characters. They lie in the token, or in `scratch` if it has escapes. */
 srl_span srl_json_string(const srl_json_token *string, srl_buf *scratch);
 
 /* Adds a string's characters, or any other value as it is spelt. */
 void srl_json_put_bare(srl_buf *out, const srl_json_token *value);
+
+/* Writes the escape of a quote, a backslash or a control character: at most 6 bytes. */
+char *srl_json_write_escape(char *out, unsigned char byte);
 
 /* Writes valid UTF-8 as a JSON string: at most 2 + 6 * size bytes. Returns their end. */
 char *srl_json_write_string(char *out, srl_span text);

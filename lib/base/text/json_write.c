@@ -1,13 +1,13 @@
 #include "base/text/json.h"
 #include "base/text/scan.h"
 
-static char *write_escape(char *out, unsigned char byte)
+char *srl_json_write_escape(char *out, unsigned char byte)
 {
-    static const char bytes[] = "\"\\\n\r\t";
-    const char *found = memchr(bytes, byte, sizeof bytes - 1);
+    static const char letters['\\' + 1] = {
+        ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
     *out++ = '\\';
-    if (found != NULL) {
-        *out++ = "\"\\nrt"[found - bytes];
+    if (letters[byte] != '\0') {
+        *out++ = letters[byte];
         return out;
     }
     out = mempcpy(out, "u00", 3);
@@ -25,7 +25,7 @@ char *srl_json_write_string(char *out, srl_span text)
         if (plain == text.size) {
             break;
         }
-        out = write_escape(out, (unsigned char)text.data[plain]);
+        out = srl_json_write_escape(out, (unsigned char)text.data[plain]);
         text = (srl_span){text.data + plain + 1, text.size - plain - 1};
     }
     *out++ = '"';

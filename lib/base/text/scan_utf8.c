@@ -16,6 +16,7 @@ size_t srl_scan_utf8_portably(srl_span text)
 #include <immintrin.h>
 
 #define AVX2 __attribute__((target("avx2")))
+#define AVX512 __attribute__((target("avx512bw,avx512vl,bmi,bmi2")))
 
 /* The last character may go on past what has been judged. */
 static size_t before_last_character(srl_span text, size_t judged)
@@ -136,6 +137,65 @@ AVX2 size_t srl_scan_utf8_avx2(srl_span text)
         before = bytes;
     }
     return before_last_character(text, at);
+}
+
+AVX512 static __m512i look_up_64(const char table[16], __m512i bytes, unsigned shift)
+{
+    return _mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)table)),
+                               _mm512_srli_epi16(bytes, shift) & _mm512_set1_epi8(0xF));
+}
+
+AVX512 static uint64_t at_least(__m512i bytes, int bound)
+{
+    return _mm512_cmpge_epu8_mask(bytes, _mm512_set1_epi8((char)bound));
+}
+
+/* Returns a bit for each invalid byte. `*owed` has a bit for each tail that earlier bytes expect.
+ */
+AVX512 static uint64_t find_invalid(__m512i before, __m512i bytes, uint64_t *owed)
+{
+    uint64_t leads = at_least(bytes, 0xC0);
+    uint64_t of_three = at_least(bytes, 0xE0);
+    uint64_t of_four = at_least(bytes, 0xF0);
+    uint64_t expected = *owed | leads << 1 | of_three << 2 | of_four << 3;
+    *owed = leads >> 63 | of_three >> 62 | of_four >> 61;
+    __m512i back1 = _mm512_alignr_epi8(bytes, _mm512_alignr_epi64(bytes, before, 6), 15);
+    return (expected ^ (_mm512_movepi8_mask(bytes) & ~leads)) |
+           _mm512_test_epi8_mask(look_up_64(by_lead_high, back1, 4) &
+                                     look_up_64(by_lead_low, back1, 0),
+                                 look_up_64(by_tail_high, bytes, 4));
+}
+
+/* A masked load or store touches only the bytes of its mask, so no tail is left over. */
+AVX512 SRL_FLAT size_t srl_copy_utf8_avx512(char *out, srl_span text, srl_stops stops)
+{
+    const __m512i least = _mm512_set1_epi8(stops.at_controls ? ' ' : 0);
+    __m512i before = _mm512_setzero_si512();
+    uint64_t owed = 0;
+    for (size_t at = 0;; at += sizeof before) {
+        size_t left = text.size - at;
+        uint64_t inside = left < sizeof before ? _bzhi_u64(UINT64_MAX, (unsigned)left) : UINT64_MAX;
+        __m512i bytes = _mm512_maskz_loadu_epi8(inside, text.data + at);
+        uint64_t ends = ~inside | _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(stops.one)) |
+                        _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(stops.other)) |
+                        _mm512_cmplt_epu8_mask(bytes, least) |
+                        (stops.at_non_ascii ? _mm512_movepi8_mask(bytes) : 0);
+
+        /* The byte at the end is judged too, since the last character may lack a tail. */
+        if ((find_invalid(before, bytes, &owed) & _blsmsk_u64(ends)) != 0) {
+            return SRL_NOT_UTF8;
+        }
+        if (ends != 0) {
+            if (out != NULL) {
+                _mm512_mask_storeu_epi8(out + at, (ends - 1) & ~ends, bytes);
+            }
+            return at + _tzcnt_u64(ends);
+        }
+        if (out != NULL) {
+            _mm512_storeu_si512(out + at, bytes);
+        }
+        before = bytes;
+    }
 }
 
 size_t srl_scan_utf8(srl_span text)

@@ -49,17 +49,6 @@ size_t srl_utf8_valid_size(srl_span text)
     return text.size;
 }
 
-char *srl_utf8_write(char *out, uint32_t code_point)
-{
-    static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    int tails = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    *out++ = (char)(leads[tails] | code_point >> (6 * tails));
-    while (tails-- > 0) {
-        *out++ = (char)(0x80 | (code_point >> (6 * tails) & 0x3F));
-    }
-    return out;
-}
-
 void srl_utf8_repair(char *text, size_t size)
 {
     size_t at = 0;
