@@ -5,41 +5,51 @@
 #include "cli/message.h"
 #include "readers/marks.h"
 
-/* Returns the closing quote of a cell whose opening one was the last mark, or NULL. */
-static inline const char *find_closing_quote(csv_row *row, marks *found, const char *end)
+/*
+ * Returns where to unescape the cell that starts at `at`. That is at the same offset as in the
+ * window, so the text lasts as long as the other cells do.
+ */
+static char *unescaped_at(csv_row *row, const input *in, const char *at)
 {
-    for (const char *mark; (mark = marks_next(found)) < end;) {
-        if (*mark != '"') {
-            row->line_count += *mark == '\n' || (*mark == '\r' && mark[1] != '\n');
-        } else if (mark[1] == '"') {
-            row->has_doubled_quotes = true;
-            marks_next(found);
-        } else {
-            return mark;
-        }
+    if (row->unescaped_capacity < in->capacity) {
+        row->unescaped_capacity = in->capacity;
+        free(row->unescaped);
+        row->unescaped = check_alloc(malloc(row->unescaped_capacity));
     }
-    return NULL;
+    return row->unescaped + (at - in->window);
 }
 
-static void unescape_cells(csv_row *row)
+/*
+ * Reads the text after an opening quote, and returns the closing quote, or NULL. From the first
+ * doubled quote on, it copies each block that it searches, and keeps the part up to the first mark.
+ */
+static const char *read_quoted(csv_row *row, const input *in, const char *start, span *text)
 {
-    if (row->unescaped_capacity < row->text.size) {
-        row->unescaped_capacity = row->text.size;
-        row->unescaped = check_alloc(realloc(row->unescaped, row->unescaped_capacity));
-    }
-    char *out = row->unescaped;
-    for (size_t i = 0; i < row->count && i < CSV_CELLS_MAX; i++) {
-        span *text = &row->cells[i].text;
-        const char *start = out, *at = text->data, *end = at + text->size, *quote;
-        while (row->cells[i].is_quoted && (quote = memchr(at, '"', (size_t)(end - at))) != NULL) {
-            out = mempcpy(out, at, (size_t)(quote + 1 - at));
-            at = quote + 2;
+    char *copy = NULL, *out = NULL;
+    for (const char *at = start, *end = in->end; at < end;) {
+        size_t size = marks_first_in_block(at, '"');
+        if (copy != NULL) {
+            out = (char *)memcpy(out, at, MARKS_BLOCK_BYTES) + size;
         }
-        if (out > start) {
-            out = mempcpy(out, at, (size_t)(end - at));
-            *text = span_between(start, out);
+        const char *mark = at += size;
+        if (size == MARKS_BLOCK_BYTES) {
+            continue;
         }
+        if (*mark == '"' && mark[1] != '"') {
+            *text = copy != NULL ? span_between(copy, out) : span_between(start, mark);
+            return mark;
+        }
+        if (*mark == '"' && copy == NULL) {
+            copy = unescaped_at(row, in, start);
+            out = mempcpy(copy, start, (size_t)(mark - start));
+        }
+        if (copy != NULL) {
+            *out++ = *mark;
+        }
+        row->line_count += *mark == '\n' || (*mark == '\r' && mark[1] != '\n');
+        at += *mark == '"' ? 2 : 1;
     }
+    return NULL;
 }
 
 static const char *skip_spaces(const char *at, char separator)
@@ -50,22 +60,36 @@ static const char *skip_spaces(const char *at, char separator)
     return at;
 }
 
+static inline const char *skip_quotes(marks *found, const char *mark)
+{
+    while (*mark == '"') {
+        mark = marks_next(found);
+    }
+    return mark;
+}
+
 /*
- * Reads a cell that starts at `at` and whose first mark is a quote. Returns the mark that ends it,
+ * Goes on with a cell whose text has been read up to a quote. Returns the mark that ends the cell,
  * or NULL. The quote opens the cell only if nothing but spaces comes before it.
  */
-static inline const char *split_at_quote(csv_row *row, marks *found, const char *at,
-                                         const char *quote, const char *end, cell *out)
+static inline const char *split_at_quote(csv_row *row, const input *in, marks *found, cell *out)
 {
-    bool is_quoted = skip_spaces(at, row->separator) == quote;
-    const char *closing = is_quoted ? find_closing_quote(row, found, end) : quote, *mark;
-    if (closing == NULL) {
-        return NULL;
+    const char *at = out->text.data, *quote = at + out->text.size, *mark = marks_next(found);
+    if (skip_spaces(at, row->separator) != quote) {
+        mark = skip_quotes(found, mark);
+        out->text = span_between(at, mark);
+        return mark;
     }
-    while (*(mark = marks_next(found)) == '"') {
+    *out = (cell){span_between(quote + 1, mark), true};
+    const char *closing = mark;
+    if (*mark != '"' || mark[1] == '"') {
+        if ((closing = read_quoted(row, in, quote + 1, &out->text)) == NULL) {
+            return NULL;
+        }
+        marks_skip_to(found, closing + 1);
     }
-    row->has_stray_text |= is_quoted && skip_spaces(closing + 1, row->separator) != mark;
-    *out = (cell){is_quoted ? span_between(quote + 1, closing) : span_between(at, mark), is_quoted};
+    mark = skip_quotes(found, marks_next(found));
+    row->has_stray_text |= skip_spaces(closing + 1, row->separator) != mark;
     return mark;
 }
 
@@ -74,7 +98,7 @@ bool csv_row_split(csv_row *row, const input *in, const char *start)
 {
     const char separator = row->separator;
     marks found = marks_from(start, separator, row->ignores_quotes ? '\n' : '"');
-    row->has_doubled_quotes = row->has_stray_text = false;
+    row->has_stray_text = false;
     row->line_count = 1;
     size_t count = 0;
     const char *mark;
@@ -86,7 +110,7 @@ bool csv_row_split(csv_row *row, const input *in, const char *start)
         if (*mark == separator) {
             continue;
         }
-        if (*mark == '"' && (mark = split_at_quote(row, &found, at, mark, in->end, each)) == NULL) {
+        if (*mark == '"' && (mark = split_at_quote(row, in, &found, each)) == NULL) {
             return false;
         }
         if (*mark != separator) {
@@ -96,9 +120,6 @@ bool csv_row_split(csv_row *row, const input *in, const char *start)
     row->count = count;
     row->text = span_between(start, mark);
     row->next = input_after_line_end(in, mark);
-    if (row->has_doubled_quotes && row->next != NULL) {
-        unescape_cells(row);
-    }
     return row->next != NULL;
 }
 

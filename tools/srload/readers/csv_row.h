@@ -17,7 +17,6 @@ typedef struct csv_row {
     span text;           /* This is the row without its line end. */
     const char *next;    /* The next row starts here. */
     uint64_t line_count; /* A row with quotes may span several lines. */
-    bool has_doubled_quotes;
     bool has_stray_text; /* Text follows a cell's closing quote. */
     size_t count;
     cell cells[CSV_CELLS_MAX + 1]; /* The last is scratch for the cells that are not kept. */
@@ -26,7 +25,9 @@ typedef struct csv_row {
     size_t unescaped_capacity;
 } csv_row;
 
-/* Splits the row that starts at `start`. Returns false if the row does not end within the window.
+/*
+ * Splits the row that starts at `start`. Returns false if the row does not end within the window.
+ * The texts of its cells last until the window moves.
  */
 bool csv_row_split(csv_row *row, const input *in, const char *start);
 

@@ -7,7 +7,7 @@
 
 enum {
     BATCH_VALUES_MAX = 1 << 17,
-    COPIES_MAX_BYTES = INPUT_READ_MAX_BYTES,
+    REWRITTEN_MAX_BYTES = INPUT_READ_MAX_BYTES,
 };
 
 /* This says what becomes of the cells at one place in the rows. */
@@ -32,8 +32,8 @@ struct csv_values {
     bool lacks_columns;
 
     srload_value *batch_values;
-    char *copies; /* Holds the batch's texts that are not in the input's window. */
-    size_t copies_size;
+    char *rewritten; /* Holds the batch's numbers and dates that had to be rewritten. */
+    size_t rewritten_size;
 };
 
 csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row *row)
@@ -66,7 +66,7 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
     self->names[self->width] = check_alloc(strdup("__op"));
     self->lacks_columns = filled_count < self->column_count;
     self->batch_values = check_alloc(malloc(BATCH_VALUES_MAX * sizeof *self->batch_values));
-    self->copies = check_alloc(malloc(COPIES_MAX_BYTES));
+    self->rewritten = check_alloc(malloc(REWRITTEN_MAX_BYTES));
     return self;
 }
 
@@ -79,7 +79,7 @@ void csv_values_free(csv_values *self)
     free(self->values);
     free(self->fields);
     free(self->batch_values);
-    free(self->copies);
+    free(self->rewritten);
     free(self);
 }
 
@@ -202,6 +202,17 @@ srload_status csv_values_append_row(csv_values *self)
 
 /* ---- The rows of a batch -------------------------------------------------------------------- */
 
+/* Moves a rewritten text out of its column's buffer. Returns false without room. */
+static bool keep_rewritten(csv_values *self, srload_value *value)
+{
+    if (value->size > REWRITTEN_MAX_BYTES - self->rewritten_size) {
+        return false;
+    }
+    value->as.ptr = memcpy(self->rewritten + self->rewritten_size, value->as.ptr, value->size);
+    self->rewritten_size += value->size;
+    return true;
+}
+
 /* The batch may be cut short before this row, so the row must not change how others are read. */
 static bool read_quietly(csv_values *self, field *place, const cell *given, srload_value *values)
 {
@@ -209,53 +220,35 @@ static bool read_quietly(csv_values *self, field *place, const cell *given, srlo
         srload_value op = srload_absent();
         return read_other_cell(self, place, given, &op) && op.kind == SRLOAD_KIND_ABSENT;
     }
+    srload_value *value = &values[place->index];
     bool was_ambiguous = self->rules.is_point_ambiguous;
-    bool is_read = cell_read(given, &place->column, &self->rules, &values[place->index]) == NULL &&
+    bool is_read = cell_read(given, &place->column, &self->rules, value) == NULL &&
                    self->rules.is_point_ambiguous == was_ambiguous;
     self->rules.is_point_ambiguous = was_ambiguous;
-    return is_read && !needs_null_warning(self, place, given, values[place->index]);
-}
-
-/* Copies the texts that the next row would overwrite. Returns false without room. */
-static bool copy_texts(csv_values *self, srload_value *value)
-{
-    for (const srload_value *end = value + self->width; value < end; value++) {
-        if (value->kind != SRLOAD_KIND_TEXT || input_holds(self->base->in, value->as.ptr)) {
-            continue;
-        }
-        if (value->size > COPIES_MAX_BYTES - self->copies_size) {
-            return false;
-        }
-        value->as.ptr = memcpy(self->copies + self->copies_size, value->as.ptr, value->size);
-        self->copies_size += value->size;
-    }
-    return true;
+    return is_read && !needs_null_warning(self, place, given, *value) &&
+           (value->as.ptr != place->column.buffer || keep_rewritten(self, value));
 }
 
 bool csv_values_store_row(csv_values *self, size_t index)
 {
     if (index == 0) {
-        self->copies_size = 0;
+        self->rewritten_size = 0;
     }
-    srload_value *values = self->batch_values + index * self->width;
+    const size_t width = self->width;
+    srload_value *values = self->batch_values + index * width;
     for (size_t i = 0; self->lacks_columns && i < self->column_count; i++) {
         values[i] = srload_absent();
     }
-    bool has_copies = self->row->has_doubled_quotes;
-    const size_t width = self->width;
     const cell *given = self->row->cells;
     for (field *place = self->fields, *end = place + self->field_count; place < end;
          place++, given++) {
         if (place->index < width && cell_is_plain(given->text, place->column.kind, &self->rules)) {
             values[place->index] = srload_text(given->text.data, given->text.size);
-        } else if (read_quietly(self, place, given, values)) {
-            has_copies |=
-                place->index < width && values[place->index].as.ptr == place->column.buffer;
-        } else {
+        } else if (!read_quietly(self, place, given, values)) {
             return false;
         }
     }
-    return !has_copies || copy_texts(self, values);
+    return true;
 }
 
 srload_status csv_values_append_batch(const csv_values *self, size_t count, size_t *taken,

@@ -70,12 +70,6 @@ static inline void input_seek(input *in, input_position to)
     in->line = to.line;
 }
 
-/* Whether the text lies in the window. */
-static inline bool input_holds(const input *in, const void *text)
-{
-    return (uintptr_t)text - (uintptr_t)in->window < in->capacity;
-}
-
 /* Passes over the text before `to`, and counts its lines: LF, CRLF or CR ends one. */
 void input_advance(input *in, const char *to);
 

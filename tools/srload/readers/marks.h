@@ -53,11 +53,25 @@ static inline void marks_compare_block(marks *self)
     }
 }
 
+static inline void marks_skip_to(marks *self, const char *at)
+{
+    self->block = at;
+    self->bits = 0;
+    marks_compare_block(self);
+}
+
 static inline marks marks_from(const char *at, char one, char other)
 {
     marks self = {at, 0, (signed char)one, (signed char)other};
     marks_compare_block(&self);
     return self;
+}
+
+/* Returns the offset of the first line end or `mark` in the block at `at`, or the block's size. */
+static inline size_t marks_first_in_block(const char *at, char mark)
+{
+    uint64_t bits = marks_from(at, mark, mark).bits;
+    return bits != 0 ? (size_t)__builtin_ctzll(bits) : MARKS_BLOCK_BYTES;
 }
 
 static inline const char *marks_next(marks *self)
