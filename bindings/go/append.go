@@ -25,7 +25,8 @@ func (s *Sink) Delete(ctx context.Context, row any) error {
 }
 
 // AppendAll appends each element of a slice, as [Sink.Append] would but faster. It stops at the
-// first row that fails, and returns how many it took before that one. Those stay appended.
+// first row that fails, and returns how many it took before that one. Those stay appended. It
+// converts rows ahead, so it may have called the methods of later values.
 func (s *Sink) AppendAll(ctx context.Context, rows any) (int, error) {
 	list := reflect.ValueOf(rows)
 	if list.Kind() != reflect.Slice {
@@ -63,10 +64,9 @@ func (s *Sink) AppendDebezium(ctx context.Context, key, event []byte) error {
 	})
 }
 
-// The next two convert a row only at its turn, so that one that waits for room holds no copy.
-
+// appendOne converts the row only at its turn, so that a call that waits for room holds no copy.
 func (s *Sink) appendOne(ctx context.Context, row any, deletes bool) error {
-	c := newChunk(len(s.table.columns), deletes)
+	c := smallChunks.get(s.table, deletes)
 	err := s.appendWithRetries(ctx, func() (bool, *Error) {
 		if c.count == 0 {
 			s.table.write(c, row)
@@ -75,23 +75,6 @@ func (s *Sink) appendOne(ctx context.Context, row any, deletes bool) error {
 	})
 	c.recycle()
 	return err
-}
-
-// appendList converts rows a chunk at a time, and crosses into C once for each chunk.
-func (s *Sink) appendList(ctx context.Context, list reflect.Value) (int, error) {
-	c := newChunk(len(s.table.columns), false)
-	defer c.recycle()
-	for taken := 0; ; c.reset() {
-		err := s.appendWithRetries(ctx, func() (bool, *Error) {
-			if c.count == 0 {
-				s.table.fill(c, list, taken)
-			}
-			return c.appendTo(s.handle)
-		})
-		if taken += c.taken; err != nil || taken == list.Len() {
-			return taken, err
-		}
-	}
 }
 
 func (s *Sink) appendBytes(

@@ -16,7 +16,10 @@ type arena struct {
 	otherPinner runtime.Pinner // It holds those other bytes.
 }
 
-const firstBlockBytes = 1 << 10
+const (
+	firstBlockBytes = 1 << 10
+	pinFromBytes    = 4 << 10 // To copy this much takes about as long as to pin it.
+)
 
 func newArena() *arena {
 	a := &arena{block: make([]byte, firstBlockBytes)}
@@ -47,6 +50,20 @@ func (a *arena) copyWithNUL(text string) uintptr {
 	a.block[a.used] = 0
 	a.used++
 	return address
+}
+
+// hold is as copy, for bytes that do not change until the reset. It pins a long text where it lies.
+func (a *arena) hold(text string) uintptr {
+	if room := a.block[a.used:]; len(text) < min(len(room), pinFromBytes) {
+		a.used += copy(room, text)
+		return uintptr(unsafe.Pointer(&room[0]))
+	}
+	if len(text) < pinFromBytes {
+		return a.copy(text)
+	}
+	a.otherPinner.Pin(unsafe.StringData(text))
+	a.elsewhere += len(text)
+	return uintptr(unsafe.Pointer(unsafe.StringData(text)))
 }
 
 // grow begins another block. Cells still point to the old one, so that stays pinned.

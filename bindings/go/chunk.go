@@ -18,17 +18,13 @@ type cell struct {
 	bits uint64
 }
 
-var _ [C.sizeof_srload_value]byte = [unsafe.Sizeof(cell{})]byte{}
+const cellBytes = C.sizeof_srload_value
 
-// A chunk ends at any of these limits, so that it stays in the processor's cache.
-const (
-	chunkRows      = 256
-	chunkCells     = 2048
-	chunkTextBytes = 64 << 10
-)
+var _ [cellBytes]byte = [unsafe.Sizeof(cell{})]byte{}
 
 // chunk holds rows on their way into C.
 type chunk struct {
+	pool    *chunkPool
 	width   int  // This is the number of the sink's columns.
 	deletes bool // The rows are to be deleted.
 
@@ -53,20 +49,34 @@ type refusal struct {
 	err  *Error
 }
 
-var chunks = sync.Pool{New: func() any {
-	// The slices are never nil, since C is given their addresses.
-	return &chunk{cells: make([]cell, 0, 64), names: make([]uintptr, 0, 64), text: newArena()}
-}}
+// chunkPool keeps idle chunks of one size, until the garbage collector takes them.
+type chunkPool struct {
+	limitBytes int
+	idle       sync.Pool
+}
 
-func newChunk(width int, deletes bool) *chunk {
-	c := chunks.Get().(*chunk)
-	c.width, c.deletes = width, deletes
+var (
+	// A small chunk stays in the processor's cache.
+	smallChunks = chunkPool{limitBytes: 64 << 10}
+	// A large one has enough rows for the library to share among its threads.
+	largeChunks = chunkPool{limitBytes: 2 << 20}
+)
+
+func (p *chunkPool) get(t *table, deletes bool) *chunk {
+	c, ok := p.idle.Get().(*chunk)
+	if !ok {
+		// The slices are never nil, since C is given their addresses.
+		c = &chunk{pool: p, cells: make([]cell, 0, 64), names: make([]uintptr, 0, 64)}
+		c.text = newArena()
+	}
+	c.width, c.deletes = len(t.columns), deletes
 	return c
 }
 
+// recycle drops a chunk that some huge row has made grow.
 func (c *chunk) recycle() {
-	if c.reset(); len(c.text.block) <= 4*chunkTextBytes && cap(c.cells) <= 8*chunkCells {
-		chunks.Put(c)
+	if c.reset(); max(len(c.text.block), cap(c.cells)*cellBytes) <= 4*c.pool.limitBytes {
+		c.pool.idle.Put(c)
 	}
 }
 
@@ -76,8 +86,13 @@ func (c *chunk) reset() {
 	c.text.reset()
 }
 
+// size is about the memory that the rows take. Each adds to it, also one without cells.
+func (c *chunk) size() int {
+	return (c.count+len(c.cells))*cellBytes + c.text.size()
+}
+
 func (c *chunk) isFull() bool {
-	return c.count >= chunkRows || len(c.cells) >= chunkCells || c.text.size() >= chunkTextBytes
+	return c.size() >= c.pool.limitBytes
 }
 
 // addRow returns the cells of a positional row, which the caller must all set.
@@ -145,11 +160,17 @@ func (c *chunk) cellOf(name string, v value, err *Error) cell {
 	return v.cell()
 }
 
+// textCell copies the text, since a method that returned it may use those bytes again.
 func (c *chunk) textCell(k kind, text string) cell {
 	if len(text) >= math.MaxUint32 {
 		return cell{kind: k, size: math.MaxUint32} // The library refuses it unread.
 	}
 	return cell{k, uint32(len(text)), uint64(c.text.copy(text))}
+}
+
+// fieldCell is as textCell, for bytes that belong to the row.
+func (c *chunk) fieldCell(k kind, text string) cell {
+	return cell{k, uint32(min(uint64(len(text)), math.MaxUint32)), uint64(c.text.hold(text))}
 }
 
 // appendTo gives the library the rows that it has not taken yet, and says whether it took any.

@@ -158,16 +158,25 @@ func readDirectly(c *chunk, cells []cell, accesses []access, row unsafe.Pointer)
 		case opFloat64:
 			*out = doubleValue(*(*float64)(at)).cell()
 		case opString:
-			*out = c.textCell(kindText, *(*string)(at))
+			*out = c.fieldCell(kindText, *(*string)(at))
 		case opDecimal:
-			*out = c.textCell(kindDecimal, *(*string)(at))
+			*out = c.fieldCell(kindDecimal, *(*string)(at))
 		case opBytes:
 			if *out = null.cell(); *(*[]byte)(at) != nil {
-				*out = c.textCell(kindBytes, bytesValue(kindBytes, *(*[]byte)(at)).text)
+				*out = c.fieldCell(kindBytes, bytesValue(kindBytes, *(*[]byte)(at)).text)
 			}
 		case opInstant, opWallClock:
-			*out = timeCell(*(*time.Time)(at), a.op == opWallClock)
-			isComplete = isComplete && *out != declined
+			t := (*time.Time)(at)
+			k, seconds := kindInstant, t.Unix()
+			if a.op == opWallClock {
+				if k = kindDateTime; t.Location() != time.UTC {
+					seconds = wallClockSeconds(*t)
+				}
+			}
+			micros, isExact := exactMicros(seconds, t.Nanosecond())
+			if *out = (cell{kind: k, bits: micros}); !isExact {
+				*out, isComplete = declined, false
+			}
 		case opDate:
 			if v, err := dateValue(*(*Date)(at)); err == nil {
 				*out = v.cell()

@@ -101,8 +101,8 @@ func compareWithConverter(t *testing.T, random *rand.Rand, fieldType reflect.Typ
 		{Name: "Before", Type: reflect.TypeFor[[3]byte](), Tag: `srload:"-"`},
 		{Name: "V", Type: fieldType, Tag: reflect.StructTag(`srload:"v` + tag + `"`)},
 	})
-	p := newPlan(newTable([]Column{{"v", "DATETIME"}}, []kind{kindDateTime}), rowType)
-	c := newChunk(1, false)
+	table := newTable([]Column{{"v", "DATETIME"}}, []kind{kindDateTime})
+	p, c := newPlan(table, rowType), smallChunks.get(table, false)
 	defer c.recycle()
 	var wanted []value
 	var cells []cell

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,11 +96,16 @@ func cBytes(data []byte) *C.char {
 	return (*C.char)(unsafe.Pointer(unsafe.SliceData(data)))
 }
 
-// The library has already validated the values that the next two methods read.
+// The library has already validated the values that the next three methods read.
 
 func (s settings) isOn(key string) bool {
 	word := strings.ToLower(strings.TrimSpace(s[key]))
 	return slices.Contains([]string{"true", "1", "on", "yes"}, word)
+}
+
+func (s settings) allowsThreads() bool {
+	count, _ := strconv.ParseFloat(strings.TrimSpace(s["encode_threads"]), 64)
+	return count > 1 || count == 0 && runtime.GOMAXPROCS(0) > 1
 }
 
 func (s settings) appendTimeout() time.Duration {

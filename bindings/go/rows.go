@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 )
 
 // table turns rows into cells for a sink's columns.
@@ -73,26 +72,6 @@ func (t *table) write(c *chunk, row any) {
 		} else {
 			t.writeConvertible(c, reflect.ValueOf(row))
 		}
-	}
-}
-
-// fill adds the rows of a slice to an empty chunk, from the first that is named until it is full.
-func (t *table) fill(c *chunk, list reflect.Value, first int) {
-	rowType, count := list.Type().Elem(), list.Len()
-	p := t.planFor(rowType)
-	if p == nil {
-		for i := first; i < count && !c.isFull(); i++ {
-			t.write(c, list.Index(i).Interface())
-		}
-		return
-	}
-	start, size := list.UnsafePointer(), rowType.Size()
-	for i := first; i < count && !c.isFull(); i++ {
-		row := unsafe.Add(start, uintptr(i)*size)
-		if p.isPointer {
-			row = *(*unsafe.Pointer)(row)
-		}
-		p.write(c, row)
 	}
 }
 

@@ -18,8 +18,10 @@ type Sink struct {
 	table           *table
 	appendTimeout   time.Duration
 	isTransactional bool
+	allowsThreads   bool
 
 	room             roomQueue
+	pipelining       sync.Mutex    // It is held by the one AppendAll that has large chunks.
 	ending           semaphore     // It is held while the library commits or rolls back.
 	isFlushCancelled atomic.Bool   // The last Flush or Prepare was cancelled.
 	closed           chan struct{} // It is closed once a Close has returned.
@@ -96,6 +98,7 @@ func newSink(raw *C.srload_sink, given settings) *Sink {
 		appendTimeout:   given.appendTimeout(),
 		isTransactional: given.isOn("transactional"),
 		room:            roomQueue{first: newSemaphore()},
+		allowsThreads:   given.allowsThreads(),
 		closed:          make(chan struct{}),
 		ending:          newSemaphore(),
 	}

@@ -52,45 +52,37 @@ func dateValue(d Date) (value, *Error) {
 }
 
 func timeValue(t time.Time, in scope) (value, *Error) {
-	if exact := timeCell(t, in.isWallClock); exact != declined {
-		return value{kind: exact.kind, bits: exact.bits}, nil
+	k, seconds, nanos := kindInstant, t.Unix(), t.Nanosecond()
+	if in.isWallClock {
+		k, seconds = kindDateTime, wallClockSeconds(t)
 	}
-	k, seconds := unixSeconds(t, in.isWallClock)
-	if !isInRange(seconds) {
+	switch micros, isExact := exactMicros(seconds, nanos); {
+	case isExact:
+		return value{kind: k, bits: micros}, nil
+	case !isInRange(seconds):
 		return value{}, refuseYear(t.Year())
-	}
-	if in.keepsText {
+	case in.keepsText:
 		return value{}, refuse("too_precise", "the time is finer than a microsecond, and is "+
 			"rounded only for a column that is known as DATE or DATETIME")
 	}
 	// The time goes as text, so that the library refuses or rounds what is finer than a
 	// microsecond.
-	return textValue(kindText, formatTime(k, time.Unix(seconds, int64(t.Nanosecond())))), nil
+	return textValue(kindText, formatTime(k, time.Unix(seconds, int64(nanos)))), nil
 }
 
-// timeCell declines a time that is out of range, or finer than a microsecond.
-func timeCell(t time.Time, isWallClock bool) cell {
-	k, seconds := unixSeconds(t, isWallClock)
-	nanos := uint32(t.Nanosecond())
-	if !isInRange(seconds) || nanos%1000 != 0 {
-		return declined
-	}
-	return cell{kind: k, bits: uint64(seconds*1e6 + int64(nanos/1000))}
-}
-
-func unixSeconds(t time.Time, isWallClock bool) (kind, int64) {
-	if !isWallClock {
-		return kindInstant, t.Unix()
-	}
-	if t.Location() == time.UTC {
-		return kindDateTime, t.Unix()
-	}
-	_, offset := t.Zone()
-	return kindDateTime, t.Unix() + int64(offset)
+// exactMicros returns false for a time that is out of range, or finer than a microsecond.
+func exactMicros(seconds int64, nanos int) (uint64, bool) {
+	micros := uint32(nanos) / 1000
+	return uint64(seconds*1e6) + uint64(micros), isInRange(seconds) && micros*1000 == uint32(nanos)
 }
 
 func isInRange(seconds int64) bool {
 	return earliestSecond <= seconds && seconds <= latestSecond
+}
+
+func wallClockSeconds(t time.Time) int64 {
+	_, offset := t.Zone()
+	return t.Unix() + int64(offset)
 }
 
 // formatTime writes a time as the library does.
