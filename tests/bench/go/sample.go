@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"log"
 	"os"
@@ -11,17 +12,20 @@ import (
 
 // readSample reads JSON Lines into structs, whose srload tags name the members.
 func readSample[Row any](path string) (sample []Row) {
-	file, err := os.Open(path)
+	file, err := os.ReadFile(path)
 	check(err)
-	defer file.Close()
+	texts := packer{headers: make([]string, 0, len(file)/16)}
+	texts.bytes.Grow(len(file))
 	fields := reflect.VisibleFields(reflect.TypeFor[Row]())
-	for lines := json.NewDecoder(file); lines.More(); {
+	for lines := json.NewDecoder(bytes.NewReader(file)); lines.More(); {
 		var members map[string]json.RawMessage
 		var row Row
 		check(lines.Decode(&members))
 		for i, field := range fields {
 			name, _, _ := strings.Cut(field.Tag.Get("srload"), ",")
-			check(readValue(members[name], reflect.ValueOf(&row).Elem().Field(i).Addr().Interface()))
+			value := reflect.ValueOf(&row).Elem().Field(i)
+			check(readValue(members[name], value.Addr().Interface()))
+			texts.pack(value)
 		}
 		sample = append(sample, row)
 	}
@@ -42,4 +46,25 @@ func readValue(text json.RawMessage, out any) (err error) {
 	}
 	*moment, err = time.Parse(layout, unquoted)
 	return err
+}
+
+// packer moves strings next to each other. Scattered among the decoder's garbage, each would be a
+// cache miss, and every contender would spend much of its time waiting for memory.
+type packer struct {
+	bytes   strings.Builder
+	headers []string
+}
+
+func (p *packer) pack(field reflect.Value) {
+	text := reflect.Indirect(field)
+	if text.Kind() != reflect.String {
+		return
+	}
+	start := p.bytes.Len()
+	p.bytes.WriteString(text.String())
+	text.SetString(p.bytes.String()[start:])
+	if field.Kind() == reflect.Pointer {
+		p.headers = append(p.headers, text.String())
+		field.Set(reflect.ValueOf(&p.headers[len(p.headers)-1]))
+	}
 }
