@@ -132,7 +132,10 @@ srload_status srl_encode_field(srl_encoder *encoder, const srload_value *values,
     *text = (srl_span){0};
     begin_row(encoder);
     if (!take_fast_path_alone(encoder, values, index)) {
-        return SRLOAD_OK;
+        if (format->ops->write_field == NULL) {
+            return SRLOAD_OK;
+        }
+        SRL_TRY(format->ops->write_field(encoder, &(srl_input_row){.values = values}, index, err));
     }
     SRL_TRY(check_row_buffer(encoder, err));
     size_t prefix_size = format->fast_path.fields[index].prefix.text.size;

@@ -125,10 +125,6 @@ static inline size_t srl_take_fast_path(srl_encoder *encoder, size_t index,
     return index;
 }
 
-/* Checks the field at `index` of the row, and adds it to encoder->row with its prefix. */
-typedef srload_status srl_field_writer(srl_encoder *encoder, const srl_input_row *row, size_t index,
-                                       srload_error **err);
-
 /*
  * Writes the row's fields in order: by the fast path wherever that takes a value, and otherwise by
  * `write_field`. It names the column in a refusal. The caller adds the row's ending. It is

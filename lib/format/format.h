@@ -40,6 +40,10 @@ typedef struct srl_input_row {
 typedef srload_status srl_row_writer(srl_encoder *encoder, const srl_input_row *row,
                                      srload_error **err);
 
+/* Checks the field at `index` of the row, and adds it to encoder->row with its prefix. */
+typedef srload_status srl_field_writer(srl_encoder *encoder, const srl_input_row *row, size_t index,
+                                       srload_error **err);
+
 typedef struct srl_row_format {
     /* A spool file names the format of its rows, so a name must never change its meaning. */
     const char *name;
@@ -82,6 +86,13 @@ typedef struct srl_row_format {
      * write_delete may be NULL if the driver does not support deletes.
      */
     srl_row_writer *write_row, *write_delete;
+
+    /*
+     * A format may set this if an upsert is just its fields, each written without regard to the
+     * others, and then the fast path's ending. A batch can then be encoded column by column even
+     * where the fast path declines a value.
+     */
+    srl_field_writer *write_field;
 
     /*
      * Takes a row that the caller has encoded, and refuses it if it could spoil its neighbours. To

@@ -112,6 +112,7 @@ const srl_row_format srl_standard_json_format = {
     .plan = plan,
     .write_row = write_row,
     .write_delete = write_row,
+    .write_field = write_field,
     .take_raw = srl_check_standard_raw_row,
     .read_json = read_json,
     .read_values = srl_read_json_values,

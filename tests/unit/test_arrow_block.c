@@ -392,7 +392,9 @@ START_TEST(every_arrow_type_fares_alike_in_every_column)
         open_columns(column_types[i], _i);
         for (int j = 0; j < COUNT(arrow_types) * COUNT(oddnesses); j++) {
             oddness = oddnesses[j % COUNT(oddnesses)];
-            compare_batch(&arrow_types[j / COUNT(oddnesses)], &taken_count);
+            size_t missed_count = compare_batch(&arrow_types[j / COUNT(oddnesses)], &taken_count);
+            require(missed_count == 0 || table.format.ops == &srl_standard_json_format,
+                    "%zu good rows were left out", missed_count);
         }
         close_table();
     }

@@ -288,6 +288,7 @@ const srl_row_format srl_stream_load_format = {
     .close_encoder = close_encoder,
     .write_row = srl_stream_load_write_row,
     .write_delete = srl_stream_load_write_delete,
+    .write_field = srl_stream_load_write_field,
     .take_raw = take_raw,
     .read_json = srl_stream_load_read_json,
     .read_values = srl_stream_load_read_values,

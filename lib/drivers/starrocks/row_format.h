@@ -59,6 +59,7 @@ static inline bool srl_may_have_unknown_generated(const srl_layout *layout)
 extern const srl_dialect srl_stream_load_dialect;
 extern const srl_nested_syntax srl_stream_load_json_syntax, srl_stream_load_csv_syntax;
 srl_row_writer srl_stream_load_write_row, srl_stream_load_write_delete;
+srl_field_writer srl_stream_load_write_field;
 void srl_stream_load_read_values(srl_decoder *decoder, srl_span row);
 void srl_stream_load_read_json(srl_decoder *decoder, srl_span row, srl_buf *out);
 

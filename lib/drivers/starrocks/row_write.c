@@ -191,8 +191,8 @@ static inline field_writer begin_field(srl_encoder *encoder, size_t index)
                           plan->is_csv};
 }
 
-static srload_status write_field(srl_encoder *encoder, const srl_input_row *row, size_t index,
-                                 srload_error **err)
+srload_status srl_stream_load_write_field(srl_encoder *encoder, const srl_input_row *row,
+                                          size_t index, srload_error **err)
 {
     const srload_value *value = &row->values[index];
     field_writer self = begin_field(encoder, index);
@@ -226,7 +226,7 @@ static srload_status write_field_of_delete(srl_encoder *encoder, const srl_input
 srload_status srl_stream_load_write_row(srl_encoder *encoder, const srl_input_row *row,
                                         srload_error **err)
 {
-    SRL_TRY(srl_encode_fields(encoder, row, write_field, err));
+    SRL_TRY(srl_encode_fields(encoder, row, srl_stream_load_write_field, err));
     srl_buf_put_span(&encoder->row, encoder->format->fast_path.ending.text);
     return SRLOAD_OK;
 }
