@@ -33,7 +33,7 @@ def type_and_parser(sql_type):
 
 
 class Table:
-    """Each form is made once for a number of rows, before any clock starts."""
+    """Each form is made before the clock starts."""
 
     def __init__(self, name, programs_dir, scratch):
         self.name = name
@@ -45,7 +45,7 @@ class Table:
         lines = self.schema_path.read_text().splitlines()
         self.sql_types = dict(line.split("\t")[:2] for line in lines)
         self.polars_types = {key: type_and_parser(own)[0] for key, own in self.sql_types.items()}
-        for form in "dicts", "polars", "pyarrow", "pandas", "csv_file", "json_file":
+        for form in "polars", "pyarrow", "pandas", "csv_file", "json_file":
             setattr(self, form, functools.cache(getattr(self, form)))
 
     @functools.cached_property
@@ -58,7 +58,7 @@ class Table:
         ]
 
     def dicts(self, count):
-        """The values repeat, but each row has objects of its own, as in a real program."""
+        """New objects for each run, since a str keeps the UTF-8 that an earlier run made of it."""
         pickled = pickle.dumps(self.sample[:count])
         rows = []
         while len(rows) < count:
