@@ -13,25 +13,24 @@ type field struct {
 	path        []int // This is the argument of reflect's FieldByIndex.
 	convert     func() converter
 	omitsZero   bool
+	isZeroer    bool
 	isWallClock bool
 }
 
 func (f *field) read(owner reflect.Value, in scope) (value, *Error) {
 	v, err := owner.FieldByIndexErr(f.path)
-	if isBehindNil := err != nil; isBehindNil || f.omitsZero && isZero(v) {
+	if isBehindNil := err != nil; isBehindNil || f.omitsZero && f.isZero(v) {
 		return absent, nil
 	}
 	in.isWallClock = in.isWallClock || f.isWallClock
 	return f.convert().descend(v, in)
 }
 
-func isZero(v reflect.Value) bool {
-	if v.IsZero() {
-		return true
-	}
-	// A zero time.Time may still have a location.
-	type zeroer interface{ IsZero() bool }
-	return hasMethods[zeroer](v.Type()) && addressOf(v).(zeroer).IsZero()
+// A zero time.Time may still have a location, so a type's own method counts too.
+type zeroer interface{ IsZero() bool }
+
+func (f *field) isZero(v reflect.Value) bool {
+	return v.IsZero() || f.isZeroer && addressOf(v).(zeroer).IsZero()
 }
 
 // fieldsOf names each field by its srload tag, or else its json tag: a struct that is meant for
@@ -104,7 +103,7 @@ func (w *fieldWalk) visit(owner reflect.Type, given reflect.StructField, path []
 	for _, option := range words[1:] {
 		switch {
 		case option == "omitzero":
-			f.omitsZero = true
+			f.omitsZero, f.isZeroer = true, hasMethods[zeroer](given.Type)
 		case option == "wallclock":
 			f.isWallClock = true
 		case option != "":
