@@ -1,55 +1,46 @@
 /* Writes a column of numbers, booleans or times into a row block, for arrow_block.h. */
 #include "format/arrow_block.h"
+#include "format/block_lanes.h"
 #include "format/fast_number.h"
 #include "format/fast_time.h"
 #include "input/arrow_numbers.h"
 
 _Static_assert(SRL_BLOCK_ROWS_MAX <= SRL_ARROW_NUMBERS_MAX, "a slice must be read at once");
 
-/* This says which of the fast path's functions suits both the column and its field. */
-typedef enum conversion {
-    INTEGER,
-    REAL,
-    INTEGER_AS_REAL,
-    SCALED,
-    REAL_AS_DECIMAL,
-    DATE,
-    DATETIME,
-    INSTANT,
-} conversion;
-
 SRL_INLINE char *write_number(char *out, const srl_fast_field *field, srl_recent_time *recent,
-                              int64_t number, int scale, conversion how)
+                              int64_t number, int scale, srl_conversion how)
 {
     double real;
     memcpy(&real, &number, sizeof real);
     switch (how) {
-    case INTEGER:
+    case SRL_WRITE_INTEGER:
         return srl_fast_write_integer(out, field, number);
-    case REAL:
+    case SRL_WRITE_REAL:
         return srl_fast_write_real(out, field, real);
-    case INTEGER_AS_REAL:
+    case SRL_WRITE_INTEGER_AS_REAL:
         return srl_fast_write_integer_as_real(out, field, number);
-    case SCALED:
+    case SRL_WRITE_SCALED:
         return srl_fast_write_scaled(out, field, number, scale);
-    case REAL_AS_DECIMAL:
+    case SRL_WRITE_REAL_AS_DECIMAL:
         return srl_fast_write_real_as_decimal(out, field, real);
-    case DATE:
+    case SRL_WRITE_DATE:
         return srl_fast_write_date(out, field, recent, number);
     default:
-        return srl_fast_write_datetime(out, field, recent, number, how == INSTANT);
+        return srl_fast_write_datetime(out, field, recent, number, how == SRL_WRITE_INSTANT);
     }
 }
 
 /* The compiler makes a loop for each conversion. Returns the rows that the fast path declines. */
 SRL_INLINE srl_row_set put_each(const srl_arrow_slice *slice, const int64_t *numbers,
-                                srl_row_set rows, conversion how)
+                                srl_row_set rows, srl_conversion how)
 {
     /* No write to the block can change these copies, so they stay in registers. */
     const srl_fast_field field = *slice->field;
     const srl_block_column column = slice->out;
     int scale = slice->column->kind == SRL_ARROW_DECIMAL ? (int)slice->column->scale : 0;
     srl_recent_time *recent = &slice->recent_times[field.recent_index];
+    rows &= ~srl_write_in_lanes(
+        &(srl_number_column){numbers, slice->count, scale, slice->field, recent, column}, how);
     srl_row_set declined = 0;
     while (rows != 0) {
         size_t row = srl_row_set_pop(&rows);
@@ -96,27 +87,29 @@ static srl_row_set put_by_kinds(const srl_arrow_slice *slice, const srl_arrow_nu
             return 0;
         }
         return kind == SRLOAD_KIND_INT && slice->field->kind != SRL_FAST_BOOLEAN_WORD
-                   ? put_each(slice, numbers, rows, INTEGER)
+                   ? put_each(slice, numbers, rows, SRL_WRITE_INTEGER)
                    : rows;
     case SRL_FAST_REAL:
         if (kind == SRLOAD_KIND_INT) {
-            return put_each(slice, numbers, rows, INTEGER_AS_REAL);
+            return put_each(slice, numbers, rows, SRL_WRITE_INTEGER_AS_REAL);
         }
-        return kind == SRLOAD_KIND_DOUBLE ? put_each(slice, numbers, rows, REAL) : rows;
+        return kind == SRLOAD_KIND_DOUBLE ? put_each(slice, numbers, rows, SRL_WRITE_REAL) : rows;
     case SRL_FAST_DECIMAL:
         if (kind == SRLOAD_KIND_DOUBLE) {
-            return put_each(slice, numbers, rows, REAL_AS_DECIMAL);
+            return put_each(slice, numbers, rows, SRL_WRITE_REAL_AS_DECIMAL);
         }
-        return is_integer || kind == SRLOAD_KIND_DECIMAL ? put_each(slice, numbers, rows, SCALED)
-                                                         : rows;
+        return is_integer || kind == SRLOAD_KIND_DECIMAL
+                   ? put_each(slice, numbers, rows, SRL_WRITE_SCALED)
+                   : rows;
     case SRL_FAST_DATE:
-        return kind == SRLOAD_KIND_DATE ? put_each(slice, numbers, rows, DATE) : rows;
+        return kind == SRLOAD_KIND_DATE ? put_each(slice, numbers, rows, SRL_WRITE_DATE) : rows;
     case SRL_FAST_DATETIME:
     case SRL_FAST_ISO_DATETIME:
         if (kind == SRLOAD_KIND_INSTANT) {
-            return put_each(slice, numbers, rows, INSTANT);
+            return put_each(slice, numbers, rows, SRL_WRITE_INSTANT);
         }
-        return kind == SRLOAD_KIND_DATETIME ? put_each(slice, numbers, rows, DATETIME) : rows;
+        return kind == SRLOAD_KIND_DATETIME ? put_each(slice, numbers, rows, SRL_WRITE_DATETIME)
+                                            : rows;
     default:
         return rows;
     }

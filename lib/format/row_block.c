@@ -19,6 +19,7 @@ srload_status srl_row_block_init(srl_row_block *block, const srl_format *format,
     const srl_fast_path *fast = &format->fast_path;
     size_t stride = fast->count + SRL_BLOCK_PADDING_FIELDS;
     size_t fitting = SRL_MAX(FIELDS_MAX / stride, 1);
+    fitting -= fitting > 8 ? fitting % 8 : 0; /* Numbers are written eight at a time. */
     *block = (srl_row_block){.format = format,
                              .capacity = SRL_MIN(SRL_MIN(row_count, SRL_BLOCK_ROWS_MAX), fitting),
                              .room_bytes = fast->affix_text.size +
