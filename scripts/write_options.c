@@ -50,7 +50,7 @@ static void write_option(const srl_option *option)
 {
     printf("| `%s%s` | ", option->key, option->type == SRL_OPTION_FAMILY ? "NAME" : "");
     write_values(option);
-    if (option->fallback != NULL) {
+    if (option->fallback != NULL && option->unset == NULL) {
         printf(" | `%s`", option->fallback);
     } else if (option->is_required || option->unset != NULL) {
         printf(" | %s", option->is_required ? "**required**" : option->unset);

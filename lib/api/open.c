@@ -48,7 +48,6 @@ static srload_status begin_first_shape(srload_sink *sink, srload_error **err)
     SRL_TRY(srl_shape_new(sink->settings.driver->row_format, &sink->settings.config, &shapes->first,
                           err));
     shapes->first->format.destination = sink->store.destination;
-    shapes->current = srl_shape_hold(shapes->first);
     return srl_layout_add_keys(&shapes->first->layout, sink->store.extra_keys, err);
 }
 
@@ -154,6 +153,7 @@ static srload_status build_first_shape(srload_sink *sink, srload_error **warning
     }
     size_t row_max_bytes = srl_buffer_row_max_bytes(sink->buffer) - shape->format.row_end.size;
     SRL_TRY(srl_shape_build(shape, SRL_MIN(SRL_ROW_MAX_BYTES, row_max_bytes), warnings, err));
+    SRL_TRY(srl_shape_set_start(&sink->shapes, err));
     return driver->set_layout == NULL ? SRLOAD_OK
                                       : driver->set_layout(sink->store.destination, &shape->layout,
                                                            &shape->format, warnings, err);

@@ -1,5 +1,6 @@
 #include "append/appender.h"
 
+#include "append/compact_choice.h"
 #include "append/dropped_fields.h"
 #include "append/workspace_pool.h"
 #include "base/alloc.h"
@@ -13,6 +14,7 @@ struct srl_appender {
     srl_appender_settings settings;
     srl_appender_parts parts;
     srl_dropped_fields dropped;
+    srl_compact_choice compact;
     srl_workspace_pool workspaces;
 };
 
@@ -44,6 +46,7 @@ srload_status srl_appender_new(const srl_appender_settings *settings,
                                              .buffer = parts->buffer,
                                              .reporter = parts->reporter,
                                              .delivery = parts->delivery};
+    appender->compact = (srl_compact_choice){.shapes = parts->shapes, .buffer = parts->buffer};
     srl_workspace_pool_init(&appender->workspaces, parts->monitor, srl_buffer_memory(parts->buffer),
                             settings->uses_keys ? parts->buffer : NULL);
     return SRLOAD_OK;
@@ -258,6 +261,7 @@ static inline void stage_and_lock(srl_appender *appender, srl_workspace *workspa
         staged->status = stage(workspace, input, first, &staged->problem);
     }
     srl_monitor_lock_with_backoff(appender->parts.monitor);
+    srl_compact_choice_review(&appender->compact);
 }
 
 /* Adds the staged rows. If it succeeds, `has_more` says whether another pass must follow. */
@@ -277,14 +281,15 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
     if (staged->dropped != NULL) {
         count_dropped(appender, workspace, call->added);
     }
-    if (status == SRLOAD_OK && !call->is_outdated) {
+    if (status == SRLOAD_OK && !call->is_outdated &&
+        !srl_compact_choice_fall_back(&appender->compact, workspace->current, staged->problem)) {
         srl_reporter_count(appender->parts.reporter, SRL_COUNTER_TOMBSTONES_SKIPPED,
                            staged->is_tombstone);
         *err = staged->problem;
         return staged->status;
     }
 
-    /* The pass has not reached the row that could not be staged. */
+    /* The pass has not reached the row that could not be staged, or that row gets another try. */
     srload_error_free(staged->problem);
     if (status != SRLOAD_OK) {
         if (srl_staged_has_news(staged)) {

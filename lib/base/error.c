@@ -33,6 +33,7 @@ static srl_error_kind kind_of(const char *cause)
         {"aborted", SRL_ERROR_ABORTED},
         {"bad_rows", SRL_ERROR_BAD_ROWS},
         {"spool_damaged", SRL_ERROR_SPOOL_DAMAGED},
+        {"not_representable", SRL_ERROR_NOT_REPRESENTABLE},
         {"wrong_type", SRL_ERROR_MALFORMED_INPUT},
         {"invalid_number", SRL_ERROR_MALFORMED_INPUT},
         {"invalid_date", SRL_ERROR_MALFORMED_INPUT},

@@ -35,6 +35,7 @@ typedef enum srl_error_kind {
     SRL_ERROR_BAD_ROWS,
     SRL_ERROR_SPOOL_DAMAGED,
     SRL_ERROR_MALFORMED_INPUT, /* A value or a field cannot be read as what it should be. */
+    SRL_ERROR_NOT_REPRESENTABLE,
 } srl_error_kind;
 
 struct srload_error {

@@ -74,6 +74,13 @@ typedef struct srl_row_format {
     /* Frees format->state, which may be NULL or half built. May be NULL. */
     void (*close)(srl_format *format);
 
+    /*
+     * If a smaller form would store most rows exactly as this plan does, sets the options that
+     * choose it (see shape.h). They may not bear on the layout. May be NULL.
+     */
+    srload_status (*choose_compact)(const srl_format *format, srload_config *options,
+                                    srload_error **err);
+
     /* Writing. These run on the caller's thread, without a lock. */
 
     /* These create encoder->state, and free it if it is not NULL. Both may be NULL. */

@@ -31,21 +31,35 @@ static bool is_part_of_shape(const srl_row_format *row_format, const char *key)
     return is_in(&srl_row_option_table, key);
 }
 
-srload_status srl_shape_new(const srl_row_format *row_format, const srload_config *config,
-                            srl_shape **out, srload_error **err)
+static srl_shape *allocate(const srl_row_format *row_format)
 {
-    srl_shape *shape = *out = srl_alloc(1, sizeof *shape);
-    if (shape == NULL) {
-        return srl_fail_nomem(err);
+    srl_shape *shape = srl_alloc(1, sizeof *shape);
+    if (shape != NULL) {
+        atomic_init(&shape->references, 1);
+        shape->row_format = row_format;
     }
-    atomic_init(&shape->references, 1);
-    shape->row_format = row_format;
+    return shape;
+}
+
+static srload_status take_options(srl_shape *shape, const srload_config *config, srload_error **err)
+{
     for (size_t i = 0; i < config->count; i++) {
         const srl_setting *setting = &config->settings[i];
-        if (is_part_of_shape(row_format, setting->key)) {
+        if (is_part_of_shape(shape->row_format, setting->key)) {
             SRL_TRY(srl_config_put(&shape->config, setting->key, setting->value, err));
         }
     }
+    return SRLOAD_OK;
+}
+
+srload_status srl_shape_new(const srl_row_format *row_format, const srload_config *config,
+                            srl_shape **out, srload_error **err)
+{
+    srl_shape *shape = *out = allocate(row_format);
+    if (shape == NULL) {
+        return srl_fail_nomem(err);
+    }
+    SRL_TRY(take_options(shape, config, err));
     SRL_TRY(srl_format_open(&shape->format, row_format, &shape->config, err));
     return srl_layout_init(&shape->layout, shape->format.ops->dialect, &shape->config, err);
 }
@@ -118,6 +132,40 @@ srload_status srl_shape_build(srl_shape *shape, size_t row_max_bytes, srload_err
     return shape->description != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
+static srload_status build_compact(srl_shape *full, const srload_config *options, srl_shape **out,
+                                   srload_error **err)
+{
+    srl_shape *shape = *out = allocate(full->row_format);
+    if (shape == NULL) {
+        return srl_fail_nomem(err);
+    }
+    shape->full = srl_shape_hold(full);
+    shape->layout = full->layout;
+    shape->has_derived_names = full->has_derived_names;
+    shape->format.destination = full->format.destination;
+    SRL_TRY(take_options(shape, &full->config, err));
+    SRL_TRY(take_options(shape, options, err));
+    SRL_TRY(srl_format_open(&shape->format, shape->row_format, &shape->config, err));
+    SRL_TRY(srl_format_plan(&shape->format, &shape->layout, full->format.row_max_bytes, err));
+    shape->description = describe(shape);
+    return shape->description != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
+srload_status srl_shape_new_compact(srl_shape *full, srl_shape **out, srload_error **err)
+{
+    *out = NULL;
+    if (full->format.ops->choose_compact == NULL) {
+        return SRLOAD_OK;
+    }
+    srload_config options = {0};
+    srload_status status = full->format.ops->choose_compact(&full->format, &options, err);
+    if (status == SRLOAD_OK && options.count > 0) {
+        status = build_compact(full, &options, out, err);
+    }
+    srl_config_clear(&options);
+    return status;
+}
+
 static srload_status read_description(const srl_row_format *row_format, json_t *object,
                                       srload_config *config, srl_shape **out,
                                       srload_error **warnings, srload_error **err)
@@ -170,7 +218,10 @@ void srl_shape_release(srl_shape *shape)
         return;
     }
     srl_format_close(&shape->format);
-    srl_layout_free(&shape->layout);
+    if (shape->full == NULL) {
+        srl_layout_free(&shape->layout);
+    }
+    srl_shape_release(shape->full);
     srl_config_clear(&shape->config);
     srl_free(shape->description);
     srl_free(shape);

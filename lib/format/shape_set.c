@@ -50,12 +50,19 @@ static srload_status keep_dropped(srl_schema *schema, const srl_layout *first, s
     return SRLOAD_OK;
 }
 
+static void release_twins(srl_twins *twins)
+{
+    srl_shape_release(twins->compact);
+    srl_shape_release(twins->full);
+    *twins = (srl_twins){0};
+}
+
 /* Makes a shape with the options of the first, for the table as it is now. */
 static srload_status build(const srl_shape *first, const srl_schema *table, bool adds_columns,
-                           srl_shape **out, srload_error **err)
+                           srl_twins *out, srload_error **err)
 {
-    SRL_TRY(srl_shape_new(first->row_format, &first->config, out, err));
-    srl_shape *shape = *out;
+    SRL_TRY(srl_shape_new(first->row_format, &first->config, &out->full, err));
+    srl_shape *shape = out->full;
     shape->format.destination = first->format.destination;
     SRL_TRY(srl_layout_add_keys(&shape->layout, &first->layout.keys, err));
     shape->has_derived_names = true;
@@ -66,11 +73,11 @@ static srload_status build(const srl_shape *first, const srl_schema *table, bool
     srload_error *warnings = NULL;
     srload_status status = srl_shape_build(shape, first->format.row_max_bytes, &warnings, err);
     srload_error_free(warnings);
-    return status;
+    return status == SRLOAD_OK ? srl_shape_new_compact(shape, &out->compact, err) : status;
 }
 
 static srload_status build_or_warn(const srl_shape *first, const srl_schema *table,
-                                   bool adds_columns, srl_shape **out, srload_error **warnings)
+                                   bool adds_columns, srl_twins *out, srload_error **warnings)
 {
     if (adds_columns ? !has_gained_columns(&first->layout, table) : first->layout.count == 0) {
         return SRLOAD_OK;
@@ -80,8 +87,7 @@ static srload_status build_or_warn(const srl_shape *first, const srl_schema *tab
     if (status != SRLOAD_OK) {
         srl_error_prefix(&problem, "the sink cannot follow the table's change");
         srl_warn(warnings, problem);
-        srl_shape_release(*out);
-        *out = NULL;
+        release_twins(out);
     }
     return status;
 }
@@ -92,32 +98,56 @@ srload_status srl_new_shapes_build(const srl_shape *first, const srl_schema *tab
     *out = (srl_new_shapes){0};
     if (build_or_warn(first, table, false, &out->current, warnings) == SRLOAD_ERR_NOMEM ||
         build_or_warn(first, table, true, &out->wide, warnings) == SRLOAD_ERR_NOMEM) {
-        srl_shape_release(out->current);
-        out->current = NULL;
+        release_twins(&out->current);
         return srl_fail_nomem(err);
     }
     return SRLOAD_OK;
 }
 
+static void choose_shapes(srl_shape_set *set)
+{
+    const srl_twins *current = &set->held.current;
+    const srl_twins *wide = &set->held.wide;
+    bool is_compact = !set->avoids_compact && current->compact != NULL &&
+                      (wide->full == NULL || wide->compact != NULL);
+    set->current = is_compact ? current->compact : current->full;
+    set->wide = is_compact ? wide->compact : wide->full;
+    set->version++;
+}
+
+srload_status srl_shape_set_start(srl_shape_set *set, srload_error **err)
+{
+    set->held.current.full = srl_shape_hold(set->first);
+    SRL_TRY(srl_shape_new_compact(set->first, &set->held.current.compact, err));
+    choose_shapes(set);
+    return SRLOAD_OK;
+}
+
 void srl_shape_set_replace(srl_shape_set *set, srl_new_shapes shapes)
 {
-    if (shapes.current != NULL || shapes.wide != NULL || set->wide != NULL) {
+    if (shapes.current.full != NULL || shapes.wide.full != NULL || set->wide != NULL) {
         srl_buf_free(&set->cdc_history); /* It described the fields of the old widest shape. */
     }
-    if (shapes.current != NULL) {
-        srl_shape_release(set->current);
-        set->current = shapes.current;
+    if (shapes.current.full != NULL) {
+        release_twins(&set->held.current);
+        set->held.current = shapes.current;
     }
-    srl_shape_release(set->wide);
-    set->wide = shapes.wide;
+    release_twins(&set->held.wide);
+    set->held.wide = shapes.wide;
     set->pads_rows = false;
-    set->version++;
+    choose_shapes(set);
+}
+
+void srl_shape_set_avoid_compact(srl_shape_set *set, bool avoids_compact)
+{
+    set->avoids_compact = avoids_compact;
+    choose_shapes(set);
 }
 
 void srl_shape_set_free(srl_shape_set *set)
 {
-    srl_shape_release(set->wide);
-    srl_shape_release(set->current);
+    release_twins(&set->held.wide);
+    release_twins(&set->held.current);
     srl_shape_release(set->first);
     srl_buf_free(&set->cdc_history);
 }

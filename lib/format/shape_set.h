@@ -10,21 +10,33 @@
 
 #include "format/shape.h"
 
+/* A shape and its compact twin. Either may be NULL. */
+typedef struct srl_twins {
+    srl_shape *full, *compact;
+} srl_twins;
+
+/* The shapes for one state of the table. Each is NULL if it is not needed, or could not be made. */
+typedef struct srl_new_shapes {
+    srl_twins current, wide;
+} srl_new_shapes;
+
 typedef struct srl_shape_set {
-    srl_shape *first;   /* The shape of open. Its columns are the ones that the host knows. */
-    srl_shape *current; /* It has the same columns, with the table's present types. */
+    srl_shape *first; /* The shape of open. Its columns are the ones that the host knows. */
+    uint64_t version; /* It grows with every change to the set. */
+
+    /* New rows take these two, which are borrowed from `held`: both compact, or both full. */
+    srl_shape *current; /* It has the columns of the first, with the table's present types. */
     srl_shape *wide;    /* It adds the columns that the table has gained; or it is NULL. */
-    uint64_t version;   /* It grows with every change to the set. */
+    srl_new_shapes held;
+    bool avoids_compact;
 
     /* The appends learn these two from the rows, and a changed table resets them. */
     bool pads_rows;      /* Every row takes the wide shape, so that batches need not alternate. */
     srl_buf cdc_history; /* An srl_cdc_history for the widest shape; empty while it is zero. */
 } srl_shape_set;
 
-/* The shapes for a changed table. Each is NULL if it is not needed, or could not be made. */
-typedef struct srl_new_shapes {
-    srl_shape *current, *wide;
-} srl_new_shapes;
+/* Call this once `first` is built, and before any row. */
+srload_status srl_shape_set_start(srl_shape_set *set, srload_error **err);
 
 /*
  * Builds the shapes for a changed table, without the lock. A shape that the table rules out only
@@ -36,6 +48,9 @@ srload_status srl_new_shapes_build(const srl_shape *first, const srl_schema *tab
 
 /* Takes the new shapes over. Without a `current` the old one stays, and the server will object. */
 void srl_shape_set_replace(srl_shape_set *set, srl_new_shapes shapes);
+
+/* Makes new rows take the full shapes, or lets them take the compact ones again. */
+void srl_shape_set_avoid_compact(srl_shape_set *set, bool avoids_compact);
 
 void srl_shape_set_free(srl_shape_set *set);
 

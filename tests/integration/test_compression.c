@@ -353,7 +353,7 @@ START_TEST(an_old_server_fails_compressed_json_and_the_rows_come_back)
 {
     create_texts();
     set_cluster("{'no_json_compression':true}");
-    srload_sink *sink = open_sink("texts", "compression=zstd", NO_TIMER);
+    srload_sink *sink = open_sink("texts", "format=json", "compression=zstd", NO_TIMER);
     append_texts(sink, 0, 10);
 
     assert_error(flush(sink), SRLOAD_ERR_LOAD, "bad_request");

@@ -305,7 +305,7 @@ START_TEST(failed_rows_that_were_acknowledged_give_their_room_to_the_rest_of_the
     srload_sink *failing[8];
     refuse_loads(COUNT(failing));
     for (int i = 0; i < COUNT(failing); i++) {
-        failing[i] = open_member("keyed", "append_timeout_ms=0");
+        failing[i] = open_member("keyed", "format=json", "append_timeout_ms=0");
         append_keys(failing[i], 0, 1000);
         assert_status(flush(failing[i]), SRLOAD_ERR_LOAD);
     }

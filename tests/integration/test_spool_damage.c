@@ -26,7 +26,7 @@ static void store_image(void)
 
 static size_t row_offset(int k)
 {
-    return offset_in_image(&image, text_of("{\"k\":%d,", k));
+    return offset_in_image(&image, text_of("%d\x01v\x02", k));
 }
 
 /* All that follows the state is as it was found, and each later sink says where it is. */

@@ -99,8 +99,7 @@ START_TEST(a_failure_and_the_last_label_are_where_the_manual_says)
     load_keys(sink, 0, 1);
     fail_keys(sink, 1, 1);
 
-    ck_assert_str_eq(describe_records(read_start()),
-                     "mark 0, bits 0, replaces 0: {\"k\":1,\"v\":\"v\"},\n");
+    ck_assert_str_eq(describe_records(read_start()), "mark 0, bits 0, replaces 0: 1\x01v\x02\n");
     assert_number(516, 4, 2);
     assert_text(840, "bad_request");
     assert_has((char *)image.bytes + 872, REFUSAL);

@@ -207,7 +207,7 @@ END_TEST
 
 static srload_sink *send_with_bad_rows(void)
 {
-    srload_sink *sink = open_sink("events", SPOOL, NO_TIMER);
+    srload_sink *sink = open_sink("events", SPOOL, NO_TIMER, "format=json");
     append_keys(sink, 0, 2);
     assert_ok(append_bad_key(sink, 100));
     append_keys(sink, 2, 4);
@@ -394,7 +394,7 @@ START_TEST(two_copies_of_a_file_fail_open_and_neither_is_lost)
     }
     file_image image;
     read_image(path_in_spool(ROW_FILES, 0), &image);
-    bool is_first_newer = memmem(image.bytes, image.size, "{\"k\":4", 6) != NULL;
+    bool is_first_newer = memmem(image.bytes, image.size, "4\x01v\x02", 4) != NULL;
     ck_assert_int_eq(unlink(path_in_spool(ROW_FILES, is_first_newer)), 0);
     assert_adopted("events", 5);
     assert_keys("events", 5);

@@ -18,11 +18,15 @@ static bool is_awaited_in_memory(const srl_buffer *buffer, const srl_batch *batc
     return later != NULL;
 }
 
-/* A sink with a larger memory limit may have left a batch that would never fit in this one's. */
+/*
+ * A sink with a larger memory limit may have left a batch that would never fit in this one's. A
+ * full batch of this sink is not such, though the head of its last record may pass the half.
+ */
 static bool is_oversized_and_alone(const srl_buffer *buffer, const srl_batch *batch, size_t room)
 {
     const srl_memory *memory = &buffer->memory;
-    return room > (memory->budget->limit - memory->copy_room_bytes) / 2 &&
+    return room >
+               (memory->budget->limit - memory->copy_room_bytes) / 2 + SRL_ROW_OVERHEAD_MAX_BYTES &&
            memory->used <= srl_budget_held_max(memory->budget) &&
            srl_buffer_oldest(buffer) == batch;
 }

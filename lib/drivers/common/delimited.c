@@ -8,8 +8,10 @@
 
 static const srl_option options[] = {
     {OPTION(format, CHOICE), .needs_support = true, .choices = "json|csv", .fallback = "json",
+     .unset = "[chosen by the sink](types.md#wire-formats) for StarRocks, else `json`",
      .help = "`json` carries every value but a JSON column's top-level `null`. `csv` is smaller, "
-             "and refuses [what it cannot carry](types.md#wire-formats). For Kafka it is "
+             "and refuses [what it cannot carry](types.md#wire-formats). Unset, StarRocks gets "
+             "CSV where that is exact, and JSON otherwise. For Kafka `csv` is "
              "[delimited text](kafka.md#messages)."},
     {OPTION(column_separator, TEXT), .needs_support = true, .fallback = "\\x01",
      .help = "For `csv`: 1 to 50 ASCII bytes, as they are or as `\\t`, `\\n`, `\\r`, `\\x01` or "

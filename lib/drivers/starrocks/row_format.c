@@ -10,6 +10,11 @@
 /* This is the default of the BE's streaming_load_max_batch_size_mb. */
 static const size_t json_body_max_bytes = (size_t)100 << 20;
 
+/* No user can set this option. It marks the CSV that the sink has chosen, also in a spool file. */
+static const srl_option chosen_csv_option = {SRL_OPTION(srl_stream_load, stands_for_json, BOOL),
+                                             .fallback = "false"};
+static const srl_option_table chosen_csv_table = {.options = &chosen_csv_option, .count = 1};
+
 static srload_status parse_delimiter(const char *option, const char *text, char *storage,
                                      srl_span *delimiter, srload_error **err)
 {
@@ -84,6 +89,9 @@ static srload_status open_format(srl_format *format, const srload_config *config
     if (self == NULL) {
         return srl_fail_nomem(err);
     }
+
+    SRL_TRY(srl_options_read(&chosen_csv_table, config, self, err));
+    self->may_choose_csv = srl_config_get(config, "format") == NULL;
 
     /* The expression that replaces the marker would turn a raw row's bad value into NULL. */
     format->exclusive_traits = SRL_ROW_IS_RAW | SRL_ROW_HAS_DEFAULT_MARKER;
@@ -171,6 +179,8 @@ static srload_status plan_fast_path(srl_format *format, srload_error **err)
     /* No release of the server takes a number through a double if it comes as a string. */
     srl_fast_syntax syntax = {.is_json = !self->is_csv,
                               .quotes_long_numbers = true,
+                              .reads_reals_exactly = true,
+                              .takes_controls = true,
                               .ending = srl_buf_span(&ending),
                               .separator = self->separator,
                               .null = SRL_CSV_NULL,
@@ -193,6 +203,41 @@ static srload_status plan(srl_format *format, srload_error **err)
     SRL_TRY(plan_fast_path(format, err));
     for (size_t i = 0; i < format->layout->count; i++) {
         SRL_TRY(plan_field(format, i, err));
+    }
+    return SRLOAD_OK;
+}
+
+/*
+ * Whether the server gets the same from CSV as from JSON, for each value that the CSV writer takes.
+ * Where the type is not known, neither is what the server makes of the text. A key that only JSON
+ * refuses would be refused at some times and not at others.
+ */
+static bool is_exact_in_csv(const srl_type *type)
+{
+    bool is_exact = type->kind != SRL_ANY && type->kind != SRL_STRUCT && type->kind != SRL_JSON &&
+                    !type->limits.refuses_backslash;
+    for (size_t i = 0; is_exact && i < type->child_count; i++) {
+        is_exact = is_exact_in_csv(&type->children[i]);
+    }
+    return is_exact;
+}
+
+static srload_status choose_csv(const srl_format *format, srload_config *options,
+                                srload_error **err)
+{
+    const srl_layout *layout = format->layout;
+    bool is_exact = srl_stream_load_of(format)->may_choose_csv && layout->count > 0;
+    for (size_t i = 0; is_exact && i < layout->count; i++) {
+        is_exact = is_exact_in_csv(layout->fields[i].type);
+    }
+
+    /* The user's delimiters are for format=csv. Hardly any text holds one of these two. */
+    const char *const settings[][2] = {{"format", "csv"},
+                                       {"column_separator", "\\x01"},
+                                       {"row_delimiter", "\\x02"},
+                                       {chosen_csv_option.key, "true"}};
+    for (size_t i = 0; is_exact && i < SRL_COUNT(settings); i++) {
+        SRL_TRY(srl_config_put(options, settings[i][0], settings[i][1], err));
     }
     return SRLOAD_OK;
 }
@@ -229,6 +274,9 @@ static srload_status take_raw(srl_encoder *encoder, srl_span row, srload_error *
         return object.kind == SRL_JSON_OBJECT
                    ? SRLOAD_OK
                    : srl_refuse(err, "invalid_json", "a raw JSON row must be one object");
+    }
+    if (srl_stream_load_of(encoder->format)->stands_for_json) {
+        return srl_refuse(err, "not_representable", "a raw row is JSON unless format=csv is set");
     }
     size_t valid_size = srl_utf8_valid_size(row);
     if (valid_size < row.size) {
@@ -280,10 +328,12 @@ const srl_row_format srl_stream_load_format = {
     .name = "stream_load",
     .is_in_spool_version_1 = true,
     .dialect = &srl_stream_load_dialect,
-    .option_tables = (const srl_option_table *const[]){&srl_format_option_table, NULL},
+    .option_tables =
+        (const srl_option_table *const[]){&srl_format_option_table, &chosen_csv_table, NULL},
     .open = open_format,
     .plan = plan,
     .close = close_format,
+    .choose_compact = choose_csv,
     .open_encoder = open_encoder,
     .close_encoder = close_encoder,
     .write_row = srl_stream_load_write_row,

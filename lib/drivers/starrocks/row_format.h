@@ -1,6 +1,7 @@
 /*
  * Stream Load's row format. A body is one JSON array of objects, or CSV without quotes or escapes.
  * The server's CSV quoting has defects in many releases, so a value that would need it is refused.
+ * Where the option `format` is not set, CSV is the compact twin of JSON (format/shape.h).
  *
  * row_format.c makes the plan, which is immutable and needs no lock. row_dialect.c has the rules
  * for the layout, row_write.c and row_nested.c write rows, and row_read.c reads them back.
@@ -33,6 +34,8 @@ typedef struct srl_stream_load_field {
 /* This is the format's own part of the plan. */
 typedef struct srl_stream_load {
     bool is_csv;
+    bool may_choose_csv;  /* The option `format` is not set. */
+    bool stands_for_json; /* The sink has chosen CSV, and the host must see no difference. */
     srl_span separator;
     bool scalars_may_clash; /* A number or a date could hold a delimiter, as text can. */
     char delimiter_bytes[2][SRL_DELIMITER_MAX_BYTES];

@@ -51,11 +51,16 @@ void srl_stream_load_read_values(srl_decoder *decoder, srl_span row)
     }
 }
 
-static void put_csv_scalar(srl_buf *out, const srl_type *type, srl_span text)
+static void put_csv_scalar(const srl_decoder *decoder, const srl_type *type, srl_span text,
+                           srl_buf *out)
 {
     bool is_number = type->kind >= SRL_BOOLEAN && type->kind <= SRL_DECIMAL && text.size > 0 &&
                      srl_is_digit(text.data[text.size - 1]);
-    if (is_number || type->kind == SRL_JSON) {
+
+    /* A JSON row has these two as strings, so that no reader takes them through a double. */
+    bool is_quoted = srl_stream_load_of(decoder->format)->stands_for_json &&
+                     (type->kind == SRL_LARGEINT || type->kind == SRL_DECIMAL);
+    if ((is_number && !is_quoted) || type->kind == SRL_JSON) {
         srl_buf_put_span(out, text);
     } else {
         srl_json_put_string(out, text);
@@ -94,12 +99,13 @@ static srl_span take_csv_element(srl_span *rest, srl_buf *scratch)
     return srl_buf_span(scratch);
 }
 
-static void put_csv_nested(srl_buf *out, const srl_type *type, srl_span *rest, srl_buf *scratch)
+static void put_csv_nested(srl_decoder *decoder, const srl_type *type, srl_span *rest, srl_buf *out)
 {
+    srl_buf *scratch = &decoder->scratch;
     if (rest->size >= 2 && memcmp(rest->data, "nu", 2) == 0) {
         srl_buf_put_span(out, take_csv_element(rest, scratch));
     } else if (type->child_count == 0) {
-        put_csv_scalar(out, type, take_csv_element(rest, scratch));
+        put_csv_scalar(decoder, type, take_csv_element(rest, scratch), out);
     } else {
         char closing = type->kind == SRL_ARRAY ? ']' : '}';
         while (rest->size > 0 && !is_at(rest, closing)) {
@@ -112,7 +118,7 @@ static void put_csv_nested(srl_buf *out, const srl_type *type, srl_span *rest, s
                 srl_json_put_string(out, take_csv_element(rest, scratch));
                 srl_buf_put_span(out, take_bytes(rest, 1));
             }
-            put_csv_nested(out, &type->children[type->child_count - 1], rest, scratch);
+            put_csv_nested(decoder, &type->children[type->child_count - 1], rest, out);
         }
         srl_buf_put_span(out, take_bytes(rest, 1));
     }
@@ -141,9 +147,9 @@ static void put_value(srl_decoder *decoder, const srl_type *type, const srload_v
     } else if (value->kind == SRLOAD_KIND_JSON) {
         srl_buf_put_span(out, text);
     } else if (srl_type_is_nested(type)) {
-        put_csv_nested(out, type, &text, &decoder->scratch);
+        put_csv_nested(decoder, type, &text, out);
     } else {
-        put_csv_scalar(out, type, text);
+        put_csv_scalar(decoder, type, text, out);
     }
 }
 
