@@ -24,6 +24,7 @@ static void choose_storage_and_sizes(srl_buffer *buffer)
     buffer->storage = &srl_memory_storage;
     if (settings->spool.directory != NULL) {
         buffer->storage = &srl_spool_storage;
+        memory->reads_batches_whole = true;
         body_max_bytes = SRL_MIN(body_max_bytes, settings->spool.max_bytes / 4);
         buffer->row_max_bytes = SRL_MIN(buffer->row_max_bytes, settings->spool.max_bytes / 2);
     }

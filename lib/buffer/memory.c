@@ -28,18 +28,24 @@ void srl_budget_init(srl_budget *budget, size_t limit, bool is_shared)
     pthread_cond_init(&budget->has_changed, NULL);
 }
 
-static srl_block *take_spare(srl_budget *budget)
+static srl_block *take_spare(srl_budget *budget, srl_block **list)
 {
-    srl_block *block = budget->spares;
-    budget->spares = block->next;
+    srl_block *block = *list;
+    *list = block->next;
     budget->spare_bytes -= sizeof *block + block->capacity;
     return block;
 }
 
+static void free_one_spare(srl_budget *budget)
+{
+    srl_free(
+        take_spare(budget, budget->large_spares != NULL ? &budget->large_spares : &budget->spares));
+}
+
 void srl_budget_free(srl_budget *budget)
 {
-    while (budget->spares != NULL) {
-        srl_free(take_spare(budget));
+    while (budget->spare_bytes > 0) {
+        free_one_spare(budget);
     }
     pthread_cond_destroy(&budget->has_changed);
     pthread_mutex_destroy(&budget->lock);
@@ -92,9 +98,9 @@ static size_t taken_bytes(const srl_memory *memory)
 static void free_spares_for(const srl_memory *memory, size_t bytes)
 {
     srl_budget *budget = memory->budget;
-    while (budget->spares != NULL &&
+    while (budget->spare_bytes > 0 &&
            taken_bytes(memory) + bytes + budget->spare_bytes > budget->limit) {
-        srl_free(take_spare(budget));
+        free_one_spare(budget);
     }
 }
 
@@ -138,10 +144,17 @@ static srl_block *find_block(const srl_memory *memory, srl_block_request request
 {
     srl_budget *budget = memory->budget;
     if (request.capacity == budget->block_bytes && budget->spares != NULL) {
-        return take_spare(budget);
+        return take_spare(budget, &budget->spares);
     }
+    srl_block *large = request.capacity > budget->block_bytes && budget->large_spares != NULL
+                           ? take_spare(budget, &budget->large_spares)
+                           : NULL;
     free_spares_for(memory, request.cost);
-    return srl_realloc(NULL, sizeof(srl_block) + request.capacity);
+    srl_block *block = srl_realloc(large, sizeof(srl_block) + request.capacity);
+    if (block == NULL) {
+        srl_free(large);
+    }
+    return block;
 }
 
 /* Takes all of a block's page faults at once, so that they delay one append and not many. */
@@ -170,6 +183,21 @@ srload_status srl_memory_take(srl_memory *memory, srl_block_request request, srl
     return *out != NULL ? SRLOAD_OK : may_take ? SRLOAD_ERR_NOMEM : SRLOAD_ERR_FULL;
 }
 
+/* Returns NULL for a block that is not to be kept. */
+static srl_block **spare_list_for(const srl_memory *memory, const srl_block *block)
+{
+    srl_budget *budget = memory->budget;
+    if (budget->spare_bytes >= memory->spare_max_bytes) {
+        return NULL;
+    }
+    if (block->capacity == budget->block_bytes) {
+        return &budget->spares;
+    }
+    bool is_large = memory->reads_batches_whole && block->capacity > budget->block_bytes &&
+                    budget->used + block->capacity < budget->limit;
+    return is_large ? &budget->large_spares : NULL;
+}
+
 void srl_memory_give(srl_memory *memory, srl_block *block, size_t cost)
 {
     srl_budget *budget = memory->budget;
@@ -178,10 +206,10 @@ void srl_memory_give(srl_memory *memory, srl_block *block, size_t cost)
     memory->used -= cost;
 
     /* Blocks are reused, since fresh memory costs a page fault for every twenty rows or so. */
-    if (block != NULL && block->capacity == budget->block_bytes &&
-        budget->spare_bytes < memory->spare_max_bytes) {
-        block->next = budget->spares;
-        budget->spares = block;
+    srl_block **list = block != NULL ? spare_list_for(memory, block) : NULL;
+    if (list != NULL) {
+        block->next = *list;
+        *list = block;
         budget->spare_bytes += sizeof *block + block->capacity;
         block = NULL;
     }

@@ -24,7 +24,7 @@ typedef struct srl_block {
 /* The limit of a pool, or of a sink that names none. */
 typedef struct srl_budget {
     size_t limit;
-    size_t block_bytes; /* Blocks grow to this size, and only such blocks are reused. */
+    size_t block_bytes; /* Blocks grow to this size, and smaller ones are not reused. */
     bool is_shared;
 
     pthread_mutex_t lock;
@@ -34,13 +34,15 @@ typedef struct srl_budget {
     size_t scratch_bytes;
     _Atomic size_t reserved; /* The sum of the sinks' `reserved`, each rounded down to a page. */
     srl_block *spares;       /* Blocks that are kept for reuse. */
+    srl_block *large_spares; /* These are larger, and are resized for their next use. */
     size_t spare_bytes;
 } srl_budget;
 
 typedef struct srl_memory {
     srl_budget *budget;
-    size_t spare_max_bytes; /* The sink frees a block once the pool has this much for reuse. */
-    size_t copy_room_bytes; /* Rows leave so much of the limit free for compressed bodies. */
+    size_t spare_max_bytes;   /* The sink frees a block once the pool has this much for reuse. */
+    size_t copy_room_bytes;   /* Rows leave so much of the limit free for compressed bodies. */
+    bool reads_batches_whole; /* Each batch then needs one large block. */
     _Atomic size_t used;
     _Atomic size_t reserved; /* The memory that the filling batch's keys take. */
 

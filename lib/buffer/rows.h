@@ -52,6 +52,27 @@ static inline char *srl_rows_end(const srl_rows *rows)
     return rows->last->bytes + rows->last->used;
 }
 
+/* Reused memory is not in the cache, and taking a lock waits for all of a thread's stores. */
+static inline void srl_prefetch_room(const char *place, size_t row_size)
+{
+    const char *ahead = place + 1024 + row_size;
+    __builtin_prefetch(ahead, 1);
+    __builtin_prefetch(ahead + 64, 1);
+    for (size_t line = 128; line < row_size && line < 4096; line += 64) {
+        __builtin_prefetch(ahead + line, 1);
+    }
+}
+
+/* Writes a row_end, which is too short to be worth a call, and returns the place after it. */
+static inline char *srl_put_row_end(char *out, srl_span row_end)
+{
+    if (row_end.size == 1) {
+        *out = row_end.data[0];
+        return out + 1;
+    }
+    return mempcpy(out, row_end.data, row_end.size);
+}
+
 /*
  * Copies in a row, for which there must be room. If its row_end is empty, the row may come from
  * further on in the same block.
@@ -66,15 +87,10 @@ static inline void srl_rows_add(srl_rows *rows, srl_span row, srl_span row_end, 
     rows->count++;
     rows->sent_bytes += size;
 
-    /* A reused block is not in the cache, and the unlock after a row waits for all its stores. */
-    for (size_t ahead = 0; ahead < 3; ahead++) {
-        __builtin_prefetch(place + 1024 + 64 * ahead, 1);
-    }
+    srl_prefetch_room(place, size);
 
     /* The row is copied last, so that the copy can be a tail call. */
-    for (size_t i = 0; i < row_end.size; i++) {
-        place[row.size + i] = row_end.data[i];
-    }
+    srl_put_row_end(place + row.size, row_end);
     memmove(place, row.data, row.size);
 }
 

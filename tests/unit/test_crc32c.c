@@ -15,6 +15,17 @@ START_TEST(the_known_values_come_out)
 }
 END_TEST
 
+START_TEST(words_have_the_checksum_of_their_bytes)
+{
+    for (int round = 0; round < 100; round++) {
+        uint32_t words[] = {random_bits(), random_bits(), random_bits()};
+        uint32_t start = random_bits();
+        ck_assert_uint_eq(srl_crc32c_words(start, words[0], words[1], words[2]),
+                          srl_crc32c_by_table(start, (srl_span){(char *)words, sizeof words}));
+    }
+}
+END_TEST
+
 START_TEST(a_checksum_continues_at_any_byte)
 {
     char bytes[1200];
@@ -34,6 +45,7 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     add_for_each(tests, the_known_values_come_out, ways);
+    tcase_add_test(tests, words_have_the_checksum_of_their_bytes);
     tcase_add_test(tests, a_checksum_continues_at_any_byte);
 }
 

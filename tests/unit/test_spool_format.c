@@ -12,10 +12,10 @@ static char records[ROW_COUNT * RECORD_BYTES];
 
 static void write_record(int place, srl_record record, uint32_t salt)
 {
-    char *head = records + place * RECORD_BYTES;
-    memset(head + sizeof(srl_record_head), 'a' + place, ROW_BYTES);
-    record.row.size = ROW_BYTES;
-    srl_record_write_head(head, &record, salt);
+    char row[ROW_BYTES];
+    memset(row, 'a' + place, sizeof row);
+    record.row = (srl_span){row, sizeof row - 1};
+    srl_record_write(records + place * RECORD_BYTES, &record, (srl_span){row, 1}, salt);
 }
 
 static void write_records(void)

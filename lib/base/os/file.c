@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 
@@ -40,6 +41,27 @@ bool srl_file_write(int file, srl_span bytes, uint64_t offset, bool is_durable)
             return false;
         }
         done += (size_t)part;
+    }
+    return true;
+}
+
+bool srl_file_write_zeros(int file, uint64_t size, uint64_t offset)
+{
+    static char zeros[16 << 10]; /* It is not const, which would put it in the library's file. */
+    if (!srl_file_may_reach(offset + size)) {
+        return false;
+    }
+    for (uint64_t done = 0; done < size;) {
+        struct iovec pieces[64];
+        int count = 0;
+        for (uint64_t at = done; at < size && count < (int)SRL_COUNT(pieces); at += sizeof zeros) {
+            pieces[count++] = (struct iovec){zeros, SRL_MIN(size - at, sizeof zeros)};
+        }
+        ssize_t part = pwritev(file, pieces, count, (off_t)(offset + done));
+        if (part < 0) {
+            return false;
+        }
+        done += (uint64_t)part;
     }
     return true;
 }

@@ -16,6 +16,9 @@ bool srl_file_read(int file, void *out, size_t size, uint64_t offset);
 /* A durable write is on the disk when it returns, without waiting for the rest of the file. */
 bool srl_file_write(int file, srl_span bytes, uint64_t offset, bool is_durable);
 
+/* Writes so many zeros. */
+bool srl_file_write_zeros(int file, uint64_t size, uint64_t offset);
+
 /* Returns whether a file may have this size. Growing past RLIMIT_FSIZE would raise SIGXFSZ. */
 bool srl_file_may_reach(uint64_t size);
 

@@ -19,7 +19,6 @@ enum {
     /* A file counts as at least max_bytes / FILES_MAX, because each one costs memory too. */
     FILES_MAX = 16384,
     SALVAGE_BYTES = 4096,
-    HUGE_PAGE_BYTES = 2 << 20,
 };
 
 srl_path srl_spool_file_path(const srl_spool_file *file)
@@ -98,19 +97,8 @@ static bool read_what_is_left(int descriptor, char *out, size_t size, uint64_t o
     return errno == EIO;
 }
 
-/* Faulting fresh memory in by small pages costs five times as much as the read itself. */
-static void ask_for_huge_pages(char *start, size_t size)
-{
-    size_t skipped = -(uintptr_t)start % HUGE_PAGE_BYTES;
-    if (size >= skipped + HUGE_PAGE_BYTES) {
-        madvise(start + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
-                MADV_HUGEPAGE);
-    }
-}
-
 srload_status srl_spool_file_read(const srl_spool_file *file, char *out, srload_error **err)
 {
-    ask_for_huge_pages(out, file->record_bytes);
     int descriptor = srl_spool_file_open(file, O_RDONLY);
     if (descriptor < 0 && errno == ENOENT) {
         if (!read_deleted_file(file, out)) {

@@ -66,21 +66,6 @@ bool srl_spool_state_is_valid(const srl_spool_state *state, uint32_t salt)
            state->reason[sizeof state->reason - 1] == '\0';
 }
 
-static uint32_t record_checksum(const char *head, size_t row_size, uint32_t salt)
-{
-    size_t start = offsetof(srl_record_head, size_and_traits);
-    return srl_crc32c(salt, (srl_span){head + start, sizeof(srl_record_head) - start + row_size});
-}
-
-void srl_record_write_head(char *head, const srl_record *record, uint32_t salt)
-{
-    srl_record_head *fields = (srl_record_head *)head;
-    fields->size_and_traits = (uint32_t)record->row.size | record->traits << SRL_RECORD_SIZE_BITS;
-    fields->index = record->index;
-    fields->supersedes = record->supersedes;
-    fields->checksum = record_checksum(head, record->row.size, salt);
-}
-
 static bool is_known_outcome(uint8_t outcome)
 {
     return outcome == 0 || outcome == SRL_SAVED_ROW_REJECTED || outcome == SRL_SAVED_ROW_FAILED ||
@@ -101,7 +86,8 @@ static bool is_valid_at(const srl_record_reader *reader, size_t gap, srl_record 
         head->index >= (reader->count != 0 ? reader->count : INT32_MAX) ||
         skipped * SRL_SMALLEST_RECORD > gap || (skipped == 0 && gap > 0) ||
         head->supersedes > head->index || !is_known_outcome(head->outcome) ||
-        head->checksum != record_checksum(at, size, reader->salt)) {
+        head->checksum !=
+            srl_record_checksum(head, (srl_span){at + sizeof *head, size}, reader->salt)) {
         return false;
     }
     *record = (srl_record){.row = {at + sizeof *head, size},

@@ -76,8 +76,35 @@ typedef struct srl_record {
     bool is_lost; /* The bytes of `row` are whatever damage left. */
 } srl_record;
 
-/* Writes the head before a row that is already in its place. */
-void srl_record_write_head(char *head, const srl_record *record, uint32_t salt);
+/* The checksum covers the members of the head from size_and_traits on, and then the row. */
+static inline uint32_t srl_record_checksum(const srl_record_head *head, srl_span row, uint32_t salt)
+{
+    return srl_crc32c(srl_crc32c_words(salt, head->size_and_traits, head->index, head->supersedes),
+                      row);
+}
+
+/*
+ * Writes a record whose row is `record->row` followed by `row_end`, and returns the place after it.
+ * It leaves the outcome as it is. It reads nothing back from `out`, which would have to wait for
+ * the stores.
+ */
+static inline char *srl_record_write(char *out, const srl_record *record, srl_span row_end,
+                                     uint32_t salt)
+{
+    uint32_t size = (uint32_t)(record->row.size + row_end.size);
+    srl_record_head head = {.size_and_traits = size | record->traits << SRL_RECORD_SIZE_BITS,
+                            .index = record->index,
+                            .supersedes = record->supersedes};
+    uint32_t checksum = srl_record_checksum(&head, record->row, salt);
+    char *end =
+        srl_put_row_end(mempcpy(out + sizeof head, record->row.data, record->row.size), row_end);
+    srl_record_head *fields = (srl_record_head *)out;
+    fields->size_and_traits = head.size_and_traits;
+    fields->index = head.index;
+    fields->supersedes = head.supersedes;
+    fields->checksum = row_end.size > 0 ? srl_crc32c(checksum, row_end) : checksum;
+    return end;
+}
 
 typedef struct srl_record_reader {
     srl_span rest;

@@ -7,7 +7,7 @@
 #include "buffer/spool/survey.h"
 
 enum {
-    WINDOW_BYTES = 1 << 20,
+    WINDOW_BYTES = 2 << 20,
     POOLED_WINDOW_BYTES = 64 << 10, /* A pool may have a thousand sinks. */
     WINDOWS_PER_SPOOL = 32,         /* At least so many fit, so that unused room costs little. */
 };

@@ -49,21 +49,21 @@ static void measure_filling(srl_buffer *buffer)
     buffer->filled_bytes = file->record_bytes + file->row_count * sizeof(srl_slot);
 }
 
-static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
+SRL_FLAT static void put(srl_buffer *buffer, const srl_row *row, uint32_t supersedes)
 {
-    srl_record record = {.row = row->bytes, .traits = row->traits, .supersedes = supersedes};
-    srl_spool_writer_add(buffer->filling->file, record, row->shape->format.row_end);
+    srl_spool_writer_add(buffer->filling->file, row->bytes, row->shape->format.row_end, row->traits,
+                         supersedes);
     measure_filling(buffer);
 }
 
-static void put_run(srl_buffer *buffer, const srl_run *run)
+SRL_FLAT static void put_run(srl_buffer *buffer, const srl_run *run)
 {
     const char *bytes = run->bytes;
     for (size_t i = 0; i < run->count; i++) {
-        srl_record record = {.row = {bytes, srl_run_entry_size(run->entries[i])},
-                             .traits = srl_run_entry_traits(run->entries[i])};
-        srl_spool_writer_add(buffer->filling->file, record, srl_span_of(""));
-        bytes += record.row.size;
+        srl_span row = {bytes, srl_run_entry_size(run->entries[i])};
+        srl_spool_writer_add(buffer->filling->file, row, srl_span_of(""),
+                             srl_run_entry_traits(run->entries[i]), 0);
+        bytes += row.size;
     }
     measure_filling(buffer);
 }

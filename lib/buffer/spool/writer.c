@@ -12,9 +12,9 @@
 #include "base/os/file.h"
 
 enum {
-    RETAINED_FILES_MAX =
-        /* A process may have many sinks, and the number of its mappings is limited. */
-        16
+    /* A process may have many sinks, and the number of its mappings is limited. */
+    RETAINED_FILES_MAX = 16,
+    LARGE_WINDOW_BYTES = 64 << 10,
 };
 
 static uint64_t round_up(uint64_t size, uint64_t unit)
@@ -31,12 +31,19 @@ static void unmap(srl_spool *spool)
     spool->window_size = 0;
 }
 
-/* The blocks are allocated before they are mapped, or a full disk would raise SIGBUS later. */
-static char *map_allocated(int descriptor, uint64_t start, size_t size)
+/*
+ * The blocks are allocated before they are mapped, or a full disk would raise SIGBUS later. The
+ * file has nothing from `unused` on.
+ */
+static char *map_allocated(int descriptor, uint64_t start, size_t size, uint64_t unused)
 {
     if (!srl_file_may_reach(start + size) ||
         (errno = posix_fallocate(descriptor, (off_t)start, (off_t)size)) != 0) {
         return NULL;
+    }
+    /* A write brings the pages into the cache several times faster than faults do. It may fail. */
+    if (size >= LARGE_WINDOW_BYTES) {
+        srl_file_write_zeros(descriptor, start + size - unused, unused);
     }
     char *window = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)start);
     if (window == MAP_FAILED) {
@@ -62,12 +69,17 @@ static srload_status move_window(srl_spool_file *file, int descriptor, size_t ro
     uint64_t start = used / page * page;
     uint64_t wanted = SRL_MAX(sizeof(srl_record_head) + row_size,
                               SRL_MIN(file->record_bytes, spool->window_max_bytes));
-    uint64_t end = round_up(used + wanted, page);
+
+    /* The kernel caches a file in larger pieces if its windows end at round offsets. */
+    bool is_full_size = wanted == spool->window_max_bytes && wanted % page == 0;
+    uint64_t end = is_full_size && sizeof(srl_record_head) + row_size <= wanted / 2
+                       ? round_up(used + wanted / 2, wanted)
+                       : round_up(used + wanted, page);
     if (spool->used_bytes - srl_spool_cost(spool, file->size) + srl_spool_cost(spool, end) >
         spool->max_bytes) {
         return SRLOAD_ERR_FULL;
     }
-    char *window = map_allocated(descriptor, start, end - start);
+    char *window = map_allocated(descriptor, start, end - start, used);
     if (window == NULL) {
         return srl_spool_fail(srl_path_of(spool->path, file->name.text, "").text, err);
     }

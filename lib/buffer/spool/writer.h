@@ -24,16 +24,16 @@ static inline size_t srl_spool_writer_room(const srl_spool *spool)
 }
 
 /* There must be room. Once this returns, the row is the kernel's and survives a crash. */
-static inline void srl_spool_writer_add(srl_spool_file *file, srl_record record, srl_span row_end)
+static inline void srl_spool_writer_add(srl_spool_file *file, srl_span row, srl_span row_end,
+                                        unsigned traits, uint32_t supersedes)
 {
-    char *head = file->spool->at;
-    char *row = head + sizeof(srl_record_head);
-    file->spool->at =
-        mempcpy(mempcpy(row, record.row.data, record.row.size), row_end.data, row_end.size);
-    record.row.size += row_end.size;
-    record.index = (uint32_t)file->row_count++;
-    file->record_bytes += sizeof(srl_record_head) + record.row.size;
-    srl_record_write_head(head, &record, file->salt);
+    srl_record record = {.row = row,
+                         .traits = traits,
+                         .index = (uint32_t)file->row_count++,
+                         .supersedes = supersedes};
+    file->record_bytes += sizeof(srl_record_head) + row.size + row_end.size;
+    srl_prefetch_room(file->spool->at, row.size);
+    file->spool->at = srl_record_write(file->spool->at, &record, row_end, file->salt);
 }
 
 /* Unmaps the window, and records how many rows the file has. */

@@ -79,7 +79,7 @@ static uint32_t put_records(srl_buf *file, srl_span lines)
                 file, &(srl_record_head){.outcome = (bits & 16) != 0 ? SRL_SAVED_ROW_REJECTED : 0},
                 sizeof(srl_record_head));
             srl_buf_put_span(file, record.row);
-            srl_record_write_head(file->data + start, &record, 0);
+            srl_record_write(file->data + start, &record, srl_span_of(""), 0);
             count++;
         }
     }

@@ -40,8 +40,8 @@ static void try_damage(srl_span input)
             size_t start = file.size;
             srl_buf_put(&file, &(srl_record_head){0}, sizeof(srl_record_head));
             srl_buf_put_span(&file, row);
-            srl_record_write_head(file.data + start, &(srl_record){.row = row, .index = count},
-                                  salt);
+            srl_record_write(file.data + start, &(srl_record){.row = row, .index = count},
+                             srl_span_of(""), salt);
             ends[count++] = file.size;
         }
     }
