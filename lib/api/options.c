@@ -20,7 +20,8 @@ static const srl_option sink_options[] = {
      .help = "Of request bodies, by the sender. It [pays on slow links](benchmark.md#compression), "
              "and takes a third of the buffer."},
     {OPTION(batch_max_rows, INTEGER), .fallback = "500000", .min = 1, .max = INT32_MAX,
-     .help = "A batch ends at this, or at either of the next two."},
+     .help = "A batch ends at this, or at either of the next two. While none of the three is set, "
+             "the [first batches](delivery.md#batches) of a bulk load are smaller."},
     {OPTION(batch_max_bytes, SIZE), .fallback = "32MiB", .min = 1, .max = TEBIBYTE,
      .help = "Of the request body. At most half the buffer is used, so that one batch fills while "
              "another is sent; and no more than the server is known to take."},

@@ -42,6 +42,7 @@ typedef struct srl_buffer_settings {
     uint64_t batch_max_rows;
     size_t body_max_bytes; /* The option batch_max_bytes. The format may have a lower limit. */
     int64_t batch_interval_ms;
+    bool ends_first_batches_early; /* The host has left the size of batches to the sink. */
     bool compresses; /* A third of the memory limit is then kept for compressed bodies. */
 
     /* These say how the store treats several changes to one key in one load. */
@@ -120,7 +121,14 @@ bool srl_buffer_wants_key(const srl_buffer *buffer, bool is_delete);
 /* Copies in the whole row or nothing. SRLOAD_ERR_FULL has an error only where the disk is full. */
 srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_error **err);
 
-/* Adds each row of a run likewise, and takes those that it has added off the run. */
+/*
+ * Adds a row only if it need do no more than copy it, and returns whether it did. It declines a row
+ * whose key is wanted. The monitor's latch is enough for it.
+ */
+bool srl_buffer_add_plain(srl_buffer *buffer, const srl_row *row);
+
+/* Adds each row of a run as srl_buffer_add() would, and takes those that it has added off the run.
+ */
 srload_status srl_buffer_add_run(srl_buffer *buffer, srl_run *run, srload_error **err);
 
 /* Explains an SRLOAD_ERR_FULL. Undelivered rows hold `held_bytes` of the sink's memory. */

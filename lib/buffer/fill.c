@@ -3,7 +3,12 @@
 #include "buffer/queue.h"
 
 enum {
-    KEYS_SHARE = 4 /* A batch ends once its keys take one part in so many of the memory limit. */
+    KEYS_SHARE = 4, /* A batch ends once its keys take one part in so many of the memory limit. */
+
+    /* A batch that ends early has this size, and is this young, and adds this share to the rest. */
+    EARLY_MIN_BYTES = 4 << 20,
+    EARLY_MAX_MS = 250,
+    EARLY_SHARE = 4,
 };
 
 bool srl_buffer_wants_key(const srl_buffer *buffer, bool is_delete)
@@ -85,14 +90,31 @@ void srl_buffer_seal(srl_buffer *buffer)
     buffer->storage->seal(batch);
     srl_buffer_enqueue(buffer, buffer->queue_end, batch);
     buffer->filling = NULL;
+    buffer->bytes_sealed += buffer->filled_bytes;
     buffer->filled_bytes = buffer->room_bytes = 0;
     forget_keys(buffer);
     srl_monitor_wake_sender(buffer->monitor, srl_now_ms());
 }
 
+/*
+ * A bulk load would otherwise send nothing until a whole batch was encoded, all of it into fresh
+ * memory. So its first batches are smaller, for as long as the server keeps up with them. They grow
+ * with what has gone before, so this costs a sink about ten more loads in its life.
+ */
+static bool should_end_early(const srl_buffer *buffer)
+{
+    return buffer->settings.ends_first_batches_early && buffer->queue == NULL &&
+           buffer->filled_bytes >= SRL_MAX(EARLY_MIN_BYTES, buffer->bytes_sealed / EARLY_SHARE) &&
+           srl_now_ms() - buffer->filling->created_ms <= EARLY_MAX_MS;
+}
+
 /* After an error a new batch may still work, for example where a file has met RLIMIT_FSIZE. */
 static srload_status grow_or_seal(srl_buffer *buffer, size_t row_size)
 {
+    if (should_end_early(buffer)) {
+        srl_buffer_seal(buffer);
+        return SRLOAD_OK;
+    }
     srload_error *problem = NULL;
     srload_status status = buffer->storage->reserve(buffer, buffer->filling, row_size, &problem);
     if (problem == NULL) {
@@ -160,7 +182,7 @@ SRL_OUT_OF_LINE static srload_status add_any_row(srl_buffer *buffer, const srl_r
 }
 
 /* Most rows are like those before them, fit in the room, and do not complete their batch. */
-srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_error **err)
+bool srl_buffer_add_plain(srl_buffer *buffer, const srl_row *row)
 {
     srl_batch *batch = buffer->filling;
     size_t size = row->bytes.size + row->shape->format.row_end.size;
@@ -168,14 +190,19 @@ srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_erro
         (row->traits & ~batch->traits) != 0 || srl_buffer_wants_key(buffer, row->is_delete) ||
         buffer->filled_bytes + size + SRL_ROW_OVERHEAD_MAX_BYTES >= buffer->batch_max_bytes ||
         batch->row_count + 1 >= buffer->settings.batch_max_rows) {
-        return add_any_row(buffer, row, err);
+        return false;
     }
     batch->row_count++;
     buffer->storage->put(buffer, row, 0);
-    return SRLOAD_OK;
+    return true;
 }
 
-/* Returns the first rows of a run that srl_buffer_add() would simply put in the room. */
+srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_error **err)
+{
+    return srl_buffer_add_plain(buffer, row) ? SRLOAD_OK : add_any_row(buffer, row, err);
+}
+
+/* Returns the first rows of a run that srl_buffer_add_plain() would take. */
 static srl_run plain_start_of(const srl_buffer *buffer, const srl_run *run)
 {
     const srl_batch *batch = buffer->filling;

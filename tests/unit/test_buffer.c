@@ -336,6 +336,58 @@ START_TEST(a_file_has_version_2_only_if_version_1_lacked_its_format)
 }
 END_TEST
 
+/* Adds rows until their batch ends, and returns its size in MiB. They come in no time, or slowly.
+ */
+static size_t fill_batch(bool is_slow)
+{
+    srl_span row = srl_span_of(repeated("", "x", 64 << 10, ""));
+    uint64_t sealed = srl_buffer_sealed_sequence(buffer);
+    size_t size = 0;
+    for (; srl_buffer_sealed_sequence(buffer) == sealed; size += row.size) {
+        srl_batch *filling = (srl_batch *)srl_buffer_filling(buffer);
+        if (filling != NULL) {
+            filling->created_ms = srl_now_ms() + (is_slow ? -60000 : 60000);
+        }
+        add_row((srl_row){.bytes = row});
+    }
+    return size >> 20;
+}
+
+static void open_large_buffer(int storage, bool ends_first_batches_early)
+{
+    set_up(storage, 1 << 20);
+    abandon_buffer();
+    srl_budget_free(&budget);
+    srl_budget_init(&budget, 64 << 20, false);
+    settings.body_max_bytes = 16 << 20;
+    settings.spool.max_bytes = 1 << 30;
+    settings.ends_first_batches_early = ends_first_batches_early;
+    open_buffer();
+}
+
+START_TEST(the_first_batches_of_a_bulk_load_grow_to_full_size)
+{
+    open_large_buffer(_i, true);
+    ck_assert_uint_le(fill_batch(false), 6);
+    int early_count = 0;
+    do {
+        srl_buffer_remove(buffer, srl_buffer_first(buffer));
+        ck_assert_int_le(++early_count, 12);
+    } while (fill_batch(false) < 15);
+}
+END_TEST
+
+START_TEST(a_batch_ends_early_only_if_it_is_allowed_and_quick_and_can_go_at_once)
+{
+    open_large_buffer(IN_MEMORY, _i != 0);
+    if (_i == 1) {
+        add("a", 0);
+        srl_buffer_seal(buffer);
+    }
+    ck_assert_uint_eq(fill_batch(_i == 2), 16);
+}
+END_TEST
+
 #define add_for_both_storages(tests, test) tcase_add_loop_test(tests, test, IN_MEMORY, IN_SPOOL + 1)
 
 static void add_tests(TCase *tests)
@@ -348,6 +400,9 @@ static void add_tests(TCase *tests)
                           a_mark_settles_with_the_rows_before_it_and_a_fence_holds_none_back);
     add_for_both_storages(tests, a_batch_that_gets_no_job_leaves_nothing_behind);
     add_for_both_storages(tests, only_a_spooled_batch_outlives_its_sink);
+    add_for_both_storages(tests, the_first_batches_of_a_bulk_load_grow_to_full_size);
+    tcase_add_loop_test(
+        tests, a_batch_ends_early_only_if_it_is_allowed_and_quick_and_can_go_at_once, 0, 3);
     add_for_each(tests, the_next_sink_gets_back_what_was_saved, saves);
     tcase_add_loop_test(tests, a_file_has_version_2_only_if_version_1_lacked_its_format, 1, 3);
 }
