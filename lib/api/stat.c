@@ -6,7 +6,8 @@ const char *srload_counter_name(size_t index)
     return srl_counter_name(index);
 }
 
-/* Gathers the counters from the reporter, the buffer and the prepared transactions. */
+/* Gathers the counters from the reporter, the appender, the buffer and the prepared transactions.
+ */
 static srl_counters read_counters(const srload_sink *sink)
 {
     const srl_batch *oldest = srl_buffer_oldest(sink->buffer);
@@ -16,6 +17,9 @@ static srl_counters read_counters(const srload_sink *sink)
     srl_txn_include_prepared(sink->txn, &limit, &oldest_ms);
 
     srl_counters counters = srl_reporter_read_counters(&sink->reporter, sink->buffer);
+    uint64_t dry_row_count = srl_appender_dry_row_count(sink->appender);
+    counters.values[SRL_COUNTER_ROWS_APPENDED] += dry_row_count;
+    counters.values[SRL_COUNTER_ROWS_FILTERED] += dry_row_count;
     counters.values[SRL_COUNTER_OLDEST_PENDING_MS] = (uint64_t)(now_ms - oldest_ms);
     counters.values[SRL_COUNTER_MARK_SETTLED] = srl_buffer_settled_mark(sink->buffer, limit);
     return counters;

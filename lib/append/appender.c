@@ -249,19 +249,16 @@ SRL_RARE static void count_refusal(srl_appender *appender)
     }
 }
 
-/* Begins a pass: stages rows from number `first` on, and then takes the lock. */
-static inline void stage_and_lock(srl_appender *appender, srl_workspace *workspace,
-                                  srl_stage *stage, void *input, size_t first)
+/* Begins a pass, without the lock: stages rows from number `first` on. */
+static inline void stage_pass(srl_workspace *workspace, srl_stage *stage, void *input, size_t first)
 {
     srl_staged *staged = &workspace->staged;
-    *staged = (srl_staged){.max_count = SRL_RUN_ROWS_MAX};
+    *staged = srl_nothing_staged;
 
     /* A new workspace stages nothing. It is out of sync, so another pass follows. */
     if (workspace->widest != NULL) {
         staged->status = stage(workspace, input, first, &staged->problem);
     }
-    srl_monitor_lock_with_backoff(appender->parts.monitor);
-    srl_compact_choice_review(&appender->compact);
 }
 
 /* Adds the staged rows. If it succeeds, `has_more` says whether another pass must follow. */
@@ -303,13 +300,15 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
     return SRLOAD_OK;
 }
 
-/* Ends the pass that stage_and_lock() has begun in this slot, and makes any that must follow. */
+/* Ends the pass that stage_pass() has begun in this slot, and makes any that must follow. */
 SRL_OUT_OF_LINE static srload_status make_passes(srl_appender *appender, srl_workspace_slot *slot,
                                                  srl_stage *stage, void *input, size_t *taken,
                                                  srload_error **err)
 {
     progress call = {0};
     for (;;) {
+        srl_monitor_lock_with_backoff(appender->parts.monitor);
+        srl_compact_choice_review(&appender->compact);
         srload_error *problem = NULL;
         srload_status status = add_staged(appender, slot, &call, &problem);
         if (status == SRLOAD_ERR_ROW) {
@@ -329,7 +328,7 @@ SRL_OUT_OF_LINE static srload_status make_passes(srl_appender *appender, srl_wor
         if ((slot = srl_workspace_pool_take(&appender->workspaces)) == NULL) {
             return srl_fail_nomem(err);
         }
-        stage_and_lock(appender, slot->workspace, stage, input, call.taken);
+        stage_pass(slot->workspace, stage, input, call.taken);
     }
 }
 
@@ -345,20 +344,44 @@ srload_status srl_appender_append(srl_appender *appender, const srl_many_rows *r
                          .workspaces = &appender->workspaces,
                          .shapes = appender->parts.shapes,
                          .thread_max = appender->settings.thread_max};
-    stage_and_lock(appender, slot->workspace, srl_stage_in_parallel, &call, 0);
+    stage_pass(slot->workspace, srl_stage_in_parallel, &call, 0);
     srload_status status = make_passes(appender, slot, srl_stage_in_parallel, &call, taken, err);
     srl_parallel_end(&call);
     return status;
 }
 
-/* Whether try_add() would do nothing but hand one staged row to the buffer. */
-static inline bool is_plain_row(const srl_appender *appender, const srl_workspace *workspace)
+/*
+ * Takes the one row that is staged, if try_add() would only copy or count it, and then gives the
+ * slot back. A row that is only counted needs no lock, since dry_run has no load that could fail.
+ */
+static inline bool take_plain_row(srl_appender *appender, srl_workspace_slot *slot)
 {
+    const srl_appender_parts *parts = &appender->parts;
+    const srl_workspace *workspace = slot->workspace;
     const srl_staged *staged = &workspace->staged;
-    return staged->count == 1 && !srl_staged_has_news(staged) && staged->dropped == NULL &&
-           !appender->settings.is_dry_run && is_accepting(appender) &&
-           srl_workspace_is_in_sync(workspace, appender->parts.shapes) &&
-           !lacks_key(appender, staged, 0, workspace->rows[0].is_delete);
+    if (staged->count != 1 || srl_staged_has_news(staged) || staged->dropped != NULL) {
+        return false;
+    }
+    if (appender->settings.is_dry_run) {
+        if (parts->delivery->phase != SRL_OPEN || !srl_workspace_slot_is_measured(slot) ||
+            !srl_workspace_is_in_sync(workspace, parts->shapes)) {
+            return false;
+        }
+        srl_workspace_slot_count_dry_row(slot);
+        srl_workspace_slot_release(slot);
+        return true;
+    }
+    if (!srl_monitor_latch(parts->monitor)) {
+        return false;
+    }
+    bool is_taken = is_accepting(appender) && srl_workspace_slot_is_measured(slot) &&
+                    srl_workspace_is_in_sync(workspace, parts->shapes) &&
+                    srl_buffer_add_plain(parts->buffer, workspace->rows);
+    if (is_taken) {
+        srl_workspace_pool_give_back_or_keep(&appender->workspaces, slot);
+    }
+    srl_monitor_unlatch(parts->monitor);
+    return is_taken;
 }
 
 srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, void *input,
@@ -368,23 +391,13 @@ srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, 
     if (slot == NULL) {
         return srl_fail_nomem(err);
     }
-    srl_workspace *workspace = slot->workspace;
-    srl_staged *staged = &workspace->staged;
-    stage_and_lock(appender, workspace, stage, input, 0);
-    if (is_plain_row(appender, workspace)) {
-        srload_status status =
-            srl_buffer_add(appender->parts.buffer, workspace->rows, &staged->problem);
-        if (status == SRLOAD_OK) {
-            srl_workspace_pool_give_back(&appender->workspaces, slot);
-            srl_monitor_unlock(appender->parts.monitor);
-            return SRLOAD_OK;
-        }
-        /* The general code waits for room, and reports any other failure as this row's. */
-        if (status == SRLOAD_ERR_FULL) {
-            srl_error_replace(&staged->problem, NULL);
-        } else {
-            *staged = (srl_staged){.problem = staged->problem, .status = status};
-        }
-    }
-    return make_passes(appender, slot, stage, input, &(size_t){0}, err);
+    stage_pass(slot->workspace, stage, input, 0);
+    return take_plain_row(appender, slot)
+               ? SRLOAD_OK
+               : make_passes(appender, slot, stage, input, &(size_t){0}, err);
+}
+
+uint64_t srl_appender_dry_row_count(const srl_appender *appender)
+{
+    return srl_workspace_pool_dry_row_count(&appender->workspaces);
 }

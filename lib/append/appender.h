@@ -56,6 +56,9 @@ srload_status srl_appender_append(srl_appender *appender, const srl_many_rows *r
 srload_status srl_appender_append_one(srl_appender *appender, srl_stage *stage, void *input,
                                       srload_error **err);
 
+/* The rows that dry_run has taken without the lock, which the reporter's counters lack. */
+uint64_t srl_appender_dry_row_count(const srl_appender *appender);
+
 /* ---- With the lock -------------------------------------------------------------------------- */
 
 /* Fails as an append would, if the sink is closed or halted. */

@@ -7,6 +7,8 @@ enum {
     BYTES_PER_FIELD = 256,        /* The readers and encoders need about this much for a field. */
 };
 
+const srl_staged srl_nothing_staged = {.max_count = SRL_RUN_ROWS_MAX};
+
 srl_workspace *srl_workspace_new(const srl_buffer *keyed_buffer)
 {
     srl_workspace *workspace = srl_alloc(1, sizeof *workspace);

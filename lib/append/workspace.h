@@ -44,6 +44,9 @@ typedef struct srl_staged {
     bool is_tombstone;   /* The event was a tombstone that needs no row. */
 } srl_staged;
 
+/* A pass begins with a copy of this, which compilers make faster than they clear the struct. */
+extern const srl_staged srl_nothing_staged;
+
 /* Whether staging may have changed the snapshot, so that the sink must be told. */
 static inline bool srl_staged_has_news(const srl_staged *staged)
 {

@@ -77,12 +77,22 @@ srl_workspace_slot *srl_workspace_pool_take_any(srl_workspace_pool *pool, srl_wo
         return NULL;
     }
     atomic_store_explicit(&slot->last_user, pthread_self(), memory_order_relaxed);
+    slot->streak = 0;
     if (slot->workspace == NULL &&
         (slot->workspace = srl_workspace_new(pool->keyed_buffer)) == NULL) {
         slot->is_taken = false;
         return NULL;
     }
     return slot;
+}
+
+uint64_t srl_workspace_pool_dry_row_count(const srl_workspace_pool *pool)
+{
+    uint64_t count = 0;
+    for (const srl_workspace_slot *slot = &pool->first; slot != NULL; slot = slot->next) {
+        count += slot->dry_row_count;
+    }
+    return count;
 }
 
 SRL_OUT_OF_LINE void srl_workspace_pool_charge(srl_workspace_pool *pool, srl_workspace_slot *slot)

@@ -12,6 +12,7 @@
 #include "append/workspace.h"
 
 #define SRL_CACHE_LINE_BYTES 64
+#define SRL_BUSY_STREAK 4096
 
 /* A slot lasts as long as its pool, so threads can walk the list without the lock. */
 typedef struct srl_workspace_slot {
@@ -24,12 +25,17 @@ typedef struct srl_workspace_slot {
     char padding[SRL_CACHE_LINE_BYTES];
 
     atomic_bool is_taken;
+    _Atomic pthread_t keeper; /* This thread has left the slot taken, for its next row; or 0. */
+    size_t streak;            /* The last user has appended so many single rows. */
     srl_workspace *workspace; /* It belongs to whoever has taken the slot, and may be NULL. */
 
-    /* The monitor guards the rest. */
+    /* Under dry_run its users count their rows here, so that threads write to nothing in common. */
+    _Atomic uint64_t dry_row_count;
+
+    /* The rest changes only under the monitor. */
     size_t charged_bytes;
-    size_t seen_growth_count; /* It was last measured when srl_buf_growth_count() was this. */
-    bool is_recalled;         /* The workspace must be freed as soon as its user is done with it. */
+    atomic_size_t seen_growth_count; /* srl_buf_growth_count() when it was last measured. */
+    bool is_recalled; /* The workspace must be freed as soon as its user is done with it. */
 } srl_workspace_slot;
 
 typedef struct srl_workspace_pool {
@@ -57,6 +63,15 @@ static inline bool srl_workspace_slot_try_take(srl_workspace_slot *slot)
     return !atomic_exchange_explicit(&slot->is_taken, true, memory_order_acquire);
 }
 
+static inline bool srl_workspace_slot_try_resume(srl_workspace_slot *slot, pthread_t self)
+{
+    if (atomic_load_explicit(&slot->keeper, memory_order_relaxed) != self) {
+        return false;
+    }
+    atomic_store_explicit(&slot->keeper, 0, memory_order_relaxed);
+    return true;
+}
+
 /* Takes a slot with a workspace, without the lock. Returns NULL without memory. */
 static inline srl_workspace_slot *srl_workspace_pool_take(srl_workspace_pool *pool)
 {
@@ -64,12 +79,33 @@ static inline srl_workspace_slot *srl_workspace_pool_take(srl_workspace_pool *po
     srl_workspace_slot *slot = &pool->first;
     do {
         if (atomic_load_explicit(&slot->last_user, memory_order_relaxed) == self &&
-            srl_workspace_slot_try_take(slot)) {
+            (srl_workspace_slot_try_resume(slot, self) || srl_workspace_slot_try_take(slot))) {
             return slot->workspace != NULL ? slot : srl_workspace_pool_take_any(pool, slot);
         }
     } while ((slot = slot->next) != NULL);
     return srl_workspace_pool_take_any(pool, NULL);
 }
+
+/* Whether the workspace is known to be no larger than it is counted, and is not recalled. */
+static inline bool srl_workspace_slot_is_measured(const srl_workspace_slot *slot)
+{
+    return atomic_load_explicit(&slot->seen_growth_count, memory_order_relaxed) ==
+           srl_buf_growth_count();
+}
+
+/* Gives back a slot that is measured. */
+static inline void srl_workspace_slot_release(srl_workspace_slot *slot)
+{
+    atomic_store_explicit(&slot->is_taken, false, memory_order_release);
+}
+
+static inline void srl_workspace_slot_count_dry_row(srl_workspace_slot *slot)
+{
+    uint64_t count = atomic_load_explicit(&slot->dry_row_count, memory_order_relaxed);
+    atomic_store_explicit(&slot->dry_row_count, count + 1, memory_order_relaxed);
+}
+
+uint64_t srl_workspace_pool_dry_row_count(const srl_workspace_pool *pool);
 
 /* The rest needs the lock. */
 
@@ -82,10 +118,24 @@ static inline void srl_workspace_slot_mark_unmeasured(srl_workspace_slot *slot)
 /* Gives a slot back. The pool may free its workspace, and the staged rows with it. */
 static inline void srl_workspace_pool_give_back(srl_workspace_pool *pool, srl_workspace_slot *slot)
 {
-    if (slot->seen_growth_count != srl_buf_growth_count()) {
+    if (!srl_workspace_slot_is_measured(slot)) {
         srl_workspace_pool_charge(pool, slot);
     }
-    atomic_store_explicit(&slot->is_taken, false, memory_order_release);
+    srl_workspace_slot_release(slot);
+}
+
+/*
+ * Gives back a slot that is measured, after a single row. A busy thread keeps the exempt one, which
+ * is never recalled, and so saves an atomic exchange for each row.
+ */
+static inline void srl_workspace_pool_give_back_or_keep(srl_workspace_pool *pool,
+                                                        srl_workspace_slot *slot)
+{
+    if (slot == &pool->first && slot->charged_bytes == 0 && ++slot->streak >= SRL_BUSY_STREAK) {
+        atomic_store_explicit(&slot->keeper, pthread_self(), memory_order_relaxed);
+    } else {
+        srl_workspace_slot_release(slot);
+    }
 }
 
 /* Gives the room of all workspaces to rows. `own` is the caller's slot, which keeps its rows. */

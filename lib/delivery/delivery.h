@@ -77,7 +77,7 @@ typedef struct srl_delivery {
     srl_delivery_settings settings;
     srl_delivery_parts parts;
 
-    srl_phase phase;
+    _Atomic srl_phase phase;          /* An append under dry_run reads it without the lock. */
     struct srl_work_item *work_items; /* There is one for each worker that is taking a turn. */
     srl_pace pace;
 

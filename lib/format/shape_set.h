@@ -22,7 +22,9 @@ typedef struct srl_new_shapes {
 
 typedef struct srl_shape_set {
     srl_shape *first; /* The shape of open. Its columns are the ones that the host knows. */
-    uint64_t version; /* It grows with every change to the set. */
+
+    /* It grows with every change to the set. Under dry_run it is read without the lock. */
+    _Atomic uint64_t version;
 
     /* New rows take these two, which are borrowed from `held`: both compact, or both full. */
     srl_shape *current; /* It has the columns of the first, with the table's present types. */

@@ -315,6 +315,41 @@ START_TEST(only_a_large_call_has_helpers_and_they_block_signals)
 }
 END_TEST
 
+static void *append_each_row(void *sink)
+{
+    for (int k = 0; k < ROW_COUNT; k++) {
+        require(srload_sink_append_row(sink, values[k], 2, NULL) == SRLOAD_OK, "row %d", k);
+    }
+    return NULL;
+}
+
+/* The first thread has kept its workspace by the time that the others come. */
+START_TEST(single_rows_of_busy_threads_are_all_counted)
+{
+    draw_rows(1, 0);
+    srload_sink *sink = open_with(_i == 0 ? "dry_run=true" : "batch_max_rows=7001");
+    pthread_t threads[3];
+
+    append_each_row(sink);
+    for (int i = 0; i < COUNT(threads); i++) {
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, append_each_row, sink), 0);
+    }
+    append_each_row(sink);
+    for (int i = 0; i < COUNT(threads); i++) {
+        pthread_join(threads[i], NULL);
+    }
+
+    assert_ok(srload_sink_close(sink, -1, ERR));
+    assert_status(srload_sink_append_row(sink, values[0], 2, ERR), SRLOAD_ERR_CLOSED);
+    uint64_t appended, ended;
+    assert_ok(srload_sink_stat(sink, "rows_appended", &appended, ERR));
+    assert_ok(srload_sink_stat(sink, _i == 0 ? "rows_filtered" : "rows_loaded", &ended, ERR));
+    ck_assert_uint_eq(appended, (COUNT(threads) + 2) * ROW_COUNT);
+    ck_assert_uint_eq(ended, appended);
+    srload_sink_free(sink);
+}
+END_TEST
+
 START_TEST(objects_or_sizes_that_are_null_take_nothing)
 {
     srload_sink *sink = open_with("name=nulls");
@@ -346,6 +381,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_failed_allocation_on_any_thread_loses_and_repeats_no_row, 0,
                         COUNT(forms));
     tcase_add_test(tests, only_a_large_call_has_helpers_and_they_block_signals);
+    tcase_add_loop_test(tests, single_rows_of_busy_threads_are_all_counted, 0, 2);
     tcase_add_test(tests, objects_or_sizes_that_are_null_take_nothing);
     suite_add_tcase(suite, tests);
     return suite;
