@@ -21,6 +21,19 @@ static const srl_option *option_at(size_t index)
     return NULL;
 }
 
+static const srl_option *find_option(const char *key)
+{
+    const srl_option_table *table;
+    for (size_t i = 0; (table = srl_option_table_at(i)) != NULL; i++) {
+        for (size_t j = 0; j < table->count; j++) {
+            if (srl_option_matches(&table->options[j], key)) {
+                return &table->options[j];
+            }
+        }
+    }
+    return NULL;
+}
+
 const char *srload_option_name(size_t index)
 {
     const srl_option *option = option_at(index);
@@ -69,13 +82,13 @@ srload_status srload_config_set(srload_config *config, const char *key, const ch
     if (config == NULL || key == NULL || value == NULL) {
         return srl_bad_argument(err, "the config, the key or the value is NULL");
     }
+    const srl_option *option = find_option(key);
+    if (option != NULL) {
+        SRL_TRY(srl_option_parse(option, value, NULL, err));
+        return srl_config_put(config, key, value, err);
+    }
     srl_nearest nearest = {.word = key};
-    const srl_option *option;
     for (size_t i = 0; (option = option_at(i)) != NULL; i++) {
-        if (srl_option_matches(option, key)) {
-            SRL_TRY(srl_option_parse(option, value, NULL, err));
-            return srl_config_put(config, key, value, err);
-        }
         srl_nearest_consider(&nearest, option->key);
     }
     bool is_family = nearest.best != NULL && nearest.best[strlen(nearest.best) - 1] == '.';
