@@ -121,7 +121,7 @@ class Batches(Case):
         self.assert_same_as_alone(random_json_lines, RUNS // 4)
 
     def test_cells_and_lines_of_a_large_file(self):
-        """It has more rows and doubled quotes than a batch holds, and marks at every offset."""
+        """It has more rows than a batch holds, and marks at every offset."""
         chance = random.Random(1)
         texts = [
             "".join(chance.choices('ab茶,"\r\n', (20, 20, 5, 1, 1, 1, 1), k=1 + size % 150))
@@ -137,3 +137,9 @@ class Batches(Case):
         self.assertTrue([json.loads(line) for line in out.splitlines()] == rows)
         self.assertRegex(messages[0].decode(), f"^f:{len(content.splitlines()) + 1}: column `id`")
         self.assertEqual(bad, b"id,v\nx,a\n")
+
+    def test_dates_that_grow_as_they_are_rewritten(self):
+        days = [f"{1900 + i % 997}-{1 + i % 12:02}-{1 + i % 28:02}" for i in range(300_000)]
+        content = "\n".join(["day", *days]).replace("-", "")
+        out = self.outcome(content, [], "day DATE")[1]
+        self.assertTrue(out.decode().split() == [f'{{"day":"{day}"}}' for day in days])

@@ -94,7 +94,9 @@ class Layouts(Table):
         self.assert_stops(content, "f:1: this may be a row", "--ignore-unknown")
 
     def test_bad_headers(self):
-        self.assert_stops('// Shop\n{"id":1,"item":"tea"}', "f:1: found no header .* --format")
+        commented = '// Shop\n{"id":1,"item":"tea"}'
+        self.assert_stops(commented, "f:1: this line is neither a header nor JSON.* --format json")
+        self.assert_loads(commented, [[1, "tea", None]], "--format=json", "--max-bad-rows=1")
         self.assert_stops("id,item,ITEM\n1,a,b\n", 'f:1: .*"ITEM" twice, as cells 2 and 3')
         self.assert_stops("id,item,prize\n1,a,2\n", 'f:1: .*"prize".*--ignore-unknown')
         self.assert_stops(",id,item,price\n0,1,a,2\n", "f:2: cell 1 has no name.*--ignore-unknown")

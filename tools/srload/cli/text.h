@@ -47,12 +47,19 @@ static inline bool span_equals_any_case(span text, const char *word)
     return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
 }
 
+static inline int to_lower(char byte)
+{
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
 /* Removes `prefix`, in any ASCII case, from the front of `text` if it is there. */
 static inline bool span_skip_prefix(span *text, const char *prefix)
 {
-    size_t size = strlen(prefix);
-    if (text->size < size || strncasecmp(text->data, prefix, size) != 0) {
-        return false;
+    size_t size = 0;
+    for (; prefix[size] != '\0'; size++) {
+        if (size == text->size || to_lower(text->data[size]) != to_lower(prefix[size])) {
+            return false;
+        }
     }
     *text = (span){text->data + size, text->size - size};
     return true;

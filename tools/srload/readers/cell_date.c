@@ -3,7 +3,6 @@
  * goes to the library unchanged.
  */
 #include <ctype.h>
-#include <stdio.h>
 
 #include "readers/cell.h"
 
@@ -115,14 +114,22 @@ static bool is_time_character(char byte)
     return is_digit(byte) || byte == ':' || byte == '.';
 }
 
-/* Writes what follows the date. Only the hour can need a change. */
-static bool write_time(span text, char *out, size_t capacity)
+/* Writes a number below 100, and returns the end. */
+static char *write_two_digits(char *out, int number)
+{
+    out[0] = (char)('0' + number / 10);
+    out[1] = (char)('0' + number % 10);
+    return out + 2;
+}
+
+/* Writes what follows the date, and returns the end or NULL. Only the hour can need a change. */
+static char *write_time(span text, char *out, size_t capacity)
 {
     if (text.size == 0) {
-        return true;
+        return out;
     }
     if (!TAKE_ANY(&text, ", ", "  ", " ", "T")) {
-        return false;
+        return NULL;
     }
     part hour = take_digits(&text);
     span clock = {text.data, 0};
@@ -135,16 +142,20 @@ static bool write_time(span text, char *out, size_t capacity)
     bool is_pm = span_skip_prefix(&rest, "PM");
     if (is_pm || span_skip_prefix(&rest, "AM")) {
         if (hour.number < 1 || hour.number > 12) {
-            return false;
+            return NULL;
         }
         hour.number = hour.number % 12 + (is_pm ? 12 : 0);
         zone = rest;
     }
     zone = span_equals_any_case(zone, " UTC") ? span_of("Z") : zone;
-    return hour.digit_count >= 1 && hour.digit_count <= 2 && clock.size > 0 &&
-           memchr(zone.data, '\0', zone.size) == NULL &&
-           snprintf(out, capacity, " %02d%.*s%.*s", hour.number, (int)clock.size, clock.data,
-                    (int)zone.size, zone.data) < (int)capacity;
+    if (hour.digit_count < 1 || hour.digit_count > 2 || clock.size == 0 ||
+        memchr(zone.data, '\0', zone.size) != NULL ||
+        strlen(" HH") + clock.size + zone.size >= capacity) {
+        return NULL;
+    }
+    *out++ = ' ';
+    out = mempcpy(write_two_digits(out, hour.number), clock.data, clock.size);
+    return mempcpy(out, zone.data, zone.size);
 }
 
 const char *normalize_date(span *text, char *buffer, date_order order)
@@ -160,10 +171,15 @@ const char *normalize_date(span *text, char *buffer, date_order order)
         found.day.digit_count > 2) {
         return problem;
     }
-    int size =
-        sprintf(buffer, "%04d-%02d-%02d", found.year.number, found.month.number, found.day.number);
-    if (write_time(rest, buffer + size, CELL_BUFFER_BYTES - (size_t)size)) {
-        *text = span_of(buffer);
+    char *out = write_two_digits(buffer, found.year.number / 100);
+    out = write_two_digits(out, found.year.number % 100);
+    *out++ = '-';
+    out = write_two_digits(out, found.month.number);
+    *out++ = '-';
+    out = write_two_digits(out, found.day.number);
+    out = write_time(rest, out, CELL_BUFFER_BYTES - (size_t)(out - buffer));
+    if (out != NULL) {
+        *text = span_between(buffer, out);
     }
     return NULL;
 }

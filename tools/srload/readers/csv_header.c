@@ -1,6 +1,5 @@
 #include "readers/csv_header.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,34 +28,6 @@ typedef struct candidate {
     char separator;
     size_t known_count, unknown_count;
 } candidate;
-
-/* Compares a header's name with a column's, so that "Order Id" matches order_id. */
-static bool matches_column(span name, const char *column)
-{
-    size_t i = 0;
-    while (i < name.size && column[i] != '\0' &&
-           (tolower((unsigned char)name.data[i]) == tolower((unsigned char)column[i]) ||
-            (name.data[i] == ' ' && column[i] == '_'))) {
-        i++;
-    }
-    return i == name.size && column[i] == '\0';
-}
-
-static size_t target_of(const srload_sink *sink, span name)
-{
-    name = span_trim(name);
-    size_t target = name.size == 0                       ? TARGET_UNNAMED
-                    : span_equals_any_case(name, "__op") ? TARGET_OP
-                                                         : TARGET_UNKNOWN;
-    const char *column;
-    for (size_t i = 0; (column = srload_sink_column_name(sink, i)) != NULL; i++) {
-        if (matches_column(name, column) &&
-            (target == TARGET_UNKNOWN || span_equals_any_case(name, column))) {
-            target = i;
-        }
-    }
-    return target;
-}
 
 /* Returns the offset at which the line at `offset` ends, or 0 if there is no such line. */
 static size_t line_after(input *in, size_t offset)
@@ -93,7 +64,7 @@ static candidate score_line(const search *self, size_t offset, char separator)
     size_t count = split(self, offset, separator) ? self->row->count : 0;
     bool has_column = false;
     for (size_t i = 0; i < count; i++) {
-        size_t target = target_of(self->sink, self->row->cells[i].text);
+        size_t target = csv_target_of(self->sink, self->row->cells[i].text, i);
         line.unknown_count += target == TARGET_UNKNOWN;
         line.known_count += target != TARGET_UNKNOWN && target != TARGET_UNNAMED;
         has_column |= target < srload_sink_column_count(self->sink);
@@ -178,7 +149,7 @@ static bool match_cell(const search *self, size_t index)
 {
     size_t *targets = self->header->targets;
     span name = span_trim(self->row->cells[index].text);
-    size_t target = targets[index] = target_of(self->sink, name);
+    size_t target = targets[index] = csv_target_of(self->sink, name, index);
     if (target == TARGET_UNKNOWN && !self->rules->ignores_unknown_names) {
         input_fail(self->in, EXIT_BAD_INPUT,
                    "the header has \"%.*s\", which is none of the columns that are loaded; "
@@ -240,15 +211,22 @@ static void save_preamble(const search *self, span text)
     self->header->text = span_between(start, end);
 }
 
-static void record_first_bytes(csv_header *header, const srload_sink *sink)
+/* JSON Lines below a comment or a fence are taken for CSV, which the message should then say. */
+static void fail_without_header(const search *self)
 {
-    for (const char *byte = " \t\r\n\xC2_"; *byte != '\0'; byte++) {
-        header->may_start_name[(unsigned char)*byte] = true;
-    }
-    const char *column;
-    for (size_t i = 0; (column = srload_sink_column_name(sink, i)) != NULL; i++) {
-        header->may_start_name[tolower((unsigned char)column[0])] = true;
-        header->may_start_name[toupper((unsigned char)column[0])] = true;
+    input *in = self->in;
+    size_t offset = line_after(in, 0);
+    span second_line = span_between(in->at + offset, in->end);
+    if (self->rules->format == FORMAT_BY_CONTENT && span_skip_prefix(&second_line, "{\"")) {
+        input_fail(
+            in, EXIT_BAD_INPUT,
+            "this line is neither a header nor JSON, but the next is JSON; remove it, or pass "
+            "--format json to have it refused as a bad row");
+    } else {
+        input_fail(in, EXIT_BAD_INPUT,
+                   "found no header that names a column such as `%s`; for a file without one, pass "
+                   "--header none, and see also --separator and --format",
+                   srload_sink_column_name(self->sink, 0));
     }
 }
 
@@ -257,10 +235,7 @@ static bool read_names(const search *self)
     csv_header *header = self->header;
     candidate best = find_header(self);
     if (best.known_count == 0) {
-        input_fail(self->in, EXIT_BAD_INPUT,
-                   "found no header that names a column such as `%s`; for a file without one, pass "
-                   "--header none, and see also --separator and --format",
-                   srload_sink_column_name(self->sink, 0));
+        fail_without_header(self);
         return false;
     }
     if (!skip_title(self, best) || !split(self, 0, best.separator)) {
@@ -272,7 +247,7 @@ static bool read_names(const search *self)
         }
     }
     warn_of_missing_columns(self);
-    record_first_bytes(header, self->sink);
+    csv_initials_fill(&header->initials, self->sink);
     header->known_count = best.known_count;
     header->is_spaced = csv_row_is_spaced(self->row);
     save_preamble(self, self->row->text);
@@ -352,34 +327,18 @@ bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
            (base->rules->header_line == 0 ? use_columns_in_order(&self) : read_names(&self));
 }
 
-static bool names_target(const csv_row *row, const srload_sink *sink, size_t target)
-{
-    const char *column = target == TARGET_OP ? "__op" : srload_sink_column_name(sink, target);
-    for (size_t i = 0; i < row->count; i++) {
-        if (matches_column(span_trim(row->cells[i].text), column)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const srload_sink *sink)
 {
     if (header->known_count < 2) { /* One word may well be a value. */
         return span_equals(row->text, header->text);
     }
-    /* The first bytes of a few cells nearly always show that too few of them are names. */
-    for (size_t i = 0, left_count = row->count; i < row->count; i++) {
-        span text = row->cells[i].text;
-        left_count -= text.size == 0 || !header->may_start_name[(unsigned char)text.data[0]];
-        if (left_count < header->known_count) {
-            return false;
-        }
+    if (!csv_may_have_names(&header->initials, row, header->known_count)) {
+        return false;
     }
     for (size_t i = 0; i < header->count; i++) {
         size_t target = header->targets[i];
         if (target != TARGET_UNKNOWN && target != TARGET_UNNAMED &&
-            !names_target(row, sink, target)) {
+            !csv_names_target(row, sink, target)) {
             return false;
         }
     }

@@ -2,13 +2,8 @@
 #ifndef READERS_CSV_HEADER_H
 #define READERS_CSV_HEADER_H
 
-#include "readers/csv_row.h"
+#include "readers/csv_names.h"
 #include "readers/reader.h"
-
-/* A cell's target is the index of the column that it fills, or one of these. */
-#define TARGET_OP SIZE_MAX
-#define TARGET_UNKNOWN (SIZE_MAX - 1)
-#define TARGET_UNNAMED (SIZE_MAX - 2)
 
 typedef struct csv_header {
     char *lines;    /* A file of such rows must begin with these lines. */
@@ -17,7 +12,7 @@ typedef struct csv_header {
     size_t count;
     /* This many cells name a column. It is 0 if the file has no header. */
     size_t known_count;
-    bool may_start_name[UCHAR_MAX + 1]; /* A cell that names a target starts with such a byte. */
+    csv_initials initials;
     size_t targets[CSV_CELLS_MAX];
 } csv_header;
 
