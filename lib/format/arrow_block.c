@@ -85,7 +85,7 @@ void srl_arrow_fill_block(srl_row_block *block, srl_encoder *encoder, srl_arrow_
                           int64_t first, size_t count)
 {
     int64_t slot = reader->batch.array->offset + first;
-    srl_row_set all = UINT64_MAX >> (SRL_BLOCK_ROWS_MAX - count);
+    srl_row_set all = srl_row_set_below(count);
     srl_row_block_reset(block);
     block->left_out = all & ~srl_arrow_valid_bits(&reader->batch, slot, count);
     for (size_t i = 0; i < block->format->fast_path.count && (all & ~block->left_out) != 0; i++) {

@@ -15,7 +15,7 @@ typedef enum srl_conversion {
     SRL_WRITE_INTEGER_AS_REAL,
     SRL_WRITE_SCALED,
     SRL_WRITE_REAL_AS_DECIMAL,
-    SRL_WRITE_DATE,
+    SRL_WRITE_DATE, /* This one and those after it are for times. */
     SRL_WRITE_DATETIME,
     SRL_WRITE_INSTANT,
 } srl_conversion;
@@ -23,7 +23,7 @@ typedef enum srl_conversion {
 typedef struct srl_number_column {
     const int64_t *numbers; /* A real is given by its bits. */
     size_t count;
-    int scale; /* This is for SRL_WRITE_SCALED. */
+    int scale; /* It is 0 unless the numbers are decimals. */
     const srl_fast_field *field;
     srl_recent_time *recent;
     srl_block_column out;

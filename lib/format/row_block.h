@@ -18,6 +18,12 @@ static inline srl_row_set srl_row_set_of(size_t row)
     return (srl_row_set)1 << row;
 }
 
+/* Returns the first `count` rows, which is at least one. */
+static inline srl_row_set srl_row_set_below(size_t count)
+{
+    return UINT64_MAX >> (SRL_BLOCK_ROWS_MAX - count);
+}
+
 /* These return the first row of a set that is not empty. The second also removes it. */
 static inline size_t srl_row_set_first(srl_row_set rows)
 {

@@ -90,16 +90,22 @@ SRL_LANES SRL_INLINE srl_lanes srl_lanes_divide_small(srl_lanes *numbers, uint32
     return quotient;
 }
 
+/* Multiplies each 16 bits. Without the mask, GCC would make a slower chain of shifts and sums. */
+SRL_LANES SRL_INLINE srl_lanes srl_lanes_times_shorts(__m512i shorts, int16_t factor)
+{
+    return (srl_lanes)_mm512_maskz_mullo_epi16(UINT32_MAX, shorts, _mm512_set1_epi16(factor));
+}
+
 /* This is srl_eight_digits() for each lane. */
 SRL_LANES SRL_INLINE srl_lanes srl_lanes_eight_digits(srl_lanes numbers)
 {
-    typedef uint16_t shorts __attribute__((vector_size(64)));
     srl_lanes first_four = srl_lanes_divide_small(&numbers, 10000);
-    shorts fours = (shorts)(first_four | numbers << 32);
-    shorts hundreds = (shorts)_mm512_mulhi_epu16((__m512i)fours, _mm512_set1_epi16(5243)) >> 3;
-    shorts twos = hundreds | (shorts)((srl_lanes)(fours - 100 * hundreds) << 16);
-    shorts tens = (shorts)_mm512_mulhi_epu16((__m512i)twos, _mm512_set1_epi16(6554));
-    return (srl_lanes)(tens | (twos - 10 * tens) << 8);
+    srl_lanes fours = first_four | numbers << 32;
+    __m512i hundreds =
+        _mm512_srli_epi16(_mm512_mulhi_epu16((__m512i)fours, _mm512_set1_epi16(5243)), 3);
+    srl_lanes twos = (srl_lanes)hundreds | (fours - srl_lanes_times_shorts(hundreds, 100)) << 16;
+    __m512i tens = _mm512_mulhi_epu16((__m512i)twos, _mm512_set1_epi16(6554));
+    return (twos << 8) - srl_lanes_times_shorts(tens, (10 << 8) - 1);
 }
 
 /* Returns a bit for each of a lane's bytes that is not 0. */
