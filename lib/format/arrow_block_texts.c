@@ -12,7 +12,7 @@
 enum {
     MOVE_BYTES = sizeof(srl_block_field),
     GATHERED_TEXT_MAX = 4 * MOVE_BYTES, /* A longer text is worth a check of its own. */
-    PREFETCH_BYTES = 1024,
+    PREFETCH_BYTES = 4096,
 };
 
 /* Where the texts of a slice are. For a dictionary-encoded column, they are in the dictionary. */
@@ -32,6 +32,15 @@ SRL_INLINE bool find_text(const text_source *source, size_t row, srl_arrow_span 
                : srl_arrow_find_by_offsets(&source->bytes, source->width, slot, found);
 }
 
+/* What follows a long text is likely the next one, which can be fetched while this is checked. */
+SRL_INLINE void prefetch_beyond(srl_arrow_span text)
+{
+    size_t end = SRL_MIN(text.bytes.size + PREFETCH_BYTES, text.readable_size);
+    for (size_t at = PREFETCH_BYTES; at < SRL_MIN(end, 2 * PREFETCH_BYTES); at += 64) {
+        __builtin_prefetch(text.bytes.data + at);
+    }
+}
+
 /* Returns those of the rows whose text is not UTF-8, or has a byte that cannot stand for itself. */
 SRL_OUT_OF_LINE static srl_row_set check_each(const srl_arrow_slice *slice,
                                               const text_source *source, srl_row_set rows)
@@ -40,8 +49,11 @@ SRL_OUT_OF_LINE static srl_row_set check_each(const srl_arrow_slice *slice,
     while (rows != 0) {
         size_t row = srl_row_set_pop(&rows);
         srl_arrow_span found;
-        if (!find_text(source, row, &found) ||
-            !srl_is_plain_utf8(found.bytes, slice->field->stops)) {
+        bool is_found = find_text(source, row, &found);
+        if (is_found) {
+            prefetch_beyond(found);
+        }
+        if (!is_found || !srl_is_plain_utf8(found.bytes, slice->field->stops)) {
             declined |= srl_row_set_of(row);
         }
     }
@@ -73,7 +85,6 @@ SRL_INLINE srl_row_set put_as_text(const srl_arrow_slice *slice, const text_sour
             continue;
         }
         srl_span text = found.bytes;
-        __builtin_prefetch(text.data + SRL_MIN(found.readable_size, PREFETCH_BYTES));
         if (text.size <= held_max && found.readable_size >= MOVE_BYTES) {
             char moved[MOVE_BYTES];
             memcpy(moved, text.data, sizeof moved);
@@ -88,6 +99,7 @@ SRL_INLINE srl_row_set put_as_text(const srl_arrow_slice *slice, const text_sour
             srl_block_field_borrow(out, text);
             continue;
         }
+        __builtin_prefetch(text.data + SRL_MIN(found.readable_size, PREFETCH_BYTES / 4));
         may_split_character |= (text.size > 0) & ((text.data[0] & 0xC0) == 0x80);
         end += text.size;
     }

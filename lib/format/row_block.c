@@ -103,10 +103,10 @@ void srl_row_block_put_value(srl_row_block *block, srl_encoder *encoder, const s
 
 /* `*spare` is the room that is left for long fields. Returns NULL if this one needs more. */
 static inline char *join_long_field(const srl_row_block *block, const srl_block_field *field,
-                                    char *out, size_t *spare, bool is_json)
+                                    char *out, size_t *spare)
 {
     srl_span text;
-    bool is_quoted = is_json && field->size == SRL_BLOCK_BORROWED;
+    bool is_quoted = block->format->fast_path.syntax.is_json && field->size == SRL_BLOCK_BORROWED;
     if (field->size == SRL_BLOCK_BORROWED) {
         memcpy(&text, field->text, sizeof text);
     } else {
@@ -125,58 +125,57 @@ static inline char *join_long_field(const srl_row_block *block, const srl_block_
 }
 
 /* With `is_separated`, one separator byte stands between the fields, in place of their prefixes. */
-static inline __attribute__((always_inline)) char *
-join_fields(const srl_row_block *block, size_t row, char *out, size_t spare, bool is_separated)
+SRL_INLINE size_t join(const srl_row_block *block, size_t first, size_t count, char *out,
+                       size_t room, uint32_t *sizes, bool is_separated)
 {
+    /* No write to `out` can change these copies, so they stay in registers. */
     const srl_fast_path *fast = &block->format->fast_path;
-    const srl_fast_field *plan = fast->fields;
-    const srl_block_field *field = block->fields + row * block->stride;
-    char separator = is_separated ? fast->syntax.separator.data[0] : '\0';
-    for (const srl_block_field *end = field + fast->count; field < end; field++, plan++) {
-        size_t size = field->size;
-        if (!is_separated) {
-            out = srl_write_affix(out, &plan->prefix);
+    const srl_span row_end = block->format->row_end;
+    const size_t field_count = fast->count;
+    const size_t row_room = block->room_bytes;
+    const bool has_ending = fast->ending.text.size > 0;
+    const char separator = is_separated ? fast->syntax.separator.data[0] : '\0';
+
+    const srl_block_field *field = block->fields + first * block->stride;
+    size_t joined = 0;
+    for (; joined < count && room >= row_room; joined++, field += SRL_BLOCK_PADDING_FIELDS) {
+        const char *start = out;
+        const srl_fast_field *plan = fast->fields;
+        size_t spare = room - row_room;
+        for (const srl_block_field *end = field + field_count; field < end; field++, plan++) {
+            size_t size = field->size;
+            out = is_separated ? out : srl_write_affix(out, &plan->prefix);
+            if (__builtin_expect(size <= sizeof field->text, true)) {
+                memcpy(out, field, sizeof *field);
+                out += size;
+            } else if ((out = join_long_field(block, field, out, &spare)) == NULL) {
+                return joined;
+            }
+            if (is_separated) {
+                *out++ = separator;
+            }
         }
-        if (__builtin_expect(size <= sizeof field->text, true)) {
-            memcpy(out, field, sizeof *field);
-            out += size;
-        } else if ((out = join_long_field(block, field, out, &spare,
-                                          !is_separated && fast->syntax.is_json)) == NULL) {
-            return NULL;
+        out = has_ending ? srl_write_affix(out - is_separated, &fast->ending) : out - is_separated;
+        if (row_end.size == 1) {
+            *out++ = row_end.data[0];
+        } else {
+            out = mempcpy(out, row_end.data, row_end.size);
         }
-        if (is_separated) {
-            *out++ = separator;
-        }
+        sizes[joined] = (uint32_t)(out - start);
+        room -= (size_t)(out - start);
     }
-    return srl_write_affix(out - is_separated, &fast->ending);
+    return joined;
 }
 
 size_t srl_row_block_join(const srl_row_block *block, size_t first, size_t count, char *out,
                           size_t room, uint32_t *sizes)
 {
     const srl_fast_path *fast = &block->format->fast_path;
-    srl_span row_end = block->format->row_end;
-    bool is_separated = !fast->syntax.is_json && fast->syntax.separator.size == 1 &&
-                        fast->fields[0].prefix.text.size == 0;
     srl_row_set left_out = block->left_out >> first;
     count = left_out != 0 ? SRL_MIN(count, srl_row_set_first(left_out)) : count;
     room = SRL_MIN(room, block->format->row_max_bytes);
-    size_t joined = 0;
-    for (; joined < count && room >= block->room_bytes; joined++) {
-        size_t spare = room - block->room_bytes;
-        char *end = is_separated ? join_fields(block, first + joined, out, spare, true)
-                                 : join_fields(block, first + joined, out, spare, false);
-        if (end == NULL) {
-            break;
-        }
-        if (row_end.size == 1) {
-            *end++ = row_end.data[0];
-        } else {
-            end = mempcpy(end, row_end.data, row_end.size);
-        }
-        sizes[joined] = (uint32_t)(end - out);
-        room -= (size_t)(end - out);
-        out = end;
-    }
-    return joined;
+    bool is_separated = !fast->syntax.is_json && fast->syntax.separator.size == 1 &&
+                        fast->fields[0].prefix.text.size == 0;
+    return is_separated ? join(block, first, count, out, room, sizes, true)
+                        : join(block, first, count, out, room, sizes, false);
 }

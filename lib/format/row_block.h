@@ -119,7 +119,9 @@ static inline bool srl_block_field_end(srl_block_field *field, char *end, bool i
 /* Makes the field a text that needs no escapes, and that stays in place until the row is joined. */
 static inline void srl_block_field_borrow(srl_block_field *field, srl_span text)
 {
-    memcpy(field->text, &text, sizeof text);
+    /* A copy of the whole span would go through the stack, and wait there for its two halves. */
+    memcpy(field->text + offsetof(srl_span, data), &text.data, sizeof text.data);
+    memcpy(field->text + offsetof(srl_span, size), &text.size, sizeof text.size);
     field->size = SRL_BLOCK_BORROWED;
 }
 

@@ -8,6 +8,7 @@
 static inline void widen_as(int64_t *out, const void *data, int64_t slot, size_t count,
                             int64_t width, bool is_signed)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         out[i] = is_signed ? srl_arrow_int(data, width, slot + (int64_t)i)
                            : (int64_t)srl_arrow_uint(data, width, slot + (int64_t)i);
