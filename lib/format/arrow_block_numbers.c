@@ -120,5 +120,11 @@ srl_row_set srl_arrow_put_numbers(const srl_arrow_slice *slice)
     srl_arrow_numbers numbers;
     srl_row_set rows =
         slice->valid & srl_arrow_read_numbers(slice->column, slice->slot, slice->count, &numbers);
+    srl_fast_kind kind = slice->field->kind;
+    if (rows != 0 && kind == SRL_FAST_DATE) {
+        rows &= srl_arrow_narrow_numbers(&numbers, slice->count, SRLOAD_KIND_DATE);
+    } else if (rows != 0 && (kind == SRL_FAST_INTEGER || kind == SRL_FAST_FLAG)) {
+        rows &= srl_arrow_narrow_numbers(&numbers, slice->count, SRLOAD_KIND_INT);
+    }
     return (slice->valid & ~rows) | (rows != 0 ? put_by_kinds(slice, &numbers, rows) : 0);
 }

@@ -84,6 +84,9 @@ static bool read_parameters(srl_arrow_column *column, const char *at)
 static srload_status read_format(srl_arrow_column *column, const char *format, srload_error **err)
 {
     for (size_t i = 0; i < SRL_COUNT(types); i++) {
+        if (format[0] != types[i].format[0]) {
+            continue;
+        }
         size_t size = strlen(types[i].format);
         bool has_more = types[i].format[size - 1] == ':';
         if (strncmp(format, types[i].format, size + !has_more) == 0) {

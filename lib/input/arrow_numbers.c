@@ -68,8 +68,8 @@ static uint64_t read_reals(int64_t *out, const srl_arrow_column *column, int64_t
     return 0;
 }
 
-static inline uint64_t narrow(int64_t *out, const void *data, int64_t slot, size_t count,
-                              int64_t word_count)
+static inline uint64_t keep_low_words(int64_t *out, const void *data, int64_t slot, size_t count,
+                                      int64_t word_count)
 {
     uint64_t too_large = 0;
     for (size_t i = 0; i < count; i++) {
@@ -90,8 +90,8 @@ static uint64_t read_decimals(int64_t *out, const srl_arrow_column *column, int6
 {
     const void *data = column->array->buffers[1];
     if (column->width > (int64_t)sizeof *out) {
-        return column->width == 2 * sizeof *out ? narrow(out, data, slot, count, 2)
-                                                : narrow(out, data, slot, count, 4);
+        return column->width == 2 * sizeof *out ? keep_low_words(out, data, slot, count, 2)
+                                                : keep_low_words(out, data, slot, count, 4);
     }
     widen(out, column, slot, count, true);
     return 0;
@@ -153,4 +153,34 @@ uint64_t srl_arrow_read_numbers(const srl_arrow_column *column, int64_t slot, si
     default:
         return 0;
     }
+}
+
+/* Takes whole doubles below 2^53. It works on their bits, which no mode of the thread can change.
+ */
+static uint64_t truncate_exactly(int64_t *numbers, size_t count)
+{
+    const uint64_t hidden_bit = UINT64_C(1) << 52;
+    uint64_t inexact = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = (uint64_t)numbers[i];
+        uint64_t fraction_bits = 1075 - (bits << 1 >> 53);
+        uint64_t significand = bits != 0 ? bits % hidden_bit + hidden_bit : 0;
+        uint64_t whole = fraction_bits <= 52 ? significand >> fraction_bits : 0;
+        inexact |= (uint64_t)(whole << fraction_bits % 64 != significand) << i;
+        numbers[i] = numbers[i] < 0 ? -(int64_t)whole : (int64_t)whole;
+    }
+    return inexact;
+}
+
+uint64_t srl_arrow_narrow_numbers(srl_arrow_numbers *numbers, size_t count, srload_kind kind)
+{
+    if (numbers->kind == SRLOAD_KIND_DATETIME && kind == SRLOAD_KIND_DATE) {
+        numbers->kind = kind;
+        return ~divide_exactly(numbers->numbers, count, SRL_MICROS_PER_DAY);
+    }
+    if (numbers->kind == SRLOAD_KIND_DOUBLE && kind == SRLOAD_KIND_INT) {
+        numbers->kind = kind;
+        return ~truncate_exactly(numbers->numbers, count);
+    }
+    return UINT64_MAX;
 }

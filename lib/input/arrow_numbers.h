@@ -23,4 +23,11 @@ typedef struct srl_arrow_numbers {
 uint64_t srl_arrow_read_numbers(const srl_arrow_column *column, int64_t slot, size_t count,
                                 srl_arrow_numbers *out);
 
+/*
+ * Makes the first `count` numbers values of a narrower kind, where that loses nothing: times at
+ * midnight become dates, and whole doubles become integers. pandas keeps its dates, and integers
+ * among which one is missing, in those wider kinds. Returns a bit for each that has a number still.
+ */
+uint64_t srl_arrow_narrow_numbers(srl_arrow_numbers *numbers, size_t count, srload_kind kind);
+
 #endif

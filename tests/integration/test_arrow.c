@@ -254,6 +254,46 @@ START_TEST(a_copy_with_another_offset_goes_on_after_a_refusal)
 }
 END_TEST
 
+/* Some rows are too large for a block: a few that stand alone, and many that follow each other. */
+static int size_of_text(int row)
+{
+    return row % 293 == 7 || (row >= 100 && row < 180) ? 20000 : row % 150;
+}
+
+START_TEST(rows_that_a_block_cannot_take_keep_their_places)
+{
+    enum {
+        ROWS = 1600,
+        BAD_ROW = 1555
+    };
+    static int32_t offsets[ROWS + 1];
+    static char letters[2 << 20];
+    for (int i = 0; i < ROWS; i++) {
+        memset(letters + offsets[i], i % 31 == 0 ? '"' : 'a' + i % 26, size_of_text(i));
+        offsets[i + 1] = offsets[i] + size_of_text(i);
+    }
+    letters[offsets[BAD_ROW]] = '\xFF';
+    run_sql("CREATE TABLE texts (k INT NOT NULL, v STRING) DUPLICATE KEY (k)");
+    srload_sink *sink = open_sink("texts", _i % 2 == 0 ? "format=csv" : "format=json",
+                                  _i < 2 ? "encode_threads=1" : "encode_threads=3");
+
+    assert_error(append_batch(sink, batch_of("v", PART("u", ROWS, NULL, offsets, letters), 0)),
+                 SRLOAD_ERR_ROW, "invalid_utf8");
+
+    ck_assert_uint_eq(taken, BAD_ROW);
+    finish(sink);
+    assert_keys("texts", BAD_ROW);
+    const json_t *rows = query("SELECT v FROM texts ORDER BY k");
+    for (int i = 0; i < BAD_ROW; i++) {
+        const json_t *text = json_array_get(json_array_get(rows, i), 0);
+        ck_assert_msg((int)json_string_length(text) == size_of_text(i) &&
+                          memcmp(json_string_value(text), letters + offsets[i], size_of_text(i)) ==
+                              0,
+                      "row %d has another text", i);
+    }
+}
+END_TEST
+
 START_TEST(null_and_released_arguments_are_wrong_calls)
 {
     srload_sink *sink = open_sink("events", NO_TIMER);
@@ -334,6 +374,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, what_no_column_can_take_is_refused);
     tcase_add_test(tests, columns_match_by_name_and_op_deletes);
     tcase_add_test(tests, a_copy_with_another_offset_goes_on_after_a_refusal);
+    tcase_add_loop_test(tests, rows_that_a_block_cannot_take_keep_their_places, 0, 4);
     tcase_add_test(tests, null_and_released_arguments_are_wrong_calls);
     tcase_add_loop_test(tests, all_that_a_stream_lends_is_released_once, 0, COUNT(endings));
     tcase_add_test(tests, a_stream_is_read_no_further_than_its_rows_are_taken);

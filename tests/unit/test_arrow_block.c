@@ -50,6 +50,9 @@ typedef struct part {
 /* About one value in this many is unusual. With 0, none is. */
 static size_t oddness;
 
+/* The usual reals of this batch are whole, and its usual times are midnights. */
+static bool is_round;
+
 static bool is_odd(void)
 {
     return oddness != 0 && random_below(oddness) == 0;
@@ -73,8 +76,10 @@ static int64_t odd_integer(void)
 
 static int64_t random_real(size_t width)
 {
-    static const double reals[] = {0.0, -0.0, NAN, INFINITY, 1e-40, 1e300, 999.995, 1e17};
-    double real = is_odd() ? reals[random_below(COUNT(reals))] : (double)random_below(3000) / 4;
+    static const double reals[] = {0.0,     -0.0, NAN,    INFINITY, 1e-40, 1e300,
+                                   999.995, 1e17, 0x1p53, 0x1p31,   -1};
+    double usual = (double)random_below(3000) / (is_round ? 1 : 4);
+    double real = is_odd() ? reals[random_below(COUNT(reals))] : usual;
     float narrow = (float)real;
     int64_t bits = 0;
     memcpy(&bits, width == sizeof real ? (void *)&real : &narrow, width);
@@ -86,6 +91,10 @@ static int64_t random_number(const char *format, size_t width)
 {
     int64_t seconds = 1711846800 - 86400 + (int64_t)random_below(2 * 86400);
     int64_t micros = seconds * 1000000 + (int64_t)(random_below(2) * random_below(1000000));
+    if (is_round) {
+        seconds -= seconds % 86400;
+        micros = seconds * 1000000;
+    }
     if (is_odd()) {
         return odd_integer();
     }
@@ -276,6 +285,7 @@ static void require_same_row(const srl_row_block *block, size_t row)
 /* Returns how many rows the general way takes, though the block has left them out. */
 static size_t compare_batch(const arrow_type *type, size_t *taken_count)
 {
+    is_round = random_below(3) == 0;
     const part *batch = random_batch(type);
     size_t length = (size_t)batch->array.length;
     srl_arrow_rows reader = {.layout = &table.layout, .row_max_bytes = table.format.row_max_bytes};
