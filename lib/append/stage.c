@@ -2,6 +2,7 @@
 
 #include "append/stage_row.h"
 #include "base/alloc.h"
+#include "format/fast_object.h"
 #include "input/named_row.h"
 
 /* ---- One row -------------------------------------------------------------------------------- */
@@ -164,6 +165,22 @@ static srload_status check_text(const srl_workspace *workspace, srl_span *text, 
     return text->size <= format->row_max_bytes ? SRLOAD_OK : srl_refuse_large_row(format, err);
 }
 
+/* Stages an object that the fast path can turn into a row in one pass, or else returns false. */
+static inline bool copy_object(srl_workspace *workspace, size_t used, srl_span text)
+{
+    char *place = workspace->staging + used;
+    char *end = workspace->widest == workspace->current
+                    ? srl_fast_write_object(&workspace->encoder, &workspace->named, text, place,
+                                            workspace->staging_size - used)
+                    : NULL;
+    if (end != NULL) {
+        srl_row *row = next_row(workspace);
+        row->bytes = (srl_span){place, (size_t)(end - place)};
+        push_row(workspace, row, workspace->current, workspace->named.values, false, 0);
+    }
+    return end != NULL;
+}
+
 SRL_FLAT srload_status srl_stage_json(srl_workspace *workspace, void *input, size_t first,
                                       srload_error **err)
 {
@@ -171,6 +188,9 @@ SRL_FLAT srload_status srl_stage_json(srl_workspace *workspace, void *input, siz
     srl_span *text = input;
     SRL_TRY(check_takes_names(workspace, err));
     SRL_TRY(check_text(workspace, text, err));
+    if (copy_object(workspace, 0, *text)) {
+        return SRLOAD_OK;
+    }
     SRL_TRY(srl_json_row_read(&workspace->named, *text, err));
     return encode_named(workspace, 0, err);
 }
@@ -185,12 +205,14 @@ SRL_FLAT srload_status srl_stage_json_rows(srl_workspace *workspace, void *input
     for (size_t used = 0, i = first; i < given->row_count; i++) {
         srl_span text = {given->objects[i], given->sizes[i]};
         SRL_TRY(check_text(workspace, &text, err));
-        SRL_TRY(srl_json_row_read(&workspace->named, text, err));
-        if (i > first && workspace->named.dropped.size > 0) {
-            break;
-        }
         srl_row *row = next_row(workspace);
-        SRL_TRY(encode_named(workspace, used, err));
+        if (!copy_object(workspace, used, text)) {
+            SRL_TRY(srl_json_row_read(&workspace->named, text, err));
+            if (i > first && workspace->named.dropped.size > 0) {
+                break;
+            }
+            SRL_TRY(encode_named(workspace, used, err));
+        }
         if (staged->dropped != NULL || !has_room_after(workspace, &used, row)) {
             break;
         }

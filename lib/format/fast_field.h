@@ -51,11 +51,11 @@ typedef struct srl_fast_field {
     srl_affix prefix;
     srl_fast_kind kind;
     bool takes_null;
-    bool is_quoted;      /* The value is a JSON string. */
-    bool takes_escapes;  /* A JSON string may hold any character, which includes NUL. */
-    char time_mark;      /* It stands between the date and the clock of an ISO time. */
-    uint8_t safe_digits; /* Any integer of this many digits is in range, if its sign is. */
-    srl_stops stops;     /* A text that holds one of these bytes cannot be copied as it is. */
+    bool is_quoted;         /* The value is a JSON string. */
+    bool takes_escapes;     /* A JSON string may hold any character, which includes NUL. */
+    char time_mark;         /* It stands between the date and the clock of an ISO time. */
+    uint8_t safe_digits[2]; /* Any integer this long is in range; the second is for a negative. */
+    srl_stops stops;        /* A text that holds one of these bytes cannot be copied as it is. */
 
     /* This is the range of an integer or a time, of a text's size, or of a real's digit count. */
     int64_t min, max;
@@ -63,6 +63,19 @@ typedef struct srl_fast_field {
     const srl_zone *zone; /* The option timezone names it. It may be NULL. */
     size_t recent_index;  /* A date or time field has this place among the recent times. */
 } srl_fast_field;
+
+/* In delimited text, the fast path takes no field whose separator is longer than this. */
+#define SRL_FAST_SEPARATOR_MAX_BYTES 16
+
+SRL_INLINE char *srl_fast_write_prefix(char *out, const srl_fast_field *field, bool is_json)
+{
+    if (is_json) {
+        return srl_write_affix(out, &field->prefix);
+    }
+    char *end = out + field->prefix.text.size;
+    memcpy(out, &field->prefix.padded, SRL_FAST_SEPARATOR_MAX_BYTES);
+    return end;
+}
 
 SRL_INLINE bool srl_fast_is_within(const srl_fast_field *field, int64_t measure)
 {

@@ -1,6 +1,6 @@
 /*
- * Checks and writes booleans and numbers for the fast path. See fast_field.h. The _copy_ functions
- * take a number as text, and copy it without a conversion if it is valid as it stands.
+ * Checks and writes booleans and numbers for the fast path. See fast_field.h. A number that is
+ * given as text is copied without a conversion if it is valid as it stands.
  */
 #ifndef SRL_FAST_NUMBER_H
 #define SRL_FAST_NUMBER_H
@@ -9,6 +9,7 @@
 
 #include "base/text/copy.h"
 #include "base/text/digits.h"
+#include "base/text/plain_number.h"
 #include "base/text/real.h"
 #include "format/fast_field.h"
 
@@ -70,57 +71,6 @@ SRL_INLINE char *srl_fast_write_real_as_decimal(char *out, const srl_fast_field 
     return srl_write_double_as_decimal(out, real, type->precision - type->scale, type->scale);
 }
 
-/* A plain number is -?(0|[1-9][0-9]*)(\.[0-9]+)?, and not a negative zero. These count its bytes.
- */
-typedef struct srl_plain_number {
-    size_t sign;
-    size_t point; /* This many come before the point, or are all that there is. */
-    size_t size;  /* This many are left without the zeros that end a fraction, or a bare point. */
-} srl_plain_number;
-
-/* Copies a text whole, and returns whether it is a plain number. */
-SRL_INLINE bool srl_copy_plain_number(char *out, srl_span text, srl_plain_number *number)
-{
-    if (text.size == 0 || text.size > SRL_FAST_VALUE_BYTES - strlen(".0")) {
-        return false;
-    }
-    size_t sign = text.data[0] == '-';
-    uint64_t others = ~(srl_copy_finding_digits(out, text) | sign);
-    size_t point = (size_t)__builtin_ctzll(others);
-    size_t size = text.size;
-    if (point == sign) {
-        return false;
-    }
-    if (point < size) {
-        if (text.data[point] != '.' || point + 1 == size ||
-            (size_t)__builtin_ctzll(others & (others - 1)) != size) {
-            return false;
-        }
-        while (text.data[size - 1] == '0') {
-            size--;
-        }
-        size -= size == point + 1;
-    }
-    *number = (srl_plain_number){sign, point, size};
-    return ((text.data[sign] == '0') & ((point > sign + 1) | ((sign == 1) & (size == point)))) == 0;
-}
-
-/* These two convert what the inline functions cannot judge by its size alone. */
-char *srl_fast_convert_integer(char *out, const srl_fast_field *field, srl_span text);
-char *srl_fast_convert_real(char *out, const srl_fast_field *field, srl_span text);
-
-SRL_INLINE char *srl_fast_copy_integer(char *out, const srl_fast_field *field, srl_span text)
-{
-    srl_plain_number number;
-    if (!srl_copy_plain_number(out, text, &number) || number.size != number.point) {
-        return NULL;
-    }
-    size_t digits = number.point - number.sign;
-    bool surely_fits = digits <= field->safe_digits && (field->min < 0 || number.sign == 0);
-    return surely_fits ? out + number.size
-                       : srl_fast_convert_integer(out, field, (srl_span){text.data, number.size});
-}
-
 /* The field is a BOOLEAN, and the text is 0, 1, true or false. */
 SRL_INLINE char *srl_fast_copy_boolean(char *out, const srl_fast_field *field, srl_span text)
 {
@@ -145,41 +95,77 @@ SRL_INLINE char *srl_fast_copy_boolean(char *out, const srl_fast_field *field, s
                : NULL;
 }
 
-SRL_INLINE char *srl_fast_copy_decimal(char *out, const srl_fast_field *field, srl_span text)
+/* Counts a plain number's bytes without the zeros that end its fraction, or a bare point. */
+SRL_INLINE size_t srl_fast_trimmed_size(const char *text, srl_plain_number number)
 {
-    const srl_type *type = field->type;
-    srl_plain_number number;
-    if (!srl_copy_plain_number(out, text, &number)) {
+    size_t size = number.size;
+    if (size == number.point) {
+        return size;
+    }
+    while (text[size - 1] == '0') {
+        size--;
+    }
+    return size - (size == number.point + 1);
+}
+
+/* These two convert what the inline functions cannot judge by its size alone. */
+char *srl_fast_convert_integer(char *out, const srl_fast_field *field, srl_span text);
+char *srl_fast_convert_real(char *out, const srl_fast_field *field, srl_span text);
+
+/* The _keep_ functions judge the plain number at `text`, which has been copied to `out`. */
+
+SRL_INLINE char *srl_fast_keep_integer(char *out, const srl_fast_field *field, const char *text,
+                                       srl_plain_number number)
+{
+    if (number.size != number.point || (text[number.sign] == '0') + number.sign == 2) {
         return NULL;
     }
-    size_t whole_digits = number.point - number.sign - (text.data[number.sign] == '0');
+    bool surely_fits = number.size - number.sign <= field->safe_digits[number.sign];
+    return surely_fits ? out + number.size
+                       : srl_fast_convert_integer(out, field, (srl_span){text, number.size});
+}
+
+SRL_INLINE char *srl_fast_keep_decimal(char *out, const srl_fast_field *field, const char *text,
+                                       srl_plain_number number)
+{
+    const srl_type *type = field->type;
+    size_t size = srl_fast_trimmed_size(text, number);
+    size_t whole_digits = number.point - number.sign - (text[number.sign] == '0');
+    bool is_negative_zero = (whole_digits | (size - number.point) | (number.sign ^ 1)) == 0;
     return whole_digits <= (size_t)(type->precision - type->scale) &&
-                   number.size - number.point <= (size_t)type->scale + 1
-               ? out + number.size
+                   size - number.point <= (size_t)type->scale + 1 && !is_negative_zero
+               ? out + size
                : NULL;
 }
 
-SRL_INLINE char *srl_fast_copy_real(char *out, const srl_fast_field *field, srl_span text)
+SRL_INLINE char *srl_fast_keep_real(char *out, const srl_fast_field *field, const char *text,
+                                    srl_plain_number number)
 {
-    srl_plain_number number;
-    if (field->type->kind == SRL_FLOAT || !srl_copy_plain_number(out, text, &number)) {
-        return srl_fast_convert_real(out, field, text);
-    }
+    size_t size = srl_fast_trimmed_size(text, number);
+    bool is_whole = size == number.point;
 
     /* The zeros that lead a fraction are no digits. After four of them, the checks write 1e-6. */
     size_t first = number.sign;
-    if (text.data[first] == '0') {
-        for (first = number.point; first + 1 < number.size && text.data[first + 1] == '0';) {
+    if (text[first] == '0') {
+        for (first = number.point; first + 1 < size && text[first + 1] == '0';) {
             first++;
         }
     }
-    bool is_whole = number.size == number.point;
-    if (first > number.point + 4 ||
-        number.size - first > (is_whole ? DBL_DIG : (size_t)field->max + 1)) {
-        return srl_fast_convert_real(out, field, text);
+    if (field->type->kind == SRL_FLOAT || first > number.point + 4 ||
+        size - first > (is_whole ? DBL_DIG : (size_t)field->max + 1) ||
+        (first == size && number.sign == 1)) {
+        return srl_fast_convert_real(out, field, (srl_span){text, number.size});
     }
-    memcpy(out + number.size, ".0", 2);
-    return out + number.size + (is_whole ? 2 : 0);
+    memcpy(out + size, ".0", 2);
+    return out + size + (is_whole ? 2 : 0);
+}
+
+/* Copies a text whole, and returns whether it is a plain number. */
+SRL_INLINE bool srl_fast_copy_number(char *out, srl_span text, srl_plain_number *number)
+{
+    return text.size > 0 && text.size <= SRL_FAST_VALUE_BYTES - strlen(".0") &&
+           srl_measure_plain_number(text, srl_copy_finding_digits(out, text), number) &&
+           number->size == text.size;
 }
 
 #endif

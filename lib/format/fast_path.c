@@ -16,7 +16,7 @@ SRL_INLINE char *end_quote(char *out, bool is_quoted)
 SRL_INLINE char *write_null(char *out, const srl_fast_path *fast, bool is_json)
 {
     if (is_json) {
-        return mempcpy(out, "null", 4);
+        return (char *)memcpy(out, "null", 4) + 4;
     }
     memcpy(out, fast->syntax.null, sizeof fast->syntax.null);
     return out + fast->null_size;
@@ -61,15 +61,11 @@ SRL_INLINE char *write_value(char *out, size_t *spare, const srl_fast_path *fast
                              const srl_fast_field *field, srl_recent_time *recent_times,
                              const srload_value *value, bool is_json)
 {
-    srl_fast_kind kind = field->kind;
-    if (kind == SRL_FAST_FLAG && value->as.u64 <= 1 &&
+    if (field->kind == SRL_FAST_FLAG && value->as.u64 <= 1 &&
         (value->kind == SRLOAD_KIND_INT || value->kind == SRLOAD_KIND_BOOL)) {
         return srl_fast_write_boolean(out, field, value->as.u64 != 0);
     }
-    if (value->kind == SRLOAD_KIND_INT && (kind == SRL_FAST_INTEGER || kind == SRL_FAST_FLAG)) {
-        return srl_fast_write_integer(out, field, value->as.i64);
-    }
-    if (value->kind == SRLOAD_KIND_TEXT && kind == SRL_FAST_TEXT) {
+    if (field->kind == SRL_FAST_TEXT && value->kind == SRLOAD_KIND_TEXT) {
         srl_span text = {value->as.ptr, value->size};
         return end_quote(write_text(out + is_json, spare, fast, field, text, is_json), is_json);
     }
@@ -78,6 +74,13 @@ SRL_INLINE char *write_value(char *out, size_t *spare, const srl_fast_path *fast
     }
     bool is_quoted = is_json && field->is_quoted;
     return end_quote(srl_fast_write_scalar(out + is_quoted, field, recent_times, value), is_quoted);
+}
+
+char *srl_fast_write_value(char *out, size_t *spare, const srl_fast_path *fast,
+                           const srl_fast_field *field, srl_recent_time *recent_times,
+                           const srload_value *value)
+{
+    return write_value(out, spare, fast, field, recent_times, value, fast->syntax.is_json);
 }
 
 SRL_INLINE size_t write_fields(const srl_fast_path *fast, srl_recent_time *recent_times,
@@ -89,7 +92,7 @@ SRL_INLINE size_t write_fields(const srl_fast_path *fast, srl_recent_time *recen
     const srl_fast_field *field = fast->fields + index;
     const srload_value *value = values + index;
     for (const srload_value *last = values + fast->count; value < last; value++, field++) {
-        char *after = write_value(srl_write_affix(out, &field->prefix), &spare, fast, field,
+        char *after = write_value(srl_fast_write_prefix(out, field, is_json), &spare, fast, field,
                                   recent_times, value, is_json);
         if (after == NULL) {
             break;

@@ -12,6 +12,7 @@
 #ifndef SRL_FAST_PATH_H
 #define SRL_FAST_PATH_H
 
+#include "base/text/copy.h"
 #include "format/fast_field.h"
 #include "row/layout.h"
 
@@ -53,6 +54,14 @@ typedef size_t srl_fast_writer(const srl_fast_path *fast, srl_recent_time *recen
 
 srl_fast_writer *srl_fast_writer_for(const srl_fast_syntax *syntax);
 
+/*
+ * Writes one value after its prefix, with its quotes, and returns the end or NULL. A text takes its
+ * room from `*spare`.
+ */
+char *srl_fast_write_value(char *out, size_t *spare, const srl_fast_path *fast,
+                           const srl_fast_field *field, srl_recent_time *recent_times,
+                           const srload_value *value);
+
 struct srl_fast_path {
     srl_fast_writer *write;
     srl_fast_field *fields; /* There is one for each field of the layout. */
@@ -61,6 +70,8 @@ struct srl_fast_path {
     srl_affix ending;
 
     srl_fast_syntax syntax;
+    srl_special_bytes special;
+    bool copies_plain_json; /* No special byte can stand in a JSON string without an escape. */
     size_t null_size;
     size_t time_count;
     srl_buf affix_text;

@@ -18,7 +18,8 @@ static void plan_integer(srl_fast_field *field)
     take(field, type->kind == SRL_TINYINT ? SRL_FAST_FLAG : SRL_FAST_INTEGER,
          srl_integer_least(type), srl_integer_max(type));
     for (int64_t rest = field->max; rest >= 10; rest /= 10) {
-        field->safe_digits++;
+        field->safe_digits[0]++;
+        field->safe_digits[1] += field->min < 0;
     }
 }
 
@@ -134,6 +135,11 @@ static const char *place_affix(srl_affix *affix, const char *text)
     return text + affix->text.size;
 }
 
+static bool is_escaped_in_json(char byte)
+{
+    return (unsigned char)byte < ' ' || byte == '"' || byte == '\\';
+}
+
 srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
                                  const srl_fast_syntax *syntax, srload_error **err)
 {
@@ -147,6 +153,12 @@ srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
     if (fast->fields == NULL) {
         return srl_fail_nomem(err);
     }
+    memset(fast->special.one, syntax->is_json ? '"' : syntax->special_bytes[0],
+           sizeof fast->special.one);
+    memset(fast->special.other, syntax->is_json ? '\\' : syntax->special_bytes[1],
+           sizeof fast->special.other);
+    fast->copies_plain_json =
+        is_escaped_in_json(fast->special.one[0]) && is_escaped_in_json(fast->special.other[0]);
     srl_buf *texts = &fast->affix_text;
     size_t value_bytes = 0;
     for (size_t i = 0; i < layout->count; i++) {
@@ -154,9 +166,11 @@ srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
         size_t start = texts->size;
         put_prefix(texts, syntax, layout->fields[i].name, i == 0);
         *field = (srl_fast_field){.prefix.text.size = texts->size - start,
-                                  .takes_null = !layout->fields[i].refuses_null,
                                   .type = layout->fields[i].type};
-        plan_kind(fast, field, &layout->rules);
+        if (syntax->is_json || syntax->separator.size <= SRL_FAST_SEPARATOR_MAX_BYTES) {
+            field->takes_null = !layout->fields[i].refuses_null;
+            plan_kind(fast, field, &layout->rules);
+        }
         value_bytes += SRL_FAST_VALUE_BYTES + strlen("\"\"");
     }
     if (syntax->ending.size > 0) {

@@ -19,7 +19,7 @@ SRL_INLINE char *srl_fast_write_text(char *out, const srl_fast_path *fast,
                                      const srl_fast_field *field, srl_span text)
 {
     return srl_fast_takes_text_size(fast, field, text) &&
-                   (srl_copy_if_plain(out, text, field->stops.one, field->stops.other) ||
+                   (srl_copy_if_plain(out, text, &fast->special) ||
                     srl_copy_utf8(out, text, field->stops) == text.size)
                ? out + text.size
                : NULL;

@@ -9,25 +9,47 @@
 #define SRL_FAST_FIRST_MICROS (-719162 * SRL_MICROS_PER_DAY)
 #define SRL_FAST_END_MICROS (2932897 * SRL_MICROS_PER_DAY)
 
-SRL_INLINE char *srl_fast_write_day_of(char *out, srl_recent_time *recent, int64_t micros)
+SRL_INLINE char *srl_fast_write_recent_day(char *out, const srl_recent_time *recent)
 {
-    if ((uint64_t)(micros - recent->day_micros) < SRL_MICROS_PER_DAY) {
-        memcpy(out, recent->date, sizeof recent->date);
-        return out + SRL_DATE_BYTES;
-    }
-    uint64_t since_first = (uint64_t)(micros - SRL_FAST_FIRST_MICROS) / SRL_MICROS_PER_DAY;
-    int64_t days = (int64_t)since_first + SRL_FAST_FIRST_MICROS / SRL_MICROS_PER_DAY;
+    memcpy(out, recent->date, sizeof recent->date);
+    return out + SRL_DATE_BYTES;
+}
+
+SRL_INLINE char *srl_fast_write_new_day(char *out, srl_recent_time *recent, int64_t days)
+{
     srl_date_text text = srl_spell_date(days);
     recent->day_micros = days * SRL_MICROS_PER_DAY;
     srl_write_date_text(recent->date, text);
     return srl_write_date_text(out, text);
 }
 
+SRL_INLINE char *srl_fast_write_day_of(char *out, srl_recent_time *recent, int64_t micros)
+{
+    if ((uint64_t)(micros - recent->day_micros) < SRL_MICROS_PER_DAY) {
+        return srl_fast_write_recent_day(out, recent);
+    }
+    uint64_t since_first = (uint64_t)(micros - SRL_FAST_FIRST_MICROS) / SRL_MICROS_PER_DAY;
+    return srl_fast_write_new_day(
+        out, recent, (int64_t)since_first + SRL_FAST_FIRST_MICROS / SRL_MICROS_PER_DAY);
+}
+
 SRL_INLINE char *srl_fast_write_date(char *out, const srl_fast_field *field,
                                      srl_recent_time *recent, int64_t days)
 {
-    return srl_fast_is_within(field, days)
-               ? srl_fast_write_day_of(out, recent, days * SRL_MICROS_PER_DAY)
+    if (!srl_fast_is_within(field, days)) {
+        return NULL;
+    }
+    return days * SRL_MICROS_PER_DAY == recent->day_micros
+               ? srl_fast_write_recent_day(out, recent)
+               : srl_fast_write_new_day(out, recent, days);
+}
+
+/* Takes a wall clock for an SRL_FAST_DATE only at midnight. */
+SRL_INLINE char *srl_fast_write_midnight(char *out, const srl_fast_field *field,
+                                         srl_recent_time *recent, int64_t micros)
+{
+    return micros % SRL_MICROS_PER_DAY == 0
+               ? srl_fast_write_date(out, field, recent, micros / SRL_MICROS_PER_DAY)
                : NULL;
 }
 
@@ -74,7 +96,8 @@ SRL_INLINE char *srl_fast_copy_date(char *out, const srl_fast_field *field, srl_
          !srl_fast_is_within(field, srl_days_from_date(date)))) {
         return NULL;
     }
-    return mempcpy(out, text.data, SRL_DATE_BYTES);
+    memcpy(out, text.data, SRL_DATE_BYTES);
+    return out + SRL_DATE_BYTES;
 }
 
 /* Converts a time that has an offset, or another form than the one that is written. */
@@ -101,7 +124,7 @@ SRL_INLINE char *srl_fast_copy_datetime(char *out, const srl_fast_field *field,
         (text.data[SRL_DATE_BYTES] == ' ' || text.data[SRL_DATE_BYTES] == 'T') &&
         srl_read_date(text.data, &date) && date.year != 0 &&
         srl_read_clock(text.data + SRL_DATE_BYTES + 1, &seconds)) {
-        char *end = mempcpy(out, text.data, whole_bytes);
+        char *end = (char *)memcpy(out, text.data, whole_bytes) + whole_bytes;
         out[SRL_DATE_BYTES] = ' ';
         if (text.size == whole_bytes ||
             (end = srl_fast_copy_decimals(end, text.data + text.size, decimals)) != NULL) {

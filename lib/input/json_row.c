@@ -134,23 +134,41 @@ SRL_RARE static srload_status check_outline(const srl_json_row *row, srl_span ob
     return srl_outline_check(&outline, err);
 }
 
+bool srl_json_row_pad(srl_json_row *row, srl_span *object)
+{
+    /* A larger object is mostly long values, on which a copy would waste time and memory. */
+    size_t copy_size = object->size <= 64 << 10 ? object->size + SRL_WINDOW_BYTES : 0;
+
+    /* Reserve room for the whole text, so that `strings` never moves under the values. */
+    srl_buf_reset(&row->strings);
+    char *copy = srl_buf_room(&row->strings, copy_size + object->size);
+    if (copy == NULL || copy_size == 0) {
+        return false;
+    }
+    memset(copy + object->size, 0, SRL_WINDOW_BYTES);
+    object->data = memcpy(copy, object->data, object->size);
+    row->strings.size = copy_size;
+    return true;
+}
+
 srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error **err)
 {
     const srl_layout *layout = row->layout;
     srl_json_row_clear(row);
 
-    /* Reserve room for the whole text, so that `strings` never moves under the values. */
-    srl_buf_reset(&row->strings);
-    if (srl_buf_room(&row->strings, object.size) == NULL) {
+    srl_span text = srl_span_without_bom(object);
+    bool is_padded = srl_json_row_pad(row, &text);
+    if (row->strings.failed) {
         return srl_fail_nomem(err);
     }
-    srl_json_reader reader = srl_json_read_row(srl_span_without_bom(object));
+    srl_json_reader reader = srl_json_read_row(text);
     srl_json_token key;
     srl_json_token token;
     size_t last = layout->count;
 
     for (;;) {
-        if (srl_read_predicted_members(row->predictions, layout->count, &reader, &row->strings,
+        if (is_padded &&
+            srl_read_predicted_members(row->predictions, layout->count, &reader, &row->strings,
                                        row->values, &last) &&
             !row->has_unknown) {
             return SRLOAD_OK;

@@ -20,6 +20,7 @@ typedef struct srl_json_row {
     srl_buf dropped; /* A list of srl_span: the names that ignore_unknown_fields has skipped. */
     srl_buf others;  /* A list of srl_other_field: those that go to the store without a column. */
     srl_json_prediction *predictions;
+    unsigned pause_rows; /* This many more rows go without a try of format/fast_object.h. */
 
     bool has_op;
     bool has_unknown; /* The row has a field for which the layout has no column. */
@@ -31,6 +32,12 @@ srload_status srl_json_row_init(srl_json_row *row, const srl_layout *layout, srl
 void srl_json_row_free(srl_json_row *row);
 
 srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error **err);
+
+/*
+ * Empties `strings`, and points the object at a copy there that suits the fast path. Returns false
+ * for an object that is too large for that, and without memory.
+ */
+bool srl_json_row_pad(srl_json_row *row, srl_span *object);
 
 /* Measures the buffers that grow with the rows. */
 size_t srl_json_row_bytes(const srl_json_row *row);

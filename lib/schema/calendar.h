@@ -46,7 +46,7 @@ static inline bool srl_day_is_storable(int64_t days)
 }
 
 /* Reads three pairs of digits with `mark` between them, into the bytes 0, 3 and 6 of `*pairs`. */
-static inline bool srl_read_three_pairs(const char *text, char mark, uint64_t *pairs)
+SRL_INLINE bool srl_read_three_pairs(const char *text, char mark, uint64_t *pairs)
 {
     const uint64_t marks = 0x0000010000010000U;
     uint64_t digits = srl_load_word(text) ^ SRL_ZERO_DIGITS ^ marks * (uint64_t)(mark ^ '0');
@@ -55,7 +55,7 @@ static inline bool srl_read_three_pairs(const char *text, char mark, uint64_t *p
 }
 
 /* Reads the SRL_DATE_BYTES of a real date. */
-static inline bool srl_read_date(const char *text, srl_date *date)
+SRL_INLINE bool srl_read_date(const char *text, srl_date *date)
 {
     unsigned thousands = (unsigned char)text[0] - (unsigned)'0';
     unsigned hundreds = (unsigned char)text[1] - (unsigned)'0';
@@ -74,7 +74,7 @@ static inline bool srl_read_date(const char *text, srl_date *date)
 }
 
 /* Reads the SRL_CLOCK_BYTES of a time of day, as the seconds since midnight. */
-static inline bool srl_read_clock(const char *text, int32_t *seconds)
+SRL_INLINE bool srl_read_clock(const char *text, int32_t *seconds)
 {
     uint64_t pairs;
     bool has_form = srl_read_three_pairs(text, ':', &pairs);
@@ -110,7 +110,8 @@ static inline char *srl_write_date_text(char *out, srl_date_text text)
 {
     uint16_t day = htole16((uint16_t)text.day);
     srl_store_word(out, text.year_and_month);
-    return mempcpy(out + sizeof text.year_and_month, &day, sizeof day);
+    memcpy(out + sizeof text.year_and_month, &day, sizeof day);
+    return out + SRL_DATE_BYTES;
 }
 
 /* These write a storable day as 10 bytes, or a time as up to 26, and return the end. */
@@ -132,8 +133,10 @@ static inline char *srl_write_time_of_day(char *out, uint64_t micros)
 {
     unsigned second = (unsigned)(micros / SRL_MICROS_PER_SECOND);
     unsigned fraction = (unsigned)(micros % SRL_MICROS_PER_SECOND);
-    out = srl_write_after(out, ' ', second / 3600);
-    out = srl_write_after(out, ':', second / 60 % 60);
+    unsigned minute = second / 60;
+    unsigned hour = minute / 60;
+    out = srl_write_after(out, ' ', hour);
+    out = srl_write_after(out, ':', minute - 60 * hour);
     out = srl_write_after(out, ':', second % 60);
     if (fraction != 0) {
         out = srl_write_after(out, '.', fraction / 10000);

@@ -52,7 +52,10 @@ static void compare_copies(srl_span text, srl_stops stops, size_t stop, char *co
 static void compare_short_copies(srl_span text, srl_stops stops, char *copy)
 {
     stops.at_controls = stops.at_non_ascii = true;
-    bool is_plain = srl_copy_if_plain(memset(copy, 0, text.size), text, stops.one, stops.other);
+    srl_special_bytes special;
+    memset(special.one, stops.one, sizeof special.one);
+    memset(special.other, stops.other, sizeof special.other);
+    bool is_plain = srl_copy_if_plain(memset(copy, 0, text.size), text, &special);
     require(is_plain == (scan_by_rule(text, stops) == text.size) &&
                 (!is_plain || memcmp(copy, text.data, text.size) == 0),
             "size %zu", text.size);

@@ -23,7 +23,31 @@ static inline bool srl_is_plain_utf8(srl_span text, srl_stops stops)
     return srl_copy_utf8(NULL, text, stops) == text.size;
 }
 
+/* Plain text is ASCII without a control character or two other bytes, each repeated here. */
+typedef struct srl_special_bytes {
+    char one[16];
+    char other[16];
+} srl_special_bytes;
+
+static inline bool srl_is_plain_byte(char byte, const srl_special_bytes *special)
+{
+    return (signed char)byte >= ' ' && byte != special->one[0] && byte != special->other[0];
+}
+
 #ifdef __SSE2__
+
+SRL_INLINE __m128i srl_load_sixteen(const char *text)
+{
+    return _mm_loadu_si128((const __m128i *)text);
+}
+
+/* With a sign, the bytes beyond ASCII are below the control characters. */
+SRL_INLINE __m128i srl_mark_special(__m128i bytes, const srl_special_bytes *special)
+{
+    return _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) |
+           _mm_cmpeq_epi8(bytes, srl_load_sixteen(special->one)) |
+           _mm_cmpeq_epi8(bytes, srl_load_sixteen(special->other));
+}
 
 /* Four overlapping words cover any size from 4 to 16, with no branch to mispredict. */
 SRL_INLINE __m128i srl_copy_four_words(char *out, srl_span text)
@@ -40,7 +64,7 @@ SRL_INLINE __m128i srl_copy_four_words(char *out, srl_span text)
 
 SRL_INLINE __m128i srl_copy_sixteen(char *out, const char *text, size_t at)
 {
-    __m128i bytes = _mm_loadu_si128((const __m128i *)(text + at));
+    __m128i bytes = srl_load_sixteen(text + at);
     _mm_storeu_si128((__m128i *)(out + at), bytes);
     return bytes;
 }
@@ -53,25 +77,25 @@ SRL_INLINE uint64_t srl_digits_among(__m128i bytes)
 
 #endif
 
-/* Copies a short text that is ASCII without a control, `one` or `other`, or else returns false. */
-SRL_INLINE bool srl_copy_if_plain(char *out, srl_span text, char one, char other)
+/* Copies a text that is short and plain, or else returns false. */
+SRL_INLINE bool srl_copy_if_plain(char *out, srl_span text, const srl_special_bytes *special)
 {
 #ifdef __SSE2__
-    srl_stops stops = {one, other, .at_controls = true, .at_non_ascii = true};
     if (text.size - 4 <= 12) {
-        return srl_stops_among(srl_copy_four_words(out, text), stops) == 0;
+        return _mm_movemask_epi8(srl_mark_special(srl_copy_four_words(out, text), special)) == 0;
     }
     if (text.size > 16) {
+        size_t last = text.size - 16;
         return text.size <= SRL_SHORT_TEXT_MAX &&
-               (srl_stops_among(srl_copy_sixteen(out, text.data, 0), stops) |
-                srl_stops_among(srl_copy_sixteen(out, text.data, text.size / 2 - 8), stops) |
-                srl_stops_among(srl_copy_sixteen(out, text.data, text.size - 16), stops)) == 0;
+               _mm_movemask_epi8(
+                   srl_mark_special(srl_copy_sixteen(out, text.data, 0), special) |
+                   srl_mark_special(srl_copy_sixteen(out, text.data, last / 2), special) |
+                   srl_mark_special(srl_copy_sixteen(out, text.data, last), special)) == 0;
     }
 #endif
     bool is_plain = text.size <= SRL_SHORT_TEXT_MAX;
     for (size_t i = 0; is_plain && i < text.size; i++) {
-        char byte = out[i] = text.data[i];
-        is_plain = (signed char)byte >= ' ' && byte != one && byte != other;
+        is_plain = srl_is_plain_byte(out[i] = text.data[i], special);
     }
     return is_plain;
 }

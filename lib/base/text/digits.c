@@ -28,14 +28,8 @@ const uint64_t srl_powers_of_ten[] = {1U,
 
 char *srl_write_long_uint(char *out, uint64_t number)
 {
-    uint64_t leading = number / 100000000;
-    if (leading < 100) {
-        srl_store_word(out, srl_two_digits((unsigned)leading) >> 8 * (leading < 10));
-        out += 1 + (leading >= 10);
-    } else {
-        out = srl_write_uint(out, leading);
-    }
-    srl_store_word(out, srl_eight_digits((uint32_t)(number % 100000000)) | SRL_ZERO_DIGITS);
+    out = srl_write_uint(out, number / 100000000);
+    srl_store_word(out, srl_eight_digits((uint32_t)(number % 100000000)));
     return out + 8;
 }
 

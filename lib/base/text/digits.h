@@ -27,20 +27,22 @@ static inline uint64_t srl_two_digits(unsigned number)
     return le16toh(digits);
 }
 
+/* These do the same for numbers below 10^4 and 10^8. */
+static inline uint64_t srl_four_digits(uint32_t number)
+{
+    uint32_t hundreds = number * 5243 >> 19;
+    return srl_two_digits(hundreds) | srl_two_digits(number - 100 * hundreds) << 16;
+}
+
+static inline uint64_t srl_eight_digits(uint32_t number)
+{
+    return srl_four_digits(number / 10000) | srl_four_digits(number % 10000) << 32;
+}
+
 static inline char *srl_write_two_digits(char *out, unsigned number)
 {
     memcpy(out, &srl_digit_pairs[(size_t)2 * number], 2);
     return out + 2;
-}
-
-/* Splits a number below 10^8 into a digit for each byte, with the first in the lowest byte. */
-static inline uint64_t srl_eight_digits(uint32_t number)
-{
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007FU;
-    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000FU;
-    return tens | (twos - 10 * tens) << 8;
 }
 
 #define SRL_ZERO_DIGITS UINT64_C(0x3030303030303030)
@@ -73,40 +75,31 @@ static inline unsigned srl_used_bytes(uint64_t digits)
 
 char *srl_write_long_uint(char *out, uint64_t number);
 
-/* Splits a number below 10^4 in the same way. */
-static inline uint32_t srl_four_digits(uint32_t number)
+/* Writes the first `size` digits of a word without leading zeros, but at least `kept` of them. */
+static inline char *srl_write_without_zeros(char *out, uint64_t text, unsigned size, unsigned kept)
 {
-    uint32_t hundreds = number * 5243 >> 19;
-    uint32_t twos = hundreds | (number - 100 * hundreds) << 16;
-    uint32_t tens = (twos * 103 >> 10) & 0x000F000FU;
-    return tens | (twos - 10 * tens) << 8;
+    uint64_t digits = (text ^ SRL_ZERO_DIGITS) | UINT64_C(1) << 8 * (size - kept);
+    unsigned zero_bits = (unsigned)__builtin_ctzll(digits) & ~7U;
+    srl_store_word(out, text >> zero_bits);
+    return out + size - zero_bits / 8;
 }
 
 /* Writes an integer with few branches on its length, which a processor could not predict. */
 static inline char *srl_write_uint(char *out, uint64_t number)
 {
     if (number < 10000) {
-        unsigned zeros = (number < 10) + (number < 100) + (number < 1000);
-        uint32_t digits =
-            htole32((srl_four_digits((uint32_t)number) | (uint32_t)SRL_ZERO_DIGITS) >> 8 * zeros);
-        memcpy(out, &digits, sizeof digits);
-        return out + sizeof digits - zeros;
+        return srl_write_without_zeros(out, srl_four_digits((uint32_t)number), 4, 1);
     }
-    if (number >= 100000000) {
-        return srl_write_long_uint(out, number);
-    }
-    uint64_t digits = srl_eight_digits((uint32_t)number);
-    unsigned zeros = (unsigned)__builtin_ctzll(digits) / 8;
-    digits = htole64((digits | SRL_ZERO_DIGITS) >> 8 * zeros);
-    memcpy(out, &digits, sizeof digits);
-    return out + sizeof digits - zeros;
+    return number < 100000000
+               ? srl_write_without_zeros(out, srl_eight_digits((uint32_t)number), 8, 1)
+               : srl_write_long_uint(out, number);
 }
 
 static inline char *srl_write_int(char *out, int64_t number)
 {
     uint64_t sign = (uint64_t)(number >> 63);
     *out = '-';
-    return srl_write_uint(out + (sign & 1), ((uint64_t)number ^ sign) - sign);
+    return srl_write_uint(out - (int64_t)sign, ((uint64_t)number ^ sign) - sign);
 }
 
 char *srl_write_long_fixed(char *out, uint64_t number, unsigned scale);
@@ -117,11 +110,9 @@ static inline char *srl_write_fixed(char *out, uint64_t number, unsigned scale)
     if (number >= 100000000 || scale - 1 >= 7) {
         return srl_write_long_fixed(out, number, scale);
     }
-    uint64_t digits = srl_eight_digits((uint32_t)number);
-    unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 8 * (7 - scale)) / 8;
-    uint64_t fraction = digits >> 8 * (8 - scale) << 8;
-    srl_store_word(out, (digits | SRL_ZERO_DIGITS) >> 8 * zeros);
-    out += 8 - scale - zeros;
+    uint64_t text = srl_eight_digits((uint32_t)number);
+    uint64_t fraction = (text ^ SRL_ZERO_DIGITS) >> 8 * (8 - scale) << 8;
+    out = srl_write_without_zeros(out, text, 8, scale + 1) - scale;
     srl_store_word(out, fraction ^ (SRL_ZERO_DIGITS << 8 | '.'));
     return out + srl_used_bytes(fraction);
 }

@@ -3,23 +3,61 @@
 #include "base/text/real.h"
 #include "base/text/shortest.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* The number is 0.digits * 10^point. It has 17 digits, of which all but `count` are ending zeros.
  */
 typedef struct spelling {
     uint64_t first_eight, next_eight;
+    unsigned used; /* Its highest bit marks the last of those sixteen that is not 0. */
     char last;
     int count, point;
 } spelling;
 
+#ifdef __SSE2__
+
+/* Splits the number into halves, those into fours, those into pairs, and those into digits. */
+SRL_INLINE void spell_sixteen(uint64_t number, spelling *out)
+{
+    __m128i eights =
+        _mm_set_epi64x((long long)(number % 100000000), (long long)(number / 100000000));
+    __m128i high = _mm_srli_epi64(_mm_mul_epu32(eights, _mm_set1_epi64x(109951163)), 40);
+    __m128i low = _mm_sub_epi32(eights, _mm_mul_epu32(high, _mm_set1_epi64x(10000)));
+    __m128i fours = high | _mm_slli_epi64(low, 32);
+    high = _mm_srli_epi16(_mm_mulhi_epu16(fours, _mm_set1_epi32(5243)), 3);
+    low = _mm_sub_epi16(fours, _mm_mullo_epi16(high, _mm_set1_epi32(100)));
+    __m128i pairs = high | _mm_slli_epi32(low, 16);
+    high = _mm_mulhi_epu16(pairs, _mm_set1_epi16(6554));
+    __m128i digits = _mm_sub_epi16(_mm_slli_epi16(pairs, 8),
+                                   _mm_mullo_epi16(high, _mm_set1_epi16(10 * 256 - 1)));
+    __m128i text = digits | _mm_set1_epi8('0');
+    out->first_eight = (uint64_t)text[0];
+    out->next_eight = (uint64_t)text[1];
+    out->used = (unsigned)_mm_movemask_epi8(_mm_cmpgt_epi8(digits, _mm_setzero_si128()));
+}
+
+#else
+
+SRL_INLINE void spell_sixteen(uint64_t number, spelling *out)
+{
+    out->first_eight = srl_eight_digits((uint32_t)(number / 100000000));
+    out->next_eight = srl_eight_digits((uint32_t)(number % 100000000));
+    unsigned next_count = srl_used_bytes(out->next_eight ^ SRL_ZERO_DIGITS);
+    out->used = next_count > 0 ? 0x80U << next_count
+                               : 1U << srl_used_bytes(out->first_eight ^ SRL_ZERO_DIGITS) >> 1;
+}
+
+#endif
+
 SRL_INLINE spelling spell(uint64_t magnitude_bits)
 {
     srl_shortest shortest = srl_shortest_of(magnitude_bits);
-    uint64_t first = srl_eight_digits((uint32_t)(shortest.leading / 100000000));
-    uint64_t next = srl_eight_digits((uint32_t)(shortest.leading % 100000000));
-    unsigned count = srl_used_bytes(next != 0 ? next : first) + (next != 0 ? 8 : 0);
-    unsigned has_last = -(unsigned)(shortest.last != 0);
-    return (spelling){first | SRL_ZERO_DIGITS, next | SRL_ZERO_DIGITS, (char)('0' + shortest.last),
-                      (int)((count & ~has_last) | (17 & has_last)), shortest.point};
+    spelling number = {.last = (char)('0' + shortest.last), .point = shortest.point};
+    spell_sixteen(shortest.leading, &number);
+    number.count = 32 - __builtin_clz(number.used | (unsigned)(shortest.last != 0) << 16);
+    return number;
 }
 
 SRL_INLINE void store_digits(char *out, const spelling *number)

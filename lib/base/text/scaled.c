@@ -22,7 +22,7 @@ static char *write_magnitude(char *out, uint64_t *limbs, size_t count)
         rest = rest << 64 | limbs[i];
         limbs[i] = (uint64_t)(rest / group);
     }
-    uint64_t last = htole64(srl_eight_digits((uint32_t)rest) | SRL_ZERO_DIGITS);
+    uint64_t last = htole64(srl_eight_digits((uint32_t)rest));
     return mempcpy(write_magnitude(out, limbs, count), &last, sizeof last);
 }
 
