@@ -3,7 +3,8 @@
 # The tests with many threads, under ThreadSanitizer. The first report fails its test.
 check-threads:
 	@TSAN_OPTIONS=halt_on_error=1 $(MAKE) SANITIZE=thread run/integration/test_races \
-	    run/integration/test_threads run/integration/test_staging run/unit/test_parallel
+	    run/integration/test_threads run/integration/test_staging \
+	    run/integration/test_many_rows run/unit/test_parallel
 
 # Each row of the page's tables must name a test, and each test that it names must exist.
 check-pitfalls:

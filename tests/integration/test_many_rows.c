@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "scene.h"
+#include "spool_scene.h"
 
 enum {
     ROW_COUNT = 1000
@@ -112,6 +112,36 @@ START_TEST(more_rows_than_the_buffer_holds_wait_for_room)
 }
 END_TEST
 
+/* Parts that were encoded as CSV are outdated once a row has made the sink change to JSON. */
+START_TEST(a_large_call_on_threads_survives_a_change_of_format)
+{
+    enum {
+        LARGE_COUNT = 4000,
+        ODD_ROW = 1500,
+        TEXT_BYTES = 400
+    };
+    static srload_value large[LARGE_COUNT][2];
+    static char text[TEXT_BYTES];
+    memset(text, 'x', sizeof text);
+    for (int k = 0; k < LARGE_COUNT; k++) {
+        large[k][0] = srload_int(k);
+        large[k][1] = k == ODD_ROW ? srload_cstr("\x01\x02") : srload_text(text, sizeof text);
+    }
+    run_sql("CREATE TABLE t (k INT NOT NULL, v VARCHAR(400)) DUPLICATE KEY (k)");
+    srload_sink *sink = open_sink("t", "encode_threads=4", _i == 0 ? NO_TIMER : SPOOL);
+
+    assert_ok(srload_sink_append_rows(sink, large[0], 2, LARGE_COUNT, &taken, ERR));
+
+    ck_assert_uint_eq(taken, LARGE_COUNT);
+    assert_ok(flush(sink));
+    ck_assert_uint_eq(counter(sink, "loads"), 2);
+    finish(sink);
+    assert_keys("t", LARGE_COUNT);
+    assert_rows(text_of("SELECT k FROM t WHERE length(v) != %d", TEXT_BYTES),
+                text_of("[[%d]]", ODD_ROW));
+}
+END_TEST
+
 static void *close_once_loading(void *sink)
 {
     await(count_faults_played() > 0);
@@ -195,6 +225,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, rows_keep_their_order_across_turns_and_batches);
     tcase_add_test(tests, a_full_buffer_stops_the_call_at_a_row_that_can_be_given_again);
     tcase_add_test(tests, more_rows_than_the_buffer_holds_wait_for_room);
+    tcase_add_loop_test(tests, a_large_call_on_threads_survives_a_change_of_format, 0, 2);
     tcase_add_test(tests, close_ends_a_call_that_waits_for_room);
     tcase_add_loop_test(tests, a_closed_or_inherited_sink_takes_none_and_says_so_for_no_rows_too, 0,
                         2);
