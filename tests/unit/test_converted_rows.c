@@ -104,7 +104,7 @@ static srload_value draw_value(const srl_type *type)
         return srload_cstr(ONE_OF(const char *, "a", "订单", "abc"));
     case SRL_VARCHAR:
         return srload_cstr(ONE_OF(const char *, "tea", "tea", "N", "1", "", "\\N", "n\\n", "a\nb\r",
-                                  "a\1,|-", "é\"/=%41", "订",
+                                  "a\1,|-", "é\"/=%41", "订", "\xEF\xBB\xBF!",
                                   "\t and then enough text for a vector\\"));
     case SRL_VARBINARY:
         return srload_bytes("\0\xFF\xFE\n", random_below(5));

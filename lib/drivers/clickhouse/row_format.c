@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text/digits.h"
+#include "base/text/powers.h"
 #include "base/text/real.h"
 #include "base/text/text.h"
 #include "drivers/clickhouse/clickhouse.h"
@@ -10,6 +12,10 @@
 
 /* A larger insert would be stored in several blocks, and a bad row would leave the earlier ones. */
 static const size_t block_max_bytes = (size_t)128 << 20;
+
+enum {
+    FRACTION_DIGITS = 19
+};
 
 /*
  * ClickHouse reads the whole part and up to 19 digits of the fraction, and adds the two. That is
@@ -37,11 +43,60 @@ static void put_long_real(srl_buf *out, double real)
     }
 }
 
+/*
+ * Rounds a fraction to 19 digits, and counts the zeros between those and the point. Returns false
+ * for what is all but a tie, which one product cannot decide.
+ */
+static bool round_fraction(double fraction, uint64_t *digits, int *zeros)
+{
+    const srl_uint128 error = 2;
+    uint64_t bits = srl_real_bits(fraction);
+    int binary = (int)(bits >> 52) - 1023;
+    for (*zeros = -srl_log10_of_power_of_two(binary) - 1;; --*zeros) {
+        int decimal = FRACTION_DIGITS + *zeros;
+        int shift = 125 - binary - srl_log2_of_power_of_ten(decimal);
+        srl_uint128 one = (srl_uint128)1 << shift;
+        srl_uint128 scaled =
+            (srl_times_power(bits << 11 | UINT64_C(1) << 63, srl_power_of_ten(decimal)) >> 1) +
+            one / 2;
+        if (scaled >> shift < srl_powers_of_ten[FRACTION_DIGITS]) {
+            *digits = (uint64_t)(scaled >> shift);
+            return ((scaled + error) & (one - 1)) > 2 * error;
+        }
+    }
+}
+
+/* Writes what put_long_real() would without printf, or returns false for an unusual number. */
+static bool put_usual_real(srl_buf *out, double real)
+{
+    if (!(fabs(real) < 0x1p63)) {
+        return false;
+    }
+    int64_t whole = (int64_t)fabs(real);
+    double fraction = fabs(real) - (double)whole;
+    uint64_t digits = 0;
+    int zeros = 0;
+    if (fraction != 0 && (fraction < 1e-11 || !round_fraction(fraction, &digits, &zeros))) {
+        return false;
+    }
+    char *at = srl_buf_room(out, (size_t)3 * SRL_DIGITS_MAX);
+    if (at != NULL) {
+        *at = '-';
+        at = srl_write_int(at + (signbit(real) != 0), whole);
+        memcpy(at, ".000000000000000", 16);
+        srl_buf_end_at(out, srl_write_uint(at + 1 + zeros, digits));
+    }
+    return true;
+}
+
 static void write_real(srl_buf *out, double real)
 {
     srl_real_modes host;
     srl_real_modes_reset(&host);
-    put_long_real(out, real);
+    volatile double in_default_modes = real;
+    if (!put_usual_real(out, in_default_modes)) {
+        put_long_real(out, real);
+    }
     srl_real_modes_restore(&host);
 }
 

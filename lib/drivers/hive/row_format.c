@@ -124,8 +124,10 @@ static srload_status plan_fast_path(srl_format *format, srload_error **err)
     memcpy(syntax.null, serde->null.data, serde->null.size);
     SRL_TRY(srl_fast_path_init(fast, format->layout, &syntax, err));
     fast->fields[self->first_in_line].prefix.text.size = 0;
+
+    /* The line must not start with a byte order mark. */
+    fast->fields[self->first_in_line].stops.at_non_ascii = true;
     for (size_t i = 0; i < fast->count; i++) {
-        fast->fields[i].stops.at_non_ascii = true;
         if (self->columns[i].is_partition) {
             fast->fields[i].kind = SRL_FAST_NONE;
             fast->fields[i].takes_null = false;
