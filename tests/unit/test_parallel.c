@@ -140,7 +140,8 @@ static srload_sink *open_with(const char *options)
     output = memfd_create("rows", MFD_CLOEXEC);
     snprintf(path, sizeof path, "path=/proc/self/fd/%d", output);
     config_with("destination=console;schema=k INT NOT NULL, v VARCHAR(307199);"
-                "ignore_unknown_fields=true;primary_key=k;encode_threads=4");
+                "ignore_unknown_fields=true;primary_key=k;encode_threads=4;"
+                "batch_interval_ms=3600000");
     config_with(path);
     srload_sink *sink;
     assert_ok(srload_sink_open(config_with(options), &sink, ERR));
