@@ -347,8 +347,9 @@ SRLOAD_API srload_status srload_sink_append_named(srload_sink *sink, const char 
 
 /**
  * As srload_sink_append_row(), from a row that is already in the wire format, without a row
- * delimiter. Only its framing is checked, so the server may change its values in silence. A
- * destination whose driver converts the row also refuses one that it cannot convert.
+ * delimiter. For StarRocks that is a JSON object, unless `format=csv` is set. Only its framing is
+ * checked, so the server may change its values in silence. A destination whose driver converts the
+ * row also refuses one that it cannot convert.
  */
 SRLOAD_API srload_status srload_sink_append_raw(srload_sink *sink, const void *row, size_t size,
                                                 srload_error **err);

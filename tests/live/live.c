@@ -6,13 +6,14 @@
 
 long long run_id;
 bool is_csv;
+bool is_default;
 
 static void start_json_run(void)
 {
     uint64_t bits = 0;
     ck_assert_int_eq(getentropy(&bits, sizeof bits), 0);
     run_id = (long long)(bits >> 1);
-    is_csv = false;
+    is_csv = is_default = false;
 }
 
 static void start_csv_run(void)
@@ -21,22 +22,33 @@ static void start_csv_run(void)
     is_csv = true;
 }
 
+static void start_default_run(void)
+{
+    start_json_run();
+    is_default = true;
+}
+
 live_suite live_suite_create(const char *name)
 {
-    live_suite live = {suite_create(name), tcase_create("JSON"), tcase_create("CSV")};
+    live_suite live = {suite_create(name), tcase_create("JSON"), tcase_create("CSV"),
+                       tcase_create("default")};
     tcase_add_checked_fixture(live.json, start_json_run, NULL);
     tcase_add_checked_fixture(live.csv, start_csv_run, NULL);
+    tcase_add_checked_fixture(live.chosen, start_default_run, NULL);
     suite_add_tcase(live.suite, live.json);
     suite_add_tcase(live.suite, live.csv);
+    suite_add_tcase(live.suite, live.chosen);
     return live;
 }
 
 srload_status try_live(const char *table, const char *const *options, srload_sink **out)
 {
     /* Few retries: trouble should be reported, not waited out. */
-    const char *all[16] = {is_csv ? "format=csv" : "format=json", "wait_visible=true",
-                           "max_retries=8"};
-    int count = 3;
+    const char *all[16] = {"wait_visible=true", "max_retries=8"};
+    int count = 2;
+    if (!is_default) {
+        all[count++] = is_csv ? "format=csv" : "format=json";
+    }
     const char *redirect_map = getenv("SRLOAD_REDIRECT_MAP");
     if (redirect_map != NULL && getenv("STANDIN_URL") == NULL) {
         all[count++] = text_of("redirect_map=%s", redirect_map);

@@ -10,20 +10,24 @@
 extern long long run_id;
 #define RUN srload_int(run_id)
 
-extern bool is_csv;
+extern bool is_csv;     /* The option `format` is csv. */
+extern bool is_default; /* It is not set, and a test must then find all as with json. */
 
 /* A test runs in the wire format of each case that it is added to. */
 typedef struct live_suite {
     Suite *suite;
     TCase *json;
     TCase *csv;
+    TCase *chosen;
 } live_suite;
 
 live_suite live_suite_create(const char *name);
 
 #define add_in_json(live, test) tcase_add_test((live).json, test)
 #define add_in_csv(live, test) tcase_add_test((live).csv, test)
+#define add_in_default(live, test) tcase_add_test((live).chosen, test)
 #define add_in_both(live, test) (add_in_json(live, test), add_in_csv(live, test))
+#define add_in_all(live, test) (add_in_both(live, test), add_in_default(live, test))
 
 #define OPTIONS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -206,7 +206,7 @@ Suite *test_suite(void)
 {
     live_suite live = live_suite_create("Generated columns and views");
     add_in_both(live, generated_columns_are_left_to_the_server);
-    add_in_both(live, a_double_that_a_generated_column_reads_is_not_changed);
+    add_in_all(live, a_double_that_a_generated_column_reads_is_not_changed);
     add_in_both(live, an_array_of_text_that_a_generated_column_reads_arrives);
     add_in_both(live, other_arrays_that_a_generated_column_reads_arrive);
     add_in_both(live, json_that_a_generated_column_reads_arrives);
@@ -217,7 +217,7 @@ Suite *test_suite(void)
     add_in_json(live, a_generated_column_is_computed_in_the_zone_of_the_option);
     add_in_both(live, keys_can_be_updated_and_deleted_beside_a_generated_column);
     add_in_json(live, a_raw_row_whose_names_the_server_would_miss_comes_back);
-    add_in_both(live, a_view_holds_bytes_and_defaults_as_its_table_does);
+    add_in_all(live, a_view_holds_bytes_and_defaults_as_its_table_does);
     add_in_both(live, a_view_holds_the_defaults_of_columns_that_are_left_out);
     add_in_both(live, a_view_holds_what_an_expression_makes_of_a_field);
     return live.suite;

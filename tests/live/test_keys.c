@@ -255,9 +255,9 @@ Suite *test_suite(void)
     live_suite live = live_suite_create("Primary keys");
     add_in_both(live, the_last_upsert_of_a_key_wins);
     add_in_both(live, a_delete_reads_only_the_keys);
-    add_in_both(live, op_chooses_between_upsert_and_delete);
+    add_in_all(live, op_chooses_between_upsert_and_delete);
     add_in_json(live, a_delete_needs_its_option);
-    add_in_both(live, a_delete_passes_not_null_columns_of_every_type);
+    add_in_all(live, a_delete_passes_not_null_columns_of_every_type);
     add_in_both(live, alternating_deletes_and_upserts_take_few_loads_and_the_last_wins);
     add_in_both(live, keys_are_told_apart_by_value_and_not_by_spelling);
     add_in_both(live, a_partial_update_leaves_other_columns_alone);

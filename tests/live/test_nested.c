@@ -202,7 +202,7 @@ Suite *test_suite(void)
 {
     live_suite live = live_suite_create("JSON, ARRAY, MAP and STRUCT");
     add_in_both(live, json_documents_arrive);
-    add_in_both(live, json_scalars_keep_their_kind);
+    add_in_all(live, json_scalars_keep_their_kind);
     add_in_both(live, json_null_never_becomes_sql_null);
     add_in_both(live, a_long_integer_in_json_arrives_beside_fractions_or_is_refused);
     add_in_both(live, arrays_of_numbers_arrive);
@@ -210,7 +210,7 @@ Suite *test_suite(void)
     add_in_both(live, arrays_of_dates_and_times_arrive);
     add_in_both(live, arrays_of_json_arrive_or_are_refused);
     add_in_both(live, maps_arrive);
-    add_in_both(live, arrays_and_maps_nest);
+    add_in_all(live, arrays_and_maps_nest);
     add_in_json(live, structs_arrive);
     add_in_csv(live, a_struct_is_refused_at_open);
     return live.suite;

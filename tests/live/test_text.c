@@ -238,8 +238,8 @@ END_TEST
 Suite *test_suite(void)
 {
     live_suite live = live_suite_create("Text, bytes and delimiters");
-    add_in_both(live, text_arrives_byte_for_byte);
-    add_in_both(live, null_differs_from_text_that_looks_like_it);
+    add_in_all(live, text_arrives_byte_for_byte);
+    add_in_all(live, null_differs_from_text_that_looks_like_it);
     add_in_both(live, text_that_is_not_utf8_is_refused);
     add_in_both(live, other_values_arrive_in_varchar_as_they_are_spelt);
     add_in_both(live, varchar_counts_bytes);
@@ -247,7 +247,7 @@ Suite *test_suite(void)
     add_in_both(live, varchar_takes_1_mib);
     add_in_both(live, varbinary_takes_every_byte);
     add_in_both(live, varbinary_takes_512_kib);
-    add_in_both(live, a_row_of_one_empty_value_does_not_vanish);
+    add_in_all(live, a_row_of_one_empty_value_does_not_vanish);
     add_in_csv(live, a_value_that_holds_a_delimiter_is_refused);
     add_in_csv(live, tab_and_newline_serve_as_delimiters);
     add_in_csv(live, delimiters_may_have_several_bytes);

@@ -70,7 +70,7 @@ END_TEST
 Suite *test_suite(void)
 {
     live_suite live = live_suite_create("The transaction interface");
-    add_in_both(live, prepared_rows_appear_at_their_commit_in_order_and_it_may_be_repeated);
+    add_in_all(live, prepared_rows_appear_at_their_commit_in_order_and_it_may_be_repeated);
     add_in_json(live, another_client_commits_and_rolls_back_prepared_transactions_by_label);
     add_in_json(live, a_transaction_takes_a_table_of_any_name);
     return live.suite;

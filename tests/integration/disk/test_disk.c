@@ -206,7 +206,7 @@ START_TEST(a_bad_sector_costs_only_its_own_rows)
     spoil_byte(10000);
     srload_sink *sink = open_sink("events", SPOOL);
     assert_error(flush(sink), SRLOAD_ERR_LOAD, "spool_damaged");
-    ck_assert_uint_le(counter(sink, "rows_failed"), 4096 / 35 + 2);
+    ck_assert_uint_le(counter(sink, "rows_failed"), 4096 / 23 + 2); /* A record has 23 bytes. */
     ck_assert_uint_eq(cluster_stat("rows_loaded") + counter(sink, "rows_failed"), 1000);
     srload_sink_free(sink);
     ck_assert_int_eq(count_in_spool(DAMAGED_FILES), 1);
