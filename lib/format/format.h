@@ -144,9 +144,9 @@ struct srl_format {
     void *state; /* The row format keeps the rest of its plan here. */
 
     /*
-     * This is the state of the sink's driver, for refusals that depend on its options. Only `plan`
-     * and the writers may read it, and only what is constant after open. It is NULL in the plan of
-     * a spool file, which never writes.
+     * This is the state of the sink's driver, for refusals that depend on its options. Only `plan`,
+     * `choose_compact` and the writers may read it, and only what is constant after open. It is
+     * NULL in the plan of a spool file, which never writes.
      */
     const void *destination;
 

@@ -36,10 +36,12 @@ static const struct {
     {"ARRAY<STRUCT<a INT>>", NULL, "j"},
     {"INT", "schema=k INT NOT NULL, v ANY", "j"},
     {"INT", "expression.v=v + 1", "j"},
+    {"INT", "on_bad_row=fail_batch", "j"},
+    {"INT", "header.max_filter_ratio=0.1", "j"},
     {"INT", "format=json", "j"},
 };
 
-START_TEST(the_types_of_the_fields_choose_the_format)
+START_TEST(the_fields_and_the_options_choose_the_format)
 {
     run_sql("CREATE TABLE t (k INT NOT NULL, v %s) DUPLICATE KEY (k)", tables[_i].type);
     srload_sink *sink = open_sink("t", tables[_i].option);
@@ -259,7 +261,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("chosen format");
     TCase *tests = standin_case(suite);
-    tcase_add_loop_test(tests, the_types_of_the_fields_choose_the_format, 0, COUNT(tables));
+    tcase_add_loop_test(tests, the_fields_and_the_options_choose_the_format, 0, COUNT(tables));
     tcase_add_loop_test(tests, only_text_that_csv_cannot_carry_goes_as_json, 0, COUNT(texts));
     tcase_add_test(tests, a_raw_row_is_json);
     tcase_add_test(tests, a_row_that_neither_format_carries_is_refused_once_and_at_its_place);

@@ -319,7 +319,7 @@ END_TEST
 
 START_TEST(bad_rows_count_as_filtered_only_within_max_filter_ratio)
 {
-    srload_sink *sink = open_sink("events", "format=json", "header.max_filter_ratio=0.3", NO_TIMER);
+    srload_sink *sink = open_sink("events", "header.max_filter_ratio=0.3", NO_TIMER);
     append_keys(sink, 0, 3);
     assert_ok(append_raw(sink, "{\"k\":null}"));
     assert_ok(flush(sink));

@@ -159,9 +159,9 @@ Suite *test_suite(void)
 {
     live_suite live = live_suite_create("Batches that the server rejects");
     add_in_both(live, a_rejected_batch_comes_back_whole_and_loads_as_it_would_have);
-    add_in_all(live, rejected_deletes_and_raw_rows_can_be_appended_again);
+    add_in_both(live, rejected_deletes_and_raw_rows_can_be_appended_again);
     add_in_json(live, a_time_that_no_partition_can_be_computed_for_fails_alone);
-    add_in_both(live, the_definition_of_a_table_tells_which_rows_have_no_partition);
+    add_in_all(live, the_definition_of_a_table_tells_which_rows_have_no_partition);
     add_in_json(live, a_trial_load_counts_its_bad_rows_and_never_commits);
     add_in_json(live, a_load_that_can_never_succeed_fails_at_once);
     return live.suite;

@@ -5,6 +5,7 @@
 #include "base/text/json.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "drivers/starrocks/starrocks.h"
 #include "schema/sql.h"
 
 /* This is the default of the BE's streaming_load_max_batch_size_mb. */
@@ -222,11 +223,19 @@ static bool is_exact_in_csv(const srl_type *type)
     return is_exact;
 }
 
+/* A change of format ends a batch, and under these options a row's neighbours decide its outcome.
+ */
+static bool judges_rows_together(const srl_starrocks *starrocks)
+{
+    return starrocks->fails_whole_batches || starrocks->has_filter_ratio;
+}
+
 static srload_status choose_csv(const srl_format *format, srload_config *options,
                                 srload_error **err)
 {
     const srl_layout *layout = format->layout;
-    bool is_exact = srl_stream_load_of(format)->may_choose_csv && layout->count > 0;
+    bool is_exact = srl_stream_load_of(format)->may_choose_csv && layout->count > 0 &&
+                    !judges_rows_together(format->destination);
     for (size_t i = 0; is_exact && i < layout->count; i++) {
         is_exact = is_exact_in_csv(layout->fields[i].type);
     }
