@@ -88,7 +88,7 @@ static bool receive_rows(exchange *request, txn *self)
     }
     const char *body = take_body(request);
     if (body != NULL) {
-        read_rows(self, body);
+        read_rows(self, request->headers, body);
     }
     return body != NULL;
 }
@@ -138,7 +138,7 @@ static void play_proxy(exchange *request, const char *label)
     if (body == NULL) {
         return;
     }
-    txn received = read_request(label, body);
+    txn received = read_request(label, request->headers, body);
     if (is_in_use(label)) {
         refuse_duplicate(request, label);
     } else if (chance(20)) {

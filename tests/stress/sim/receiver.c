@@ -128,7 +128,7 @@ void serve_post(exchange *request, const char *key)
     if (body == NULL) {
         return;
     }
-    txn received = read_request(key, body);
+    txn received = read_request(key, request->headers, body);
     note_sending(&received);
     hurry_held_requests();
     if (is_faulty(25)) {

@@ -111,14 +111,45 @@ static void plan_load(txn *self)
     }
 }
 
-/* The log may name all of the bad rows, the first few, or none. */
-void read_rows(txn *self, const char *body)
+/* Pairs the values of a CSV row with the names of the header `columns`, as JSON would. */
+static int identify_csv_row(const char *headers, const char *value)
 {
+    char object[128];
+    int size = 0;
+    const char *name = strstr(headers, "columns: ") + strlen("columns: ");
+    for (bool has_more = true; has_more;) {
+        int name_size = (int)strcspn(name + 1, "`");
+        int value_size = (int)strcspn(value, "\x01\x02");
+        bool is_null = value_size == 2 && value[0] == '\\';
+        size += snprintf(object + size, sizeof object - (size_t)size, "\"%.*s\":%.*s,", name_size,
+                         name + 1, is_null ? 4 : value_size, is_null ? "null" : value);
+        has_more = value[value_size] == '\x01';
+        promise(has_more == (name[name_size + 2] == ','), "a row does not match its columns");
+        name += name_size + 3;
+        value += value_size + 1;
+    }
+    return identify_row(object, (size_t)size);
+}
+
+/* Returns the first row from `at` on, or NULL. */
+static const char *find_row(const char *at, bool is_csv, int *size)
+{
+    const char *start = is_csv ? at + strspn(at, "\x02") : at + strcspn(at, "{");
+    *size = is_csv ? (int)strcspn(start, "\x02") : (int)strcspn(start, "}") + 1;
+    return *start != '\0' ? start : NULL;
+}
+
+/* The log may name all of the bad rows, the first few, or none. */
+void read_rows(txn *self, const char *headers, const char *body)
+{
+    bool is_csv = strstr(headers, "format: csv") != NULL;
+    tally(is_csv ? "server: CSV body" : "server: JSON body");
     int named_max = ONE_OF(0, 0, 1, 2, 10, 10);
     size_t log_size = 0;
-    for (const char *start = strchr(body, '{'); start != NULL; start = strchr(start + 1, '{')) {
-        int size = (int)strcspn(start, "}") + 1;
-        int number = identify_row(start, (size_t)size);
+    int size;
+    for (const char *start = body; (start = find_row(start, is_csv, &size)) != NULL;
+         start += size) {
+        int number = is_csv ? identify_csv_row(headers, start) : identify_row(start, (size_t)size);
         promise(self->row_count < ROWS_MAX, "a load repeats its rows");
         self->row_numbers[self->row_count++] = (uint8_t)number;
         rows[number].has_left_whole = true;
@@ -131,11 +162,11 @@ void read_rows(txn *self, const char *body)
     plan_load(self);
 }
 
-txn read_request(const char *label, const char *body)
+txn read_request(const char *label, const char *headers, const char *body)
 {
     txn received = {.timeout_ms = (plan.load_timeout_ms + 999) / 1000 * 1000};
     snprintf(received.label, sizeof received.label, "%s", label);
-    read_rows(&received, body);
+    read_rows(&received, headers, body);
     return received;
 }
 

@@ -55,10 +55,10 @@ bool was_ever_committed(const char *label);
 int count_txns(txn_state state);
 
 txn *begin_txn(const char *label, int timeout_ms);
-void read_rows(txn *self, const char *body);
+void read_rows(txn *self, const char *headers, const char *body);
 
 /* A whole request that has no transaction yet, and a transaction that begins with it. */
-txn read_request(const char *label, const char *body);
+txn read_request(const char *label, const char *headers, const char *body);
 txn *begin_copy(const txn *received, int64_t at_ms);
 
 void move_txn(txn *self, txn_state state, const char *reason);

@@ -17,6 +17,8 @@ static const char *const kinds[] = {
     "server: unlisted error",
     "server: lost request",
     "server: lost reply",
+    "server: CSV body",
+    "server: JSON body",
     "server: cut body",
     "server: late commit",
     "server: timeout",
