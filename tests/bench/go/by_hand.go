@@ -45,6 +45,31 @@ func byHand[Row any](sample []Row, appendCSV func([]byte, *Row) []byte) contende
 	}
 }
 
+// Time's AppendFormat takes about three times as long as these, and the peer is to be at its best.
+
+func appendDate(out []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	out = appendTwoDigits(appendTwoDigits(out, year/100), year%100)
+	out = appendTwoDigits(append(out, '-'), int(month))
+	return appendTwoDigits(append(out, '-'), day)
+}
+
+func appendDateTime(out []byte, t time.Time) []byte {
+	hour, minute, second := t.Clock()
+	out = appendTwoDigits(append(appendDate(out, t), ' '), hour)
+	out = appendTwoDigits(append(out, ':'), minute)
+	out = appendTwoDigits(append(out, ':'), second)
+	if micros := t.Nanosecond() / 1000; micros != 0 {
+		out = appendTwoDigits(append(out, '.'), micros/10000)
+		out = appendTwoDigits(appendTwoDigits(out, micros/100%100), micros%100)
+	}
+	return out
+}
+
+func appendTwoDigits(out []byte, number int) []byte {
+	return append(out, byte('0'+number/10), byte('0'+number%10))
+}
+
 var client = http.Client{
 	Transport: &http.Transport{ExpectContinueTimeout: time.Second},
 	Timeout:   time.Minute,

@@ -23,12 +23,10 @@ var (
 	text    = goType{"string", "", "append(out, %s...)"}
 	goTypes = map[string]goType{
 		"TINYINT": integer, "INT": integer, "BIGINT": integer, "VARCHAR": text, "DECIMAL": text,
-		"BOOLEAN": {"bool", "", "strconv.AppendBool(out, %s)"},
-		"DOUBLE":  {"float64", "", "strconv.AppendFloat(out, %s, 'g', -1, 64)"},
-		"DATE":    {"time.Time", ",wallclock", "%s.AppendFormat(out, time.DateOnly)"},
-		"DATETIME": {
-			"time.Time", ",wallclock", `%s.AppendFormat(out, time.DateTime+".999999")`,
-		},
+		"BOOLEAN":  {"bool", "", "strconv.AppendBool(out, %s)"},
+		"DOUBLE":   {"float64", "", "strconv.AppendFloat(out, %s, 'g', -1, 64)"},
+		"DATE":     {"time.Time", ",wallclock", "appendDate(out, %s)"},
+		"DATETIME": {"time.Time", ",wallclock", "appendDateTime(out, %s)"},
 	}
 )
 
