@@ -44,7 +44,7 @@ static srload_status match_columns(srl_arrow_input *input, srl_shape *shape, srl
 /* Returns the shape that the rows take in a block, or NULL if they cannot go through one. */
 static srl_shape *shape_for_block(srl_workspace *workspace, const srl_arrow_rows *reader)
 {
-    if (srl_arrow_rows_ops(reader) != NULL ||
+    if (reader->ops != NULL ||
         (workspace->keyed_buffer != NULL && srl_buffer_wants_key(workspace->keyed_buffer, false))) {
         return NULL;
     }

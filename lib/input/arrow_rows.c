@@ -22,7 +22,7 @@ static srload_status find_field(srl_arrow_rows *rows, srl_span name, size_t *ind
     }
     if (srl_span_is_nocase(name, SRL_OP_NAME)) {
         *index = layout->count;
-        return srl_op_check_allowed(layout, srl_arrow_rows_ops(rows) != NULL, err);
+        return srl_op_check_allowed(layout, rows->ops != NULL, err);
     }
     if (!layout->options.ignore_unknown_fields) {
         return srl_refuse_unknown_field(layout, name, err);
@@ -90,6 +90,8 @@ static srload_status match_columns(srl_arrow_rows *rows, const struct ArrowSchem
         rows->columns[*index] = &rows->batch.children[i];
         if (*index < rows->layout->count) {
             rows->values[*index] = srload_null();
+        } else {
+            rows->ops = rows->columns[*index];
         }
     }
     return SRLOAD_OK;
@@ -251,8 +253,7 @@ static srload_status read_ops(srl_arrow_rows *rows, int64_t slot, size_t *count,
 {
     static const srl_type any = {.kind = SRL_ANY};
     srload_value ops[SRL_ARROW_CHUNK_ROWS];
-    const srl_arrow_column *column = srl_arrow_rows_ops(rows);
-    column_slice slice = {column, column->array->offset + slot, ops, .stride = 1};
+    column_slice slice = {rows->ops, rows->ops->array->offset + slot, ops, .stride = 1};
     srload_status status = read_slice(rows, &slice, &any, count, err);
     if (status != SRLOAD_OK) {
         srl_error_blame(err, SRL_OP_NAME);
@@ -270,7 +271,7 @@ static srload_status read_columns(srl_arrow_rows *rows, int64_t slot, size_t *co
                                   srload_error **err)
 {
     const srl_layout *layout = rows->layout;
-    if (srl_arrow_rows_ops(rows) != NULL) {
+    if (rows->ops != NULL) {
         SRL_TRY(read_ops(rows, slot, count, err));
     }
     for (size_t i = 0; i < rows->batch.child_count; i++) {

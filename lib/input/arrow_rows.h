@@ -22,6 +22,7 @@ typedef struct srl_arrow_rows {
 
     /* Each field's child, or NULL if it has none. One more entry is for __op. */
     const srl_arrow_column **columns;
+    const srl_arrow_column *ops; /* This is that last entry. */
     size_t chunk_max;
 
     /*
@@ -49,12 +50,6 @@ srload_status srl_arrow_rows_read(srl_arrow_rows *rows, int64_t first, size_t *c
  * Returns false if the value is refused, or without memory.
  */
 bool srl_arrow_rows_read_one(srl_arrow_rows *rows, size_t index, int64_t slot);
-
-/* Returns the child that is __op, or NULL. */
-static inline const srl_arrow_column *srl_arrow_rows_ops(const srl_arrow_rows *rows)
-{
-    return rows->columns[rows->layout->count];
-}
 
 void srl_arrow_rows_free(srl_arrow_rows *rows);
 

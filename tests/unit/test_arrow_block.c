@@ -157,7 +157,7 @@ static void fill_offsets(part *column, size_t width, size_t count, const char *u
     int64_t end = 0;
     for (size_t i = 1; i <= count; i++) {
         end += (int64_t)write_random_text(text_bytes + end, usual);
-        int64_t offset = i < count && is_odd() && is_odd() ? odd_integer() : end;
+        int64_t offset = i < count && is_odd() && random_below(8) == 0 ? odd_integer() : end;
         memcpy(offsets + i * width, &offset, width);
     }
     column->buffers[1] = offsets;
@@ -179,7 +179,7 @@ static void fill_views(part *column, size_t count, const char *usual)
             views[i][3] = (int32_t)sizes[1];
             sizes[views[i][2]] = sizes[1] += (int64_t)size;
         }
-        if (is_odd() && is_odd()) {
+        if (is_odd() && random_below(8) == 0) {
             views[i][random_below(4)] = (int32_t)odd_integer();
         }
     }
