@@ -105,7 +105,7 @@ class Errors(Case):
 
 class Outcomes(Case):
     def test_failed_rows_come_back_and_marks_wait_for_them(self):
-        sink = self.open(name="mine", **NO_TIMER)
+        sink = self.open(name="mine", format="json", **NO_TIMER)  # One batch has both rows.
         self.assertIsNone(sink.poll())
         refuse_loads()
         sink.append((0, "é"))
