@@ -134,7 +134,7 @@ SRL_INLINE size_t join(const srl_row_block *block, size_t first, size_t count, c
     const size_t field_count = fast->count;
     const size_t row_room = block->room_bytes;
     const bool has_ending = fast->ending.text.size > 0;
-    const char separator = is_separated ? fast->syntax.separator.data[0] : '\0';
+    const char separator = *(is_separated ? fast->syntax.separator.data : "");
 
     const srl_block_field *field = block->fields + first * block->stride;
     size_t joined = 0;

@@ -114,6 +114,7 @@ void fuzz(srl_span input)
     srload_status status = srl_arrow_rows_init(&rows, &batch->schema, &batch->array, ERR);
     if (is_accepted(status, status == SRLOAD_ERR_USAGE ? status : SRLOAD_ERR_ROW)) {
         for (size_t first = 0, count; first < LENGTH; first += SRL_MAX(count, 1)) {
+            count = LENGTH - first;
             status = srl_arrow_rows_read(&rows, (int64_t)first, &count, ERR);
             require(is_accepted(status, SRLOAD_ERR_ROW) == (count > 0) && first + count <= LENGTH);
             for (size_t i = 0; i < count; i++) {
