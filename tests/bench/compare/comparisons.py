@@ -100,6 +100,7 @@ COMPARISONS = [
     in_python("csv", "csv_file", COMMAND, CSV_PEERS, share=0.5),
     in_python("jsonl", "json_file", COMMAND, JSON_PEERS, share=0.5),
     in_programs("go", ["go-append-all", "go-append"], ["go-strconv"], share=1),
+    in_programs("go-tuned", ["go-append-all", "go-append"], ["go-tuned"], share=1),
     in_programs("c", ["c-row", "c-rows", "c-json", "c-row-json"], ["java-csv", "java-json"]),
     in_programs("threads", ["c-dry-run-2"], ["c-dry-run"], sends_rows=False),
     in_programs("spool", ["c-spool"], ["c-row"]),

@@ -45,7 +45,17 @@ func byHand[Row any](sample []Row, appendCSV func([]byte, *Row) []byte) contende
 	}
 }
 
-// Time's AppendFormat takes about three times as long as these, and the peer is to be at its best.
+// The usual loop writes its times with these.
+
+func formatDate(out []byte, t time.Time) []byte {
+	return t.AppendFormat(out, time.DateOnly)
+}
+
+func formatDateTime(out []byte, t time.Time) []byte {
+	return t.AppendFormat(out, time.DateTime+".999999")
+}
+
+// The tuned loop writes them by hand, which is much faster.
 
 func appendDate(out []byte, t time.Time) []byte {
 	year, month, day := t.Date()

@@ -24,13 +24,14 @@ type table func(path string) map[string]contender
 // The generated code fills this.
 var tables = map[string]table{}
 
-func tableOf[Row any](appendCSV func([]byte, *Row) []byte) table {
+func tableOf[Row any](usualCSV, tunedCSV func([]byte, *Row) []byte) table {
 	return func(path string) map[string]contender {
 		sample := readSample[Row](path)
 		return map[string]contender{
 			"go-append-all": withSink(sample, appendAll),
 			"go-append":     withSink(sample, appendEach),
-			"go-strconv":    byHand(sample, appendCSV),
+			"go-strconv":    byHand(sample, usualCSV),
+			"go-tuned":      byHand(sample, tunedCSV),
 		}
 	}
 }

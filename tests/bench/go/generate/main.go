@@ -1,5 +1,5 @@
 // `generate BENCH_SAMPLE OUTPUT TABLE...` writes what a programmer would write for each table: a
-// struct, and straight-line code that appends it as CSV.
+// struct, and straight-line code that appends it as CSV, once as is usual and once tuned.
 package main
 
 import (
@@ -25,8 +25,8 @@ var (
 		"TINYINT": integer, "INT": integer, "BIGINT": integer, "VARCHAR": text, "DECIMAL": text,
 		"BOOLEAN":  {"bool", "", "strconv.AppendBool(out, %s)"},
 		"DOUBLE":   {"float64", "", "strconv.AppendFloat(out, %s, 'g', -1, 64)"},
-		"DATE":     {"time.Time", ",wallclock", "appendDate(out, %s)"},
-		"DATETIME": {"time.Time", ",wallclock", "appendDateTime(out, %s)"},
+		"DATE":     {"time.Time", ",wallclock", "formatDate(out, %s)"},
+		"DATETIME": {"time.Time", ",wallclock", "formatDateTime(out, %s)"},
 	}
 )
 
@@ -47,6 +47,8 @@ type %[1]sRow struct {
 func init() {
 	tables[%[1]q] = tableOf(func(out []byte, row *%[1]sRow) []byte {
 %[3]s		return out
+	}, func(out []byte, row *%[1]sRow) []byte {
+%[4]s		return out
 	})
 }
 `
@@ -75,7 +77,8 @@ func tableCode(table string, columns []string) string {
 		fmt.Fprintf(&fields, "\t%s %s `srload:%q`\n", field, own.name, words[0]+own.tagOptions)
 		fmt.Fprintf(&statements, "\t\t%s\n\t\tout = append(out, %q)\n", statement, separator)
 	}
-	return fmt.Sprintf(tableTemplate, table, &fields, &statements)
+	tuned := strings.ReplaceAll(statements.String(), "formatDate", "appendDate")
+	return fmt.Sprintf(tableTemplate, table, &fields, &statements, tuned)
 }
 
 func main() {
