@@ -20,7 +20,10 @@ static void begin_pause(srl_compact_choice *choice)
 bool srl_compact_choice_fall_back(srl_compact_choice *choice, const srl_shape *shape,
                                   const srload_error *problem)
 {
-    if (!srl_error_is(problem, SRL_ERROR_NOT_REPRESENTABLE) || shape->full == NULL) {
+    /* Without memory a refusal loses its cause, which may have been not_representable. */
+    bool may_fit =
+        srl_error_is(problem, SRL_ERROR_NOT_REPRESENTABLE) || srl_error_is_nomem(problem);
+    if (!may_fit || shape->full == NULL) {
         return false;
     }
     if (!choice->shapes->avoids_compact) {

@@ -71,6 +71,16 @@ static void append_each_way_and_flush(void)
     host_close(sink, false);
 }
 
+static void change_from_csv_to_json(void)
+{
+    srload_sink *sink = host_open("events", NO_REFRESH);
+    start_failing();
+    host_append(sink, 1, "a");
+    host_append(sink, 2, "\\N");
+    host_append_raw(sink, "{\"k\":3}");
+    host_close(sink, false);
+}
+
 static void apply_change_events(void)
 {
     srload_sink *sink = host_open("keyed", "enable_upsert_delete=true", "columns=k,v", NO_REFRESH);
@@ -290,6 +300,7 @@ static const scenario scenarios[] = {
     {SCENARIO(open_with_a_schema_as_text), "varied", 0},
     {SCENARIO(append_nested_values), "varied", 0},
     {SCENARIO(append_each_way_and_flush), "keyed", 0},
+    {SCENARIO(change_from_csv_to_json), "events", 0},
     {SCENARIO(apply_change_events), "keyed", 0},
     {SCENARIO(append_many_rows_and_compress), "events", 0},
     {SCENARIO(append_an_arrow_stream), "mapped", 0},
