@@ -7,7 +7,7 @@
  *
  * It serves any format that writes a row's fields in order, as JSON members or as delimited text.
  * An srl_fast_path is part of an immutable plan. Its only changing state is the cache of recent
- * times, which belongs to each encoder.
+ * times, which belongs to each encoder. fast_plan.c makes the plan, and fast_path.c follows it.
  */
 #ifndef SRL_FAST_PATH_H
 #define SRL_FAST_PATH_H
