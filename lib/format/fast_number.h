@@ -156,14 +156,14 @@ SRL_INLINE char *srl_fast_keep_real(char *out, const srl_fast_field *field, cons
         (first == size && number.sign == 1)) {
         return srl_fast_convert_real(out, field, (srl_span){text, number.size});
     }
-    memcpy(out + size, ".0", 2);
+    memcpy(out + size, ".0", sizeof ".0");
     return out + size + (is_whole ? 2 : 0);
 }
 
 /* Copies a text whole, and returns whether it is a plain number. */
 SRL_INLINE bool srl_fast_copy_number(char *out, srl_span text, srl_plain_number *number)
 {
-    return text.size > 0 && text.size <= SRL_FAST_VALUE_BYTES - strlen(".0") &&
+    return text.size > 0 && text.size <= SRL_FAST_VALUE_BYTES - sizeof ".0" &&
            srl_measure_plain_number(text, srl_copy_finding_digits(out, text), number) &&
            number->size == text.size;
 }

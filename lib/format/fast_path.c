@@ -16,7 +16,7 @@ SRL_INLINE char *end_quote(char *out, bool is_quoted)
 SRL_INLINE char *write_null(char *out, const srl_fast_path *fast, bool is_json)
 {
     if (is_json) {
-        return (char *)memcpy(out, "null", 4) + 4;
+        return (char *)memcpy(out, "null", sizeof "null") + strlen("null");
     }
     memcpy(out, fast->syntax.null, sizeof fast->syntax.null);
     return out + fast->null_size;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/alloc.h"
 #include "base/text/scaled.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
@@ -433,7 +432,8 @@ static outcome read_the_general_way(srl_span object)
 /* Returns whether the object was taken in one pass. The room is tight here too. */
 static bool compare_in_one_pass(srl_span object, const outcome *general, size_t spare)
 {
-    size_t room = SRL_MAX(table.format.fast_path.room_bytes, object.size) + spare;
+    size_t room = table.format.fast_path.room_bytes + spare;
+    require(room > 0, "the fast path needs no room");
     char *place = malloc(room);
     table.json.pause_rows = 0;
     const char *end = srl_fast_write_object(&table.encoder, &table.json, object, place, room);

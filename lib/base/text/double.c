@@ -95,7 +95,7 @@ SRL_INLINE bool needs_exponent(const spelling *number)
 SRL_INLINE char *write_plain(char *out, const spelling *number)
 {
     if (number->point <= 0) {
-        memcpy(out, "0.000000", 8);
+        memcpy(out, "0.00000", sizeof "0.00000");
         out += 2 - number->point;
         store_digits(out, number);
         return out + number->count;

@@ -83,7 +83,7 @@ static bool put_usual_real(srl_buf *out, double real)
     if (at != NULL) {
         *at = '-';
         at = srl_write_int(at + (signbit(real) != 0), whole);
-        memcpy(at, ".000000000000000", 16);
+        memcpy(at, ".0000000000", sizeof ".0000000000");
         srl_buf_end_at(out, srl_write_uint(at + 1 + zeros, digits));
     }
     return true;
