@@ -3,84 +3,9 @@
 #include <math.h>
 
 #include "base/text/scaled.h"
-#include "base/text/text.h"
 #include "base/text/utf8.h"
 #include "format/fast_number.h"
-#include "format/fast_object.h"
-#include "unit/table.h"
-
-static const char *const formats[] = {
-    "format=json",
-    "format=csv",
-    "format=csv;column_separator=||;row_delimiter=~",
-    "format=csv;column_separator=-",
-    "format=csv;column_separator=<a separator longer than its padded copy>",
-    "format=csv;column_separator=\\x00;row_delimiter=\\x7F",
-    ""};
-
-typedef struct outcome {
-    char text[4096]; /* The bytes, or the message. */
-    size_t size;
-} outcome;
-
-static outcome outcome_of(srload_status status, srl_span row)
-{
-    outcome result;
-    row = status == SRLOAD_OK ? row : srl_span_of(srload_error_message(last_error));
-    require(row.size < sizeof result.text, "the row has %zu bytes", row.size);
-    memcpy(result.text, row.data, result.size = row.size);
-    result.text[result.size] = '\0';
-    return result;
-}
-
-/* Whether the two differ only in how they spell the same doubles. */
-static bool have_same_reals(const outcome *quick, const outcome *general)
-{
-    const char *one = quick->text;
-    const char *other = general->text;
-    while (one < quick->text + quick->size && other < general->text + general->size) {
-        if (srl_is_digit(*one) && srl_is_digit(*other)) {
-            if (strtod(one, (char **)&one) != strtod(other, (char **)&other)) {
-                return false;
-            }
-        } else if (*one++ != *other++) {
-            return false;
-        }
-    }
-    return one == quick->text + quick->size && other == general->text + general->size;
-}
-
-static void require_same(const outcome *quick, const outcome *general)
-{
-    bool may_keep_spelling = table.format.fast_path.syntax.reads_reals_exactly &&
-                             table.layout.fields[0].type->kind == SRL_DOUBLE;
-    require(srl_span_equals((srl_span){quick->text, quick->size},
-                            (srl_span){general->text, general->size}) ||
-                (may_keep_spelling && have_same_reals(quick, general)),
-            "%.*s, where the general way gives %.*s", (int)quick->size, quick->text,
-            (int)general->size, general->text);
-}
-
-static outcome encode_the_general_way(const srload_value *values)
-{
-    srl_fast_path *fast = &table.format.fast_path;
-    srl_fast_field *planned = fast->fields;
-    srl_fast_field none[8];
-    for (size_t i = 0; i < fast->count; i++) {
-        none[i] = (srl_fast_field){.prefix = planned[i].prefix, .type = planned[i].type};
-    }
-    fast->fields = none;
-    srload_status status = encode(values);
-    fast->fields = planned;
-    return outcome_of(status, encoded());
-}
-
-/* The last of the formats is standard JSON. */
-static void open_in_format(const char *definition, int format)
-{
-    table.row_format = format == COUNT(formats) - 1 ? &srl_standard_json_format : NULL;
-    open_column(definition, formats[format]);
-}
+#include "unit/outcome.h"
 
 /* Every field gets the value. The room is so tight that ASan sees a byte too many. */
 static void compare(srload_value value)
@@ -92,12 +17,12 @@ static void compare(srload_value value)
     srl_span row = {0};
     srload_status status = srl_encode_row_at(&table.encoder, place, room, values, false, &row, ERR);
     outcome quick = outcome_of(status, row);
-    require_same(&quick, &general);
+    require_same_outcome(&quick, &general);
     free(place);
 
     status = encode(values);
     quick = outcome_of(status, encoded());
-    require_same(&quick, &general);
+    require_same_outcome(&quick, &general);
 }
 
 static void compare_text(srload_kind kind, srl_span text)
@@ -232,7 +157,7 @@ static char *write_random_digits(char *out, size_t count)
 
 START_TEST(random_numbers_as_text_fare_alike)
 {
-    open_in_format(types[_i / 2], _i % 2 == 0 ? 1 : COUNT(formats) - 1);
+    open_in_format(types[_i / 2], _i % 2 == 0 ? 1 : COUNT(fast_formats) - 1);
     for (int i = 0; i < 10000; i++) {
         char text[64] = "-";
         size_t longest = i % 3 == 0 ? 24 : i % 3 == 1 ? 10 : 3;
@@ -269,7 +194,7 @@ START_TEST(a_scaled_integer_is_written_as_its_text_is)
         end = srl_fast_write_scaled(written, field, unscaled, scale);
         if (end != NULL) {
             outcome quick = outcome_of(SRLOAD_OK, (srl_span){written, (size_t)(end - written)});
-            require_same(&quick, &general);
+            require_same_outcome(&quick, &general);
         } else {
             require(scale != field->type->scale || scale > SRL_FIXED_SCALE_MAX ||
                         encode(&value) != SRLOAD_OK,
@@ -418,149 +343,20 @@ START_TEST(a_row_of_common_values_takes_the_fast_path_whole)
 }
 END_TEST
 
-static outcome read_the_general_way(srl_span object)
-{
-    srl_json_prediction *usual = table.json.predictions;
-    srl_json_prediction none[9] = {0}; /* What it learns is of no use within the row. */
-    table.json.predictions = none;
-    srload_status status = srl_json_row_read(&table.json, object, ERR);
-    table.json.predictions = usual;
-    return status == SRLOAD_OK ? encode_the_general_way(table.json.values)
-                               : outcome_of(status, object);
-}
-
-/* Returns whether the object was taken in one pass. The room is tight here too. */
-static bool compare_in_one_pass(srl_span object, const outcome *general, size_t spare)
-{
-    size_t room = table.format.fast_path.room_bytes + spare;
-    require(room > 0, "the fast path needs no room");
-    char *place = malloc(room);
-    table.json.pause_rows = 0;
-    const char *end = srl_fast_write_object(&table.encoder, &table.json, object, place, room);
-    if (end != NULL) {
-        outcome quick = outcome_of(SRLOAD_OK, (srl_span){place, (size_t)(end - place)});
-        require_same(&quick, general);
-        outcome from_values = encode_the_general_way(table.json.values);
-        require_same(&from_values, general);
-    }
-    free(place);
-    return end != NULL;
-}
-
-static bool compare_object(srl_span text)
-{
-    srl_span object = {exact_copy(text), text.size};
-    outcome general = read_the_general_way(object);
-    compare_in_one_pass(object, &general, random_below(8));
-    bool took_one_pass = compare_in_one_pass(object, &general, object.size);
-    srload_status status = encode_json(object);
-    outcome quick = outcome_of(status, encoded());
-    require_same(&quick, &general);
-    free((char *)object.data);
-    return took_one_pass;
-}
-
-static const struct {
-    const char *type, *value;
-} members[] = {{"BOOLEAN", "true"},
-               {"BOOLEAN", "false"},
-               {"BOOLEAN", "0"},
-               {"TINYINT NOT NULL", "1"},
-               {"TINYINT", "-128"},
-               {"INT", "2147483647"},
-               {"BIGINT", "\"-10\""},
-               {"INT", "null"},
-               {"LARGEINT", "1234567890123456789"},
-               {"DECIMAL(5,2)", "-0.50"},
-               {"DECIMAL(5,2)", "\"999.90\""},
-               {"DECIMAL(38,19)", "123456789012345.123456789012345"},
-               {"DOUBLE", "0.30000000000000004"},
-               {"DOUBLE", "-100"},
-               {"FLOAT", "0.1"},
-               {"DOUBLE", "1.5e-05"},
-               {"DATE", "\"2024-02-29\""},
-               {"DATETIME", "\"2024-02-29 23:59:59\""},
-               {"DATETIME", "\"2024-02-29T10:00:00.120Z\""},
-               {"VARCHAR(5)", "\"a|b-N\""},
-               {"CHAR(9)", "\"\\\\N\\u0021\""},
-               {"STRING", "\"中文\\\"\""},
-               {"STRING", "\"0123456789012345678901234567890\""}};
-
-START_TEST(an_object_in_the_fields_order_fares_alike_in_one_pass)
-{
-    static const char bytes[] = "\0\1\t \"\\,}.-+019eEtnN|\x7F\x80\xE4";
-    for (int i = 0; i < COUNT(members); i++) {
-        char definition[64];
-        snprintf(definition, sizeof definition, "%s, w %s", members[i].type, members[i].type);
-        table.row_format = _i == COUNT(formats) - 1 ? &srl_standard_json_format : NULL;
-        char options[128];
-        snprintf(options, sizeof options, "timezone=UTC;%s", formats[_i]);
-        open_column(definition, options);
-        char object[128];
-        size_t size = (size_t)snprintf(
-            object, sizeof object, i % 2 == 0 ? "{\"v\":%s,\"w\":%s}" : "{\"v\": %s, \"w\": %s}\n",
-            members[i].value, members[i].value);
-        for (size_t j = 0; j < size * sizeof bytes; j++) {
-            compare_object((srl_span){object, size});
-            char text[128];
-            memcpy(text, object, size);
-            text[j % size] =
-                (char)(j / size < sizeof bytes - 1 ? bytes[j / size] : (char)random_bits());
-            compare_object((srl_span){text, size});
-            compare_object((srl_span){object, j % size});
-        }
-        compare_object((srl_span){object, size});
-        require(compare_object((srl_span){object, size}) || _i != 1, "%s is declined", object);
-        close_table();
-    }
-}
-END_TEST
-
-START_TEST(an_object_with_any_byte_at_any_place_fares_alike_with_predictions)
-{
-    static const char *const objects[] = {
-        "{\"v\":1,\"n\":-12345678,\"s\":\"some text of a size\",\"b\":0,\"d\":null}",
-        "{\"n\": 999999999999999999, \"v\": 10, \"d\": \"2024-02-29\", \"b\": 1, \"s\": \"\"}",
-        "{\"x\":0,\"v\":7,\"n\" :\n1234567  ,\"S\":\"abc\"}",
-        "{,\"v\":7,\"n\":1234567}",
-        "{\"b\":-0,\"s\":\"a\",\"v\":7,\"n\":1234567}",
-        "{\"f\":-0.123456789,\"b\":true,\"s\":\"中\\n\\u6587\\ud83d\\ude00é\",\"m\":12.50,\"v\":"
-        "false}",
-        "{\"s\":\"0123456789012345678901234567890\",\"a name that is longer than two "
-        "vectors\":1.5}",
-        "{\"s\":\"\\\"\",\"d\":\"2024-02-2\\u0039\",\"n\":-9223372036854775807,\"f\":10}",
-        "{\"v\":1}"};
-    open_column("TINYINT, n BIGINT, s VARCHAR(31), b BOOLEAN, d DATE, f DOUBLE, m DECIMAL(5,2), "
-                "`a name that is longer than two vectors` STRING",
-                "ignore_unknown_fields=true");
-    for (int i = 0; i < COUNT(objects); i++) {
-        size_t size = strlen(objects[i]);
-        for (size_t j = 0; j < 256 * size; j++) {
-            char text[128];
-            memcpy(text, objects[i], size + 1);
-            compare_object((srl_span){text, j % 256 == 0 ? j / 256 : size});
-            text[j / 256] = (char)(j % 256);
-            compare_object((srl_span){text, size});
-        }
-    }
-}
-END_TEST
-
 static void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, text_with_any_byte_at_any_place_fares_alike, 0, 2 * COUNT(formats));
-    add_for_each(tests, numbers_and_their_spellings_fare_alike_in_every_type, formats);
+    tcase_add_loop_test(tests, text_with_any_byte_at_any_place_fares_alike, 0,
+                        2 * COUNT(fast_formats));
+    add_for_each(tests, numbers_and_their_spellings_fare_alike_in_every_type, fast_formats);
     tcase_add_loop_test(tests, times_as_text_fare_alike, 0, 8);
     tcase_add_loop_test(tests, random_text_with_escapes_and_flaws_fares_alike, 0,
-                        2 * COUNT(formats));
+                        2 * COUNT(fast_formats));
     tcase_add_loop_test(tests, random_numbers_as_text_fare_alike, 0, 2 * COUNT(types));
     tcase_add_loop_test(tests, a_scaled_integer_is_written_as_its_text_is, 0, 5);
     add_for_each(tests, times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike,
                  zones);
     add_for_each(tests, values_fare_alike_in_standard_json_under_a_stores_limits, limited);
     tcase_add_loop_test(tests, a_row_of_common_values_takes_the_fast_path_whole, 0, 3);
-    add_for_each(tests, an_object_in_the_fields_order_fares_alike_in_one_pass, formats);
-    tcase_add_test(tests, an_object_with_any_byte_at_any_place_fares_alike_with_predictions);
 }
 
 Suite *test_suite(void)
