@@ -114,6 +114,17 @@ class Frames(Case):
         error = self.refuses("too_precise", "price", sink.extend, frame)
         self.assertEqual((error.taken, sink.extend(error.rest)), (4, 0))
 
+    def test_what_pyarrow_cannot_convert_goes_row_by_row(self):
+        frame = pd.DataFrame({"k": [0, 1], "day": [date.min, date.max]})
+        for dtype in ">i4", ">f8", np.longdouble:
+            sink = self.open("day DATE, v INT")
+            sink.extend(frame.assign(v=np.array([5, 6], dtype)))
+            self.assertEqual(self.stored(sink, "v"), [[5], [6]])
+        self.refuses("wrong_type", "v", sink.extend, frame.assign(v=1j))
+        sink = self.open("day DATE, v STRING")
+        frame["v"] = pd.Series(["a", "\ud800"], dtype=object)
+        self.assertEqual(self.refuses("invalid_utf8", "v", sink.extend, frame).taken, 1)
+
     def test_pandas_without_pyarrow(self):
         sink = self.open()
         frame = pd.DataFrame({"k": [0, 1], "v": pd.Series(["a", None], dtype=object)})

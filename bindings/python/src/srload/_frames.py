@@ -61,7 +61,10 @@ def _to_arrow(pandas: Any, frame: Any, column_types: dict[str, str]) -> Any:
     names = _names(frame)
     arrays = []
     for name, (_, column) in zip(names, frame.items()):
-        array = _to_array(pandas, arrow, column, column_types.get(name, ""))
+        try:
+            array = _to_array(pandas, arrow, column, column_types.get(name, ""))
+        except (arrow.ArrowNotImplementedError, UnicodeEncodeError):
+            return None  # As rows, big-endian numbers load and a lone surrogate gets its RowError.
         if array is None:
             return None
         arrays.append(array)
