@@ -190,15 +190,18 @@ srload_status srl_sink_settings_fit_store(srl_sink_settings *settings, const srl
                : srl_bad_option(err, "name must be one line of UTF-8");
 }
 
-/* A host that sizes its batches, or whose batches are transactions, gets no more than it expects.
+/*
+ * A host gets the batches that it expects if it sizes them, or if they bear on a row's outcome: a
+ * batch may be committed or failed whole, and a filter may limit the share of it that is dropped.
  */
-static bool leaves_batches_to_sink(const srl_sink_settings *settings)
+static bool leaves_batches_to_sink(const srl_sink_settings *settings, const srl_store *store)
 {
     const srload_config *config = &settings->config;
     return !srl_config_has(config, "batch_max_rows") &&
            !srl_config_has(config, "batch_max_bytes") &&
            !srl_config_has(config, "batch_interval_ms") && !settings->policy.transactional &&
-           settings->options.on_bad_row != SRL_ON_BAD_ROW_FAIL_BATCH;
+           settings->options.on_bad_row != SRL_ON_BAD_ROW_FAIL_BATCH &&
+           !store->capabilities.filters_rows;
 }
 
 srl_buffer_settings srl_settings_for_buffer(const srl_sink_settings *settings,
@@ -209,7 +212,8 @@ srl_buffer_settings srl_settings_for_buffer(const srl_sink_settings *settings,
     return (srl_buffer_settings){.batch_max_rows = (uint64_t)options->batch_max_rows,
                                  .body_max_bytes = (size_t)options->batch_max_bytes,
                                  .batch_interval_ms = options->batch_interval_ms,
-                                 .ends_first_batches_early = leaves_batches_to_sink(settings),
+                                 .ends_first_batches_early =
+                                     leaves_batches_to_sink(settings, store),
                                  .compresses = options->compression != SRL_COMPRESSION_NONE,
                                  .keeps_every_change = capabilities->wants_every_change,
                                  .needs_one_row_per_key = capabilities->needs_one_row_per_key,

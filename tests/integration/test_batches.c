@@ -41,6 +41,27 @@ START_TEST(a_batch_ends_by_rows)
 }
 END_TEST
 
+static const char *const options_that_keep_batches_whole[] = {
+    "batch_max_rows=1000", "on_bad_row=fail_batch", "header.max_filter_ratio=0.1"};
+
+START_TEST(a_first_batch_does_not_end_early_if_its_size_matters)
+{
+    enum {
+        ROW_COUNT = 12
+    };
+    create_table_for_large_rows();
+    srload_sink *sink = open_sink("large", options_that_keep_batches_whole[_i]);
+
+    for (int k = 0; k < ROW_COUNT; k++) {
+        assert_ok(append_large(sink, k, 512 << 10));
+    }
+    finish(sink);
+
+    ck_assert_int_eq(count_requests("be", "load"), 1);
+    assert_keys("large", ROW_COUNT);
+}
+END_TEST
+
 START_TEST(no_body_is_larger_than_batch_max_bytes)
 {
     srload_sink *sink = open_sink("keyed", "batch_max_bytes=1KiB", NO_TIMER, formats[_i]);
@@ -293,6 +314,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("batches");
     TCase *tests = standin_case(suite);
     tcase_add_test(tests, a_batch_ends_by_rows);
+    tcase_add_loop_test(tests, a_first_batch_does_not_end_early_if_its_size_matters, 0,
+                        COUNT(options_that_keep_batches_whole));
     tcase_add_loop_test(tests, no_body_is_larger_than_batch_max_bytes, 0, COUNT(formats));
     tcase_add_test(tests, a_json_body_stays_within_the_limit_of_the_server);
     tcase_add_test(tests, the_timer_sends_a_lone_row_with_no_further_call);
