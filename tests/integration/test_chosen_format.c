@@ -1,4 +1,5 @@
 /* Without the option `format`: which loads are CSV, and that the choice costs the host nothing. */
+#include <math.h>
 #include <pthread.h>
 
 #include "spool_scene.h"
@@ -75,6 +76,38 @@ START_TEST(only_text_that_csv_cannot_carry_goes_as_json)
     const json_t *stored = json_array_get(query("SELECT v FROM events WHERE k = 1"), 0);
     ck_assert_str_eq(json_string_value(json_array_get(stored, 0)), texts[_i].text);
     assert_keys("events", 3);
+}
+END_TEST
+
+/* The sink learns of this generated column too late, or from the option `schema` not at all. */
+START_TEST(a_real_that_an_unknown_cast_would_make_null_comes_back)
+{
+    run_sql("CREATE TABLE t (k INT NOT NULL, v DOUBLE) DUPLICATE KEY (k)");
+    srload_sink *sink = open_sink("t", NO_TIMER, _i % 2 ? "schema=k INT NOT NULL, v DOUBLE" : NULL);
+    assert_ok(append_row(sink, srload_int(0), srload_double(0.5)));
+    assert_ok(append_row(sink, srload_int(1), srload_double(_i / 2 ? NAN : -INFINITY)));
+
+    run_sql("CREATE TABLE u (k INT NOT NULL, v DOUBLE, twice DOUBLE AS v * 2) DUPLICATE KEY (k)");
+    run_sql("ALTER TABLE t SWAP WITH u");
+
+    ck_assert_str_eq(joined(flush_to_failure(sink, "bad_rows"), "row"),
+                     double_quoted(_i / 2 ? "{'k':1,'v':'nan'}" : "{'k':1,'v':'-inf'}"));
+    assert_keys("t", 1);
+    srload_sink_free(sink);
+}
+END_TEST
+
+START_TEST(a_small_checkpoint_is_one_transaction_whatever_its_rows_hold)
+{
+    srload_sink *sink = open_sink("events", NO_TIMER, "transactional=true");
+    assert_ok(append_text(sink, 0, "v"));
+    assert_ok(append_text(sink, 1, NULL_LOOKALIKE));
+
+    assert_ok(flush(sink));
+
+    ck_assert_uint_eq(counter(sink, "rows_prepared"), 2);
+    ck_assert_int_eq(count_requests("be", "txn_begin"), 1);
+    srload_sink_free(sink);
 }
 END_TEST
 
@@ -263,6 +296,8 @@ Suite *test_suite(void)
     TCase *tests = standin_case(suite);
     tcase_add_loop_test(tests, the_fields_and_the_options_choose_the_format, 0, COUNT(tables));
     tcase_add_loop_test(tests, only_text_that_csv_cannot_carry_goes_as_json, 0, COUNT(texts));
+    tcase_add_loop_test(tests, a_real_that_an_unknown_cast_would_make_null_comes_back, 0, 4);
+    tcase_add_test(tests, a_small_checkpoint_is_one_transaction_whatever_its_rows_hold);
     tcase_add_test(tests, a_raw_row_is_json);
     tcase_add_test(tests, a_row_that_neither_format_carries_is_refused_once_and_at_its_place);
     tcase_add_loop_test(tests, rows_that_alternate_cost_few_more_loads, 0, 2 * COUNT(periods));

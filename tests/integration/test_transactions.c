@@ -100,7 +100,7 @@ END_TEST
 
 START_TEST(a_checkpoint_may_be_larger_than_the_buffer)
 {
-    srload_sink *sink = open_two_phase("events", "format=json", "buffer_max_bytes=64KiB");
+    srload_sink *sink = open_two_phase("events", "buffer_max_bytes=64KiB");
 
     const char *handle = prepare_keys(sink, 0, 20000);
 
@@ -115,8 +115,8 @@ END_TEST
 START_TEST(a_bad_row_stops_prepare_until_it_is_acknowledged)
 {
     bool isolates = _i;
-    srload_sink *sink = open_two_phase("events", "format=json",
-                                       isolates ? "on_bad_row=isolate" : "on_bad_row=fail_batch");
+    srload_sink *sink =
+        open_two_phase("events", isolates ? "on_bad_row=isolate" : "on_bad_row=fail_batch");
     append_keys(sink, 0, 4);
     assert_ok(append_raw(sink, "{\"k\":null,\"v\":\"bad\"}"));
     append_keys(sink, 4, 4);

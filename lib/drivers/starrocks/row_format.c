@@ -107,7 +107,8 @@ static srload_status open_format(srl_format *format, const srload_config *config
     return SRLOAD_OK;
 }
 
-static const char *find_cast_reason(const srl_field *field, const srl_layout *layout, bool is_csv)
+static const char *find_cast_reason(const srl_stream_load *self, const srl_field *field,
+                                    const srl_layout *layout)
 {
     if (field->feeds_expression) {
         return "an expression reads the column";
@@ -120,7 +121,12 @@ static const char *find_cast_reason(const srl_field *field, const srl_layout *la
     if (srl_schema_generates_from(&layout->schema, field->name.data)) {
         return "a generated column reads this one";
     }
-    return is_csv && srl_may_have_unknown_generated(layout)
+
+    /*
+     * Where a cast fails, the server rejects a JSON row but stores NULL for a CSV one. A column can
+     * gain a reader at any time, so the sink's own choice of CSV never takes that risk.
+     */
+    return self->stands_for_json || (self->is_csv && srl_may_have_unknown_generated(layout))
                ? "a generated column may read this one; use format=json"
                : NULL;
 }
@@ -135,7 +141,7 @@ static srload_status plan_field(srl_format *format, size_t index, srload_error *
     }
     srl_stream_load_field *own = &self->fields[index];
     own->filler = filler_for(field);
-    own->cast_reason = find_cast_reason(field, layout, self->is_csv);
+    own->cast_reason = find_cast_reason(self, field, layout);
     for (size_t i = 0; i < layout->mapping_count; i++) {
         own->feeds_bitmap |=
             srl_sql_is_call(layout->mappings[i].expression, "to_bitmap", field->name.data);
@@ -223,11 +229,12 @@ static bool is_exact_in_csv(const srl_type *type)
     return is_exact;
 }
 
-/* A change of format ends a batch, and under these options a row's neighbours decide its outcome.
- */
+/* Under these options the rows of a batch share an outcome, and a change of format ends a batch. */
 static bool judges_rows_together(const srl_starrocks *starrocks)
 {
-    return starrocks->fails_whole_batches || starrocks->has_filter_ratio;
+    const srl_driver_settings *settings = &starrocks->web.settings;
+    return settings->is_transactional || settings->fails_whole_batches ||
+           starrocks->has_filter_ratio;
 }
 
 static srload_status choose_csv(const srl_format *format, srload_config *options,

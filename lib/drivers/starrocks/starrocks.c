@@ -90,8 +90,6 @@ static srload_status open_destination(const srload_config *config,
     snprintf(starrocks->timeout_header, sizeof starrocks->timeout_header, "timeout: %" PRId64 "\n",
              (settings->load_timeout_ms + 999) / 1000);
 
-    starrocks->fails_whole_batches = settings->fails_whole_batches;
-
     SRL_TRY(srl_web_init(&starrocks->web, config, settings,
                          &(srl_web_rules){FE_PORT, .headers = srl_starrocks_reserved_headers},
                          err));

@@ -32,7 +32,6 @@ typedef struct srl_starrocks {
 
     bool has_where;
     bool has_filter_ratio;
-    bool fails_whole_batches;
 } srl_starrocks;
 
 static inline const srl_starrocks *srl_starrocks_of(srl_connection *connection)
