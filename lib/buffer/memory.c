@@ -36,16 +36,20 @@ static srl_block *take_spare(srl_budget *budget, srl_block **list)
     return block;
 }
 
-static void free_one_spare(srl_budget *budget)
+/* Returns false if there is none. */
+static bool free_one_spare(srl_budget *budget)
 {
-    srl_free(
-        take_spare(budget, budget->large_spares != NULL ? &budget->large_spares : &budget->spares));
+    srl_block **list = budget->large_spares != NULL ? &budget->large_spares : &budget->spares;
+    if (*list == NULL) {
+        return false;
+    }
+    srl_free(take_spare(budget, list));
+    return true;
 }
 
 void srl_budget_free(srl_budget *budget)
 {
-    while (budget->spare_bytes > 0) {
-        free_one_spare(budget);
+    while (free_one_spare(budget)) {
     }
     pthread_cond_destroy(&budget->has_changed);
     pthread_mutex_destroy(&budget->lock);
@@ -98,9 +102,8 @@ static size_t taken_bytes(const srl_memory *memory)
 static void free_spares_for(const srl_memory *memory, size_t bytes)
 {
     srl_budget *budget = memory->budget;
-    while (budget->spare_bytes > 0 &&
-           taken_bytes(memory) + bytes + budget->spare_bytes > budget->limit) {
-        free_one_spare(budget);
+    while (taken_bytes(memory) + bytes + budget->spare_bytes > budget->limit &&
+           free_one_spare(budget)) {
     }
 }
 
