@@ -40,8 +40,7 @@ void run_give_back(row_run *run)
     }
 }
 
-/* The ends of a run's arrays while a row is read. They are local, so that they stay in registers.
- */
+/* Holds the ends of a run's arrays while a row is read. Being local, they stay in registers. */
 typedef struct cursor {
     row_run *run;
     PyObject **held;
