@@ -20,7 +20,8 @@ srload_value srl_json_value(const srl_json_token *token, const srl_type *type, s
                                         : srload_decimal(text.data, text.size);
 }
 
-bool srl_json_short_integer(const srl_json_token *token, int64_t *integer)
+/* Reads an integer of up to 18 characters, which is far cheaper to check as such than as text. */
+static bool read_short_integer(const srl_json_token *token, int64_t *integer)
 {
     if (token->kind != SRL_JSON_NUMBER) {
         return false;
@@ -45,7 +46,7 @@ srload_status srl_json_cell(const srl_json_token *token, const srl_type *type,
     srl_buf_reset(scratch);
     int64_t integer;
     if (type->kind >= SRL_TINYINT && type->kind <= SRL_BIGINT &&
-        srl_json_short_integer(token, &integer)) {
+        read_short_integer(token, &integer)) {
         srload_value number = srload_int(integer);
         return srl_check_integer(type, &number, rules, cell, err);
     }

@@ -8,9 +8,6 @@
 /* Returns what the token means for a type. Text that has escapes is added to `strings`. */
 srload_value srl_json_value(const srl_json_token *token, const srl_type *type, srl_buf *strings);
 
-/* Reads an integer of up to 18 characters, which is far cheaper to check as such than as text. */
-bool srl_json_short_integer(const srl_json_token *token, int64_t *integer);
-
 /*
  * Checks the token's value, where a string for VARBINARY is base64. The cell may point into
  * `scratch`.

@@ -352,12 +352,8 @@ static srload_status write_row(srl_encoder *encoder, const srl_input_row *row, s
 /* Returns the token's value if that needs no scratch, and otherwise an absent value. */
 static srload_value plain_value_of(const srl_json_token *token, const srl_type *type)
 {
-    int64_t integer;
-    if (token->text.size == 0 || token->has_escapes) {
-        return srload_absent();
-    }
-    return srl_json_short_integer(token, &integer) ? srload_int(integer)
-                                                   : srl_json_value(token, type, NULL);
+    return token->text.size == 0 || token->has_escapes ? srload_absent()
+                                                       : srl_json_value(token, type, NULL);
 }
 
 srload_status srl_hive_convert_json(srl_encoder *encoder, srl_span json, srload_error **err)
