@@ -77,7 +77,7 @@ struct srl_fast_path {
     srl_buf affix_text;
 };
 
-/* Turns the fast path on, from a row format's `plan`. It copies the texts of the syntax. */
+/* Turns the fast path on, from a row format's `plan`. The separator must outlive the plan. */
 srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
                                  const srl_fast_syntax *syntax, srload_error **err);
 void srl_fast_path_free(srl_fast_path *fast);

@@ -66,18 +66,22 @@ static void plan_text(const srl_fast_path *fast, srl_fast_field *field)
                                      .at_controls = refuses_zero_byte || !syntax->takes_controls};
 }
 
-/* Up to DBL_DIG digits, a text is the shortest spelling of its double. */
-static void plan_real(const srl_fast_path *fast, srl_fast_field *field)
+/*
+ * Up to DBL_DIG digits, a text is the shortest spelling of its double. A longer one keeps its
+ * digits only where they cannot show, and an expression is given the text itself.
+ */
+static void plan_real(const srl_fast_path *fast, srl_fast_field *field, bool feeds_expression)
 {
-    const srl_type *type = field->type;
-    if (type->limits.end_exponent == 0) {
-        take(field, SRL_FAST_REAL, 0, fast->syntax.reads_reals_exactly ? DBL_DECIMAL_DIG : DBL_DIG);
+    bool keeps_digits = fast->syntax.reads_reals_exactly && !feeds_expression;
+    if (field->type->limits.end_exponent == 0) {
+        take(field, SRL_FAST_REAL, 0, keeps_digits ? DBL_DECIMAL_DIG : DBL_DIG);
     }
 }
 
 /* A type that is not listed here always goes to the row format's own writer. */
-static void plan_kind(srl_fast_path *fast, srl_fast_field *field, const srl_rules *rules)
+static void plan_kind(srl_fast_path *fast, const srl_layout *layout, size_t index)
 {
+    srl_fast_field *field = &fast->fields[index];
     const srl_type *type = field->type;
     bool quotes_long_numbers = fast->syntax.is_json && fast->syntax.quotes_long_numbers;
     switch (type->kind) {
@@ -95,7 +99,7 @@ static void plan_kind(srl_fast_path *fast, srl_fast_field *field, const srl_rule
         break;
     case SRL_FLOAT:
     case SRL_DOUBLE:
-        plan_real(fast, field);
+        plan_real(fast, field, layout->fields[index].feeds_expression);
         break;
     case SRL_DECIMAL:
         field->kind = SRL_FAST_DECIMAL;
@@ -103,7 +107,7 @@ static void plan_kind(srl_fast_path *fast, srl_fast_field *field, const srl_rule
         break;
     case SRL_DATE:
     case SRL_DATETIME:
-        plan_time(fast, field, rules);
+        plan_time(fast, field, &layout->rules);
         break;
     case SRL_CHAR:
     case SRL_VARCHAR:
@@ -169,7 +173,7 @@ srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
                                   .type = layout->fields[i].type};
         if (syntax->is_json || syntax->separator.size <= SRL_FAST_SEPARATOR_MAX_BYTES) {
             field->takes_null = !layout->fields[i].refuses_null;
-            plan_kind(fast, field, &layout->rules);
+            plan_kind(fast, layout, i);
         }
         value_bytes += SRL_FAST_VALUE_BYTES + strlen("\"\"");
     }
@@ -186,6 +190,7 @@ srload_status srl_fast_path_init(srl_fast_path *fast, const srl_layout *layout,
         text = place_affix(&fast->fields[i].prefix, text);
     }
     place_affix(&fast->ending, text);
+    fast->syntax.ending = fast->ending.text;
     if (layout->count > 0) {
         fast->room_bytes = texts->size + value_bytes + sizeof(srl_affix);
     }
