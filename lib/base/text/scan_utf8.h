@@ -14,13 +14,14 @@ size_t srl_scan_utf8_avx2(srl_span text);
 
 #define SRL_NOT_UTF8 SIZE_MAX
 
-/* This is srl_copy_utf8() in one pass. It exists on x86-64 only, and needs AVX-512 BW and VL. */
+/* This is srl_copy_utf8() in one pass. It exists on x86-64 only, and needs srl_has_avx512(). */
 size_t srl_copy_utf8_avx512(char *out, srl_span text, srl_stops stops);
 
 static inline bool srl_has_avx512(void)
 {
 #ifdef __SSE2__
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 #else
     return false;
 #endif
