@@ -1,7 +1,7 @@
 /* Loads through a real nginx: configured as docs/network.md says, and left at its defaults. */
 #include "integration/two_phase.h"
 
-#define LARGE_COUNT 100000 /* Rows that make more than the 1 MiB that nginx takes by default. */
+#define LARGE_COUNT 150000 /* Rows that make more than the 1 MiB that nginx takes by default. */
 
 static srload_sink *unopened;
 
