@@ -47,8 +47,9 @@ func (s *Sink) AppendJSON(ctx context.Context, object []byte) error {
 	})
 }
 
-// AppendRaw is as [Sink.Append], from a row that is already in the wire format, without a row
-// delimiter. Only its framing is checked, so the server may change its values in silence.
+// AppendRaw is as [Sink.Append], from an encoded row without a row delimiter. That is a JSON
+// object, unless format=csv is set. Only its framing is checked, so the server may change its
+// values in silence.
 func (s *Sink) AppendRaw(ctx context.Context, row []byte) error {
 	return s.appendBytes(ctx, func(raw *C.srload_sink, out errorOut) C.srload_status {
 		return C.append_raw(raw, cBytes(row), C.size_t(len(row)), out)

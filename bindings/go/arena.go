@@ -45,6 +45,24 @@ func (a *arena) copy(text string) uintptr {
 	return uintptr(unsafe.Pointer(unsafe.SliceData(room)))
 }
 
+// takesShort says whether copyShort may be given this text.
+func (a *arena) takesShort(text string) bool {
+	return 4 <= len(text) && len(text) <= 16 && len(a.block)-a.used >= 16
+}
+
+// copyShort is as copy, by four moves that overlap. It has no branch on the size, which a processor
+// cannot predict.
+func (a *arena) copyShort(text string) uintptr {
+	to, from := unsafe.Pointer(&a.block[a.used]), unsafe.Pointer(unsafe.StringData(text))
+	last, step := len(text)-4, len(text)>>3<<2
+	*(*[4]byte)(to) = *(*[4]byte)(from)
+	*(*[4]byte)(unsafe.Add(to, step)) = *(*[4]byte)(unsafe.Add(from, step))
+	*(*[4]byte)(unsafe.Add(to, last-step)) = *(*[4]byte)(unsafe.Add(from, last-step))
+	*(*[4]byte)(unsafe.Add(to, last)) = *(*[4]byte)(unsafe.Add(from, last))
+	a.used += len(text)
+	return uintptr(to)
+}
+
 func (a *arena) copyWithNUL(text string) uintptr {
 	address := a.copy(text) // That leaves a byte to spare.
 	a.block[a.used] = 0

@@ -51,6 +51,7 @@ const (
 type access struct {
 	op          op
 	guard       guard
+	cellIndex   uint32
 	offset      uintptr
 	validOffset uintptr
 }
@@ -116,12 +117,12 @@ func opFor(t reflect.Type) op {
 	return opsByKind[t.Kind()]
 }
 
-// readDirectly sets a cell for each access. It returns false if it has declined any.
+// readDirectly sets the cell of each access, of any op. It returns false if it declines any.
 func readDirectly(c *chunk, cells []cell, accesses []access, row unsafe.Pointer) bool {
 	isComplete := true
-	cells = cells[:len(accesses)]
 	for i := range accesses {
-		a, out := &accesses[i], &cells[i]
+		a := &accesses[i]
+		out := &cells[a.cellIndex]
 		at := unsafe.Add(row, a.offset)
 		if a.guard != guardNone {
 			if at = a.follow(row); at == nil && a.op != opNone {
@@ -165,18 +166,12 @@ func readDirectly(c *chunk, cells []cell, accesses []access, row unsafe.Pointer)
 			if *out = null.cell(); *(*[]byte)(at) != nil {
 				*out = c.fieldCell(kindBytes, bytesValue(kindBytes, *(*[]byte)(at)).text)
 			}
-		case opInstant, opWallClock:
-			t := (*time.Time)(at)
-			k, seconds := kindInstant, t.Unix()
-			if a.op == opWallClock {
-				if k = kindDateTime; t.Location() != time.UTC {
-					seconds = wallClockSeconds(*t)
-				}
-			}
-			micros, isExact := exactMicros(seconds, t.Nanosecond())
-			if *out = (cell{kind: k, bits: micros}); !isExact {
-				*out, isComplete = declined, false
-			}
+		case opInstant:
+			*out = timeCell(kindInstant, (*time.Time)(at))
+			isComplete = isComplete && *out != declined
+		case opWallClock:
+			*out = timeCell(kindDateTime, (*time.Time)(at))
+			isComplete = isComplete && *out != declined
 		case opDate:
 			if v, err := dateValue(*(*Date)(at)); err == nil {
 				*out = v.cell()
@@ -188,6 +183,18 @@ func readDirectly(c *chunk, cells []cell, accesses []access, row unsafe.Pointer)
 		}
 	}
 	return isComplete
+}
+
+// timeCell gives an instant or a wall clock, or declines.
+func timeCell(k kind, t *time.Time) cell {
+	seconds := t.Unix()
+	if k == kindDateTime && t.Location() != time.UTC {
+		seconds = wallClockSeconds(*t)
+	}
+	if micros, isExact := exactMicros(seconds, t.Nanosecond()); isExact {
+		return cell{kind: k, bits: micros}
+	}
+	return declined
 }
 
 // follow returns the address of a value that has a guard, or nil if there is no value.

@@ -3,10 +3,12 @@ package srload
 import (
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand"
 	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,9 +59,15 @@ func randomTime(random *rand.Rand) time.Time {
 	return time.Unix(seconds+random.Int63n(3)-1, nanos).In(zone)
 }
 
+// randomText has bytes that differ, so that one which is copied to the wrong place shows.
+func randomText(random *rand.Rand) string {
+	text := make([]byte, random.Intn(1<<random.Intn(15)))
+	random.Read(text)
+	return string(text)
+}
+
 func randomize(random *rand.Rand, v reflect.Value) {
 	bits := oneOf(random, random.Uint64(), random.Uint64()>>random.Intn(64), math.MaxUint64)
-	text := strings.Repeat(oneOf(random, "a", "é", "\x00"), random.Intn(1<<random.Intn(15)))
 	switch t := v.Type(); {
 	case random.Intn(8) == 0:
 		v.SetZero()
@@ -77,7 +85,7 @@ func randomize(random *rand.Rand, v reflect.Value) {
 	case t.Kind() == reflect.Bool:
 		v.SetBool(bits&1 != 0)
 	case t.Kind() == reflect.String || t.Kind() == reflect.Slice:
-		v.Set(reflect.ValueOf(text).Convert(t))
+		v.Set(reflect.ValueOf(randomText(random)).Convert(t))
 	case v.CanInt():
 		v.SetInt(int64(bits))
 	case v.CanUint():
@@ -109,7 +117,7 @@ func compareWithConverter(t *testing.T, random *rand.Rand, fieldType reflect.Typ
 	for range 100 {
 		row, got := reflect.New(rowType), []cell{{kind: kindJSON}}
 		randomize(random, row.Elem().Field(1))
-		if isTaken := readDirectly(c, got, p.accesses, row.UnsafePointer()); !isTaken {
+		if isTaken := p.reader.read(c, got, row.UnsafePointer()); !isTaken {
 			if got[0] != declined {
 				t.Fatalf("%v: a declined value has left %v", rowType, got[0])
 			}
@@ -143,5 +151,44 @@ func TestTheFastPathAgreesWithTheConverters(t *testing.T) {
 				t.Errorf("the fast path declines every %v", shape)
 			}
 		}
+	}
+}
+
+// The reader takes fields in the order of their kinds, and each must still reach its own cell.
+func TestEachFieldOfAMixedStructReachesItsCell(t *testing.T) {
+	random := rand.New(rand.NewSource(2))
+	for range 300 {
+		fields := make([]reflect.StructField, 1+random.Intn(30))
+		columns, kinds := make([]Column, len(fields)), make([]kind, len(fields))
+		for i, index := range random.Perm(len(fields)) {
+			name := fmt.Sprint("V", i)
+			shape := oneOf(random, oneOf(random, testedTypes...).shapes...)
+			tag := oneOf[reflect.StructTag](random, "", `srload:",wallclock"`)
+			fields[i] = reflect.StructField{Name: name, Type: shape, Tag: tag}
+			columns[index] = Column{name, "STRING"}
+		}
+		rowType, table := reflect.StructOf(fields), newTable(columns, kinds)
+		row := reflect.New(rowType)
+		for i := range fields {
+			randomize(random, row.Elem().Field(i))
+		}
+		p, c := newPlan(table, rowType), smallChunks.get(table, false)
+		cells := make([]cell, len(fields))
+		for i := range cells {
+			cells[i].kind = kindJSON // A cell that is never set must not look declined.
+		}
+		if p.reader.read(c, cells, row.UnsafePointer()) == slices.Contains(cells, declined) {
+			t.Fatalf("%v: the reader's result does not fit its cells %v", rowType, cells)
+		}
+		for i, s := range p.sources {
+			if cells[i] == declined {
+				continue
+			}
+			want, err := s.field.read(row.Elem(), s.in)
+			if err != nil || valueIn(cells[i]) != want {
+				t.Fatalf("%v: cell %d is %v, want %v: %v", rowType, i, valueIn(cells[i]), want, err)
+			}
+		}
+		c.recycle()
 	}
 }

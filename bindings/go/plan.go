@@ -2,7 +2,6 @@ package srload
 
 import (
 	"reflect"
-	"slices"
 	"unsafe"
 )
 
@@ -17,9 +16,8 @@ type plan struct {
 	// the library decides about the other names.
 	isNamed bool
 
-	// These have an element for each cell. A column that has no field has no source.
-	accesses []access
-	sources  []source
+	reader  reader
+	sources []source // There is one for each cell. It is empty for a column that has no field.
 
 	readsInPlace bool // A struct in an interface needs no copy; see addressIn.
 }
@@ -47,10 +45,13 @@ func newPlan(t *table, rowType reflect.Type) *plan {
 			p.sources = append(p.sources, source{&fields[i], t.scopeOf(fields[i].name)})
 		}
 	}
-	for _, s := range p.sources {
-		p.accesses = append(p.accesses, accessTo(p.structType, s.field))
+	mayCallMethods := false
+	for i, s := range p.sources {
+		a := accessTo(p.structType, s.field)
+		a.cellIndex = uint32(i)
+		p.reader.add(a)
+		mayCallMethods = mayCallMethods || a.op == opNone
 	}
-	mayCallMethods := slices.ContainsFunc(p.accesses, func(a access) bool { return a.op == opNone })
 	p.readsInPlace = !mayCallMethods && p.structType.Size() > unsafe.Sizeof(uintptr(0))
 	return p
 }
@@ -102,7 +103,7 @@ func (p *plan) write(c *chunk, row unsafe.Pointer) {
 	default:
 		cells = c.addRow(len(p.sources))
 	}
-	if !readDirectly(c, cells, p.accesses, row) {
+	if !p.reader.read(c, cells, row) {
 		p.convertDeclined(c, cells, row)
 	}
 }
