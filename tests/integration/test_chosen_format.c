@@ -240,6 +240,54 @@ START_TEST(no_row_is_refused_while_other_threads_change_the_format)
 }
 END_TEST
 
+enum {
+    LARGE_CALL_ROWS = 3000,
+    LARGE_CALL_TEXT_BYTES = 300,
+};
+
+/* Each key comes twice in a row, and must end with the second value. */
+static void *make_a_large_call(void *argument)
+{
+    writer *self = argument;
+    char text[LARGE_CALL_TEXT_BYTES];
+    srload_value values[LARGE_CALL_ROWS][3];
+    memset(text, 'v', sizeof text);
+    for (int i = 0; i < LARGE_CALL_ROWS; i++) {
+        values[i][0] = srload_int(self->first + i / 2);
+        values[i][1] = srload_int(i % 2);
+        values[i][2] =
+            i % 1301 == 700 ? srload_cstr(NULL_LOOKALIKE) : srload_text(text, sizeof text);
+    }
+    self->refused_count +=
+        srload_sink_append_rows(self->sink, values[0], 3, LARGE_CALL_ROWS, NULL, NULL) != SRLOAD_OK;
+    return NULL;
+}
+
+START_TEST(large_calls_keep_their_order_while_the_format_changes_and_the_buffer_is_full)
+{
+    run_sql("CREATE TABLE t (k INT NOT NULL, is_second INT, v STRING) PRIMARY KEY (k)");
+    srload_sink *sink =
+        open_sink("t", "encode_threads=4", "buffer_max_bytes=256KiB", "batch_max_bytes=64KiB");
+    writer writers[2];
+    pthread_t threads[COUNT(writers)];
+    for (int i = 0; i < COUNT(writers); i++) {
+        writers[i] = (writer){sink, i * LARGE_CALL_ROWS / 2, 0};
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, make_a_large_call, &writers[i]), 0);
+    }
+
+    for (int i = 0; i < COUNT(writers); i++) {
+        pthread_join(threads[i], NULL);
+        ck_assert_int_eq(writers[i].refused_count, 0);
+    }
+    assert_ok(flush(sink));
+
+    assert_outcomes(sink, COUNT(writers) * LARGE_CALL_ROWS, 0, 0);
+    assert_rows("SELECT min(is_second) FROM t", "[[1]]");
+    assert_keys("t", COUNT(writers) * LARGE_CALL_ROWS / 2);
+    finish(sink);
+}
+END_TEST
+
 START_TEST(the_choice_follows_a_table_that_changes)
 {
     srload_sink *sink = open_sink("events", NO_TIMER);
@@ -304,6 +352,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, csv_returns_after_a_pause_and_the_order_holds);
     tcase_add_test(tests, csv_returns_within_one_call_of_many_rows);
     tcase_add_test(tests, no_row_is_refused_while_other_threads_change_the_format);
+    tcase_add_test(tests,
+                   large_calls_keep_their_order_while_the_format_changes_and_the_buffer_is_full);
     tcase_add_test(tests, the_choice_follows_a_table_that_changes);
     tcase_add_loop_test(tests, a_later_sink_reads_each_spool_file_in_its_own_format, 0, 2);
     tcase_add_test(tests, a_spooled_row_comes_back_as_json_would_give_it);
