@@ -6,8 +6,7 @@ const char *srload_counter_name(size_t index)
     return srl_counter_name(index);
 }
 
-/* Gathers the counters from the reporter, the appender, the buffer and the prepared transactions.
- */
+/* Gathers the counters from the modules that keep them. */
 static srl_counters read_counters(const srload_sink *sink)
 {
     const srl_batch *oldest = srl_buffer_oldest(sink->buffer);

@@ -127,8 +127,7 @@ srload_status srl_buffer_add(srl_buffer *buffer, const srl_row *row, srload_erro
  */
 bool srl_buffer_add_plain(srl_buffer *buffer, const srl_row *row);
 
-/* Adds each row of a run as srl_buffer_add() would, and takes those that it has added off the run.
- */
+/* Adds the rows of a run as srl_buffer_add() would. The run keeps those that were not added. */
 srload_status srl_buffer_add_run(srl_buffer *buffer, srl_run *run, srload_error **err);
 
 /* Explains an SRLOAD_ERR_FULL. Undelivered rows hold `held_bytes` of the sink's memory. */

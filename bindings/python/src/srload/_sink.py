@@ -113,7 +113,7 @@ class Sink:
         self._sink.append_json(_to_bytes(row))
 
     def append_raw(self, row: str | bytes) -> None:
-        """Appends a row that is already in the wire format. Its values are not checked."""
+        """Appends an encoded row: JSON, unless format="csv" is set. Its values are not checked."""
         self._sink.append_raw(_to_bytes(row))
 
     def append_debezium(self, event: str | bytes | None, *, key: str | bytes | None = None) -> None:
