@@ -89,6 +89,10 @@ SRL_INLINE char *srl_fast_write_scalar(char *out, const srl_fast_field *field,
             return srl_fast_write_midnight(out, field, &recent_times[field->recent_index],
                                            value->as.i64);
         }
+        if (value->kind == SRLOAD_KIND_INSTANT) {
+            return srl_fast_write_instant_as_date(out, field, &recent_times[field->recent_index],
+                                                  value->as.i64);
+        }
         return srl_fast_has_text(value, false) ? srl_fast_copy_date(out, field, text) : NULL;
     case SRL_FAST_DATETIME:
     case SRL_FAST_ISO_DATETIME:

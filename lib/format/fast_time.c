@@ -57,3 +57,13 @@ char *srl_fast_convert_datetime(char *out, const srl_fast_field *field, srl_rece
     int64_t micros = time.micros - time.offset_seconds * SRL_MICROS_PER_SECOND;
     return srl_fast_write_datetime(out, field, recent, micros, time.has_offset);
 }
+
+char *srl_fast_write_instant_as_date(char *out, const srl_fast_field *field,
+                                     srl_recent_time *recent, int64_t micros)
+{
+    if (field->zone == NULL || micros < SRL_FAST_FIRST_MICROS || micros >= SRL_FAST_END_MICROS) {
+        return NULL;
+    }
+    return srl_fast_write_midnight(out, field, recent,
+                                   micros + srl_fast_offset_micros(recent, field->zone, micros));
+}

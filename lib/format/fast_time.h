@@ -65,6 +65,10 @@ SRL_INLINE int64_t srl_fast_offset_micros(srl_recent_time *recent, const srl_zon
     return recent->period.offset * SRL_MICROS_PER_SECOND;
 }
 
+/* Takes an instant for an SRL_FAST_DATE only at midnight in the field's zone. */
+char *srl_fast_write_instant_as_date(char *out, const srl_fast_field *field,
+                                     srl_recent_time *recent, int64_t micros);
+
 char *srl_fast_write_iso_datetime(char *out, const srl_fast_field *field, srl_recent_time *recent,
                                   int64_t micros, bool is_instant);
 

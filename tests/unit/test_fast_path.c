@@ -253,6 +253,21 @@ START_TEST(times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alik
 }
 END_TEST
 
+/* These zones' offsets are mostly whole half hours, so that some instants are at midnight. */
+START_TEST(instants_for_a_date_fare_alike)
+{
+    static const int64_t first_days[] = {-719164, -2, 19811, 20000, 2932894};
+    open_column("DATE", zones[_i]);
+    for (int i = 0; i < COUNT(first_days); i++) {
+        for (int64_t half_hours = 0; half_hours < 5 * 48; half_hours++) {
+            int64_t micros = (first_days[i] * 48 + half_hours) * (SRL_MICROS_PER_DAY / 48);
+            compare(srload_instant(micros));
+            compare(srload_instant(micros + 1));
+        }
+    }
+}
+END_TEST
+
 /* Makes the plan again, for a column that has a store's limits. */
 static void open_with_limits(const char *definition, srl_limits limits, const char *zone,
                              const char *options)
@@ -286,6 +301,7 @@ static const struct {
     {"DATETIME", {.is_wall_clock = true}, NULL, ""},
     {"DATETIME", {DAYS_0_TO_20003, .is_wall_clock = true}, NULL, "timezone=Australia/Lord_Howe"},
     {"DATE", {DAYS_0_TO_20003}, NULL, ""},
+    {"DATE", {DAYS_0_TO_20003}, NULL, "timezone=UTC"},
     {"DOUBLE", {.is_plain_real = true}, NULL, ""},
     {"FLOAT", {.is_plain_real = true}, NULL, "rounding=true"},
     {"DOUBLE", {.least_exponent = -3, .end_exponent = 3}, NULL, ""},
@@ -309,6 +325,7 @@ START_TEST(values_fare_alike_in_standard_json_under_a_stores_limits)
     for (int64_t day = -1; day <= 20005; day += day == 1 ? 20000 : 1) {
         compare(srload_scalar(SRLOAD_KIND_DATE, day));
         compare(srload_datetime(day * SRL_MICROS_PER_DAY));
+        compare(srload_instant(day * SRL_MICROS_PER_DAY));
     }
     if (table.layout.fields[0].type->kind == SRL_DATETIME) {
         walk_past_the_calendars_ends_and_the_zones_changes();
@@ -327,7 +344,8 @@ START_TEST(a_row_of_common_values_takes_the_fast_path_whole)
          srload_cstr("0.30000000000000004"), srload_cstr("12.50"), srload_cstr("2024-02-29"),
          srload_cstr("2024-02-29T23:59:59.123"), srload_null()},
         {srload_cstr("7"), srload_cstr("1"), srload_null(), srload_cstr("1e-7"), srload_int(3),
-         srload_null(), srload_cstr("2024-02-29T23:59:59+08:00"), srload_null()}};
+         srload_instant(-SRL_MICROS_PER_DAY / 24), srload_cstr("2024-02-29T23:59:59+08:00"),
+         srload_null()}};
     table.row_format = _i < 2 ? &srl_stream_load_format : &srl_standard_json_format;
     open_column("INT, b BOOLEAN, s STRING, f DOUBLE, n DECIMAL(9,2), d DATE, t DATETIME, j JSON",
                 _i == 0   ? "timezone=Europe/Paris;format=csv"
@@ -355,6 +373,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_scaled_integer_is_written_as_its_text_is, 0, 5);
     add_for_each(tests, times_that_walk_past_the_calendars_ends_and_a_zones_changes_fare_alike,
                  zones);
+    add_for_each(tests, instants_for_a_date_fare_alike, zones);
     add_for_each(tests, values_fare_alike_in_standard_json_under_a_stores_limits, limited);
     tcase_add_loop_test(tests, a_row_of_common_values_takes_the_fast_path_whole, 0, 3);
 }
