@@ -40,8 +40,27 @@ START_TEST(a_real_has_the_digits_that_printf_gives)
 }
 END_TEST
 
+/* The doubles nearest to 1e-11 and 1e-12 lie just below them, and so have one more zero. */
+START_TEST(no_fraction_has_the_thirty_places_that_clickhouse_misreads)
+{
+    static const struct {
+        double real;
+        const char *row;
+    } edges[] = {{1e-11, "{\"v\":0.00000000000999999999999999939}"},
+                 {1e-12, "{\"v\":0.0000000000009999999999999999799}"}};
+    table.row_format = &srl_clickhouse_row_format;
+    open_column("DOUBLE", "");
+    for (int i = 0; i < COUNT(edges); i++) {
+        srload_value value = srload_double(edges[i].real);
+        assert_encoding(encode(&value), edges[i].row);
+    }
+    compare_with_printf(nextafter(1e-11, 1));
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, no_fraction_has_the_thirty_places_that_clickhouse_misreads);
     tcase_add_test(tests, a_real_has_the_digits_that_printf_gives);
 }
 

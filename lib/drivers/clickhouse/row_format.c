@@ -30,8 +30,11 @@ static void put_long_real(srl_buf *out, double real)
         srl_buf_put_char(out, '0');
         return;
     }
-    /* Its table of powers has a wrong 1e-30, which 19 digits would meet here. */
-    bool is_near_flaw = fraction >= 1e-12 && fraction < 1e-11;
+    /*
+     * Its table of powers has a wrong 1e-30, which 19 digits would meet after eleven zeros. As
+     * doubles, both bounds lie just below their powers of ten.
+     */
+    bool is_near_flaw = fraction > 1e-12 && fraction <= 1e-11;
     char text[48];
     snprintf(text, sizeof text, "%.*e", is_near_flaw ? 17 : 18, fraction);
     const char *exponent = strrchr(text, 'e');
@@ -76,7 +79,7 @@ static bool put_usual_real(srl_buf *out, double real)
     double fraction = fabs(real) - (double)whole;
     uint64_t digits = 0;
     int zeros = 0;
-    if (fraction != 0 && (fraction < 1e-11 || !round_fraction(fraction, &digits, &zeros))) {
+    if (fraction != 0 && (fraction <= 1e-11 || !round_fraction(fraction, &digits, &zeros))) {
         return false;
     }
     char *at = srl_buf_room(out, (size_t)3 * SRL_DIGITS_MAX);
