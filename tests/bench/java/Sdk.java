@@ -15,8 +15,9 @@ import java.util.Scanner;
 
 /** The contenders on StarRocks' Java SDK. compare/programs.py has the protocol. */
 final class Sdk {
-    private static final long CHUNK_BYTES = Long.getLong("chunk", 16) << 20;
-    private static final long CACHE_BYTES = Long.getLong("cache", 32) << 20;
+    // These were the fastest of five pairs, from 4 and 16 MiB to 90 and 256.
+    private static final long CHUNK_BYTES = 16 << 20;
+    private static final long CACHE_BYTES = 32 << 20;
 
     private final String address;
     private final String table;
