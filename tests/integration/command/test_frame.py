@@ -6,6 +6,7 @@ from pathlib import Path
 from .case import CLOSED_PORT, DENIED, FILE, TARGET, UNREACHABLE, USAGE, Case
 
 FLAG = r"--[a-z][a-z-]*"
+PAGES = ("command.md", "load.md", "files.md", "resume.md")
 
 
 class Words(Case):
@@ -15,7 +16,8 @@ class Words(Case):
         self.assertRegex(self.srload("--version").out, r"^srload \d+\.\d+\.\d+\n$")
 
     def test_the_manual_has_the_flags_that_there_are(self):
-        manual = set(re.findall(FLAG, Path("docs/command.md").read_text(encoding="utf-8")))
+        text = "".join(Path("docs", page).read_text(encoding="utf-8") for page in PAGES)
+        manual = set(re.findall(FLAG, text))
         helps = self.srload("--help").out + self.srload("load", "--help").out
         self.assertLessEqual(set(re.findall(FLAG, helps)), manual)
         helps += self.srload("consume", "--help").out
