@@ -9,6 +9,7 @@
 #include "cli/signals.h"
 #include "load/monitor.h"
 #include "load/rejects.h"
+#include "load/result.h"
 #include "load/run.h"
 #include "readers/detect.h"
 
@@ -17,10 +18,7 @@ static struct {
     const load_plan *plan;
     monitor monitor;
     rejects refused;
-
-    /* These give the position of the first row that has not been handled. */
-    size_t file_index;
-    uint64_t row_index, line;
+    position at;
 } run;
 
 static bool has_too_many_bad_rows(void)
@@ -84,13 +82,13 @@ static exit_code load_batch(reader *from)
     size_t taken = 0;
     srload_error *error = NULL;
     srload_status status = from->append_batch(from, &taken, &error);
-    run.row_index += taken;
-    run.line = from->in->line;
+    run.at.row_index += taken;
+    run.at.line = from->in->line;
     exit_code code = EXIT_OK;
     if (status == SRLOAD_ERR_FULL && !should_stop()) {
         const char *reason = srload_error_message(error);
         srload_error_row(error, &reason);
-        print_message_at(from->in->name, run.line, "%s", reason);
+        print_message_at(from->in->name, run.at.line, "%s", reason);
         code = exit_code_of(status);
     }
     srload_error_free(error);
@@ -100,22 +98,22 @@ static exit_code load_batch(reader *from)
 static exit_code load_rows(reader *from)
 {
     const input *in = from->in;
-    uint64_t skip_count = run.row_index;
+    uint64_t skip_count = run.at.row_index;
     for (; from->next(from); skip_count -= skip_count > 0) {
         if (skip_count == 0) {
-            run.line = from->line;
+            run.at.line = from->line;
             TRY(load_row(from));
-            run.row_index++;
+            run.at.row_index++;
             TRY(load_batch(from));
         }
     }
-    run.line = skip_count == 0 ? in->line : 0;
+    run.at.line = skip_count == 0 ? in->line : 0;
     if (in->bytes.error_code != EXIT_OK && in->bytes.error_code != EXIT_INTERRUPTED) {
         print_message_at(in->name, in->line, "%s", in->bytes.error_message);
     } else if (in->bytes.error_code == EXIT_OK && skip_count > 0) {
         return fail(EXIT_USAGE, "--skip is %" PRIu64 ", but %s has only %" PRIu64 " rows",
-                    run.row_index, in->name, run.row_index - skip_count);
-    } else if (in->bytes.error_code == EXIT_OK && run.row_index == 0) {
+                    run.at.row_index, in->name, run.at.row_index - skip_count);
+    } else if (in->bytes.error_code == EXIT_OK && run.at.row_index == 0) {
         print_message("%s has no rows", in->name);
     }
     return in->bytes.error_code;
@@ -123,7 +121,7 @@ static exit_code load_rows(reader *from)
 
 static exit_code load_file(const char *path)
 {
-    run.line = 0;
+    run.at.line = 0;
     input *in = input_open(path, run.plan->rules.encoding, should_stop);
     if (in == NULL) {
         return should_stop() ? EXIT_INTERRUPTED
@@ -138,81 +136,11 @@ static exit_code load_file(const char *path)
 
 static exit_code load_files(void)
 {
-    run.row_index = run.plan->skip_count;
-    for (; run.file_index < run.plan->path_count; run.file_index++, run.row_index = 0) {
-        TRY(load_file(run.plan->paths[run.file_index]));
+    run.at.row_index = run.plan->skip_count;
+    for (; run.at.file_index < run.plan->path_count; run.at.file_index++, run.at.row_index = 0) {
+        TRY(load_file(run.plan->paths[run.at.file_index]));
     }
     return EXIT_OK;
-}
-
-static uint64_t counter(const char *name)
-{
-    return monitor_counter(&run.monitor, name);
-}
-
-static void print_resume_hint(void)
-{
-    if (run.file_index == 0 && run.row_index == run.plan->skip_count) {
-        return;
-    }
-    const char *name = input_name(run.plan->paths[run.file_index]);
-    char line[32] = "", rest[64] = "";
-    if (run.line > 0) {
-        sprintf(line, ":%" PRIu64, run.line);
-    }
-    size_t later_count = run.plan->path_count - run.file_index - 1;
-    if (later_count > 0) {
-        sprintf(rest, " and the files after it (%zu)", later_count);
-    }
-    bool is_all_loaded = counter("rows_loaded") == counter("rows_appended") &&
-                         run.monitor.refused_count <= (run.plan->max_bad_rows == 0);
-    print_message("stopped at %s%s: each row before that is loaded%s, and no later one", name, line,
-                  is_all_loaded ? "" : " or accounted for above");
-    print_message("to resume, load %s%s with --skip %" PRIu64, name, rest, run.row_index);
-}
-
-static void print_if_any(FILE *out, const char *name, const char *words)
-{
-    if (counter(name) > 0) {
-        fprintf(out, ", %" PRIu64 " %s", counter(name), words);
-    }
-}
-
-static void print_totals(void)
-{
-    FILE *out = run.plan->prints_rows ? stderr : stdout;
-    uint64_t refused_count = run.monitor.refused_count;
-    if (run.plan->is_dry_run) {
-        fprintf(out, "%" PRIu64 " passed, %" PRIu64 " refused, none sent\n",
-                counter("rows_filtered"), refused_count);
-        return;
-    }
-    fprintf(out, "%" PRIu64 " loaded, %" PRIu64 " refused, %" PRIu64 " failed",
-            counter("rows_loaded"), refused_count, counter("rows_failed"));
-    print_if_any(out, "rows_in_doubt", "in doubt");
-    print_if_any(out, "rows_filtered", "filtered");
-    print_if_any(out, "rows_pending", "left in the spool");
-    fputc('\n', out);
-}
-
-/*
- * Chooses the exit code. The outcome of the rows that were sent matters more than why reading
- * ended.
- */
-static exit_code choose_exit_code(exit_code reading)
-{
-    uint64_t failed_count = counter("rows_failed");
-    if (counter("rows_in_doubt") > 0) {
-        return EXIT_IN_DOUBT;
-    }
-    if (failed_count > run.monitor.rejected_count ||
-        (failed_count > 0 && has_too_many_bad_rows())) {
-        return EXIT_FAILED;
-    }
-    if (signals_caught() > 0) {
-        return EXIT_INTERRUPTED;
-    }
-    return reading == EXIT_OK && has_too_many_bad_rows() ? EXIT_BAD_INPUT : reading;
 }
 
 exit_code load_run(const load_plan *plan, srload_sink *sink)
@@ -238,16 +166,5 @@ exit_code load_run(const load_plan *plan, srload_sink *sink)
     monitor_finish(&run.monitor);
 
     rejects_close(&run.refused);
-    if (counter("rows_dead_lettered") > 0) {
-        print_message("undelivered rows in %s: %" PRIu64, plan->dead_letter_path,
-                      counter("rows_dead_lettered"));
-    }
-    exit_code code = choose_exit_code(reading);
-    if (reading != EXIT_OK && !plan->is_dry_run) {
-        print_resume_hint();
-    } else if (code != EXIT_OK && !plan->is_dry_run) {
-        print_message("every row was read, so there is nothing to resume");
-    }
-    print_totals();
-    return code;
+    return result_report(plan, &run.monitor, reading, &run.at);
 }
