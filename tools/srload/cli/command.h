@@ -40,8 +40,9 @@ typedef struct command {
     /* This is a synopsis such as "[FILE...]", or NULL if the command takes no operands. */
     const char *operands;
     const char *summary;
-    const char *description; /* A '\n' separates the paragraphs, and --help wraps them. */
-    const flag *flags;       /* The command takes these besides common_flags. It may be NULL. */
+    const char *description;   /* A '\n' separates the paragraphs, and --help wraps them. */
+    const flag *flags;         /* The command takes these besides common_flags. It may be NULL. */
+    const flag *reading_flags; /* A command that reads files takes these too. */
     exit_code (*run)(invocation *call);
 } command;
 

@@ -80,5 +80,8 @@ void help_command(const command *about)
     if (about->flags != NULL) {
         put_flags("Flags", about->flags);
     }
+    if (about->reading_flags != NULL) {
+        put_flags("Flags that say how a file is read", about->reading_flags);
+    }
     put_flags("Flags of every command", common_flags);
 }

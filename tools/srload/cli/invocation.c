@@ -120,6 +120,7 @@ exit_code invocation_parse(invocation *call, int argc, char **argv)
 {
     getopt_tables tables = {.shorts = ":"};
     add_flags(&tables, call->command->flags);
+    add_flags(&tables, call->command->reading_flags);
     add_flags(&tables, common_flags);
 
     int code;

@@ -27,11 +27,21 @@ typedef enum date_order {
     ORDER_MDY
 } date_order;
 
+typedef enum epoch_unit {
+    EPOCH_UNKNOWN,
+    EPOCH_SECONDS,
+    EPOCH_MILLISECONDS,
+    EPOCH_MICROSECONDS,
+    EPOCH_NANOSECONDS
+} epoch_unit;
+
 typedef struct cell_rules {
     empty_meaning empty;
     cell *nulls; /* These cells stand for NULL. */
     size_t null_count;
     date_order order;
+    int century; /* A year of two digits is this one or one of the next 99. It is 0 if unknown. */
+    epoch_unit epoch;
     char decimal_mark; /* It is '\0' if the user has named none. */
     /* 1.234 may mean 1234, until a number such as 1.5 shows that the point is the decimal mark. */
     bool is_point_ambiguous;

@@ -53,3 +53,13 @@ srload_status reader_report(reader *self, srload_status status, srload_error **e
     /* A misuse by one row, such as a delete without --deletes, is a bad row too. */
     return status == SRLOAD_ERR_USAGE ? SRLOAD_ERR_ROW : status;
 }
+
+span renamed(const reading_rules *rules, span name)
+{
+    for (size_t i = 0; i < rules->rename_count; i++) {
+        if (span_equals(rules->renames[i].from, name)) {
+            return rules->renames[i].to;
+        }
+    }
+    return name;
+}

@@ -17,13 +17,22 @@ typedef enum file_format {
 
 #define HEADER_BY_NAMES UINT64_MAX
 
+typedef struct renaming {
+    span from;
+    span to; /* A NUL follows it. */
+} renaming;
+
 typedef struct reading_rules {
     file_format format;
     const char *encoding;
 
     char separator; /* If it is '\0', the header tells the separator. */
     bool ignores_quotes;
+    bool has_escapes;
+    bool allows_short_rows;
     uint64_t header_line; /* It is a line's number, 0 for no header, or HEADER_BY_NAMES. */
+    renaming *renames;
+    size_t rename_count;
     bool ignores_unknown_names;
     bool allows_deletes;
     cell_rules cells;
@@ -31,6 +40,9 @@ typedef struct reading_rules {
     const char *sink_name; /* Dead letters load only if they name this sink. */
     bool loads_in_doubt;
 } reading_rules;
+
+/* Returns what --rename makes of a name in a file, or else the name itself. */
+span renamed(const reading_rules *rules, span name);
 
 typedef struct reader {
     input *in;
