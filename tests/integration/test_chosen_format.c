@@ -56,6 +56,28 @@ START_TEST(the_fields_and_the_options_choose_the_format)
 END_TEST
 
 static const struct {
+    const char *type, *option, *format;
+} old_tables[] = {
+    {"BIGINT", NULL, "c"},
+    {"FLOAT", NULL, "j"},
+    {"DOUBLE", NULL, "j"},
+    {"ARRAY<DOUBLE>", "schema=k INT NOT NULL, v ARRAY<DOUBLE>", "j"},
+};
+
+START_TEST(reals_go_as_json_to_a_server_that_may_be_too_old_to_read_them_exactly)
+{
+    set_cluster("{'no_http_sql':true,'no_v2_schema':true}");
+    run_sql("CREATE TABLE t (k INT NOT NULL, v %s) DUPLICATE KEY (k)", old_tables[_i].type);
+    srload_sink *sink = open_sink("t", old_tables[_i].option);
+
+    assert_ok(put_json(sink, "{'k':0,'v':null}"));
+    finish(sink);
+
+    ck_assert_str_eq(formats_sent(), old_tables[_i].format);
+}
+END_TEST
+
+static const struct {
     const char *text, *formats;
 } texts[] = {
     {"a\nb\r\n\t", "c"}, {"\"a\",'b'", "c"}, {"\\ \\n \\N", "c"}, {"", "c"},
@@ -343,6 +365,9 @@ Suite *test_suite(void)
     Suite *suite = suite_create("chosen format");
     TCase *tests = standin_case(suite);
     tcase_add_loop_test(tests, the_fields_and_the_options_choose_the_format, 0, COUNT(tables));
+    tcase_add_loop_test(tests,
+                        reals_go_as_json_to_a_server_that_may_be_too_old_to_read_them_exactly, 0,
+                        COUNT(old_tables));
     tcase_add_loop_test(tests, only_text_that_csv_cannot_carry_goes_as_json, 0, COUNT(texts));
     tcase_add_loop_test(tests, a_real_that_an_unknown_cast_would_make_null_comes_back, 0, 4);
     tcase_add_test(tests, a_small_checkpoint_is_one_transaction_whatever_its_rows_hold);

@@ -5,7 +5,7 @@
 #include "base/text/json.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
-#include "drivers/starrocks/starrocks.h"
+#include "drivers/starrocks/schema.h"
 #include "schema/sql.h"
 
 /* This is the default of the BE's streaming_load_max_batch_size_mb. */
@@ -217,14 +217,18 @@ static srload_status plan(srl_format *format, srload_error **err)
 /*
  * Whether the server gets the same from CSV as from JSON, for each value that the CSV writer takes.
  * Where the type is not known, neither is what the server makes of the text. A key that only JSON
- * refuses would be refused at some times and not at others.
+ * refuses would be refused at some times and not at others. Releases before 2.4 lose the last
+ * digits of a real in CSV, and nothing tells those from the others before 3.2.
  */
-static bool is_exact_in_csv(const srl_type *type)
+static bool is_exact_in_csv(const srl_type *type, bool is_recent_server)
 {
+    if (type->kind == SRL_FLOAT || type->kind == SRL_DOUBLE) {
+        return is_recent_server;
+    }
     bool is_exact = type->kind != SRL_ANY && type->kind != SRL_STRUCT && type->kind != SRL_JSON &&
                     !type->limits.refuses_backslash;
     for (size_t i = 0; is_exact && i < type->child_count; i++) {
-        is_exact = is_exact_in_csv(&type->children[i]);
+        is_exact = is_exact_in_csv(&type->children[i], is_recent_server);
     }
     return is_exact;
 }
@@ -244,7 +248,8 @@ static srload_status choose_csv(const srl_format *format, srload_config *options
     bool is_exact = srl_stream_load_of(format)->may_choose_csv && layout->count > 0 &&
                     !judges_rows_together(format->destination);
     for (size_t i = 0; is_exact && i < layout->count; i++) {
-        is_exact = is_exact_in_csv(layout->fields[i].type);
+        is_exact = is_exact_in_csv(layout->fields[i].type,
+                                   srl_starrocks_is_recent_schema(&layout->schema));
     }
 
     /* The user's delimiters are for format=csv. Hardly any text holds one of these two. */

@@ -306,3 +306,8 @@ srload_status srl_starrocks_has_same_schema(srl_connection *connection,
     srload_error_free(problem);
     return SRLOAD_OK;
 }
+
+bool srl_starrocks_is_recent_schema(const srl_schema *schema)
+{
+    return schema->digest.source != 0 && schema->digest.source != FROM_V1;
+}

@@ -17,4 +17,7 @@ srload_status srl_starrocks_has_same_schema(srl_connection *connection,
                                             const srl_schema_digest *known, bool *is_same,
                                             srload_error **err);
 
+/* Whether the schema was read in a way that only releases from 3.2 offer. */
+bool srl_starrocks_is_recent_schema(const srl_schema *schema);
+
 #endif
