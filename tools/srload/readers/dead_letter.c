@@ -55,7 +55,8 @@ static srload_status append_raw(reader *self, span text)
     json_t *raw = decode(text);
     if (!json_is_string(raw)) {
         json_decref(raw);
-        return reader_refuse(self, "the dead letter's \"raw\" is no JSON string in UTF-8");
+        return reader_refuse_as(self, "bad_dead_letter", NULL,
+                                "the dead letter's \"raw\" is no JSON string in UTF-8");
     }
     srload_error *error = NULL;
     srload_status status =
@@ -68,29 +69,33 @@ srload_status append_dead_letter(reader *self)
 {
     dead_letter found = split_dead_letter(self->row);
     if (!found.is_complete || found.version.size == 0 || found.sink.size == 0) {
-        return reader_refuse(self, "this is not a whole dead letter");
+        return reader_refuse_as(self, "bad_dead_letter", NULL, "this is not a whole dead letter");
     }
     if (!span_equals_any_case(found.version, "1")) {
-        return reader_refuse(self, "a dead letter of version %.*s needs a later srload",
-                             EXCERPT(found.version));
+        return reader_refuse_as(self, "bad_dead_letter", NULL,
+                                "a dead letter of version %.*s needs a later srload",
+                                EXCERPT(found.version));
     }
     if (found.row.size == 0 && found.raw.size == 0) {
-        return reader_refuse(self, "this dead letter holds no row; if it is a message of srload "
-                                   "consume, mend it and send it to its topic again");
+        return reader_refuse_as(self, "bad_dead_letter", NULL,
+                                "this dead letter holds no row; if it is a message of srload "
+                                "consume, mend it and send it to its topic again");
     }
     if (!is_string_of(found.sink, self->rules->sink_name)) {
-        return reader_refuse(self,
-                             "this dead letter is from the sink %.*s, not \"%s\"; to load that "
-                             "sink's rows here, pass -o name=%.*s",
-                             EXCERPT(found.sink), self->rules->sink_name, EXCERPT(found.sink));
+        return reader_refuse_as(self, "other_sink", NULL,
+                                "this dead letter is from the sink %.*s, not \"%s\"; to load that "
+                                "sink's rows here, pass -o name=%.*s",
+                                EXCERPT(found.sink), self->rules->sink_name, EXCERPT(found.sink));
     }
     bool is_in_doubt = span_equals_any_case(found.outcome, "\"in_doubt\"");
     if (is_in_doubt && !self->rules->loads_in_doubt) {
-        return reader_refuse(self, "this row is in doubt, so the table may have it already; "
-                                   "--load-in-doubt loads it all the same");
+        return reader_refuse_as(self, "in_doubt", NULL,
+                                "this row is in doubt, so the table may have it already; "
+                                "--load-in-doubt loads it all the same");
     }
     if (!is_in_doubt && !span_equals_any_case(found.outcome, "\"failed\"")) {
-        return reader_refuse(self, "the dead letter's outcome is neither failed nor in_doubt");
+        return reader_refuse_as(self, "bad_dead_letter", NULL,
+                                "the dead letter's outcome is neither failed nor in_doubt");
     }
     if (found.raw.size > 0) {
         return append_raw(self, found.raw);

@@ -3,8 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-srload_status reader_refuse(reader *self, const char *format, ...)
+srload_status reader_refuse_as(reader *self, const char *cause, const char *column,
+                               const char *format, ...)
 {
+    *stpncpy(self->cause, cause, sizeof self->cause - 1) = '\0';
+    *stpncpy(self->column, column != NULL ? column : "", sizeof self->column - 1) = '\0';
     va_list values;
     va_start(values, format);
     vsnprintf(self->reason, sizeof self->reason, format, values);
@@ -48,7 +51,8 @@ srload_status reader_report(reader *self, srload_status status, srload_error **e
     if (status == SRLOAD_OK) {
         return status;
     }
-    reader_refuse(self, "%s%s", srload_error_message(*error), flag_hint(self, *error));
+    reader_refuse_as(self, srload_error_cause(*error), srload_error_column(*error), "%s%s",
+                     srload_error_message(*error), flag_hint(self, *error));
     srload_error_free(*error);
     /* A misuse by one row, such as a delete without --deletes, is a bad row too. */
     return status == SRLOAD_ERR_USAGE ? SRLOAD_ERR_ROW : status;

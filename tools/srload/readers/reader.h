@@ -64,7 +64,11 @@ typedef struct reader {
     uint64_t line; /* The row starts on this line. */
     span preamble; /* A file of such rows must begin with these lines. */
     bool ignores_line_ends; /* Line ends within a row mean nothing, as in JSON. */
+
+    /* These say why `append` has failed. The summary counts bad rows by their cause and column. */
     char reason[2048];
+    char cause[64];
+    char column[256]; /* It is empty if no column is at fault. */
 } reader;
 
 /* Each of these copies `base`, and fills in its functions. */
@@ -75,9 +79,13 @@ reader *json_reader_open(reader base);
 bool is_dead_letter(span object);
 srload_status append_dead_letter(reader *self);
 
-/* A reader's `append` ends with one of these. Each sets `reason`, and returns the status. */
-__attribute__((format(printf, 2, 3))) srload_status reader_refuse(reader *self, const char *format,
-                                                                  ...);
+/*
+ * A reader's `append` ends with one of these. Each records why, and returns the status. A cause is
+ * a word of docs/errors.md or docs/load.md, and `column` may be NULL.
+ */
+__attribute__((format(printf, 4, 5))) srload_status
+reader_refuse_as(reader *self, const char *cause, const char *column, const char *format, ...);
+#define reader_refuse(self, ...) reader_refuse_as(self, "malformed_row", NULL, __VA_ARGS__)
 srload_status reader_report(reader *self, srload_status status, srload_error **error);
 
 #endif
