@@ -1,14 +1,12 @@
 /* Defines `srload load`: reads its flags into a plan, checks the files, and opens the sink. */
 #include "load/run.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/message.h"
-#include "cli/streams.h"
 #include "load/undelivered.h"
 #include "readers/flags.h"
 
@@ -40,9 +38,6 @@ static bool is_standard_output(const char *path)
 
 static exit_code read_plan(const invocation *call, load_plan *plan)
 {
-    static char *const standard_input[] = {"-"};
-    plan->paths = call->operand_count > 0 ? call->operands : standard_input;
-    plan->path_count = call->operand_count > 0 ? call->operand_count : 1;
     plan->rejects_path = flag_value(call, "rejects");
     plan->dead_letter_path = settings_get(&call->settings, "dead_letter_path");
     plan->dead_letter_prefix = plan->rejects_path != NULL ? plan->rejects_path : "srload";
@@ -66,28 +61,16 @@ static bool is_same_file(const struct stat *file, const char *path)
 }
 
 /* Checks every input before the first row is sent, so that a wrong name loads nothing. */
-static exit_code check_files(const load_plan *plan)
+static exit_code list_sources(const invocation *call, load_plan *plan)
 {
-    struct stat file;
-    for (size_t i = 0; i < plan->path_count; i++) {
-        const char *path = plan->paths[i];
-        if (strcmp(path, "-") == 0 && stream_is_closed(STDIN_FILENO)) {
-            return fail(EXIT_FILE, "standard input is closed; name a file");
-        }
-        if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) != 0
-                                   : stat(path, &file) != 0 || access(path, R_OK) != 0) {
-            return fail(EXIT_FILE, "cannot open %s: %s", input_name(path), strerror(errno));
-        }
-        if (S_ISDIR(file.st_mode)) {
-            return fail(EXIT_FILE, "%s is a directory; name the files in it", input_name(path));
-        }
-        if (is_same_file(&file, plan->rejects_path) ||
-            (!plan->is_dry_run && is_same_file(&file, plan->dead_letter_path))) {
-            return fail(EXIT_USAGE, "this run would write to %s as it reads it; rename it first",
-                        input_name(path));
-        }
-    }
-    return EXIT_OK;
+    const char *outputs[] = {
+        plan->rejects_path,
+        plan->is_dry_run ? NULL : plan->dead_letter_path,
+        settings_get(&call->settings, "spool_dir"),
+        settings_is_for(&call->settings, "console") ? settings_get(&call->settings, "path") : NULL,
+    };
+    return source_list_make(&plan->sources, call->operands, call->operand_count, outputs,
+                            COUNT(outputs));
 }
 
 static exit_code check_outputs(const load_plan *plan)
@@ -101,7 +84,6 @@ static exit_code check_outputs(const load_plan *plan)
 
 static exit_code load(const load_plan *plan, settings *options)
 {
-    TRY(check_files(plan));
     settings_default(options, "max_retries", "10");
     settings_default(options, "on_failure", "stop");
     settings_default(options, "append_timeout_ms", "-1");
@@ -137,9 +119,11 @@ static exit_code run(invocation *call)
 {
     load_plan plan = {0};
     exit_code code = read_plan(call, &plan);
+    code = code == EXIT_OK ? list_sources(call, &plan) : code;
     char *own_file = code == EXIT_OK ? make_dead_letter_file(&plan, &call->settings) : NULL;
     code = code == EXIT_OK ? load(&plan, &call->settings) : code;
     undelivered_drop_if_empty(own_file);
+    source_list_free(&plan.sources);
     reading_rules_clear(&plan.rules);
     return code;
 }

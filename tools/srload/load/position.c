@@ -10,12 +10,12 @@ void position_print_resume_hint(const position *at, const load_plan *plan, bool 
     if (at->file_index == 0 && at->row_index == plan->skip_count) {
         return;
     }
-    const char *name = input_name(plan->paths[at->file_index]);
+    const char *name = plan->sources.items[at->file_index].name;
     char line[32] = "", rest[64] = "";
     if (at->line > 0) {
         sprintf(line, ":%" PRIu64, at->line);
     }
-    size_t later_count = plan->path_count - at->file_index - 1;
+    size_t later_count = plan->sources.count - at->file_index - 1;
     if (later_count > 0) {
         sprintf(rest, " and the files after it (%zu)", later_count);
     }

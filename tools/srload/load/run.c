@@ -119,13 +119,13 @@ static exit_code load_rows(reader *from)
     return in->bytes.error_code;
 }
 
-static exit_code load_file(const char *path)
+static exit_code load_file(const source *file)
 {
     run.at.line = 0;
-    input *in = input_open(path, run.plan->rules.encoding, should_stop);
+    input *in = input_open(file, run.plan->rules.encoding, should_stop);
     if (in == NULL) {
         return should_stop() ? EXIT_INTERRUPTED
-                             : fail(EXIT_FILE, "cannot open %s: %s", path, strerror(errno));
+                             : fail(EXIT_FILE, "cannot open %s: %s", file->name, strerror(errno));
     }
     reader *from = reader_open(in, run.monitor.sink, &run.plan->rules);
     exit_code code = load_rows(from);
@@ -137,8 +137,8 @@ static exit_code load_file(const char *path)
 static exit_code load_files(void)
 {
     run.at.row_index = run.plan->skip_count;
-    for (; run.at.file_index < run.plan->path_count; run.at.file_index++, run.at.row_index = 0) {
-        TRY(load_file(run.plan->paths[run.at.file_index]));
+    for (; run.at.file_index < run.plan->sources.count; run.at.file_index++, run.at.row_index = 0) {
+        TRY(load_file(&run.plan->sources.items[run.at.file_index]));
     }
     return EXIT_OK;
 }

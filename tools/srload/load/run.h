@@ -5,8 +5,7 @@
 #include "readers/reader.h"
 
 typedef struct load_plan {
-    char *const *paths;
-    size_t path_count;
+    source_list sources;
     uint64_t skip_count; /* This many rows of the first file are skipped. */
     reading_rules rules;
 

@@ -123,14 +123,16 @@ static void check_start(input *in)
     in->is_complete = false;
 }
 
-input *input_open(const char *path, const char *encoding, bool (*should_stop)(void))
+input *input_open(const source *from, const char *encoding, bool (*should_stop)(void))
 {
-    int file = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    int file =
+        source_is_standard_input(from) ? STDIN_FILENO : open(from->path, O_RDONLY | O_CLOEXEC);
     if (file < 0) {
         return NULL;
     }
     input *in = check_alloc(calloc(1, sizeof *in));
-    in->name = input_name(path);
+    in->source = from;
+    in->name = from->name;
     in->bytes.file = file;
     in->bytes.should_stop = should_stop;
     in->at = in->end = in->window = check_alloc(calloc(1, 1));

@@ -10,6 +10,7 @@
 
 #include "cli/text.h"
 #include "readers/input_bytes.h"
+#include "readers/source.h"
 
 enum {
     /* Reads start at INPUT_CHUNK_BYTES, and double up to this while the file fills them. */
@@ -17,6 +18,7 @@ enum {
 };
 
 typedef struct input {
+    const source *source;
     const char *name;
     /* The text between these is unread. A '\n' follows it, and then padding for marks.h. */
     const char *at, *end;
@@ -44,13 +46,8 @@ typedef struct input_position {
 
 bool input_knows_encoding(const char *encoding);
 
-static inline const char *input_name(const char *path)
-{
-    return strcmp(path, "-") == 0 ? "<stdin>" : path;
-}
-
-/* The path "-" is standard input. Returns NULL, with errno, where the file cannot be opened. */
-input *input_open(const char *path, const char *encoding, bool (*should_stop)(void));
+/* Returns NULL, with errno, where the file cannot be opened. `from` must outlast the input. */
+input *input_open(const source *from, const char *encoding, bool (*should_stop)(void));
 void input_close(input *in);
 
 /*
