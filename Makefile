@@ -3,6 +3,7 @@
 # make install    honours prefix and DESTDIR     make bench       the benchmark
 # make demo       a million rows, end to end     make lint        formatters and linters
 # make dist       a tarball without autoconf     make docs        rewrite the generated pages
+# make parquet    the module that reads Parquet
 #
 # SANITIZE=address,undefined builds in a directory of its own; WERROR=1 makes warnings fatal.
 
@@ -104,7 +105,7 @@ $(BUILD)/srload: $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libsrload.a
 	@$(LINK) -Wl,-rpath,'$$ORIGIN:$$ORIGIN/../lib:$$ORIGIN/../lib64' $^ $(COMMAND_LIBS) \
 	    $(DEPS_LIBS) -o $@
 
-include lib/modules.mk
+include lib/modules.mk tools/srload/parquet/parquet.mk
 
 MAN_PAGE := docs/srload.1
 HEADERS := include/srload.h bindings/cpp/srload.hpp
@@ -121,6 +122,10 @@ install: all
 	install -D -m 644 $(MAN_PAGE) "$(DESTDIR)$(mandir)/man1/srload.1"
 	install -m 644 $(HEADERS) "$(DESTDIR)$(includedir)"
 	install -m 755 $(BUILD)/$(SONAME) $(MODULE_FILES) "$(DESTDIR)$(libdir)"
+ifneq ($(HAS_PARQUET),)
+	install -m 755 $(PARQUET_MODULE) "$(DESTDIR)$(libdir)"
+	install -D -m 755 -t "$(DESTDIR)$(libdir)/$(ARROW_LIBRARIES)" $(BUILD)/$(ARROW_LIBRARIES)/*
+endif
 	install -m 644 $(BUILD)/libsrload.a "$(DESTDIR)$(libdir)"
 	ln -sf $(SONAME) "$(DESTDIR)$(libdir)/libsrload.so"
 	for file in $(SIGNPOSTS); do \
@@ -134,6 +139,7 @@ install: all
 
 uninstall:
 	rm -f $(addprefix "$(DESTDIR)",$(INSTALLED))
+	rm -rf $(addprefix "$(DESTDIR)$(libdir)"/,$(notdir $(PARQUET_MODULE)) $(ARROW_LIBRARIES))
 	-rmdir "$(DESTDIR)$(libdir)/cmake/srload"
 
 DIST_FILES := CHANGELOG COPYING README Makefile configure configure.ac config.mk.in pyproject.toml \

@@ -2,13 +2,6 @@
 
 .PHONY: check-arrow
 
-ARROW_VENV := build/arrow-venv
-
-$(ARROW_VENV)/installed: tests/bindings/arrow/requirements.txt
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --only-binary :all: -r $<
-	@touch $@
-
 check-arrow: $(BUILD)/libsrload.so $(ARROW_VENV)/installed
 	@TEST_LIBRARY=$(abspath $<) $(STANDIN) --sql tests/integration/tables.sql -- \
 	    $(ARROW_VENV)/bin/python -m unittest discover -q -s tests/bindings/arrow -t .
