@@ -253,6 +253,12 @@ SRLOAD_API int srload_option_is_secret(const char *key, const char *value);
  */
 SRLOAD_API void srload_option_redact(const char *key, const char *value, char *text);
 
+/**
+ * The destination that a value of the option `url` chooses by its scheme, such as "sql" for
+ * postgresql://. NULL if it chooses none, as with http:// and a bare host. The text is constant.
+ */
+SRLOAD_API const char *srload_url_destination(const char *url);
+
 /* ---- The sink ------------------------------------------------------------------------------ */
 
 /** One table's buffer, labels, retries and connections. */
@@ -631,6 +637,9 @@ SRLOAD_API const char *srload_event_message(const srload_event *event);
 /** As srload_error_cause(). */
 SRLOAD_API const char *srload_event_cause(const srload_event *event);
 
+/** The column or field that it is about, or NULL if there is none or the server does not say. */
+SRLOAD_API const char *srload_event_column(const srload_event *event);
+
 /** The label of the load concerned, or "" where there is none. */
 SRLOAD_API const char *srload_event_label(const srload_event *event);
 
@@ -639,6 +648,13 @@ SRLOAD_API const char *srload_event_sink_name(const srload_event *event);
 
 /** How many rows the event is about, whether or not it holds them. */
 SRLOAD_API uint64_t srload_event_row_count(const srload_event *event);
+
+/**
+ * Which row is the first of those that failed or are in doubt: 1 for the first row that this sink
+ * took, and so on. Its other rows came later, but need not be the next ones. It is 0 for other
+ * events, and for rows that an earlier sink left in the spool.
+ */
+SRLOAD_API uint64_t srload_event_first_row_number(const srload_event *event);
 
 /**
  * Undelivered row `index`, in the order appended, or NULL past the last that the event holds.

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text/text.h"
 #include "drivers/common/secrets.h"
+#include "drivers/registry.h"
 
 const char *srload_version(void)
 {
@@ -55,6 +56,12 @@ void srload_option_redact(const char *key, const char *value, char *text)
         srl_option_blank(option, key, value, &blanker);
         srl_blank_finish(&blanker);
     }
+}
+
+const char *srload_url_destination(const char *url)
+{
+    const srl_registry_entry *entry = srl_registry_find_by_url(url);
+    return entry != NULL ? entry->name : NULL;
 }
 
 /* A line such as "password: abc=" has the secret in its key, after the name of an option. */

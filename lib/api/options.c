@@ -12,7 +12,8 @@
 static const srl_option sink_options[] = {
     {OPTION(destination, CHOICE), .choices = SRL_DRIVER_CHOICES,
      .fallback = srl_default_driver_name,
-     .help = "The [store](destinations.md). Some have other defaults, which their pages give."},
+     .help = "The [store](destinations.md), unless the scheme of `url` chooses one. Some have "
+             "other defaults, which their pages give."},
     {OPTION(name, TEXT), .unset = "the table",
      .help = "What events and dead letters call this sink."},
     {OPTION(compression, CHOICE), .needs_support = true, .choices = SRL_COMPRESSION_NAMES,

@@ -39,6 +39,11 @@ const char *srload_event_cause(const srload_event *event)
     return event != NULL ? event->detail->cause : "";
 }
 
+const char *srload_event_column(const srload_event *event)
+{
+    return event != NULL ? event->detail->column : NULL;
+}
+
 const char *srload_event_label(const srload_event *event)
 {
     return event != NULL ? event->label.text : "";
@@ -52,6 +57,11 @@ const char *srload_event_sink_name(const srload_event *event)
 uint64_t srload_event_row_count(const srload_event *event)
 {
     return event != NULL ? event->row_count : 0;
+}
+
+uint64_t srload_event_first_row_number(const srload_event *event)
+{
+    return event != NULL ? event->first_row_number : 0;
 }
 
 const char *srload_event_row(const srload_event *event, size_t index, size_t *size, int *is_raw)

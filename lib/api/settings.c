@@ -93,13 +93,24 @@ static srload_status checksum_placement(const srl_sink_settings *settings,
 static srload_status choose_driver(srl_sink_settings *settings, const srload_config *given,
                                    srload_error **err)
 {
-    srl_sink_options chosen = {0};
-    SRL_TRY(srl_options_read(&srl_sink_option_table, given, &chosen, err));
-    settings->options.destination = chosen.destination;
-    SRL_TRY(srl_registry_require(&srl_registry[chosen.destination], err));
-    settings->driver = srl_registry[chosen.destination].driver;
+    srl_sink_options named = {0};
+    SRL_TRY(srl_options_read(&srl_sink_option_table, given, &named, err));
+    const srl_registry_entry *entry = &srl_registry[named.destination];
+    const srl_registry_entry *by_url = srl_registry_find_by_url(srl_config_get(given, "url"));
+    if (by_url != NULL && by_url != entry && srl_config_get(given, "destination") != NULL) {
+        return srl_bad_option(err,
+                              "the scheme of url is for destination=%s, not %s; change one of them",
+                              by_url->name, entry->name);
+    }
+    entry = by_url != NULL ? by_url : entry;
+    settings->options.destination = (int)(entry - srl_registry);
+    SRL_TRY(srl_registry_require(entry, err));
+    settings->driver = entry->driver;
     for (size_t i = 0; i < given->count; i++) {
         SRL_TRY(copy_setting(settings, &given->settings[i], err));
+    }
+    if (by_url != NULL && srl_config_get(given, "destination") == NULL) {
+        SRL_TRY(srl_config_put(&settings->config, "destination", entry->name, err));
     }
     return srl_driver_put_defaults(settings->driver, &settings->config, err);
 }

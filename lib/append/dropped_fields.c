@@ -185,10 +185,11 @@ static void count_name(srl_dropped_fields *dropped, srl_span name, uint64_t row_
     if (!known->is_reported) {
         known->is_reported = true;
         dropped->reported_count++;
-        srl_warn(warnings,
-                 srl_error_new("ignored_field",
-                               "the field \"%s\" is ignored, since the sink has no such column",
-                               srl_excerpt_of(name).text));
+        srload_error *warning = srl_error_new(
+            "ignored_field", "the field \"%s\" is ignored, since the sink has no such column",
+            srl_excerpt_of(name).text);
+        srl_error_set_column(&warning, known->text);
+        srl_warn(warnings, warning);
     } else if (dropped->awaits_check) {
         known->unchecked_count += row_count;
         dropped->has_unchecked_drops = true;

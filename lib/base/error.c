@@ -129,11 +129,16 @@ void srl_error_suffix(srload_error **err, const char *format, ...)
     srl_error_replace(err, create((*err)->cause, message, (*err)->column));
 }
 
+void srl_error_set_column(srload_error **err, const char *column)
+{
+    srl_error_replace(err, create((*err)->cause, (*err)->message, column));
+}
+
 void srl_error_blame(srload_error **err, const char *column)
 {
     if (err != NULL) {
         srl_error_prefix(err, "column `%s`", srl_excerpt_of(srl_span_of(column)).text);
-        srl_error_replace(err, create((*err)->cause, (*err)->message, column));
+        srl_error_set_column(err, column);
     }
 }
 

@@ -98,7 +98,10 @@ SRL_PRINTF(2) void srl_error_prefix(srload_error **err, const char *format, ...)
 /* Adds text to the end of an error's message. */
 SRL_PRINTF(2) void srl_error_suffix(srload_error **err, const char *format, ...);
 
-/* Records the column that an error is about, and names it in the message too. */
+/* Records the column that an error is about, where the message names it already. */
+void srl_error_set_column(srload_error **err, const char *column);
+
+/* Records that column, and names it in the message too. */
 void srl_error_blame(srload_error **err, const char *column);
 
 /* Names the row at which a call for many rows stopped. It must be the last change to the error. */

@@ -38,6 +38,7 @@ typedef struct srl_batch {
     int64_t created_ms;
     srl_shape *shape;
     uint64_t row_count;
+    uint64_t first_row_number; /* The host's rows count from 1. An adopted batch has 0. */
     srl_rows rows; /* Empty until srl_buffer_read_back(), if the rows were written to disk. */
     struct srl_spool_file *file; /* Only the storage looks at this. */
     uint8_t traits;              /* The union of its rows' traits. */

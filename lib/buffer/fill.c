@@ -87,6 +87,8 @@ void srl_buffer_seal(srl_buffer *buffer)
     if (batch == NULL) {
         return;
     }
+    batch->first_row_number = buffer->rows_sealed + 1;
+    buffer->rows_sealed += batch->row_count;
     buffer->storage->seal(batch);
     srl_buffer_enqueue(buffer, buffer->queue_end, batch);
     buffer->filling = NULL;

@@ -100,6 +100,7 @@ struct srl_buffer {
     uint64_t last_mark;
     uint64_t rows_queued;  /* This counts every row that has ever been in the queue. */
     uint64_t bytes_sealed; /* The sum of filled_bytes over the batches that have been sealed. */
+    uint64_t rows_sealed;  /* Those batches had this many rows. */
     uint64_t rows_parked;
     srl_mark_limit parked_limit;
 

@@ -29,9 +29,12 @@ static bool is_doubt(const srl_job *job, srl_skip_reason reason)
                         : reason == SRL_SKIP_LAST_LOAD && job->load.outcome == SRL_IN_DOUBT;
 }
 
-static void write_event(srl_event *event, const srl_job *job, srl_skip_reason reason)
+static void write_event(srl_event *event, const srl_job *job, const run *rows)
 {
+    srl_skip_reason reason = rows->reason;
+    uint64_t batch_start = job->batch->first_row_number;
     const srl_row_error *kept = srl_row_table_error(job->rows, reason);
+    event->first_row_number = batch_start > 0 ? batch_start + rows->first : 0;
     event->kind = is_doubt(job, reason) ? SRLOAD_EVENT_IN_DOUBT : SRLOAD_EVENT_FAILED;
     event->detail = describe(job, reason);
     if (kept != NULL) {
@@ -73,10 +76,10 @@ static run choose_main_run(const srl_job *job, uint64_t *undelivered_count)
     return best;
 }
 
-static srl_event *take_batch_rows(srl_job *job, srl_skip_reason reason, uint64_t row_count)
+static srl_event *take_batch_rows(srl_job *job, const run *rows, uint64_t row_count)
 {
     srl_event *event = job->spare_event;
-    write_event(event, job, reason);
+    write_event(event, job, rows);
     event->row_count = row_count;
     event->held.rows = job->batch->rows;
     job->batch->rows = (srl_rows){0};
@@ -126,7 +129,7 @@ static srl_event *copy_run(copier *self, const run *wanted)
         srl_rows_release(&copies, self->memory);
         return NULL;
     }
-    write_event(event, self->job, wanted->reason);
+    write_event(event, self->job, wanted);
     event->held.rows = copies;
     event->row_count = wanted->count;
     memset(self->job->rows->search.rows + wanted->first, 0,
@@ -155,7 +158,7 @@ static srl_event *hand_back_runs(srl_job *job)
         }
     }
     srl_rows_keep(&job->batch->rows, memory, is_skipped, search->rows);
-    take_batch_rows(job, main_run.reason, left_count);
+    take_batch_rows(job, &main_run, left_count);
     return events;
 }
 
@@ -166,6 +169,6 @@ srl_event *srl_hand_back(srl_job *job)
         return hand_back_runs(job);
     }
     return job->load.outcome != SRL_LOADED
-               ? take_batch_rows(job, SRL_SKIP_LAST_LOAD, job->batch->row_count)
+               ? take_batch_rows(job, &(run){.reason = SRL_SKIP_LAST_LOAD}, job->batch->row_count)
                : NULL;
 }

@@ -63,6 +63,12 @@ typedef struct srl_driver {
      */
     const char *const *supported_options;
 
+    /*
+     * A url that starts with one of these chooses this driver, so no other may take it. The list
+     * ends in NULL, or is NULL.
+     */
+    const char *const *url_schemes;
+
     /* Defaults that differ from those in the option tables, as keys and values. */
     const char *const (*defaults)[2];
 

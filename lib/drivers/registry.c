@@ -1,5 +1,7 @@
 #include "drivers/registry.h"
 
+#include "base/text/text.h"
+
 /* For --without-NAME, configure defines srl_NAME_driver as a macro for this placeholder. */
 const srl_driver srl_omitted_driver = {
     .option_tables = (const srl_option_table *const[]){NULL},
@@ -16,6 +18,28 @@ const srl_registry_entry srl_registry[] = {SRL_DRIVER_LIST(ENTRY){NULL, NULL}};
 #define FIRST(first, ...) first
 #define FIRST_OF(...) FIRST(__VA_ARGS__)
 const char srl_default_driver_name[] = FIRST_OF(SRL_DRIVER_LIST(NAME));
+
+/* In odbc:8030 a host has the name of a scheme, and its port follows. */
+static bool has_scheme(const char *url, const char *scheme)
+{
+    size_t size = strlen(scheme);
+    return srl_text_starts_nocase(url, scheme) &&
+           !(scheme[size - 1] == ':' && srl_is_digit(url[size]));
+}
+
+const srl_registry_entry *srl_registry_find_by_url(const char *url)
+{
+    for (const srl_registry_entry *entry = srl_registry; url != NULL && entry->name != NULL;
+         entry++) {
+        for (const char *const *scheme = entry->driver->url_schemes;
+             scheme != NULL && *scheme != NULL; scheme++) {
+            if (has_scheme(url, *scheme)) {
+                return entry;
+            }
+        }
+    }
+    return NULL;
+}
 
 srload_status srl_registry_require(const srl_registry_entry *entry, srload_error **err)
 {

@@ -32,6 +32,9 @@ extern const srl_registry_entry srl_registry[];
 #define SRL_DRIVER_CHOICES (&SRL_DRIVER_LIST(SRL_DRIVER_CHOICE)[1])
 extern const char srl_default_driver_name[];
 
+/* Returns the driver that has the url's scheme for its own, or NULL. The url may be NULL. */
+const srl_registry_entry *srl_registry_find_by_url(const char *url);
+
 /* Fails if configure has left this driver out. */
 srload_status srl_registry_require(const srl_registry_entry *entry, srload_error **err);
 

@@ -15,15 +15,16 @@
 typedef struct srl_event {
     struct srl_event *next;
     uint64_t serial;
-    srload_event_type kind;
     srload_error *detail;
     srl_label label;
-    uint64_t row_count;
-    srl_held_rows held;
-    srl_mark_limit limit;
     bool is_shown;
     bool is_given_up;  /* The host does not need the rows, so they go when their room is wanted. */
     bool is_discarded; /* The rows have gone for that reason. */
+    srload_event_type kind;
+    uint64_t row_count;
+    uint64_t first_row_number; /* See srload_event_first_row_number(). */
+    srl_held_rows held;
+    srl_mark_limit limit;
 } srl_event;
 
 /* This sums up failures. Each array has the failed rows first, and then those in doubt. */

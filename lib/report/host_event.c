@@ -55,6 +55,7 @@ srload_event *srl_host_event_new(const srl_reporter *reporter, const srl_event *
     event->kind = queued->kind;
     event->label = queued->label;
     event->row_count = queued->row_count;
+    event->first_row_number = queued->first_row_number;
     event->sink_name = srl_strdup(reporter->sink_name);
     event->detail = srl_error_copy(queued->detail);
     bool has_rows = srl_held_rows_exist(&queued->held);

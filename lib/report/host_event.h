@@ -19,6 +19,7 @@ struct srload_event {
     srl_label label;
     char *sink_name;
     uint64_t row_count;
+    uint64_t first_row_number;
     srl_event_row *rows;
     size_t held_count;
     srl_buf text; /* It holds the rows, each followed by a NUL. */

@@ -121,6 +121,28 @@ START_TEST(each_of_several_bad_rows_has_its_own_reason)
 }
 END_TEST
 
+START_TEST(an_event_says_which_row_was_rejected_and_for_which_column)
+{
+    srload_sink *sink = open_parts("format=json", "batch_max_rows=10");
+    for (int k = 1; k <= 30; k++) {
+        assert_ok(k == 27 ? append_raw(sink, double_quoted("{'k':27,'p':null}"))
+                          : append_row(sink, srload_int(k), srload_null(),
+                                       srload_int(k == 13 ? 100 : 1), srload_null()));
+    }
+    ck_assert_int_eq(flush(sink), SRLOAD_ERR_LOAD);
+
+    /* The batches may end in any order. */
+    for (int i = 0; i < 2; i++) {
+        srload_event *event = await_event(sink, SRLOAD_EVENT_FAILED);
+        bool is_null = strstr(srload_event_row(event, 0, NULL, NULL), "27") != NULL;
+        ck_assert_uint_eq(srload_event_first_row_number(event), is_null ? 27 : 13);
+        ck_assert_pstr_eq(srload_event_column(event), is_null ? "p" : NULL);
+        srload_event_free(event);
+    }
+    srload_sink_free(sink);
+}
+END_TEST
+
 START_TEST(more_bad_rows_than_one_log_holds_are_all_named)
 {
     srload_sink *sink = open_parts(formats[_i], NO_TIMER);
@@ -378,6 +400,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, one_bad_row_among_1000_loads_the_other_999, 0,
                         COUNT(bad_rows) * COUNT(places));
     tcase_add_loop_test(tests, each_of_several_bad_rows_has_its_own_reason, 0, 2);
+    tcase_add_test(tests, an_event_says_which_row_was_rejected_and_for_which_column);
     tcase_add_loop_test(tests, more_bad_rows_than_one_log_holds_are_all_named, 0, 2);
     tcase_add_loop_test(tests, a_row_that_looks_like_the_bad_one_is_never_blamed, 0,
                         4 * COUNT(look_alikes));

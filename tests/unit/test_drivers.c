@@ -1,5 +1,6 @@
 /* The registry, and what every driver's descriptor must get right. */
 #include "api/options.h"
+#include "api/settings.h"
 #include "drivers/clickhouse/table_data.h"
 #include "drivers/registry.h"
 #include "schema/schema_json.h"
@@ -54,6 +55,49 @@ START_TEST(a_descriptor_is_whole_and_names_only_real_options)
             find_supported(entry, each->key);
         }
     }
+}
+END_TEST
+
+static const struct {
+    const char *url, *named, *chosen; /* None is chosen if the two conflict. */
+} urls[] = {
+    {"postgresql://db/shop", "", "sql"},
+    {"POSTGRES://db", "", "sql"},
+    {"mysql://1.2.3.4", "", "sql"},
+    {"mariadb://db", "SQL", "sql"},
+    {"odbc:DSN=shop", "", "sql"},
+    {"webhdfs://nn:9870/t", "", "hive"},
+    {"swebhdfs://nn/t", "", "hive"},
+    {"http://fe", "", "starrocks"},
+    {"https://ch", "clickhouse", "clickhouse"},
+    {"mysql:8030", "", "starrocks"},
+    {"odbc:8030", "", "starrocks"},
+    {"mysql://fe:9030", "starrocks", NULL},
+    {"webhdfs://nn/t", "sql", NULL},
+};
+
+START_TEST(a_scheme_chooses_the_only_driver_that_takes_it)
+{
+    srload_config *config;
+    assert_ok(srload_config_new(&config, ERR));
+    assert_ok(srload_config_set(config, "url", urls[_i].url, ERR));
+    if (urls[_i].named[0] != '\0') {
+        assert_ok(srload_config_set(config, "destination", urls[_i].named, ERR));
+    }
+    srl_sink_settings settings = {0};
+    srload_error *error = NULL;
+    srload_status status = srl_sink_settings_read(&settings, config, &error);
+    if (urls[_i].chosen != NULL) {
+        ck_assert_int_eq(status, SRLOAD_OK);
+        ck_assert_str_eq(srl_registry[settings.options.destination].name, urls[_i].chosen);
+        ck_assert_ptr_eq(settings.driver, srl_registry[settings.options.destination].driver);
+    } else {
+        ck_assert_int_eq(status, SRLOAD_ERR_USAGE);
+        assert_has(srload_error_message(error), "the scheme of url is for destination=");
+    }
+    srload_error_free(error);
+    srl_sink_settings_free(&settings);
+    srload_config_free(config);
 }
 END_TEST
 
@@ -124,6 +168,7 @@ static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_option_destination_indexes_the_registry);
     tcase_add_test(tests, a_descriptor_is_whole_and_names_only_real_options);
+    tcase_add_loop_test(tests, a_scheme_chooses_the_only_driver_that_takes_it, 0, COUNT(urls));
     tcase_add_test(tests, each_table_of_options_is_listed_once);
     tcase_add_loop_test(tests, a_change_that_no_column_shows_is_a_change_of_the_driver_data, 0, 5);
     tcase_add_test(tests, a_copy_of_a_schema_keeps_the_driver_data_alive);

@@ -96,6 +96,7 @@ const srl_driver srl_hive_driver = {
         (const char *const[]){"database", "table", "header.", "proxy", "query.", "redirect_map",
                               "redirect_hosts", "allow_insecure_redirect", "column_separator",
                               "max_in_flight", NULL},
+    .url_schemes = (const char *const[]){"webhdfs://", "swebhdfs://", NULL},
     .row_format = &srl_hive_row_format,
     .defaults = (const char *const[][2]){{"batch_max_rows", "1000000"},
                                          {"batch_max_bytes", "64MiB"},

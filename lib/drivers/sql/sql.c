@@ -244,6 +244,8 @@ const srl_driver srl_sql_driver = {
         (const char *const[]){"database", "table", "query.", "enable_upsert_delete",
                               "partial_update", "max_in_flight", "schema_refresh_ms", "on_bad_row",
                               "isolate_max_loads", "label_window_ms", "transactional", NULL},
+    .url_schemes = (const char *const[]){"postgresql://", "postgres://", "mariadb://", "mysql://",
+                                         "odbc:", NULL},
     .row_format = &srl_db_row_format,
     .defaults = (const char *const[][2]){{"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},

@@ -270,6 +270,21 @@ static srl_quotation quote_entry(const srl_starrocks *starrocks, const entry *lo
     return quotation;
 }
 
+/* Records the column that the entry's reason names, if it is one of the table's. */
+static void blame_column(const entry *logged, const srl_schema *table, srload_error **err)
+{
+    static const char *const leads[] = {" column '", "The type of '", "The max length of '"};
+    for (size_t i = 0; table != NULL && i < SRL_COUNT(leads); i++) {
+        srl_span rest = logged->reason;
+        size_t index;
+        cut(&rest, leads[i]);
+        if (rest.data != NULL && srl_index_find(&table->index, cut(&rest, "'"), &index)) {
+            srl_error_set_column(err, table->columns[index].name);
+            return;
+        }
+    }
+}
+
 void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
                                   const srl_whole_load *load, srl_verdict *verdict)
 {
@@ -294,6 +309,7 @@ void srl_starrocks_read_error_log(const srl_starrocks *starrocks, srl_span text,
             *rejection = (srl_rejection){
                 each->index, srl_error_new("bad_rows", "the server rejected the row with \"%s\"",
                                            quote_entry(starrocks, each).text)};
+            blame_column(each, load->base.table, &rejection->reason);
         }
     }
 }

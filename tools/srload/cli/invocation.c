@@ -16,7 +16,9 @@ enum {
 };
 
 const flag common_flags[] = {
-    {"url", "HOST:PORT", "The FE's HTTP address, or several with commas between them.",
+    {"url", "HOST:PORT",
+     "The FE's HTTP address, or several with commas between them. A scheme such as postgresql:// "
+     "chooses another destination.",
      .option = "url"},
     {"database", "NAME", "The database.", .option = "database", .letter = 'd'},
     {"table", "NAME", "The table.", .option = "table", .letter = 't'},
@@ -225,6 +227,10 @@ exit_code invocation_configure(invocation *call)
     }
     for (size_t i = 0; i < call->flag_count; i++) {
         TRY(set_option(&call->settings, &call->flags[i]));
+    }
+    const char *destination = srload_url_destination(settings_get(&call->settings, "url"));
+    if (destination != NULL) {
+        settings_default(&call->settings, "destination", destination);
     }
     return read_password(call);
 }

@@ -58,7 +58,7 @@ class Sink:
         Deadline(close_timeout)  # This refuses a bad timeout before rows depend on it.
         self._close_timeout = close_timeout
         parts = [str(options[key]) for key in ("database", "table") if options.get(key)]
-        self._name = ".".join(parts) or str(options.get("destination"))
+        self._name = ".".join(parts) or str(options.get("destination", "sink"))
         self._sink = _open(options)
         self._inbox: list[Any] = []
         self._unreturned_handles: list[str] = []
