@@ -609,11 +609,13 @@ SRLOAD_API srload_status srload_routine_load_sql(const srload_config *config, co
 /* ---- Events -------------------------------------------------------------------------------- */
 
 typedef enum srload_event_type {
-    SRLOAD_EVENT_LOADED = 1,  /**< A batch is committed. */
-    SRLOAD_EVENT_RETRY = 2,   /**< An attempt failed, and the sink will try again. */
-    SRLOAD_EVENT_WARNING = 3, /**< Something that you may want to change. */
-    SRLOAD_EVENT_FAILED = 4,  /**< Rows failed for good, and are not in the table. */
-    SRLOAD_EVENT_IN_DOUBT = 5 /**< Rows may or may not be in the table. */
+    SRLOAD_EVENT_LOADED = 1,   /**< A batch is committed. */
+    SRLOAD_EVENT_RETRY = 2,    /**< An attempt failed, and the sink will try again. */
+    SRLOAD_EVENT_WARNING = 3,  /**< Something that you may want to change. */
+    SRLOAD_EVENT_FAILED = 4,   /**< Rows failed for good, and are not in the table. */
+    SRLOAD_EVENT_IN_DOUBT = 5, /**< Rows may or may not be in the table. */
+    SRLOAD_EVENT_SENDING = 6,  /**< With the option journal: a load waits for its permit. */
+    SRLOAD_EVENT_ENDED = 7     /**< With the option journal: a load has stored its rows, or none. */
 } srload_event_type;
 
 /** Something that happened. It may outlive its sink; what it lends lives as long as it does. */
@@ -668,6 +670,62 @@ SRLOAD_API const char *srload_event_row(const srload_event *event, size_t index,
                                         int *is_raw);
 
 SRLOAD_API void srload_event_free(srload_event *event);
+
+/* ---- The journal --------------------------------------------------------------------------- */
+
+/*
+ * For a host that can read its rows again after a crash, and must not store them twice. With the
+ * option journal, each load waits until you have recorded it, wherever you like. So poll while you
+ * append, flush or close. docs/resume.md has the steps.
+ */
+
+/**
+ * For SRLOAD_EVENT_SENDING: one word of ASCII, by which any sink can later learn what became of the
+ * load. A retry brings a new ticket for the same label and rows. It is "" for other events.
+ */
+SRLOAD_API const char *srload_event_ticket(const srload_event *event);
+
+/**
+ * With the option journal: range `index` of the rows that a load will send, that it has stored, or
+ * that failed or are in doubt. The ranges ascend, and leave out `*end`. Rows are numbered as for
+ * srload_event_first_row_number(). Returns 0 past the last range.
+ */
+SRLOAD_API int srload_event_range(const srload_event *event, size_t index, uint64_t *first,
+                                  uint64_t *end);
+
+/** Lets the load with this label go. Call it once its ticket and rows are stored durably. */
+SRLOAD_API srload_status srload_sink_permit(srload_sink *sink, const char *label,
+                                            srload_error **err);
+
+/**
+ * After a crash, for each ticket whose load you did not see end: ends that load, and sees that no
+ * request of it can still commit. Its sink must be dead. Any sink on the same table may make this
+ * call, as often as it likes. Where the destination cannot be asked, its guarantee decides.
+ *
+ * @param[out] is_loaded  1 if its rows are stored; 0 if you must append them again.
+ *
+ * @retval SRLOAD_ERR_IN_DOUBT  Nobody can tell.
+ * @retval SRLOAD_ERR_TIMEOUT   Call again.
+ * @retval SRLOAD_ERR_USAGE     The ticket is damaged, or is for another table.
+ */
+SRLOAD_API srload_status srload_sink_resolve(srload_sink *sink, const char *ticket,
+                                             int32_t timeout_ms, int *is_loaded,
+                                             srload_error **err);
+
+/**
+ * Gives one word of ASCII that tells the table from a later one of its name. It is "" where the
+ * destination does not say, and while the table has no partition.
+ *
+ * @param earlier   A stamp to check the table against, or NULL.
+ * @param[out] out  The stamp, or NULL on failure; release it with srload_text_free().
+ *
+ * @retval SRLOAD_ERR_USAGE  With the cause "table_replaced": the table has been dropped, truncated
+ *                           or swapped since `earlier`.
+ * @retval SRLOAD_ERR_CONNECT, SRLOAD_ERR_AUTH  As for srload_sink_open().
+ */
+SRLOAD_API srload_status srload_sink_stamp_table(srload_sink *sink, const char *earlier,
+                                                 int32_t timeout_ms, char **out,
+                                                 srload_error **err);
 
 /* ---- Dead letters -------------------------------------------------------------------------- */
 

@@ -82,6 +82,9 @@ static const srl_option sink_options[] = {
     {OPTION(dry_run, BOOL), .fallback = "false",
      .help = "Check each row, count it as filtered, and send none. `mark_settled` stays 0. Rules "
              "out `spool_dir` and `transactional`."},
+    {OPTION(journal, BOOL), .fallback = "false",
+     .help = "Each load waits until you have [recorded it](resume.md#in-your-own-program), by "
+             "calls of the C API. Rules out `spool_dir` and `transactional`."},
 };
 
 const srl_option_table srl_sink_option_table = {"Batches and failures", sink_options,

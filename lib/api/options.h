@@ -42,6 +42,7 @@ typedef struct srl_sink_options {
     bool discard_undelivered;
     int log_level;
     bool dry_run;
+    bool journal;
 } srl_sink_options;
 
 extern const srl_option_table srl_sink_option_table;

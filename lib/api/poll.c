@@ -64,6 +64,21 @@ uint64_t srload_event_first_row_number(const srload_event *event)
     return event != NULL ? event->first_row_number : 0;
 }
 
+const char *srload_event_ticket(const srload_event *event)
+{
+    return event != NULL && event->ticket != NULL ? event->ticket : "";
+}
+
+int srload_event_range(const srload_event *event, size_t index, uint64_t *first, uint64_t *end)
+{
+    if (event == NULL || first == NULL || end == NULL || index >= event->ranges.count) {
+        return 0;
+    }
+    *first = event->ranges.items[index].first;
+    *end = event->ranges.items[index].end;
+    return 1;
+}
+
 const char *srload_event_row(const srload_event *event, size_t index, size_t *size, int *is_raw)
 {
     bool is_held = event != NULL && index < event->held_count;

@@ -127,6 +127,10 @@ static srload_status check_options(const srl_sink_settings *settings, srload_err
         return srl_bad_option(err, "dry_run rules out spool_dir and transactional, which act on "
                                    "the rows of earlier sinks");
     }
+    if (options->journal && (settings->policy.transactional || options->spool_dir != NULL)) {
+        return srl_bad_option(err, "journal rules out spool_dir and transactional, which have "
+                                   "their own ways to go on after a crash");
+    }
     if (!srl_compression_is_built((srl_compression)options->compression)) {
         return srl_bad_option(err, "this libsrload was built without the library for that "
                                    "compression; install its headers, and build again");
@@ -255,7 +259,8 @@ srl_delivery_settings srl_settings_for_delivery(const srl_sink_settings *setting
                                    .isolate_max_loads = options->isolate_max_loads,
                                    .isolates_bad_rows =
                                        options->on_bad_row == SRL_ON_BAD_ROW_ISOLATE,
-                                   .stops_on_failure = stops_on_failure};
+                                   .stops_on_failure = stops_on_failure,
+                                   .has_journal = options->journal};
 }
 
 srl_appender_settings srl_settings_for_appender(const srl_sink_settings *settings,

@@ -25,7 +25,7 @@ typedef struct srl_rows {
 } srl_rows;
 
 /* A batch is charged so much besides its blocks, for its own struct, its job and its event. */
-#define SRL_ROWS_OVERHEAD_BYTES 1024
+#define SRL_ROWS_OVERHEAD_BYTES 1072
 
 /* The largest row, with its row_end, that fits beside undelivered rows and compressed bodies. */
 size_t srl_largest_row(const srl_memory *memory);

@@ -1,5 +1,6 @@
 #include "delivery/attempt.h"
 
+#include "delivery/journal.h"
 #include "delivery/order.h"
 #include "delivery/previous_label.h"
 #include "delivery/revalidate.h"
@@ -27,21 +28,31 @@ static srload_status get_ready(const srl_work_item *work, srl_job *job, srload_e
     return srl_save_before_attempt(job, err);
 }
 
-static srl_verdict revalidate_and_send(const srl_work_item *work, srl_job *job, srl_table *table)
+/* Returns false if the attempt waits for the host's permit, so that there is no verdict. */
+static bool revalidate_and_send(const srl_work_item *work, srl_job *job, srl_table *table,
+                                srl_verdict *verdict)
 {
-    srl_verdict verdict = {.kind = SRL_VERDICT_RETRY};
-    if (srl_revalidate_unsent(job, table, &verdict.detail) != SRLOAD_OK) {
-        return verdict;
+    *verdict = (srl_verdict){.kind = SRL_VERDICT_RETRY};
+    if (srl_revalidate_unsent(job, table, &verdict->detail) != SRLOAD_OK) {
+        return true;
     }
     if (job->rows != NULL) {
         /* Lost rows are skipped only now, since a load that went out earlier had them whole. */
         srl_row_table_skip_lost(job->rows, job->batch, job->rows->search.first);
         if (srl_job_load_size(job) == 0) {
-            return (srl_verdict){.kind = SRL_VERDICT_NO_ROWS};
+            verdict->kind = SRL_VERDICT_NO_ROWS;
+            return true;
         }
     }
-    return get_ready(work, job, &verdict.detail) == SRLOAD_OK ? srl_send(work, job, table)
-                                                              : verdict;
+    bool may_send;
+    if (get_ready(work, job, &verdict->detail) != SRLOAD_OK ||
+        srl_journal_admit(job, &may_send, &verdict->detail) != SRLOAD_OK) {
+        return true;
+    }
+    if (may_send) {
+        *verdict = srl_send(work, job, table);
+    }
+    return may_send;
 }
 
 static bool has_stale_answer(const srl_job *job)
@@ -85,10 +96,10 @@ bool srl_attempt(const srl_work_item *work, srl_job *job, srl_verdict *verdict)
     }
     srl_monitor_unlock(parts->monitor);
 
-    if (verdict->detail == NULL) {
-        *verdict = revalidate_and_send(work, job, table);
-    }
+    bool has_verdict = verdict->detail != NULL || revalidate_and_send(work, job, table, verdict);
     srl_table_release(table);
-    srl_revalidate_end_attempt(work, job, verdict);
-    return true;
+    if (has_verdict) {
+        srl_revalidate_end_attempt(work, job, verdict);
+    }
+    return has_verdict;
 }

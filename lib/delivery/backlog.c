@@ -138,6 +138,7 @@ void srl_backlog_explain(const srl_delivery *delivery, srload_error **err)
 {
     static const char *const waits[] = {
         [SRL_WAIT_TO_SEND] = "to send",
+        [SRL_WAIT_FOR_PERMIT] = "for the host to record a load in its journal",
         [SRL_WAIT_FOR_REPLY] = "for the server to take a load",
         [SRL_WAIT_TO_READ_BACK] = "to read a batch from the spool",
         [SRL_WAIT_TO_RETRY] = "to retry a load",

@@ -9,6 +9,7 @@
  *   sender.c      claims a batch that is due
  *   step.c        makes the one request that the load's state calls for
  *   attempt.c     checks the table and chooses the label
+ *   journal.c     has the host record the load first, if it keeps a journal
  *   send.c        gives the rows to the driver
  *   policy.c      decides the next state and the backoff; policy.h lists the transitions
  *   revalidate.c  checks that the table has not changed under the rows
@@ -44,6 +45,7 @@ typedef struct srl_delivery_settings {
     int64_t isolate_max_loads;
     bool isolates_bad_rows;
     bool stops_on_failure;
+    bool has_journal;
 } srl_delivery_settings;
 
 /* Delivery calls the modules after it only through these, and holds the monitor when it does. */

@@ -44,6 +44,17 @@ static void write_event(srl_event *event, const srl_job *job, const run *rows)
     }
 }
 
+/* For a journal, lists the rows from `first` to `end` that are still marked as undelivered. */
+static void list_rows(srl_event *event, const srl_job *job, uint64_t first, uint64_t end)
+{
+    uint64_t start = job->batch->first_row_number;
+    for (uint64_t i = first; job->entry != NULL && i < end; i++) {
+        if (job->rows == NULL || job->rows->search.rows[i].skip_reason != SRL_SKIP_NONE) {
+            srl_ranges_add(&event->ranges, start + i, start + i + 1);
+        }
+    }
+}
+
 /* Finds the run after `*found`. A zeroed run gives the first. */
 static bool next_run(const srl_bisect *search, run *found)
 {
@@ -80,6 +91,7 @@ static srl_event *take_batch_rows(srl_job *job, const run *rows, uint64_t row_co
 {
     srl_event *event = job->spare_event;
     write_event(event, job, rows);
+    list_rows(event, job, 0, job->batch->row_count);
     event->row_count = row_count;
     event->held.rows = job->batch->rows;
     job->batch->rows = (srl_rows){0};
@@ -130,6 +142,7 @@ static srl_event *copy_run(copier *self, const run *wanted)
         return NULL;
     }
     write_event(event, self->job, wanted);
+    list_rows(event, self->job, wanted->first, wanted->end);
     event->held.rows = copies;
     event->row_count = wanted->count;
     memset(self->job->rows->search.rows + wanted->first, 0,

@@ -12,6 +12,10 @@ srl_job *srl_job_new(srl_delivery *delivery, srl_batch *batch)
         srl_free(job);
         return NULL;
     }
+    if (delivery->settings.has_journal && (job->entry = srl_alloc(1, sizeof *job->entry)) == NULL) {
+        srl_job_free(job);
+        return NULL;
+    }
     job->delivery = delivery;
     job->batch = batch;
     batch->job = job;
@@ -20,6 +24,11 @@ srl_job *srl_job_new(srl_delivery *delivery, srl_batch *batch)
 
 static void free_members(srl_job *job)
 {
+    if (job->entry != NULL) {
+        srl_ranges_free(&job->entry->rows);
+        srl_free(job->entry->ending);
+        srl_free(job->entry);
+    }
     srl_table_release(job->table);
     srl_row_table_free(job->rows);
     srl_prepared_free_list(job->progress.prepared);

@@ -34,6 +34,7 @@ typedef struct srl_progress {
 /* What a batch is waiting for, as the message of a timeout gives it. */
 typedef enum srl_wait {
     SRL_WAIT_TO_SEND,
+    SRL_WAIT_FOR_PERMIT,
     SRL_WAIT_FOR_REPLY,
     SRL_WAIT_TO_READ_BACK,
     SRL_WAIT_TO_RETRY,
@@ -42,12 +43,28 @@ typedef enum srl_wait {
     SRL_WAIT_FOR_VISIBILITY,
 } srl_wait;
 
+typedef enum srl_permit {
+    SRL_PERMIT_NONE,
+    SRL_PERMIT_AWAITED,
+    SRL_PERMIT_GIVEN,
+} srl_permit;
+
+/* The load that the host has been told of (journal.h). */
+typedef struct srl_journal_entry {
+    srl_label label; /* It is empty between loads. */
+    srl_ranges rows;
+    srl_permit permit;
+    int64_t fresh_until_ms; /* The last ticket allows for an attempt that begins by then. */
+    srl_event *ending;      /* It is allocated early, so that no end goes untold. */
+} srl_journal_entry;
+
 typedef struct srl_job {
     srl_delivery *delivery;
     srl_batch *batch;
     srl_load_state load;
     srl_row_table *rows; /* It is NULL while all the rows share the outcome of one load. */
     srl_progress progress;
+    srl_journal_entry *entry; /* It is NULL without the option `journal`. */
     int64_t attempt_started_ms;
 
     /* These two are allocated early, so that no outcome is lost for want of memory. */

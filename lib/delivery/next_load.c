@@ -1,5 +1,6 @@
 #include "delivery/next_load.h"
 
+#include "delivery/journal.h"
 #include "delivery/saved.h"
 
 int64_t srl_trial_loads_max(const srl_job *job)
@@ -106,6 +107,7 @@ void srl_conclude_load(srl_job *job, srl_verdict *verdict)
 {
     srl_load_state *load = &job->load;
     bool has_committed = srl_load_is_committed(load) || load->effect == SRL_EFFECT_PREPARED;
+    srl_journal_end_load(job);
     if (load->outcome == SRL_LOADED) {
         count_load(job);
     }

@@ -1,6 +1,7 @@
 #include "delivery/sender.h"
 
 #include "delivery/backlog.h"
+#include "delivery/journal.h"
 #include "delivery/order.h"
 #include "delivery/settle.h"
 #include "delivery/step.h"
@@ -45,7 +46,8 @@ static srl_job *find_due(srl_delivery *delivery, int64_t now_ms, int64_t *wake_m
     const srl_batch *batch = srl_buffer_first(buffer);
     for (int64_t i = 0; batch != NULL && i < delivery->in_flight_max; i++, batch = batch->next) {
         if (batch->is_claimed || (!is_stopping && (srl_backlog_is_held_back(delivery, batch) ||
-                                                   srl_buffer_holds_back(buffer, batch)))) {
+                                                   srl_buffer_holds_back(buffer, batch) ||
+                                                   srl_journal_holds_back(batch->job)))) {
             continue;
         }
         if (is_stopping || batch->job->load.due_ms <= now_ms) {
@@ -73,6 +75,7 @@ static void unclaim(srl_job *job)
     job->batch->is_claimed = false;
     srl_job_publish(job);
     job->wait = srl_batch_needs_read_back(job->batch) ? SRL_WAIT_TO_READ_BACK
+                : srl_journal_holds_back(job)         ? SRL_WAIT_FOR_PERMIT
                 : load->step == SRL_STEP_REVALIDATE   ? SRL_WAIT_TO_REVALIDATE
                 : srl_load_is_committed(load)         ? SRL_WAIT_FOR_VISIBILITY
                 : load->step == SRL_STEP_SEND         ? SRL_WAIT_TO_RETRY

@@ -55,6 +55,10 @@ typedef struct srl_table_ops {
      * succeeds and adds nothing if the cluster answers but has nothing to say.
      */
     srload_status (*identify)(srl_connection *connection, srl_buf *description, srload_error **err);
+
+    /* Does the work of srload_sink_stamp_table(). `earlier` is "" where there is none. */
+    srload_status (*stamp)(srl_connection *connection, const char *earlier, srl_buf *stamp,
+                           srload_error **err);
 } srl_table_ops;
 
 /* A store that commits a load whole under a label, or not at all. */
@@ -75,6 +79,14 @@ typedef struct srl_label_ops {
      * that label, it cannot have forgotten a later one. It may be NULL.
      */
     bool (*leave_label)(srl_connection *connection, const char *label);
+
+    /*
+     * For a store whose requests may be late; both may be NULL. The first keeps a free label
+     * running for so long, without ever committing it, and returns whether it did. The second ends
+     * that.
+     */
+    bool (*block_label)(srl_connection *connection, const char *label, int64_t duration_ms);
+    void (*unblock_label)(srl_connection *connection, const char *label);
 
     /*
      * Two-phase commit, for a driver that supports the option `transactional`; otherwise NULL.

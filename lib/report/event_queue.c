@@ -14,6 +14,9 @@ static srl_event_list list_of(const srl_event *event)
     if (is_failure(event)) {
         return srl_held_rows_exist(&event->held) ? SRL_EVENTS_WITH_ROWS : SRL_EVENTS_FAILURES;
     }
+    if (event->kind == SRLOAD_EVENT_SENDING || event->kind == SRLOAD_EVENT_ENDED) {
+        return SRL_EVENTS_JOURNAL;
+    }
     return event->kind == SRLOAD_EVENT_WARNING ? SRL_EVENTS_WARNINGS : SRL_EVENTS_ROUTINE;
 }
 
@@ -60,6 +63,8 @@ void srl_event_queue_release(srl_event_queue *self, srl_event *event)
 {
     srl_held_rows_release(&event->held, self->memory);
     srload_error_free(event->detail);
+    srl_ranges_free(&event->ranges);
+    srl_free(event->ticket);
     srl_free(event);
 }
 
@@ -95,7 +100,8 @@ static void push(srl_event_queue *self, srl_event *event)
     self->held_bytes += event->held.rows.charged;
     self->can_free_room |= list == SRL_EVENTS_WITH_ROWS;
 
-    if (++self->lists[list].count > SRL_EVENT_LIST_MAX && list != SRL_EVENTS_WITH_ROWS) {
+    if (++self->lists[list].count > SRL_EVENT_LIST_MAX && list != SRL_EVENTS_WITH_ROWS &&
+        list != SRL_EVENTS_JOURNAL) {
         srl_event *oldest = pop(self, list);
         count_dropped(self, oldest);
         srl_event_queue_release(self, oldest);

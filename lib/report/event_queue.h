@@ -6,6 +6,7 @@
 #define SRL_EVENT_QUEUE_H
 
 #include "base/label.h"
+#include "base/ranges.h"
 #include "buffer/buffer.h"
 
 /* Each list of events without rows keeps this many, and then drops its oldest. */
@@ -25,6 +26,10 @@ typedef struct srl_event {
     uint64_t first_row_number; /* See srload_event_first_row_number(). */
     srl_held_rows held;
     srl_mark_limit limit;
+
+    /* Only a sink with the option `journal` sets these. */
+    srl_ranges ranges;
+    char *ticket;
 } srl_event;
 
 /* This sums up failures. Each array has the failed rows first, and then those in doubt. */
@@ -39,6 +44,7 @@ typedef struct srl_failure_summary {
 typedef enum srl_event_list {
     SRL_EVENTS_ROUTINE,
     SRL_EVENTS_WARNINGS,
+    SRL_EVENTS_JOURNAL, /* None is dropped. Loads wait for the host, so they stay few. */
     SRL_EVENTS_FAILURES,
     SRL_EVENTS_WITH_ROWS, /* Only the buffer's and the spool's limits bound these failures. */
     SRL_EVENT_LIST_COUNT

@@ -81,13 +81,15 @@ void srl_host_event_free(srload_event *event)
     if (event != NULL) {
         srload_error_free(event->detail);
         srl_free(event->sink_name);
+        srl_ranges_free(&event->ranges);
+        srl_free(event->ticket);
         srl_free(event->rows);
         srl_buf_free(&event->text);
         srl_free(event);
     }
 }
 
-void srl_host_event_finish(srl_reporter *reporter, srl_event *queued, const srload_event *copy)
+void srl_host_event_finish(srl_reporter *reporter, srl_event *queued, srload_event *copy)
 {
     if (copy == NULL) {
         srl_event_queue_put_back(&reporter->events, queued);
@@ -96,5 +98,9 @@ void srl_host_event_finish(srl_reporter *reporter, srl_event *queued, const srlo
     if (lacks_spooled_rows(copy, queued)) {
         srl_held_rows_keep_file(&queued->held);
     }
+    copy->ranges = queued->ranges;
+    copy->ticket = queued->ticket;
+    queued->ranges = (srl_ranges){0};
+    queued->ticket = NULL;
     srl_event_queue_release(&reporter->events, queued);
 }

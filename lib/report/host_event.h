@@ -20,6 +20,8 @@ struct srload_event {
     char *sink_name;
     uint64_t row_count;
     uint64_t first_row_number;
+    srl_ranges ranges;
+    char *ticket;
     srl_event_row *rows;
     size_t held_count;
     srl_buf text; /* It holds the rows, each followed by a NUL. */
@@ -30,6 +32,6 @@ srload_event *srl_host_event_new(const srl_reporter *reporter, const srl_event *
 void srl_host_event_free(srload_event *event);
 
 /* Ends the poll of an event, with the monitor held. Without a copy, it goes back in the queue. */
-void srl_host_event_finish(srl_reporter *reporter, srl_event *queued, const srload_event *copy);
+void srl_host_event_finish(srl_reporter *reporter, srl_event *queued, srload_event *copy);
 
 #endif

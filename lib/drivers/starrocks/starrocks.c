@@ -12,6 +12,7 @@
 #include "drivers/starrocks/probe.h"
 #include "drivers/starrocks/row_format.h"
 #include "drivers/starrocks/schema.h"
+#include "drivers/starrocks/stamp.h"
 #include "drivers/starrocks/transaction.h"
 
 enum {
@@ -70,6 +71,8 @@ static const srl_label_ops by_label = {
     .ask = srl_starrocks_ask,
     .cancel = srl_starrocks_cancel,
     .leave_label = srl_starrocks_leave_label,
+    .block_label = srl_starrocks_block_label,
+    .unblock_label = srl_starrocks_roll_back,
     .prepare = srl_starrocks_prepare,
     .commit = srl_starrocks_commit,
 };
@@ -102,7 +105,8 @@ static srload_status open_destination(const srload_config *config,
         .table = {.read_schema = srl_starrocks_read_schema,
                   .has_same_schema = srl_starrocks_has_same_schema,
                   .probe = srl_starrocks_probe,
-                  .identify = srl_starrocks_identify},
+                  .identify = srl_starrocks_identify,
+                  .stamp = srl_starrocks_stamp},
         .by_label = &by_label,
         .capabilities = {.requests_may_be_late = true,
                          .drops_repeats = true,

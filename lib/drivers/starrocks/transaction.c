@@ -1,5 +1,8 @@
 #include "drivers/starrocks/transaction.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "base/alloc.h"
 #include "drivers/starrocks/load.h"
 #include "drivers/starrocks/load_request.h"
@@ -50,7 +53,7 @@ static srl_verdict judge(srl_connection *connection, const srl_whole_load *load,
     return verdict;
 }
 
-static void roll_back(srl_connection *connection, const char *label)
+void srl_starrocks_roll_back(srl_connection *connection, const char *label)
 {
     srl_reply reply;
     post(connection, "rollback", label, (srl_request){.needs_leader = true}, &reply);
@@ -113,7 +116,7 @@ srl_verdict srl_starrocks_prepare(srl_connection *connection, const srl_whole_lo
     }
     if (verdict.is_too_large) {
         /* A BE aborts a transaction that has bad rows, but not one whose body it never took. */
-        roll_back(connection, load->base.label);
+        srl_starrocks_roll_back(connection, load->base.label);
     }
     srl_load_request_free(&load_request);
     return verdict;
@@ -153,6 +156,22 @@ bool srl_starrocks_leave_label(srl_connection *connection, const char *label)
 }
 
 /*
+ * An aborted label can be used again, so only a running one keeps a load out. This begins a
+ * transaction and leaves it to its timeout. A BE that still has an earlier transaction of the label
+ * may answer for that one, so the FE is asked too.
+ */
+bool srl_starrocks_block_label(srl_connection *connection, const char *label, int64_t duration_ms)
+{
+    char timeout[40];
+    snprintf(timeout, sizeof timeout, "timeout: %" PRId64 "\n", (duration_ms + 999) / 1000);
+    if (succeeds(connection, "begin", label, timeout) && is_running(connection, label)) {
+        return true;
+    }
+    srl_starrocks_roll_back(connection, label);
+    return false;
+}
+
+/*
  * Cancels first, since that needs no BE. If the transaction is prepared by then, the FE can roll it
  * back by itself.
  */
@@ -165,6 +184,6 @@ void srl_starrocks_cancel(srl_connection *connection, const char *label)
                           srl_starrocks_of(connection)->table_part, label);
     srl_reply_free(&reply);
     if (srl_starrocks_of(connection)->web.settings.is_transactional) {
-        roll_back(connection, label);
+        srl_starrocks_roll_back(connection, label);
     }
 }
