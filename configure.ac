@@ -55,7 +55,10 @@ modules=zlib features=
 AS_IF([$PKG_CONFIG --exists zlib], [], [AC_MSG_ERROR([pkg-config cannot find zlib; run make deps])])
 AS_IF([test "$with_rdkafka" != no && $PKG_CONFIG --exists "rdkafka >= 1.6"],
       [modules="$modules rdkafka"; features=" -DHAVE_RDKAFKA"])
-AC_SUBST([COMMAND_CFLAGS], ["$($PKG_CONFIG --cflags "$modules")$features"])
+# The command loads libarchive when a file needs it, so it takes only the header here.
+AS_IF([$PKG_CONFIG --exists "libarchive >= 3.3.3"], [],
+      [AC_MSG_ERROR([pkg-config cannot find libarchive; run make deps])])
+AC_SUBST([COMMAND_CFLAGS], ["$($PKG_CONFIG --cflags "$modules libarchive")$features"])
 AC_SUBST([COMMAND_LIBS], [$($PKG_CONFIG --libs "$modules")])
 
 AC_CHECK_TYPE([unsigned __int128], [], [AC_MSG_ERROR([libsrload needs a 64-bit target])])

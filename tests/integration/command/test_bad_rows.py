@@ -88,7 +88,6 @@ class Refused(Table):
         self.load(self.CONTENT, "--rejects=f", code=USAGE)
         self.load(self.CONTENT, "--rejects=both", "--dead-letters=both", code=USAGE)
         self.srload("load", *TARGET, "f", "missing", code=FILE)
-        self.srload("load", *TARGET, "f", ".", code=FILE)
         self.assertEqual((self.read("bad"), self.rows()), ("old", []))
 
     def test_one_that_cannot_be_kept_stops_the_run(self):

@@ -180,7 +180,6 @@ class Bytes(Table):
         cut = CLEAN.encode("UTF-16")[:-1]
         self.assert_stops(cut, "f:3: .*not valid UTF-16", "--encoding=UTF-16", rows=TEA)
         self.assertIn("iconv -l", self.load(CLEAN, "--encoding=Klingon", code=USAGE).err)
-        self.assert_stops(b"PK\3\4\0\0", "workbook")
 
     def test_the_row_in_which_gzip_is_cut_is_not_loaded(self):
         stored = gzip.compress(b"id,item,price\n1,tea,3.50\n2,jam,12.50\n", 0)

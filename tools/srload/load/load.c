@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "load/undelivered.h"
+#include "readers/detect.h"
 #include "readers/flags.h"
 
 static const flag flags[] = {
@@ -69,8 +70,9 @@ static exit_code list_sources(const invocation *call, load_plan *plan)
         settings_get(&call->settings, "spool_dir"),
         settings_is_for(&call->settings, "console") ? settings_get(&call->settings, "path") : NULL,
     };
-    return source_list_make(&plan->sources, call->operands, call->operand_count, outputs,
-                            COUNT(outputs));
+    TRY(source_list_make(&plan->sources, call->operands, call->operand_count, outputs,
+                         COUNT(outputs)));
+    return check_kinds(&plan->sources, &plan->rules);
 }
 
 static exit_code check_outputs(const load_plan *plan)
@@ -133,7 +135,8 @@ const command load_command = {
     .operands = "[FILE...]",
     .summary = "Load files of CSV, TSV, JSON or dead letters.",
     .description =
-        "Loads CSV, TSV, JSON Lines, JSON arrays and dead-letter files, gzipped or not. Without a "
+        "Loads CSV, TSV, JSON Lines, JSON arrays and dead-letter files, plain or as gzip, zstd, "
+        "bzip2, xz or zip. A folder stands for the files in it, in name order. Without a "
         "FILE, or for -, it reads standard input. It ends with the number of rows loaded, refused "
         "and failed.\n"
         "A bad row is reported as FILE:LINE, with its column and the reason, and stops the run "

@@ -7,4 +7,10 @@
 /* Opens the reader that the rules name or, if they name none, the one that the text suggests. */
 reader *reader_open(input *in, srload_sink *sink, const reading_rules *rules);
 
+/*
+ * Names each file of a kind that is not read, so that a run need not stop halfway for one. It sees
+ * no pipe and nothing compressed, and leaves a single file to its reader.
+ */
+exit_code check_kinds(const source_list *sources, const reading_rules *rules);
+
 #endif

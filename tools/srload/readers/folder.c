@@ -1,15 +1,13 @@
 #include "readers/folder.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <fts.h>
-#include <glob.h>
 #include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "cli/text.h"
+#include "readers/folder_names.h"
 
 typedef struct walk {
     output_paths outputs;
@@ -17,25 +15,6 @@ typedef struct walk {
     void *context;
     void *real_paths; /* This tree of tsearch() has each file so far, with its links resolved. */
 } walk;
-
-static bool matches(const char *pattern, const char *name)
-{
-    return fnmatch(pattern, name, 0) == 0;
-}
-
-bool is_clutter(const char *name)
-{
-    static const char *const patterns[] = {
-        ".*",         "_SUCCESS*",    "_temporary",  "_metadata",  "_common_metadata",
-        "_started_*", "_committed_*", "_logs",       "*.crc",      "*_$folder$",
-        "__MACOSX",   "Thumbs.db",    "desktop.ini", "lost+found", "~$*"};
-    for (size_t i = 0; i < COUNT(patterns); i++) {
-        if (matches(patterns[i], name)) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool is_same_file(const char *path, const struct stat *file)
 {
@@ -67,60 +46,26 @@ static bool is_part_of_output(output_paths outputs, const FTSENT *entry)
     return is_part || is_output(outputs, entry->fts_statp);
 }
 
-/* Returns why an entry that might hold rows is not loaded, or NULL if it is. */
-static const char *reason_to_pass_over(const walk *self, const FTSENT *entry)
+static bool is_wanted(const walk *self, const FTSENT *entry)
 {
-    const char *name = entry->fts_name;
-    if (name[0] == '_' && strchr(name, '=') == NULL) {
-        return "its name begins with _, which hides it from Spark and Hive too";
-    }
-    if (matches("*._COPYING_", name)) {
-        return "Hadoop has not finished copying it";
-    }
+    const char *reason;
+    bool is_passed = is_passed_over(entry->fts_name, &reason);
     bool has_status = entry->fts_info == FTS_F || entry->fts_info == FTS_D;
-    if (has_status && is_part_of_output(self->outputs, entry)) {
-        return "this run writes it";
+    if (!is_passed && has_status && is_part_of_output(self->outputs, entry)) {
+        is_passed = true;
+        reason = "this run writes it";
     }
-    return matches("*-failed-??????.jsonl", name) ? "it is named as a run's dead letters are"
-                                                  : NULL;
+    if (reason != NULL) {
+        print_note("passing over %s: %s", entry->fts_path, reason);
+    }
+    return !is_passed;
 }
 
-/* Whether `folder` has something that fits `pattern`. The folder's own name is no pattern. */
-static bool contains(const char *folder, const char *pattern)
-{
-    char *whole = check_alloc(malloc(2 * strlen(folder) + strlen(pattern) + 2)), *to = whole;
-    for (; *folder != '\0'; *to++ = *folder++) {
-        if (strchr("*?[\\", *folder) != NULL) {
-            *to++ = '\\';
-        }
-    }
-    sprintf(to, "/%s", pattern);
-    glob_t found;
-    bool has_match = glob(whole, GLOB_NOSORT, NULL, &found) == 0;
-    globfree(&found);
-    free(whole);
-    return has_match;
-}
-
-/* Only the log of such a table tells which of its files and rows still count. */
 static exit_code refuse_table(const char *folder)
 {
-    static const struct {
-        const char *sign, *kind;
-    } tables[] = {{"_delta_log", "a Delta Lake table"},
-                  {"metadata/*.metadata.json*", "an Iceberg table"},
-                  {".hoodie", "a Hudi table"},
-                  {"snapshot/snapshot-[0-9]*", "a Paimon table"},
-                  {"_spark_metadata", "the output of a Spark stream"}};
-    for (size_t i = 0; i < COUNT(tables); i++) {
-        if (contains(folder, tables[i].sign)) {
-            return fail(EXIT_BAD_INPUT,
-                        "%s is %s, whose files may hold deleted and uncommitted rows; export its "
-                        "rows to plain files first",
-                        folder, tables[i].kind);
-        }
-    }
-    return EXIT_OK;
+    const char *table = table_format_of_folder(folder);
+    return table == NULL ? EXIT_OK
+                         : fail(EXIT_BAD_INPUT, "%s is %s, " TABLE_FORMAT_ADVICE, folder, table);
 }
 
 /* One partition of a table is no safer to read than the whole. */
@@ -164,16 +109,9 @@ static exit_code visit_entry(walk *self, FTS *tree, FTSENT *entry)
     if (entry->fts_info == FTS_DP) {
         return EXIT_OK;
     }
-    if (entry->fts_level > FTS_ROOTLEVEL) {
-        bool is_quiet = is_clutter(entry->fts_name);
-        const char *reason = is_quiet ? NULL : reason_to_pass_over(self, entry);
-        if (reason != NULL) {
-            print_message("passing over %s: %s", path, reason);
-        }
-        if (is_quiet || reason != NULL) {
-            fts_set(tree, entry, FTS_SKIP);
-            return EXIT_OK;
-        }
+    if (entry->fts_level > FTS_ROOTLEVEL && !is_wanted(self, entry)) {
+        fts_set(tree, entry, FTS_SKIP);
+        return EXIT_OK;
     }
     switch (entry->fts_info) {
     case FTS_F:

@@ -23,7 +23,4 @@ typedef exit_code folder_visitor(void *context, const char *path, const struct s
  */
 exit_code folder_walk(const char *path, output_paths outputs, folder_visitor *visit, void *context);
 
-/* Whether a file or folder of this name is hidden, or is a mark that some program leaves. */
-bool is_clutter(const char *name);
-
 #endif

@@ -6,10 +6,13 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "readers/decompress.h"
+#include "readers/gzip.h"
 #include "readers/marks.h"
 
 enum {
     ROW_MAX_MIB = 64,
+    LAYERS_MAX = 4, /* A file can be made to decompress to itself. */
     CONVERTED_MAX_BYTES = 4 * INPUT_CHUNK_BYTES,
 };
 
@@ -100,27 +103,90 @@ bool input_more(input *in)
     return true;
 }
 
-static void check_start(input *in)
+void input_refuse(input *in, const char *message)
+{
+    input_fail(in, EXIT_BAD_INPUT, "%s", message);
+    in->at = in->end;
+    in->has_ended = true;
+    in->is_complete = false;
+}
+
+static void check_encoding(input *in)
 {
     while (in->end - in->at < 4 && input_more(in)) {
     }
     span start = span_between(in->at, in->end);
-    if (span_skip_prefix(&start, "PK\3\4") || span_skip_prefix(&start, "\xD0\xCF\x11\xE0")) {
-        input_fail(in, EXIT_BAD_INPUT, "this is a workbook or a zip file; save it as CSV");
-    } else if (span_skip_prefix(&start, "\xFF\xFE") || span_skip_prefix(&start, "\xFE\xFF")) {
-        input_fail(in, EXIT_BAD_INPUT, "the text is not UTF-8; try --encoding UTF-%d",
-                   start.size >= 2 && memcmp(start.data, "\0\0", 2) == 0 ? 32 : 16);
-    } else if (start.size >= 2 && memchr(start.data, '\0', 2) != NULL) {
-        input_fail(in, EXIT_BAD_INPUT, "the text is not UTF-8; try --encoding UTF-16%s",
-                   start.data[0] == '\0' ? "BE" : "LE");
+    const char *message = describe_wide_text(start);
+    if (message != NULL) {
+        input_refuse(in, message);
     } else {
         span_skip_prefix(&start, UTF8_BOM);
         in->at = start.data;
-        return;
     }
-    in->at = in->end;
-    in->has_ended = true;
-    in->is_complete = false;
+}
+
+/* Puts layers on the bytes until they are no longer compressed, and returns what they then are. */
+static file_kind decompress(input_bytes *bytes)
+{
+    for (int depth = 0; depth <= LAYERS_MAX; depth++) {
+        file_kind kind = file_kind_of(bytes);
+        if (kind == KIND_GZIP) {
+            gzip_push(bytes);
+        } else if (kind == KIND_ZSTD || kind == KIND_BZIP2 || kind == KIND_XZ) {
+            decompress_push(bytes, kind);
+        } else {
+            return kind;
+        }
+        if (bytes->error_code != EXIT_OK) {
+            return KIND_NOT_READ;
+        }
+    }
+    input_bytes_fail(bytes, EXIT_BAD_INPUT, "this is compressed more than %d times", LAYERS_MAX);
+    return KIND_NOT_READ;
+}
+
+static void close_converter(input *in)
+{
+    if (in->encoding != NULL) {
+        iconv_close(in->converter);
+    }
+    in->encoding = NULL;
+}
+
+/* Puts the window at the start of a file or member. */
+static void begin(input *in, file_kind kind)
+{
+    close_converter(in);
+    in->at = in->end = memset(in->window, '\n', MARKS_BLOCK_BYTES);
+    in->line = in->unconverted_size = 0;
+    in->is_complete = in->has_ended = false;
+    in->read_size = INPUT_CHUNK_BYTES;
+    in->is_parquet = kind == KIND_PARQUET;
+    if (kind == KIND_ZIP) {
+        input_fail(in, EXIT_BAD_INPUT, "this is a zip file within another; unpack that first");
+    }
+    if (kind == KIND_TEXT) {
+        in->encoding = in->named_encoding;
+        in->converter = in->encoding != NULL ? iconv_open("UTF-8", in->encoding) : NULL;
+        check_encoding(in);
+    } else {
+        in->has_ended = true;
+    }
+    in->line = 1;
+}
+
+bool input_next_member(input *in)
+{
+    const char *path = in->zip != NULL ? zip_next(in->zip) : NULL;
+    if (path == NULL) {
+        return false;
+    }
+    source_clear(&in->member);
+    source_of_member(&in->member, in->file, path);
+    in->source = &in->member;
+    in->name = in->member.name;
+    begin(in, decompress(&in->bytes));
+    return true;
 }
 
 input *input_open(const source *from, const char *encoding, bool (*should_stop)(void))
@@ -131,25 +197,33 @@ input *input_open(const source *from, const char *encoding, bool (*should_stop)(
         return NULL;
     }
     input *in = check_alloc(calloc(1, sizeof *in));
-    in->source = from;
+    in->source = in->file = from;
     in->name = from->name;
-    in->bytes.file = file;
-    in->bytes.should_stop = should_stop;
-    in->at = in->end = in->window = check_alloc(calloc(1, 1));
-    in->read_size = INPUT_CHUNK_BYTES;
-    in->encoding = encoding;
-    in->converter = encoding != NULL ? iconv_open("UTF-8", encoding) : NULL;
-    check_start(in);
-    in->line = 1;
+    in->named_encoding = encoding;
+    in->window = check_alloc(malloc(MARKS_BLOCK_BYTES));
+    input_bytes_open(&in->bytes, file, should_stop);
+    file_kind kind = decompress(&in->bytes);
+    if (kind != KIND_ZIP) {
+        begin(in, kind);
+        return in;
+    }
+    in->zip = zip_push(&in->bytes, from->name);
+    if (!input_next_member(in)) {
+        begin(in, in->bytes.error_code == EXIT_OK ? KIND_TEXT : KIND_NOT_READ);
+    }
     return in;
+}
+
+int input_seekable_file(input *in)
+{
+    return input_bytes_as_file(&in->bytes);
 }
 
 void input_close(input *in)
 {
-    if (in->encoding != NULL) {
-        iconv_close(in->converter);
-    }
+    close_converter(in);
     input_bytes_close(&in->bytes);
+    source_clear(&in->member);
     free(in->window);
     free(in);
 }

@@ -11,6 +11,7 @@
 #include "cli/text.h"
 #include "readers/input_bytes.h"
 #include "readers/source.h"
+#include "readers/zip.h"
 
 enum {
     /* Reads start at INPUT_CHUNK_BYTES, and double up to this while the file fills them. */
@@ -18,17 +19,23 @@ enum {
 };
 
 typedef struct input {
-    const source *source;
+    const source *source; /* In a zip file, this is the current member. */
     const char *name;
     /* The text between these is unread. A '\n' follows it, and then padding for marks.h. */
     const char *at, *end;
     uint64_t line;    /* `at` is on this line. */
     bool is_complete; /* The file has ended without an error, at `end`. */
     bool has_ended;   /* No more text will come, with or without an error. */
+    bool is_parquet;  /* There is then no text, and input_seekable_file() gives the bytes. */
     input_bytes bytes;
+
+    const source *file;
+    zip_layer *zip; /* It is NULL unless the file is a zip file. */
+    source member;
 
     char *window;
     size_t capacity, read_size;
+    const char *named_encoding;
     const char *encoding; /* It is NULL for UTF-8. */
     iconv_t converter;
     size_t unconverted_size;
@@ -50,11 +57,26 @@ bool input_knows_encoding(const char *encoding);
 input *input_open(const source *from, const char *encoding, bool (*should_stop)(void));
 void input_close(input *in);
 
+/* Starts over on a zip file's next member. Returns false if there is none, or after an error. */
+bool input_next_member(input *in);
+
+/* Returns a file with the whole content, for the caller to close, or -1 after an error. */
+int input_seekable_file(input *in);
+
+/* Ends reading as input_fail() does, and drops the text that is in the window. */
+void input_refuse(input *in, const char *message);
+
 /*
  * Moves the window on. True means that a row which was incomplete is worth another try: there is
  * more text, or `is_complete` has become true.
  */
 bool input_more(input *in);
+
+/* Returns how many of the file's bytes have been read, before any decompression. */
+static inline uint64_t input_stored_offset(const input *in)
+{
+    return in->bytes.stored_offset;
+}
 
 static inline input_position input_tell(const input *in)
 {

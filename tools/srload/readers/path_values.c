@@ -34,13 +34,27 @@ static void forget(path_values *values, const char *key)
     values->count = kept;
 }
 
-static void add(path_values *values, span key, span text, bool is_named)
+static void put(path_values *values, path_value value)
 {
-    bool is_null = span_equals(text, span_of("__HIVE_DEFAULT_PARTITION__"));
-    path_value value = {unescape(key), is_null ? NULL : unescape(text), is_named};
     forget(values, value.key);
     values->items = check_alloc(reallocarray(values->items, values->count + 1, sizeof value));
     values->items[values->count++] = value;
+}
+
+void path_values_copy(path_values *out, const path_values *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        path_value value = from->items[i];
+        value.key = check_alloc(strdup(value.key));
+        value.text = value.text != NULL ? check_alloc(strdup(value.text)) : NULL;
+        put(out, value);
+    }
+}
+
+static void add(path_values *values, span key, span text, bool is_named)
+{
+    bool is_null = span_equals(text, span_of("__HIVE_DEFAULT_PARTITION__"));
+    put(values, (path_value){unescape(key), is_null ? NULL : unescape(text), is_named});
 }
 
 /* Returns the part of the path after its last `..`, since the file is not in the folders before. */
@@ -54,7 +68,6 @@ static const char *after_last_step_up(const char *path)
 
 void path_values_read(path_values *out, const char *path, size_t named_size)
 {
-    *out = (path_values){0};
     const char *at = after_last_step_up(path);
     for (const char *end; (end = strchr(at, '/')) != NULL; at = end + 1) {
         const char *sign = memchr(at, '=', (size_t)(end - at));

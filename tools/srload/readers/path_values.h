@@ -17,8 +17,12 @@ typedef struct path_values {
     size_t count;
 } path_values;
 
-/* The first `named_size` bytes of `path` are an operand. The file's own name gives no value. */
+/*
+ * Adds the values of `path`, whose first `named_size` bytes are an operand. The file's own name
+ * gives no value.
+ */
 void path_values_read(path_values *out, const char *path, size_t named_size);
+void path_values_copy(path_values *out, const path_values *from);
 void path_values_free(path_values *values);
 
 #endif

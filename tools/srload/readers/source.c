@@ -1,6 +1,7 @@
 #include "readers/source.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -71,11 +72,28 @@ exit_code source_list_make(source_list *list, char *const *operands, size_t oper
     return operand_count > 0 ? EXIT_OK : add_operand(list, "-", written);
 }
 
+void source_of_member(source *out, const source *zip, const char *member)
+{
+    *out = (source){.status = zip->status, .is_in_folder = true};
+    if (asprintf(&out->path, "%s/%s", zip->name, member) < 0) {
+        check_alloc(NULL);
+    }
+    out->name = out->path;
+    path_values_copy(&out->values, &zip->values);
+    path_values_read(&out->values, member, 0);
+}
+
+void source_clear(source *file)
+{
+    path_values_free(&file->values);
+    free(file->path);
+    *file = (source){0};
+}
+
 void source_list_free(source_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
-        path_values_free(&list->items[i].values);
-        free(list->items[i].path);
+        source_clear(&list->items[i]);
     }
     free(list->items);
     *list = (source_list){0};

@@ -33,6 +33,10 @@ exit_code source_list_make(source_list *list, char *const *operands, size_t oper
                            const char *const *outputs, size_t output_count);
 void source_list_free(source_list *list);
 
+/* Describes a member of a zip file, as if that were a folder. */
+void source_of_member(source *out, const source *zip, const char *member);
+void source_clear(source *file);
+
 static inline bool source_is_standard_input(const source *file)
 {
     return strcmp(file->path, "-") == 0;
