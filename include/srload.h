@@ -297,6 +297,18 @@ SRLOAD_API const char *srload_sink_column_type(const srload_sink *sink, size_t i
 SRLOAD_API srload_kind srload_sink_column_kind(const srload_sink *sink, size_t index);
 
 /**
+ * The same for a part of a nested column, or 0 where there is no such part. An ARRAY has one part,
+ * a MAP has its key and its value, and a STRUCT has its fields.
+ *
+ * @param path       `depth` indexes: of a column, of one of its parts, of a part of that, and so
+ * on.
+ * @param[out] name  May be NULL. The name of the column or STRUCT field, or else NULL. It lives as
+ *                   long as the sink.
+ */
+SRLOAD_API srload_kind srload_sink_part_kind(const srload_sink *sink, const size_t *path,
+                                             size_t depth, const char **name);
+
+/**
  * What a retry can do on this server and table; docs/guarantees.md has the conditions. A sink
  * with the option `schema` gives the weaker answer until its first load. Later releases may add
  * words.
@@ -502,6 +514,29 @@ SRLOAD_API srload_status srload_sink_stat(srload_sink *sink, const char *name, u
 
 /** The name of counter `index`, or NULL past the last. */
 SRLOAD_API const char *srload_counter_name(size_t index);
+
+/* ---- Cutting JSON into rows ---------------------------------------------------------------- */
+
+/**
+ * Finds the end of the JSON value that `text` begins with, after any white space. Anything may
+ * follow it. Python's NaN, Infinity and -Infinity count as values here, though an append takes them
+ * only as strings.
+ *
+ * @param[out] end  The offset after the value. On failure, the offset at which reading stopped; if
+ *                  the text is only cut short, no line end follows that.
+ *
+ * @retval SRLOAD_ERR_ROW  The value is malformed or cut short.
+ */
+SRLOAD_API srload_status srload_json_measure(const char *text, size_t size, size_t *end,
+                                             srload_error **err);
+
+/**
+ * Writes the characters of a JSON string, which is given with its quotes, as UTF-8 without a NUL.
+ *
+ * @param[out] out  It must have room for `size` bytes.
+ * @return The number of bytes written, or SIZE_MAX if the text is not one valid string.
+ */
+SRLOAD_API size_t srload_json_unquote(const char *string, size_t size, char *out);
 
 /* ---- Interrupting a wait ------------------------------------------------------------------- */
 

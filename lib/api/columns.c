@@ -65,3 +65,20 @@ srload_kind srload_sink_column_kind(const srload_sink *sink, size_t index)
                ? value_kind_of(sink->shapes.first->layout.fields[index].type->kind)
                : 0;
 }
+
+srload_kind srload_sink_part_kind(const srload_sink *sink, const size_t *path, size_t depth,
+                                  const char **name)
+{
+    const srl_type *type = path != NULL && depth > 0 && path[0] < srload_sink_column_count(sink)
+                               ? sink->shapes.first->layout.fields[path[0]].type
+                               : NULL;
+    for (size_t i = 1; type != NULL && i < depth; i++) {
+        type = path[i] < type->child_count ? &type->children[path[i]] : NULL;
+    }
+    if (name != NULL) {
+        *name = type == NULL ? NULL
+                : depth == 1 ? srload_sink_column_name(sink, path[0])
+                             : type->field_name;
+    }
+    return type != NULL ? value_kind_of(type->kind) : 0;
+}

@@ -309,6 +309,37 @@ START_TEST(each_column_has_the_kind_of_value_that_is_natural_to_it)
 }
 END_TEST
 
+START_TEST(the_parts_of_a_nested_column_have_kinds_and_names)
+{
+    srload_sink *sink =
+        open_sink("events", "schema=id INT, s STRUCT<day DATE, m MAP<STRING,ARRAY<DOUBLE>>>");
+    static const struct {
+        size_t path[4], depth;
+        srload_kind kind;
+        const char *name;
+    } parts[] = {
+        {{0}, 1, SRLOAD_KIND_INT, "id"},
+        {{1, 0}, 2, SRLOAD_KIND_DATE, "day"},
+        {{1, 1}, 2, SRLOAD_KIND_JSON, "m"},
+        {{1, 1, 0}, 3, SRLOAD_KIND_TEXT, NULL},
+        {{1, 1, 1, 0}, 4, SRLOAD_KIND_DOUBLE, NULL},
+        {{1, 2, 0}, 3, 0, NULL},
+        {{0, 0}, 2, 0, NULL},
+        {{2}, 1, 0, NULL},
+        {{0}, 0, 0, NULL},
+    };
+    for (int i = 0; i < COUNT(parts); i++) {
+        const char *name = "";
+        ck_assert_int_eq(srload_sink_part_kind(sink, parts[i].path, parts[i].depth, &name),
+                         parts[i].kind);
+        ck_assert_pstr_eq(name, parts[i].name);
+    }
+    ck_assert_int_eq(srload_sink_part_kind(sink, NULL, 1, NULL), 0);
+    ck_assert_int_eq(srload_sink_part_kind(NULL, parts[0].path, 1, NULL), 0);
+    srload_sink_free(sink);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("open");
@@ -334,5 +365,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_null_object_is_a_usage_error_or_an_empty_result);
     tcase_add_test(tests, a_bad_argument_leaves_the_sink_unharmed);
     tcase_add_test(tests, each_column_has_the_kind_of_value_that_is_natural_to_it);
+    tcase_add_test(tests, the_parts_of_a_nested_column_have_kinds_and_names);
     return suite;
 }

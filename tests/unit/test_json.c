@@ -204,6 +204,47 @@ START_TEST(jansson_reads_back_any_ascii_that_is_written)
 }
 END_TEST
 
+START_TEST(a_value_is_measured_up_to_its_end_or_its_fault)
+{
+    static const struct {
+        const char *text;
+        srload_status status;
+        size_t end;
+    } cases[] = {
+        {" {\"a\":\"}\"} {", SRLOAD_OK, 10},
+        {"[NaN,Infinity,-Infinity],", SRLOAD_OK, 24},
+        {"12", SRLOAD_OK, 2},
+        {"[-NaN]", SRLOAD_ERR_ROW, 2},
+        {"{\"a\":1,\n{\"a\":2}\n", SRLOAD_ERR_ROW, 8},
+        {"[1,\ntr", SRLOAD_ERR_ROW, 4},
+        {"", SRLOAD_ERR_ROW, 0},
+    };
+    size_t end;
+    for (size_t i = 0; i < SRL_COUNT(cases); i++) {
+        ck_assert_int_eq(srload_json_measure(cases[i].text, strlen(cases[i].text), &end, NULL),
+                         cases[i].status);
+        ck_assert_uint_eq(end, cases[i].end);
+    }
+    ck_assert_int_eq(srload_json_measure(NULL, 0, &end, NULL), SRLOAD_ERR_USAGE);
+    ck_assert_int_eq(srload_json_measure("1", 1, NULL, NULL), SRLOAD_ERR_USAGE);
+}
+END_TEST
+
+START_TEST(only_one_whole_string_is_unquoted)
+{
+    char out[32];
+    const char *string = "\"1\\/2\\u5e74\"";
+    ck_assert_uint_eq(srload_json_unquote(string, strlen(string), out), strlen("1/2年"));
+    ck_assert_mem_eq(out, "1/2年", strlen("1/2年"));
+    static const char *const others[] = {"", "1", "\"", "\"a", "\"a\" ", "\"\\ud800\"", "\"\xff\""};
+    for (size_t i = 0; i < SRL_COUNT(others); i++) {
+        ck_assert_uint_eq(srload_json_unquote(others[i], strlen(others[i]), out), SIZE_MAX);
+    }
+    ck_assert_uint_eq(srload_json_unquote(NULL, 2, out), SIZE_MAX);
+    ck_assert_uint_eq(srload_json_unquote(string, strlen(string), NULL), SIZE_MAX);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_kind_of_value_is_given_without_the_space_around_it);
@@ -211,6 +252,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, nesting_has_a_limit_and_width_has_none);
     tcase_add_test(tests, damaged_text_is_judged_as_jansson_judges_it);
     tcase_add_test(tests, escapes_give_their_characters);
+    tcase_add_test(tests, a_value_is_measured_up_to_its_end_or_its_fault);
+    tcase_add_test(tests, only_one_whole_string_is_unquoted);
     add_for_each(tests, a_character_is_written_alike_at_any_place_in_any_length, characters);
     tcase_add_test(tests, jansson_reads_back_any_ascii_that_is_written);
 }

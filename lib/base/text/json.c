@@ -47,9 +47,22 @@ static bool take_digits(srl_json_reader *reader)
     return reader->at > start || stop(reader, "expected a digit");
 }
 
+static bool take_word(srl_json_reader *reader, srl_span word)
+{
+    if ((size_t)(reader->end - reader->at) < word.size ||
+        memcmp(reader->at, word.data, word.size) != 0) {
+        return stop(reader, "expected a value");
+    }
+    reader->at += word.size;
+    return true;
+}
+
 static bool take_number(srl_json_reader *reader)
 {
     take(reader, '-');
+    if (reader->takes_non_finite && peek(reader) == 'I') {
+        return take_word(reader, srl_span_of("Infinity"));
+    }
     if (!(take(reader, '0') || take_digits(reader)) ||
         (take(reader, '.') && !take_digits(reader))) {
         return false;
@@ -59,16 +72,6 @@ static bool take_number(srl_json_reader *reader)
     }
     reader->at += peek(reader) == '+' || peek(reader) == '-';
     return take_digits(reader);
-}
-
-static bool take_word(srl_json_reader *reader, srl_span word)
-{
-    if ((size_t)(reader->end - reader->at) < word.size ||
-        memcmp(reader->at, word.data, word.size) != 0) {
-        return stop(reader, "expected a value");
-    }
-    reader->at += word.size;
-    return true;
 }
 
 /* Returns the value of the \uXXXX at `at`, or -1 if there is none. */
@@ -162,6 +165,9 @@ static bool take_value(srl_json_reader *reader, srl_json_token *token)
     } else if (first == '[' || first == '{') {
         token->kind = first == '[' ? SRL_JSON_ARRAY : SRL_JSON_OBJECT;
         is_valid = take_container(reader, first);
+    } else if (reader->takes_non_finite && (first == 'N' || first == 'I')) {
+        token->kind = SRL_JSON_NUMBER;
+        is_valid = take_word(reader, srl_span_of(first == 'N' ? "NaN" : "Infinity"));
     } else {
         token->kind = first == 'n' ? SRL_JSON_NULL : SRL_JSON_BOOL;
         const char *word = first == 'n' ? "null" : first == 't' ? "true" : "false";
@@ -191,6 +197,13 @@ SRL_FLAT srl_json_reader srl_json_read_row(srl_span text)
     reader.depth = -1;
     srl_json_enter(&reader, '{');
     return reader;
+}
+
+SRL_FLAT bool srl_json_skip_row(srl_json_reader *reader)
+{
+    srl_json_token value;
+    reader->depth = -1;
+    return take_value(reader, &value);
 }
 
 static bool take_key(srl_json_reader *reader, srl_json_token *key)

@@ -32,6 +32,7 @@ typedef struct srl_json_reader {
     const char *problem; /* This says why reading stopped at `at`. */
     int depth;
     bool has_item;
+    bool takes_non_finite; /* NaN, Infinity and -Infinity are numbers, as Python writes them. */
 } srl_json_reader;
 
 srl_json_reader srl_json_read(srl_span text);
@@ -41,6 +42,9 @@ srl_json_reader srl_json_read_row(srl_span text);
 
 /* Checks that the text is one value, and gives it without the space around it. */
 srload_status srl_json_parse(srl_span text, srl_json_token *value, srload_error **err);
+
+/* Steps over one value of any kind, which counts as a row does. More text may follow it. */
+bool srl_json_skip_row(srl_json_reader *reader);
 
 /* Steps into the array ('[') or object ('{') that comes next. */
 bool srl_json_enter(srl_json_reader *reader, char bracket);
