@@ -12,7 +12,7 @@ $(BENCH_PEERS): tests/bench/compare/requirements.txt build/python-venv/srload-in
 COMPARE = $(PYTHON_VENV)/bin/python -m tests.bench.compare $(dir $(BENCH))
 
 bench check-bench-peers: $(BENCH_PEERS) $(BUILD)/srload $(addprefix $(BENCH)-,c sample server) \
-    build/tests/bench/java/Sdk.class
+    $(PARQUET_MODULE) build/tests/bench/java/Sdk.class
 
 bench:
 	@$(COMPARE) $(BENCH_ARGS)

@@ -99,6 +99,7 @@ COMPARISONS = [
     in_python("dicts", "dicts", {**EXTEND, "append": by_append}, DICT_PEERS, share=0.25),
     in_python("csv", "csv_file", COMMAND, CSV_PEERS, share=0.5),
     in_python("jsonl", "json_file", COMMAND, JSON_PEERS, share=0.5),
+    in_python("parquet", "parquet_file", COMMAND, {"polars": peers.parquet_by_polars}),
     in_programs("go", ["go-append-all", "go-append"], ["go-strconv"], share=1),
     in_programs("go-tuned", ["go-append-all", "go-append"], ["go-tuned"], share=1),
     in_programs("c", ["c-row", "c-rows", "c-json", "c-row-json"], ["java-csv", "java-json"]),

@@ -88,6 +88,10 @@ def json_by_polars(target, path):
     by_polars(target, pl.read_ndjson(path, schema=schema))
 
 
+def parquet_by_polars(target, path):
+    by_polars(target, pl.read_parquet(path))
+
+
 def by_duckdb(target, source):
     copy = target.table.scratch / "duckdb.tsv"
     with duckdb.connect() as database:

@@ -45,7 +45,7 @@ class Table:
         lines = self.schema_path.read_text().splitlines()
         self.sql_types = dict(line.split("\t")[:2] for line in lines)
         self.polars_types = {key: type_and_parser(own)[0] for key, own in self.sql_types.items()}
-        for form in "polars", "pyarrow", "pandas", "csv_file", "json_file":
+        for form in "polars", "pyarrow", "pandas", "csv_file", "json_file", "parquet_file":
             setattr(self, form, functools.cache(getattr(self, form)))
 
     @functools.cached_property
@@ -82,6 +82,11 @@ class Table:
     def csv_file(self, count):
         path = self.scratch / f"{count}.csv"
         self.polars(count).write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S%.f")
+        return path
+
+    def parquet_file(self, count):
+        path = self.scratch / f"{count}.parquet"
+        self.polars(count).write_parquet(path)
         return path
 
     def json_file(self, count):

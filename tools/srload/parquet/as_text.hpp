@@ -11,7 +11,8 @@
 
 #include "batches.hpp"
 
-namespace srload_parquet {
+namespace srload_parquet
+{
 
 using array_data = std::shared_ptr<arrow::ArrayData>;
 

@@ -9,9 +9,10 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/column_reader.h>
-#include <parquet/exception.h>
+#include <parquet/size_statistics.h>
 
-namespace srload_parquet {
+namespace srload_parquet
+{
 
 // The module reports every failure by an exception, as Arrow's Parquet code does.
 inline void check(const arrow::Status &status)
@@ -44,6 +45,7 @@ struct int96_survey {
     void add(parquet::Int96Reader &column)
     {
         constexpr int64_t days_max = 106750; // So many days of nanoseconds fit into 63 bits.
+        constexpr uint64_t nanoseconds_per_day = 86400'000'000'000;
         constexpr int size = 4096;
         std::vector<int16_t> definitions(size), repetitions(size);
         std::vector<parquet::Int96> values(size);
@@ -51,7 +53,9 @@ struct int96_survey {
                                                  values.data(), &count) > 0;) {
             for (int64_t i = 0; i < count; i++) {
                 auto time = parquet::DecodeInt96Timestamp(values[i]);
-                if (time.nanoseconds % 1000 != 0 && with_nanoseconds.empty()) {
+                // Spark overflows far beyond the year 9999, and such a row is refused anyway.
+                if (time.nanoseconds < nanoseconds_per_day && time.nanoseconds % 1000 != 0 &&
+                    with_nanoseconds.empty()) {
                     with_nanoseconds = column.descr()->path()->ToDotString();
                 }
                 if (time.days_since_epoch + days_max > 2 * days_max && with_distant_year.empty()) {
@@ -84,7 +88,8 @@ inline arrow::TimeUnit::type int96_unit(parquet::ParquetFileReader &file,
     return survey.with_nanoseconds.empty() ? arrow::TimeUnit::MICRO : arrow::TimeUnit::NANO;
 }
 
-class batches {
+class batches
+{
   public:
     batches(std::unique_ptr<parquet::arrow::FileReader> file, std::vector<int> leaves,
             int64_t first_row)
@@ -107,16 +112,18 @@ class batches {
     }
 
   private:
-    static constexpr int64_t batch_bytes = 4 << 20, batch_rows_max = 1 << 17;
+    static constexpr int64_t batch_bytes = 4 << 20, batch_rows_max = 1 << 16;
 
     bool start_group()
     {
         auto footer = file_->parquet_reader()->metadata();
         while (next_group_ < footer->num_row_groups()) {
-            int64_t count = footer->RowGroup(next_group_++)->num_rows();
+            auto group = footer->RowGroup(next_group_++);
+            int64_t count = group->num_rows();
             if (count > rows_to_skip_) {
                 group_.reset();
-                file_->set_batch_size(batch_rows_);
+                mean_row_bytes_ = size_of(*group) / count;
+                set_batch_rows(0, batch_rows_);
                 group_ = check(file_->GetRecordBatchReader({next_group_ - 1}, leaves_));
                 rows_left_in_group_ = count;
                 return true;
@@ -136,12 +143,29 @@ class batches {
         check(batch->Validate());
         rows_left_in_group_ -= batch->num_rows();
 
-        // The footer has only encoded sizes, so each batch tells how many rows the next may have.
-        int64_t row_bytes = size_of(*batch) / batch->num_rows() + 1;
-        batch_rows_ = std::clamp<int64_t>(batch_bytes / row_bytes, 1,
-                                          std::min(8 * batch_rows_, batch_rows_max));
-        file_->set_batch_size(batch_rows_);
+        set_batch_rows(size_of(*batch) / batch->num_rows(), 8 * batch_rows_);
         return batch;
+    }
+
+    // The footer may have only encoded sizes, so each batch also tells how large rows are.
+    void set_batch_rows(int64_t row_bytes, int64_t limit)
+    {
+        int64_t fitting = batch_bytes / std::max<int64_t>({row_bytes, mean_row_bytes_, 1});
+        batch_rows_ = std::clamp<int64_t>(fitting, 1, std::min(limit, batch_rows_max));
+        file_->set_batch_size(batch_rows_);
+    }
+
+    int64_t size_of(const parquet::RowGroupMetaData &group) const
+    {
+        uint64_t size = 0;
+        for (int leaf : leaves_) {
+            auto chunk = group.ColumnChunk(leaf);
+            auto sizes = chunk->size_statistics();
+            int64_t text_size =
+                sizes != nullptr ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0;
+            size += std::max(chunk->total_uncompressed_size(), text_size);
+        }
+        return static_cast<int64_t>(size);
     }
 
     // A dictionary does not count, since it is as large for few rows as for many.
@@ -170,7 +194,7 @@ class batches {
     std::vector<int> leaves_;
     std::unique_ptr<arrow::RecordBatchReader> group_;
     int next_group_ = 0;
-    int64_t rows_to_skip_, rows_left_in_group_ = 0, batch_rows_ = 32;
+    int64_t rows_to_skip_, rows_left_in_group_ = 0, mean_row_bytes_ = 0, batch_rows_ = 32;
 };
 
 } // namespace srload_parquet

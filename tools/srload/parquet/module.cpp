@@ -3,7 +3,7 @@
 
 #include "module.h"
 
-#include <fcntl.h>
+#include <future>
 
 #include <arrow/array/util.h>
 #include <arrow/c/bridge.h>
@@ -11,7 +11,8 @@
 
 #include "row_json.hpp"
 
-namespace srload_parquet {
+namespace srload_parquet
+{
 
 // Without a buffer, Arrow would read each column of a row group whole.
 constexpr int64_t column_buffer_bytes = 64 << 10;
@@ -37,6 +38,17 @@ open_arrays(std::unique_ptr<parquet::ParquetFileReader> pages, arrow::TimeUnit::
                                                   properties));
 }
 
+// Arrow's own words for these two would leave the user guessing.
+void check_ending(arrow::io::RandomAccessFile &bytes)
+{
+    int64_t size = check(bytes.GetSize());
+    std::string magic = size >= 8 ? check(bytes.ReadAt(size - 4, 4))->ToString() : "";
+    if (magic != "PAR1") {
+        throw std::runtime_error(magic == "PARE" ? "it is encrypted; write it without encryption"
+                                                 : "it is cut short, or is still being written");
+    }
+}
+
 // A VARIANT is a struct of two binary fields, which would load as bytes that nobody can read.
 bool has_variant(const parquet::schema::Node &node)
 {
@@ -49,14 +61,22 @@ bool has_variant(const parquet::schema::Node &node)
     return node.logical_type()->is_variant();
 }
 
+bool is_read(const parquet_column &column)
+{
+    return column.field != PARQUET_CONSTANT && column.field != PARQUET_DROPPED;
+}
+
 struct column {
     std::string name, type;
     const parquet::arrow::SchemaField *field; // It is null for a constant.
     std::shared_ptr<arrow::Scalar> constant;
+    bool is_dropped;
 };
 
-// Gives the columns that were asked for, under their names.
-class stream : public arrow::RecordBatchReader {
+// Gives the columns that were asked for, under their names. A thread decodes the next batch while
+// the caller uses the latest.
+class stream : public arrow::RecordBatchReader
+{
   public:
     stream(std::unique_ptr<parquet::arrow::FileReader> file, const std::vector<int> &leaves,
            const std::vector<parquet_column> &wanted, int64_t first_row)
@@ -64,14 +84,15 @@ class stream : public arrow::RecordBatchReader {
     {
         arrow::ArrayDataVector empty;
         for (const parquet_column &given : wanted) {
-            column &added = columns_.emplace_back(column{given.name, given.type, nullptr, nullptr});
-            if (given.field != PARQUET_CONSTANT) {
+            column &added = columns_.emplace_back(
+                column{given.name, given.type, nullptr, nullptr, given.field == PARQUET_DROPPED});
+            if (is_read(given)) {
                 added.field = &manifest_.schema_fields[given.field];
                 empty.push_back(check(arrow::MakeEmptyArray(added.field->field->type()))->data());
             } else if (given.constant != nullptr) {
                 added.constant = std::make_shared<arrow::StringScalar>(given.constant);
             } else {
-                added.constant = arrow::MakeNullScalar(arrow::utf8());
+                added.constant = std::make_shared<arrow::NullScalar>();
             }
         }
         arrow::FieldVector fields;
@@ -88,7 +109,10 @@ class stream : public arrow::RecordBatchReader {
 
     arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch> *out) override
     try {
-        *out = latest_ = read();
+        *out = latest_ = next_.valid() ? next_.get() : read();
+        if (latest_ != nullptr) {
+            next_ = std::async(std::launch::async | std::launch::deferred, &stream::read, this);
+        }
         return arrow::Status::OK();
     } catch (const std::exception &error) {
         return arrow::Status::IOError(error.what());
@@ -98,8 +122,10 @@ class stream : public arrow::RecordBatchReader {
     {
         std::string out = "{";
         for (int i = 0; i < latest_->num_columns(); i++) {
-            put_member(columns_[i].name, *check(latest_->column(i)->GetScalar(index)),
-                       columns_[i].type, out);
+            if (!columns_[i].is_dropped) {
+                put_member(columns_[i].name, *check(latest_->column(i)->GetScalar(index)),
+                           columns_[i].type, out);
+            }
         }
         return out + '}';
     }
@@ -140,6 +166,8 @@ class stream : public arrow::RecordBatchReader {
     std::vector<column> columns_;
     std::shared_ptr<arrow::Schema> schema_;
     std::shared_ptr<arrow::RecordBatch> latest_;
+    // It is the last member, so that its thread has ended before the others are destroyed.
+    std::future<std::shared_ptr<arrow::RecordBatch>> next_;
 };
 
 } // namespace srload_parquet
@@ -153,8 +181,10 @@ struct parquet_file {
     std::string row_text;
 };
 
-namespace srload_parquet {
-namespace {
+namespace srload_parquet
+{
+namespace
+{
 
 std::string error_text;
 
@@ -171,7 +201,8 @@ parquet_file *open(int descriptor)
 {
     return or_nothing([&] {
         auto file = std::make_unique<parquet_file>();
-        file->bytes = check(arrow::io::ReadableFile::Open(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)));
+        file->bytes = check(arrow::io::ReadableFile::Open(descriptor));
+        check_ending(*file->bytes);
         file->reader = open_arrays(open_pages(file->bytes, nullptr), arrow::TimeUnit::MICRO);
         file->footer = file->reader->parquet_reader()->metadata();
         // Some writers leave the file's own count at 0.
@@ -209,10 +240,11 @@ std::vector<int> leaves_of(const parquet_file &file, const std::vector<parquet_c
 {
     std::vector<int> leaves;
     for (const parquet_column &each : columns) {
-        if (each.field == PARQUET_CONSTANT) {
+        if (!is_read(each)) {
             continue;
         }
-        if (has_variant(*file.footer->schema()->group_node()->field(static_cast<int>(each.field)))) {
+        if (has_variant(
+                *file.footer->schema()->group_node()->field(static_cast<int>(each.field)))) {
             throw std::runtime_error(std::string("\"") + field_name(&file, each.field) +
                                      "\" is a VARIANT, which Arrow does not decode; write it as "
                                      "JSON");
@@ -227,9 +259,6 @@ bool read(parquet_file *file, const parquet_column *columns, size_t count, uint6
 {
     return or_nothing([&] {
         std::vector<parquet_column> wanted(columns, columns + count);
-        for (size_t field = 0; count == 0 && field < field_count(file); field++) {
-            wanted.push_back({field_name(file, field), "ANY", field, nullptr});
-        }
         std::vector<int> leaves = leaves_of(*file, wanted);
         auto pages = open_pages(file->bytes, file->footer);
         arrow::TimeUnit::type unit = int96_unit(*pages, leaves);

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-/* A part of the command that includes Arrow's own header already has these. */
+/* Arrow's C Data and C Stream interfaces define these, with these guards. */
 #ifndef ARROW_C_DATA_INTERFACE
 #define ARROW_C_DATA_INTERFACE
 
@@ -48,18 +48,20 @@ struct ArrowArrayStream {
 
 typedef struct parquet_file parquet_file;
 
+/* A column with one of these for its field is not read from the file. */
 #define PARQUET_CONSTANT SIZE_MAX
+#define PARQUET_DROPPED (SIZE_MAX - 1) /* It has only nulls, and is left out of a row's JSON. */
 
 /* One column of a stream. */
 typedef struct parquet_column {
     const char *name;
     const char *type;     /* This is the SQL type of the column that it fills, or "ANY". */
-    size_t field;         /* This is an index into the file's fields, or PARQUET_CONSTANT. */
-    const char *constant; /* Every row then has this text, or null if this is NULL. */
+    size_t field;         /* This is an index into the file's fields, or one of the above. */
+    const char *constant; /* A constant is this text, or null if this is NULL. */
 } parquet_column;
 
 typedef struct parquet_calls {
-    /* Reads the footer. The descriptor stays the caller's, and its offset does not move. */
+    /* Reads the footer. The descriptor is the module's to close, even after a failure. */
     parquet_file *(*open)(int descriptor);
     void (*close)(parquet_file *file);
 
@@ -68,9 +70,9 @@ typedef struct parquet_calls {
     const char *(*field_name)(const parquet_file *file, size_t field);
 
     /*
-     * Starts a stream of the rows from index `first_row` on. With no columns, it has all the file's
-     * fields. Its types are all known to the sink: UUID, TIME, INTERVAL and ENUM have become text.
-     * Release it before the file is closed or read again.
+     * Starts a stream of the rows from index `first_row` on. Its types are all known to the sink:
+     * UUID, TIME, INTERVAL and ENUM have become text. Release it before the file is closed or read
+     * again.
      */
     bool (*read)(parquet_file *file, const parquet_column *columns, size_t count,
                  uint64_t first_row, struct ArrowArrayStream *out);

@@ -15,7 +15,8 @@
 
 #include "as_text.hpp"
 
-namespace srload_parquet {
+namespace srload_parquet
+{
 
 // Returns the parts between a type's < and >, such as "INT" and "JSON" for "MAP<INT, JSON>".
 inline std::vector<std::string_view> parts_of(std::string_view type)

@@ -5,6 +5,7 @@
 #include "cli/notes.h"
 #include "readers/file_kind.h"
 #include "readers/members_reader.h"
+#include "readers/parquet_module.h"
 
 /*
  * JSON begins as `{"id"` or `[{` does. One bracket is not enough, since a CSV file's title may
@@ -37,6 +38,9 @@ static const char *describe_if_other(span start, const reading_rules *rules)
 static reader *open_by_format(reader base)
 {
     input *in = base.in;
+    if (in->is_parquet) {
+        return parquet_reader_open(base);
+    }
     file_format format = base.rules->format;
     if (format == FORMAT_BY_CONTENT ? begins_as_json(in) : format != FORMAT_CSV) {
         return json_reader_open(base);
@@ -66,6 +70,8 @@ static void check_kind(input_bytes *bytes, const reading_rules *rules)
     span start = input_bytes_peek(bytes, 1);
     if (kind == KIND_ZIP) {
         zip_push(bytes, NULL);
+    } else if (kind == KIND_PARQUET) {
+        parquet_module_load(bytes);
     } else if (kind == KIND_TEXT && rules->encoding == NULL) {
         const char *message = describe_wide_text(start);
         span_skip_prefix(&start, UTF8_BOM);

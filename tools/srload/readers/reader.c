@@ -32,7 +32,8 @@ static const char *flag_hint(const reader *self, const srload_error *error)
 {
     const char *cause = srload_error_cause(error), *column = srload_error_column(error);
     if (strcmp(cause, "invalid_utf8") == 0) {
-        return "; name the file's own with --encoding, such as CP1252";
+        return self->in->is_parquet ? "; binary data needs a VARBINARY column"
+                                    : "; name the file's own with --encoding, such as CP1252";
     }
     if (column == NULL) {
         return "";
@@ -51,8 +52,10 @@ srload_status reader_report(reader *self, srload_status status, srload_error **e
     if (status == SRLOAD_OK) {
         return status;
     }
-    reader_refuse_as(self, srload_error_cause(*error), srload_error_column(*error), "%s%s",
-                     srload_error_message(*error), flag_hint(self, *error));
+    const char *reason = srload_error_message(*error);
+    srload_error_row(*error, &reason); /* The row's index within a call means nothing here. */
+    reader_refuse_as(self, srload_error_cause(*error), srload_error_column(*error), "%s%s", reason,
+                     flag_hint(self, *error));
     srload_error_free(*error);
     /* A misuse by one row, such as a delete without --deletes, is a bad row too. */
     return status == SRLOAD_ERR_USAGE ? SRLOAD_ERR_ROW : status;

@@ -74,6 +74,7 @@ typedef struct reader {
 /* Each of these copies `base`, and fills in its functions. */
 reader *csv_reader_open(reader base);
 reader *json_reader_open(reader base);
+reader *parquet_reader_open(reader base);
 
 /* dead_letter.c recognises a JSON object that is a dead letter, and appends the row in it. */
 bool is_dead_letter(span object);

@@ -1,0 +1,89 @@
+#include "readers/parquet_columns.h"
+
+#include <stdlib.h>
+
+#include "cli/notes.h"
+#include "readers/csv_names.h"
+
+static const parquet_column *find(const parquet_columns *self, const char *name)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->items[i].field != PARQUET_DROPPED && strcmp(self->items[i].name, name) == 0) {
+            return &self->items[i];
+        }
+    }
+    return NULL;
+}
+
+/* A dropped field is not read, but its name goes to the sink, which reports all that it drops. */
+static parquet_column column_for(const reader *base, const char *name, size_t field)
+{
+    size_t target = csv_target_of(base->sink, span_of(name), field);
+    if (target == TARGET_OP) {
+        return (parquet_column){"__op", "ANY", field, NULL};
+    }
+    if (target == TARGET_UNKNOWN || target == TARGET_UNNAMED) {
+        bool takes_any_name = srload_sink_column_count(base->sink) == 0;
+        return (parquet_column){name, "ANY", takes_any_name ? field : PARQUET_DROPPED, NULL};
+    }
+    return (parquet_column){srload_sink_column_name(base->sink, target),
+                            srload_sink_column_type(base->sink, target), field, NULL};
+}
+
+static bool add_fields(parquet_columns *self, const parquet_calls *calls, const parquet_file *file,
+                       const reader *base)
+{
+    bool has_known_name = false;
+    for (size_t field = 0; field < calls->field_count(file); field++) {
+        span name = renamed(base->rules, span_of(calls->field_name(file, field)));
+        parquet_column column = column_for(base, name.data, field);
+        const parquet_column *earlier = find(self, column.name);
+        if (earlier != NULL) {
+            input_fail(base->in, EXIT_BAD_INPUT,
+                       "its fields \"%.*s\" and \"%.*s\" both fill `%s`; see --rename",
+                       EXCERPT(span_of(calls->field_name(file, earlier->field))),
+                       EXCERPT(span_of(calls->field_name(file, field))), column.name);
+            return false;
+        }
+        if (column.field == PARQUET_DROPPED && !base->rules->ignores_unknown_names) {
+            input_fail(base->in, EXIT_BAD_INPUT,
+                       "the file has \"%.*s\", which is none of the columns that are loaded; "
+                       "--ignore-unknown drops it, and --rename gives it a column",
+                       EXCERPT(name));
+            return false;
+        }
+        has_known_name |= column.field != PARQUET_DROPPED;
+        self->items[self->count++] = column;
+    }
+    if (!has_known_name) {
+        input_fail(base->in, EXIT_BAD_INPUT, "none of its fields names a column; see --rename");
+    }
+    return has_known_name;
+}
+
+static void note_missing_columns(const parquet_columns *self, const reader *base)
+{
+    size_t count = 0;
+    const char *column, *first = NULL;
+    for (size_t i = 0; (column = srload_sink_column_name(base->sink, i)) != NULL; i++) {
+        if (find(self, column) == NULL && count++ == 0) {
+            first = column;
+        }
+    }
+    if (count > 0) {
+        print_note("columns that %s lacks get their DEFAULT or NULL: `%s`%s", base->in->name, first,
+                   count > 1 ? " and more" : "");
+    }
+}
+
+bool parquet_columns_choose(parquet_columns *out, const parquet_calls *calls,
+                            const parquet_file *file, const reader *base)
+{
+    size_t capacity = calls->field_count(file) + base->in->source->values.count + 1;
+    *out = (parquet_columns){.items = check_alloc(calloc(capacity, sizeof *out->items))};
+    if (!add_fields(out, calls, file, base)) {
+        return false;
+    }
+    note_missing_columns(out, base);
+    return true;
+}
