@@ -110,10 +110,9 @@ class Cells(Case):
         )
         self.refuses("DATE", ["1/13/2024"], "--date-order", "--date-order=dmy")
         self.refuses("DATE", ["1/2/24", "2-Jan-24"], "four digits", "--date-order=dmy")
+        self.refuses("DATE", ["45293", "01022024"], "is a number and no date")
         bad = [
             "2023/2/29",
-            "45293",
-            "01022024",
             "Jan Feb 2024",
             "2024/1/2 13:00 PM",
             "2024/1/2 3:04 CET",

@@ -41,6 +41,11 @@ static inline bool span_equals(span one, span other)
     return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
 }
 
+static inline bool span_has(span text, char byte)
+{
+    return memchr(text.data, byte, text.size) != NULL;
+}
+
 /* Compares a span with a word, ignoring ASCII case. */
 static inline bool span_equals_any_case(span text, const char *word)
 {
@@ -68,6 +73,13 @@ static inline bool span_skip_prefix(span *text, const char *prefix)
 static inline bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
+}
+
+/* Returns the value of a hex digit, or -1. */
+static inline int hex_digit(char byte)
+{
+    int letter = to_lower(byte);
+    return is_digit(byte) ? byte - '0' : letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
 }
 
 static inline bool is_line_end(char byte)

@@ -1,5 +1,7 @@
 #include "readers/cell.h"
 
+#include "readers/cell_epoch.h"
+
 static const char *const database_nulls[] = {"\\N", "NULL"};
 
 void cell_rules_prepare(cell_rules *rules, char separator)
@@ -23,13 +25,16 @@ bool cell_looks_null(span text)
     return false;
 }
 
-column_kind column_kind_of(const srload_sink *sink, size_t index)
+static column_kind column_kind_of(srload_kind kind)
 {
-    switch (srload_sink_column_kind(sink, index)) {
+    switch (kind) {
     case SRLOAD_KIND_ABSENT: /* The type is not known, so the cell must arrive as it stands. */
     case SRLOAD_KIND_TEXT:
-    case SRLOAD_KIND_BYTES:
         return COLUMN_TEXT;
+    case SRLOAD_KIND_BYTES:
+        return COLUMN_BYTES;
+    case SRLOAD_KIND_BOOL:
+        return COLUMN_BOOLEAN;
     case SRLOAD_KIND_INT:
         return COLUMN_INTEGER;
     case SRLOAD_KIND_DOUBLE:
@@ -41,6 +46,32 @@ column_kind column_kind_of(const srload_sink *sink, size_t index)
     default:
         return COLUMN_OTHER;
     }
+}
+
+cell_column cell_column_of(srload_kind kind)
+{
+    return (cell_column){column_kind_of(kind), .is_date = kind == SRLOAD_KIND_DATE};
+}
+
+const char *cell_cause(const cell_column *column)
+{
+    return column->kind == COLUMN_TIME ? "invalid_date"
+           : cell_is_verbatim(column)  ? "malformed_row"
+                                       : "invalid_number";
+}
+
+/* PostgreSQL writes t and f, and MySQL writes a BIT(1) as one byte. */
+static span normalize_boolean(span text)
+{
+    if (text.size == 1) {
+        int letter = to_lower(text.data[0]);
+        return letter == 't' || letter == 'y' || letter == 1   ? span_of("1")
+               : letter == 'f' || letter == 'n' || letter == 0 ? span_of("0")
+                                                               : text;
+    }
+    return span_equals_any_case(text, "yes") || span_equals_any_case(text, "on")   ? span_of("1")
+           : span_equals_any_case(text, "no") || span_equals_any_case(text, "off") ? span_of("0")
+                                                                                   : text;
 }
 
 static bool is_null(const cell *given, span text, const cell_rules *rules)
@@ -57,19 +88,26 @@ static bool is_null(const cell *given, span text, const cell_rules *rules)
 const char *cell_read(const cell *given, cell_column *column, cell_rules *rules, srload_value *out)
 {
     column_kind kind = column->kind;
-    span text = kind == COLUMN_TEXT ? given->text : span_trim(given->text);
-    if (is_null(given, text, rules)) {
+    bool is_verbatim = cell_is_verbatim(column);
+    span text = is_verbatim ? given->text : span_trim(given->text);
+    if (given->is_null || is_null(given, text, rules)) {
         *out = srload_null();
         return NULL;
     }
-    if (text.size == 0 &&
-        (kind != COLUMN_TEXT || (!given->is_quoted && rules->empty != EMPTY_IS_TEXT))) {
+    if (text.size == 0 && (!is_verbatim || (!given->is_quoted && rules->empty != EMPTY_IS_TEXT))) {
         *out = rules->empty == EMPTY_IS_DEFAULT ? srload_absent() : srload_null();
-        return NULL;
+        return is_verbatim && rules->empty == EMPTY_IS_UNCLEAR
+                   ? "is NULL to Spark and an empty string to MySQL; pass --empty null or --empty "
+                     "text"
+                   : NULL;
     }
     const char *problem = NULL;
     if (kind == COLUMN_TIME) {
-        problem = normalize_date(&text, column->buffer, rules->order);
+        problem = cell_is_count(text, column->is_date, rules)
+                      ? normalize_epoch(&text, column->buffer, rules)
+                      : normalize_date(&text, column->buffer, rules);
+    } else if (kind == COLUMN_BOOLEAN) {
+        text = normalize_boolean(text);
     } else if (kind == COLUMN_INTEGER || kind == COLUMN_NUMBER) {
         problem = normalize_number(&text, column->buffer, kind == COLUMN_INTEGER, rules);
         if (rules->is_point_ambiguous && problem == NULL &&
@@ -83,12 +121,17 @@ const char *cell_read(const cell *given, cell_column *column, cell_rules *rules,
 
 const char *cell_hint(const cell *given, const cell_column *column, const cell_rules *rules)
 {
-    static const char *const usual_nulls[] = {"\\N", "NULL", "NA", "N/A", "#N/A", "None", "-"};
+    static const char *const usual_nulls[] = {
+        "\\N", "NULL", "NA", "N/A", "#N/A", "None", "-", "0000-00-00", "0000-00-00 00:00:00"};
     span text = span_trim(given->text);
-    if (text.size == 0 && rules->empty == EMPTY_IS_NULL) {
+    if (text.size == 0 && !given->is_null && rules->empty == EMPTY_IS_NULL) {
         return "; an empty cell is NULL, unless --empty says otherwise";
     }
-    for (size_t i = 0; i < COUNT(usual_nulls) && column->kind != COLUMN_TEXT; i++) {
+    if (!given->is_quoted && !cell_is_verbatim(column) && span_equals(text, span_of("\\N")) &&
+        !is_null(given, text, rules)) {
+        return "; if it stands for NULL, pass --backslash-escapes, or name it with --null";
+    }
+    for (size_t i = 0; i < COUNT(usual_nulls) && !cell_is_verbatim(column); i++) {
         if (span_equals_any_case(text, usual_nulls[i]) && !is_null(given, text, rules)) {
             return given->is_quoted ? "; if it stands for NULL, name it with --null, quotes and all"
                                     : "; if it stands for NULL, name it with --null";

@@ -13,18 +13,22 @@
 typedef struct cell {
     span text;
     bool is_quoted;
+    bool is_null; /* An escape has said so, and the text is empty. */
 } cell;
 
 typedef enum empty_meaning {
+    EMPTY_UNSET, /* --empty was not given, so the kind of file decides. */
     EMPTY_IS_NULL,
     EMPTY_IS_TEXT,
-    EMPTY_IS_DEFAULT
+    EMPTY_IS_DEFAULT,
+    EMPTY_IS_UNCLEAR /* A text column refuses it. */
 } empty_meaning;
 
 typedef enum date_order {
     ORDER_UNKNOWN,
     ORDER_DMY,
-    ORDER_MDY
+    ORDER_MDY,
+    ORDER_YMD
 } date_order;
 
 typedef enum epoch_unit {
@@ -51,9 +55,12 @@ typedef struct cell_rules {
 
 typedef enum column_kind {
     COLUMN_TEXT,
+    COLUMN_BYTES,
     COLUMN_INTEGER,
     COLUMN_NUMBER,
     COLUMN_TIME,
+    COLUMN_BOOLEAN,
+    COLUMN_NESTED, /* Its cells are no JSON, so the CSV reader has to rewrite each of them. */
     COLUMN_OTHER
 } column_kind;
 
@@ -63,6 +70,7 @@ enum {
 
 typedef struct cell_column {
     column_kind kind;
+    bool is_date; /* A COLUMN_TIME has no time of day. */
     /* Holds the text of a value that had to be rewritten. */
     char buffer[CELL_BUFFER_BYTES];
 } cell_column;
@@ -70,7 +78,16 @@ typedef struct cell_column {
 /* Completes the rules of the flags for a file with this separator. */
 void cell_rules_prepare(cell_rules *rules, char separator);
 
-column_kind column_kind_of(const srload_sink *sink, size_t index);
+cell_column cell_column_of(srload_kind kind);
+
+/* Whether the column takes a cell with its spaces, and takes "" as a value. */
+static inline bool cell_is_verbatim(const cell_column *column)
+{
+    return column->kind == COLUMN_TEXT || column->kind == COLUMN_BYTES;
+}
+
+/* Returns the cause under which an error of cell_read() is counted. */
+const char *cell_cause(const cell_column *column);
 
 /*
  * Converts a cell. Returns NULL, or an error as the rest of a sentence that begins with the cell.
@@ -102,6 +119,14 @@ static inline bool cell_is_plain(span text, column_kind kind, const cell_rules *
     if (kind == COLUMN_TIME) {
         return is_iso_date(text);
     }
+    if (kind == COLUMN_BYTES || kind == COLUMN_NESTED) {
+        return kind == COLUMN_BYTES && !span_has(text, '\\');
+    }
+    if (kind == COLUMN_BOOLEAN) { /* The library reads 0, 1, true and false. */
+        return text.size == 1 ? is_digit(text.data[0])
+                              : text.size >= 4 && to_lower(text.data[text.size - 1]) == 'e' &&
+                                    (signed char)text.data[0] > ' ';
+    }
     /* As signed bytes, both white space and the halves of a no-break space are up to ' '. */
     const char *end = text.data + text.size;
     if ((signed char)text.data[0] <= ' ' || (signed char)end[-1] <= ' ') {
@@ -121,7 +146,7 @@ const char *cell_hint(const cell *given, const cell_column *column, const cell_r
  * These two leave `text` as it is, or rewrite it into `buffer` in the form that the library reads
  * and point `text` there. They return NULL or an error, as cell_read() does.
  */
-const char *normalize_date(span *text, char *buffer, date_order order);
+const char *normalize_date(span *text, char *buffer, const cell_rules *rules);
 const char *normalize_number(span *text, char *buffer, bool is_integer, const cell_rules *rules);
 
 #endif

@@ -87,17 +87,41 @@ static bool take_parts(span *text, part parts[3])
     return is_whole;
 }
 
+/* Gives a year of two digits its century. */
+static const char *complete_year(part parts[3], const cell_rules *rules)
+{
+    if (parts[0].digit_count == 4 || parts[2].digit_count == 4) {
+        return NULL;
+    }
+    if (parts[2].digit_count != 2) {
+        return "has no year of four digits; save the file with whole years";
+    }
+    if (rules->century == 0) {
+        return "has no year of four digits; pass --century 2000, or --century 1950 for the years "
+               "1950 to 2049";
+    }
+    /* 24-01-02 may well begin with its year, as it does for MySQL, and so may 24/1/2 in Asia. */
+    if (rules->order == ORDER_UNKNOWN && parts[0].digit_count != 0 && parts[1].digit_count != 0) {
+        return "can be read several ways; pass --date-order dmy, mdy or ymd";
+    }
+    part *year = &parts[rules->order == ORDER_YMD && parts[0].digit_count == 2 ? 0 : 2];
+    if (rules->order == ORDER_YMD && year != parts) {
+        return "does not fit --date-order";
+    }
+    *year = (part){rules->century + (year->number + 100 - rules->century % 100) % 100, 4};
+    return NULL;
+}
+
 static const char *arrange(const part parts[3], date_order order, date *out)
 {
     if (parts[0].digit_count == 4) {
         *out = (date){parts[0], parts[1], parts[2]};
         return NULL;
     }
-    if (parts[2].digit_count != 4) {
-        return "has no year of four digits; save the file with whole years";
-    }
     if (parts[0].digit_count == 0 || parts[1].digit_count == 0) {
         order = parts[0].digit_count == 0 ? ORDER_MDY : ORDER_DMY;
+    } else if (order == ORDER_YMD) {
+        return "does not fit --date-order";
     } else if (order == ORDER_UNKNOWN) {
         if (parts[0].number <= 12 && parts[1].number <= 12 && parts[0].number != parts[1].number) {
             return "can be read two ways; pass --date-order dmy or --date-order mdy";
@@ -122,16 +146,37 @@ static char *write_two_digits(char *out, int number)
     return out + 2;
 }
 
-/* Writes what follows the date, and returns the end or NULL. Only the hour can need a change. */
-static char *write_time(span text, char *out, size_t capacity)
+/* Writes HHMM or HHMMSS with colons, and then the fraction and the zone that follow it. */
+static char *write_compact_time(part time, span rest, char *out, size_t capacity)
+{
+    bool has_seconds = time.digit_count == 6;
+    rest = span_equals_any_case(rest, " UTC") ? span_of("Z") : rest;
+    if (strlen(" HH:MM:SS") + rest.size >= capacity ||
+        (rest.size > 0 && (*rest.data == ':' || (*rest.data == '.' && !has_seconds)))) {
+        return NULL;
+    }
+    int number = has_seconds ? time.number : time.number * 100;
+    for (int unit = 10000; unit > 0; unit /= 100) {
+        *out++ = unit == 10000 ? ' ' : ':';
+        out = write_two_digits(out, number / unit % 100);
+    }
+    return mempcpy(out, rest.data, rest.size);
+}
+
+/* Writes what follows the date, and returns the end or NULL. */
+static char *write_time(span text, bool is_compact, char *out, size_t capacity)
 {
     if (text.size == 0) {
         return out;
     }
-    if (!TAKE_ANY(&text, ", ", "  ", " ", "T")) {
+    bool has_gap = TAKE_ANY(&text, ", ", "  ", " ", "T") || (is_compact && TAKE_ANY(&text, "_"));
+    part hour = take_digits(&text);
+    if (is_compact && (hour.digit_count == 4 || hour.digit_count == 6)) {
+        return write_compact_time(hour, text, out, capacity);
+    }
+    if (!has_gap) {
         return NULL;
     }
-    part hour = take_digits(&text);
     span clock = {text.data, 0};
     while (clock.size < text.size && is_time_character(text.data[clock.size])) {
         clock.size++;
@@ -158,15 +203,21 @@ static char *write_time(span text, char *out, size_t capacity)
     return mempcpy(out, zone.data, zone.size);
 }
 
-const char *normalize_date(span *text, char *buffer, date_order order)
+const char *normalize_date(span *text, char *buffer, const cell_rules *rules)
 {
     span rest = *text;
     part parts[3];
     if (is_iso_date(*text) || !take_parts(&rest, parts)) {
         return NULL;
     }
+    span digits = *text;
+    bool is_compact = take_digits(&digits).digit_count == 8;
     date found;
-    const char *problem = arrange(parts, order, &found);
+    const char *problem = complete_year(parts, rules);
+    if (problem != NULL) {
+        return problem;
+    }
+    problem = arrange(parts, rules->order, &found);
     if (problem != NULL || found.month.digit_count > 2 || found.day.digit_count == 0 ||
         found.day.digit_count > 2) {
         return problem;
@@ -177,7 +228,7 @@ const char *normalize_date(span *text, char *buffer, date_order order)
     out = write_two_digits(out, found.month.number);
     *out++ = '-';
     out = write_two_digits(out, found.day.number);
-    out = write_time(rest, out, CELL_BUFFER_BYTES - (size_t)(out - buffer));
+    out = write_time(rest, is_compact, out, CELL_BUFFER_BYTES - (size_t)(out - buffer));
     if (out != NULL) {
         *text = span_between(buffer, out);
     }

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
+#include "readers/csv_backslashes.h"
+#include "readers/csv_dialect.h"
 
-#define USUAL_SEPARATORS ",;\t|"
+#define USUAL_SEPARATORS ",\t;|"
 
 enum {
     SEARCHED_LINES = 100
@@ -18,14 +20,16 @@ typedef struct search {
     input *in;
     srload_sink *sink;
     const reading_rules *rules;
-    char separators[sizeof USUAL_SEPARATORS];
+    /* There is one for each possible separator. */
+    csv_dialect dialects[sizeof USUAL_SEPARATORS - 1];
+    size_t dialect_count;
 } search;
 
 /* A candidate for the header is a line together with a separator to split it by. */
 typedef struct candidate {
     /* The offset counts from the input's position, since the window may move. */
     size_t offset;
-    char separator;
+    const csv_dialect *dialect;
     size_t known_count, unknown_count;
 } candidate;
 
@@ -51,17 +55,29 @@ static size_t line_after(input *in, size_t offset)
  * Splits a line without reading more input. A title may have an unmatched quote, which would
  * otherwise swallow the file, and no column's name holds a line end.
  */
-static bool split(const search *self, size_t offset, char separator)
+static bool split(const search *self, size_t offset, const csv_dialect *dialect)
 {
-    self->row->separator = separator;
+    self->row->dialect = *dialect;
     return csv_row_split(self->row, self->in, self->in->at + offset) &&
            self->row->count <= CSV_CELLS_MAX && !self->row->has_stray_text;
 }
 
-static candidate score_line(const search *self, size_t offset, char separator)
+/* Splits a line, and applies --rename to its cells. */
+static bool split_names(const search *self, size_t offset, const csv_dialect *dialect)
 {
-    candidate line = {offset, separator, 0, 0};
-    size_t count = split(self, offset, separator) ? self->row->count : 0;
+    bool is_split = split(self, offset, dialect);
+    for (size_t i = 0; is_split && i < self->row->count; i++) {
+        span *text = &self->row->cells[i].text;
+        span name = span_trim(*text), other = renamed(self->rules, name);
+        *text = other.data != name.data ? other : *text;
+    }
+    return is_split;
+}
+
+static candidate score_line(const search *self, size_t offset, const csv_dialect *dialect)
+{
+    candidate line = {offset, dialect, 0, 0};
+    size_t count = split_names(self, offset, dialect) ? self->row->count : 0;
     bool has_column = false;
     for (size_t i = 0; i < count; i++) {
         size_t target = csv_target_of(self->sink, self->row->cells[i].text, i);
@@ -85,9 +101,9 @@ static candidate find_header(const search *self)
     size_t offset = 0, next;
     for (uint64_t line = self->in->line; line <= last && (next = line_after(self->in, offset)) > 0;
          line++, offset = next) {
-        for (const char *mark = self->separators; *mark != '\0'; mark++) {
+        for (size_t i = 0; i < self->dialect_count; i++) {
             if (given == HEADER_BY_NAMES || line == given) {
-                candidate each = score_line(self, offset, *mark);
+                candidate each = score_line(self, offset, &self->dialects[i]);
                 best = each.known_count > best.known_count ? each : best;
             }
         }
@@ -128,7 +144,7 @@ static bool skip_title(const search *self, candidate header)
     }
     for (size_t left = header.offset, size; left > 0; left -= size) {
         size = line_after(in, 0);
-        size_t filled = split(self, 0, header.separator) ? count_filled(self->row) : 1;
+        size_t filled = split(self, 0, header.dialect) ? count_filled(self->row) : 1;
         if (may_be_row(filled, header) && self->rules->header_line == HEADER_BY_NAMES) {
             input_fail(in, EXIT_BAD_INPUT,
                        "this may be a row, but the header seems to be on line %" PRIu64
@@ -140,7 +156,7 @@ static bool skip_title(const search *self, candidate header)
         input_advance(in, in->at + size);
     }
     if (title_count > 0) {
-        print_message_at(in->name, in->line, "this is the header; the lines above it are skipped");
+        print_note_at(in->name, in->line, "this is the header; the lines above it are skipped");
     }
     return true;
 }
@@ -153,7 +169,7 @@ static bool match_cell(const search *self, size_t index)
     if (target == TARGET_UNKNOWN && !self->rules->ignores_unknown_names) {
         input_fail(self->in, EXIT_BAD_INPUT,
                    "the header has \"%.*s\", which is none of the columns that are loaded; "
-                   "--ignore-unknown drops its cells",
+                   "--rename gives it a column, and --ignore-unknown drops its cells",
                    EXCERPT(name));
         return false;
     }
@@ -183,9 +199,26 @@ static void warn_of_missing_columns(const search *self)
         }
     }
     if (count > 0) {
-        print_message_at(self->in->name, self->in->line,
-                         "columns that the header lacks get their DEFAULT or NULL: `%s`%s", first,
-                         count > 1 ? " and more" : "");
+        print_note_at(self->in->name, self->in->line,
+                      "columns that the header lacks get their DEFAULT or NULL: `%s`%s", first,
+                      count > 1 ? " and more" : "");
+    }
+}
+
+static void warn_of_unused_renames(const search *self)
+{
+    for (size_t i = 0; i < self->rules->rename_count; i++) {
+        span from = self->rules->renames[i].from;
+        size_t place = 0;
+        while (place < self->row->count &&
+               !span_equals(span_trim(self->row->cells[place].text), from)) {
+            place++;
+        }
+        if (place == self->row->count) {
+            print_note_at(self->in->name, self->in->line,
+                          "the header has no \"%.*s\" for --rename; its case counts",
+                          EXCERPT(from));
+        }
     }
 }
 
@@ -196,8 +229,8 @@ static void warn_of_missing_columns(const search *self)
  */
 static void save_preamble(const search *self, span text)
 {
-    char separator = self->row->separator;
-    bool needs_sep = self->rules->separator == '\0' &&
+    char separator = self->row->dialect.separator.data[0];
+    bool needs_sep = self->rules->separator[0] == '\0' &&
                      (text.size == 0 || strchr(USUAL_SEPARATORS, separator) == NULL);
     size_t above_count = self->rules->header_line != HEADER_BY_NAMES ? self->in->line - 1 : 0;
     size_t blank_count = text.size > 0 && above_count > needs_sep ? above_count - needs_sep : 0;
@@ -225,7 +258,7 @@ static void fail_without_header(const search *self)
     } else {
         input_fail(in, EXIT_BAD_INPUT,
                    "found no header that names a column such as `%s`; for a file without one, pass "
-                   "--header none, and see also --separator and --format",
+                   "--header none, and see also --separator, --rename and --format",
                    srload_sink_column_name(self->sink, 0));
     }
 }
@@ -238,9 +271,12 @@ static bool read_names(const search *self)
         fail_without_header(self);
         return false;
     }
-    if (!skip_title(self, best) || !split(self, 0, best.separator)) {
+    if (!skip_title(self, best) || !split(self, 0, best.dialect)) {
         return false;
     }
+    header->is_spaced = csv_row_is_spaced(self->row);
+    warn_of_unused_renames(self);
+    split_names(self, 0, best.dialect);
     for (header->count = 0; header->count < self->row->count; header->count++) {
         if (!match_cell(self, header->count)) {
             return false;
@@ -249,40 +285,80 @@ static bool read_names(const search *self)
     warn_of_missing_columns(self);
     csv_initials_fill(&header->initials, self->sink);
     header->known_count = best.known_count;
-    header->is_spaced = csv_row_is_spaced(self->row);
     save_preamble(self, self->row->text);
     input_advance(self->in, self->row->next);
     return true;
 }
 
+/* A first row fits the columns in one of these ways. The later ones are better. */
+typedef enum fit {
+    FIT_NONE,
+    FIT_BY_FLAG,
+    FIT_WITH_LAST_SEPARATOR,
+    FIT_EXACT
+} fit;
+
+static fit fit_of(const search *self, const csv_dialect *dialect)
+{
+    while (!split(self, 0, dialect)) {
+        if (self->in->end - self->in->at >= INPUT_CHUNK_BYTES || !input_more(self->in)) {
+            return FIT_NONE;
+        }
+    }
+    size_t count = self->row->count, wanted = self->header->count;
+    if (count == wanted) {
+        return FIT_EXACT;
+    }
+    if (count == wanted + 1 && csv_row_ends_in_separator(self->row)) {
+        return FIT_WITH_LAST_SEPARATOR;
+    }
+    bool is_allowed = count > wanted ? self->rules->ignores_unknown_names
+                                     : count > 1 && self->rules->allows_short_rows;
+    return is_allowed ? FIT_BY_FLAG : FIT_NONE;
+}
+
 /* Without a header, the separator is the one that gives the first row a cell for each column. */
+static const csv_dialect *find_fitting_dialect(const search *self)
+{
+    const csv_dialect *found = NULL;
+    fit best = FIT_NONE;
+    bool is_tied = false;
+    for (size_t i = 0; i < self->dialect_count; i++) {
+        fit each = fit_of(self, &self->dialects[i]);
+        is_tied = each == best ? found != NULL : is_tied && each < best;
+        found = each > best ? &self->dialects[i] : found;
+        best = each > best ? each : best;
+    }
+    if (found != NULL && !is_tied) {
+        return found;
+    }
+    size_t size = line_after(self->in, 0);
+    input_fail(self->in, EXIT_BAD_INPUT,
+               "%s separator splits this row into the %zu columns; pass --separator%s%s",
+               is_tied ? "more than one" : "no usual", self->header->count,
+               is_tied ? "" : ", or name the file's columns with --columns",
+               csv_escapes_hint(self->rules, (span){self->in->at, size}));
+    return NULL;
+}
+
 static bool use_columns_in_order(const search *self)
 {
     csv_header *header = self->header;
-    for (header->count = 0; header->count < srload_sink_column_count(self->sink); header->count++) {
-        header->targets[header->count] = header->count;
+    const reading_rules *rules = self->rules;
+    size_t count =
+        rules->cell_name_count > 0 ? rules->cell_name_count : srload_sink_column_count(self->sink);
+    for (size_t column = 0; header->count < count; header->count++) {
+        bool is_spare = rules->cell_name_count > 0 && rules->is_spare[header->count];
+        header->targets[header->count] = is_spare ? TARGET_SPARE : column++;
     }
-    bool has_choice = self->separators[1] != '\0' && header->count > 1;
-    char found = self->separators[0];
-    size_t fitting_count = 0;
-    for (const char *mark = self->separators; has_choice && *mark != '\0'; mark++) {
-        bool is_split;
-        while (!(is_split = split(self, 0, *mark)) &&
-               self->in->end - self->in->at < INPUT_CHUNK_BYTES && input_more(self->in)) {
-        }
-        if (is_split && self->row->count == header->count) {
-            found = *mark;
-            fitting_count++;
-        }
-    }
-    if (has_choice && fitting_count != 1) {
-        input_fail(self->in, EXIT_BAD_INPUT,
-                   "%s separator splits this row into the %zu columns; pass --separator%s",
-                   fitting_count > 1 ? "more than one" : "no usual", header->count,
-                   fitting_count > 1 ? "" : ", or name the file's columns with --columns");
+    /* Commas are the default, but those in a database's text are mostly part of a value. */
+    const csv_dialect *dialect = self->dialect_count == 1 ? self->dialects
+                                 : count == 1             ? &self->dialects[rules->has_escapes]
+                                                          : find_fitting_dialect(self);
+    if (dialect == NULL) {
         return false;
     }
-    self->row->separator = found;
+    self->row->dialect = *dialect;
     save_preamble(self, span_of(""));
     return true;
 }
@@ -294,43 +370,57 @@ static void read_sep_line(search *self, size_t size)
     bool is_quoted = span_skip_prefix(&line, "\"");
     if (span_skip_prefix(&line, "sep=") && line.size >= 2 && !is_line_end(line.data[0]) &&
         line.data[0] != '"' && (is_quoted ? line.data[1] == '"' : is_line_end(line.data[1]))) {
-        if (self->rules->separator == '\0') {
-            memcpy(self->separators, (char[]){line.data[0], '\0'}, 2);
-        }
+        self->header->sep_line_separator = line.data[0];
         input_advance(self->in, self->in->at + size);
     }
 }
 
 /* Returns the size of the first line that is not blank, or 0. */
-static size_t skip_blank_lines(input *in)
+static size_t skip_blank_lines(const search *self)
 {
+    input *in = self->in;
+    bool may_be_row = self->rules->has_escapes && self->rules->header_line == 0;
     size_t size;
-    while ((size = line_after(in, 0)) > 0 && span_trim((span){in->at, size}).size == 0) {
+    while ((size = line_after(in, 0)) > 0 && !may_be_row &&
+           span_trim((span){in->at, size}).size == 0) {
         input_advance(in, in->at + size);
     }
     return size;
 }
 
+static void list_dialects(search *self)
+{
+    const char *named = &self->header->sep_line_separator;
+    span given = self->rules->separator[0] != '\0' ? span_of(self->rules->separator)
+                                                   : (span){named, *named != '\0'};
+    self->dialect_count = given.size > 0 ? 1 : COUNT(self->dialects);
+    for (size_t i = 0; i < self->dialect_count; i++) {
+        span separator = given.size > 0 ? given : (span){&USUAL_SEPARATORS[i], 1};
+        self->dialects[i] = csv_dialect_of(self->in, self->rules, separator, self->row);
+    }
+}
+
 bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
 {
-    search self = {header, row, base->in, base->sink, base->rules, USUAL_SEPARATORS};
-    if (base->rules->separator != '\0') {
-        memcpy(self.separators, (char[]){base->rules->separator, '\0'}, 2);
-    }
+    search self = {header, row, base->in, base->sink, .rules = base->rules};
     if (srload_sink_column_count(base->sink) == 0) {
         input_fail(base->in, EXIT_USAGE,
                    "the sink knows no columns, so CSV needs --columns or the option schema");
         return false;
     }
-    read_sep_line(&self, skip_blank_lines(base->in));
-    return skip_blank_lines(base->in) > 0 &&
-           (base->rules->header_line == 0 ? use_columns_in_order(&self) : read_names(&self));
+    read_sep_line(&self, skip_blank_lines(&self));
+    if (skip_blank_lines(&self) == 0) {
+        return false;
+    }
+    list_dialects(&self);
+    return base->rules->header_line == 0 ? use_columns_in_order(&self) : read_names(&self);
 }
 
-bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const srload_sink *sink)
+bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const reader *base)
 {
-    if (header->known_count < 2) { /* One word may well be a value. */
-        return span_equals(row->text, header->text);
+    /* One word may well be a value, and names that were renamed are no columns' names. */
+    if (header->known_count < 2 || base->rules->rename_count > 0) {
+        return header->known_count > 0 && span_equals(row->text, header->text);
     }
     if (!csv_may_have_names(&header->initials, row, header->known_count)) {
         return false;
@@ -338,7 +428,7 @@ bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const 
     for (size_t i = 0; i < header->count; i++) {
         size_t target = header->targets[i];
         if (target != TARGET_UNKNOWN && target != TARGET_UNNAMED &&
-            !csv_names_target(row, sink, target)) {
+            !csv_names_target(row, base->sink, target)) {
             return false;
         }
     }

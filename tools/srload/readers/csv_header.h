@@ -6,9 +6,10 @@
 #include "readers/reader.h"
 
 typedef struct csv_header {
-    char *lines;    /* A file of such rows must begin with these lines. */
-    span text;      /* This is the header, within those lines. */
-    bool is_spaced; /* A space follows each of the header's separators. */
+    char *lines;             /* A file of such rows must begin with these lines. */
+    span text;               /* This is the header, within those lines. */
+    bool is_spaced;          /* A space follows each of the header's separators. */
+    char sep_line_separator; /* A line such as sep=; has named it. */
     size_t count;
     /* This many cells name a column. It is 0 if the file has no header. */
     size_t known_count;
@@ -17,15 +18,15 @@ typedef struct csv_header {
 } csv_header;
 
 /*
- * Reads the header, sets the row's separator, and leaves the input at the first row of data. If it
+ * Reads the header, sets the row's dialect, and leaves the input at the first row of data. If it
  * returns false, the input was empty or has an error.
  */
 bool csv_header_read(csv_header *header, csv_row *row, const reader *base);
 
 /*
  * Whether a row repeats the header, in any case or order, as in files that were concatenated. The
- * row must have as many cells as the header.
+ * row must have at least as many cells as the header.
  */
-bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const srload_sink *sink);
+bool csv_header_is_repeated(const csv_header *header, const csv_row *row, const reader *base);
 
 #endif

@@ -8,6 +8,8 @@
 #define TARGET_OP SIZE_MAX
 #define TARGET_UNKNOWN (SIZE_MAX - 1)
 #define TARGET_UNNAMED (SIZE_MAX - 2)
+#define TARGET_SPARE                                                                               \
+    (SIZE_MAX - 3) /* --columns names the cell, but the table has no such column. */
 
 /* Names mostly stand in the order of the columns, so column `index` is tried first. */
 size_t csv_target_of(const srload_sink *sink, span name, size_t index);

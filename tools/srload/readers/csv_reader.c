@@ -2,16 +2,21 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "readers/batch.h"
+#include "readers/csv_backslashes.h"
 #include "readers/csv_values.h"
+#include "readers/csv_width.h"
 
 typedef struct csv_reader {
     reader base;
     csv_values *values; /* It is NULL if the file has no header that can be used. */
     batch rows;
     uint64_t blank_count;
+    bool has_failed;
     bool has_warned_of_spaces;
+    csv_width width;
+    csv_backslashes backslashes;
     csv_header header;
     csv_row row;
 } csv_reader;
@@ -45,7 +50,8 @@ static bool split_next(csv_reader *self)
             if (in->at < in->end) {
                 input_fail(in, EXIT_BAD_INPUT,
                            "a quote in this row is never closed; if quotes are plain text in this "
-                           "file, pass --no-quotes");
+                           "file, pass --no-quotes%s",
+                           csv_escapes_hint(self->base.rules, span_between(in->at, in->end)));
             }
             return false;
         }
@@ -56,7 +62,7 @@ static bool split_next(csv_reader *self)
 /* Drops the space after each separator where the header has them too. Returns whether it did. */
 static bool drop_spaces(csv_reader *self)
 {
-    bool is_spaced = self->header.is_spaced && self->row.count == self->header.count &&
+    bool is_spaced = self->header.is_spaced && self->row.count == self->width.count &&
                      csv_row_is_spaced(&self->row);
     if (is_spaced) {
         csv_row_drop_spaces(&self->row);
@@ -64,17 +70,31 @@ static bool drop_spaces(csv_reader *self)
     return is_spaced;
 }
 
+/* In a database's text an empty line can be a row, and a line of \. ends the data. */
+static bool is_no_row(const csv_reader *self)
+{
+    const csv_row *row = &self->row;
+    if (!csv_is_database_text(&row->dialect)) {
+        return csv_row_is_blank(row);
+    }
+    return span_equals(row->text, span_of("\\.")) ||
+           (row->count != self->width.count && csv_row_is_blank(row));
+}
+
 static bool next(reader *base)
 {
     csv_reader *self = (csv_reader *)base;
-    while (self->values != NULL && split_next(self)) {
-        if (csv_row_is_blank(&self->row)) {
-            self->blank_count++;
+    while (self->values != NULL && !self->has_failed && split_next(self)) {
+        if (is_no_row(self)) {
+            self->blank_count += csv_row_is_blank(&self->row);
             continue;
         }
+        if (!csv_backslashes_check(&self->backslashes, base, &self->row)) {
+            return false;
+        }
         if (drop_spaces(self) && !self->has_warned_of_spaces) {
-            print_message_at(base->in->name, base->line,
-                             "as in the header, one space after each separator is dropped");
+            print_note_at(base->in->name, base->line,
+                          "as in the header, one space after each separator is dropped");
             self->has_warned_of_spaces = true;
         }
         return true;
@@ -84,19 +104,26 @@ static bool next(reader *base)
 
 static srload_status check_shape(csv_reader *self)
 {
-    const csv_row *row = &self->row;
+    csv_row *row = &self->row;
+    reader *base = &self->base;
+    if (row->problem != NULL) {
+        return reader_refuse_as(base, "malformed_row", NULL, "%s", row->problem);
+    }
     if (row->has_stray_text) {
-        return reader_refuse(&self->base,
-                             "text follows a closing quote, in a row that ends on line %" PRIu64
-                             "; double the quotes within a cell, or pass --no-quotes",
-                             self->base.line + row->line_count - 1);
+        return reader_refuse_as(base, "malformed_row", NULL,
+                                "text follows a closing quote, in a row that ends on line %" PRIu64
+                                "; double the quotes within a cell, or pass --no-quotes%s",
+                                base->line + row->line_count - 1,
+                                csv_escapes_hint(base->rules, row->text));
     }
-    if (row->count != self->header.count) {
-        return reader_refuse(&self->base, "the row has %zu %s, not %zu", row->count,
-                             row->count == 1 ? "cell" : "cells", self->header.count);
+    if (row->count != self->width.count || self->width.ends_in_separator) {
+        srload_status status = csv_width_fit(self->width, row, base);
+        if (status != SRLOAD_OK) {
+            return status;
+        }
     }
-    return csv_header_is_repeated(&self->header, row, self->base.sink)
-               ? reader_refuse(&self->base, "the row repeats the header")
+    return csv_header_is_repeated(&self->header, row, base)
+               ? reader_refuse_as(base, "malformed_row", NULL, "the row repeats the header")
                : SRLOAD_OK;
 }
 
@@ -110,7 +137,8 @@ static srload_status append(reader *base)
 /* Adds the next row to the batch, unless it is to be counted, warned of or refused. */
 static bool gather_row(csv_reader *self)
 {
-    if (!batch_start_row(&self->rows) || !split_in_window(self) || csv_row_is_blank(&self->row) ||
+    if (!batch_start_row(&self->rows) || !split_in_window(self) || is_no_row(self) ||
+        csv_backslashes_matter(&self->backslashes, self->base.in, &self->row) ||
         (drop_spaces(self) && !self->has_warned_of_spaces) || check_shape(self) != SRLOAD_OK ||
         !csv_values_store_row(self->values, self->rows.count)) {
         return false;
@@ -135,7 +163,7 @@ static void close_reader(reader *base)
 {
     csv_reader *self = (csv_reader *)base;
     if (self->blank_count > 0) {
-        print_message("%s: blank rows skipped: %" PRIu64, base->in->name, self->blank_count);
+        print_note("%s: blank rows skipped: %" PRIu64, base->in->name, self->blank_count);
     }
     if (self->values != NULL) {
         csv_values_free(self->values);
@@ -154,12 +182,14 @@ reader *csv_reader_open(reader base)
     self->base.append = append;
     self->base.close = close_reader;
 
-    self->row.ignores_quotes = base.rules->ignores_quotes;
     if (csv_header_read(&self->header, &self->row, &base)) {
         self->base.preamble = span_of(self->header.lines);
         self->base.append_batch = append_batch;
         self->values = csv_values_new(&self->base, &self->header, &self->row);
         batch_init(&self->rows, base.in, csv_values_capacity(self->values));
+        self->base.batch_starts = self->rows.starts;
+        self->width = csv_width_of(self->header.count, &self->row, &base);
+        self->has_failed = !csv_backslashes_start(&self->backslashes, &base, &self->row);
     }
     return &self->base;
 }

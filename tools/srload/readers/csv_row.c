@@ -1,23 +1,6 @@
 #include "readers/csv_row.h"
 
-#include <stdlib.h>
-
-#include "cli/message.h"
 #include "readers/marks.h"
-
-/*
- * Returns where to unescape the cell that starts at `at`. That is at the same offset as in the
- * window, so the text lasts as long as the other cells do.
- */
-static char *unescaped_at(csv_row *row, const input *in, const char *at)
-{
-    if (row->unescaped_capacity < in->capacity) {
-        row->unescaped_capacity = in->capacity;
-        free(row->unescaped);
-        row->unescaped = check_alloc(malloc(row->unescaped_capacity));
-    }
-    return row->unescaped + (at - in->window);
-}
 
 /*
  * Reads the text after an opening quote, and returns the closing quote, or NULL. From the first
@@ -40,7 +23,7 @@ static const char *read_quoted(csv_row *row, const input *in, const char *start,
             return mark;
         }
         if (*mark == '"' && copy == NULL) {
-            copy = unescaped_at(row, in, start);
+            copy = csv_row_unescaped_at(row, in, start);
             out = mempcpy(copy, start, (size_t)(mark - start));
         }
         if (copy != NULL) {
@@ -75,12 +58,12 @@ static inline const char *skip_quotes(marks *found, const char *mark)
 static inline const char *split_at_quote(csv_row *row, const input *in, marks *found, cell *out)
 {
     const char *at = out->text.data, *quote = at + out->text.size, *mark = marks_next(found);
-    if (skip_spaces(at, row->separator) != quote) {
+    if (skip_spaces(at, (char)found->one) != quote) {
         mark = skip_quotes(found, mark);
         out->text = span_between(at, mark);
         return mark;
     }
-    *out = (cell){span_between(quote + 1, mark), true};
+    *out = (cell){span_between(quote + 1, mark), .is_quoted = true};
     const char *closing = mark;
     if (*mark != '"' || mark[1] == '"') {
         if ((closing = read_quoted(row, in, quote + 1, &out->text)) == NULL) {
@@ -89,15 +72,18 @@ static inline const char *split_at_quote(csv_row *row, const input *in, marks *f
         marks_skip_to(found, closing + 1);
     }
     mark = skip_quotes(found, marks_next(found));
-    row->has_stray_text |= skip_spaces(closing + 1, row->separator) != mark;
+    row->has_stray_text |= skip_spaces(closing + 1, (char)found->one) != mark;
     return mark;
 }
 
 /* The window ends in a '\n', so these loops need no other bound. */
 bool csv_row_split(csv_row *row, const input *in, const char *start)
 {
-    const char separator = row->separator;
-    marks found = marks_from(start, separator, row->ignores_quotes ? '\n' : '"');
+    if (row->dialect.has_escapes || row->dialect.separator.size > 1) {
+        return csv_row_split_escaped(row, in, start);
+    }
+    const char separator = row->dialect.separator.data[0];
+    marks found = marks_from(start, separator, row->dialect.quoting == QUOTING_NONE ? '\n' : '"');
     row->has_stray_text = false;
     row->line_count = 1;
     size_t count = 0;
@@ -106,7 +92,7 @@ bool csv_row_split(csv_row *row, const input *in, const char *start)
         cell *each = &row->cells[count < CSV_CELLS_MAX ? count : CSV_CELLS_MAX];
         count++;
         mark = marks_next(&found);
-        *each = (cell){span_between(at, mark), false};
+        *each = (cell){.text = span_between(at, mark)};
         if (*mark == separator) {
             continue;
         }
@@ -125,10 +111,14 @@ bool csv_row_split(csv_row *row, const input *in, const char *start)
 
 bool csv_row_is_blank(const csv_row *row)
 {
-    for (size_t i = 0; i < row->text.size; i++) {
-        if (row->text.data[i] != row->separator && !is_space(row->text.data[i])) {
+    const span separator = row->dialect.separator;
+    for (const char *at = row->text.data, *end = at + row->text.size; at < end;) {
+        bool is_separator =
+            *at == *separator.data && memcmp(at, separator.data, separator.size) == 0;
+        if (!is_separator && !is_space(*at)) {
             return false;
         }
+        at += is_separator ? separator.size : 1;
     }
     return true;
 }

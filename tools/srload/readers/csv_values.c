@@ -3,25 +3,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
+#include "readers/csv_dialect.h"
+#include "readers/csv_field.h"
 
 enum {
     BATCH_VALUES_MAX = 1 << 17,
     REWRITTEN_MAX_BYTES = INPUT_READ_MAX_BYTES,
 };
 
-/* This says what becomes of the cells at one place in the rows. */
-typedef struct field {
-    size_t index; /* It is that of the cell's value, or TARGET_OP or TARGET_UNNAMED. */
-    cell_column column;
-} field;
-
 struct csv_values {
     reader *base;
     const csv_row *row;
     cell_rules rules;
     bool has_warned_of_null;
-    field *fields;
+    bool drops_unnamed_cells; /* --ignore-unknown allows that, and the user has been told. */
+    csv_field *fields;
     size_t field_count;
 
     /* The values are for the sink's columns, then the header's other names, then __op. */
@@ -41,7 +38,10 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
     csv_values *self = check_alloc(calloc(1, sizeof *self));
     *self = (csv_values){base, row, base->rules->cells, .field_count = header->count,
                          .column_count = srload_sink_column_count(base->sink)};
-    cell_rules_prepare(&self->rules, row->separator);
+    cell_rules_prepare(&self->rules, row->dialect.separator.data[0]);
+    if (self->rules.empty == EMPTY_UNSET) {
+        self->rules.empty = csv_dialect_empty(&row->dialect);
+    }
     size_t value_max = self->column_count + header->count + 1, filled_count = 0;
     self->fields = check_alloc(calloc(header->count + 1, sizeof *self->fields));
     self->values = check_alloc(calloc(value_max, sizeof *self->values));
@@ -52,10 +52,11 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
         self->values[i] = srload_absent();
     }
     for (size_t i = 0; i < header->count; i++) {
-        field *each = &self->fields[i];
-        *each = (field){header->targets[i], {.kind = COLUMN_TEXT}};
+        csv_field *each = &self->fields[i];
+        *each = (csv_field){header->targets[i], .column = {.kind = COLUMN_TEXT}};
         if (each->index < self->column_count) {
-            each->column.kind = column_kind_of(base->sink, each->index);
+            each->column = cell_column_of(srload_sink_column_kind(base->sink, each->index));
+            each->may_be_escaped = may_have_escapes(base->rules);
             filled_count++;
         } else if (each->index == TARGET_UNKNOWN) {
             span name = span_trim(row->cells[i].text);
@@ -75,6 +76,9 @@ void csv_values_free(csv_values *self)
     for (size_t i = 0; i <= self->width; i++) {
         free(self->names[i]);
     }
+    for (size_t i = 0; i < self->field_count; i++) {
+        csv_field_clear(&self->fields[i]);
+    }
     free(self->names);
     free(self->values);
     free(self->fields);
@@ -89,12 +93,12 @@ size_t csv_values_capacity(const csv_values *self)
 }
 
 /* Reads a cell that has no value of its own. The library decides whether `op` is valid. */
-static bool read_other_cell(const csv_values *self, const field *place, const cell *given,
+static bool read_other_cell(const csv_values *self, const csv_field *place, const cell *given,
                             srload_value *op)
 {
     span text = span_trim(given->text);
-    if (place->index == TARGET_UNNAMED) {
-        return text.size == 0 || self->base->rules->ignores_unknown_names;
+    if (place->index != TARGET_OP) {
+        return text.size == 0 || place->index == TARGET_SPARE || self->drops_unnamed_cells;
     }
     *op = span_equals(text, span_of("0"))   ? srload_absent()
           : span_equals(text, span_of("1")) ? srload_int(1)
@@ -115,12 +119,16 @@ static bool is_all_quoted(const csv_row *row)
  * A cell that looks like NULL and is read as text gets a warning, once for each file. If every cell
  * is quoted, the quotes do not show that text was meant.
  */
-static bool needs_null_warning(const csv_values *self, const field *place, const cell *given,
+static bool needs_null_warning(const csv_values *self, const csv_field *place, const cell *given,
                                srload_value value)
 {
     if (self->has_warned_of_null || place->index >= self->column_count ||
-        place->column.kind != COLUMN_TEXT || value.kind != SRLOAD_KIND_TEXT) {
+        !cell_is_verbatim(&place->column) || value.kind != SRLOAD_KIND_TEXT) {
         return false;
+    }
+    if (self->row->dialect
+            .has_escapes) { /* Such a file has \N for NULL, unless the mysql client wrote it. */
+        return !given->is_quoted && span_equals(given->text, span_of("NULL"));
     }
     bool looks_null = cell_looks_null(given->text);
     return given->is_quoted ? (looks_null || given->text.size == 0) && is_all_quoted(self->row)
@@ -143,10 +151,24 @@ static srload_status append_by_name(const csv_values *self, const srload_value *
 static void warn_of_null(csv_values *self, const cell *given)
 {
     const char *quote = given->is_quoted ? "\"" : "";
-    print_message_at(self->base->in->name, self->base->line,
-                     "this is read as text, unless you pass --null '%s%.*s%s'", quote,
-                     EXCERPT(given->text), quote);
+    const reading_rules *rules = self->base->rules;
+    bool may_be_export = may_have_escapes(rules) && given->text.data[0] == '\\' &&
+                         (rules->header_line == 0 || csv_has_tabs(&self->row->dialect));
+    print_note_at(self->base->in->name, self->base->line,
+                  "this is read as text, unless you pass --null '%s%.*s%s'%s", quote,
+                  EXCERPT(given->text), quote, may_be_export ? " or --backslash-escapes" : "");
     self->has_warned_of_null = true;
+}
+
+/* Returns whether a cell that has text but no name may be dropped, and says that it is. */
+static bool start_dropping(csv_values *self, size_t index)
+{
+    self->drops_unnamed_cells = self->base->rules->ignores_unknown_names;
+    if (self->drops_unnamed_cells) {
+        print_note_at(self->base->in->name, self->base->line,
+                      "cells with no name in the header are dropped, such as cell %zu", index + 1);
+    }
+    return self->drops_unnamed_cells;
 }
 
 /* Adds what the user can do about a value that the library refused. */
@@ -154,7 +176,7 @@ static srload_status add_hint(csv_values *self, srload_status status, srload_err
 {
     const char *hint = "", *column = srload_error_column(*error);
     for (size_t i = 0; i < self->field_count && column != NULL; i++) {
-        const field *place = &self->fields[i];
+        const csv_field *place = &self->fields[i];
         if (place->index < self->column_count && strcmp(column, self->names[place->index]) == 0) {
             hint = cell_hint(&self->row->cells[i], &place->column, &self->rules);
         }
@@ -171,21 +193,23 @@ srload_status csv_values_append_row(csv_values *self)
     srload_value *op = &self->values[self->width];
     *op = srload_absent();
     for (size_t i = 0; i < self->field_count; i++) {
-        field *place = &self->fields[i];
+        csv_field *place = &self->fields[i];
         const cell *given = &self->row->cells[i];
         if (place->index >= self->width) {
-            if (!read_other_cell(self, place, given, op)) {
-                return reader_refuse(
-                    self->base, "cell %zu has no name in the header; --ignore-unknown drops it",
-                    i + 1);
+            if (!read_other_cell(self, place, given, op) && !start_dropping(self, i)) {
+                return reader_refuse_as(
+                    self->base, "unknown_field", NULL,
+                    "cell %zu has no name in the header; --ignore-unknown drops it", i + 1);
             }
             continue;
         }
         srload_value *value = &self->values[place->index];
-        const char *problem = cell_read(given, &place->column, &self->rules, value);
+        const char *problem = csv_field_read(place, given, &self->rules, value);
         if (problem != NULL) {
-            return reader_refuse(self->base, "column `%s`: \"%.*s\" %s", self->names[place->index],
-                                 EXCERPT(given->text), problem);
+            const char *name = self->names[place->index];
+            return reader_refuse_as(self->base, cell_cause(&place->column), name,
+                                    "column `%s`: \"%.*s\" %s", name, EXCERPT(given->text),
+                                    problem);
         }
         if (needs_null_warning(self, place, given, *value)) {
             warn_of_null(self, given);
@@ -202,7 +226,7 @@ srload_status csv_values_append_row(csv_values *self)
 
 /* ---- The rows of a batch -------------------------------------------------------------------- */
 
-/* Moves a rewritten text out of its column's buffer. Returns false without room. */
+/* Moves a rewritten text out of its field. Returns false without room. */
 static bool keep_rewritten(csv_values *self, srload_value *value)
 {
     if (value->size > REWRITTEN_MAX_BYTES - self->rewritten_size) {
@@ -214,7 +238,8 @@ static bool keep_rewritten(csv_values *self, srload_value *value)
 }
 
 /* The batch may be cut short before this row, so the row must not change how others are read. */
-static bool read_quietly(csv_values *self, field *place, const cell *given, srload_value *values)
+static bool read_quietly(csv_values *self, csv_field *place, const cell *given,
+                         srload_value *values)
 {
     if (place->index >= self->width) {
         srload_value op = srload_absent();
@@ -222,11 +247,11 @@ static bool read_quietly(csv_values *self, field *place, const cell *given, srlo
     }
     srload_value *value = &values[place->index];
     bool was_ambiguous = self->rules.is_point_ambiguous;
-    bool is_read = cell_read(given, &place->column, &self->rules, value) == NULL &&
+    bool is_read = csv_field_read(place, given, &self->rules, value) == NULL &&
                    self->rules.is_point_ambiguous == was_ambiguous;
     self->rules.is_point_ambiguous = was_ambiguous;
     return is_read && !needs_null_warning(self, place, given, *value) &&
-           (value->as.ptr != place->column.buffer || keep_rewritten(self, value));
+           (!csv_field_holds(place, *value) || keep_rewritten(self, value));
 }
 
 bool csv_values_store_row(csv_values *self, size_t index)
@@ -240,7 +265,7 @@ bool csv_values_store_row(csv_values *self, size_t index)
         values[i] = srload_absent();
     }
     const cell *given = self->row->cells;
-    for (field *place = self->fields, *end = place + self->field_count; place < end;
+    for (csv_field *place = self->fields, *end = place + self->field_count; place < end;
          place++, given++) {
         if (place->index < width && cell_is_plain(given->text, place->column.kind, &self->rules)) {
             values[place->index] = srload_text(given->text.data, given->text.size);

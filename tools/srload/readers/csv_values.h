@@ -16,7 +16,8 @@ void csv_values_free(csv_values *self);
 /* Returns how many rows a batch may have. */
 size_t csv_values_capacity(const csv_values *self);
 
-/* These two read the row that was given above, which must have as many cells as the header. */
+/* These two read the row that was given above, which must have at least as many cells as the
+ * header. */
 srload_status csv_values_append_row(csv_values *self);
 /* Stores it as row `index` of the batch. Returns false if it must be appended alone. */
 bool csv_values_store_row(csv_values *self, size_t index);

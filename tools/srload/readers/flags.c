@@ -17,13 +17,18 @@ const flag reading_flags[] = {
      .help = "csv, json or dead-letters, where the file's start does not tell."},
     {"encoding", "NAME",
      .help = "As iconv calls it, such as CP1252, GB18030 or UTF-16. The default is UTF-8."},
-    {"separator", "CHARACTER",
-     .help = "Between cells: any ASCII character, or tab. By default the header tells which of "
-             ", ; | and tab it is."},
+    {"separator", "TEXT",
+     .help = "Between cells: one or more characters, tab, or bytes in hex such as \\x01. By "
+             "default the header tells which of , ; | and tab it is."},
     {"no-quotes", NULL, .help = "A double quote is text like any other."},
     {"backslash-escapes", NULL,
      .help = "A backslash escapes the next character and \\N is NULL, as in the text that MySQL "
              "and PostgreSQL export."},
+    {"no-backslash-escapes", NULL,
+     .help = "A backslash is text, even in a file that looks like such an export."},
+    {"quoting", "WRITER",
+     .help = "mysql or spark, for a file with backslash escapes and enclosed cells whose start "
+             "does not tell. Spark escapes only within quotes."},
     {"short-rows", NULL, .help = "Read the cells that a row lacks at its end as empty."},
     {"header", "LINE", .help = "The header's line, or none. By default the columns' names tell."},
     {"empty", "MEANING",
@@ -31,7 +36,7 @@ const flag reading_flags[] = {
              "text, for an empty string in a text column and NULL in others."},
     {"null", "TEXT",
      .help = "Read a cell of just TEXT as NULL. Its quotes count. May be repeated."},
-    {"date-order", "ORDER", .help = "dmy or mdy, for dates such as 01/02/2024."},
+    {"date-order", "ORDER", .help = "dmy, mdy or ymd, for dates such as 01/02/2024 or 01/02/24."},
     {"century", "YEAR",
      .help = "The first of the hundred years that two digits can mean. With 1950, 50 is 1950 and "
              "49 is 2049."},
@@ -73,12 +78,13 @@ static exit_code read_century(const invocation *call, int *out)
     return EXIT_OK;
 }
 
-static exit_code read_cell_rules(const invocation *call, cell_rules *rules)
+static exit_code read_cell_rules(const invocation *call, bool has_null_escape, cell_rules *rules)
 {
     int empty, order, epoch, mark;
-    TRY(read_choice(call, "empty", CHOICES("null", "text", "default"), "null, text or default",
+    TRY(read_choice(call, "empty", CHOICES("", "null", "text", "default"), "null, text or default",
                     &empty));
-    TRY(read_choice(call, "date-order", CHOICES("", "dmy", "mdy"), "dmy or mdy", &order));
+    TRY(read_choice(call, "date-order", CHOICES("", "dmy", "mdy", "ymd"), "dmy, mdy or ymd",
+                    &order));
     TRY(read_choice(call, "decimal-mark", CHOICES("", ".", ","), "a point or a comma", &mark));
     TRY(read_choice(call, "epoch", CHOICES("", "s", "ms", "us", "ns"), "s, ms, us or ns", &epoch));
     TRY(read_century(call, &rules->century));
@@ -87,28 +93,78 @@ static exit_code read_cell_rules(const invocation *call, cell_rules *rules)
     rules->order = (date_order)order;
     rules->decimal_mark = "\0.,"[mark];
     rules->nulls = check_alloc(calloc(call->flag_count + 1, sizeof *rules->nulls));
-    for (const char *text; (text = flag_value_at(call, "null", rules->null_count)) != NULL;) {
+    const char *text;
+    for (size_t i = 0; (text = flag_value_at(call, "null", i)) != NULL; i++) {
         size_t size = strlen(text);
         bool is_quoted = size >= 2 && text[0] == '"' && text[size - 1] == '"';
-        rules->nulls[rules->null_count++] =
-            (cell){span_between(text + is_quoted, text + size - is_quoted), is_quoted};
+        if (!has_null_escape || strcmp(text, "\\N") != 0) { /* The text \N is then a value. */
+            rules->nulls[rules->null_count++] = (cell){
+                span_between(text + is_quoted, text + size - is_quoted), .is_quoted = is_quoted};
+        }
     }
     return EXIT_OK;
 }
 
-static exit_code read_separator(const invocation *call, char *out)
+/* Reads the next byte of a separator, or the bytes of an escape. Returns how many there are. */
+static size_t read_separator_bytes(const char **text, char *out, size_t room)
+{
+    const char *at = *text;
+    size_t size = 0;
+    if (at[0] == '\\' && to_lower(at[1]) == 'x') { /* StarRocks spells two bytes as \x0102. */
+        for (at += 2; size < room && hex_digit(at[0]) >= 0 && hex_digit(at[1]) >= 0; at += 2) {
+            out[size++] = (char)(hex_digit(at[0]) * 16 + hex_digit(at[1]));
+        }
+    } else if (at[0] == '\\' && at[1] == '0' && strspn(at + 2, "01234567") >= 2) {
+        out[size++] = (char)((at[2] - '0') * 8 + at[3] - '0'); /* Hive spells it \001. */
+        at += 4;
+    } else if (at[0] == '\\' && at[1] != '\0') {
+        out[0] = '\t';
+        size = at[1] == 't';
+        at += 2;
+    } else {
+        out[size++] = *at++;
+    }
+    *text = at;
+    return size;
+}
+
+static exit_code read_separator(const invocation *call, reading_rules *rules)
 {
     const char *text = flag_value(call, "separator");
     if (text == NULL) {
         return EXIT_OK;
     }
-    text = strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0 ? "\t" : text;
-    if (strlen(text) != 1 || (text[0] & 0x80) != 0 || text[0] == '"' || is_line_end(text[0])) {
-        return fail(EXIT_USAGE,
-                    "--separator takes tab, or one ASCII character that is no quote or line end");
+    text = strcmp(text, "tab") == 0 ? "\t" : text;
+    size_t size = 0, added = 1;
+    while (*text != '\0' && added > 0 && size < SEPARATOR_MAX_BYTES) {
+        added = read_separator_bytes(&text, rules->separator + size, SEPARATOR_MAX_BYTES - size);
+        size += added;
     }
-    *out = text[0];
+    if (size == 0 || added == 0 || *text != '\0' ||
+        strcspn(rules->separator, rules->has_escapes ? "\"\r\n\\" : "\"\r\n") != size) {
+        return fail(EXIT_USAGE,
+                    "--separator takes tab, or up to %d bytes as text or as in \\x01, with no "
+                    "quote, line end, NUL or other escape among them",
+                    SEPARATOR_MAX_BYTES);
+    }
     return EXIT_OK;
+}
+
+static exit_code read_escapes(const invocation *call, reading_rules *rules)
+{
+    int writer;
+    TRY(read_choice(call, "quoting", CHOICES("", "mysql", "spark"), "mysql or spark", &writer));
+    bool has_no_quotes = flag_value(call, "no-quotes") != NULL;
+    rules->quoting = has_no_quotes ? QUOTING_NONE : (quoting)writer;
+    rules->has_escapes = writer != 0 || flag_value(call, "backslash-escapes") != NULL;
+    rules->has_no_escapes = flag_value(call, "no-backslash-escapes") != NULL;
+    if (writer != 0 && has_no_quotes) {
+        return fail(EXIT_USAGE, "--quoting and --no-quotes contradict each other");
+    }
+    return rules->has_escapes && rules->has_no_escapes
+               ? fail(EXIT_USAGE, "--%s and --no-backslash-escapes contradict each other",
+                      writer != 0 ? "quoting" : "backslash-escapes")
+               : EXIT_OK;
 }
 
 /* A header may hold any text, while a column's name seldom has a '='. So the last one counts. */
@@ -145,8 +201,7 @@ exit_code reading_rules_read(const invocation *call, reading_rules *rules)
     if (header != NULL && strcmp(header, "none") != 0) {
         TRY(flag_number(call, "header", &rules->header_line));
     }
-    rules->ignores_quotes = flag_value(call, "no-quotes") != NULL;
-    rules->has_escapes = flag_value(call, "backslash-escapes") != NULL;
+    TRY(read_escapes(call, rules));
     rules->allows_short_rows = flag_value(call, "short-rows") != NULL;
     rules->ignores_unknown_names = settings_is_true(&call->settings, "ignore_unknown_fields");
     rules->allows_deletes = settings_is_true(&call->settings, "enable_upsert_delete");
@@ -159,12 +214,14 @@ exit_code reading_rules_read(const invocation *call, reading_rules *rules)
         rules->sink_name = settings_get(&call->settings, "destination");
     }
     TRY(read_renames(call, rules));
-    TRY(read_separator(call, &rules->separator));
-    return read_cell_rules(call, &rules->cells);
+    TRY(read_separator(call, rules));
+    return read_cell_rules(call, rules->has_escapes && rules->quoting != QUOTING_SPARK,
+                           &rules->cells);
 }
 
 void reading_rules_clear(reading_rules *rules)
 {
+    free(rules->is_spare);
     free(rules->renames);
     free(rules->cells.nulls);
 }

@@ -15,6 +15,19 @@ typedef enum file_format {
     FORMAT_DEAD_LETTERS
 } file_format;
 
+/* This says whether quotes enclose cells, and where a backslash then escapes. */
+typedef enum quoting {
+    QUOTING_UNKNOWN,
+    QUOTING_MYSQL, /* It escapes within quotes and outside them. */
+    QUOTING_SPARK, /* It escapes only a quote or a backslash, and only within quotes. */
+    QUOTING_RFC,   /* It never escapes. */
+    QUOTING_NONE
+} quoting;
+
+enum {
+    SEPARATOR_MAX_BYTES = 50
+};
+
 #define HEADER_BY_NAMES UINT64_MAX
 
 typedef struct renaming {
@@ -26,11 +39,14 @@ typedef struct reading_rules {
     file_format format;
     const char *encoding;
 
-    char separator; /* If it is '\0', the header tells the separator. */
-    bool ignores_quotes;
-    bool has_escapes;
+    char separator[SEPARATOR_MAX_BYTES + 1]; /* If it is empty, the header tells the separator. */
+    quoting quoting;
+    bool has_escapes, has_no_escapes; /* With neither, signs of escapes are reported. */
     bool allows_short_rows;
     uint64_t header_line; /* It is a line's number, 0 for no header, or HEADER_BY_NAMES. */
+    /* Of the names in --columns, these say which the table lacks. The count is 0 if it has all. */
+    bool *is_spare;
+    size_t cell_name_count;
     renaming *renames;
     size_t rename_count;
     bool ignores_unknown_names;
@@ -40,6 +56,11 @@ typedef struct reading_rules {
     const char *sink_name; /* Dead letters load only if they name this sink. */
     bool loads_in_doubt;
 } reading_rules;
+
+static inline bool may_have_escapes(const reading_rules *rules)
+{
+    return !rules->has_escapes && !rules->has_no_escapes;
+}
 
 /* Returns what --rename makes of a name in a file, or else the name itself. */
 span renamed(const reading_rules *rules, span name);
@@ -66,6 +87,8 @@ typedef struct reader {
     bool ignores_line_ends; /* Line ends within a row mean nothing, as in JSON. */
 
     /* These say why `append` has failed. The summary counts bad rows by their cause and column. */
+    /* After append_batch(), its rows began here. It is NULL if each had the next line. */
+    const input_position *batch_starts;
     char reason[2048];
     char cause[64];
     char column[256]; /* It is empty if no column is at fault. */

@@ -1,0 +1,28 @@
+/* Reads the cells at one place in a file's rows, with the spellings that only CSV has. */
+#ifndef READERS_CSV_FIELD_H
+#define READERS_CSV_FIELD_H
+
+#include "readers/cell.h"
+
+typedef struct csv_field {
+    size_t index; /* It is that of the cell's value, or one of the targets of csv_names.h. */
+    cell_column column;
+    bool may_be_escaped; /* No flag has said whether the file has backslash escapes. */
+    char *long_text;     /* Holds a rewritten value that may not fit the column's buffer. */
+    size_t long_text_capacity;
+} csv_field;
+
+/* Does what cell_read() does. The value lasts until the field's next cell is read. */
+const char *csv_field_read(csv_field *self, const cell *given, cell_rules *rules,
+                           srload_value *out);
+
+/* Whether the value's text lies in the field, and not in the input's window. */
+static inline bool csv_field_holds(const csv_field *self, srload_value value)
+{
+    return value.size > 0 &&
+           (value.as.ptr == self->column.buffer || value.as.ptr == self->long_text);
+}
+
+void csv_field_clear(csv_field *self);
+
+#endif
