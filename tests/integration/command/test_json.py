@@ -1,7 +1,8 @@
-"""JSON Lines, arrays, and objects that are spread over lines."""
+"""How the rows of a JSON file are laid out, and how much text a broken one takes with it."""
 
 import gzip
 import json
+import random
 
 from .case import Case
 
@@ -25,18 +26,70 @@ class Json(Case):
             "indented array": json.dumps(OBJECTS, indent=2),
             "arrays": f"[]\n[{lines[0]}]\n[{lines[1]}]",
             "indented objects": "\n".join(json.dumps(each, indent=2) for each in OBJECTS),
+            "one line": " ".join(lines),
+            "no space": "".join(lines),
+            "commas": ",".join(lines),
+            "a comma after each line": "".join(line + ",\n" for line in lines),
+            "a comma before a line": "\n, ".join(lines),
+            "joined files with a BOM": "".join("\ufeff" + line + "\n" for line in lines),
+            "no indentation": ",\n".join(json.dumps(each, indent=0) for each in OBJECTS),
+            "a member after the brace": "\n".join(each.replace(', "', ',\n "') for each in lines),
+            "a line, then an array": f"{lines[0]}\n[\n{lines[1]}\n]",
+            "an array, then a line": f"[{lines[0]}]{lines[1]}",
             "gzip": gzip.compress(json.dumps(OBJECTS).encode()),
         }.items():
             with self.subTest(name):
                 self.assert_loads(content, ROWS)
 
     def test_a_broken_line_costs_only_itself(self):
-        content = '{"id":0,"v":"a\n{"id":1}\r\n\n[2]\n{"id":3,"w":1}\n{"id":4}{"id":5}'
+        content = '{"id":0,"v":"a\n{"id":1}\r\n\n[2]\n{"id":3,"w":1}\n{"id":4}"id":5}'
         ended = self.assert_loads(content, ONE, "--max-bad-rows=4")
         self.assertEqual(
             [line[:3] for line in ended.err.splitlines()], ["f:1", "f:4", "f:5", "f:6"]
         )
         self.assertIn("--ignore-unknown", ended.err)
+
+    def test_a_line_that_is_cut_anywhere_is_one_bad_row(self):
+        line = '{"id": 7, "v": "a\\"}", "w": [{"id": 8}, [true], {"id": NaN}]}'
+        broken = [line[:size] for size in range(1, len(line))]
+        broken += ["[INFO] done", "]", "}", "7 8", '"id": 7}', '{"id":7} #', "{'id': 7}"]
+        content = "".join(f'{each}\n{{"id":1}}\n' for each in broken)
+        self.assert_loads(content, ONE * len(broken), "--rejects=bad")
+        self.assertEqual(self.read("bad").splitlines(), broken)
+
+    def test_an_object_inside_a_broken_row_is_no_row(self):
+        for indent in (0, 2, "\t"):
+            whole = json.dumps({"w": [{"id": 8}, {"id": 9}], "id": 7}, indent=indent)
+            for broken in (whole.replace("8", "x"), whole.replace(",", "", 1), whole[:-1]):
+                with self.subTest(broken):
+                    content = f'{{"id":1}}\n{broken}\n{{\n"id":1\n}}'
+                    self.assert_loads(content, ONE * 2, "--max-bad-rows=1")
+
+    def test_a_broken_row_spares_its_neighbours_on_a_line_or_in_an_array(self):
+        for broken in ('{"id":7,}', '{"id":7,"v":"\\ud800}"}', '{"id":None}'):
+            for layout in ("[%s,%s,%s]", "%s %s %s", "[\n%s,\n%s,\n%s]"):
+                with self.subTest(layout % ("", broken, "")):
+                    content = layout % ('{"id":1}', broken, '{"id":1}')
+                    self.assert_loads(content, ONE * 2, "--max-bad-rows=1")
+
+    def test_layouts_may_change_within_a_large_file(self):
+        chance = random.Random(1)
+        rows, pieces = [], []
+        while len(rows) < 30_000:
+            first, indent = len(rows), chance.choice((None, None, 0, 1))
+            rows += [[first + i, "x" * (i % 9)] for i in range(chance.choice((1, 3, 900)))]
+            objects = [json.dumps({"id": i, "v": v}, indent=indent) for i, v in rows[first:]]
+            between = chance.choice(("\n", "\r\n", "", " ", ",", ",\n"))
+            is_array = "," in between and chance.random() < 0.5
+            pieces.append(("[%s]" if is_array else "%s") % between.join(objects))
+        self.assert_loads("\n".join(pieces), rows)
+
+    def test_a_row_without_any_column_is_no_row_of_nulls(self):
+        self.create("id INT, v INT")
+        for content in ('{"a":1}', '[{"a":NaN}]', '{"data":{"id":1}}', '{"ID ":1}'):
+            with self.subTest(content):
+                self.assert_stops(content, "none of its fields is a column", "--ignore-unknown")
+        self.assert_stops('{"id":1}', "none of its fields", "--ignore-unknown", "--rename=id=a")
 
     def test_no_flag_is_suggested_for_an_unknown_field_of_a_struct(self):
         self.create("id INT, s STRUCT<a INT>")

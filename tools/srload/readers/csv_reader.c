@@ -7,6 +7,7 @@
 #include "readers/csv_backslashes.h"
 #include "readers/csv_values.h"
 #include "readers/csv_width.h"
+#include "readers/flag_scope.h"
 
 typedef struct csv_reader {
     reader base;
@@ -182,6 +183,7 @@ reader *csv_reader_open(reader base)
     self->base.append = append;
     self->base.close = close_reader;
 
+    note_unused_flags(&base, FORMAT_CSV);
     if (csv_header_read(&self->header, &self->row, &base)) {
         self->base.preamble = span_of(self->header.lines);
         self->base.append_batch = append_batch;

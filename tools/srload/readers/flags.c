@@ -4,6 +4,7 @@
 
 #include "cli/message.h"
 
+/* flag_scope.c lists those that apply only to some formats. */
 const flag reading_flags[] = {
     {"columns", "NAME,...", "Load only these columns. Without a header, the cells' order.",
      .option = "columns"},
@@ -190,6 +191,7 @@ exit_code reading_rules_read(const invocation *call, reading_rules *rules)
     int format;
     TRY(read_choice(call, "format", CHOICES("", "csv", "json", "dead-letters"),
                     "csv, json or dead-letters", &format));
+    rules->call = call;
     rules->format = (file_format)format;
     rules->encoding = flag_value(call, "encoding");
     if (rules->encoding != NULL && !input_knows_encoding(rules->encoding)) {

@@ -1,179 +1,252 @@
-/* Reads JSON objects: one on each line, or spread over lines, in arrays or one after another. */
-#include <stdlib.h>
-
-#include "cli/message.h"
+/*
+ * Reads a file of JSON objects. A row that is read alone is always found by json_layout.c and
+ * rewritten by json_values.c. A batch leaves out either step if the row before it had no need of
+ * that step, so clean JSON Lines go to the library unread. Where that guess is wrong the library
+ * refuses the row, which is then read alone.
+ */
+#include "cli/notes.h"
 #include "readers/batch.h"
+#include "readers/flag_scope.h"
+#include "readers/json_layout.h"
 #include "readers/json_split.h"
+#include "readers/json_values.h"
 #include "readers/marks.h"
-#include "readers/reader.h"
 
 enum {
-    BATCH_ROWS_MAX = 1 << 14
+    BATCH_ROWS_MAX = 1 << 14,
+    REWRITTEN_MAX_BYTES = 2 * INPUT_READ_MAX_BYTES,
 };
-
-typedef enum array_state {
-    OUTSIDE,
-    AFTER_BRACKET,
-    AFTER_COMMA,
-    AFTER_ELEMENT
-} array_state;
 
 typedef struct json_reader {
     reader base;
-    bool is_by_line;
-    array_state state;
+    json_place place;
+    bool is_valid; /* The current row is one JSON value. */
+    cell_rules cells;
+    value_type table;
+    json_rewriter rewriter;
+    bool has_warned_of_null;
+
+    /* These say how the next batch reads its rows. */
+    bool is_by_line, rewrites;
     batch rows;
-    const char *objects[BATCH_ROWS_MAX];
+    const char *objects[BATCH_ROWS_MAX]; /* It is NULL for a row that the rewriter holds. */
     size_t sizes[BATCH_ROWS_MAX];
+    json_place places[BATCH_ROWS_MAX + 1];
 } json_reader;
 
-/* Skips white space. Returns false if nothing else is left. */
-static bool skip_whitespace(input *in)
+/* ---- A row alone ---------------------------------------------------------------------------- */
+
+static srload_status refuse_value(json_reader *self)
 {
-    for (;;) {
-        const char *at = skip_space(in->at, in->end);
-        if (at < in->end) {
-            input_advance(in, at);
-            return true;
-        }
-        /* A CR at the end stays unread, since its LF may follow. */
-        input_advance(in, at - (at > in->at && at[-1] == '\r'));
-        if (!input_more(in)) {
-            return false;
-        }
-    }
+    const json_rewriter *from = &self->rewriter;
+    char *column = check_alloc(strndup(from->column.data, from->column.size));
+    srload_status status =
+        reader_refuse_as(&self->base, from->cause, column, "column `%s`: %.*s %s", column,
+                         EXCERPT(from->culprit), from->problem);
+    free(column);
+    return status;
 }
 
-static const char *next_line_end(const char *at)
+/* Adds what the user can do about a string that the library refused. */
+static void add_hint(json_reader *self)
 {
-    marks found = marks_from(at, '\n', '\n');
-    return marks_next(&found);
-}
-
-static const char *find_line_end(input *in)
-{
-    for (;;) {
-        const char *end = next_line_end(in->at);
-        if (end < in->end || in->is_complete) {
-            return end;
-        }
-        if (!input_more(in)) {
-            return NULL;
+    reader *base = &self->base;
+    const value_type *column = value_type_field(&self->table, span_of(base->column), 0);
+    span rest = base->row, key, value;
+    while (column != NULL && json_next_member(&rest, &key, &value)) {
+        span name = renamed(base->rules, json_text_of(key, &self->rewriter.name));
+        if (value.data[0] == '"' && span_equals_any_case(name, column->name.data)) {
+            cell given = {.text = json_text_of(value, &self->rewriter.text)};
+            size_t size = strlen(base->reason);
+            *stpncpy(base->reason + size, cell_hint(&given, &column->cell, &self->cells),
+                     sizeof base->reason - size - 1) = '\0';
         }
     }
 }
 
-/* Takes one line as the row, so that a malformed line does not affect the next. */
-static bool next_line(reader *self)
+static bool needs_null_warning(const json_reader *self)
 {
-    input *in = self->in;
-    const char *end = skip_whitespace(in) ? find_line_end(in) : NULL;
-    if (end == NULL) {
-        return false;
-    }
-    self->row = span_between(in->at, end);
-    self->line = in->line;
-    in->at = end;
-    return true;
+    return self->rewriter.null_read_as_text.size > 0 && !self->has_warned_of_null;
 }
 
-/* Skips the brackets and commas of an outer array. Returns false if no value follows. */
-static bool find_value(json_reader *self)
-{
-    input *in = self->base.in;
-    for (; skip_whitespace(in); in->at++) {
-        char mark = *in->at;
-        if (mark == '[' && self->state == OUTSIDE) {
-            self->state = AFTER_BRACKET;
-        } else if (mark == ']' && self->state != OUTSIDE) {
-            self->state = OUTSIDE;
-        } else if (mark == ',' && self->state == AFTER_ELEMENT) {
-            self->state = AFTER_COMMA;
-        } else if (self->state == AFTER_ELEMENT || mark == ',' || mark == ']' || mark == '}') {
-            input_fail(in, EXIT_BAD_INPUT, "expected %s, not \"%c\"",
-                       self->state == AFTER_ELEMENT ? "a comma or ]" : "a JSON object", mark);
-            return false;
-        } else {
-            self->state = self->state == OUTSIDE ? OUTSIDE : AFTER_ELEMENT;
-            return true;
-        }
-    }
-    if (self->state != OUTSIDE) {
-        input_fail(in, EXIT_BAD_INPUT, "the file ends within a JSON array");
-    }
-    return false;
-}
-
-static bool next_value(json_reader *self)
-{
-    input *in = self->base.in;
-    if (!find_value(self)) {
-        return false;
-    }
-    bool is_broken = false;
-    const char *end;
-    while ((end = json_value_end(in->at, in->end, &is_broken)) == NULL) {
-        if (is_broken || !input_more(in)) {
-            input_fail(in, EXIT_BAD_INPUT, "%s",
-                       is_broken ? "a string in this JSON value is not closed on its line"
-                                 : "the file ends within this JSON value");
-            return false;
-        }
-    }
-    self->base.row = span_between(in->at, end);
-    self->base.line = in->line;
-    input_advance(in, end);
-    return true;
-}
-
-static srload_status append_object(reader *self)
+/* An append would stop at a NaN, so the reason comes from the call that knows NaN if it has one. */
+static srload_status refuse_broken_row(reader *self)
 {
     srload_error *error = NULL;
-    return reader_report(
-        self, srload_sink_append_json(self->sink, self->row.data, self->row.size, &error), &error);
+    srload_status status =
+        srload_json_measure(self->row.data, self->row.size, &(size_t){0}, &error);
+    return status != SRLOAD_OK
+               ? reader_report(self, status, &error)
+               : reader_refuse_as(self, "invalid_json", NULL,
+                                  "invalid JSON: more text follows the value on its line");
 }
 
-/* Adds the next line to the batch, if the window holds all of it. */
-static bool gather_line(json_reader *self)
+static srload_status append_object(reader *base)
 {
-    input *in = self->base.in;
-    const char *start = skip_space(in->at, in->end), *end = next_line_end(start);
-    if (start < in->end) {
-        input_advance(in, start);
+    json_reader *self = (json_reader *)base;
+    if (!self->is_valid) {
+        return refuse_broken_row(base);
     }
-    if (!batch_start_row(&self->rows) || end == in->end) {
+    json_rewriter *rewriter = &self->rewriter;
+    rewriter->out.size = 0;
+    bool is_rewritten = json_rewrite_row(rewriter, &self->table, base->row);
+    if (rewriter->problem != NULL) {
+        return refuse_value(self);
+    }
+    if (needs_null_warning(self)) {
+        print_note_at(base->in->name, base->line,
+                      "this string is read as text, unless you pass --null '%.*s'",
+                      EXCERPT(rewriter->null_read_as_text));
+        self->has_warned_of_null = true;
+    }
+    self->rewrites = is_rewritten || json_flags_change_valid_rows(base->rules);
+    span object = is_rewritten ? (span){rewriter->out.data, rewriter->out.size} : base->row;
+    srload_error *error = NULL;
+    srload_status status = reader_report(
+        base, srload_sink_append_json(base->sink, object.data, object.size, &error), &error);
+    if (status == SRLOAD_ERR_ROW) {
+        add_hint(self);
+    }
+    return status;
+}
+
+/* ---- The rows of a batch -------------------------------------------------------------------- */
+
+/*
+ * Returns a bit for each of 32 bytes that ends a line, or is a point with a quote four bytes later.
+ * One pass finds both, so that looking for a doubtful point costs clean rows next to nothing.
+ */
+static uint64_t stops_at(const char *at)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2 * sizeof(byte_vector); i += sizeof(byte_vector)) {
+        byte_vector bytes, later;
+        memcpy(&bytes, at + i, sizeof bytes);
+        memcpy(&later, at + i + strlen(".000"), sizeof later);
+        bits |= top_bits((bytes == '\n') | (bytes == '\r') | ((bytes == '.') & (later == '"')))
+                << i;
+    }
+    return bits;
+}
+
+static const char *find_line_end(const char *start, bool *is_doubtful)
+{
+    for (const char *block = start;; block += 2 * sizeof(byte_vector)) {
+        for (uint64_t bits = stops_at(block); bits != 0; bits &= bits - 1) {
+            const char *stop = block + __builtin_ctzll(bits);
+            if (*stop != '.') {
+                return stop;
+            }
+            *is_doubtful |= stop[3] == '0' && json_is_doubtful_point(start, stop);
+        }
+    }
+}
+
+/* Takes the next line for a row, if the window holds all of it. */
+static bool take_line(input *in, span *row, bool *is_doubtful)
+{
+    const char *start = skip_space(in->at, in->end);
+    *row = span_between(start, find_line_end(start, is_doubtful));
+    if (start + row->size == in->end || *start != '{') {
         return false;
     }
-    self->objects[self->rows.count] = start;
-    self->sizes[self->rows.count] = (size_t)(end - start);
-    in->at = end;
+    input_advance(in, start);
+    in->at = start + row->size;
+    return true;
+}
+
+static bool take_value(json_reader *self, span *row, bool *is_doubtful)
+{
+    json_row found;
+    if (!json_find_valid_row(self->base.in, &self->place, &found)) {
+        return false;
+    }
+    *row = found.text;
+    const char *end = row->data + row->size;
+    for (const char *at = row->data; (at = memchr(at, '.', (size_t)(end - at))) != NULL; at++) {
+        *is_doubtful |= json_is_doubtful_point(row->data, at);
+    }
+    return true;
+}
+
+/* Adds the next row to the batch, unless it needs more text or a message. */
+static bool gather_row(json_reader *self)
+{
+    json_rewriter *rewriter = &self->rewriter;
+    size_t index = self->rows.count, start = rewriter->out.size;
+    self->places[index] = self->place;
+    span row;
+    bool is_doubtful = false;
+    if (!batch_start_row(&self->rows) || start > REWRITTEN_MAX_BYTES ||
+        !(self->is_by_line ? take_line(self->base.in, &row, &is_doubtful)
+                           : take_value(self, &row, &is_doubtful))) {
+        return false;
+    }
+    if (self->rewrites || (is_doubtful && self->table.has_integer)) {
+        if (json_rewrite_row(rewriter, &self->table, row)) {
+            row = (span){NULL, rewriter->out.size - start};
+        }
+        if (rewriter->problem != NULL || needs_null_warning(self)) {
+            return false;
+        }
+    }
+    self->objects[index] = row.data;
+    self->sizes[index] = row.size;
     batch_add_row(&self->rows);
     return true;
 }
 
-static srload_status append_lines(reader *base, size_t *taken, srload_error **error)
+static srload_status append_batch(reader *base, size_t *taken, srload_error **error)
 {
     json_reader *self = (json_reader *)base;
-    while (gather_line(self)) {
+    buffer *rewritten = &self->rewriter.out;
+    rewritten->size = 0;
+    while (gather_row(self)) {
+    }
+    /* The rewritten rows have only now stopped moving. */
+    for (size_t i = 0, offset = 0; i < self->rows.count && offset < rewritten->size; i++) {
+        if (self->objects[i] == NULL) {
+            self->objects[i] = rewritten->data + offset;
+            offset += self->sizes[i];
+        }
     }
     srload_status status = srload_sink_append_json_rows(base->sink, self->objects, self->sizes,
                                                         self->rows.count, taken, error);
+    self->place = self->places[*taken];
     batch_end(&self->rows, *taken);
     return status;
+}
+
+/* ---- The reader ----------------------------------------------------------------------------- */
+
+/* The first row tells whether the file holds dead letters. */
+static void choose_format(reader *self)
+{
+    file_format format = self->rules->format;
+    if (format == FORMAT_BY_CONTENT) {
+        format = is_dead_letter(self->row) ? FORMAT_DEAD_LETTERS : FORMAT_JSON;
+    }
+    self->append = format == FORMAT_JSON ? append_object : append_dead_letter;
+    self->append_batch = format == FORMAT_JSON ? append_batch : NULL;
+    note_unused_flags(self, format);
 }
 
 static bool next(reader *base)
 {
     json_reader *self = (json_reader *)base;
-    if (!(self->is_by_line ? next_line(base) : next_value(self))) {
+    input *in = base->in;
+    json_row row;
+    if (!json_find_row(in, &self->place, &row)) {
         return false;
     }
+    self->is_valid = row.is_valid;
+    self->is_by_line = self->place == JSON_AFTER_ROW && row.line != base->line &&
+                       row.line == in->line && is_line_end(in->at[strspn(in->at, " \t")]);
+    base->row = row.text;
+    base->line = row.line;
     if (base->append == NULL) {
-        file_format format = base->rules->format;
-        bool has_dead_letters =
-            format == FORMAT_BY_CONTENT ? is_dead_letter(base->row) : format == FORMAT_DEAD_LETTERS;
-        base->append = has_dead_letters ? append_dead_letter : append_object;
-        base->append_batch = self->is_by_line && !has_dead_letters ? append_lines : NULL;
+        choose_format(base);
     }
     return true;
 }
@@ -181,6 +254,8 @@ static bool next(reader *base)
 static void close_reader(reader *base)
 {
     json_reader *self = (json_reader *)base;
+    json_rewriter_clear(&self->rewriter);
+    value_type_clear(&self->table);
     batch_clear(&self->rows);
     free(self);
 }
@@ -192,14 +267,9 @@ reader *json_reader_open(reader base)
     self->base.ignores_line_ends = true;
     self->base.next = next;
     self->base.close = close_reader;
+    self->cells = base.rules->cells;
+    self->table = value_type_of_table(base.sink);
+    self->rewriter = (json_rewriter){.rules = base.rules, .cells = &self->cells};
     batch_init(&self->rows, base.in, BATCH_ROWS_MAX);
-
-    /* An object that is spread over lines has its brace alone on the first. */
-    input *in = base.in;
-    if (skip_whitespace(in) && *in->at != '[') {
-        const char *end = find_line_end(in);
-        self->is_by_line =
-            end == NULL || !span_equals_any_case(span_trim(span_between(in->at, end)), "{");
-    }
     return &self->base;
 }

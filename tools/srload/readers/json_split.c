@@ -1,59 +1,73 @@
 #include "readers/json_split.h"
 
-static const char *string_end(const char *at, const char *end, bool *is_broken)
+#include <srload.h>
+
+static bool take_mark(span *rest, char mark)
 {
-    for (at++; at < end && *at != '"'; at++) {
-        at += *at == '\\' && at + 1 < end;
-        if (is_line_end(*at)) {
-            *is_broken = true;
-            return NULL;
-        }
-    }
-    return at < end ? at + 1 : NULL;
+    const char *end = rest->data + rest->size, *at = skip_space(rest->data, end);
+    bool is_next = at < end && *at == mark;
+    *rest = span_between(at + is_next, end);
+    return is_next;
 }
 
-const char *json_value_end(const char *at, const char *end, bool *is_broken)
-{
-    const char *start = at;
-    for (size_t depth = 0; at != NULL && at < end;) {
-        char byte = *at;
-        bool closes = byte == '}' || byte == ']';
-        if (depth == 0 && at > start && (closes || byte == ',' || is_space(byte))) {
-            return at;
-        }
-        at = byte == '"' ? string_end(at, end, is_broken) : at + 1;
-        depth += byte == '{' || byte == '[';
-        depth -= closes && depth > 0;
-        if (depth == 0 && (closes || byte == '"')) {
-            return at;
-        }
-    }
-    return NULL;
-}
-
-/* Takes one of the marks, and the value after it. */
-static bool take_value(span *rest, const char *marks, span *value)
+static bool take_value(span *rest, span *value)
 {
     const char *end = rest->data + rest->size;
-    const char *mark = skip_space(rest->data, end);
-    if (mark == end || *mark == '\0' || strchr(marks, *mark) == NULL) {
+    value->data = skip_space(rest->data, end);
+    if (srload_json_measure(value->data, (size_t)(end - value->data), &value->size, NULL) !=
+        SRLOAD_OK) {
         return false;
     }
-    const char *start = skip_space(mark + 1, end);
-    const char *after = json_value_end(start, end, &(bool){false});
-    if (after != NULL) {
-        *value = span_between(start, after);
-        *rest = span_between(after, end);
-    }
-    return after != NULL;
+    *rest = span_between(value->data + value->size, end);
+    return true;
 }
 
 bool json_next_member(span *rest, span *key, span *value)
 {
     span after = *rest;
-    if (take_value(&after, "{,", key) && take_value(&after, ":", value)) {
+    if ((take_mark(&after, ',') || take_mark(&after, '{')) && take_value(&after, key) &&
+        key->data[0] == '"' && take_mark(&after, ':') && take_value(&after, value)) {
         *rest = after;
         return true;
     }
     return false;
+}
+
+bool json_next_element(span *rest, span *value)
+{
+    span after = *rest;
+    if ((take_mark(&after, ',') || take_mark(&after, '[')) && take_value(&after, value)) {
+        *rest = after;
+        return true;
+    }
+    return false;
+}
+
+span json_text_of(span string, buffer *scratch)
+{
+    span inside = {string.data + 1, string.size - 2};
+    if (memchr(inside.data, '\\', inside.size) == NULL) {
+        return inside;
+    }
+    scratch->size = 0;
+    char *text = buffer_room(scratch, string.size);
+    return (span){text, srload_json_unquote(string.data, string.size, text)};
+}
+
+void json_put_string(buffer *out, span text)
+{
+    char *at = buffer_room(out, 2 + strlen("\\u0000") * text.size);
+    *at++ = '"';
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        if (byte < ' ' || byte == '"' || byte == '\\') {
+            at = mempcpy(at, "\\u00", strlen("\\u00"));
+            *at++ = (char)('0' + byte / 16);
+            *at++ = "0123456789abcdef"[byte % 16];
+        } else {
+            *at++ = (char)byte;
+        }
+    }
+    *at++ = '"';
+    out->size = (size_t)(at - out->data);
 }

@@ -1,20 +1,24 @@
 /*
- * Finds where JSON values end, so that a file can be cut into rows. It only counts brackets and
- * quotes. The library validates each row, so a malformed one does not stop the rows after it, and
- * numbers keep their digits.
+ * Takes JSON values apart with the library's reader. Each piece is given as it is spelt, so numbers
+ * keep their digits.
  */
 #ifndef READERS_JSON_SPLIT_H
 #define READERS_JSON_SPLIT_H
 
-#include "cli/text.h"
+#include "cli/buffer.h"
 
 /*
- * Returns the position after the value that starts at `at`, or NULL if the value does not end
- * before `end`. A string that holds a line end also gives NULL, and sets `is_broken`.
+ * These take the next member or element off `rest`, which starts as a whole object or array. A key
+ * has its quotes. They return false at the end, and where the text is malformed.
  */
-const char *json_value_end(const char *at, const char *end, bool *is_broken);
-
-/* Takes the next member off `rest`, which starts as a whole object. The key has its quotes. */
 bool json_next_member(span *rest, span *key, span *value);
+bool json_next_element(span *rest, span *value);
+
+/* Returns a valid string's characters. They lie in the string, or in `scratch` if it has escapes.
+ */
+span json_text_of(span string, buffer *scratch);
+
+/* Adds text as a JSON string. */
+void json_put_string(buffer *out, span text);
 
 #endif

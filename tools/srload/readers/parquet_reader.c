@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "readers/flag_scope.h"
 #include "readers/parquet_columns.h"
 #include "readers/parquet_module.h"
 
@@ -185,6 +186,7 @@ reader *parquet_reader_open(reader base)
     self->base.close = close_reader;
     self->base.ignores_line_ends = true;
     self->limit = UINT32_MAX;
+    note_unused_flags(&base, FORMAT_PARQUET);
     open_file(self);
     return &self->base;
 }

@@ -35,6 +35,9 @@ static const char *flag_hint(const reader *self, const srload_error *error)
         return self->in->is_parquet ? "; binary data needs a VARBINARY column"
                                     : "; name the file's own with --encoding, such as CP1252";
     }
+    if (strcmp(cause, "no_timezone") == 0) {
+        return " (--timezone)";
+    }
     if (column == NULL) {
         return "";
     }

@@ -12,7 +12,8 @@ typedef enum file_format {
     FORMAT_BY_CONTENT,
     FORMAT_CSV,
     FORMAT_JSON,
-    FORMAT_DEAD_LETTERS
+    FORMAT_DEAD_LETTERS,
+    FORMAT_PARQUET /* Only the content can tell this one. */
 } file_format;
 
 /* This says whether quotes enclose cells, and where a backslash then escapes. */
@@ -36,6 +37,7 @@ typedef struct renaming {
 } renaming;
 
 typedef struct reading_rules {
+    const struct invocation *call; /* The rules come from its flags. */
     file_format format;
     const char *encoding;
 

@@ -1,0 +1,36 @@
+/*
+ * Finds the rows of a JSON file, however they are laid out: on lines of their own, several on a
+ * line or each over several lines, with or without commas, and in arrays or outside them.
+ */
+#ifndef READERS_JSON_LAYOUT_H
+#define READERS_JSON_LAYOUT_H
+
+#include "readers/input.h"
+
+/* This is what came last before the input's position. It starts as 0. */
+typedef enum json_place {
+    JSON_AT_START,
+    JSON_AFTER_ARRAY,
+    JSON_AFTER_ROW, /* The row was in no array. */
+    JSON_AFTER_BRACKET,
+    JSON_AFTER_COMMA,
+    JSON_AFTER_ELEMENT
+} json_place;
+
+typedef struct json_row {
+    span text;
+    uint64_t line;
+    bool is_valid; /* The text is one JSON value. */
+} json_row;
+
+/* Passes over the next row, which may be broken. Returns false at the end or at an error of `in`.
+ */
+bool json_find_row(input *in, json_place *place, json_row *row);
+
+/*
+ * Does the same for a valid row that the window holds, and never waits or fails. After false, the
+ * caller must restore the input's position and `place`.
+ */
+bool json_find_valid_row(input *in, json_place *place, json_row *row);
+
+#endif
