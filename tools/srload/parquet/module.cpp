@@ -88,7 +88,8 @@ class stream : public arrow::RecordBatchReader
                 column{given.name, given.type, nullptr, nullptr, given.field == PARQUET_DROPPED});
             if (is_read(given)) {
                 added.field = &manifest_.schema_fields[given.field];
-                empty.push_back(check(arrow::MakeEmptyArray(added.field->field->type()))->data());
+                empty.push_back(
+                    check(arrow::MakeArrayOfNull(added.field->field->type(), 0))->data());
             } else if (given.constant != nullptr) {
                 added.constant = std::make_shared<arrow::StringScalar>(given.constant);
             } else {

@@ -47,5 +47,6 @@ parquet: all $(PARQUET_MODULE)
 HAS_PARQUET := $(or $(wildcard $(PARQUET_MODULE)),$(filter parquet,$(MAKECMDGOALS)))
 modules: $(if $(HAS_PARQUET),$(PARQUET_MODULE))
 
-tidy/$(PARQUET_SOURCE): SOURCE_FLAGS = $(PARQUET_FLAGS)
+# The analyzer would double the time, most of it within Arrow's headers.
 tidy/$(PARQUET_SOURCE): $(ARROW)-linked
+	@clang-tidy --quiet --checks='-clang-analyzer-*' $(PARQUET_SOURCE) -- $(PARQUET_FLAGS)
