@@ -320,6 +320,12 @@ SRLOAD_API srload_kind srload_sink_part_kind(const srload_sink *sink, const size
 SRLOAD_API const char *srload_sink_guarantee(srload_sink *sink);
 
 /**
+ * 1 if the table, as the sink last read it, has a primary key, so that a row which is loaded again
+ * replaces itself. 0 for any other table, and where the sink cannot tell.
+ */
+SRLOAD_API int srload_sink_has_primary_key(srload_sink *sink);
+
+/**
  * Checks a row and copies it into the buffer. OK means no more than that: the row's outcome
  * comes from srload_sink_flush(), srload_sink_close() or srload_sink_poll(). It blocks only
  * while the buffer is full, or while the table is checked for a field that is to be ignored. On any

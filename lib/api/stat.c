@@ -1,4 +1,4 @@
-/* The public calls that read a sink's counters and its guarantee. */
+/* The public calls that read a sink's counters, and what a repeat would do. */
 #include "api/sink.h"
 
 const char *srload_counter_name(size_t index)
@@ -45,4 +45,15 @@ const char *srload_sink_guarantee(srload_sink *sink)
     const char *guarantee = srl_delivery_guarantee(&sink->delivery);
     srl_monitor_unlock(&sink->monitor);
     return guarantee;
+}
+
+int srload_sink_has_primary_key(srload_sink *sink)
+{
+    if (srl_sink_lock(sink, NULL) != SRLOAD_OK) {
+        return 0;
+    }
+    const srl_schema *table = srl_table_cache_schema(&sink->tables);
+    bool has_key = table != NULL && table->model == SRL_MODEL_PRIMARY;
+    srl_monitor_unlock(&sink->monitor);
+    return has_key;
 }

@@ -309,6 +309,21 @@ START_TEST(each_column_has_the_kind_of_value_that_is_natural_to_it)
 }
 END_TEST
 
+START_TEST(a_sink_tells_whether_its_table_has_a_primary_key)
+{
+    srload_sink *keyed = open_sink("keyed", "name=keyed");
+    srload_sink *keyless = open_sink("events", "name=keyless");
+    srload_sink *unread = open_sink("keyed", "schema=none", "columns=k,v");
+    ck_assert_int_eq(srload_sink_has_primary_key(keyed), 1);
+    ck_assert_int_eq(srload_sink_has_primary_key(keyless), 0);
+    ck_assert_int_eq(srload_sink_has_primary_key(unread), 0);
+    ck_assert_int_eq(srload_sink_has_primary_key(NULL), 0);
+    srload_sink_free(keyed);
+    srload_sink_free(keyless);
+    srload_sink_free(unread);
+}
+END_TEST
+
 START_TEST(the_parts_of_a_nested_column_have_kinds_and_names)
 {
     srload_sink *sink =
@@ -365,6 +380,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_null_object_is_a_usage_error_or_an_empty_result);
     tcase_add_test(tests, a_bad_argument_leaves_the_sink_unharmed);
     tcase_add_test(tests, each_column_has_the_kind_of_value_that_is_natural_to_it);
+    tcase_add_test(tests, a_sink_tells_whether_its_table_has_a_primary_key);
     tcase_add_test(tests, the_parts_of_a_nested_column_have_kinds_and_names);
     return suite;
 }

@@ -1,4 +1,4 @@
-# `srload consume` against librdkafka's mock cluster.
+# `srload consume` against librdkafka's mock cluster. CONSUME_KILLS=30 makes its random kills more.
 
 .PHONY: check-consume
 

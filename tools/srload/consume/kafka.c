@@ -152,6 +152,19 @@ exit_code kafka_find_offsets(rd_kafka_t *kafka, partitions *list, int timeout_ms
                              "Kafka: cannot read the group's offsets: %s", rd_kafka_err2str(error));
 }
 
+int64_t kafka_offset_in(void *list, const char *topic, int32_t partition)
+{
+    rd_kafka_topic_partition_t *found = rd_kafka_topic_partition_list_find(list, topic, partition);
+    return found != NULL ? found->offset : INT64_MAX;
+}
+
+void kafka_set_metadata(rd_kafka_topic_partition_t *partition, char *text)
+{
+    free(partition->metadata);
+    partition->metadata = text;
+    partition->metadata_size = text != NULL ? strlen(text) : 0;
+}
+
 rd_kafka_resp_err_t kafka_commit_error(rd_kafka_event_t *reply)
 {
     rd_kafka_resp_err_t error = rd_kafka_event_error(reply);

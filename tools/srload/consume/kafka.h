@@ -27,6 +27,12 @@ exit_code kafka_handle_fetch_error(const rd_kafka_message_t *message, const char
 /* Sets the offset of each partition in the list to the one at which reading begins. */
 exit_code kafka_find_offsets(rd_kafka_t *kafka, partitions *list, int timeout_ms);
 
+/* Returns a partition's offset in a list of `partitions`, or INT64_MAX if it is not there. */
+int64_t kafka_offset_in(void *list, const char *topic, int32_t partition);
+
+/* Sets the text that is committed with the offset, and takes it over. It may be NULL. */
+void kafka_set_metadata(rd_kafka_topic_partition_t *partition, char *text);
+
 /* Returns the error of a commit or of any of its partitions, or 0. */
 rd_kafka_resp_err_t kafka_commit_error(rd_kafka_event_t *reply);
 

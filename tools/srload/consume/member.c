@@ -65,6 +65,25 @@ static bool is_busy(const member *self)
     return false;
 }
 
+static bool must_start_over(const member *self)
+{
+    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+        if (each->loader.must_start_over) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static topic_queue *find_topic(const member *self, const char *name)
+{
+    topic_queue *each = self->topics;
+    while (strcmp(each->loader.route->topic, name) != 0) {
+        each++;
+    }
+    return each;
+}
+
 /* ---- Commits, which also prove that the partitions are still ours --------------------------- */
 
 static void begin_lease(member *self, int64_t start_ms)
@@ -75,6 +94,14 @@ static void begin_lease(member *self, int64_t start_ms)
 
 static void begin_commit(member *self)
 {
+    for (int i = 0; i < self->owned->cnt; i++) {
+        rd_kafka_topic_partition_t *each = &self->owned->elems[i];
+        journal *entries = &find_topic(self, each->topic)->loader.journal;
+        kafka_set_metadata(each, journal_metadata(entries, each->partition));
+    }
+    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+        journal_begin_commit(&each->loader.journal);
+    }
     self->commit_sent_ms = now_ms();
     self->commit_error =
         rd_kafka_commit_queue(self->kafka, self->owned, self->commit_replies, NULL, NULL);
@@ -93,6 +120,13 @@ static exit_code await_commit(member *self, int timeout_ms)
     if (self->commit_error == 0) {
         self->is_confirmed = true;
         begin_lease(self, self->commit_sent_ms);
+        for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+            journal_permit_loads(&each->loader.journal);
+        }
+    }
+    if (self->commit_error == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE) {
+        return fail(EXIT_USAGE, "Kafka: cannot commit: the brokers' offset.metadata.max.bytes must "
+                                "be at least its default, 4096");
     }
     return kafka_exit_code(self->commit_error, EXIT_OK) == EXIT_OK
                ? EXIT_OK
@@ -133,10 +167,19 @@ static exit_code update_offsets(member *self, int timeout_ms)
     return EXIT_OK;
 }
 
+static bool is_commit_due(const member *self)
+{
+    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+        if (journal_needs_commit(&each->loader.journal)) {
+            return true;
+        }
+    }
+    return now_ms() - self->commit_sent_ms >= self->plan->commit_interval_ms;
+}
+
 static void commit_when_due(member *self)
 {
-    if (owns_any(self) && !self->is_committing &&
-        now_ms() - self->commit_sent_ms >= self->plan->commit_interval_ms) {
+    if (owns_any(self) && !self->is_committing && is_commit_due(self)) {
         begin_commit(self);
     }
 }
@@ -151,8 +194,9 @@ static exit_code keep_waiting(member *self, int64_t deadline_ms)
 }
 
 /*
- * Loads and commits all that was taken, for as long as loads keep succeeding. A commit that Kafka
- * refuses only costs repeats.
+ * Loads and commits all that was taken, for as long as loads keep succeeding. If Kafka refuses the
+ * last commit, the next owner reads some messages again, and the journal keeps it from doubling
+ * rows.
  */
 static exit_code drain(member *self)
 {
@@ -192,6 +236,7 @@ static void forget_partitions(member *self)
             rd_kafka_message_destroy(each->waiting);
             each->waiting = NULL;
         }
+        journal_clear(&each->loader.journal);
     }
     if (self->owned != NULL) {
         rd_kafka_topic_partition_list_destroy(self->owned);
@@ -202,16 +247,16 @@ static void forget_partitions(member *self)
     self->watchdog.deadline_ms = 0;
 }
 
-static void forward_to_topic_queue(member *self, const rd_kafka_topic_partition_t *partition)
+static exit_code take_over(member *self, const rd_kafka_topic_partition_t *given)
 {
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        if (strcmp(each->loader.route->topic, partition->topic) == 0) {
-            rd_kafka_queue_t *queue = check_alloc(
-                rd_kafka_queue_get_partition(self->kafka, partition->topic, partition->partition));
-            rd_kafka_queue_forward(queue, each->messages);
-            rd_kafka_queue_destroy(queue);
-        }
-    }
+    topic_queue *topic = find_topic(self, given->topic);
+    TRY(journal_take_over(&topic->loader.journal, given->partition, given->offset,
+                          (span){given->metadata, given->metadata_size}, self->plan->session_ms));
+    rd_kafka_queue_t *queue =
+        check_alloc(rd_kafka_queue_get_partition(self->kafka, given->topic, given->partition));
+    rd_kafka_queue_forward(queue, topic->messages);
+    rd_kafka_queue_destroy(queue);
+    return EXIT_OK;
 }
 
 static exit_code assign(member *self, const partitions *list)
@@ -225,7 +270,10 @@ static exit_code on_assign(member *self, partitions *given)
     rd_kafka_topic_partition_list_sort(given, NULL, NULL);
     TRY(kafka_find_offsets(self->kafka, given, (int)self->plan->session_ms));
     for (int i = 0; i < given->cnt; i++) {
-        forward_to_topic_queue(self, &given->elems[i]);
+        TRY(take_over(self, &given->elems[i]));
+    }
+    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+        TRY(dead_letters_find_written(&each->loader.dead_letters, kafka_offset_in, given));
     }
     TRY(assign(self, given));
     self->owned = rd_kafka_topic_partition_list_copy(given);
@@ -248,7 +296,8 @@ static exit_code on_revoke(member *self)
 
 static exit_code handle_events(member *self, int timeout_ms)
 {
-    for (rd_kafka_event_t *event; (event = rd_kafka_queue_poll(self->events, timeout_ms)) != NULL;
+    for (rd_kafka_event_t *event;
+         !must_start_over(self) && (event = rd_kafka_queue_poll(self->events, timeout_ms)) != NULL;
          timeout_ms = 0) {
         exit_code code = rd_kafka_event_type(event) != RD_KAFKA_EVENT_REBALANCE
                              ? kafka_handle_event(self->plan, event)
@@ -306,7 +355,8 @@ static bool has_read_enough(const member *self)
 
 static bool is_done(const member *self)
 {
-    return signals_caught() > 0 || (has_read_enough(self) && !is_busy(self));
+    return signals_caught() > 0 || must_start_over(self) ||
+           (has_read_enough(self) && !is_busy(self));
 }
 
 static exit_code consume(member *self)
@@ -347,13 +397,13 @@ static exit_code await_first_contact(member *self)
     return EXIT_OK;
 }
 
-static exit_code join(member *self, bool is_first, totals *run_totals)
+static exit_code join(member *self, bool is_first, topic_history *histories)
 {
     const plan *consume_plan = self->plan;
     for (size_t i = 0; i < consume_plan->route_count; i++) {
         topic_queue *each = self->topics_end++;
         each->messages = rd_kafka_queue_new(self->kafka);
-        TRY(loader_open(&each->loader, &consume_plan->routes[i], run_totals));
+        TRY(loader_open(&each->loader, &consume_plan->routes[i], &histories[i]));
         watchdog_add(&self->watchdog, each->loader.sink);
     }
     watchdog_start(&self->watchdog);
@@ -412,7 +462,7 @@ static void leave(member *self, bool may_leave_group)
     rd_kafka_destroy_flags(self->kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
 }
 
-exit_code member_run(const plan *consume_plan, bool is_first, totals *run_totals)
+exit_code member_run(const plan *consume_plan, bool is_first, topic_history *histories)
 {
     member self = {.plan = consume_plan};
     TRY(kafka_open(consume_plan, &self.kafka));
@@ -421,20 +471,21 @@ exit_code member_run(const plan *consume_plan, bool is_first, totals *run_totals
     self.topics = self.topics_end =
         check_alloc(calloc(consume_plan->route_count, sizeof *self.topics));
 
-    exit_code code = join(&self, is_first, run_totals);
+    exit_code code = join(&self, is_first, histories);
     code = code == EXIT_OK ? consume(&self) : code;
     code = self.watchdog.has_fired ? START_OVER : code;
     /* After an error too, what came before it is loaded and committed. */
     exit_code drained = code != START_OVER ? drain(&self) : code;
+    exit_code next = must_start_over(&self) ? START_OVER : EXIT_OK;
     leave(&self, drained == EXIT_OK);
-    return code != EXIT_OK ? code : drained;
+    return code != EXIT_OK ? code : drained != EXIT_OK ? drained : next;
 }
 
 #else
 
-exit_code member_run(const plan *consume_plan, bool is_first, totals *run_totals)
+exit_code member_run(const plan *consume_plan, bool is_first, topic_history *histories)
 {
-    (void)consume_plan, (void)is_first, (void)run_totals;
+    (void)consume_plan, (void)is_first, (void)histories;
     return fail(EXIT_USAGE, "this srload was built without librdkafka; run make deps, and rebuild");
 }
 

@@ -10,7 +10,8 @@
 /*
  * Runs until a signal, the end of the topics under --until-end, an error, or START_OVER.
  * The first membership of a run fails where Kafka cannot be reached; later ones wait for it.
+ * Each route has a history.
  */
-exit_code member_run(const plan *consume_plan, bool is_first, totals *run_totals);
+exit_code member_run(const plan *consume_plan, bool is_first, topic_history *histories);
 
 #endif

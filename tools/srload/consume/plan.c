@@ -25,6 +25,7 @@ typedef struct fixed_setting {
 static const fixed_setting fixed_for_sinks[] = {
     {"spool_dir", NULL, "Kafka keeps the rows, and a spool would replay them over newer changes"},
     {"transactional", NULL, "offsets follow the loads, and no checkpoint would be committed"},
+    {"journal", "true", "whoever takes a partition over must know which rows are loaded"},
     {"dry_run", NULL, "no offset could be committed"},
     {"on_failure", "stop", "no change may overtake one that failed; see --dead-letters"},
     {"append_timeout_ms", "0", "a full buffer holds the topic back for as long as it takes"},
@@ -243,6 +244,7 @@ exit_code plan_make(plan *out, const invocation *call)
     out->routes = check_alloc(calloc(call->operand_count, sizeof *out->routes));
     for (size_t i = 0; i < call->operand_count; i++) {
         TRY(add_route(out, call->operands[i]));
+        out->routes[i].loads_in_doubt = flag_value(call, "load-in-doubt") != NULL;
     }
     TRY(distribute_settings(out, &call->settings));
     for (size_t i = 0; i < call->operand_count; i++) {

@@ -7,11 +7,18 @@
 
 #include "cli/command.h"
 
+/*
+ * This code does not end the run. It means: drop what is pending, and read again from the committed
+ * offsets once no load of ours can commit. That is what kill -9 and a restart would do.
+ */
+#define START_OVER ((exit_code)(EXIT_INTERRUPTED + 1))
+
 /* A route is one topic and the table that it goes to. */
 typedef struct route {
     char *topic;
     bool is_debezium;
     bool may_delete;
+    bool loads_in_doubt;
     char *dead_letter_path; /* If it is NULL, a bad message stops the run. */
     settings sink;
 } route;

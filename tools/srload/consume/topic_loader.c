@@ -1,32 +1,19 @@
 #include "consume/topic_loader.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "cli/message.h"
 
-/* This is a run of messages of one partition, whose offsets and marks are both consecutive. */
-typedef struct offset_range {
-    struct offset_range *next;
-    int32_t partition;
-    int64_t first_offset, count;
-    uint64_t first_mark;
-} offset_range;
+enum {
+    MIN_SMALL_LOADS = 100 /* What has filled the journal once is likely to go on. */
+};
 
 static uint64_t counter(const topic_loader *self, const char *name)
 {
     uint64_t value = 0;
     srload_sink_stat(self->sink, name, &value, NULL);
     return value;
-}
-
-static void drop_oldest(topic_loader *self)
-{
-    offset_range *next = self->oldest->next;
-    free(self->oldest);
-    self->oldest = next;
-    self->newest = next != NULL ? self->newest : NULL;
 }
 
 /*
@@ -51,13 +38,15 @@ static exit_code open_sink(topic_loader *self)
     return code;
 }
 
-exit_code loader_open(topic_loader *out, const route *topic_route, totals *run_totals)
+exit_code loader_open(topic_loader *out, const route *topic_route, topic_history *history)
 {
-    *out = (topic_loader){
-        .route = topic_route, .totals = run_totals, .dead_letters = {.route = topic_route}};
+    *out = (topic_loader){.route = topic_route,
+                          .history = history,
+                          .dead_letters = {.route = topic_route},
+                          .journal = {.route = topic_route}};
     TRY(dead_letters_check(&out->dead_letters));
     TRY(open_sink(out));
-    out->dead_letters.sink = out->sink;
+    out->dead_letters.sink = out->journal.sink = out->sink;
     if (topic_route->is_debezium) {
         TRY(start_schema_refresh(out));
     }
@@ -66,26 +55,29 @@ exit_code loader_open(topic_loader *out, const route *topic_route, totals *run_t
 
 void loader_close(topic_loader *self)
 {
-    self->totals->rows_loaded += counter(self, "rows_loaded");
-    self->totals->tombstones_skipped += counter(self, "tombstones_skipped");
-    self->totals->dead_letters += self->dead_letters.synced_count;
+    self->history->rows_loaded += counter(self, "rows_loaded");
+    self->history->tombstones_skipped += counter(self, "tombstones_skipped");
+    self->history->dead_letters += self->dead_letters.synced_count;
     srload_sink_free(self->sink);
     dead_letters_clear(&self->dead_letters);
-    while (self->oldest != NULL) {
-        drop_oldest(self);
-    }
+    journal_clear(&self->journal);
+    pending_clear(&self->pending);
 }
 
 /* ---- Messages ------------------------------------------------------------------------------ */
 
+static bool is_skipped(topic_loader *self, const record *message)
+{
+    if (message->value_size == 0 && !self->route->may_delete) {
+        self->history->tombstones_skipped++;
+        return true;
+    }
+    return journal_has_loaded(&self->journal, message->partition, message->offset);
+}
+
 static srload_status append(topic_loader *self, const record *message, srload_error **error)
 {
-    bool is_tombstone = message->value_size == 0;
-    if (is_tombstone && !self->route->may_delete) {
-        self->totals->tombstones_skipped++;
-        return SRLOAD_OK;
-    }
-    return is_tombstone || self->route->is_debezium
+    return message->value_size == 0 || self->route->is_debezium
                ? srload_sink_append_debezium_record(self->sink, message->key, message->key_size,
                                                     message->value, message->value_size, error)
                : srload_sink_append_json(self->sink, message->value, message->value_size, error);
@@ -103,23 +95,43 @@ static exit_code handle_refused_message(topic_loader *self, const record *messag
     return EXIT_OK;
 }
 
-static exit_code mark(topic_loader *self, int32_t partition, int64_t offset)
+static exit_code mark(topic_loader *self, int32_t partition, int64_t offset, bool is_appended)
 {
-    offset_range *newest = self->newest;
-    if (newest == NULL || newest->partition != partition ||
-        newest->first_offset + newest->count != offset) {
-        newest = check_alloc(malloc(sizeof *newest));
-        *newest = (offset_range){NULL, partition, offset, 0, self->last_mark + 1};
-        *(self->newest != NULL ? &self->newest->next : &self->oldest) = newest;
-        self->newest = newest;
-    }
-    newest->count++;
+    /* A change event may make any number of rows, and any other message makes one. */
+    uint64_t row_count = self->route->may_delete ? counter(self, "rows_appended")
+                                                 : self->pending.row_count + is_appended;
+    uint64_t next = pending_add(&self->pending, partition, offset, row_count);
     srload_error *error = NULL;
-    return report_status(srload_sink_mark(self->sink, ++self->last_mark, &error), &error);
+    return report_status(srload_sink_mark(self->sink, next, &error), &error);
+}
+
+/* Sends a small load once it is full, and returns whether the next message must wait for it. */
+static bool awaits_small_load(topic_loader *self)
+{
+    topic_history *history = self->history;
+    if (history->small_loads_left == 0 ||
+        self->pending.row_count - self->small_load_start < history->small_load_rows) {
+        return false;
+    }
+    if (self->pending.oldest != NULL) {
+        loader_start_flush(self);
+        return true;
+    }
+    history->small_loads_left--;
+    self->small_load_start = self->pending.row_count;
+    return false;
 }
 
 exit_code loader_append(topic_loader *self, const record *message, bool *is_taken)
 {
+    *is_taken = is_skipped(self, message);
+    if (*is_taken) {
+        self->history->messages++;
+        return mark(self, message->partition, message->offset, false);
+    }
+    if (awaits_small_load(self)) {
+        return EXIT_OK;
+    }
     srload_error *error = NULL;
     srload_status status = append(self, message, &error);
     exit_code code = EXIT_OK;
@@ -135,13 +147,13 @@ exit_code loader_append(topic_loader *self, const record *message, bool *is_take
     if (code != EXIT_OK || !*is_taken) {
         return code;
     }
-    self->totals->messages++;
-    return mark(self, message->partition, message->offset);
+    self->history->messages++;
+    return mark(self, message->partition, message->offset, status == SRLOAD_OK);
 }
 
 exit_code loader_advance(topic_loader *self, int32_t partition, int64_t end)
 {
-    return mark(self, partition, end - 1);
+    return mark(self, partition, end - 1, false);
 }
 
 /* ---- Outcomes ------------------------------------------------------------------------------ */
@@ -161,7 +173,7 @@ static exit_code handle_failure(topic_loader *self, const srload_event *event)
     bool is_rows_fault = has_cause(event, "bad_rows") || has_cause(event, "isolation_exhausted");
     bool has_rows = srload_event_row(event, srload_event_row_count(event) - 1, NULL, NULL) != NULL;
     if (is_rows_fault && has_rows && self->route->dead_letter_path != NULL) {
-        dead_letters_add_rows(&self->dead_letters, event);
+        dead_letters_add_rows(&self->dead_letters, event, &self->pending);
         return EXIT_OK;
     }
     return fail(EXIT_FAILED, "stopping before those rows%s",
@@ -174,6 +186,12 @@ static exit_code handle_event(topic_loader *self, const srload_event *event)
     uint64_t count = srload_event_row_count(event);
     switch (srload_event_kind(event)) {
     case SRLOAD_EVENT_LOADED:
+        return EXIT_OK;
+    case SRLOAD_EVENT_SENDING:
+        journal_announce(&self->journal, event, &self->pending);
+        return EXIT_OK;
+    case SRLOAD_EVENT_ENDED:
+        journal_end(&self->journal, event, &self->pending);
         return EXIT_OK;
     case SRLOAD_EVENT_FAILED:
         print_message("%s: %" PRIu64 " rows failed: %s", topic, count, srload_event_message(event));
@@ -202,36 +220,46 @@ static exit_code handle_events(topic_loader *self)
     }
 }
 
+static void enter_loads(topic_loader *self)
+{
+    uint64_t rows_that_fit = journal_enter_loads(&self->journal);
+    if (rows_that_fit == 0) {
+        return;
+    }
+    print_message("%s: the server has rejected more rows of a batch than Kafka can keep track of, "
+                  "so the next loads will have up to %" PRIu64 " rows",
+                  self->route->topic, rows_that_fit);
+    self->history->small_load_rows = rows_that_fit;
+    self->history->small_loads_left =
+        MAX(MIN_SMALL_LOADS, counter(self, "rows_pending") / rows_that_fit + 1);
+    self->must_start_over = true;
+}
+
 exit_code loader_poll(topic_loader *self)
 {
-    uint64_t dead_letter_count = self->dead_letters.unsynced_count;
+    uint64_t failures = self->dead_letters.failure_count;
     exit_code code = handle_events(self);
     self->has_failed |= code == EXIT_FAILED;
     TRY(code);
-    bool has_new_dead_letters = self->dead_letters.unsynced_count > dead_letter_count;
     TRY(dead_letters_sync(&self->dead_letters));
-    if (has_new_dead_letters && !self->has_failed) {
+    if (self->has_failed || self->must_start_over) {
+        return EXIT_OK;
+    }
+    if (self->dead_letters.failure_count > failures) {
         srload_sink_acknowledge(self->sink, NULL);
     }
+    /* A load's entry also covers the refused messages among its rows, so it follows the sync. */
+    enter_loads(self);
     return EXIT_OK;
 }
 
 bool loader_next_offset(topic_loader *self, int32_t *partition, int64_t *offset)
 {
-    offset_range *oldest = self->oldest;
-    uint64_t settled = oldest != NULL ? counter(self, "mark_settled") : 0;
-    if (oldest == NULL || settled < oldest->first_mark) {
+    if (self->pending.oldest == NULL ||
+        !pending_settle(&self->pending, counter(self, "mark_settled"), partition, offset)) {
         return false;
     }
-    int64_t count = MIN(oldest->count, (int64_t)(settled - oldest->first_mark) + 1);
-    oldest->first_mark += (uint64_t)count;
-    oldest->first_offset += count;
-    oldest->count -= count;
-    *partition = oldest->partition;
-    *offset = oldest->first_offset;
-    if (oldest->count == 0) {
-        drop_oldest(self);
-    }
+    journal_advance(&self->journal, *partition, *offset);
     return true;
 }
 
@@ -242,5 +270,5 @@ void loader_start_flush(topic_loader *self)
 
 bool loader_is_busy(const topic_loader *self)
 {
-    return self->oldest != NULL && !self->has_failed;
+    return self->pending.oldest != NULL && !self->has_failed && !self->must_start_over;
 }

@@ -1,10 +1,7 @@
 """Runs `srload consume` between a mock Kafka and the stand-in."""
 
-import http.client
 import json
-import os
 import time
-from contextlib import closing
 
 from tests.integration.command.case import Case, control
 from tests.support import standin
@@ -21,9 +18,7 @@ def options(*pairs):
 
 
 def loads_in_flight():
-    with closing(http.client.HTTPConnection(os.environ["STANDIN_CONTROL"])) as connection:
-        connection.request("GET", "/stats")
-        return json.load(connection.getresponse())["in_flight"]
+    return standin.stats()["in_flight"]
 
 
 class ConsumeCase(Case):

@@ -9,7 +9,13 @@ TIMEOUT_MS = 20_000
 
 
 class Partition(ctypes.Structure):
-    _fields_ = (("topic", c_char_p), ("partition", c_int32), ("offset", c_int64))
+    _fields_ = (
+        ("topic", c_char_p),
+        ("partition", c_int32),
+        ("offset", c_int64),
+        ("metadata", c_char_p),
+        ("metadata_size", c_size_t),
+    )
 
 
 _library = ctypes.CDLL("librdkafka.so.1")
@@ -93,10 +99,13 @@ class MockKafka:
         list_destroy(offsets)
         return offset
 
-    def commit(self, topic, offset):
+    def commit(self, topic, offset, metadata=None):
         offsets = list_new(1)
-        list_add(offsets, topic.encode(), 0).contents.offset = offset
+        entry = list_add(offsets, topic.encode(), 0).contents
+        entry.offset = offset
+        entry.metadata, entry.metadata_size = _bytes(metadata)
         assert commit(self._observer, offsets, 0) == 0
+        entry.metadata = None  # It is Python's to free.
         list_destroy(offsets)
 
     def has_anyone_left(self):

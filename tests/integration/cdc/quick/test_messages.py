@@ -93,10 +93,12 @@ class Messages(ConsumeCase):
                 {"partition": 0, "offset": 1, "key": text[0], "value": text[1]},
                 {"partition": 0, "offset": 2, "key_hex": "ff", "value_hex": "00fe7b"},
                 {"partition": 0, "offset": 4, "key": None, "value": "[]"},
-                {"row": {"id": 500, "v": "far"}},
+                {"partition": 0, "offset": 3, "row": {"id": 500, "v": "far"}},
             ],
         )
         self.assertEqual(letters[3]["cause"], "bad_rows")
+        self.create("id INT NOT NULL, v VARCHAR(100)")
+        self.assert_loads(rest.split("\n")[3], [[500, "far"]])
 
     def test_no_offset_passes_a_dead_letter_that_could_not_be_written(self):
         self.kafka.create("t")
@@ -175,6 +177,7 @@ class Mistakes(ConsumeCase):
             (["t", "-o", "u:cdc_hint.v=micros"], "u:cdc_hint.v"),
             (["t", "-o", "spool_dir=spool"], "replay"),
             (["t", "-o", "t:transactional=true"], "transactional"),
+            (["t", "-o", "journal=false"], "which rows are loaded"),
             (["t", "-o", "on_failure=continue"], "overtake"),
             (["t", "-o", "kafka.enable.auto.commit=true"], "once its rows are loaded"),
             (["t", "-o", "kafka.group.instance.id=a"], "may still commit"),
