@@ -20,6 +20,7 @@ typedef struct search {
     input *in;
     srload_sink *sink;
     const reading_rules *rules;
+    const reader *base;
     /* There is one for each possible separator. */
     csv_dialect dialects[sizeof USUAL_SEPARATORS - 1];
     size_t dialect_count;
@@ -181,6 +182,8 @@ static bool match_cell(const search *self, size_t index)
             return false;
         }
     }
+    const char *column = srload_sink_column_name(self->sink, target);
+    path_columns_yield(&self->header->path, self->base, column != NULL ? span_of(column) : name);
     return true;
 }
 
@@ -194,7 +197,8 @@ static void warn_of_missing_columns(const search *self)
         while (i < self->header->count && self->header->targets[i] != target) {
             i++;
         }
-        if (i == self->header->count && count++ == 0) {
+        if (i == self->header->count &&
+            path_columns_find(&self->header->path, span_of(column)) == NULL && count++ == 0) {
             first = column;
         }
     }
@@ -341,16 +345,59 @@ static const csv_dialect *find_fitting_dialect(const search *self)
     return NULL;
 }
 
-static bool use_columns_in_order(const search *self)
+static void list_cells(const search *self, bool has_path_columns)
 {
     csv_header *header = self->header;
     const reading_rules *rules = self->rules;
     size_t count =
         rules->cell_name_count > 0 ? rules->cell_name_count : srload_sink_column_count(self->sink);
-    for (size_t column = 0; header->count < count; header->count++) {
-        bool is_spare = rules->cell_name_count > 0 && rules->is_spare[header->count];
-        header->targets[header->count] = is_spare ? TARGET_SPARE : column++;
+    header->count = 0;
+    for (size_t i = 0, column = 0; i < count; i++) {
+        bool is_spare = rules->cell_name_count > 0 && rules->is_spare[i];
+        size_t target = is_spare ? TARGET_SPARE : column++;
+        if (is_spare || has_path_columns ||
+            path_columns_find(&header->path,
+                              span_of(srload_sink_column_name(self->sink, target))) == NULL) {
+            header->targets[header->count++] = target;
+        }
     }
+}
+
+static fit best_fit(const search *self)
+{
+    fit best = FIT_NONE;
+    for (size_t i = 0; i < self->dialect_count; i++) {
+        fit each = fit_of(self, &self->dialects[i]);
+        best = each > best ? each : best;
+    }
+    return best;
+}
+
+/*
+ * Hive leaves the path's columns out of its files, and other programs do not, so the first row
+ * tells. In doubt, a file that the user has named is taken to have every column.
+ */
+static bool has_path_columns(const search *self)
+{
+    list_cells(self, true);
+    fit with = best_fit(self);
+    list_cells(self, false);
+    fit without = best_fit(self);
+    bool is_named = !self->in->file->is_in_folder;
+    return self->header->count == 0 || with > without ||
+           (is_named && (with != FIT_NONE || without == FIT_NONE));
+}
+
+static bool use_columns_in_order(const search *self)
+{
+    const reading_rules *rules = self->rules;
+    path_columns *path = &self->header->path;
+    bool has_all = path->count == 0 || has_path_columns(self);
+    while (has_all && path->count > 0) {
+        path_columns_yield(path, self->base, span_of(path->items[0].name));
+    }
+    list_cells(self, has_all);
+    size_t count = self->header->count;
     /* Commas are the default, but those in a database's text are mostly part of a value. */
     const csv_dialect *dialect = self->dialect_count == 1 ? self->dialects
                                  : count == 1             ? &self->dialects[rules->has_escapes]
@@ -402,7 +449,7 @@ static void list_dialects(search *self)
 
 bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
 {
-    search self = {header, row, base->in, base->sink, .rules = base->rules};
+    search self = {header, row, base->in, base->sink, .rules = base->rules, .base = base};
     if (srload_sink_column_count(base->sink) == 0) {
         input_fail(base->in, EXIT_USAGE,
                    "the sink knows no columns, so CSV needs --columns or the option schema");
@@ -413,6 +460,9 @@ bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
         return false;
     }
     list_dialects(&self);
+    if (!path_columns_choose(&header->path, base)) {
+        return false;
+    }
     return base->rules->header_line == 0 ? use_columns_in_order(&self) : read_names(&self);
 }
 

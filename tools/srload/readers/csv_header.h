@@ -3,7 +3,7 @@
 #define READERS_CSV_HEADER_H
 
 #include "readers/csv_names.h"
-#include "readers/reader.h"
+#include "readers/path_columns.h"
 
 typedef struct csv_header {
     char *lines;             /* A file of such rows must begin with these lines. */
@@ -13,6 +13,7 @@ typedef struct csv_header {
     size_t count;
     /* This many cells name a column. It is 0 if the file has no header. */
     size_t known_count;
+    path_columns path; /* The file lacks these columns, and its path fills them. */
     csv_initials initials;
     size_t targets[CSV_CELLS_MAX];
 } csv_header;

@@ -5,6 +5,7 @@
 #include "cli/notes.h"
 #include "readers/batch.h"
 #include "readers/csv_backslashes.h"
+#include "readers/csv_path.h"
 #include "readers/csv_values.h"
 #include "readers/csv_width.h"
 #include "readers/flag_scope.h"
@@ -18,6 +19,7 @@ typedef struct csv_reader {
     bool has_warned_of_spaces;
     csv_width width;
     csv_backslashes backslashes;
+    buffer refused_preamble, refused_row; /* These have the cells that the path fills. */
     csv_header header;
     csv_row row;
 } csv_reader;
@@ -132,7 +134,12 @@ static srload_status append(reader *base)
 {
     csv_reader *self = (csv_reader *)base;
     srload_status status = check_shape(self);
-    return status == SRLOAD_OK ? csv_values_append_row(self->values) : status;
+    status = status == SRLOAD_OK ? csv_values_append_row(self->values) : status;
+    if (status == SRLOAD_ERR_ROW && self->header.path.count > 0) {
+        base->preamble = csv_path_preamble(&self->header, &self->row, &self->refused_preamble);
+        base->row = csv_path_row(&self->header, &self->row, base, &self->refused_row);
+    }
+    return status;
 }
 
 /* Adds the next row to the batch, unless it is to be counted, warned of or refused. */
@@ -171,6 +178,9 @@ static void close_reader(reader *base)
     }
     batch_clear(&self->rows);
     csv_row_clear(&self->row);
+    path_columns_clear(&self->header.path);
+    free(self->refused_preamble.data);
+    free(self->refused_row.data);
     free(self->header.lines);
     free(self);
 }

@@ -33,6 +33,21 @@ struct csv_values {
     size_t rewritten_size;
 };
 
+static void set_path_values(csv_values *self, const path_columns *path)
+{
+    for (size_t i = 0; i < path->count; i++) {
+        const path_column *column = &path->items[i];
+        size_t index = column->target;
+        if (index == TARGET_UNKNOWN) {
+            index = self->width++;
+            self->names[index] = check_alloc(strdup(column->name));
+        }
+        self->values[index] =
+            column->text != NULL ? srload_text(column->text, strlen(column->text)) : srload_null();
+        path_column_note_used(column, self->base);
+    }
+}
+
 csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row *row)
 {
     csv_values *self = check_alloc(calloc(1, sizeof *self));
@@ -42,7 +57,8 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
     if (self->rules.empty == EMPTY_UNSET) {
         self->rules.empty = csv_dialect_empty(&row->dialect);
     }
-    size_t value_max = self->column_count + header->count + 1, filled_count = 0;
+    size_t value_max = self->column_count + header->count + header->path.count + 1,
+           filled_count = 0;
     self->fields = check_alloc(calloc(header->count + 1, sizeof *self->fields));
     self->values = check_alloc(calloc(value_max, sizeof *self->values));
     self->names = check_alloc(calloc(value_max, sizeof *self->names));
@@ -64,8 +80,9 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
             self->names[each->index] = check_alloc(strndup(name.data, name.size));
         }
     }
+    set_path_values(self, &header->path);
     self->names[self->width] = check_alloc(strdup("__op"));
-    self->lacks_columns = filled_count < self->column_count;
+    self->lacks_columns = filled_count < self->column_count || header->path.count > 0;
     self->batch_values = check_alloc(malloc(BATCH_VALUES_MAX * sizeof *self->batch_values));
     self->rewritten = check_alloc(malloc(REWRITTEN_MAX_BYTES));
     return self;
@@ -261,8 +278,8 @@ bool csv_values_store_row(csv_values *self, size_t index)
     }
     const size_t width = self->width;
     srload_value *values = self->batch_values + index * width;
-    for (size_t i = 0; self->lacks_columns && i < self->column_count; i++) {
-        values[i] = srload_absent();
+    if (self->lacks_columns) { /* No cell overwrites the absent values, nor those of the path. */
+        memcpy(values, self->values, width * sizeof *values);
     }
     const cell *given = self->row->cells;
     for (csv_field *place = self->fields, *end = place + self->field_count; place < end;

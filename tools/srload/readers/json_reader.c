@@ -8,6 +8,7 @@
 #include "readers/batch.h"
 #include "readers/flag_scope.h"
 #include "readers/json_layout.h"
+#include "readers/json_path.h"
 #include "readers/json_split.h"
 #include "readers/json_values.h"
 #include "readers/marks.h"
@@ -20,10 +21,12 @@ enum {
 typedef struct json_reader {
     reader base;
     json_place place;
+    span row;      /* Unlike the base's, it never has the members that the path fills. */
     bool is_valid; /* The current row is one JSON value. */
     cell_rules cells;
     value_type table;
     json_rewriter rewriter;
+    json_path path;
     bool has_warned_of_null;
 
     /* These say how the next batch reads its rows. */
@@ -81,9 +84,9 @@ static srload_status refuse_broken_row(reader *self)
                                   "invalid JSON: more text follows the value on its line");
 }
 
-static srload_status append_object(reader *base)
+static srload_status append_row(json_reader *self)
 {
-    json_reader *self = (json_reader *)base;
+    reader *base = &self->base;
     if (!self->is_valid) {
         return refuse_broken_row(base);
     }
@@ -101,11 +104,23 @@ static srload_status append_object(reader *base)
     }
     self->rewrites = is_rewritten || json_flags_change_valid_rows(base->rules);
     span object = is_rewritten ? (span){rewriter->out.data, rewriter->out.size} : base->row;
+    json_path_complete(&self->path, &object.data, &object.size, 1);
     srload_error *error = NULL;
     srload_status status = reader_report(
         base, srload_sink_append_json(base->sink, object.data, object.size, &error), &error);
     if (status == SRLOAD_ERR_ROW) {
         add_hint(self);
+    }
+    return status;
+}
+
+static srload_status append_object(reader *base)
+{
+    json_reader *self = (json_reader *)base;
+    base->row = self->row;
+    srload_status status = append_row(self);
+    if (status == SRLOAD_ERR_ROW) {
+        base->row = json_path_complete_refused(&self->path, self->row);
     }
     return status;
 }
@@ -211,6 +226,7 @@ static srload_status append_batch(reader *base, size_t *taken, srload_error **er
             offset += self->sizes[i];
         }
     }
+    json_path_complete(&self->path, self->objects, self->sizes, self->rows.count);
     srload_status status = srload_sink_append_json_rows(base->sink, self->objects, self->sizes,
                                                         self->rows.count, taken, error);
     self->place = self->places[*taken];
@@ -243,10 +259,11 @@ static bool next(reader *base)
     self->is_valid = row.is_valid;
     self->is_by_line = self->place == JSON_AFTER_ROW && row.line != base->line &&
                        row.line == in->line && is_line_end(in->at[strspn(in->at, " \t")]);
-    base->row = row.text;
+    base->row = self->row = row.text;
     base->line = row.line;
     if (base->append == NULL) {
         choose_format(base);
+        return base->append != append_object || json_path_open(&self->path, base);
     }
     return true;
 }
@@ -255,6 +272,7 @@ static void close_reader(reader *base)
 {
     json_reader *self = (json_reader *)base;
     json_rewriter_clear(&self->rewriter);
+    json_path_clear(&self->path);
     value_type_clear(&self->table);
     batch_clear(&self->rows);
     free(self);
