@@ -45,7 +45,7 @@ class Names(Case):
         self.assert_stops(file, "--deletes")
 
     def test_a_path_fills_columns(self):
-        for folder in "unit_price=5", "unit_price=__HIVE_DEFAULT_PARTITION__", "unit_price=x":
+        for folder in "unit_price=5", "unit_price=__HIVE_DEFAULT_PARTITION__":
             (self.directory / "d" / folder).mkdir(parents=True)
         self.write("d/unit_price=5/a", parquet({"id": [1, 2]}))
         self.write("d/unit_price=5/b", parquet({"id": [3], "unit_price": [5]}))

@@ -66,7 +66,11 @@ VALUES = [
     ("JSON", one('{"a":\n[1]}', pa.json_()), '{"a":[1]}'),
     ("JSON", one({"a": [1, None], "b": "[1]"}), '{"a":[1,null],"b":"[1]"}'),
     ("ARRAY<INT>", one([1, 2], pa.list_(pa.int32(), 2)), "[1,2]"),
-    ("ARRAY<ARRAY<INT>>", one([[1], None, []], pa.large_list(pa.list_(pa.int8()))), "[[1],null,[]]"),
+    (
+        "ARRAY<ARRAY<INT>>",
+        one([[1], None, []], pa.large_list(pa.list_(pa.int8()))),
+        "[[1],null,[]]",
+    ),
     ("MAP<INT,STRING>", one([(1, "a")], pa.map_(pa.int32(), pa.string())), '{"1":"a"}'),
     ("STRUCT<a JSON, b STRING>", one({"a": "[1]", "b": "[1]"}), '{"a":[1],"b":"[1]"}'),
 ]
@@ -132,7 +136,10 @@ class Types(Case):
         values = ["a", None, "", "a"]
         delta = {"id": "DELTA_BINARY_PACKED", "v": "DELTA_BYTE_ARRAY"}
         for options in [
-            *({"compression": name} for name in "none snappy gzip brotli lz4 zstd".split()),
+            *(
+                {"compression": name}
+                for name in ["none", "snappy", "gzip", "brotli", "lz4", "zstd"]
+            ),
             {"use_dictionary": False, "column_encoding": delta, "data_page_version": "2.0"},
         ]:
             self.load(numbered(values, **options))

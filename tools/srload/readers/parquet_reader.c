@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "readers/flag_scope.h"
 #include "readers/parquet_columns.h"
 #include "readers/parquet_module.h"
@@ -187,6 +187,9 @@ reader *parquet_reader_open(reader base)
     self->base.ignores_line_ends = true;
     self->limit = UINT32_MAX;
     note_unused_flags(&base, FORMAT_PARQUET);
+    if (base.rules->format != FORMAT_BY_CONTENT && base.rules->format != FORMAT_PARQUET) {
+        print_note("%s is read as Parquet, whatever --format says", base.in->name);
+    }
     open_file(self);
     return &self->base;
 }
