@@ -204,14 +204,14 @@ static const char *broken_row_end(const input *in, json_place place, const char 
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
-/* Returns the end of the row at the input's position. With `problem`, it may be a broken row. */
+/* Returns the end of the row at the input's position, whether it is valid or broken. */
 static const char *row_end(const input *in, json_place place, bool *is_valid, const char **problem)
 {
     size_t size;
     *is_valid = srload_json_measure(in->at, (size_t)(in->end - in->at), &size, NULL) == SRLOAD_OK;
     const char *stop = in->at + size;
     if (!*is_valid) {
-        return problem != NULL ? broken_row_end(in, place, stop, problem) : NULL;
+        return broken_row_end(in, place, stop, problem);
     }
     if (is_in_array(place)) {
         /* More digits may follow a number. */
@@ -222,24 +222,22 @@ static const char *row_end(const input *in, json_place place, bool *is_valid, co
     return end;
 }
 
-static void take_row(input *in, json_place *place, const char *end, json_row *row)
+static json_place after_row(json_place place)
 {
-    row->text = span_between(in->at, end);
-    row->line = in->line;
-    input_advance(in, end);
-    *place = is_in_array(*place) ? JSON_AFTER_ELEMENT : JSON_AFTER_ROW;
+    return is_in_array(place) ? JSON_AFTER_ELEMENT : JSON_AFTER_ROW;
 }
 
-bool json_find_valid_row(input *in, json_place *place, json_row *row)
+bool json_skip_to_object(input *in, json_place *place)
 {
-    const char *end = skip_punctuation(in, place) && !is_misplaced(in, *place)
-                          ? row_end(in, *place, &row->is_valid, NULL)
-                          : NULL;
-    if (end == NULL || !row->is_valid) {
-        return false;
-    }
-    take_row(in, place, end, row);
-    return true;
+    return skip_punctuation(in, place) && *in->at == '{' && *place != JSON_AFTER_ELEMENT;
+}
+
+bool json_end_object(input *in, json_place *place, const char *end)
+{
+    bool is_row = is_in_array(*place) || end_with_line(in, end) == end;
+    in->at = end;
+    *place = after_row(*place);
+    return is_row;
 }
 
 bool json_find_row(input *in, json_place *place, json_row *row)
@@ -255,7 +253,10 @@ bool json_find_row(input *in, json_place *place, json_row *row)
         }
         const char *end = has_row ? row_end(in, *place, &row->is_valid, &problem) : NULL;
         if (end != NULL) {
-            take_row(in, place, end, row);
+            row->text = span_between(in->at, end);
+            row->line = in->line;
+            input_advance(in, end);
+            *place = after_row(*place);
             return true;
         }
     } while (problem == NULL && input_more(in));

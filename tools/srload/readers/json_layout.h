@@ -28,9 +28,10 @@ typedef struct json_row {
 bool json_find_row(input *in, json_place *place, json_row *row);
 
 /*
- * Does the same for a valid row that the window holds, and never waits or fails. After false, the
- * caller must restore the input's position and `place`.
+ * These two are for a caller that finds an object's end by itself, and counts the lines in it. They
+ * never wait or fail, and return false wherever json_find_row() is needed.
  */
-bool json_find_valid_row(input *in, json_place *place, json_row *row);
+bool json_skip_to_object(input *in, json_place *place);
+bool json_end_object(input *in, json_place *place, const char *end);
 
 #endif

@@ -1,20 +1,20 @@
 /*
- * Reads a file of JSON objects. A row that is read alone is always found by json_layout.c and
- * rewritten by json_values.c. A batch leaves out either step if the row before it had no need of
- * that step, so clean JSON Lines go to the library unread. Where that guess is wrong the library
+ * Reads a file of JSON objects. A row that is read alone is found by json_layout.c and rewritten by
+ * json_values.c. A batch only guesses where its rows end, and rewrites them only if the row before
+ * it needed that, so clean rows go to the library unread. Where either guess is wrong, the library
  * refuses the row, which is then read alone.
  */
 #include "cli/notes.h"
 #include "readers/batch.h"
 #include "readers/flag_scope.h"
-#include "readers/json_layout.h"
+#include "readers/json_guess.h"
 #include "readers/json_path.h"
 #include "readers/json_split.h"
 #include "readers/json_values.h"
-#include "readers/marks.h"
 
 enum {
     BATCH_ROWS_MAX = 1 << 14,
+    GUESS_SLACK_BYTES = 8 << 10,
     REWRITTEN_MAX_BYTES = 2 * INPUT_READ_MAX_BYTES,
 };
 
@@ -127,62 +127,13 @@ static srload_status append_object(reader *base)
 
 /* ---- The rows of a batch -------------------------------------------------------------------- */
 
-/*
- * Returns a bit for each of 32 bytes that ends a line, or is a point with a quote four bytes later.
- * One pass finds both, so that looking for a doubtful point costs clean rows next to nothing.
- */
-static uint64_t stops_at(const char *at)
+/* A brace in a string may send the guess far astray, so it stops at a size like the last row's. */
+static bool guess_row(json_reader *self, json_guess *row)
 {
-    uint64_t bits = 0;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < 2 * sizeof(byte_vector); i += sizeof(byte_vector)) {
-        byte_vector bytes, later;
-        memcpy(&bytes, at + i, sizeof bytes);
-        memcpy(&later, at + i + strlen(".000"), sizeof later);
-        bits |= top_bits((bytes == '\n') | (bytes == '\r') | ((bytes == '.') & (later == '"')))
-                << i;
-    }
-    return bits;
-}
-
-static const char *find_line_end(const char *start, bool *is_doubtful)
-{
-    for (const char *block = start;; block += 2 * sizeof(byte_vector)) {
-        for (uint64_t bits = stops_at(block); bits != 0; bits &= bits - 1) {
-            const char *stop = block + __builtin_ctzll(bits);
-            if (*stop != '.') {
-                return stop;
-            }
-            *is_doubtful |= stop[3] == '0' && json_is_doubtful_point(start, stop);
-        }
-    }
-}
-
-/* Takes the next line for a row, if the window holds all of it. */
-static bool take_line(input *in, span *row, bool *is_doubtful)
-{
-    const char *start = skip_space(in->at, in->end);
-    *row = span_between(start, find_line_end(start, is_doubtful));
-    if (start + row->size == in->end || *start != '{') {
-        return false;
-    }
-    input_advance(in, start);
-    in->at = start + row->size;
-    return true;
-}
-
-static bool take_value(json_reader *self, span *row, bool *is_doubtful)
-{
-    json_row found;
-    if (!json_find_valid_row(self->base.in, &self->place, &found)) {
-        return false;
-    }
-    *row = found.text;
-    const char *end = row->data + row->size;
-    for (const char *at = row->data; (at = memchr(at, '.', (size_t)(end - at))) != NULL; at++) {
-        *is_doubtful |= json_is_doubtful_point(row->data, at);
-    }
-    return true;
+    input *in = self->base.in;
+    size_t size_max = GUESS_SLACK_BYTES + 4 * self->base.row.size;
+    return self->is_by_line ? json_guess_line(in, row)
+                            : json_guess_object(in, &self->place, size_max, row);
 }
 
 /* Adds the next row to the batch, unless it needs more text or a message. */
@@ -191,23 +142,20 @@ static bool gather_row(json_reader *self)
     json_rewriter *rewriter = &self->rewriter;
     size_t index = self->rows.count, start = rewriter->out.size;
     self->places[index] = self->place;
-    span row;
-    bool is_doubtful = false;
-    if (!batch_start_row(&self->rows) || start > REWRITTEN_MAX_BYTES ||
-        !(self->is_by_line ? take_line(self->base.in, &row, &is_doubtful)
-                           : take_value(self, &row, &is_doubtful))) {
+    json_guess row;
+    if (!batch_start_row(&self->rows) || start > REWRITTEN_MAX_BYTES || !guess_row(self, &row)) {
         return false;
     }
-    if (self->rewrites || (is_doubtful && self->table.has_integer)) {
-        if (json_rewrite_row(rewriter, &self->table, row)) {
-            row = (span){NULL, rewriter->out.size - start};
+    if (self->rewrites || (row.has_doubtful_point && self->table.has_integer)) {
+        if (json_rewrite_row(rewriter, &self->table, row.text)) {
+            row.text = (span){NULL, rewriter->out.size - start};
         }
         if (rewriter->problem != NULL || needs_null_warning(self)) {
             return false;
         }
     }
-    self->objects[index] = row.data;
-    self->sizes[index] = row.size;
+    self->objects[index] = row.text.data;
+    self->sizes[index] = row.text.size;
     batch_add_row(&self->rows);
     return true;
 }

@@ -2,45 +2,41 @@
 
 #include <srload.h>
 
-static bool take_mark(span *rest, char mark)
+/* Reads the value that follows one of two marks, and returns its end or NULL. */
+static inline const char *value_after(const char *at, const char *end, char mark, char other,
+                                      span *value)
 {
-    const char *end = rest->data + rest->size, *at = skip_space(rest->data, end);
-    bool is_next = at < end && *at == mark;
-    *rest = span_between(at + is_next, end);
-    return is_next;
-}
-
-static bool take_value(span *rest, span *value)
-{
-    const char *end = rest->data + rest->size;
-    value->data = skip_space(rest->data, end);
-    if (srload_json_measure(value->data, (size_t)(end - value->data), &value->size, NULL) !=
-        SRLOAD_OK) {
-        return false;
+    at = skip_space(at, end);
+    if (at == end || (*at != mark && *at != other)) {
+        return NULL;
     }
-    *rest = span_between(value->data + value->size, end);
-    return true;
+    at = skip_space(at + 1, end);
+    size_t size;
+    if (srload_json_measure(at, (size_t)(end - at), &size, NULL) != SRLOAD_OK) {
+        return NULL;
+    }
+    *value = (span){at, size};
+    return at + size;
 }
 
 bool json_next_member(span *rest, span *key, span *value)
 {
-    span after = *rest;
-    if ((take_mark(&after, ',') || take_mark(&after, '{')) && take_value(&after, key) &&
-        key->data[0] == '"' && take_mark(&after, ':') && take_value(&after, value)) {
-        *rest = after;
-        return true;
+    const char *end = rest->data + rest->size, *at = value_after(rest->data, end, ',', '{', key);
+    if (at == NULL || key->data[0] != '"' || (at = value_after(at, end, ':', ':', value)) == NULL) {
+        return false;
     }
-    return false;
+    *rest = span_between(at, end);
+    return true;
 }
 
 bool json_next_element(span *rest, span *value)
 {
-    span after = *rest;
-    if ((take_mark(&after, ',') || take_mark(&after, '[')) && take_value(&after, value)) {
-        *rest = after;
-        return true;
+    const char *end = rest->data + rest->size, *at = value_after(rest->data, end, ',', '[', value);
+    if (at == NULL) {
+        return false;
     }
-    return false;
+    *rest = span_between(at, end);
+    return true;
 }
 
 span json_text_of(span string, buffer *scratch)
