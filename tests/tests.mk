@@ -13,6 +13,15 @@ run/% check-destination/%: export LD_LIBRARY_PATH := $(abspath $(BUILD))
 # Links a program as users do, against the shared library.
 USE_LIBRARY = -L$(BUILD) -lsrload -Wl,-rpath,$(abspath $(BUILD))
 
+# Recipes for the tests in Java. `maven` runs a goal of the dependency plugin on the rule's pom, with
+# its downloads under $(1). `copy_jars` puts all that the pom needs in the folder $(2).
+maven = mvn --quiet --batch-mode --file $< -Dmaven.repo.local=$(abspath $(1))/maven \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$(2)
+copy_jars = $(call maven,$(1),copy-dependencies) -DincludeScope=runtime \
+    -DoutputDirectory=$(abspath $(2))
+COMPILE_JAVA = javac -proc:none -Xlint:all,-path,-classfile -Werror -cp '$(@D)/jars/*' -d $(@D) \
+    $(filter %.java,$^)
+
 programs_in = $(patsubst tests/%.c,%,$(wildcard tests/$(1)/test_*.c))
 helpers_in = $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/$(1)/test_%,$(wildcard tests/$(1)/*.c)))
 

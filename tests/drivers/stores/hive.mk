@@ -6,14 +6,11 @@ HADOOP := $(SERVERS)/hadoop
 
 $(HADOOP)/jars/installed: tests/drivers/servers/hadoop/pom.xml
 	@rm -rf $(@D)
-	mvn --quiet --batch-mode --file $< -Dmaven.repo.local=$(abspath $(HADOOP))/maven \
-	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
-	    -DincludeScope=runtime -DoutputDirectory=$(abspath $(@D))
+	$(call copy_jars,$(HADOOP),$(@D))
 	@touch $@
 
 $(HADOOP)/Reader.class: $(wildcard tests/drivers/servers/hadoop/*.java) $(HADOOP)/jars/installed
-	javac -proc:none -Xlint:all,-path,-classfile -Werror -cp '$(HADOOP)/jars/*' -d $(@D) \
-	    $(filter %.java,$^)
+	$(COMPILE_JAVA)
 
 $(SERVERS)/lzo-installed:
 	scripts/deps lzop liblzo2-dev

@@ -17,13 +17,11 @@ CDC_KILLS = 2
 CDC_PARTS := build/cdc
 
 $(CDC_PARTS)/Relay.class: tests/integration/cdc/Relay.java $(CDC_PARTS)/jars/installed
-	javac -proc:none -Xlint:all,-path,-classfile -Werror -cp '$(CDC_PARTS)/jars/*' -d $(@D) $<
+	$(COMPILE_JAVA)
 
 $(CDC_PARTS)/jars/installed: tests/integration/cdc/pom.xml
 	@rm -rf $(@D)
-	mvn --quiet --batch-mode --file $< -Dmaven.repo.local=$(abspath $(CDC_PARTS))/maven \
-	    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
-	    -DincludeScope=runtime -DoutputDirectory=$(abspath $(@D))
+	$(call copy_jars,$(CDC_PARTS),$(@D))
 	@touch $@
 
 $(CDC_PARTS)/mysql/installed:
