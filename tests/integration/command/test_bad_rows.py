@@ -98,7 +98,7 @@ class Refused(Table):
     def test_a_dry_run_shows_them_all_and_sends_nothing(self):
         ended = self.load(self.CONTENT, "--dry-run", "--dead-letters=d", code=BAD_INPUT)
         self.assertEqual(ended.out, "3 passed, 2 refused, none sent\n")
-        self.assertEqual([line[:3] for line in ended.err.splitlines()], ["f:3", "f:5"])
+        self.assertEqual([line[:3] for line in ended.err.splitlines()[:2]], ["f:3", "f:5"])
         self.load(self.CONTENT, "-o", "dry_run=yes", "--max-bad-rows=2")
         self.assertEqual(
             (self.rows(), [path.name for path in self.directory.iterdir()]), ([], ["f"])

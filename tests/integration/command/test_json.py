@@ -45,7 +45,7 @@ class Json(Case):
         content = '{"id":0,"v":"a\n{"id":1}\r\n\n[2]\n{"id":3,"w":1}\n{"id":4}"id":5}'
         ended = self.assert_loads(content, ONE, "--max-bad-rows=4")
         self.assertEqual(
-            [line[:3] for line in ended.err.splitlines()], ["f:1", "f:4", "f:5", "f:6"]
+            [line[:3] for line in ended.err.splitlines()[:4]], ["f:1", "f:4", "f:5", "f:6"]
         )
         self.assertIn("--ignore-unknown", ended.err)
 

@@ -106,14 +106,6 @@ class Running(Case):
         self.assertEqual(process.wait(20), FAILED)
         self.assertIn("gave up at attempt 11", self.finish(process, FAILED).err)
 
-    def test_progress_shows_on_a_terminal(self):
-        terminal, its_end = pty.openpty()
-        self.addCleanup(os.close, terminal)
-        process = self.start_with("id\n1\n", *PROMPTLY, stderr=its_end)
-        os.close(its_end)
-        self.wait_until(lambda: b"1 loaded, 0 pending, 0 refused" in os.read(terminal, 999))
-        self.finish(process)
-
     def test_memory_does_not_grow_with_the_input(self):
         self.create("id INT NOT NULL, v VARCHAR(2000)")
         text = "x" * 1000

@@ -44,6 +44,8 @@ typedef struct command {
     const flag *flags;         /* The command takes these besides common_flags. It may be NULL. */
     const flag *reading_flags; /* A command that reads files takes these too. */
     exit_code (*run)(invocation *call);
+    /* This is called last, even if the flags were wrong, but not for --help. It may be NULL. */
+    void (*finish)(const invocation *call, exit_code code);
 } command;
 
 extern const flag common_flags[];

@@ -118,6 +118,31 @@ static exit_code refuse_secret(const given_flag *given)
     return code;
 }
 
+static void add_given(invocation *call, const flag *found)
+{
+    call->flags = check_alloc(reallocarray(call->flags, call->flag_count + 1, sizeof(given_flag)));
+    call->flags[call->flag_count++] = (given_flag){found, optarg != NULL ? optarg : "true"};
+}
+
+/* Takes the flag for which getopt has just returned `code`. */
+static exit_code read_flag(invocation *call, const getopt_tables *tables, int code, char **argv)
+{
+    const flag *found = flag_of(tables, code == ':' || code == '?' ? optopt : code);
+    if (found == NULL) {
+        return refuse_flag(call, optopt ? (char[]){'-', (char)optopt, 0} : argv[optind - 1]);
+    }
+    if (code == ':' || code == '?') {
+        return fail(EXIT_USAGE, "--%s takes %s", found->name,
+                    found->argument != NULL ? found->argument : "no value");
+    }
+    const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+    if (is_abbreviated(word, found)) {
+        return refuse_flag(call, word);
+    }
+    add_given(call, found);
+    return refuse_secret(&call->flags[call->flag_count - 1]);
+}
+
 exit_code invocation_parse(invocation *call, int argc, char **argv)
 {
     getopt_tables tables = {.shorts = ":"};
@@ -125,25 +150,16 @@ exit_code invocation_parse(invocation *call, int argc, char **argv)
     add_flags(&tables, call->command->reading_flags);
     add_flags(&tables, common_flags);
 
-    int code;
-    while ((code = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1) {
-        const flag *found = flag_of(&tables, code == ':' || code == '?' ? optopt : code);
-        if (found == NULL) {
-            return refuse_flag(call, optopt ? (char[]){'-', (char)optopt, 0} : argv[optind - 1]);
+    /* The flags after a wrong one still count, since they may say how to report it. */
+    exit_code outcome = EXIT_OK;
+    for (int code; (code = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
+        if (outcome == EXIT_OK) {
+            outcome = read_flag(call, &tables, code, argv);
+        } else if (flag_of(&tables, code) != NULL) {
+            add_given(call, flag_of(&tables, code));
         }
-        if (code == ':' || code == '?') {
-            return fail(EXIT_USAGE, "--%s takes %s", found->name,
-                        found->argument != NULL ? found->argument : "no value");
-        }
-        const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
-        if (is_abbreviated(word, found)) {
-            return refuse_flag(call, word);
-        }
-        call->flags =
-            check_alloc(reallocarray(call->flags, call->flag_count + 1, sizeof(given_flag)));
-        call->flags[call->flag_count++] = (given_flag){found, optarg != NULL ? optarg : "true"};
-        TRY(refuse_secret(&call->flags[call->flag_count - 1]));
     }
+    TRY(outcome);
 
     call->operands = argv + optind;
     call->operand_count = (size_t)(argc - optind);

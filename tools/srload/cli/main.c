@@ -51,11 +51,29 @@ static exit_code dispatch(int argc, char **argv)
         if (strcmp(argv[1], commands[i]->name) == 0) {
             invocation call = {.command = commands[i]};
             exit_code code = run(&call, argc - 1, argv + 1);
+            if (call.command->finish != NULL &&
+                (code != EXIT_OK || flag_value(&call, "help") == NULL)) {
+                call.command->finish(&call, code);
+            }
             invocation_clear(&call);
             return code;
         }
     }
     return fail(EXIT_USAGE, "there is no command \"%s\"; srload --help lists them", argv[1]);
+}
+
+/* A reader that has gone away, as head does, wants no message. */
+static exit_code flush_output(exit_code code)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout)) {
+        return code;
+    }
+    if (errno == EPIPE) {
+        signals_note_closed_pipe();
+        return code == EXIT_OK ? EXIT_INTERRUPTED : code;
+    }
+    print_message("cannot write to standard output: %s", strerror(errno));
+    return code == EXIT_OK ? EXIT_FILE : code;
 }
 
 int main(int argc, char **argv)
@@ -66,10 +84,7 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     exit_code code = dispatch(argc, argv);
     clear_progress();
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        print_message("cannot write to standard output: %s", strerror(errno));
-        code = code == EXIT_OK ? EXIT_FILE : code;
-    }
+    code = flush_output(code);
     if (code == EXIT_INTERRUPTED) {
         signals_resend();
     }

@@ -1,12 +1,19 @@
 #include "cli/message.h"
 
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+enum {
+    MESSAGE_MAX_BYTES = 4096,
+    USUAL_WIDTH = 80
+};
+
 static bool is_progress_shown;
+static char failure[MESSAGE_MAX_BYTES];
 
 /* Returns the size of the UTF-8 character at `at`, or 0 if no valid one starts there. */
 static size_t read_character(const unsigned char *at, uint32_t *code_point)
@@ -47,6 +54,18 @@ static void put_escaped(const char *text)
     }
 }
 
+char *escape_invalid_utf8(const char *text)
+{
+    char *copy = check_alloc(malloc(strlen(text) * strlen("\\xNN") + 1)), *out = copy;
+    for (const unsigned char *at = (const unsigned char *)text; *at != '\0';) {
+        size_t size = read_character(at, &(uint32_t){0});
+        out = size > 0 ? mempcpy(out, at, size) : out + sprintf(out, "\\x%02X", *at);
+        at += size > 0 ? size : 1;
+    }
+    *out = '\0';
+    return copy;
+}
+
 void show_json_lines(const char *lines)
 {
     flockfile(stderr);
@@ -71,7 +90,7 @@ void show_json_lines(const char *lines)
 
 __attribute__((format(printf, 1, 0))) static void put_formatted(const char *format, va_list values)
 {
-    char text[4096];
+    char text[MESSAGE_MAX_BYTES];
     vsnprintf(text, sizeof text, format, values);
     put_escaped(text);
 }
@@ -110,37 +129,93 @@ void print_message_at(const char *file, uint64_t line, const char *format, ...)
     va_end(values);
 }
 
-exit_code fail(exit_code code, const char *format, ...)
+void print_detail(const char *format, ...)
 {
-    begin_message("srload");
+    begin_message("  ");
     va_list values;
     va_start(values, format);
-    end_message(format, values);
+    put_formatted(format, values);
+    va_end(values);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+__attribute__((format(printf, 3, 0))) static void print_failure(const char *file, uint64_t line,
+                                                                const char *format, va_list values)
+{
+    char text[MESSAGE_MAX_BYTES];
+    vsnprintf(text, sizeof text, format, values);
+    flockfile(stderr);
+    if (file != NULL) {
+        print_message_at(file, line, "%s", text);
+    } else {
+        print_message("%s", text);
+    }
+    if (failure[0] == '\0' && file != NULL) {
+        snprintf(failure, sizeof failure, "%.2000s:%llu: %.2000s", file, (unsigned long long)line,
+                 text);
+    } else if (failure[0] == '\0') {
+        memcpy(failure, text, sizeof failure);
+    }
+    funlockfile(stderr);
+}
+
+exit_code fail(exit_code code, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_failure(NULL, 0, format, values);
     va_end(values);
     return code;
+}
+
+exit_code fail_at(exit_code code, const char *file, uint64_t line, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    print_failure(file, line, format, values);
+    va_end(values);
+    return code;
+}
+
+const char *first_failure(void)
+{
+    return failure[0] != '\0' ? failure : NULL;
 }
 
 exit_code report_status(srload_status status, srload_error **error)
 {
     if (status != SRLOAD_OK) {
-        print_message("%s", srload_error_message(*error));
+        fail(exit_code_of(status), "%s", srload_error_message(*error));
         srload_error_free(*error);
         *error = NULL;
     }
     return exit_code_of(status);
 }
 
-void show_progress(const char *format, ...)
+bool can_show_progress(void)
 {
-    if (!isatty(STDERR_FILENO)) {
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
+}
+
+/* The last column stays empty, since some terminals begin a new line once it is written. */
+size_t progress_width(void)
+{
+    struct winsize size;
+    bool is_known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return (is_known ? size.ws_col : USUAL_WIDTH) - 1U;
+}
+
+void show_progress(const char *line)
+{
+    /* A job in the background must not write over what the user types. */
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    if (foreground > 0 && foreground != getpgrp()) {
         return;
     }
     flockfile(stderr);
-    clear_progress();
-    va_list values;
-    va_start(values, format);
-    put_formatted(format, values);
-    va_end(values);
+    fprintf(stderr, "\r%s\033[K", line);
     fflush(stderr);
     is_progress_shown = true;
     funlockfile(stderr);

@@ -94,6 +94,18 @@ int signals_caught(void)
     return count;
 }
 
+int signals_last(void)
+{
+    return last;
+}
+
+void signals_note_closed_pipe(void)
+{
+    if (atomic_compare_exchange_strong(&last, &(int){0}, SIGPIPE)) {
+        count++;
+    }
+}
+
 void signals_resend(void)
 {
     if (count > 0) {

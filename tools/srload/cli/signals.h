@@ -16,6 +16,12 @@ void signals_end_at_second(void);
 /* Returns how many signals have come. One asks for an orderly stop, and more for a quick one. */
 int signals_caught(void);
 
+/* Returns the number of the last signal, or 0. */
+int signals_last(void);
+
+/* Counts SIGPIPE as caught, unless another signal was. It is ignored when it really comes. */
+void signals_note_closed_pipe(void);
+
 /* Ends the process by the last signal that was caught, so that a calling shell stops too. */
 void signals_resend(void);
 

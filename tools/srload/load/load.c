@@ -7,9 +7,14 @@
 
 #include "cli/command.h"
 #include "cli/message.h"
+#include "load/result_json.h"
 #include "load/undelivered.h"
 #include "readers/detect.h"
 #include "readers/flags.h"
+
+enum {
+    SHOWN_BAD_ROWS = 10
+};
 
 static const flag flags[] = {
     {"dry-run", NULL, "Check every row against the table, and send none.", .option = "dry_run",
@@ -24,6 +29,13 @@ static const flag flags[] = {
      "a message names.",
      .option = "dead_letter_path"},
     {"skip", "N", .help = "Pass over the first N rows of the first file, to resume a run."},
+    {"show-bad-rows", "N",
+     .help =
+         "Print N bad rows as they come, or all. The default is 10. A summary counts them all."},
+    {"progress", "SECONDS",
+     .help = "Show progress this often, or never for 0. The default is 30 in a log, and all the "
+             "time on a terminal."},
+    {"json", NULL, .help = "Print the result as one line of JSON, also after a failure."},
     {"load-in-doubt", NULL,
      .help = "Also load dead letters that are in doubt, which may double rows."},
     {0},
@@ -37,14 +49,45 @@ static bool is_standard_output(const char *path)
                             named.st_dev == output.st_dev && named.st_ino == output.st_ino);
 }
 
+static bool prints_rows(const settings *options)
+{
+    return settings_is_for(options, "console") && is_standard_output(settings_get(options, "path"));
+}
+
+static bool writes_to_pipe(const settings *options)
+{
+    const char *path = settings_get(options, "path");
+    struct stat output;
+    return settings_is_for(options, "console") &&
+           (path != NULL ? stat(path, &output) : fstat(STDOUT_FILENO, &output)) == 0 &&
+           (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+}
+
+static exit_code read_reporting(const invocation *call, load_plan *plan)
+{
+    plan->prints_rows = prints_rows(&call->settings);
+    plan->writes_to_pipe = writes_to_pipe(&call->settings);
+    plan->wants_json = flag_value(call, "json") != NULL;
+
+    const char *interval = flag_value(call, "progress");
+    char *end = NULL;
+    plan->progress_interval = interval != NULL ? strtod(interval, &end) : -1;
+    if (interval != NULL && (!is_digit(interval[0]) || *end != '\0')) {
+        return fail(EXIT_USAGE, "--progress takes a number of seconds, not \"%s\"", interval);
+    }
+    const char *shown = flag_value(call, "show-bad-rows");
+    bool shows_all = shown != NULL && strcmp(shown, "all") == 0;
+    plan->shown_bad_rows = shows_all ? UINT64_MAX : SHOWN_BAD_ROWS;
+    return shows_all ? EXIT_OK : flag_number(call, "show-bad-rows", &plan->shown_bad_rows);
+}
+
 static exit_code read_plan(const invocation *call, load_plan *plan)
 {
     plan->rejects_path = flag_value(call, "rejects");
     plan->dead_letter_path = settings_get(&call->settings, "dead_letter_path");
     plan->dead_letter_prefix = plan->rejects_path != NULL ? plan->rejects_path : "srload";
     plan->is_dry_run = settings_is_true(&call->settings, "dry_run");
-    plan->prints_rows = settings_is_for(&call->settings, "console") &&
-                        is_standard_output(settings_get(&call->settings, "path"));
+    TRY(read_reporting(call, plan));
     plan->max_bad_rows = plan->rejects_path != NULL ? UINT64_MAX : 0;
     TRY(flag_number(call, "max-bad-rows", &plan->max_bad_rows));
     TRY(flag_number(call, "skip", &plan->skip_count));
@@ -130,6 +173,13 @@ static exit_code run(invocation *call)
     return code;
 }
 
+static void finish(const invocation *call, exit_code code)
+{
+    if (flag_value(call, "json") != NULL) {
+        result_json_print(prints_rows(&call->settings) ? stderr : stdout, code);
+    }
+}
+
 const command load_command = {
     .name = "load",
     .operands = "[FILE...]",
@@ -145,4 +195,5 @@ const command load_command = {
     .flags = flags,
     .reading_flags = reading_flags,
     .run = run,
+    .finish = finish,
 };

@@ -1,6 +1,7 @@
 #include "load/monitor.h"
 
-#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -9,7 +10,6 @@
 
 enum {
     TICK_MS = 20,
-    TICKS_PER_PROGRESS = 10,
     NS_PER_SECOND = 1000000000
 };
 
@@ -20,28 +20,88 @@ uint64_t monitor_counter(const monitor *self, const char *name)
     return count;
 }
 
-/* Prints an event and keeps its rows. Returns whether the event is a failure. */
-static bool handle_event(monitor *self, const srload_event *event)
+static bool is_rejection(const srload_event *event)
 {
-    srload_event_type kind = srload_event_kind(event);
-    const char *message = srload_event_message(event);
-    if (kind != SRLOAD_EVENT_FAILED && kind != SRLOAD_EVENT_IN_DOUBT) {
-        if (kind != SRLOAD_EVENT_LOADED) {
-            print_message("%s: %s", kind == SRLOAD_EVENT_RETRY ? "will try again" : "warning",
-                          message);
+    return srload_event_kind(event) == SRLOAD_EVENT_FAILED &&
+           strcmp(srload_event_cause(event), "bad_rows") == 0;
+}
+
+static void report_failure(monitor *self, const srload_event *event)
+{
+    bool is_bad = is_rejection(event);
+    origin first = origins_find(&self->origins, is_bad ? srload_event_first_row_number(event) : 0);
+    summary_add(&self->summary,
+                &(mishap){.outcome = srload_event_kind(event) == SRLOAD_EVENT_FAILED ? ROW_FAILED
+                                                                                     : ROW_IN_DOUBT,
+                          .cause = srload_event_cause(event),
+                          .column = srload_event_column(event),
+                          .row_count = srload_event_row_count(event),
+                          .file = first.file,
+                          .line = first.line,
+                          .reason = srload_event_message(event),
+                          .stops_run = !is_bad});
+}
+
+static void report_failures(monitor *self)
+{
+    size_t left_count = 0;
+    for (size_t i = 0; i < self->unreported_count; i++) {
+        srload_event *event = self->unreported[i];
+        if (!self->is_over && is_rejection(event) &&
+            srload_event_first_row_number(event) > self->origins.row_count) {
+            self->unreported[left_count++] = event;
+        } else {
+            report_failure(self, event);
+            srload_event_free(event);
         }
-        return false;
     }
-    uint64_t count = srload_event_row_count(event);
-    print_message("%" PRIu64 " %s %s: %s", count, count == 1 ? "row" : "rows",
-                  kind == SRLOAD_EVENT_FAILED ? "failed" : "in doubt", message);
-    undelivered_keep(&self->undelivered, self->sink, event);
-    if (kind == SRLOAD_EVENT_FAILED && strcmp(srload_event_cause(event), "bad_rows") == 0) {
-        self->rejected_count += count;
+    self->unreported_count = left_count;
+}
+
+/*
+ * Rows that the reader of a pipe no longer wants are not worth keeping. A write to a pipe can fail
+ * for no other reason, and the rows behind it fail with it.
+ */
+static bool is_unwanted(const monitor *self, const srload_event *event)
+{
+    if (self->plan->writes_to_pipe && strcmp(srload_event_cause(event), "io") == 0) {
+        signals_note_closed_pipe();
+    }
+    return signals_last() == SIGPIPE;
+}
+
+/* Counts the rows of a failure and keeps them. It takes the event over. */
+static void handle_failure(monitor *self, srload_event *event)
+{
+    if (is_rejection(event)) {
+        self->rejected_count += srload_event_row_count(event);
     } else {
         self->has_fatal_failure = true;
     }
-    return true;
+    if (is_unwanted(self, event)) {
+        srload_event_free(event);
+        return;
+    }
+    undelivered_keep(&self->undelivered, self->sink, event);
+    self->unreported = check_alloc(
+        reallocarray(self->unreported, self->unreported_count + 1, sizeof(srload_event *)));
+    self->unreported[self->unreported_count++] = event;
+}
+
+/* Takes an event over, and returns whether it is a failure. */
+static bool handle_event(monitor *self, srload_event *event)
+{
+    srload_event_type kind = srload_event_kind(event);
+    if (kind == SRLOAD_EVENT_FAILED || kind == SRLOAD_EVENT_IN_DOUBT) {
+        handle_failure(self, event);
+        return true;
+    }
+    if (kind != SRLOAD_EVENT_LOADED && !dropped_fields_take(&self->dropped, event)) {
+        print_message("%s: %s", kind == SRLOAD_EVENT_RETRY ? "will try again" : "warning",
+                      srload_event_message(event));
+    }
+    srload_event_free(event);
+    return false;
 }
 
 /*
@@ -57,8 +117,8 @@ static void collect_events(monitor *self)
     while (report_status(srload_sink_poll(self->sink, 0, &event, &error), &error) == EXIT_OK &&
            event != NULL) {
         has_failure |= handle_event(self, event);
-        srload_event_free(event);
     }
+    report_failures(self);
     if (has_failure && !self->has_fatal_failure) {
         srload_sink_acknowledge(self->sink, NULL);
     }
@@ -82,32 +142,43 @@ static bool await_tick(monitor *self)
     return goes_on;
 }
 
+static progress_rows count_rows(const monitor *self)
+{
+    progress_rows rows = {.pending = monitor_counter(self, "rows_pending")};
+    rows.appended = monitor_counter(self, "rows_appended");
+    rows.good = monitor_counter(self, self->plan->is_dry_run ? "rows_filtered" : "rows_loaded");
+    rows.bad = self->refused_count + self->rejected_count;
+    return rows;
+}
+
 static void *watch(void *argument)
 {
     monitor *self = argument;
     bool has_told_user = false;
     signals_add_writer();
-    for (unsigned tick = 1; await_tick(self); tick++) {
+    while (await_tick(self)) {
         collect_events(self);
-        uint64_t pending_count = monitor_counter(self, "rows_pending");
+        progress_rows rows = count_rows(self);
         if (signals_caught() > 1) {
             srload_sink_close(self->sink, 0, NULL);
-        } else if (signals_caught() == 1 && pending_count > 0 && !has_told_user) {
+        } else if (signals_caught() == 1 && signals_last() != SIGPIPE && rows.pending > 0 &&
+                   !has_told_user) {
             print_message("sending the rows that were read; interrupt again to stop at once");
             has_told_user = true;
         }
-        if (tick % TICKS_PER_PROGRESS == 0) {
-            show_progress("%" PRIu64 " %s, %" PRIu64 " pending, %" PRIu64 " refused",
-                          monitor_counter(self, self->is_dry_run ? "rows_filtered" : "rows_loaded"),
-                          self->is_dry_run ? "passed" : "loaded", pending_count,
-                          (uint64_t)self->refused_count);
-        }
+        progress_tick(&self->progress, rows);
     }
     return NULL;
 }
 
-void monitor_start(monitor *self)
+void monitor_start(monitor *self, const load_plan *plan, srload_sink *sink)
 {
+    self->plan = plan;
+    self->sink = sink;
+    self->undelivered.prefix = plan->dead_letter_prefix;
+    origins_init(&self->origins);
+    summary_init(&self->summary, plan->shown_bad_rows);
+    progress_init(&self->progress, plan);
     pthread_mutex_init(&self->lock, NULL);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -144,7 +215,14 @@ void monitor_finish(monitor *self)
     pthread_join(self->watcher, NULL);
     collect_events(self);
     clear_progress();
-    undelivered_close(&self->undelivered);
     pthread_cond_destroy(&self->ending);
     pthread_mutex_destroy(&self->lock);
+}
+
+void monitor_clear(monitor *self)
+{
+    origins_clear(&self->origins);
+    summary_clear(&self->summary);
+    dropped_fields_clear(&self->dropped);
+    free(self->unreported);
 }

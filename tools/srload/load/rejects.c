@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/message.h"
+#include "load/kept.h"
 
 static exit_code open_part(rejects *self)
 {
@@ -71,9 +71,7 @@ exit_code rejects_add(rejects *self, const reader *from)
 
 void rejects_close(rejects *self)
 {
-    if (self->count > 0) {
-        print_message("refused rows in %s: %" PRIu64, self->part_path, self->count);
-    }
+    kept_announce(KEPT_REJECTS, self->part_path, self->count);
     if (self->file != NULL) {
         fclose(self->file);
     }

@@ -1,10 +1,13 @@
 #include "load/result.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "cli/signals.h"
+#include "load/kept.h"
+#include "load/result_json.h"
 
 static void print_if_any(FILE *out, uint64_t count, const char *words)
 {
@@ -15,7 +18,7 @@ static void print_if_any(FILE *out, uint64_t count, const char *words)
 
 static void print_totals(const load_plan *plan, const monitor *watched)
 {
-    FILE *out = plan->prints_rows ? stderr : stdout;
+    FILE *out = plan->prints_rows || plan->wants_json ? stderr : stdout;
     uint64_t refused_count = watched->refused_count;
     if (plan->is_dry_run) {
         fprintf(out, "%" PRIu64 " passed, %" PRIu64 " refused, none sent\n",
@@ -36,6 +39,9 @@ static exit_code choose_exit_code(const load_plan *plan, const monitor *watched,
 {
     uint64_t failed_count = monitor_counter(watched, "rows_failed");
     bool has_too_many = watched->refused_count + watched->rejected_count > plan->max_bad_rows;
+    if (signals_last() == SIGPIPE) {
+        return EXIT_INTERRUPTED;
+    }
     if (monitor_counter(watched, "rows_in_doubt") > 0) {
         return EXIT_IN_DOUBT;
     }
@@ -48,15 +54,28 @@ static exit_code choose_exit_code(const load_plan *plan, const monitor *watched,
     return reading == EXIT_OK && has_too_many ? EXIT_BAD_INPUT : reading;
 }
 
+void result_summarize(monitor *watched)
+{
+    if (signals_last() != SIGPIPE) {
+        dropped_fields_print(&watched->dropped);
+        summary_print(&watched->summary);
+    }
+    undelivered_close(&watched->undelivered);
+    kept_announce(KEPT_DEAD_LETTERS, watched->plan->dead_letter_path,
+                  monitor_counter(watched, "rows_dead_lettered"));
+}
+
 exit_code result_report(const load_plan *plan, const monitor *watched, exit_code reading,
                         const position *stop)
 {
-    uint64_t dead_letter_count = monitor_counter(watched, "rows_dead_lettered");
-    if (dead_letter_count > 0) {
-        print_message("undelivered rows in %s: %" PRIu64, plan->dead_letter_path,
-                      dead_letter_count);
-    }
     exit_code code = choose_exit_code(plan, watched, reading);
+    if (plan->wants_json) {
+        result_json_record(plan, watched, reading != EXIT_OK ? stop : NULL);
+    }
+    if (signals_last() == SIGPIPE) {
+        return code;
+    }
+    print_omitted_notes();
     if (reading != EXIT_OK && !plan->is_dry_run) {
         bool is_all_loaded =
             monitor_counter(watched, "rows_loaded") == monitor_counter(watched, "rows_appended") &&

@@ -5,7 +5,10 @@
 #include "load/monitor.h"
 #include "load/position.h"
 
-/* Call this after monitor_finish(). `reading` says why reading ended, and `stop` where. */
+/* Says what was not loaded, and where its dead letters are. Call this after monitor_finish(). */
+void result_summarize(monitor *watched);
+
+/* Call this after that. `reading` says why reading ended, and `stop` where. */
 exit_code result_report(const load_plan *plan, const monitor *watched, exit_code reading,
                         const position *stop);
 

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "cli/signals.h"
 #include "load/monitor.h"
 #include "load/rejects.h"
@@ -26,7 +26,7 @@ static bool has_too_many_bad_rows(void)
     return run.monitor.refused_count + run.monitor.rejected_count > run.plan->max_bad_rows;
 }
 
-/* A dry run goes on, to show every bad row. */
+/* A dry run goes on, to count every bad row. */
 static bool should_stop(void)
 {
     return signals_caught() > 0 || run.monitor.has_fatal_failure ||
@@ -41,9 +41,12 @@ static int interrupt_if_stopping(void *context)
 
 static exit_code refuse_row(const reader *from)
 {
-    print_message_at(from->in->name, from->line, "%s", from->reason);
     run.monitor.refused_count++;
-    if (has_too_many_bad_rows() && !run.plan->is_dry_run) {
+    bool stops_run = has_too_many_bad_rows() && !run.plan->is_dry_run;
+    summary_add(&run.monitor.summary,
+                &(mishap){ROW_REFUSED, from->cause, from->column, 1, from->in->name, from->line,
+                          from->reason, stops_run});
+    if (stops_run) {
         print_message("to go on past bad rows, pass --rejects FILE or %s--max-bad-rows",
                       run.plan->max_bad_rows > 0 ? "a higher " : "");
         return EXIT_BAD_INPUT;
@@ -60,14 +63,20 @@ static exit_code load_row(reader *from)
         }
         status = from->append(from);
     } while (status != SRLOAD_OK && monitor_can_resume(&run.monitor, status));
-    if (status == SRLOAD_OK || status == SRLOAD_ERR_ROW) {
-        return status == SRLOAD_OK ? EXIT_OK : refuse_row(from);
+    if (status == SRLOAD_OK) {
+        origins_add_row(&run.monitor.origins, from);
+        return EXIT_OK;
+    }
+    if (status == SRLOAD_ERR_ROW) {
+        return refuse_row(from);
     }
     if (should_stop()) {
         return EXIT_INTERRUPTED;
     }
-    print_message_at(from->in->name, from->line, "%s", from->reason);
-    return exit_code_of(status);
+    /* A reader that decodes rows only as it appends them meets a file's damage here. */
+    exit_code damage = status == SRLOAD_ERR_IO ? from->in->bytes.error_code : EXIT_OK;
+    return fail_at(damage != EXIT_OK ? damage : exit_code_of(status), from->in->name, from->line,
+                   "%s", from->reason);
 }
 
 /*
@@ -82,14 +91,14 @@ static exit_code load_batch(reader *from)
     size_t taken = 0;
     srload_error *error = NULL;
     srload_status status = from->append_batch(from, &taken, &error);
+    origins_add_batch(&run.monitor.origins, from, taken);
     run.at.row_index += taken;
     run.at.line = from->in->line;
     exit_code code = EXIT_OK;
     if (status == SRLOAD_ERR_FULL && !should_stop()) {
         const char *reason = srload_error_message(error);
         srload_error_row(error, &reason);
-        print_message_at(from->in->name, run.at.line, "%s", reason);
-        code = exit_code_of(status);
+        code = fail_at(exit_code_of(status), from->in->name, run.at.line, "%s", reason);
     }
     srload_error_free(error);
     return code;
@@ -100,6 +109,7 @@ static exit_code load_rows(reader *from)
     const input *in = from->in;
     uint64_t skip_count = run.at.row_index;
     for (; from->next(from); skip_count -= skip_count > 0) {
+        progress_follow(&run.monitor.progress, from, skip_count > 0);
         if (skip_count == 0) {
             run.at.line = from->line;
             TRY(load_row(from));
@@ -107,14 +117,15 @@ static exit_code load_rows(reader *from)
             TRY(load_batch(from));
         }
     }
+    progress_follow(&run.monitor.progress, from, skip_count > 0);
     run.at.line = skip_count == 0 ? in->line : 0;
     if (in->bytes.error_code != EXIT_OK && in->bytes.error_code != EXIT_INTERRUPTED) {
-        print_message_at(in->name, in->line, "%s", in->bytes.error_message);
+        fail_at(in->bytes.error_code, in->name, in->line, "%s", in->bytes.error_message);
     } else if (in->bytes.error_code == EXIT_OK && skip_count > 0) {
         return fail(EXIT_USAGE, "--skip is %" PRIu64 ", but %s has only %" PRIu64 " rows",
                     run.at.row_index, in->name, run.at.row_index - skip_count);
     } else if (in->bytes.error_code == EXIT_OK && run.at.row_index == 0) {
-        print_message("%s has no rows", in->name);
+        print_note("%s has no rows", in->name);
     }
     return in->bytes.error_code;
 }
@@ -122,6 +133,7 @@ static exit_code load_rows(reader *from)
 static exit_code load_file(const source *file)
 {
     run.at.line = 0;
+    progress_begin_file(&run.monitor.progress, run.at.file_index);
     input *in = input_open(file, run.plan->rules.encoding, should_stop);
     if (in == NULL) {
         return should_stop() ? EXIT_INTERRUPTED
@@ -146,9 +158,6 @@ static exit_code load_files(void)
 exit_code load_run(const load_plan *plan, srload_sink *sink)
 {
     run.plan = plan;
-    run.monitor.sink = sink;
-    run.monitor.is_dry_run = plan->is_dry_run;
-    run.monitor.undelivered.prefix = plan->dead_letter_prefix;
     exit_code reading =
         plan->rejects_path != NULL ? rejects_open(&run.refused, plan->rejects_path) : EXIT_OK;
     if (reading != EXIT_OK) {
@@ -156,7 +165,7 @@ exit_code load_run(const load_plan *plan, srload_sink *sink)
         return reading;
     }
     signals_catch();
-    monitor_start(&run.monitor);
+    monitor_start(&run.monitor, plan, sink);
     /* A batch may wait for room many times, and must not keep a stop waiting for all of them. */
     if (srload_thread_set_interrupt(interrupt_if_stopping, NULL, NULL) != SRLOAD_OK) {
         check_alloc(NULL);
@@ -165,6 +174,9 @@ exit_code load_run(const load_plan *plan, srload_sink *sink)
     srload_thread_set_interrupt(NULL, NULL, NULL);
     monitor_finish(&run.monitor);
 
+    result_summarize(&run.monitor);
     rejects_close(&run.refused);
-    return result_report(plan, &run.monitor, reading, &run.at);
+    exit_code code = result_report(plan, &run.monitor, reading, &run.at);
+    monitor_clear(&run.monitor);
+    return code;
 }

@@ -15,7 +15,11 @@ typedef struct load_plan {
     /* Without that path, a new dead-letter file is named with this prefix. */
     const char *dead_letter_prefix;
     bool is_dry_run;
-    bool prints_rows; /* Rows go to standard output, so the totals must not. */
+    bool prints_rows;    /* Rows go to standard output, so the totals must not. */
+    bool writes_to_pipe; /* The destination is the console, and its reader may go away. */
+    bool wants_json;
+    uint64_t shown_bad_rows;
+    double progress_interval; /* It is in seconds: 0 for no progress, and negative by default. */
 } load_plan;
 
 exit_code load_run(const load_plan *plan, srload_sink *sink);

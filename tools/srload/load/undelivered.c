@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "load/kept.h"
 
 char *undelivered_make_file(const char *prefix)
 {
@@ -73,9 +73,7 @@ void undelivered_keep(undelivered *self, srload_sink *sink, const srload_event *
 
 void undelivered_close(undelivered *self)
 {
-    if (self->count > 0) {
-        print_message("undelivered rows in %s: %" PRIu64, self->path, self->count);
-    }
+    kept_announce(KEPT_DEAD_LETTERS, self->path, self->count);
     undelivered_drop_if_empty(self->path);
     *self = (undelivered){.prefix = self->prefix};
 }

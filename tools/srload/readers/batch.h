@@ -12,6 +12,8 @@ typedef struct batch {
     input *in;
     size_t count;
     input_position *starts; /* These are where the rows begin, and then where the next one does. */
+    uint64_t
+        *lines; /* A row's text begins on this line, which is later if it follows white space. */
     /* The limit is at most the capacity. It falls when the library takes only some rows. */
     size_t limit, capacity;
 } batch;
@@ -23,7 +25,14 @@ void batch_clear(batch *self);
 static inline bool batch_start_row(batch *self)
 {
     self->starts[self->count] = input_tell(self->in);
+    self->lines[self->count] = self->in->line;
     return self->count < self->limit;
+}
+
+/* Says on which line the text of the row that was started begins, if not on that of its start. */
+static inline void batch_set_line(batch *self, uint64_t line)
+{
+    self->lines[self->count] = line;
 }
 
 /* Adds the row that was started. Start another before batch_end(), even if it is not added. */

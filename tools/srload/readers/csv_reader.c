@@ -199,7 +199,6 @@ reader *csv_reader_open(reader base)
         self->base.append_batch = append_batch;
         self->values = csv_values_new(&self->base, &self->header, &self->row);
         batch_init(&self->rows, base.in, csv_values_capacity(self->values));
-        self->base.batch_starts = self->rows.starts;
         self->width = csv_width_of(self->header.count, &self->row, &base);
         self->has_failed = !csv_backslashes_start(&self->backslashes, &base, &self->row);
     }

@@ -27,6 +27,8 @@ typedef struct input {
     bool is_complete; /* The file has ended without an error, at `end`. */
     bool has_ended;   /* No more text will come, with or without an error. */
     bool is_parquet;  /* There is then no text, and input_seekable_file() gives the bytes. */
+    /* The rows of the last batch (batch.h) began on these lines. Without one it is NULL. */
+    const uint64_t *batch_lines;
     input_bytes bytes;
 
     const source *file;

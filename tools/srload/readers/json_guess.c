@@ -48,7 +48,7 @@ bool json_guess_line(input *in, json_guess *row)
         for (uint64_t bits = stops_at(block, false); bits != 0; bits &= bits - 1) {
             const char *stop = block + __builtin_ctzll(bits);
             if (*stop != '.') {
-                *row = (json_guess){span_between(start, stop), is_doubtful};
+                *row = (json_guess){span_between(start, stop), in->line, is_doubtful};
                 in->at = stop;
                 return stop < in->end;
             }
@@ -63,6 +63,7 @@ bool json_guess_object(input *in, json_place *place, size_t size_max, json_guess
         return false;
     }
     const char *start = in->at;
+    uint64_t line = in->line;
     const char *limit = (size_t)(in->end - start) < size_max ? in->end : start + size_max;
     bool is_doubtful = false;
     size_t depth = 0;
@@ -76,7 +77,7 @@ bool json_guess_object(input *in, json_place *place, size_t size_max, json_guess
             } else if (*stop != '}') {
                 in->line += *stop == '\n' || stop[1] != '\n';
             } else if (--depth == 0) {
-                *row = (json_guess){span_between(start, stop + 1), is_doubtful};
+                *row = (json_guess){span_between(start, stop + 1), line, is_doubtful};
                 return json_end_object(in, place, stop + 1);
             }
         }

@@ -9,6 +9,7 @@
 
 typedef struct json_guess {
     span text;
+    uint64_t line; /* It begins on this line. */
     /* It has a string such as "1.000", which the library would read as the integer 1. */
     bool has_doubtful_point;
 } json_guess;

@@ -156,6 +156,7 @@ static bool gather_row(json_reader *self)
     }
     self->objects[index] = row.text.data;
     self->sizes[index] = row.text.size;
+    batch_set_line(&self->rows, row.line);
     batch_add_row(&self->rows);
     return true;
 }

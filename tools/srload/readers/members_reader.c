@@ -52,7 +52,6 @@ static srload_status append(reader *base)
 static srload_status append_batch(reader *base, size_t *taken, srload_error **error)
 {
     reader *member = ((members_reader *)base)->member;
-    base->batch_starts = member->batch_starts;
     return member->append_batch != NULL ? member->append_batch(member, taken, error) : SRLOAD_OK;
 }
 
