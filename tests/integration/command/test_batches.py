@@ -75,14 +75,28 @@ def random_csv(chance, row_count, oddness):
     return end.join(lines) + chance.choice((end, "")), flags
 
 
-def random_json_lines(chance, row_count, oddness):
+def random_object(chance, oddness):
+    names = chance.sample(list(COLUMNS), chance.randint(1, len(COLUMNS)))
+    row = {name.replace(" ", "_"): random_cell(chance, name, oddness) for name in names}
+    if chance.random() < oddness:
+        name = chance.choice([*row, "other"])
+        row[name] = chance.choice((float("nan"), -25, 1735689600, "{", "}", {"id": 1}, None))
+    return row
+
+
+def random_json(chance, row_count, oddness):
+    """Each row starts a line, in an array or outside one."""
+    start, between, end = chance.choice((("", "", ""), ("", "", ""), ("", ",", ""), "[,]"))
+    indent = chance.choice((None, None, 0, 2))
     lines = []
     for i in range(row_count):
-        line = json.dumps({"id": i, "v": "茶\n" * chance.randrange(30)}, ensure_ascii=i % 2 == 0)
+        line = json.dumps(random_object(chance, oddness), ensure_ascii=i % 2 == 0, indent=indent)
         if i > 0 and chance.random() < oddness:
-            line = chance.choice(("", " \t", f" {line} ", line[:-1], '{"id":"x"}', '{"other":1}'))
-        lines.append(line + chance.choice(LINE_ENDS))
-    return "".join(lines)[: chance.choice((None, -1))], ["--ignore-unknown"] * chance.randrange(2)
+            damaged = [line.replace(":", "", 1), line[:-1] + ",}", f" {line} "]
+            line = chance.choice(damaged + ["", " \t", line[:-1], line + line] * (not start))
+        lines.append(line + (between if i + 1 < row_count else end) + chance.choice(LINE_ENDS))
+    flags = ["--ignore-unknown"] * chance.randrange(2) + ["--epoch=s"] * chance.randrange(2)
+    return start + "".join(lines)[: chance.choice((None, -1))], flags
 
 
 def as_reads(pieces):
@@ -117,8 +131,8 @@ class Batches(Case):
     def test_csv(self):
         self.assert_same_as_alone(random_csv, RUNS)
 
-    def test_json_lines(self):
-        self.assert_same_as_alone(random_json_lines, RUNS // 4)
+    def test_json(self):
+        self.assert_same_as_alone(random_json, RUNS // 2)
 
     def test_cells_and_lines_of_a_large_file(self):
         """It has more rows than a batch holds, and marks at every offset."""

@@ -11,6 +11,8 @@ SAMPLES = (
     'id,v,day\r1,"a\rb",2024-01-02\r,,\r2.000,\\N,20240102\rx,,\r',
     '{"id":1,"v":"a\\""}\r\n\r\n{"id":"x"}\r\n{"id":2}',
     '[\r\n{"id":1,\r\n"v":"]"},\r\n{"id":[2]} , 7\r\n]\r\n{\n"id":"x"}',
+    '{"id":1} {"id":2,"v":NaN},\n\ufeff{"id":"1.000",\n "day":"2024/1/2"}[{"id":3}]\r\n[x]',
+    '{\n "v":[\n  {"id":x},\n  {"id":2}\n ]\n}\n{\n"id":3,"v":"\\u00e9é"\n}\n{"id":true}',
     '{"version":1,"sink":"t","outcome":"failed","cause":"c","raw":"{\\"id\\":1}"}\n' * 2,
 )
 MARKS = '",;\t\r\n {}[]\\:0.é\0'
