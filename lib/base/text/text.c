@@ -172,6 +172,10 @@ void srl_printable(char *out, size_t capacity, srl_span text)
     const char *at = text.data;
     const char *end = at + text.size;
     while (at < end && out <= last_safe) {
+        if (*at >= ' ' && *at <= '~') {
+            *out++ = *at++;
+            continue;
+        }
         size_t size = srl_utf8_char_size(at, end);
         if (size == 0 || srl_is_control(*at) || is_wide_control(at, size)) {
             out += snprintf(out, 5, "\\x%02X", (unsigned char)*at++);
