@@ -5,11 +5,12 @@
  * each, and readers/ has the file formats that `srload load` reads.
  */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "cli/command.h"
 #include "cli/help.h"
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "cli/signals.h"
 #include "cli/streams.h"
 
@@ -51,6 +52,9 @@ static exit_code dispatch(int argc, char **argv)
         if (strcmp(argv[1], commands[i]->name) == 0) {
             invocation call = {.command = commands[i]};
             exit_code code = run(&call, argc - 1, argv + 1);
+            if (signals_last() != SIGPIPE) {
+                print_omitted_notes();
+            }
             if (call.command->finish != NULL &&
                 (code != EXIT_OK || flag_value(&call, "help") == NULL)) {
                 call.command->finish(&call, code);
