@@ -4,7 +4,7 @@ import gzip
 import json
 import random
 
-from .case import Case
+from .case import BAD_INPUT, TARGET, Case
 
 OBJECTS = [{"id": 2**63 - 2, "v": 'a]},"\\'}, {"ID": 2**63 - 1}]
 ROWS = [[2**63 - 2, 'a]},"\\'], [2**63 - 1, None]]
@@ -90,6 +90,19 @@ class Json(Case):
             with self.subTest(content):
                 self.assert_stops(content, "none of its fields is a column", "--ignore-unknown")
         self.assert_stops('{"id":1}', "none of its fields", "--ignore-unknown", "--rename=id=a")
+
+    def test_a_value_from_the_path_does_not_make_it_a_row(self):
+        (self.directory / "v=x").mkdir()
+        name = self.write("v=x/f", '{"a":1,"id":1}\n{"a":1}\n')
+        self.create("id INT, v VARCHAR(8)")
+        ended = self.srload("load", *TARGET, "--ignore-unknown", name, code=BAD_INPUT)
+        self.assertIn("f:2: none of its fields is a column", ended.err)
+        self.assertEqual(self.take_rows(), [[1, "x"]])
+
+    def test_text_in_another_encoding_names_the_flag(self):
+        content = '{"id":1,"v":"café"}'.encode("cp1252")
+        self.assert_stops(content, "not UTF-8.* --encoding")
+        self.assert_loads(content, [[1, "café"]], "--encoding=CP1252")
 
     def test_no_flag_is_suggested_for_an_unknown_field_of_a_struct(self):
         self.create("id INT, s STRUCT<a INT>")

@@ -23,9 +23,10 @@ static void put_member(buffer *out, const char *name, const char *text)
     }
 }
 
-bool json_path_open(json_path *self, const reader *base)
+bool json_path_open(json_path *self, const reader *base, const value_type *table)
 {
     self->base = base;
+    self->table = table;
     bool is_chosen = path_columns_choose(&self->columns, base);
     size_t count = self->columns.count, column_count = srload_sink_column_count(base->sink);
     self->members = check_alloc(calloc(count + 1, sizeof *self->members));
@@ -107,12 +108,28 @@ static void note_once(json_path *self, size_t index)
     }
 }
 
-/* Adds the row to `out`. One that is malformed stays so, for the library to refuse. */
+/* With a member from the path, the library would take such a row, and store NULL for the rest. */
+static bool would_lose_each_field(json_path *self, span row, bool is_as_written)
+{
+    const reading_rules *rules = self->base->rules;
+    bool has_field = false;
+    for (span key, value; rules->ignores_unknown_names && json_next_member(&row, &key, &value);) {
+        span name = json_text_of(key, &self->name);
+        name = is_as_written ? renamed(rules, name) : name;
+        if (value_type_field(self->table, name, 0) != NULL) {
+            return false;
+        }
+        has_field |= !span_equals_any_case(name, "__op");
+    }
+    return has_field && self->table->part_count > 0;
+}
+
+/* Adds the row to `out`. One that is malformed or no row stays so, for the library to refuse. */
 static void complete(json_path *self, span row, bool is_as_written)
 {
     buffer *out = &self->out;
     const char *end = row.data + row.size;
-    if (row.size == 0 || row.data[0] != '{') {
+    if (row.size == 0 || row.data[0] != '{' || would_lose_each_field(self, row, is_as_written)) {
         buffer_put(out, row);
         return;
     }

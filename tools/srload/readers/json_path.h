@@ -4,16 +4,18 @@
 
 #include "cli/buffer.h"
 #include "readers/path_columns.h"
+#include "readers/value_type.h"
 
 typedef struct json_path {
     const reader *base;
+    const value_type *table;
     path_columns columns;
     struct path_member *members; /* There is one for each column. */
     buffer out, name;
 } json_path;
 
 /* The input has an error if this returns false. Clear the struct in either case. */
-bool json_path_open(json_path *self, const reader *base);
+bool json_path_open(json_path *self, const reader *base, const value_type *table);
 void json_path_clear(json_path *self);
 
 /* Points each object, which is ready for the library, to a copy that lasts until the next call. */

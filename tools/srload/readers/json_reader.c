@@ -76,12 +76,17 @@ static bool needs_null_warning(const json_reader *self)
 static srload_status refuse_broken_row(reader *self)
 {
     srload_error *error = NULL;
-    srload_status status =
-        srload_json_measure(self->row.data, self->row.size, &(size_t){0}, &error);
-    return status != SRLOAD_OK
-               ? reader_report(self, status, &error)
-               : reader_refuse_as(self, "invalid_json", NULL,
-                                  "invalid JSON: more text follows the value on its line");
+    size_t stop;
+    if (srload_json_measure(self->row.data, self->row.size, &stop, &error) == SRLOAD_OK) {
+        return reader_refuse_as(self, "invalid_json", NULL,
+                                "invalid JSON: more text follows the value on its line");
+    }
+    bool is_ascii = stop == self->row.size || (self->row.data[stop] & 0x80) == 0;
+    srload_status status = reader_refuse_as(
+        self, srload_error_cause(error), NULL, "%s%s", srload_error_message(error),
+        is_ascii ? "" : "; if the file is not in UTF-8, name its encoding with --encoding");
+    srload_error_free(error);
+    return status;
 }
 
 static srload_status append_row(json_reader *self)
@@ -212,7 +217,7 @@ static bool next(reader *base)
     base->line = row.line;
     if (base->append == NULL) {
         choose_format(base);
-        return base->append != append_object || json_path_open(&self->path, base);
+        return base->append != append_object || json_path_open(&self->path, base, &self->table);
     }
     return true;
 }
