@@ -625,6 +625,27 @@ SRLOAD_API srload_status srload_sink_recover(srload_sink *sink, const char *hand
 /** Wipes and releases text that the library gave. */
 SRLOAD_API void srload_text_free(char *text);
 
+/* ---- A table for some rows ----------------------------------------------------------------- */
+
+/*
+ * A sink that is opened with `schema=infer` loads nothing. It finds the columns that would hold all
+ * the rows that you append; docs/create-table.md has the rules. It takes values, JSON and Arrow,
+ * and each new name adds a column, whose type is "ANY" until the sink is closed. With the option
+ * create_table, srload_sink_open() tries the login and srload_sink_close() creates the table,
+ * unless it exists. The calls that concern loads answer SRLOAD_ERR_USAGE.
+ */
+
+/**
+ * Writes the CREATE TABLE statement for the rows so far, without a network call. The sink takes no
+ * more rows afterwards. Later releases may choose other types, and word the statement differently.
+ *
+ * @param[out] out  The statement, or NULL on failure; release it with srload_text_free().
+ *
+ * @retval SRLOAD_ERR_ROW    No table can hold the rows; the message says why.
+ * @retval SRLOAD_ERR_USAGE  The option primary_key or partition_by does not suit them.
+ */
+SRLOAD_API srload_status srload_sink_table_sql(srload_sink *sink, char **out, srload_error **err);
+
 /* ---- Routine Load -------------------------------------------------------------------------- */
 
 /**

@@ -1,5 +1,5 @@
 /* The public calls that take rows. The appender does the work, and takes the lock itself. */
-#include "api/sink.h"
+#include "api/infer.h"
 #include "append/arrow.h"
 
 static inline srload_status append_one(srload_sink *sink, srl_stage *stage, void *input,
@@ -12,6 +12,11 @@ static inline srload_status append_one(srload_sink *sink, srl_stage *stage, void
 srload_status srload_sink_append_row(srload_sink *sink, const srload_value *values, size_t count,
                                      srload_error **err)
 {
+    if (srl_sink_infers(sink)) {
+        SRL_TRY(srl_sink_lock_inference(sink, err));
+        return srl_sink_unlock(
+            sink, srl_infer_rows(sink->inference, values, count, 1, &(size_t){0}, err));
+    }
     srl_values_input input = {.values = values, .count = count};
     return append_one(sink, srl_stage_row, &input, err);
 }
@@ -26,12 +31,21 @@ srload_status srload_sink_delete_row(srload_sink *sink, const srload_value *valu
 srload_status srload_sink_append_named(srload_sink *sink, const char *const *names,
                                        const srload_value *values, size_t count, srload_error **err)
 {
+    if (srl_sink_infers(sink)) {
+        SRL_TRY(srl_sink_lock_inference(sink, err));
+        return srl_sink_unlock(sink, srl_infer_named(sink->inference, names, values, count, err));
+    }
     return append_one(sink, srl_stage_named, &(srl_named_input){names, values, count}, err);
 }
 
 srload_status srload_sink_append_json(srload_sink *sink, const char *object, size_t size,
                                       srload_error **err)
 {
+    if (srl_sink_infers(sink)) {
+        SRL_TRY(srl_sink_lock_inference(sink, err));
+        return srl_sink_unlock(sink,
+                               srl_infer_json(sink->inference, (srl_span){object, size}, err));
+    }
     return append_one(sink, srl_stage_json, &(srl_span){object, size}, err);
 }
 
@@ -101,6 +115,15 @@ static srload_status append_many(srload_sink *sink, const srl_many_rows *rows, s
 srload_status srload_sink_append_rows(srload_sink *sink, const srload_value *values, size_t count,
                                       size_t row_count, size_t *taken, srload_error **err)
 {
+    if (srl_sink_infers(sink)) {
+        size_t done = 0;
+        srload_status status = srl_sink_lock_inference(sink, err);
+        if (status == SRLOAD_OK) {
+            status = srl_sink_unlock(
+                sink, srl_infer_rows(sink->inference, values, count, row_count, &done, err));
+        }
+        return report_taken(status, done, taken, err);
+    }
     srl_values_input input = {.values = values, .count = count, .row_count = row_count};
     srl_many_rows rows = {.stage = srl_stage_rows, .input = &input, .count = row_count};
     return append_many(sink, &rows, taken, err);
@@ -113,9 +136,30 @@ srload_status srload_sink_append_json_rows(srload_sink *sink, const char *const 
     if (row_count > 0 && (objects == NULL || sizes == NULL)) {
         return report_taken(srl_bad_argument(err, "objects or sizes is NULL"), 0, taken, err);
     }
+    if (srl_sink_infers(sink)) {
+        size_t done = 0;
+        srload_status status = srl_sink_lock_inference(sink, err);
+        if (status == SRLOAD_OK) {
+            status = srl_sink_unlock(
+                sink, srl_infer_json_rows(sink->inference, objects, sizes, row_count, &done, err));
+        }
+        return report_taken(status, done, taken, err);
+    }
     srl_json_rows_input input = {objects, sizes, row_count};
     srl_many_rows rows = {.stage = srl_stage_json_rows, .input = &input, .count = row_count};
     return append_many(sink, &rows, taken, err);
+}
+
+static srload_status append_batch(void *context, const struct ArrowSchema *schema,
+                                  const struct ArrowArray *batch, size_t *taken, srload_error **err)
+{
+    srload_sink *sink = context;
+    if (srl_sink_infers(sink)) {
+        SRL_TRY(srl_sink_lock_inference(sink, err));
+        return srl_sink_unlock(sink, srl_infer_arrow(sink->inference, schema, batch, taken, err));
+    }
+    SRL_TRY(srl_sink_check(sink, err));
+    return srl_append_arrow(sink->appender, schema, batch, taken, err);
 }
 
 srload_status srload_sink_append_arrow(srload_sink *sink, const struct ArrowSchema *schema,
@@ -123,10 +167,7 @@ srload_status srload_sink_append_arrow(srload_sink *sink, const struct ArrowSche
                                        srload_error **err)
 {
     size_t done = 0;
-    srload_status status = srl_sink_check(sink, err);
-    if (status == SRLOAD_OK) {
-        status = srl_append_arrow(sink->appender, schema, batch, &done, err);
-    }
+    srload_status status = append_batch(sink, schema, batch, &done, err);
     return report_taken(status, done, taken, err);
 }
 
@@ -134,9 +175,10 @@ srload_status srload_sink_append_arrow_stream(srload_sink *sink, struct ArrowArr
                                               size_t *taken, srload_error **err)
 {
     size_t done = 0;
-    srload_status status = check_accepting(sink, err);
+    srload_status status =
+        srl_sink_infers(sink) ? srl_sink_check_owner(sink, err) : check_accepting(sink, err);
     if (status == SRLOAD_OK) {
-        status = srl_append_arrow_stream(sink->appender, stream, &done, err);
+        status = srl_read_arrow_stream(stream, append_batch, sink, &done, err);
     }
     return report_taken(status, done, taken, err);
 }

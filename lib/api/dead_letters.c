@@ -41,6 +41,9 @@ srload_status srload_sink_format_dead_letters(const srload_sink *sink, const srl
     if (sink == NULL || out == NULL || (count > 0 && (names == NULL || values == NULL))) {
         return srl_bad_argument(err, "the sink, names, values or out is NULL");
     }
+    if (srl_sink_infers(sink)) {
+        return srl_sink_check(sink, err);
+    }
     if ((event == NULL) == (refusal == NULL)) {
         return srl_bad_argument(err, "give either an event or a refusal");
     }

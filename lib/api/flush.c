@@ -1,7 +1,7 @@
 /* The public calls that wait for outcomes, acknowledge failures and set marks. */
 #include "delivery/flush.h"
 
-#include "api/sink.h"
+#include "api/infer.h"
 
 srload_status srload_sink_flush(srload_sink *sink, int32_t timeout_ms, srload_error **err)
 {
@@ -24,6 +24,9 @@ static srload_status close_locked(srload_sink *sink, int32_t timeout_ms, srload_
 
 srload_status srload_sink_close(srload_sink *sink, int32_t timeout_ms, srload_error **err)
 {
+    if (srl_sink_infers(sink)) {
+        return srl_sink_close_inference(sink, err);
+    }
     SRL_TRY(srl_sink_lock(sink, err));
     return srl_sink_unlock(sink, close_locked(sink, timeout_ms, err));
 }

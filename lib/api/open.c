@@ -1,5 +1,5 @@
 /* Opens a sink, by creating its modules and connecting them, and frees it. */
-#include "api/sink.h"
+#include "api/infer.h"
 #include "base/alloc.h"
 #include "base/os/output.h"
 #include "delivery/order.h"
@@ -122,10 +122,8 @@ static srload_status make_appender(srload_sink *sink, srload_error **err)
     return srl_appender_new(&settings, &parts, &sink->appender, err);
 }
 
-static srload_status make_modules(srload_sink *sink, const srload_config *config,
-                                  srload_error **err)
+static srload_status make_modules(srload_sink *sink, srload_error **err)
 {
-    SRL_TRY(srl_sink_settings_read(&sink->settings, config, err));
     SRL_TRY(srl_labels_init(&sink->labels, sink->settings.options.label_prefix, err));
     SRL_TRY(open_store(sink, err));
     SRL_TRY(begin_first_shape(sink, err));
@@ -190,8 +188,14 @@ static srload_status prepare_table(srload_sink *sink, srload_error **warnings, s
 
 static srload_status start(srload_sink *sink, const srload_config *config, srload_error **err)
 {
+    bool infers;
+    SRL_TRY(srl_sink_settings_read(&sink->settings, config, err));
+    SRL_TRY(srl_sink_wants_inference(sink, &infers, err));
+    if (infers) {
+        return srl_sink_start_inference(sink, err);
+    }
     srload_error *warnings = NULL;
-    srload_status status = make_modules(sink, config, err);
+    srload_status status = make_modules(sink, err);
     if (status == SRLOAD_OK) {
         status = prepare_table(sink, &warnings, err);
     }
@@ -247,6 +251,7 @@ void srload_sink_free(srload_sink *sink)
     if (sink->pool_client.pool != NULL) {
         leave_pool(sink);
     }
+    srl_inference_free(sink->inference);
     srl_buffer_free(sink->buffer);
     srl_txn_free(sink->txn);
     if (sink->store.destination != NULL) {

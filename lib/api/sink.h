@@ -14,6 +14,9 @@ struct srload_sink {
     unsigned fork_generation;
     srl_sink_settings settings;
 
+    /* With `schema=infer`, the sink has this and its monitor, and none of the modules below. */
+    srl_inference *inference;
+
     /* The modules share these. */
     srl_monitor monitor;
     srl_pool_client pool_client;
@@ -34,7 +37,7 @@ struct srload_sink {
 };
 
 /* Call this before taking any lock: in a forked child, a thread that is gone may hold it. */
-static inline srload_status srl_sink_check(const srload_sink *sink, srload_error **err)
+static inline srload_status srl_sink_check_owner(const srload_sink *sink, srload_error **err)
 {
     if (sink == NULL) {
         return srl_bad_argument(err, "the sink is NULL");
@@ -44,6 +47,21 @@ static inline srload_status srl_sink_check(const srload_sink *sink, srload_error
                         "the sink belongs to the parent process; open a new one");
     }
     return SRLOAD_OK;
+}
+
+static inline bool srl_sink_infers(const srload_sink *sink)
+{
+    return sink != NULL && sink->inference != NULL;
+}
+
+/* The same check, for a call that needs the modules. */
+static inline srload_status srl_sink_check(const srload_sink *sink, srload_error **err)
+{
+    SRL_TRY(srl_sink_check_owner(sink, err));
+    return sink->inference == NULL
+               ? SRLOAD_OK
+               : srl_bad_argument(
+                     err, "a sink with schema=infer loads nothing, and does not take this call");
 }
 
 /* Checks the sink, and on success holds its monitor. */

@@ -50,9 +50,9 @@ static srload_status check_stream(struct ArrowArrayStream *stream, int code, srl
                     "the Arrow stream failed with errno %d: %s", code, shown);
 }
 
-static srload_status append_batches(srl_appender *appender, struct ArrowArrayStream *stream,
-                                    const struct ArrowSchema *schema, size_t *taken,
-                                    srload_error **err)
+static srload_status read_batches(struct ArrowArrayStream *stream, srl_batch_taker *take,
+                                  void *context, const struct ArrowSchema *schema, size_t *taken,
+                                  srload_error **err)
 {
     for (;;) {
         struct ArrowArray batch = {0};
@@ -60,21 +60,21 @@ static srload_status append_batches(srl_appender *appender, struct ArrowArrayStr
         if (batch.release == NULL) {
             return SRLOAD_OK;
         }
-        srload_status status = srl_append_arrow(appender, schema, &batch, taken, err);
+        srload_status status = take(context, schema, &batch, taken, err);
         batch.release(&batch);
         SRL_TRY(status);
     }
 }
 
-srload_status srl_append_arrow_stream(srl_appender *appender, struct ArrowArrayStream *stream,
-                                      size_t *taken, srload_error **err)
+srload_status srl_read_arrow_stream(struct ArrowArrayStream *stream, srl_batch_taker *take,
+                                    void *context, size_t *taken, srload_error **err)
 {
     if (stream == NULL || stream->release == NULL) {
         return srl_bad_argument(err, "the Arrow stream is NULL, or has been released");
     }
     struct ArrowSchema schema = {0};
     SRL_TRY(check_stream(stream, stream->get_schema(stream, &schema), err));
-    srload_status status = append_batches(appender, stream, &schema, taken, err);
+    srload_status status = read_batches(stream, take, context, &schema, taken, err);
     if (schema.release != NULL) {
         schema.release(&schema);
     }

@@ -10,7 +10,13 @@ srload_status srl_append_arrow(srl_appender *appender, const struct ArrowSchema 
                                const struct ArrowArray *batch, size_t *taken, srload_error **err);
 
 /* It releases each batch that it reads, but not the stream. */
-srload_status srl_append_arrow_stream(srl_appender *appender, struct ArrowArrayStream *stream,
-                                      size_t *taken, srload_error **err);
+
+typedef srload_status srl_batch_taker(void *context, const struct ArrowSchema *schema,
+                                      const struct ArrowArray *batch, size_t *taken,
+                                      srload_error **err);
+
+/* Gives each batch of a stream to `take`, up to the first that fails. */
+srload_status srl_read_arrow_stream(struct ArrowArrayStream *stream, srl_batch_taker *take,
+                                    void *context, size_t *taken, srload_error **err);
 
 #endif

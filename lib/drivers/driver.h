@@ -24,6 +24,7 @@
 #define SRL_DRIVER_H
 
 #include "delivery/store.h"
+#include "infer/inference.h"
 
 /* The sink's own options, as far as a driver may need them. */
 typedef struct srl_driver_settings {
@@ -52,6 +53,21 @@ typedef struct srl_placement_option {
     const char *key;
     bool is_list; /* The value is a list of names, which is compared in one spelling. */
 } srl_placement_option;
+
+/* How a store's table is made for the rows of a sink with `schema=infer`. */
+typedef struct srl_table_maker {
+    srl_name_rule *check_name;
+
+    /* Finds what would fail whatever the rows are, before the host reads them all. */
+    srload_status (*check)(const srload_config *config, srload_error **err);
+
+    srload_status (*write_statement)(const srload_config *config, const srl_inference *found,
+                                     srl_buf *out, srload_error **err);
+
+    /* Runs that statement, if the options ask for that. It leaves a table that exists alone. */
+    srload_status (*create)(const srload_config *config, const srl_inference *found,
+                            srload_error **err);
+} srl_table_maker;
 
 typedef struct srl_driver {
     /* The tables of options that it reads besides the sink's own, followed by NULL. */
@@ -106,6 +122,8 @@ typedef struct srl_driver {
     srload_status (*set_layout)(srl_destination *destination, const srl_layout *layout,
                                 const srl_format *format, srload_error **warnings,
                                 srload_error **err);
+
+    const srl_table_maker *table_maker; /* It may be NULL. */
 } srl_driver;
 
 /* Adds the driver's defaults for the options that the config lacks. `open` expects that. */

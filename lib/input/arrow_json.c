@@ -160,8 +160,8 @@ static srload_status put_entry(const srl_arrow_writer *writer, const srl_arrow_c
                               member_type(type, name.cell.text), err);
 }
 
-static srload_status find_items(const srl_arrow_column *column, int64_t slot, int64_t *start,
-                                int64_t *end, srload_error **err)
+srload_status srl_arrow_find_items(const srl_arrow_column *column, int64_t slot, int64_t *start,
+                                   int64_t *end, srload_error **err)
 {
     const void *const *buffers = column->array->buffers;
     if (column->kind == SRL_ARROW_FIXED_LIST) {
@@ -186,7 +186,7 @@ static srload_status put_items(const srl_arrow_writer *writer, const srl_arrow_c
     bool is_map = column->kind == SRL_ARROW_MAP;
     int64_t start;
     int64_t end;
-    SRL_TRY(find_items(column, slot, &start, &end, err));
+    SRL_TRY(srl_arrow_find_items(column, slot, &start, &end, err));
     srl_buf_put_char(writer->out, is_map ? '{' : '[');
     for (int64_t i = start; i < end; i++) {
         int64_t item = items->array->offset + i;

@@ -17,4 +17,8 @@ typedef struct srl_arrow_writer {
 srload_status srl_arrow_put_json(const srl_arrow_writer *writer, const srl_arrow_column *column,
                                  int64_t slot, const srl_type *type, srload_error **err);
 
+/* Finds the range of a list's or a map's items, without the offset of their array. */
+srload_status srl_arrow_find_items(const srl_arrow_column *column, int64_t slot, int64_t *start,
+                                   int64_t *end, srload_error **err);
+
 #endif

@@ -14,6 +14,11 @@ static void lift_string_limits(srl_type *type)
     }
 }
 
+bool srl_schema_is_word(const char *schema, const char *word)
+{
+    return schema != NULL && srl_span_is_nocase(srl_span_trim(srl_span_of(schema)), word);
+}
+
 srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
                               const srload_config *config, srload_error **err)
 {
@@ -28,8 +33,8 @@ srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
         SRL_TRY(srl_zone_open(options->timezone, &layout->zone, err));
         layout->rules.zone = &layout->zone;
     }
-    if (options->schema == NULL ||
-        srl_span_is_nocase(srl_span_trim(srl_span_of(options->schema)), "none")) {
+    if (options->schema == NULL || srl_schema_is_word(options->schema, "none") ||
+        srl_schema_is_word(options->schema, "infer")) {
         return SRLOAD_OK;
     }
     srload_status status = srl_schema_parse(options->schema, &layout->schema, err);

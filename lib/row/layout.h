@@ -95,6 +95,9 @@ static inline bool srl_delete_reads(const srl_layout *layout, const srl_field *f
     return field->is_key || layout->key_count == 0;
 }
 
+/* Whether the option `schema`, which may be NULL, is this word and so defines no columns. */
+bool srl_schema_is_word(const char *schema, const char *word);
+
 /*
  * Reads the options into a zeroed layout. This needs no schema, so a bad option is found before the
  * network is tried. The config must outlive the layout, which must be freed even after a failure.

@@ -10,7 +10,8 @@ static const srl_option options[] = {
      .help = "Column definitions (`id BIGINT NOT NULL, v VARCHAR(16)`), or `none` to check "
              "nothing. With either, `open` makes no network call. Definitions are verified before "
              "the first load: a mismatch fails the rows, and loads wait while the table "
-             "cannot be read."},
+             "cannot be read. With `infer`, the sink loads nothing and [finds a "
+             "table](create-table.md#from-c) for its rows."},
     {OPTION(primary_key, TEXT), .unset = "the table's",
      .help = "Names the keys, where the schema does not."},
     {.key = SRL_EXPRESSION_PREFIX,

@@ -10,7 +10,9 @@ from pathlib import Path
 LIB = Path(__file__).parents[2] / "lib"
 
 # A folder may include those before it.
-FOLDERS = "base net schema value row input format buffer report delivery txn append drivers api"
+FOLDERS = (
+    "base net schema value row input format infer buffer report delivery txn append drivers api"
+)
 
 STORES = (
     r"starrocks|stream.?load|routine.?load|to_bitmap|(?-i:\b[FB]Es?\b)|clickhouse|elasticsearch"

@@ -99,7 +99,7 @@ static bool connect_to_any(srl_db_context *context)
         srload_error_free(srl_db_take_error(context));
         session->request_end_ms = srl_deadline_after(db->settings.net.connect_timeout_ms);
         if (srl_db_check_deadline(session) &&
-            srl_db_connect(context, &db->addresses.items[place])) {
+            srl_db_connect(db->client, &context->session, &db->addresses.items[place])) {
             db->preferred = place;
             return true;
         }

@@ -1,7 +1,7 @@
 /*
  * The SQL driver: it writes each load to a table in one transaction. docs/sql.md describes its
  * behaviour. This header has its state, and the requests that all its files make. A row goes
- * through row_format.h at append, statement.h on the sender, and a module behind client.h.
+ * through row_format.h at append, statement.h on the sender, and a module behind db_client.h.
  *
  * An srl_db holds one sink's options and idle connections. Its own mutex guards the idle list; the
  * rest is atomic or constant after open. An srl_db_context belongs to one thread. A function that
@@ -14,8 +14,9 @@
 #include <signal.h>
 
 #include "base/text/json.h"
+#include "drivers/common/db_client.h"
 #include "drivers/driver.h"
-#include "drivers/sql/client.h"
+#include "drivers/sql/dialect.h"
 
 /* The driver's state for one sink, which is its srl_destination. */
 typedef struct srl_db {
@@ -52,9 +53,6 @@ typedef struct srl_db_context {
 
 /* Reads the option url, and loads the module that it names. */
 srload_status srl_db_read_url(srl_db *db, srload_error **err);
-
-/* Sets the session's connection, which must be closed even after a failure. */
-bool srl_db_connect(srl_db_context *context, const srl_address *address);
 
 /* These are the driver's srl_connection_ops. */
 srload_status srl_db_context_new(srl_connection **out, srload_error **err);

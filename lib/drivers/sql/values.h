@@ -7,7 +7,8 @@
 #define SRL_DB_VALUES_H
 
 #include "base/text/json.h"
-#include "drivers/sql/client.h"
+#include "drivers/common/db_client.h"
+#include "drivers/sql/dialect.h"
 #include "value/check.h"
 
 /* The column for which a value is converted. */

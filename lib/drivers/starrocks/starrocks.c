@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/starrocks/create_table/create_table.h"
 #include "drivers/starrocks/headers.h"
 #include "drivers/starrocks/identify.h"
 #include "drivers/starrocks/load.h"
@@ -15,12 +16,9 @@
 #include "drivers/starrocks/stamp.h"
 #include "drivers/starrocks/transaction.h"
 
-enum {
-    FE_PORT = 8030,
-};
-
 static const srl_option_table *const option_tables[] = {
-    &srl_target_option_table, &srl_net_option_table, &srl_routine_load_option_table, NULL};
+    &srl_target_option_table, &srl_net_option_table, &srl_routine_load_option_table,
+    &srl_create_option_table, NULL};
 
 static srload_status encode_name(const char *option, const char *name, char **part,
                                  srload_error **err)
@@ -94,7 +92,7 @@ static srload_status open_destination(const srload_config *config,
              (settings->load_timeout_ms + 999) / 1000);
 
     SRL_TRY(srl_web_init(&starrocks->web, config, settings,
-                         &(srl_web_rules){FE_PORT, .headers = srl_starrocks_reserved_headers},
+                         &(srl_web_rules){SRL_FE_PORT, .headers = srl_starrocks_reserved_headers},
                          err));
     SRL_TRY(srl_target_read(config, true, &starrocks->target, err));
     SRL_TRY(name_table(starrocks, err));
@@ -152,4 +150,5 @@ const srl_driver srl_starrocks_driver = {
     .open = open_destination,
     .set_layout = set_layout,
     .close = close_destination,
+    .table_maker = &srl_starrocks_table_maker,
 };

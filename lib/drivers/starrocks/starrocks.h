@@ -12,6 +12,8 @@
 #include "drivers/common/web.h"
 #include "drivers/starrocks/server.h"
 
+#define SRL_FE_PORT 8030
+
 extern const srl_driver srl_starrocks_driver;
 extern const srl_option_table srl_routine_load_option_table;
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from .case import CLOSED_PORT, DENIED, FILE, TARGET, UNREACHABLE, USAGE, Case
 
 FLAG = r"--[a-z][a-z-]*"
-PAGES = ("command.md", "load.md", "files.md", "resume.md")
+PAGES = ("command.md", "load.md", "files.md", "resume.md", "create-table.md")
 
 
 class Words(Case):

@@ -15,13 +15,14 @@
 #include "cli/streams.h"
 
 extern const command load_command;
+extern const command schema_command;
 extern const command check_command;
 extern const command routine_load_command;
 extern const command consume_command;
 
 /* After a change to a command's flags or text, `make docs` rewrites the man page. */
 static const command *const commands[] = {
-    &load_command, &consume_command, &routine_load_command, &check_command, NULL,
+    &load_command, &schema_command, &consume_command, &routine_load_command, &check_command, NULL,
 };
 
 static exit_code run(invocation *call, int argc, char **argv)

@@ -193,6 +193,15 @@ exit_code settings_open_sink(const settings *all, srload_sink **out)
     return report_status(status, &error);
 }
 
+settings settings_copy(const settings *all)
+{
+    settings copy = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        settings_set(&copy, all->items[i].key, all->items[i].value);
+    }
+    return copy;
+}
+
 void settings_clear(settings *all)
 {
     for (size_t i = 0; i < all->count; i++) {

@@ -38,6 +38,7 @@ exit_code settings_read_value(settings *all, const char *key, const char *path);
 exit_code settings_to_config(const settings *all, srload_config **out);
 exit_code settings_open_sink(const settings *all, srload_sink **out);
 
+settings settings_copy(const settings *all);
 void settings_clear(settings *all);
 
 #endif

@@ -7,10 +7,12 @@
 
 #include "cli/command.h"
 #include "cli/message.h"
+#include "load/new_table.h"
 #include "load/result_json.h"
 #include "load/undelivered.h"
 #include "readers/detect.h"
 #include "readers/flags.h"
+#include "schema/flags.h"
 
 enum {
     SHOWN_BAD_ROWS = 10
@@ -19,6 +21,14 @@ enum {
 static const flag flags[] = {
     {"dry-run", NULL, "Check every row against the table, and send none.", .option = "dry_run",
      .letter = 'n'},
+    {"create-table", NULL,
+     .help = "If the table is missing, first read the files and create the one that srload schema "
+             "prints for them."},
+    PRIMARY_KEY_FLAG,
+    PARTITION_BY_FLAG,
+    REPLICAS_FLAG,
+    {"mysql-port", "PORT", "Where the FE takes the CREATE TABLE. The default is 9030.",
+     .option = "mysql_port"},
     {"rejects", "FILE",
      .help = "Go on past bad rows, and write those that are refused to FILE in their own format. "
              "FILE must be new or empty."},
@@ -165,6 +175,7 @@ static exit_code run(invocation *call)
     load_plan plan = {0};
     exit_code code = read_plan(call, &plan);
     code = code == EXIT_OK ? list_sources(call, &plan) : code;
+    code = code == EXIT_OK ? prepare_table(call, &plan) : code;
     char *own_file = code == EXIT_OK ? make_dead_letter_file(&plan, &call->settings) : NULL;
     code = code == EXIT_OK ? load(&plan, &call->settings) : code;
     undelivered_drop_if_empty(own_file);

@@ -74,7 +74,7 @@ static span normalize_boolean(span text)
                                                                                    : text;
 }
 
-static bool is_null(const cell *given, span text, const cell_rules *rules)
+bool cell_is_named_null(const cell *given, span text, const cell_rules *rules)
 {
     for (size_t i = 0; i < rules->null_count; i++) {
         if (given->is_quoted == rules->nulls[i].is_quoted &&
@@ -90,7 +90,7 @@ const char *cell_read(const cell *given, cell_column *column, cell_rules *rules,
     column_kind kind = column->kind;
     bool is_verbatim = cell_is_verbatim(column);
     span text = is_verbatim ? given->text : span_trim(given->text);
-    if (given->is_null || is_null(given, text, rules)) {
+    if (given->is_null || cell_is_named_null(given, text, rules)) {
         *out = srload_null();
         return NULL;
     }
@@ -128,11 +128,11 @@ const char *cell_hint(const cell *given, const cell_column *column, const cell_r
         return "; an empty cell is NULL, unless --empty says otherwise";
     }
     if (!given->is_quoted && !cell_is_verbatim(column) && span_equals(text, span_of("\\N")) &&
-        !is_null(given, text, rules)) {
+        !cell_is_named_null(given, text, rules)) {
         return "; if it stands for NULL, pass --backslash-escapes, or name it with --null";
     }
     for (size_t i = 0; i < COUNT(usual_nulls) && !cell_is_verbatim(column); i++) {
-        if (span_equals_any_case(text, usual_nulls[i]) && !is_null(given, text, rules)) {
+        if (span_equals_any_case(text, usual_nulls[i]) && !cell_is_named_null(given, text, rules)) {
             return given->is_quoted ? "; if it stands for NULL, name it with --null, quotes and all"
                                     : "; if it stands for NULL, name it with --null";
         }

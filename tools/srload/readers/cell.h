@@ -60,7 +60,8 @@ typedef enum column_kind {
     COLUMN_NUMBER,
     COLUMN_TIME,
     COLUMN_BOOLEAN,
-    COLUMN_NESTED, /* Its cells are no JSON, so the CSV reader has to rewrite each of them. */
+    COLUMN_NESTED,  /* Its cells are no JSON, so the CSV reader has to rewrite each of them. */
+    COLUMN_GUESSED, /* Its type is being inferred, so cell_guess.h reads its cells. */
     COLUMN_OTHER
 } column_kind;
 
@@ -70,7 +71,8 @@ enum {
 
 typedef struct cell_column {
     column_kind kind;
-    bool is_date; /* A COLUMN_TIME has no time of day. */
+    bool is_date;         /* A COLUMN_TIME has no time of day. */
+    bool has_shown_point; /* A COLUMN_GUESSED has had a number such as 1.5. */
     /* Holds the text of a value that had to be rewritten. */
     char buffer[CELL_BUFFER_BYTES];
 } cell_column;
@@ -119,7 +121,7 @@ static inline bool cell_is_plain(span text, column_kind kind, const cell_rules *
     if (kind == COLUMN_TIME) {
         return is_iso_date(text);
     }
-    if (kind == COLUMN_BYTES || kind == COLUMN_NESTED) {
+    if (kind == COLUMN_BYTES || kind == COLUMN_NESTED || kind == COLUMN_GUESSED) {
         return kind == COLUMN_BYTES && !span_has(text, '\\');
     }
     if (kind == COLUMN_BOOLEAN) { /* The library reads 0, 1, true and false. */
@@ -135,6 +137,9 @@ static inline bool cell_is_plain(span text, column_kind kind, const cell_rules *
     return kind == COLUMN_OTHER || (rules->decimal_mark == '\0' && !rules->is_point_ambiguous &&
                                     (kind == COLUMN_NUMBER || text.size < 5 || end[-4] != '.'));
 }
+
+/* Whether --null names this text, with the quotes of `given`. */
+bool cell_is_named_null(const cell *given, span text, const cell_rules *rules);
 
 /* Whether the text is one that databases write for NULL. */
 bool cell_looks_null(span text);

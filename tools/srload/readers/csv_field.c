@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "readers/cell_guess.h"
 #include "readers/csv_bytea.h"
 
 static const char *read_bytes(csv_field *self, span text, srload_value *out)
@@ -23,6 +24,9 @@ static const char *read_bytes(csv_field *self, span text, srload_value *out)
 
 const char *csv_field_read(csv_field *self, const cell *given, cell_rules *rules, srload_value *out)
 {
+    if (self->column.kind == COLUMN_GUESSED) {
+        return cell_guess(given, &self->column, rules, out);
+    }
     const char *problem = cell_read(given, &self->column, rules, out);
     if (problem != NULL || out->kind != SRLOAD_KIND_TEXT || out->size == 0) {
         return problem;

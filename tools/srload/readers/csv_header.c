@@ -7,6 +7,7 @@
 #include "cli/notes.h"
 #include "readers/csv_backslashes.h"
 #include "readers/csv_dialect.h"
+#include "readers/csv_guess.h"
 
 #define USUAL_SEPARATORS ",\t;|"
 
@@ -162,11 +163,24 @@ static bool skip_title(const search *self, candidate header)
     return true;
 }
 
+/* A cell whose name is empty or taken fills the column of its place, if the table has that. */
+static size_t target_of_cell(const search *self, span name, size_t index)
+{
+    size_t target = csv_target_of(self->sink, name, index),
+           count = srload_sink_column_count(self->sink);
+    bool lacks_name = target == TARGET_UNNAMED;
+    for (size_t i = 0; i < index && target < count; i++) {
+        lacks_name |= self->header->targets[i] == target;
+    }
+    size_t numbered = lacks_name ? csv_numbered_target(self->sink, index) : count;
+    return numbered < count ? numbered : target;
+}
+
 static bool match_cell(const search *self, size_t index)
 {
     size_t *targets = self->header->targets;
     span name = span_trim(self->row->cells[index].text);
-    size_t target = targets[index] = csv_target_of(self->sink, name, index);
+    size_t target = targets[index] = target_of_cell(self, name, index);
     if (target == TARGET_UNKNOWN && !self->rules->ignores_unknown_names) {
         input_fail(self->in, EXIT_BAD_INPUT,
                    "the header has \"%.*s\", which is none of the columns that are loaded; "
@@ -202,7 +216,7 @@ static void warn_of_missing_columns(const search *self)
             first = column;
         }
     }
-    if (count > 0) {
+    if (count > 0 && !self->rules->infers) {
         print_note_at(self->in->name, self->in->line,
                       "columns that the header lacks get their DEFAULT or NULL: `%s`%s", first,
                       count > 1 ? " and more" : "");
@@ -388,15 +402,35 @@ static bool has_path_columns(const search *self)
            (is_named && (with != FIT_NONE || without == FIT_NONE));
 }
 
+/*
+ * A table that was made for such a file has column_1, column_2 and so on, but its keys come first.
+ * Its other columns are the path's, and perhaps a sort key that no cell fills.
+ */
+static bool list_numbered_cells(const search *self)
+{
+    csv_header *header = self->header;
+    size_t column_count = srload_sink_column_count(self->sink), count = 0;
+    while (count < column_count && count < CSV_CELLS_MAX &&
+           (header->targets[count] = csv_numbered_target(self->sink, count)) < column_count) {
+        count++;
+    }
+    bool has_spare_key = csv_target_of(self->sink, span_of("sort_key"), 0) == 0;
+    header->count = count;
+    return count > 0 && self->rules->cell_name_count == 0 &&
+           count + header->path.count + has_spare_key == column_count;
+}
+
 static bool use_columns_in_order(const search *self)
 {
     const reading_rules *rules = self->rules;
     path_columns *path = &self->header->path;
-    bool has_all = path->count == 0 || has_path_columns(self);
-    while (has_all && path->count > 0) {
-        path_columns_yield(path, self->base, span_of(path->items[0].name));
+    if (!list_numbered_cells(self)) {
+        bool has_all = path->count == 0 || has_path_columns(self);
+        while (has_all && path->count > 0) {
+            path_columns_yield(path, self->base, span_of(path->items[0].name));
+        }
+        list_cells(self, has_all);
     }
-    list_cells(self, has_all);
     size_t count = self->header->count;
     /* Commas are the default, but those in a database's text are mostly part of a value. */
     const csv_dialect *dialect = self->dialect_count == 1 ? self->dialects
@@ -450,9 +484,10 @@ static void list_dialects(search *self)
 bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
 {
     search self = {header, row, base->in, base->sink, .rules = base->rules, .base = base};
-    if (srload_sink_column_count(base->sink) == 0) {
+    if (srload_sink_column_count(base->sink) == 0 && !base->rules->adds_columns) {
         input_fail(base->in, EXIT_USAGE,
-                   "the sink knows no columns, so CSV needs --columns or the option schema");
+                   "the sink knows no columns, so CSV needs --columns or the option schema; the "
+                   "console finds them in a pipe under --format csv");
         return false;
     }
     read_sep_line(&self, skip_blank_lines(&self));
@@ -460,7 +495,9 @@ bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
         return false;
     }
     list_dialects(&self);
-    if (!path_columns_choose(&header->path, base)) {
+    if ((base->rules->adds_columns &&
+         !csv_guess_columns(base, row, self.dialects, self.dialect_count)) ||
+        !path_columns_choose(&header->path, base)) {
         return false;
     }
     return base->rules->header_line == 0 ? use_columns_in_order(&self) : read_names(&self);

@@ -14,6 +14,22 @@
 /* Names mostly stand in the order of the columns, so column `index` is tried first. */
 size_t csv_target_of(const srload_sink *sink, span name, size_t index);
 
+/* A cell without a name of its own goes by its place: the third fills `column_3`, if there is one.
+ */
+typedef struct csv_name {
+    char text[32];
+} csv_name;
+
+csv_name csv_numbered_name(size_t index);
+size_t csv_numbered_target(const srload_sink *sink, size_t index);
+
+/* Gives a sink that infers the column that this name matches. If it fails, the input has an error.
+ */
+bool csv_add_column(const reader *base, span name);
+
+/* Whether csv_add_column() makes one column of the two names. */
+bool csv_names_clash(span one, span other);
+
 /* Whether a cell of the row names the target, which is a column or TARGET_OP. */
 bool csv_names_target(const csv_row *row, const srload_sink *sink, size_t target);
 

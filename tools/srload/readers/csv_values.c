@@ -72,6 +72,7 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
         *each = (csv_field){header->targets[i], .column = {.kind = COLUMN_TEXT}};
         if (each->index < self->column_count) {
             each->column = cell_column_of(srload_sink_column_kind(base->sink, each->index));
+            each->column.kind = base->rules->infers ? COLUMN_GUESSED : each->column.kind;
             each->may_be_escaped = may_have_escapes(base->rules);
             filled_count++;
         } else if (each->index == TARGET_UNKNOWN) {

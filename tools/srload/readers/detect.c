@@ -28,6 +28,11 @@ static bool begins_as_json(input *in)
     }
 }
 
+static bool is_json_input(input *in, const reading_rules *rules)
+{
+    return rules->format == FORMAT_BY_CONTENT ? begins_as_json(in) : rules->format != FORMAT_CSV;
+}
+
 /* The flags may say that a file is CSV whatever it looks like, or that it begins with a row. */
 static const char *describe_if_other(span start, const reading_rules *rules)
 {
@@ -41,8 +46,7 @@ static reader *open_by_format(reader base)
     if (in->is_parquet) {
         return parquet_reader_open(base);
     }
-    file_format format = base.rules->format;
-    if (format == FORMAT_BY_CONTENT ? begins_as_json(in) : format != FORMAT_CSV) {
+    if (is_json_input(in, base.rules)) {
         return json_reader_open(base);
     }
     const char *message = describe_if_other(span_between(in->at, in->end), base.rules);
@@ -61,6 +65,16 @@ reader *reader_open(input *in, srload_sink *sink, const reading_rules *rules)
 static bool never(void)
 {
     return false;
+}
+
+bool source_is_json(const source *file, const reading_rules *rules)
+{
+    input *in = input_open(file, rules->encoding, never);
+    bool is_json = in != NULL && !in->is_parquet && is_json_input(in, rules);
+    if (in != NULL) {
+        input_close(in);
+    }
+    return is_json;
 }
 
 /* This decompresses nothing, which for many small files would double the work. */

@@ -13,4 +13,7 @@ reader *reader_open(input *in, srload_sink *sink, const reading_rules *rules);
  */
 exit_code check_kinds(const source_list *sources, const reading_rules *rules);
 
+/* Opens a regular file to see whether it is read as JSON. Of a zip, the first member tells. */
+bool source_is_json(const source *file, const reading_rules *rules);
+
 #endif

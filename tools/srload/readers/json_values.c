@@ -5,6 +5,7 @@
 #include "readers/json_values.h"
 
 #include "readers/cell_epoch.h"
+#include "readers/cell_guess.h"
 #include "readers/json_split.h"
 
 void json_rewriter_clear(json_rewriter *self)
@@ -236,6 +237,43 @@ static bool rewrite(json_rewriter *self, value_type *type, span value)
     return first >= 'a' || rewrite_number(self, type, value); /* The others are JSON's words. */
 }
 
+/* ---- Values whose type is being inferred ---------------------------------------------------- */
+
+static void guess_string(json_rewriter *self, span string)
+{
+    span text = json_text_of(string, &self->text);
+    cell_column column = {.kind = COLUMN_GUESSED};
+    srload_value value;
+    cell_guess(&(cell){text, .is_quoted = true}, &column, self->cells, &value);
+    if (is_named_null(self->cells, text, true) || is_named_null(self->cells, text, false)) {
+        buffer_put(cut(self, string), span_of("null"));
+    } else if (value.as.ptr == column.buffer) {
+        json_put_string(cut(self, string), (span){value.as.ptr, value.size});
+    } else if (column.kind == COLUMN_TEXT && self->cells->decimal_mark == ',') {
+        /* Under this flag "12.50" is no amount, and a space keeps the library from seeing one. */
+        buffer_put(cut(self, (span){string.data + 1, 0}), span_of(" "));
+    }
+}
+
+/* The library takes Python's NaN as it stands when it infers. */
+static void guess(json_rewriter *self, span value)
+{
+    span key, part;
+    if (value.data[0] == '"') {
+        guess_string(self, value);
+    } else if (value.data[0] == '[') {
+        while (json_next_element(&value, &part)) {
+            guess(self, part);
+        }
+    } else if (value.data[0] == '{') {
+        while (json_next_member(&value, &key, &part)) {
+            guess(self, part);
+        }
+    } else if (is_named_null(self->cells, value, false)) {
+        buffer_put(cut(self, value), span_of("null"));
+    }
+}
+
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
 static bool asks_for_default(const json_rewriter *self, const value_type *column, span value)
@@ -276,7 +314,9 @@ static bool rewrite_members(json_rewriter *self, value_type *table, span rest)
         if (name.data != given.data) {
             json_put_string(cut(self, key), name);
         }
-        if (column != NULL) {
+        if (self->rules->infers) {
+            guess(self, value);
+        } else if (column != NULL) {
             self->column = column->name;
             index = (size_t)(column - table->parts) + 1;
             rewrite(self, column, value);

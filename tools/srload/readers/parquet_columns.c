@@ -36,6 +36,9 @@ static bool add_fields(parquet_columns *self, const parquet_calls *calls, const 
     bool has_known_name = false;
     for (size_t field = 0; field < calls->field_count(file); field++) {
         span name = renamed(base->rules, span_of(calls->field_name(file, field)));
+        if (base->rules->adds_columns && !csv_add_column(base, name)) {
+            return false;
+        }
         parquet_column column = column_for(base, name.data, field);
         const parquet_column *earlier = find(self, column.name);
         if (earlier != NULL) {
@@ -70,7 +73,7 @@ static void note_missing_columns(const parquet_columns *self, const reader *base
             first = column;
         }
     }
-    if (count > 0) {
+    if (count > 0 && !base->rules->infers) {
         print_note("columns that %s lacks get their DEFAULT or NULL: `%s`%s", base->in->name, first,
                    count > 1 ? " and more" : "");
     }

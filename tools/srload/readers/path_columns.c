@@ -70,6 +70,9 @@ static path_column *insert(path_columns *self, path_column column)
 static bool add(path_columns *self, const path_value *given, const reader *base)
 {
     const char *key = renamed(base->rules, span_of(given->key)).data;
+    if (base->rules->adds_columns && !csv_add_column(base, span_of(key))) {
+        return false;
+    }
     size_t column_count = srload_sink_column_count(base->sink);
     size_t target = csv_target_of(base->sink, span_of(key), 0);
     path_column column = {key, TARGET_UNKNOWN, .is_named = given->is_named};

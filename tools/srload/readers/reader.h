@@ -55,6 +55,9 @@ typedef struct reading_rules {
     bool allows_deletes;
     cell_rules cells;
 
+    bool infers;       /* The sink has `schema=infer`, so no column has a type yet. */
+    bool adds_columns; /* It also takes any new name, since --columns has not listed them. */
+
     const char *sink_name; /* Dead letters load only if they name this sink. */
     bool loads_in_doubt;
 } reading_rules;

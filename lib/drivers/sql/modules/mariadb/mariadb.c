@@ -170,7 +170,7 @@ static bool connect_to(srl_db_session *session, const srl_address *address)
     fcntl(mysql_get_socket(self->handle), F_SETFD, FD_CLOEXEC);
     return settings->requires_tls && mysql_get_ssl_cipher(self->handle) == NULL
                ? srl_db_fail(session, SRL_DB_TLS, "the server does not offer TLS")
-               : set_up(session);
+               : settings->skips_set_up || set_up(session);
 }
 
 /* Tells the server that the client is leaving only if that needs no wait. */

@@ -7,7 +7,8 @@
 
 #include <mysql.h>
 
-#include "drivers/sql/client.h"
+#include "drivers/common/db_client.h"
+#include "drivers/sql/dialect.h"
 
 typedef struct srl_mariadb {
     srl_db_connection common;

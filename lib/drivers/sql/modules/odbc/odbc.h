@@ -8,7 +8,8 @@
 #include <sql.h>
 #include <sqlext.h>
 
-#include "drivers/sql/client.h"
+#include "drivers/common/db_client.h"
+#include "drivers/sql/dialect.h"
 
 typedef struct srl_odbc {
     srl_db_connection common;

@@ -1,6 +1,6 @@
 /*
  * The module for PostgreSQL. It uses libpq without blocking, except to resolve a host's name, which
- * connect.c does on a thread.
+ * db_connect.c does on a thread.
  */
 #include <inttypes.h>
 #include <libpq-fe.h>
@@ -10,8 +10,9 @@
 
 #include "base/os/module.h"
 #include "base/text/text.h"
+#include "drivers/common/db_client.h"
 #include "drivers/driver.h"
-#include "drivers/sql/client.h"
+#include "drivers/sql/dialect.h"
 
 typedef struct connection {
     srl_db_connection common;

@@ -1,5 +1,5 @@
 /* The helpers that all SQL modules share: recording errors, waiting, and reading results. */
-#include "drivers/sql/client.h"
+#include "drivers/common/db_client.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 /*
- * The interface between the SQL driver and its modules. A module wraps one client library (libpq,
+ * The interface between a driver and the SQL modules. A module wraps one client library (libpq,
  * libmariadb or ODBC): it connects and runs statements, and knows nothing of rows or loads.
  *
  * A session and its connection belong to one thread at a time, so no lock guards them. A function
@@ -9,7 +9,6 @@
 #define SRL_DB_CLIENT_H
 
 #include "drivers/common/target.h"
-#include "drivers/sql/dialect.h"
 #include "net/routes.h"
 
 /* The settings with which a module connects. */
@@ -19,6 +18,7 @@ typedef struct srl_db_settings {
     const char *database;        /* It may be NULL for ODBC. */
     const char *odbc_text;       /* This is the URL after "odbc:", or NULL for the other modules. */
     bool requires_tls;
+    bool skips_set_up; /* The server only speaks the protocol, and has other session variables. */
     int64_t load_timeout_ms;
 } srl_db_settings;
 
@@ -58,7 +58,7 @@ typedef struct srl_db_session {
 
 /* A connection to the database. It is the first member of each module's own struct. */
 typedef struct srl_db_connection {
-    const srl_db_dialect *dialect;
+    const struct srl_db_dialect *dialect;
     char quote; /* This character quotes identifiers. */
     /*
      * Client libraries never shrink their buffers, so such a connection is closed after its load.
@@ -141,6 +141,10 @@ typedef struct srl_db_client {
     bool (*describe)(srl_db_session *session, const srl_db_table_name *name, srl_db_result *columns,
                      srl_db_result *keys);
 } srl_db_client;
+
+/* Sets the session's connection, which must be closed even after a failure. */
+bool srl_db_connect(const srl_db_client *client, srl_db_session *session,
+                    const srl_address *address);
 
 /*
  * Records an error and returns false. The session keeps its first error, unless a later one means

@@ -10,7 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/os/thread.h"
-#include "drivers/sql/db.h"
+#include "drivers/common/db_client.h"
 
 enum {
     /* Unless it is resolving a name, the thread ends as soon as the caller hangs up. */
@@ -60,6 +60,7 @@ static bool copy_settings(attempt *self, const srl_db_settings *given)
     self->settings = (srl_db_settings){.config = &self->config,
                                        .database = srl_strdup(given->database),
                                        .requires_tls = given->requires_tls,
+                                       .skips_set_up = given->skips_set_up,
                                        .load_timeout_ms = given->load_timeout_ms};
     return self->settings.database != NULL &&
            srl_config_copy(&self->config, given->config, NULL) == SRLOAD_OK &&
@@ -110,21 +111,20 @@ static bool connect_on_thread(attempt *self, srl_db_session *session)
     return is_connected;
 }
 
-bool srl_db_connect(srl_db_context *context, const srl_address *address)
+bool srl_db_connect(const srl_db_client *client, srl_db_session *session,
+                    const srl_address *address)
 {
-    const srl_db *db = context->db;
     /* The ODBC module makes every call on a thread of its own already. */
-    if (db->settings.odbc_text != NULL) {
-        return db->client->connect(&context->session, address);
+    if (session->settings->odbc_text != NULL) {
+        return client->connect(session, address);
     }
     attempt *self = srl_alloc(1, sizeof *self);
     if (self == NULL) {
-        return srl_db_fail_nomem(&context->session);
+        return srl_db_fail_nomem(session);
     }
-    *self = (attempt){.references = 1, .client = db->client, .address = *address};
-    bool is_connected = copy_settings(self, &db->settings)
-                            ? connect_on_thread(self, &context->session)
-                            : srl_db_fail_nomem(&context->session);
+    *self = (attempt){.references = 1, .client = client, .address = *address};
+    bool is_connected = copy_settings(self, session->settings) ? connect_on_thread(self, session)
+                                                               : srl_db_fail_nomem(session);
     release(self);
     return is_connected;
 }

@@ -1,0 +1,30 @@
+/*
+ * Makes a StarRocks table for what an inference has found. statement.c writes the CREATE TABLE, and
+ * create.c runs it over the FE's MySQL port, since the HTTP port takes no DDL. They keep no state.
+ */
+#ifndef SRL_STARROCKS_CREATE_TABLE_H
+#define SRL_STARROCKS_CREATE_TABLE_H
+
+#include "drivers/driver.h"
+
+#define SRL_TABLE_PROPERTY_PREFIX "table_property."
+
+typedef struct srl_create_options {
+    bool create_table;
+    const char *partition_by;
+    int64_t mysql_port;
+} srl_create_options;
+
+extern const srl_option_table srl_create_option_table;
+extern const srl_table_maker srl_starrocks_table_maker;
+
+srl_name_rule srl_starrocks_check_name;
+
+/* Refuses the options that could shape no table, whatever the rows. */
+srload_status srl_starrocks_check_shape(const srload_config *config, srload_error **err);
+
+/* With `has_one_backend`, the table gets one replica unless an option says otherwise. */
+srload_status srl_starrocks_put_create(const srload_config *config, const srl_inference *found,
+                                       bool has_one_backend, srl_buf *out, srload_error **err);
+
+#endif
