@@ -107,7 +107,7 @@ class Server(Sql):
 
 class PostgreSql(Server):
     tells_its_identity = True
-    own_tests = (*Server.own_tests, "test_sql_postgresql")
+    own_tests = (*Server.own_tests, "test_sql_postgresql", "test_export_postgresql")
     scheme, account, owner = "postgresql", "postgres", "postgres"
     cannot_hold = (_NUL_TEXT,)
     bytes_type, wall_clock_type, instant_type = "BYTEA", "TIMESTAMP(3)", "TIMESTAMPTZ"
@@ -193,7 +193,7 @@ def _is_running(pid):
 
 
 class MariaDb(Server):
-    own_tests = (*Server.own_tests, "test_sql_mariadb")
+    own_tests = (*Server.own_tests, "test_sql_mariadb", "test_export_mariadb")
     scheme, account, owner = "mariadb", "mysql", "root"
     cannot_hold = (_NEGATIVE_ZERO,)
     quote = "`"
@@ -237,6 +237,7 @@ class MariaDb(Server):
             "bind-address": LOOPBACK,
             "port": self.load_port,
             "socket": self.home / "socket",
+            "secure-file-priv": self.home,
             "character-set-server": "utf8mb4",
             "default-time-zone": "+05:45",
             "sql-mode": "",  # Which would cut values to fit.

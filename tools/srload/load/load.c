@@ -9,6 +9,7 @@
 #include "cli/message.h"
 #include "load/new_table.h"
 #include "load/result_json.h"
+#include "load/spare_names.h"
 #include "load/undelivered.h"
 #include "readers/detect.h"
 #include "readers/flags.h"
@@ -176,6 +177,7 @@ static exit_code run(invocation *call)
     exit_code code = read_plan(call, &plan);
     code = code == EXIT_OK ? list_sources(call, &plan) : code;
     code = code == EXIT_OK ? prepare_table(call, &plan) : code;
+    code = code == EXIT_OK ? spare_names_drop(&call->settings, &plan.rules) : code;
     char *own_file = code == EXIT_OK ? make_dead_letter_file(&plan, &call->settings) : NULL;
     code = code == EXIT_OK ? load(&plan, &call->settings) : code;
     undelivered_drop_if_empty(own_file);

@@ -121,21 +121,19 @@ static inline bool cell_is_plain(span text, column_kind kind, const cell_rules *
     if (kind == COLUMN_TIME) {
         return is_iso_date(text);
     }
-    if (kind == COLUMN_BYTES || kind == COLUMN_NESTED || kind == COLUMN_GUESSED) {
-        return kind == COLUMN_BYTES && !span_has(text, '\\');
-    }
-    if (kind == COLUMN_BOOLEAN) { /* The library reads 0, 1, true and false. */
-        return text.size == 1 ? is_digit(text.data[0])
-                              : text.size >= 4 && to_lower(text.data[text.size - 1]) == 'e' &&
-                                    (signed char)text.data[0] > ' ';
-    }
     /* As signed bytes, both white space and the halves of a no-break space are up to ' '. */
     const char *end = text.data + text.size;
     if ((signed char)text.data[0] <= ' ' || (signed char)end[-1] <= ' ') {
         return false;
     }
-    return kind == COLUMN_OTHER || (rules->decimal_mark == '\0' && !rules->is_point_ambiguous &&
-                                    (kind == COLUMN_NUMBER || text.size < 5 || end[-4] != '.'));
+    if (kind == COLUMN_INTEGER || kind == COLUMN_NUMBER) {
+        return rules->decimal_mark == '\0' && !rules->is_point_ambiguous &&
+               (kind == COLUMN_NUMBER || text.size < 5 || end[-4] != '.');
+    }
+    if (kind == COLUMN_BOOLEAN) { /* The library reads 0, 1, true and false. */
+        return text.size == 1 ? is_digit(text.data[0]) : to_lower(end[-1]) == 'e';
+    }
+    return kind == COLUMN_OTHER || (kind == COLUMN_BYTES && !span_has(text, '\\'));
 }
 
 /* Whether --null names this text, with the quotes of `given`. */

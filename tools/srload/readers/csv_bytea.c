@@ -30,10 +30,9 @@ static int read_octal(span text)
     return code <= 0xFF ? code : -1;
 }
 
-/* Doubled backslashes alone do not show the format, so there must be an octal escape. */
-static char *decode_octal(span text, char *out)
+static char *decode_octal(span text, char *out, bool *is_octal)
 {
-    bool has_octal = false;
+    bool has_octal = *is_octal;
     for (const char *at = text.data, *end = at + text.size; at < end; at++) {
         if (!is_printable(*at)) {
             return NULL;
@@ -50,13 +49,14 @@ static char *decode_octal(span text, char *out)
         at += 2;
         has_octal = true;
     }
+    *is_octal = has_octal;
     return has_octal ? out : NULL;
 }
 
-char *bytea_decode(span text, char *out)
+char *bytea_decode(span text, char *out, bool *is_octal)
 {
     if (!is_hex(text)) {
-        return decode_octal(text, out);
+        return decode_octal(text, out, is_octal);
     }
     for (size_t i = 2; i < text.size; i += 2) {
         *out++ = (char)(hex_digit(text.data[i]) * 16 + hex_digit(text.data[i + 1]));

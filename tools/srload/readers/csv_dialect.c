@@ -15,6 +15,7 @@ enum {
 
 typedef struct quote_signs {
     size_t row_count;
+    size_t misfit_count; /* This many rows have a misfit of their own. */
     size_t quoted_count; /* This many rows have a cell that quotes seem to enclose. */
     bool has_misfit;     /* A quote stands where no writer of enclosed cells puts one. */
     bool has_proof;      /* Such a writer has made one of the rows. */
@@ -56,6 +57,7 @@ static void add_signs(quote_signs *signs, const csv_row *row, bool may_be_header
     }
     bool is_all_quoted = quoted_count >= 2 && quoted_count + null_count == row->count;
     signs->row_count++;
+    signs->misfit_count += has_misfit;
     signs->quoted_count += quoted_count > 0 && !has_misfit;
     signs->has_misfit |= has_misfit || (signs->needlessly_quoted & signs->unquoted) != 0;
     signs->has_proof |=
@@ -87,9 +89,9 @@ static quoting guess_quoting(quote_signs signs, span sample, bool has_tabs)
         return has_tabs || signs.has_misfit || span_has(sample, '\\') ? QUOTING_NONE
                                                                       : QUOTING_UNKNOWN;
     }
-    return has_tabs && signs.has_misfit && signs.quoted_count <= signs.row_count / 2
-               ? QUOTING_NONE
-               : QUOTING_UNKNOWN;
+    bool are_few = has_tabs ? signs.has_misfit && signs.quoted_count <= signs.row_count / 2
+                            : signs.quoted_count <= signs.misfit_count / 4;
+    return are_few ? QUOTING_NONE : QUOTING_UNKNOWN;
 }
 
 /* MySQL escapes only the first byte of its line end, so the other of CR and LF is text. */

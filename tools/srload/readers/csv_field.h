@@ -2,14 +2,16 @@
 #ifndef READERS_CSV_FIELD_H
 #define READERS_CSV_FIELD_H
 
-#include "readers/cell.h"
+#include "cli/buffer.h"
+#include "readers/value_type.h"
 
 typedef struct csv_field {
     size_t index; /* It is that of the cell's value, or one of the targets of csv_names.h. */
     cell_column column;
-    bool may_be_escaped; /* No flag has said whether the file has backslash escapes. */
-    char *long_text;     /* Holds a rewritten value that may not fit the column's buffer. */
-    size_t long_text_capacity;
+    value_type *nested_type; /* It is NULL unless the column is an ARRAY, a MAP or a STRUCT. */
+    bool may_be_escaped;     /* No flag has said whether the file has backslash escapes. */
+    bool has_octal_bytes;
+    buffer long_text; /* Holds a rewritten value that may not fit the column's buffer. */
 } csv_field;
 
 /* Does what cell_read() does. The value lasts until the field's next cell is read. */
@@ -20,7 +22,7 @@ const char *csv_field_read(csv_field *self, const cell *given, cell_rules *rules
 static inline bool csv_field_holds(const csv_field *self, srload_value value)
 {
     return value.size > 0 &&
-           (value.as.ptr == self->column.buffer || value.as.ptr == self->long_text);
+           (value.as.ptr == self->column.buffer || value.as.ptr == self->long_text.data);
 }
 
 void csv_field_clear(csv_field *self);

@@ -16,7 +16,8 @@ typedef struct csv_reader {
     batch rows;
     uint64_t blank_count;
     bool has_failed;
-    bool has_warned_of_spaces;
+    bool has_only_text; /* Each cell fills a text column. */
+    bool has_warned_of_spaces, has_warned_of_cr;
     csv_width width;
     csv_backslashes backslashes;
     buffer refused_preamble, refused_row; /* These have the cells that the path fills. */
@@ -73,15 +74,28 @@ static bool drop_spaces(csv_reader *self)
     return is_spaced;
 }
 
-/* In a database's text an empty line can be a row, and a line of \. ends the data. */
-static bool is_no_row(const csv_reader *self)
+/* In a database's text a blank line can be a row of empty strings, and a line of \. ends the data.
+ */
+static inline bool is_no_row(const csv_reader *self)
 {
     const csv_row *row = &self->row;
+    span first = row->cells[0].text;
+    if (first.size > 0 && first.data[0] >= '0') { /* Most rows begin with a digit or a letter. */
+        return false;
+    }
     if (!csv_is_database_text(&row->dialect)) {
         return csv_row_is_blank(row);
     }
     return span_equals(row->text, span_of("\\.")) ||
-           (row->count != self->width.count && csv_row_is_blank(row));
+           ((row->count != self->width.count || !self->has_only_text) && csv_row_is_blank(row));
+}
+
+/* MySQL writes a value's CR as it is, but it may also come from a file with other line ends. */
+static inline bool needs_cr_warning(const csv_reader *self)
+{
+    span text = self->row.text;
+    return self->row.dialect.has_escapes && !self->has_warned_of_cr && text.size > 0 &&
+           text.data[text.size - 1] == '\r' && (text.size == 1 || text.data[text.size - 2] != '\\');
 }
 
 static bool next(reader *base)
@@ -100,24 +114,34 @@ static bool next(reader *base)
                           "as in the header, one space after each separator is dropped");
             self->has_warned_of_spaces = true;
         }
+        if (needs_cr_warning(self)) {
+            print_note_at(base->in->name, base->line,
+                          "most rows end in LF alone, so this row's CR is part of its last cell");
+            self->has_warned_of_cr = true;
+        }
         return true;
     }
     return false;
 }
 
-static srload_status check_shape(csv_reader *self)
+static srload_status refuse_malformed(reader *base, const csv_row *row)
 {
-    csv_row *row = &self->row;
-    reader *base = &self->base;
     if (row->problem != NULL) {
         return reader_refuse_as(base, "malformed_row", NULL, "%s", row->problem);
     }
-    if (row->has_stray_text) {
-        return reader_refuse_as(base, "malformed_row", NULL,
-                                "text follows a closing quote, in a row that ends on line %" PRIu64
-                                "; double the quotes within a cell, or pass --no-quotes%s",
-                                base->line + row->line_count - 1,
-                                csv_escapes_hint(base->rules, row->text));
+    return reader_refuse_as(base, "malformed_row", NULL,
+                            "text follows a closing quote, in a row that ends on line %" PRIu64
+                            "; double the quotes within a cell, or pass --no-quotes%s",
+                            base->line + row->line_count - 1,
+                            csv_escapes_hint(base->rules, row->text));
+}
+
+static inline srload_status check_shape(csv_reader *self)
+{
+    csv_row *row = &self->row;
+    reader *base = &self->base;
+    if (row->problem != NULL || row->has_stray_text) {
+        return refuse_malformed(base, row);
     }
     if (row->count != self->width.count || self->width.ends_in_separator) {
         srload_status status = csv_width_fit(self->width, row, base);
@@ -146,6 +170,7 @@ static srload_status append(reader *base)
 static bool gather_row(csv_reader *self)
 {
     if (!batch_start_row(&self->rows) || !split_in_window(self) || is_no_row(self) ||
+        needs_cr_warning(self) ||
         csv_backslashes_matter(&self->backslashes, self->base.in, &self->row) ||
         (drop_spaces(self) && !self->has_warned_of_spaces) || check_shape(self) != SRLOAD_OK ||
         !csv_values_store_row(self->values, self->rows.count)) {
@@ -185,6 +210,18 @@ static void close_reader(reader *base)
     free(self);
 }
 
+static bool has_only_text(const csv_header *header, const srload_sink *sink)
+{
+    for (size_t i = 0; i < header->count; i++) {
+        srload_kind kind = srload_sink_column_kind(sink, header->targets[i]);
+        cell_column column = cell_column_of(kind);
+        if (kind != 0 && !cell_is_verbatim(&column)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 reader *csv_reader_open(reader base)
 {
     csv_reader *self = check_alloc(calloc(1, sizeof *self));
@@ -199,6 +236,7 @@ reader *csv_reader_open(reader base)
         self->base.append_batch = append_batch;
         self->values = csv_values_new(&self->base, &self->header, &self->row);
         batch_init(&self->rows, base.in, csv_values_capacity(self->values));
+        self->has_only_text = has_only_text(&self->header, base.sink);
         self->width = csv_width_of(self->header.count, &self->row, &base);
         self->has_failed = !csv_backslashes_start(&self->backslashes, &base, &self->row);
     }

@@ -55,6 +55,15 @@ typedef struct csv_row {
  */
 bool csv_row_split(csv_row *row, const input *in, const char *start);
 
+/* Splits the row at an offset from the input's position. Returns whether it suits the dialect. */
+static inline bool csv_row_try(csv_row *row, const input *in, size_t offset,
+                               const csv_dialect *dialect)
+{
+    row->dialect = *dialect;
+    return csv_row_split(row, in, in->at + offset) && row->count <= CSV_CELLS_MAX &&
+           !row->has_stray_text;
+}
+
 /* csv_row_split() calls this for a dialect that needs it. */
 bool csv_row_split_escaped(csv_row *row, const input *in, const char *start);
 

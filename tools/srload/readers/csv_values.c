@@ -18,6 +18,7 @@ struct csv_values {
     cell_rules rules;
     bool has_warned_of_null;
     bool drops_unnamed_cells; /* --ignore-unknown allows that, and the user has been told. */
+    value_type table;
     csv_field *fields;
     size_t field_count;
 
@@ -59,6 +60,7 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
     }
     size_t value_max = self->column_count + header->count + header->path.count + 1,
            filled_count = 0;
+    self->table = value_type_of_table(base->sink);
     self->fields = check_alloc(calloc(header->count + 1, sizeof *self->fields));
     self->values = check_alloc(calloc(value_max, sizeof *self->values));
     self->names = check_alloc(calloc(value_max, sizeof *self->names));
@@ -74,6 +76,8 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
             each->column = cell_column_of(srload_sink_column_kind(base->sink, each->index));
             each->column.kind = base->rules->infers ? COLUMN_GUESSED : each->column.kind;
             each->may_be_escaped = may_have_escapes(base->rules);
+            value_type *type = &self->table.parts[each->index];
+            each->nested_type = type->shape != SHAPE_SCALAR ? type : NULL;
             filled_count++;
         } else if (each->index == TARGET_UNKNOWN) {
             span name = span_trim(row->cells[i].text);
@@ -97,6 +101,7 @@ void csv_values_free(csv_values *self)
     for (size_t i = 0; i < self->field_count; i++) {
         csv_field_clear(&self->fields[i]);
     }
+    value_type_clear(&self->table);
     free(self->names);
     free(self->values);
     free(self->fields);

@@ -92,8 +92,6 @@ typedef struct reader {
     bool ignores_line_ends; /* Line ends within a row mean nothing, as in JSON. */
 
     /* These say why `append` has failed. The summary counts bad rows by their cause and column. */
-    /* After append_batch(), its rows began here. It is NULL if each had the next line. */
-    const input_position *batch_starts;
     char reason[2048];
     char cause[64];
     char column[256]; /* It is empty if no column is at fault. */
