@@ -6,6 +6,8 @@
 # This may name a Python that already has the four.
 WRITERS_PYTHON = $(PYTHON_VENV)/bin/python
 
+# Sanitizers ignore the command's run path.
+check-parquet: export LD_LIBRARY_PATH := $(abspath $(BUILD))
 check-parquet: $(BUILD)/srload $(PARQUET_MODULE) \
     $(if $(filter file,$(origin WRITERS_PYTHON)),$(BENCH_PEERS))
 	@TEST_COMMAND=$(abspath $<) $(STANDIN) -- \

@@ -88,6 +88,13 @@ class Rows(Case):
             self.assertEqual(self.ids(), list(range(count + 1, 301)))
         self.assertIn("only 300 rows", self.load(file, "--skip", "301", code=USAGE).err)
 
+    def test_the_content_tells_the_format(self):
+        self.assert_loads(numbered([0]), [("1", "0")], "--format", "parquet")
+        ended = self.assert_loads(numbered([0]), [("1", "0")], "--format", "csv")
+        self.assertIn("whatever --format says", ended.err)
+        for text in "id,v\n1,0\n", '{"id":1}\n':
+            self.assert_stops(text, "does not begin as Parquet", "--format", "parquet")
+
     def test_no_rows(self):
         self.assertIn("no rows", self.assert_loads(numbered([]), []).err)
 

@@ -46,6 +46,9 @@ static reader *open_by_format(reader base)
     if (in->is_parquet) {
         return parquet_reader_open(base);
     }
+    if (base.rules->format == FORMAT_PARQUET) {
+        input_refuse(in, "this file does not begin as Parquet does");
+    }
     if (is_json_input(in, base.rules)) {
         return json_reader_open(base);
     }

@@ -15,7 +15,7 @@ const flag reading_flags[] = {
     {"deletes", NULL, "Let a row whose __op is 1 delete its key.",
      .option = "enable_upsert_delete"},
     {"format", "FORMAT",
-     .help = "csv, json or dead-letters, where the file's start does not tell."},
+     .help = "csv, json, dead-letters or parquet. By default the file's start tells."},
     {"encoding", "NAME",
      .help = "As iconv calls it, such as CP1252, GB18030 or UTF-16. The default is UTF-8."},
     {"separator", "TEXT",
@@ -189,8 +189,8 @@ static exit_code read_renames(const invocation *call, reading_rules *rules)
 exit_code reading_rules_read(const invocation *call, reading_rules *rules)
 {
     int format;
-    TRY(read_choice(call, "format", CHOICES("", "csv", "json", "dead-letters"),
-                    "csv, json or dead-letters", &format));
+    TRY(read_choice(call, "format", CHOICES("", "csv", "json", "dead-letters", "parquet"),
+                    "csv, json, dead-letters or parquet", &format));
     rules->call = call;
     rules->format = (file_format)format;
     rules->encoding = flag_value(call, "encoding");
