@@ -9,7 +9,7 @@ import subprocess
 import tarfile
 import zipfile
 
-from .case import BAD_INPUT, FILE, TARGET, Case
+from .case import BAD_INPUT, FILE, OTHER, TARGET, Case
 
 HEADER, TEA, JAM = b"id,item\n", b"1,tea\n", b"2,jam\n"
 TEXT = HEADER + TEA + JAM
@@ -70,6 +70,14 @@ class Compressed(ItemCase):
         for _ in range(5):
             content = gzip.compress(content)
         self.assert_stops(content, "compressed more than 4 times")
+
+    def test_only_its_own_files_need_libarchive(self):
+        self.write("libarchive.so.13", "broken")
+        without = {"LD_LIBRARY_PATH": str(self.directory)}
+        self.srload("load", *TARGET, stdin=gzip.compress(TEXT), env=without)
+        ended = self.srload("load", *TARGET, stdin=zstd(TEXT), env=without, code=OTHER)
+        self.assertIn("a zstd file needs libarchive", ended.err)
+        self.assertEqual(self.rows(), ROWS)
 
     def print_rows(self, content):
         flags = ("-o", "destination=console", "-o", "schema=id INT, item STRING")

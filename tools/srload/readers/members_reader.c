@@ -11,19 +11,7 @@ typedef struct members_reader {
     reader *member;
 } members_reader;
 
-/* Gives the caller what the member's reader says of its row, and none of its functions. */
-static void show_member(members_reader *self)
-{
-    reader *shown = &self->base;
-    const reader *member = self->member;
-    shown->row = member->row;
-    shown->line = member->line;
-    shown->preamble = member->preamble;
-    shown->ignores_line_ends = member->ignores_line_ends;
-    strcpy(shown->reason, member->reason);
-    strcpy(shown->cause, member->cause);
-    strcpy(shown->column, member->column);
-}
+static void show_member(members_reader *self);
 
 static bool next(reader *base)
 {
@@ -64,13 +52,20 @@ static void close_reader(reader *base)
     free(self);
 }
 
-reader *members_reader_open(reader base, reader_opener *open)
+/* Gives the caller all that the member's reader says of its rows, but none of its functions. */
+static void show_member(members_reader *self)
 {
-    members_reader *self = check_alloc(malloc(sizeof *self));
-    *self = (members_reader){base, base, open, open(base)};
+    self->base = *self->member;
     self->base.next = next;
     self->base.append = append;
     self->base.append_batch = append_batch;
     self->base.close = close_reader;
+}
+
+reader *members_reader_open(reader base, reader_opener *open)
+{
+    members_reader *self = check_alloc(malloc(sizeof *self));
+    *self = (members_reader){base, base, open, open(base)};
+    show_member(self);
     return &self->base;
 }

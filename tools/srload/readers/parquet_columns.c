@@ -64,6 +64,22 @@ static bool add_fields(parquet_columns *self, const parquet_calls *calls, const 
     return has_known_name;
 }
 
+static void add_constants(parquet_columns *self, const reader *base)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        path_columns_yield(&self->path, base, span_of(self->items[i].name));
+    }
+    for (size_t i = 0; i < self->path.count; i++) {
+        const path_column *each = &self->path.items[i];
+        const char *type = each->target == TARGET_UNKNOWN
+                               ? "ANY"
+                               : srload_sink_column_type(base->sink, each->target);
+        self->items[self->count++] =
+            (parquet_column){each->name, type, PARQUET_CONSTANT, each->text};
+        path_column_note_used(each, base);
+    }
+}
+
 static void note_missing_columns(const parquet_columns *self, const reader *base)
 {
     size_t count = 0;
@@ -84,9 +100,16 @@ bool parquet_columns_choose(parquet_columns *out, const parquet_calls *calls,
 {
     size_t capacity = calls->field_count(file) + base->in->source->values.count + 1;
     *out = (parquet_columns){.items = check_alloc(calloc(capacity, sizeof *out->items))};
-    if (!add_fields(out, calls, file, base)) {
+    if (!add_fields(out, calls, file, base) || !path_columns_choose(&out->path, base)) {
         return false;
     }
+    add_constants(out, base);
     note_missing_columns(out, base);
     return true;
+}
+
+void parquet_columns_clear(parquet_columns *self)
+{
+    path_columns_clear(&self->path);
+    free(self->items);
 }

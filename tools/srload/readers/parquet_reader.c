@@ -147,7 +147,7 @@ static void close_reader(reader *base)
     if (self->file != NULL) {
         self->calls->close(self->file);
     }
-    free(self->columns.items);
+    parquet_columns_clear(&self->columns);
     free(self);
 }
 
