@@ -99,6 +99,19 @@ class PathColumns(FolderCase):
         self.assertIn("column `hour`", self.load_folder("e", code=BAD_INPUT).err)
         self.assertEqual(self.rows("day"), [[DAY]])
 
+    def test_a_null_of_another_spelling(self):
+        self.write("d/zone=NULL/a", "id\n1\n")
+        self.assertIn("unless you pass --null 'NULL'", self.load_folder("d").err)
+        self.load_folder("d", "--null=NULL")
+        self.assertCountEqual(self.rows("zone"), [["NULL"], [None]])
+
+    def test_the_types_that_a_path_gives_a_new_table(self):
+        for name in ("csv", "lines"):
+            for month in ("09", "10"):
+                self.write(f"{name}/year=2024/month={month}/day={DAY}/a", FILES[name][0])
+            statement = self.srload("schema", "--table=t", name).out
+            self.assertRegex(statement, "`year` BIGINT.*\n.*`month` VARCHAR.*\n.*`day` DATE")
+
     def test_rejects_keep_the_values(self):
         zones = {"a%2C%22%5C%09b": 'a,"\\\tb', "__HIVE_DEFAULT_PARTITION__": None, "": ""}
         for case, (content, *flags) in enumerate(

@@ -90,6 +90,8 @@ class stream : public arrow::RecordBatchReader
                 added.field = &manifest_.schema_fields[given.field];
                 empty.push_back(
                     check(arrow::MakeArrayOfNull(added.field->field->type(), 0))->data());
+            } else if (given.is_integer) {
+                added.constant = std::make_shared<arrow::Int64Scalar>(std::stoll(given.constant));
             } else if (given.constant != nullptr) {
                 added.constant = std::make_shared<arrow::StringScalar>(given.constant);
             } else {

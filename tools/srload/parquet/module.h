@@ -58,6 +58,7 @@ typedef struct parquet_column {
     const char *type;     /* This is the SQL type of the column that it fills, or "ANY". */
     size_t field;         /* This is an index into the file's fields, or one of the above. */
     const char *constant; /* A constant is this text, or null if this is NULL. */
+    bool is_integer;      /* That text is digits, and the constant is the number. */
 } parquet_column;
 
 typedef struct parquet_calls {

@@ -43,8 +43,10 @@ static void set_path_values(csv_values *self, const path_columns *path)
             index = self->width++;
             self->names[index] = check_alloc(strdup(column->name));
         }
-        self->values[index] =
-            column->text != NULL ? srload_text(column->text, strlen(column->text)) : srload_null();
+        const char *text = column->text;
+        self->values[index] = text == NULL         ? srload_null()
+                              : column->is_integer ? srload_decimal(text, strlen(text))
+                                                   : srload_text(text, strlen(text));
         path_column_note_used(column, self->base);
     }
 }

@@ -14,11 +14,13 @@ typedef struct path_member {
     bool is_in_row, was_used, was_unused;
 } path_member;
 
-static void put_member(buffer *out, const char *name, const char *text)
+static void put_member(buffer *out, const path_column *column, const char *text)
 {
-    json_put_string(out, span_of(name));
-    buffer_put(out, span_of(text != NULL ? ":" : ":null"));
-    if (text != NULL) {
+    json_put_string(out, span_of(column->name));
+    buffer_put(out, span_of(":"));
+    if (text == NULL || column->is_integer) {
+        buffer_put(out, span_of(text != NULL ? text : "null"));
+    } else {
         json_put_string(out, span_of(text));
     }
 }
@@ -33,8 +35,8 @@ bool json_path_open(json_path *self, const reader *base, const value_type *table
     for (size_t i = 0; i < count; i++) {
         const path_column *column = &self->columns.items[i];
         path_member *member = &self->members[i];
-        put_member(&member->text, column->name, column->text);
-        put_member(&member->spelt, column->name, column->spelt);
+        put_member(&member->text, column, column->text);
+        put_member(&member->spelt, column, column->spelt);
         member->name_size = strlen(column->name);
         bool is_last = column->target >= column_count || column->target + count - i == column_count;
         member->place = is_last ? AT_END : column->target - i;

@@ -20,14 +20,15 @@ static parquet_column column_for(const reader *base, const char *name, size_t fi
 {
     size_t target = csv_target_of(base->sink, span_of(name), field);
     if (target == TARGET_OP) {
-        return (parquet_column){"__op", "ANY", field, NULL};
+        return (parquet_column){"__op", "ANY", field, .constant = NULL};
     }
     if (target == TARGET_UNKNOWN || target == TARGET_UNNAMED) {
         bool takes_any_name = srload_sink_column_count(base->sink) == 0;
-        return (parquet_column){name, "ANY", takes_any_name ? field : PARQUET_DROPPED, NULL};
+        return (parquet_column){name, "ANY", takes_any_name ? field : PARQUET_DROPPED,
+                                .constant = NULL};
     }
     return (parquet_column){srload_sink_column_name(base->sink, target),
-                            srload_sink_column_type(base->sink, target), field, NULL};
+                            srload_sink_column_type(base->sink, target), field, .constant = NULL};
 }
 
 static bool add_fields(parquet_columns *self, const parquet_calls *calls, const parquet_file *file,
@@ -75,7 +76,7 @@ static void add_constants(parquet_columns *self, const reader *base)
                                ? "ANY"
                                : srload_sink_column_type(base->sink, each->target);
         self->items[self->count++] =
-            (parquet_column){each->name, type, PARQUET_CONSTANT, each->text};
+            (parquet_column){each->name, type, PARQUET_CONSTANT, each->text, each->is_integer};
         path_column_note_used(each, base);
     }
 }

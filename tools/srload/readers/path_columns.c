@@ -5,9 +5,21 @@
 #include "cli/notes.h"
 #include "readers/csv_names.h"
 
+enum {
+    INTEGER_MAX_DIGITS = 18
+};
+
 static char *copy(span text)
 {
     return check_alloc(strndup(text.data, text.size));
+}
+
+/* A leading zero makes it a code, as in a cell. */
+static bool is_integer(const char *text)
+{
+    size_t size = strlen(text);
+    return size > 0 && size <= INTEGER_MAX_DIGITS && strspn(text, "0123456789") == size &&
+           (text[0] != '0' || size == 1);
 }
 
 /* Reads a value as a cell. Programs make the folders, so the flags for people's numbers are off. */
@@ -35,6 +47,11 @@ static bool read_value(path_column *column, const path_value *given, const reade
         return true;
     }
     column->text = copy((span){value.as.ptr, value.size});
+    column->is_integer = base->rules->infers && is_integer(column->text);
+    if (cell_looks_null(as_cell.text) && type.kind == COLUMN_TEXT) {
+        print_note("%s: the path's %s is read as text, unless you pass --null '%s'", base->in->name,
+                   given->text, given->text);
+    }
     column->spelt = copy(as_cell.text);
     char *point = strchr(column->spelt, '.');
     if (point != NULL && base->rules->cells.decimal_mark == ',' &&

@@ -12,7 +12,9 @@ typedef struct path_column {
     size_t target; /* This is the sink's column, or TARGET_UNKNOWN if the sink takes any name. */
     char *text;    /* The library reads this as the value. It is NULL for a NULL. */
     char *spelt;   /* A file that is read with the run's flags spells the value so. */
-    bool is_named; /* The user named the folder, as part of an operand. */
+    bool
+        is_integer; /* The column's type is being inferred, and the text is to count as a number. */
+    bool is_named;  /* The user named the folder, as part of an operand. */
 } path_column;
 
 /* These are in the order of the sink's columns. They last no longer than the input's source. */
