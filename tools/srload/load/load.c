@@ -83,7 +83,7 @@ static exit_code read_reporting(const invocation *call, load_plan *plan)
     const char *interval = flag_value(call, "progress");
     char *end = NULL;
     plan->progress_interval = interval != NULL ? strtod(interval, &end) : -1;
-    if (interval != NULL && (!is_digit(interval[0]) || *end != '\0')) {
+    if (interval != NULL && (end == interval || *end != '\0' || !(plan->progress_interval >= 0))) {
         return fail(EXIT_USAGE, "--progress takes a number of seconds, not \"%s\"", interval);
     }
     const char *shown = flag_value(call, "show-bad-rows");

@@ -112,7 +112,6 @@ srload_status append_dead_letter(reader *self);
  */
 __attribute__((format(printf, 4, 5))) srload_status
 reader_refuse_as(reader *self, const char *cause, const char *column, const char *format, ...);
-#define reader_refuse(self, ...) reader_refuse_as(self, "malformed_row", NULL, __VA_ARGS__)
 srload_status reader_report(reader *self, srload_status status, srload_error **error);
 
 #endif
