@@ -180,25 +180,19 @@ static bool rewrite_array(json_rewriter *self, value_type *type, span rest)
     return self->problem == NULL;
 }
 
+/* A key must stay a string, so it is never read as NULL. */
+static bool rewrite_key(json_rewriter *self, value_type *type, span key)
+{
+    span text = json_text_of(key, &self->text);
+    return !has_cell_rules(type) || is_null_string(self, type, key, text) ||
+           span_trim(text).size == 0 || rewrite_cell(self, type, key, text);
+}
+
 static bool rewrite_map(json_rewriter *self, value_type *type, span rest)
 {
-    value_type *key_type = &type->parts[0];
-    for (span key, value; self->problem == NULL && json_next_member(&rest, &key, &value);) {
-        /* A key must stay a string, so it is never read as NULL. */
-        span text = json_text_of(key, &self->text);
-        srload_value read;
-        const char *problem =
-            has_cell_rules(key_type)
-                ? cell_read(&(cell){text, .is_quoted = true}, &key_type->cell, self->cells, &read)
-                : NULL;
-        if (problem != NULL) {
-            return refuse(self, key, cell_cause(&key_type->cell), problem);
-        }
-        if (has_cell_rules(key_type) && read.kind == SRLOAD_KIND_TEXT &&
-            !span_equals((span){read.as.ptr, read.size}, text)) {
-            json_put_string(cut(self, key), (span){read.as.ptr, read.size});
-        }
-        rewrite(self, &type->parts[1], value);
+    span key, value;
+    while (json_next_member(&rest, &key, &value) && rewrite_key(self, &type->parts[0], key) &&
+           rewrite(self, &type->parts[1], value)) {
     }
     return self->problem == NULL;
 }
@@ -276,10 +270,11 @@ static void guess(json_rewriter *self, span value)
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
 
-static bool asks_for_default(const json_rewriter *self, const value_type *column, span value)
+static bool asks_for_default(json_rewriter *self, const value_type *column, span value)
 {
-    return self->cells->empty == EMPTY_IS_DEFAULT && span_equals(value, span_of("\"\"")) &&
-           !is_text(column) && (has_cell_rules(column) || column->shape != SHAPE_SCALAR);
+    return self->cells->empty == EMPTY_IS_DEFAULT && value.data[0] == '"' &&
+           (has_cell_rules(column) || column->shape != SHAPE_SCALAR) &&
+           span_trim(json_text_of(value, &self->text)).size == 0;
 }
 
 /* Leaves a member out, with the comma after it or, if it is the last, the one before. */
@@ -358,15 +353,4 @@ bool json_flags_change_valid_rows(const reading_rules *rules)
 {
     return rules->rename_count > 0 || rules->cells.null_count > 0 ||
            rules->cells.decimal_mark == ',';
-}
-
-bool json_is_doubtful_point(const char *row, const char *at)
-{
-    if (memcmp(at, ".000\"", strlen(".000\"")) != 0) {
-        return false;
-    }
-    while (at > row && is_digit(at[-1])) {
-        at--;
-    }
-    return at > row && strchr("\"+-", at[-1]) != NULL;
 }

@@ -43,10 +43,4 @@ bool json_rewrite_value(json_rewriter *self, value_type *type, span value);
  */
 bool json_flags_change_valid_rows(const reading_rules *rules);
 
-/*
- * Whether the point at `at` is that of a string such as "1.000", which the library would read as
- * the integer 1. The row's text starts at `row`, and must have four more bytes after the point.
- */
-bool json_is_doubtful_point(const char *row, const char *at);
-
 #endif
