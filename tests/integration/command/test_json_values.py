@@ -114,6 +114,11 @@ class Strings(Console):
         content = '{"id":1,"v":""}\n{"v":"" , "id":2}\n{"id":"", "v":"" }\n{"id":"","v":3,}\n'
         self.assert_loads(content, [[1, 7], [2, 7], [5, 7]], "--empty=default", "--max-bad-rows=1")
 
+    def test_an_inferred_type_does_not_depend_on_which_spelling_comes_first(self):
+        for first in ("null", '"2024-01-02"', '"2024/1/2"'):
+            name = self.write("f", f'{{"v":{first}}}\n{{"v":"2024/1/3"}}\n')
+            self.assertRegex(self.srload("schema", "--table=t", name).out, r"`v` DATE\b")
+
     def test_rename(self):
         content = '{"Day (UTC)":"2024/1/2","v":1}\n{"Day \\u0028UTC)":"2024/1/3","v":2}\n' * 2
         values = self.values("DATE", content, "--rename=Day (UTC)=v", "--rename=v=id")[0]

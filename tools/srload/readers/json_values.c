@@ -351,6 +351,6 @@ bool json_rewrite_value(json_rewriter *self, value_type *type, span value)
 
 bool json_flags_change_valid_rows(const reading_rules *rules)
 {
-    return rules->rename_count > 0 || rules->cells.null_count > 0 ||
+    return rules->infers || rules->rename_count > 0 || rules->cells.null_count > 0 ||
            rules->cells.decimal_mark == ',';
 }
