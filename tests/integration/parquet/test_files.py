@@ -39,6 +39,13 @@ class Names(Case):
         self.assert_loads(file, [("1", "7")], "--ignore-unknown", "--columns", "id")
         self.assert_stops(parquet({"x": [1]}), "none of its fields", "--ignore-unknown")
 
+    def test_the_console_takes_its_columns_from_the_file(self):
+        file, load = parquet({"id": [1], "v": [[2]]}), ("load", "-o", "destination=console")
+        for words, stdin in ([self.write("f", file)], None), (["--format", "parquet"], file):
+            ended = self.srload(*load, *words, stdin=stdin)
+            self.assertEqual(json.loads(ended.out), {"id": 1, "v": [2]})
+        self.assertIn("--format parquet", self.srload(*load, stdin=file, code=USAGE).err)
+
     def test_deletes(self):
         file = parquet({"id": [1, 2, 1], "unit_price": [5, 6, None], "__op": [0, 0, 1]})
         self.assert_loads(file, [("2", "6")], "--deletes")

@@ -196,9 +196,10 @@ static void finish(const invocation *call, exit_code code)
 const command load_command = {
     .name = "load",
     .operands = "[FILE...]",
-    .summary = "Load files of CSV, TSV, JSON or dead letters.",
+    .summary = "Load files of CSV, TSV, JSON, Parquet or dead letters.",
     .description =
-        "Loads CSV, TSV, JSON Lines, JSON arrays and dead-letter files, plain or as gzip, zstd, "
+        "Loads CSV, TSV, JSON Lines, JSON arrays, Parquet and dead-letter files, plain or as gzip, "
+        "zstd, "
         "bzip2, xz or zip. A folder stands for the files in it, in name order. Without a "
         "FILE, or for -, it reads standard input. It ends with the number of rows loaded, refused "
         "and failed.\n"

@@ -151,10 +151,11 @@ static exit_code create_if_missing(const load_plan *plan, settings *options)
 /* The console passes JSON on as it is. A pipe may never end, so it counts as JSON unless told. */
 static bool needs_columns(const load_plan *plan)
 {
+    file_format format = plan->rules.format;
     for (size_t i = 0; i < plan->sources.count; i++) {
         const source *file = &plan->sources.items[i];
         if (source_is_regular(file) ? !source_is_json(file, &plan->rules)
-                                    : plan->rules.format == FORMAT_CSV) {
+                                    : format == FORMAT_CSV || format == FORMAT_PARQUET) {
             return true;
         }
     }

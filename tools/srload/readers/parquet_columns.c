@@ -23,9 +23,7 @@ static parquet_column column_for(const reader *base, const char *name, size_t fi
         return (parquet_column){"__op", "ANY", field, .constant = NULL};
     }
     if (target == TARGET_UNKNOWN || target == TARGET_UNNAMED) {
-        bool takes_any_name = srload_sink_column_count(base->sink) == 0;
-        return (parquet_column){name, "ANY", takes_any_name ? field : PARQUET_DROPPED,
-                                .constant = NULL};
+        return (parquet_column){name, "ANY", PARQUET_DROPPED, .constant = NULL};
     }
     return (parquet_column){srload_sink_column_name(base->sink, target),
                             srload_sink_column_type(base->sink, target), field, .constant = NULL};
@@ -101,6 +99,12 @@ bool parquet_columns_choose(parquet_columns *out, const parquet_calls *calls,
 {
     size_t capacity = calls->field_count(file) + base->in->source->values.count + 1;
     *out = (parquet_columns){.items = check_alloc(calloc(capacity, sizeof *out->items))};
+    if (srload_sink_column_count(base->sink) == 0 && !base->rules->adds_columns) {
+        input_fail(base->in, EXIT_USAGE,
+                   "the sink knows no columns, so Parquet needs --columns or the option schema; "
+                   "the console finds them in a pipe under --format parquet");
+        return false;
+    }
     if (!add_fields(out, calls, file, base) || !path_columns_choose(&out->path, base)) {
         return false;
     }

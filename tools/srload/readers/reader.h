@@ -13,7 +13,7 @@ typedef enum file_format {
     FORMAT_CSV,
     FORMAT_JSON,
     FORMAT_DEAD_LETTERS,
-    FORMAT_PARQUET /* Only the content can tell this one. */
+    FORMAT_PARQUET
 } file_format;
 
 /* This says whether quotes enclose cells, and where a backslash then escapes. */
