@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
-from .cluster import Cluster
+from .cluster import MYSQL_OFFSET, Cluster
 from .control import Control
 from .errors import ControlError, SqlError
 from .settings import Settings
@@ -41,7 +41,7 @@ def _parse_arguments(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
     arguments = parser.parse_args(words[:split])
     if bool(arguments.tls_cert) != bool(arguments.tls_key):
         parser.error("--tls-cert and --tls-key go together")
-    if not 0 <= arguments.port <= 65535 - _CONTROL_OFFSET:
+    if not 0 <= arguments.port <= 65535 - MYSQL_OFFSET:
         parser.error("--port is out of range")
     if split == len(words) - 1:
         parser.error("a command must follow --")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import socket
 import ssl
@@ -14,6 +15,7 @@ from .exchange import EarlyReplyError, Exchange
 from .faults import BE_NODES, FE_NODES
 from .frontend import handle_frontend
 from .listener import Listener
+from .mysql_port import MysqlSession
 from .settings import Settings
 from .state import HangUpError, State
 from .store import Store
@@ -23,6 +25,7 @@ from .wire import Connection, MalformedError, Response, html_response
 _FE_LIMITS = (4096, 32768)
 _BE_LIMITS = (1 << 26, 1 << 26)
 _PORT_OFFSETS = {"fe1": 0, "fe2": 1, "be1": 10, "be2": 11}
+MYSQL_OFFSET = 1000
 _TLS_NODES = {"fe_tls": "fe1", "be_tls": "be1"}
 
 
@@ -45,7 +48,14 @@ class Cluster:
             self._listen(node, node, port and port + offset, None)
         for name, node in _TLS_NODES.items() if tls else ():
             self._listen(name, node, port and port + _PORT_OFFSETS[node] + 2, tls)
+        mysql = Listener(port and port + MYSQL_OFFSET, self._serve_mysql)
+        self._listeners["fe1"].append(mysql)
+        self.addresses["mysql"] = mysql.address
         self.switch(dict.fromkeys(self._listeners, True))
+
+    def _serve_mysql(self, connection: Connection) -> None:
+        with contextlib.suppress(HangUpError):
+            MysqlSession(connection.socket, self.state).serve()
 
     def _listen(self, name: str, node: str, port: int, tls: ssl.SSLContext | None) -> None:
         listener = Listener(port, functools.partial(self._serve, node), tls)

@@ -198,6 +198,9 @@ class Script:
 
     def _change_grants(self, preposition: str) -> None:
         tokens = self._tokens
+        if tokens.accept("CREATE TABLE ON DATABASE"):
+            self._apply_grants(preposition, {("CREATE TABLE", tokens.name(), "")})
+            return
         named = tokens.separated(lambda: tokens.expect(*PRIVILEGES, "ALL PRIVILEGES", "ALL"))
         tokens.expect("ON")
         if tokens.accept("ALL TABLES IN ALL DATABASES"):
@@ -209,9 +212,11 @@ class Script:
             database, table = self._table_name()
         if table != "*":
             self._catalog.table(database, table)
-        tokens.expect(preposition)
-        tokens.accept("USER")
-        user = self._user()
         privileges = PRIVILEGES if named[0].startswith("ALL") else named
-        grants = {(privilege, database, table) for privilege in privileges}
+        self._apply_grants(preposition, {(privilege, database, table) for privilege in privileges})
+
+    def _apply_grants(self, preposition: str, grants: set[tuple[str, str, str]]) -> None:
+        self._tokens.expect(preposition)
+        self._tokens.accept("USER")
+        user = self._user()
         user.grants = user.grants | grants if preposition == "TO" else user.grants - grants

@@ -10,15 +10,24 @@ from .errors import SqlError
 from .expressions import Compiler
 from .lexer import Tokens
 from .settings import Settings
-from .sqltypes import DATES, MAX_LENGTH, VARCHAR, SqlType, Value
+from .sqltypes import DATES, INTEGER_BITS, MAX_LENGTH, STRINGS, VARCHAR, SqlType, Value
 from .syntax import column, parse_expression
 from .unparse import to_sql
+
+
+def _listed_column(tokens: Tokens, table: Table) -> Column:
+    listed = table.column(tokens.name())
+    if listed.type.kind not in ("BOOLEAN", *INTEGER_BITS, *DATES, *STRINGS):
+        raise SqlError(f"Invalid partition column '{listed.name}': invalid data type {listed.type}")
+    if table.model != "DUPLICATE" and not listed.is_key:
+        raise SqlError("unique table's partition column must be key column")
+    return listed
 
 
 def parse_expressions(tokens: Tokens, table: Table, settings: Settings) -> None:
     """Partitions are made on demand. Most expressions get a hidden generated column."""
     if tokens.at("("):
-        nodes = tokens.parenthesized(lambda: column(table.column(tokens.name()).name))
+        nodes = tokens.parenthesized(lambda: column(_listed_column(tokens, table).name))
     else:
         nodes = tokens.separated(lambda: parse_expression(tokens))
     table.partition_expressions = nodes

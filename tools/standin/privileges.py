@@ -25,6 +25,13 @@ def denied_on_table(privilege: str, table: str) -> str:
     )
 
 
+def denied_on_database(privilege: str, database: str) -> str:
+    return (
+        f"Access denied; you need (at least one of) the {privilege} privilege(s) on DATABASE "
+        f"{database} for this operation. {_HINT.format('NONE')}"
+    )
+
+
 def denied_on_system(privilege: str) -> str:
     return (
         f"Access denied; you need (at least one of) the {privilege} privilege(s) on SYSTEM "

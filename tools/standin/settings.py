@@ -56,6 +56,8 @@ class Settings:
     advertise_be: str = ""
     redirect_to_dead_be: bool = False
     backend_seed: int = 1
+    backend_count: int = 2
+    default_replication_num: int = 1
     rotate_backends: bool = False
     be_dead_second: float = 15.0
     max_partitions_in_one_batch: int = 4096

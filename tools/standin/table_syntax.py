@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .catalog import Column, Table
+import re
+
+from .catalog import SHADOW_PREFIX, Column, Table
 from .errors import SqlError
 from .expressions import Compiler
 from .lexer import Tokens
@@ -20,13 +22,14 @@ from .sqltypes import (
 from .syntax import parse_expression
 
 _AGGREGATIONS = ("SUM", "MIN", "MAX", "REPLACE", "REPLACE_IF_NOT_NULL", "BITMAP_UNION", "HLL_UNION")
-_NEVER_KEYS = (*FLOATS, *NESTED, *SKETCHES, "JSON")
+_NEVER_KEYS = (*FLOATS, *NESTED, *SKETCHES, "JSON", "VARBINARY")
 _PRIMARY_KEYS = ("BOOLEAN", "VARCHAR", *INTEGER_BITS, *DATES)
 
 
 def parse_column(tokens: Tokens) -> Column:
     column = Column(tokens.name(), parse_type(tokens))
-    if column.name.lower() in ("__op", "__row") or not 1 <= len(column.name) <= 1024:
+    is_reserved = column.name.lower() in ("__op", "__row") or column.name.startswith(SHADOW_PREFIX)
+    if is_reserved or not re.fullmatch(r"[^\0=<>!*]{1,1024}", column.name):
         raise SqlError(f"Incorrect column name '{column.name}'")
     column.aggregation = tokens.accept(*_AGGREGATIONS)
     nullability = tokens.accept("NULL", "NOT NULL")
@@ -96,6 +99,12 @@ def parse_table(tokens: Tokens, database: str, name: str, settings: Settings) ->
     if tokens.accept("ORDER BY"):
         columns()
     table.properties = parse_properties(tokens)
+    replicas = table.properties.get("replication_num", str(settings.default_replication_num))
+    if not replicas.isdigit() or int(replicas) > settings.backend_count:
+        raise SqlError(
+            "Table replication num should be less than of equal to the number of available BE "
+            "nodes. You can change this default by setting the replication_num table properties"
+        )
     if "dynamic_partition.time_unit" in table.properties:
         add_dynamic_partitions(table)
     for column in table.columns:

@@ -216,6 +216,17 @@ static PyObject *sink_prepare(sink_object *self, PyObject *arguments)
     return is_kept ? new_reference(Py_None) : NULL;
 }
 
+static PyObject *sink_table_sql(sink_object *self, PyObject *unused)
+{
+    (void)unused;
+    char *text = NULL;
+    srload_error *error = NULL;
+    srload_status status = srload_sink_table_sql(self->sink, &text, &error);
+    PyObject *statement = succeeded(status, error) ? PyUnicode_FromString(text) : NULL;
+    srload_text_free(text);
+    return statement;
+}
+
 #define METHOD(name, flags)                                                                        \
     {                                                                                              \
         .ml_name = #name, .ml_meth = (PyCFunction)sink_##name, .ml_flags = (flags)                 \
@@ -237,6 +248,7 @@ static PyMethodDef methods[] = {
     METHOD(mark, METH_O),
     METHOD(poll, METH_VARARGS),
     METHOD(acknowledge, METH_NOARGS),
+    METHOD(table_sql, METH_NOARGS),
     METHOD(sync, METH_NOARGS),
     METHOD(flush, METH_VARARGS),
     METHOD(close, METH_VARARGS),

@@ -118,8 +118,7 @@ static exit_code create_from(srload_sink *sink, const load_plan *plan, settings 
     char *statement;
     srload_error *error = NULL;
     TRY(report_status(srload_sink_table_sql(sink, &statement, &error), &error));
-    print_message(plan->is_dry_run ? "the table is missing, and a real run would create it:"
-                                   : "the table is missing, so this creates it:");
+    print_message(plan->is_dry_run ? "a real run would create the table:" : "creating the table:");
     print_lines(statement);
     srload_text_free(statement);
     if (plan->is_dry_run) {
@@ -138,6 +137,7 @@ static exit_code create_if_missing(const load_plan *plan, settings *options)
     if (exists) {
         return EXIT_OK;
     }
+    print_message("the table is missing, so the files are first read for its columns");
     settings creating = settings_copy(options);
     settings_set(&creating, "create_table", "true");
     srload_sink *sink = NULL;

@@ -19,6 +19,7 @@ from ._errors import (
 )
 from ._events import Event, EventKind
 from ._sink import Sink
+from ._tables import create_table, table_sql
 from ._values import ABSENT
 
 __version__: str = _native.VERSION
@@ -42,6 +43,8 @@ __all__ = [
     "TimeoutError",
     "UndeliveredWarning",
     "UsageError",
+    "create_table",
+    "table_sql",
 ]
 
 # Tracebacks and pickles then use the public names.

@@ -152,7 +152,7 @@ static srload_status try_database(frontend *self, srload_error **err)
 
 static srload_status check(const srload_config *config, srload_error **err)
 {
-    SRL_TRY(srl_starrocks_check_shape(config, err));
+    SRL_TRY(srl_starrocks_check_table_name(config, err));
     frontend self = {0};
     srload_status status = srl_options_read(&srl_create_option_table, config, &self.options, err);
     if (status == SRLOAD_OK && self.options.create_table) {

@@ -18,10 +18,10 @@ typedef struct srl_create_options {
 extern const srl_option_table srl_create_option_table;
 extern const srl_table_maker srl_starrocks_table_maker;
 
+/* names.c has these three. */
 srl_name_rule srl_starrocks_check_name;
-
-/* Refuses the options that could shape no table, whatever the rows. */
-srload_status srl_starrocks_check_shape(const srload_config *config, srload_error **err);
+srload_status srl_starrocks_check_cases(const srl_inference *found, srload_error **err);
+srload_status srl_starrocks_check_table_name(const srload_config *config, srload_error **err);
 
 /* With `has_one_backend`, the table gets one replica unless an option says otherwise. */
 srload_status srl_starrocks_put_create(const srload_config *config, const srl_inference *found,

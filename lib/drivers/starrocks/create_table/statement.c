@@ -1,11 +1,6 @@
 /* Writes the CREATE TABLE statement, and refuses what the FE would refuse. */
-#include <locale.h>
-#include <wctype.h>
-
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "base/text/utf8.h"
-#include "drivers/common/target.h"
 #include "drivers/starrocks/create_table/create_table.h"
 #include "schema/sql.h"
 
@@ -27,7 +22,6 @@ static const srl_option options[] = {
 const srl_option_table srl_create_option_table = {"Creating a table", options, SRL_COUNT(options)};
 
 enum {
-    NAME_MAX_CHARACTERS = 1024,
     KEY_MAX_BYTES = 128, /* This is the BE's primary_key_limit_size. */
     PARTITIONS_WANTED_MAX = 400,
 };
@@ -41,65 +35,6 @@ typedef struct table {
     const srl_inferred_column *partition_column;
     const char *partition_unit; /* If it is NULL, each value has a partition. */
 } table;
-
-srload_status srl_starrocks_check_name(const char *name, srload_error **err)
-{
-    size_t count = 0;
-    for (const char *at = name; *at != '\0'; at++) {
-        count += (*at & 0xC0) != 0x80;
-    }
-    const char *problem =
-        count > NAME_MAX_CHARACTERS      ? "it is too long"
-        : strpbrk(name, "=<>!*") != NULL ? "it holds one of = < > ! *"
-        : srl_is_listed("__row,__starrocks_shadow_*,__generated_partition_column_*", name)
-            ? "it is reserved"
-            : NULL;
-    return problem == NULL ? SRLOAD_OK
-                           : srl_bad_option(err, "\"%s\" cannot name a column in StarRocks: %s",
-                                            srl_excerpt_of(srl_span_of(name)).text, problem);
-}
-
-static void put_folded(srl_buf *out, const char *name, locale_t unicode)
-{
-    for (const char *at = name, *end = name + strlen(name); at < end;) {
-        size_t size = srl_utf8_char_size(at, end);
-        wint_t letter = (unsigned char)*at++ & (size == 1 ? 0x7FU : 0x7FU >> size);
-        while (--size > 0) {
-            letter = letter << 6 | (*at++ & 0x3F);
-        }
-        letter = towlower_l(towupper_l(letter, unicode), unicode);
-        srl_buf_put(out, &letter, sizeof letter);
-    }
-}
-
-/* A sink tells é from É, but the FE does not. Without the locale, the FE alone refuses them. */
-static srload_status check_cases(const srl_inference *found, srload_error **err)
-{
-    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (unicode == (locale_t)0) {
-        return SRLOAD_OK;
-    }
-    srl_keymap seen = {0};
-    srl_buf folded = {0};
-    srload_status status = SRLOAD_OK;
-    for (size_t i = 0; i < found->count && status == SRLOAD_OK; i++) {
-        srl_buf_reset(&folded);
-        put_folded(&folded, found->columns[i].name, unicode);
-        srl_keymap_value *first = srl_keymap_add(&seen, srl_buf_span(&folded));
-        if (first == NULL || folded.failed) {
-            status = srl_fail_nomem(err);
-        } else if (seen.count == i) {
-            status = srl_refuse(err, "bad_name", "`%s` and `%s` are one name in StarRocks",
-                                found->columns[first->index].name, found->columns[i].name);
-        } else {
-            first->index = i;
-        }
-    }
-    srl_buf_free(&folded);
-    srl_keymap_free(&seen);
-    freelocale(unicode);
-    return status;
-}
 
 static srload_status find_column(const table *self, const char *option, srl_span name,
                                  const srl_inferred_column **out, srload_error **err)
@@ -221,21 +156,6 @@ static srload_status plan_partitions(table *self, const char *option, srload_err
     self->partition_column = column;
     self->partition_unit = unit == NULL && is_time ? fit_unit(&column->profile) : unit;
     return SRLOAD_OK;
-}
-
-srload_status srl_starrocks_check_shape(const srload_config *config, srload_error **err)
-{
-    static const char *const keys[] = {"database", "table"};
-    for (size_t i = 0; i < SRL_COUNT(keys); i++) {
-        const char *name = srl_config_get(config, keys[i]);
-        if (name != NULL &&
-            (strchr(name, '`') != NULL || !srl_span_is_one_line(srl_span_of(name)))) {
-            return srl_bad_option(err, "%s must be one line of UTF-8, without a backtick", keys[i]);
-        }
-    }
-    return srl_config_get(config, "table") != NULL
-               ? SRLOAD_OK
-               : srl_bad_option(err, "the option table is required");
 }
 
 static const char *remark_on(const srl_inferred_column *column)
@@ -366,7 +286,7 @@ srload_status srl_starrocks_put_create(const srload_config *config, const srl_in
                                        bool has_one_backend, srl_buf *out, srload_error **err)
 {
     table self = {config, found, .keys = &found->layout.keys};
-    SRL_TRY(check_cases(found, err));
+    SRL_TRY(srl_starrocks_check_cases(found, err));
     SRL_TRY(check_primary_key(&self, err));
     if (self.keys->count == 0 && found->layout.options.enable_upsert_delete) {
         return srl_bad_option(err, "a table for deletes needs the option primary_key");
