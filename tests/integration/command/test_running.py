@@ -120,5 +120,5 @@ class Running(Case):
 
     def test_what_stops_it_before_the_first_row(self):
         self.load("id\n1\n", "--url", CLOSED_PORT, code=UNREACHABLE)
-        for flag in ("--table=u", "-otransactional=on", "--empty=0", "--skip=-1", "--separator=ab"):
+        for flag in ("--table=u", "-otransactional=on", "--empty=0", "--skip=-1", '--separator="'):
             self.assertEqual(self.load("id\n1\n", flag, code=USAGE).out, "")

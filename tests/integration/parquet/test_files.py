@@ -31,6 +31,11 @@ class Names(Case):
         twice = parquet({"id": [1], "unit_price": [5], "Unit Price": [6]})
         self.assert_stops(twice, '"unit_price" and "Unit Price" both fill `unit_price`')
 
+    def test_a_flag_for_text_is_named_as_unused(self):
+        ended = self.assert_loads(parquet({"id": [1]}), [("1", "7")], "--epoch=s", "--rename=a=b")
+        self.assertIn("--epoch does not apply to Parquet", ended.err)
+        self.assertNotIn("--rename does not", ended.err)
+
     def test_unknown_names(self):
         file = parquet({"x": [{"a": 1, "b": 2}], "id": [1], "y": ["z"], "unit_price": [5]})
         self.assert_stops(file, '"x".*--ignore-unknown')
