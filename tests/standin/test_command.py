@@ -16,7 +16,7 @@ from .client import request
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/standin.md").read_text(encoding="utf-8")
 COMMAND = [sys.executable, "-m", "tools.standin"]
-OFFSETS = {"fe1": 0, "fe2": 1, "be1": 10, "be2": 11, "control": 20}
+OFFSETS = {"fe1": 0, "fe2": 1, "be1": 10, "be2": 11, "mysql": 1000, "control": 20}
 
 
 def example(start):
@@ -100,7 +100,7 @@ class Command(unittest.TestCase):
         words = [*COMMAND, "--port", str(base)]
         with subprocess.Popen(words, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
             try:
-                lines = [server.stdout.readline().split() for _ in range(6)]
+                lines = [server.stdout.readline().split() for _ in range(7)]
                 stats = request(f"127.0.0.1:{base + 20}", "GET", "/stats").body
             finally:
                 server.terminate()

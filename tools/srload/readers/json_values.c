@@ -233,12 +233,26 @@ static bool rewrite(json_rewriter *self, value_type *type, span value)
 
 /* ---- Values whose type is being inferred ---------------------------------------------------- */
 
+/* A number or a date is short, and has a digit early on, as "September 2, 2024" does. */
+static bool may_be_respelt(span text, const cell_rules *rules)
+{
+    text = span_trim(text);
+    size_t i = 0;
+    while (i < text.size && i <= strlen("September ") && !is_digit(text.data[i])) {
+        i++;
+    }
+    return i < text.size && is_digit(text.data[i]) && !is_iso_date(text) &&
+           (text.size < CELL_BUFFER_BYTES || rules->decimal_mark == ',');
+}
+
 static void guess_string(json_rewriter *self, span string)
 {
     span text = json_text_of(string, &self->text);
     cell_column column = {.kind = COLUMN_GUESSED};
-    srload_value value;
-    cell_guess(&(cell){text, .is_quoted = true}, &column, self->cells, &value);
+    srload_value value = srload_null();
+    if (may_be_respelt(text, self->cells)) {
+        cell_guess(&(cell){text, .is_quoted = true}, &column, self->cells, &value);
+    }
     if (is_named_null(self->cells, text, true) || is_named_null(self->cells, text, false)) {
         buffer_put(cut(self, string), span_of("null"));
     } else if (value.as.ptr == column.buffer) {
