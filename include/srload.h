@@ -774,15 +774,19 @@ SRLOAD_API srload_status srload_sink_resolve(srload_sink *sink, const char *tick
                                              int32_t timeout_ms, int *is_loaded,
                                              srload_error **err);
 
+/** The stamp of a table that has no partition yet. Take another once it has rows. */
+#define SRLOAD_NO_PARTITIONS "none"
+
 /**
  * Gives one word of ASCII that tells the table from a later one of its name. It is "" where the
- * destination does not say, and while the table has no partition.
+ * destination does not say.
  *
- * @param earlier   A stamp to check the table against, or NULL.
+ * @param earlier   A stamp of the table into which you have loaded rows, or NULL.
  * @param[out] out  The stamp, or NULL on failure; release it with srload_text_free().
  *
- * @retval SRLOAD_ERR_USAGE  With the cause "table_replaced": the table has been dropped, truncated
- *                           or swapped since `earlier`.
+ * @retval SRLOAD_ERR_USAGE  The table has been dropped, truncated, overwritten or swapped since
+ *                           `earlier`. The cause is "table_emptied" if it has had no load since,
+ *                           and otherwise "table_replaced".
  * @retval SRLOAD_ERR_CONNECT, SRLOAD_ERR_AUTH  As for srload_sink_open().
  */
 SRLOAD_API srload_status srload_sink_stamp_table(srload_sink *sink, const char *earlier,

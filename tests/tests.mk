@@ -7,6 +7,9 @@ PYTHON = python3
 STANDIN = $(PYTHON) -m tools.standin --port 0
 CHECK_LIBS = $(shell $(PKG_CONFIG) --libs check)
 
+# No test keeps the state of a load in the home directory.
+export XDG_STATE_HOME := $(abspath $(BUILD))/state
+
 # For the modules: a program with the library's objects has no run path, and sanitizers ignore it.
 run/% check-destination/%: export LD_LIBRARY_PATH := $(abspath $(BUILD))
 
@@ -101,10 +104,10 @@ check-all: check
 # Everything else that needs no StarRocks cluster. The lines run in turn, since the servers of one
 # would starve the timed tests of another.
 check-slow:
-	$(MAKE) check-standin check-recordings check-checkpoints check-consume check-cpp check-bench
+	$(MAKE) check-standin check-recordings check-checkpoints check-resume check-consume check-cpp check-bench
 	$(MAKE) check-package check-abi check-consumers
 	$(MAKE) check-python check-go
-	$(MAKE) check-edges check-routine-load check-arrow check-bench-peers
+	$(MAKE) check-edges check-routine-load check-arrow check-bench-peers check-parquet
 	$(MAKE) check-cdc
 	$(MAKE) check-destinations check-without-drivers
 	$(MAKE) check-c SANITIZE=address,undefined

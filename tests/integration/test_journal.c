@@ -197,6 +197,11 @@ START_TEST(a_stamp_tells_a_table_from_its_successor)
     run_sql("DROP TABLE events; CREATE TABLE events (k INT NOT NULL, v VARCHAR(16))");
     srload_error *error = NULL;
     ck_assert_int_eq(srload_sink_stamp_table(sink, stamp, -1, &later, &error), SRLOAD_ERR_USAGE);
+    ck_assert_str_eq(srload_error_cause(error), "table_emptied");
+    srload_error_free(error);
+
+    load_keys(sink, 0, 3);
+    ck_assert_int_eq(srload_sink_stamp_table(sink, stamp, -1, &later, &error), SRLOAD_ERR_USAGE);
     ck_assert_str_eq(srload_error_cause(error), "table_replaced");
     srload_error_free(error);
     srload_text_free(stamp);

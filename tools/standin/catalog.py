@@ -26,6 +26,11 @@ def next_id() -> int:
     return next(_ids)
 
 
+def _next_epoch() -> int:
+    """The FE makes one of the time in milliseconds, for each new partition."""
+    return (time.time_ns() // 10**6 - _EPOCH_START_MS) << 22
+
+
 @dataclass(eq=False)
 class Column:
     name: str
@@ -133,8 +138,8 @@ class Table:
     id: int = field(default_factory=next_id)
     base_index_id: int = field(default_factory=next_id)
     created: int = field(default_factory=lambda: int(time.time()))
-    # The FE makes one of the time in milliseconds, for each partition.
-    epoch: int = field(default_factory=lambda: (time.time_ns() // 10**6 - _EPOCH_START_MS) << 22)
+    epoch: int = field(default_factory=_next_epoch)
+    visible_version: int = 1
     auto_ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
     column_ids: Iterator[int] = field(default_factory=itertools.count)
     dropped: bool = False
@@ -169,10 +174,12 @@ class Table:
         return self._versions
 
     def add_version(self, compaction_per_second: float) -> None:
+        self.visible_version += 1
         self._versions = self.versions(compaction_per_second) + 1
 
-    def clear_versions(self) -> None:
-        self._versions = 0.0
+    def renew_partitions(self) -> None:
+        self._versions, self.visible_version = 0.0, 1
+        self.epoch = max(_next_epoch(), self.epoch + 1)
 
 
 @dataclass

@@ -115,7 +115,7 @@ class Script:
     def _truncate(self) -> None:
         table = self._catalog.table(*self._table_name())
         self._store.truncate(table)
-        table.clear_versions()
+        table.renew_partitions()
 
     def _alter_table(self) -> None:
         table = self._catalog.table(*self._table_name())

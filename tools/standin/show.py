@@ -70,17 +70,19 @@ class Show:
         return {"ServerName": 64, "User": 16}, [[self._frontend_name(self._node), self._user.name]]
 
     def _partitions(self) -> Result:
-        """Those that loads have made on demand are not listed."""
+        """One stands for all that loads have made on demand, and each has the table's version."""
         table = self._table()
         found = [(each.id, each.name) for each in table.partitions]
-        if not (table.partition_column or table.partition_expressions):
+        if table.made_partitions or not (table.partition_column or table.partition_expressions):
             found = [(table.id, table.name)]
         if self._tokens.accept("ORDER BY PARTITIONID DESC"):
             found.sort(reverse=True)
         if self._tokens.accept("LIMIT"):
             found = found[: self._tokens.integer()]
-        rows: list[Row] = [[str(number), name, str(table.epoch)] for number, name in found]
-        return dict.fromkeys(("PartitionId", "PartitionName", "VersionEpoch"), 30), rows
+        names = ("PartitionId", "PartitionName", "VisibleVersion", "VersionEpoch")
+        version, epoch = str(table.visible_version), str(table.epoch)
+        rows: list[Row] = [[str(number), name, version, epoch] for number, name in found]
+        return dict.fromkeys(names, 30), rows
 
     def _tables(self) -> Result:
         tables = self._state.catalog.tables(self._database).values()

@@ -40,8 +40,10 @@ srload_status srl_starrocks_stamp(srl_connection *connection, const char *earlie
         srl_buf_put_text(stamp, earlier);
         return SRLOAD_OK;
     }
-    bool is_same = earlier[0] == '\0';
     size_t count = json_array_size(rows);
+    bool is_same = earlier[0] == '\0' || (count > 0 && strcmp(earlier, SRLOAD_NO_PARTITIONS) == 0);
+    bool is_unused = true;
+    srl_buf_put_text(stamp, count == 0 ? SRLOAD_NO_PARTITIONS : "");
     for (size_t i = 0; i < count; i++) {
         /* Ids count up alike in every cluster, and the epoch holds the time of the creation. */
         const json_t *row = json_array_get(rows, i);
@@ -49,12 +51,18 @@ srload_status srl_starrocks_stamp(srl_connection *connection, const char *earlie
         snprintf(word, sizeof word, "%.24s:%.24s,", srl_json_member(row, "PartitionId"),
                  srl_json_member(row, "VersionEpoch"));
         is_same |= has_word(earlier, word);
+        is_unused &= strcmp(srl_json_member(row, "VisibleVersion"), "1") == 0;
         if (i < END_COUNT || count - i <= END_COUNT) {
             srl_buf_put_text(stamp, word);
         }
     }
     json_decref(rows);
-    return is_same ? SRLOAD_OK
-                   : srl_fail(err, SRLOAD_ERR_USAGE, "table_replaced",
-                              "the table has been emptied, or dropped and made again");
+    if (is_same) {
+        return SRLOAD_OK;
+    }
+    return is_unused
+               ? srl_fail(err, SRLOAD_ERR_USAGE, "table_emptied",
+                          "the table has been emptied, or dropped and made again")
+               : srl_fail(err, SRLOAD_ERR_USAGE, "table_replaced",
+                          "the table has been emptied or replaced, and has had other loads since");
 }

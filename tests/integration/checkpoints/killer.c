@@ -33,6 +33,24 @@ SHIM int fsync(int fd)
     return result;
 }
 
+SHIM int fdatasync(int fd)
+{
+    REAL(fdatasync);
+    pass_moment();
+    return real(fd);
+}
+
+/* The first moment comes when half of the bytes are written. */
+SHIM ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
+{
+    REAL(pwrite);
+    real(fd, data, size / 2, offset);
+    pass_moment();
+    ssize_t result = real(fd, data, size, offset);
+    pass_moment();
+    return result;
+}
+
 SHIM int rename(const char *from, const char *to)
 {
     REAL(rename);

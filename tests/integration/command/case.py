@@ -28,6 +28,9 @@ class Case(unittest.TestCase):
         directory = tempfile.TemporaryDirectory()
         self.addCleanup(directory.cleanup)
         self.directory = Path(directory.name)
+        state_home = tempfile.TemporaryDirectory()
+        self.addCleanup(state_home.cleanup)
+        self.state_home = Path(state_home.name)
 
     def sql(self, statements):
         standin.control("/sql", statements)
@@ -51,7 +54,7 @@ class Case(unittest.TestCase):
         process = subprocess.Popen(
             [os.environ["TEST_COMMAND"], *words],
             cwd=self.directory,
-            env=inherited | (env or {}),
+            env=inherited | {"XDG_STATE_HOME": str(self.state_home)} | (env or {}),
             **pipes | streams,
         )
         self.addCleanup(process.wait)
@@ -72,7 +75,9 @@ class Case(unittest.TestCase):
         return self.finish(self.start(*words, env=env), code, stdin)
 
     def load(self, content, *flags, code=0):
-        """Loads the content as the file f."""
+        """Loads the content as a new file f, of which no earlier run has left a state."""
+        for state in self.state_home.glob("srload/*"):
+            state.unlink()
         return self.srload("load", *TARGET, *flags, self.write("f", content), code=code)
 
     def take_rows(self, columns="*"):

@@ -47,8 +47,8 @@ class FlagScope(Case):
         for_cells = ["--empty=text", "--null=x", "--date-order=dmy", "--century=1950", "--epoch=s"]
         for_cells += ["--decimal-mark=.", "--rename=a=v"]
         for content, unused in (
-            ("id\n1\n", ["--load-in-doubt"]),
-            ('{"id":1}', [*for_csv, "--load-in-doubt"]),
+            ("id\n1\n", []),
+            ('{"id":1}', for_csv),
             (json.dumps(LETTER), for_csv + for_cells),
         ):
             with self.subTest(content):

@@ -20,6 +20,12 @@ typedef struct kind {
 
 /* There is at most one for each format in the program. */
 static kind *kinds;
+static _Thread_local bool is_muted;
+
+void mute_notes(bool mutes)
+{
+    is_muted = mutes;
+}
 
 static kind *kind_of(const char *format)
 {
@@ -37,6 +43,9 @@ static kind *kind_of(const char *format)
 __attribute__((format(printf, 3, 0))) static void add(const char *file, uint64_t line,
                                                       const char *format, va_list values)
 {
+    if (is_muted) {
+        return;
+    }
     char text[2048];
     vsnprintf(text, sizeof text, format, values);
     flockfile(stderr);

@@ -6,11 +6,16 @@
 #ifndef CLI_NOTES_H
 #define CLI_NOTES_H
 
+#include <stdbool.h>
+
 #include "cli/message.h"
 
 /* These write what print_message() and print_message_at() do. `format` must be a literal. */
 PRINTF_LIKE(1) void print_note(const char *format, ...);
 PRINTF_LIKE(3) void print_note_at(const char *file, uint64_t line, const char *format, ...);
+
+/* While muted, notes are neither printed nor counted. That is for a file that is read twice. */
+void mute_notes(bool mutes);
 
 /* Says how many of each kind were left out, and which was the last. */
 void print_omitted_notes(void);

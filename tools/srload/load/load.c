@@ -9,6 +9,7 @@
 #include "cli/message.h"
 #include "load/new_table.h"
 #include "load/result_json.h"
+#include "load/resume.h"
 #include "load/spare_names.h"
 #include "load/undelivered.h"
 #include "readers/detect.h"
@@ -32,14 +33,21 @@ static const flag flags[] = {
      .option = "mysql_port"},
     {"rejects", "FILE",
      .help = "Go on past bad rows, and write those that are refused to FILE in their own format. "
-             "FILE must be new or empty."},
+             "FILE must be new or empty, unless the run goes on from one that wrote it."},
     {"max-bad-rows", "N",
      .help = "Go on past N bad rows. The default is 0, and no limit with --rejects."},
     {"dead-letters", "FILE",
      "Add the rows that the server does not load to FILE. Otherwise they go to a new file, which "
      "a message names.",
      .option = "dead_letter_path"},
-    {"skip", "N", .help = "Pass over the first N rows of the first file, to resume a run."},
+    {"state", "FILE",
+     .help = "Keep the run's state in FILE, and remember there the files that are loaded, so that "
+             "later runs load only new ones."},
+    {"restart", NULL,
+     .help = "Forget an unfinished run, and load its files from their first rows."},
+    {"skip", "N",
+     .help =
+         "Pass over the first N rows of the first file, whatever an unfinished run has loaded."},
     {"show-bad-rows", "N",
      .help =
          "Print N bad rows as they come, or all. The default is 10. A summary counts them all."},
@@ -48,9 +56,15 @@ static const flag flags[] = {
              "time on a terminal."},
     {"json", NULL, .help = "Print the result as one line of JSON, also after a failure."},
     {"load-in-doubt", NULL,
-     .help = "Also load dead letters that are in doubt, which may double rows."},
+     .help = "Also load the rows that are in doubt, as dead letters or after an unfinished run. "
+             "That may double them."},
+    {"skip-in-doubt", NULL,
+     .help = "Go on without the rows that an unfinished run has left in doubt."},
     {0},
 };
+
+/* The state outlives the run, since it must not go before the result is out. */
+static resume *resuming;
 
 static bool is_standard_output(const char *path)
 {
@@ -92,6 +106,18 @@ static exit_code read_reporting(const invocation *call, load_plan *plan)
     return shows_all ? EXIT_OK : flag_number(call, "show-bad-rows", &plan->shown_bad_rows);
 }
 
+static exit_code read_resuming(const invocation *call, load_plan *plan)
+{
+    plan->state_path = flag_value(call, "state");
+    plan->restarts = flag_value(call, "restart") != NULL;
+    plan->has_skip = flag_value(call, "skip") != NULL;
+    plan->skips_in_doubt = flag_value(call, "skip-in-doubt") != NULL;
+    if (plan->skips_in_doubt && flag_value(call, "load-in-doubt") != NULL) {
+        return fail(EXIT_USAGE, "--skip-in-doubt and --load-in-doubt rule each other out");
+    }
+    return flag_number(call, "skip", &plan->skip_count);
+}
+
 static exit_code read_plan(const invocation *call, load_plan *plan)
 {
     plan->rejects_path = flag_value(call, "rejects");
@@ -101,7 +127,7 @@ static exit_code read_plan(const invocation *call, load_plan *plan)
     TRY(read_reporting(call, plan));
     plan->max_bad_rows = plan->rejects_path != NULL ? UINT64_MAX : 0;
     TRY(flag_number(call, "max-bad-rows", &plan->max_bad_rows));
-    TRY(flag_number(call, "skip", &plan->skip_count));
+    TRY(read_resuming(call, plan));
     if (settings_is_true(&call->settings, "transactional")) {
         return fail(EXIT_USAGE, "srload load makes no checkpoints, so it cannot use transactional");
     }
@@ -120,6 +146,7 @@ static exit_code list_sources(const invocation *call, load_plan *plan)
 {
     const char *outputs[] = {
         plan->rejects_path,
+        plan->state_path,
         plan->is_dry_run ? NULL : plan->dead_letter_path,
         settings_get(&call->settings, "spool_dir"),
         settings_is_for(&call->settings, "console") ? settings_get(&call->settings, "path") : NULL,
@@ -132,6 +159,10 @@ static exit_code list_sources(const invocation *call, load_plan *plan)
 static exit_code check_outputs(const load_plan *plan)
 {
     struct stat file;
+    if (plan->state_path != NULL && stat(plan->state_path, &file) == 0 &&
+        (is_same_file(&file, plan->rejects_path) || is_same_file(&file, plan->dead_letter_path))) {
+        return fail(EXIT_USAGE, "--state needs a file of its own");
+    }
     return plan->dead_letter_path != NULL && stat(plan->dead_letter_path, &file) == 0 &&
                    is_same_file(&file, plan->rejects_path)
                ? fail(EXIT_USAGE, "--rejects and --dead-letters need a file each")
@@ -150,7 +181,7 @@ static exit_code load(const load_plan *plan, settings *options)
     srload_sink *sink;
     TRY(settings_open_sink(options, &sink));
     exit_code code = plan->is_dry_run ? EXIT_OK : check_outputs(plan);
-    code = code == EXIT_OK ? load_run(plan, sink) : code;
+    code = code == EXIT_OK ? load_run(plan, sink, resuming) : code;
     srload_sink_free(sink);
     return code;
 }
@@ -179,6 +210,7 @@ static exit_code run(invocation *call)
     code = code == EXIT_OK ? prepare_table(call, &plan) : code;
     code = code == EXIT_OK ? spare_names_drop(&call->settings, &plan.rules) : code;
     char *own_file = code == EXIT_OK ? make_dead_letter_file(&plan, &call->settings) : NULL;
+    code = code == EXIT_OK ? resume_open(call, &plan, &resuming) : code;
     code = code == EXIT_OK ? load(&plan, &call->settings) : code;
     undelivered_drop_if_empty(own_file);
     source_list_free(&plan.sources);
@@ -191,6 +223,7 @@ static void finish(const invocation *call, exit_code code)
     if (flag_value(call, "json") != NULL) {
         result_json_print(prints_rows(&call->settings) ? stderr : stdout, code);
     }
+    resume_close(resuming);
 }
 
 const command load_command = {
@@ -205,7 +238,10 @@ const command load_command = {
         "and failed.\n"
         "A bad row is reported as FILE:LINE, with its column and the reason, and stops the run "
         "unless such rows are allowed. After a stop or Ctrl-C, the rows that were read are still "
-        "sent, and a message says how to resume.",
+        "sent.\n"
+        "After a stop, a crash or a kill, the same command goes on where the last run stopped, and "
+        "stores each row once. For that it keeps a state under $XDG_STATE_HOME or ~/.local/state, "
+        "until a run finishes. Standard input and pipes have no state.",
     .flags = flags,
     .reading_flags = reading_flags,
     .run = run,

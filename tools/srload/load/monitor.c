@@ -82,7 +82,9 @@ static void handle_failure(monitor *self, srload_event *event)
         srload_event_free(event);
         return;
     }
-    undelivered_keep(&self->undelivered, self->sink, event);
+    if (self->journal == NULL) {
+        undelivered_keep(&self->undelivered, self->sink, event);
+    }
     self->unreported = check_alloc(
         reallocarray(self->unreported, self->unreported_count + 1, sizeof(srload_event *)));
     self->unreported[self->unreported_count++] = event;
@@ -92,11 +94,15 @@ static void handle_failure(monitor *self, srload_event *event)
 static bool handle_event(monitor *self, srload_event *event)
 {
     srload_event_type kind = srload_event_kind(event);
+    if (self->journal != NULL && !journal_handle(self->journal, event)) {
+        self->has_lost_state = self->has_fatal_failure = true;
+    }
     if (kind == SRLOAD_EVENT_FAILED || kind == SRLOAD_EVENT_IN_DOUBT) {
         handle_failure(self, event);
         return true;
     }
-    if (kind != SRLOAD_EVENT_LOADED && !dropped_fields_take(&self->dropped, event)) {
+    if ((kind == SRLOAD_EVENT_RETRY || kind == SRLOAD_EVENT_WARNING) &&
+        !dropped_fields_take(&self->dropped, event)) {
         print_message("%s: %s", kind == SRLOAD_EVENT_RETRY ? "will try again" : "warning",
                       srload_event_message(event));
     }
@@ -108,15 +114,20 @@ static bool handle_event(monitor *self, srload_event *event)
  * After a fatal failure the sink stays halted, so that no later change to a key overtakes a failed
  * one.
  */
-static void collect_events(monitor *self)
+static void collect_events(monitor *self, int32_t wait_ms)
 {
     pthread_mutex_lock(&self->lock);
     bool has_failure = false;
     srload_event *event;
     srload_error *error = NULL;
-    while (report_status(srload_sink_poll(self->sink, 0, &event, &error), &error) == EXIT_OK &&
+    while (report_status(srload_sink_poll(self->sink, wait_ms, &event, &error), &error) ==
+               EXIT_OK &&
            event != NULL) {
         has_failure |= handle_event(self, event);
+        wait_ms = 0;
+    }
+    if (has_failure && self->journal != NULL && !journal_flush(self->journal)) {
+        self->has_lost_state = self->has_fatal_failure = true;
     }
     report_failures(self);
     if (has_failure && !self->has_fatal_failure) {
@@ -156,10 +167,11 @@ static void *watch(void *argument)
     monitor *self = argument;
     bool has_told_user = false;
     signals_add_writer();
-    while (await_tick(self)) {
-        collect_events(self);
+    /* Each load waits for this thread, so it waits for events where it would otherwise sleep. */
+    while (!self->is_lock_wanted || await_tick(self)) {
+        collect_events(self, self->is_lock_wanted ? 0 : TICK_MS);
         progress_rows rows = count_rows(self);
-        if (signals_caught() > 1) {
+        if (signals_caught() > 1 || self->has_lost_state) {
             srload_sink_close(self->sink, 0, NULL);
         } else if (signals_caught() == 1 && signals_last() != SIGPIPE && rows.pending > 0 &&
                    !has_told_user) {
@@ -171,11 +183,16 @@ static void *watch(void *argument)
     return NULL;
 }
 
-void monitor_start(monitor *self, const load_plan *plan, srload_sink *sink)
+void monitor_start(monitor *self, const load_plan *plan, srload_sink *sink, journal *kept)
 {
+    self->journal = kept;
     self->plan = plan;
     self->sink = sink;
     self->undelivered.prefix = plan->dead_letter_prefix;
+    if (kept != NULL) {
+        self->earlier_bad_count = kept->state.progress.bad_count;
+        journal_start(kept, sink, &self->undelivered, plan->dead_letter_path);
+    }
     origins_init(&self->origins);
     summary_init(&self->summary, plan->shown_bad_rows);
     progress_init(&self->progress, plan);
@@ -185,7 +202,7 @@ void monitor_start(monitor *self, const load_plan *plan, srload_sink *sink)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&self->ending, &attributes);
     pthread_condattr_destroy(&attributes);
-    collect_events(self); /* The warnings of open come before any message about a row. */
+    collect_events(self, 0); /* The warnings of open come before any message about a row. */
     signals_start_thread(&self->watcher, watch, self);
 }
 
@@ -194,7 +211,9 @@ bool monitor_can_resume(monitor *self, srload_status status)
     if (status != SRLOAD_ERR_LOAD && status != SRLOAD_ERR_IN_DOUBT) {
         return false;
     }
-    collect_events(self);
+    self->is_lock_wanted = true;
+    collect_events(self, 0);
+    self->is_lock_wanted = false;
     return !self->has_fatal_failure;
 }
 
@@ -208,12 +227,16 @@ void monitor_finish(monitor *self)
         print_message("%s", srload_error_message(error));
     }
     srload_error_free(error);
+    self->is_lock_wanted = true;
     pthread_mutex_lock(&self->lock);
     self->is_over = true;
     pthread_cond_signal(&self->ending);
     pthread_mutex_unlock(&self->lock);
     pthread_join(self->watcher, NULL);
-    collect_events(self);
+    collect_events(self, 0);
+    if (self->journal != NULL) {
+        journal_finish(self->journal);
+    }
     clear_progress();
     pthread_cond_destroy(&self->ending);
     pthread_mutex_destroy(&self->lock);

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #include "load/dropped.h"
+#include "load/journal.h"
 #include "load/origins.h"
 #include "load/progress.h"
 #include "load/summary.h"
@@ -19,18 +20,23 @@
 typedef struct monitor {
     srload_sink *sink;
     const load_plan *plan;
+    journal *journal; /* It is NULL for a run without a state. */
     undelivered undelivered;
     origins origins;
     summary summary;
     dropped_fields dropped;
     progress progress;
 
+    uint64_t earlier_bad_count; /* The unfinished runs before this one have met so many bad rows. */
+
     /* The main thread counts the rows that were refused at append. */
     _Atomic uint64_t refused_count;
     _Atomic uint64_t rejected_count; /* The server has rejected this many rows as bad. */
     atomic_bool has_fatal_failure;   /* Rows have failed for another reason, or are in doubt. */
+    atomic_bool has_lost_state;      /* The state cannot be written, so no more loads can go. */
 
     pthread_mutex_t lock;
+    atomic_bool is_lock_wanted; /* The main thread waits for it, or the run is ending. */
     /* These failures wait for the append that took their rows to end, and so to say where they are.
      */
     srload_event **unreported;
@@ -40,7 +46,7 @@ typedef struct monitor {
     pthread_t watcher;
 } monitor;
 
-void monitor_start(monitor *self, const load_plan *plan, srload_sink *sink);
+void monitor_start(monitor *self, const load_plan *plan, srload_sink *sink, journal *kept);
 
 /*
  * Whether to repeat a call that returned `status`. That is so if only rejected rows had halted the
@@ -53,6 +59,12 @@ void monitor_finish(monitor *self);
 
 /* Frees what was gathered for the result. */
 void monitor_clear(monitor *self);
+
+static inline bool monitor_has_too_many_bad_rows(const monitor *self)
+{
+    return self->earlier_bad_count + self->refused_count + self->rejected_count >
+           self->plan->max_bad_rows;
+}
 
 uint64_t monitor_counter(const monitor *self, const char *name);
 

@@ -5,15 +5,35 @@
 
 #include "cli/message.h"
 
+static void print_command_hint(const position *at, const char *opening)
+{
+    if (at->has_state) {
+        print_message("%srun the same command again%s", opening,
+                      at->has_failed_letters ? " (it takes the rows that were not at fault back "
+                                               "from the dead letters, so do not load those too)"
+                                             : "");
+    }
+}
+
 void position_print_resume_hint(const position *at, const load_plan *plan, bool is_all_loaded)
 {
-    if (at->file_index == 0 && at->row_index == plan->skip_count) {
+    if (at->file_index == plan->sources.count && !at->has_state) {
+        print_message("every row was read, so there is nothing to resume");
+    }
+    if (at->file_index == plan->sources.count ||
+        (at->file_index == 0 && at->row_index == plan->skip_count)) {
+        print_command_hint(at, "to resume, ");
         return;
     }
     const char *name = plan->sources.items[at->file_index].name;
     char line[32] = "", rest[64] = "";
     if (at->line > 0) {
         sprintf(line, ":%" PRIu64, at->line);
+    }
+    if (at->forbids_skip) {
+        print_message("stopped at %s%s", name, line);
+        print_command_hint(at, "to resume, ");
+        return;
     }
     size_t later_count = plan->sources.count - at->file_index - 1;
     if (later_count > 0) {
@@ -22,4 +42,5 @@ void position_print_resume_hint(const position *at, const load_plan *plan, bool 
     print_message("stopped at %s%s: each row before that is loaded%s, and no later one", name, line,
                   is_all_loaded ? "" : " or accounted for above");
     print_message("to resume, load %s%s with --skip %" PRIu64, name, rest, at->row_index);
+    print_command_hint(at, "or ");
 }

@@ -9,8 +9,13 @@ typedef struct position {
     size_t file_index;
     uint64_t row_index;
     uint64_t line; /* It is 0 if it is not known. */
+
+    bool has_state;          /* The same command would go on from here. */
+    bool has_failed_letters; /* It would take dead letters back. */
+    bool forbids_skip;       /* The rows that are done are not just those before this one. */
 } position;
 
+/* For a run that has not ended well, whether or not it has read every row. */
 void position_print_resume_hint(const position *at, const load_plan *plan, bool is_all_loaded);
 
 #endif

@@ -7,24 +7,27 @@
 
 #include <stdio.h>
 
+#include "load/journal.h"
 #include "readers/reader.h"
 
 typedef struct rejects {
     /* This is the path as given. Rows that need another header go to PATH.2, PATH.3 and so on. */
     const char *path;
-    unsigned part;
     char *part_path;
     FILE *file;
-    uint64_t count; /* The current part has this many rows. */
-    char *preamble;
-    size_t preamble_size;
-    /* The reader's `append` identifies the format of this part. */
-    srload_status (*kind)(reader *);
+    rejects_mark mark; /* This describes the current part. */
+    journal *journal;  /* It is NULL for a run without a state. */
+    bool is_in_journal;
 } rejects;
 
-exit_code rejects_open(rejects *self, const char *path);
+/* The file must be empty, unless the journal's state says that an earlier run has written it. */
+exit_code rejects_open(rejects *self, const char *path, journal *kept);
 exit_code rejects_add(rejects *self, const reader *from);
 /* Closes the current part, and tells the user which file has the rows. */
 void rejects_close(rejects *self);
+
+/* Cuts off the rows that an earlier run wrote after its last mark, since they will be read again.
+ */
+exit_code rejects_rewind(const char *path, rejects_mark *mark);
 
 #endif

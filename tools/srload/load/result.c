@@ -35,12 +35,15 @@ static void print_totals(const load_plan *plan, const monitor *watched)
 }
 
 /* The outcome of the rows that were sent matters more than why reading ended. */
-static exit_code choose_exit_code(const load_plan *plan, const monitor *watched, exit_code reading)
+static exit_code choose_exit_code(const monitor *watched, exit_code reading)
 {
     uint64_t failed_count = monitor_counter(watched, "rows_failed");
-    bool has_too_many = watched->refused_count + watched->rejected_count > plan->max_bad_rows;
+    bool has_too_many = monitor_has_too_many_bad_rows(watched);
     if (signals_last() == SIGPIPE) {
         return EXIT_INTERRUPTED;
+    }
+    if (watched->journal != NULL && watched->journal->has_failed) {
+        return EXIT_FILE;
     }
     if (monitor_counter(watched, "rows_in_doubt") > 0) {
         return EXIT_IN_DOUBT;
@@ -68,7 +71,7 @@ void result_summarize(monitor *watched)
 exit_code result_report(const load_plan *plan, const monitor *watched, exit_code reading,
                         const position *stop)
 {
-    exit_code code = choose_exit_code(plan, watched, reading);
+    exit_code code = choose_exit_code(watched, reading);
     if (plan->wants_json) {
         result_json_record(plan, watched, reading != EXIT_OK ? stop : NULL);
     }
@@ -76,13 +79,11 @@ exit_code result_report(const load_plan *plan, const monitor *watched, exit_code
         return code;
     }
     print_omitted_notes();
-    if (reading != EXIT_OK && !plan->is_dry_run) {
+    if (code != EXIT_OK && !plan->is_dry_run) {
         bool is_all_loaded =
             monitor_counter(watched, "rows_loaded") == monitor_counter(watched, "rows_appended") &&
             watched->refused_count <= (plan->max_bad_rows == 0);
         position_print_resume_hint(stop, plan, is_all_loaded);
-    } else if (code != EXIT_OK && !plan->is_dry_run) {
-        print_message("every row was read, so there is nothing to resume");
     }
     print_totals(plan, watched);
     return code;

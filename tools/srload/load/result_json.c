@@ -90,8 +90,9 @@ static json_t *describe_stop(const load_plan *plan, const position *stop)
     if (stop == NULL || stop->file_index >= plan->sources.count) {
         return json_null();
     }
-    return json_pack("{so so sI}", "file", text_or_null(plan->sources.items[stop->file_index].name),
-                     "line", line_or_null(stop->line), "skip", (json_int_t)stop->row_index);
+    return json_pack("{so so so}", "file", text_or_null(plan->sources.items[stop->file_index].name),
+                     "line", line_or_null(stop->line), "skip",
+                     stop->forbids_skip ? json_null() : json_integer((json_int_t)stop->row_index));
 }
 
 static void set(json_t *object, const char *name, json_t *value)

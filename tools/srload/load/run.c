@@ -1,36 +1,34 @@
 /*
  * Appends the rows of each file to the sink. However the run stops, each row before one position
- * has a known outcome, and no row from that position on was sent.
+ * has a known outcome, and this run has sent no row from that position on.
  */
 #include <errno.h>
 #include <inttypes.h>
 
 #include "cli/notes.h"
 #include "cli/signals.h"
+#include "load/letters.h"
 #include "load/monitor.h"
 #include "load/rejects.h"
 #include "load/result.h"
+#include "load/resume.h"
 #include "load/run.h"
 #include "readers/detect.h"
 
 /* The state is static, since should_stop() is called from within a read and takes no argument. */
 static struct {
     const load_plan *plan;
+    resume *resuming; /* It is NULL for a run without a state. */
     monitor monitor;
     rejects refused;
     position at;
 } run;
 
-static bool has_too_many_bad_rows(void)
-{
-    return run.monitor.refused_count + run.monitor.rejected_count > run.plan->max_bad_rows;
-}
-
 /* A dry run goes on, to count every bad row. */
 static bool should_stop(void)
 {
     return signals_caught() > 0 || run.monitor.has_fatal_failure ||
-           (has_too_many_bad_rows() && !run.plan->is_dry_run);
+           (monitor_has_too_many_bad_rows(&run.monitor) && !run.plan->is_dry_run);
 }
 
 static int interrupt_if_stopping(void *context)
@@ -42,7 +40,7 @@ static int interrupt_if_stopping(void *context)
 static exit_code refuse_row(const reader *from)
 {
     run.monitor.refused_count++;
-    bool stops_run = has_too_many_bad_rows() && !run.plan->is_dry_run;
+    bool stops_run = monitor_has_too_many_bad_rows(&run.monitor) && !run.plan->is_dry_run;
     summary_add(&run.monitor.summary,
                 &(mishap){ROW_REFUSED, from->cause, from->column, 1, from->in->name, from->line,
                           from->reason, stops_run});
@@ -51,7 +49,13 @@ static exit_code refuse_row(const reader *from)
                       run.plan->max_bad_rows > 0 ? "a higher " : "");
         return EXIT_BAD_INPUT;
     }
-    return run.plan->rejects_path != NULL ? rejects_add(&run.refused, from) : EXIT_OK;
+    bool is_kept = run.plan->rejects_path != NULL;
+    TRY(is_kept ? rejects_add(&run.refused, from) : EXIT_OK);
+    if (run.resuming != NULL) {
+        journal_refuse(&run.resuming->journal, resume_row(run.resuming, &run.at),
+                       is_kept ? &run.refused.mark : NULL);
+    }
+    return EXIT_OK;
 }
 
 static exit_code load_row(reader *from)
@@ -104,30 +108,85 @@ static exit_code load_batch(reader *from)
     return code;
 }
 
-static exit_code load_rows(reader *from)
+/* Whether earlier runs have left only some of the file's rows from here on. */
+static bool has_gaps(void)
 {
-    const input *in = from->in;
-    uint64_t skip_count = run.at.row_index;
-    for (; from->next(from); skip_count -= skip_count > 0) {
-        progress_follow(&run.monitor.progress, from, skip_count > 0);
-        if (skip_count == 0) {
-            run.at.line = from->line;
-            TRY(load_row(from));
-            run.at.row_index++;
-            TRY(load_batch(from));
-        }
+    return run.resuming != NULL &&
+           resume_has_done_from(run.resuming, run.at.file_index, run.at.row_index);
+}
+
+/* Moves past the rows that earlier runs have done. Returns false if that leaves none of the file.
+ */
+static bool pass_done_rows(void)
+{
+    if (run.resuming == NULL) {
+        return true;
     }
-    progress_follow(&run.monitor.progress, from, skip_count > 0);
-    run.at.line = skip_count == 0 ? in->line : 0;
-    if (in->bytes.error_code != EXIT_OK && in->bytes.error_code != EXIT_INTERRUPTED) {
-        fail_at(in->bytes.error_code, in->name, in->line, "%s", in->bytes.error_message);
-    } else if (in->bytes.error_code == EXIT_OK && skip_count > 0) {
-        return fail(EXIT_USAGE, "--skip is %" PRIu64 ", but %s has only %" PRIu64 " rows",
-                    run.at.row_index, in->name, run.at.row_index - skip_count);
-    } else if (in->bytes.error_code == EXIT_OK && run.at.row_index == 0) {
+    uint64_t next = resume_next_row(run.resuming, run.at.file_index, run.at.row_index);
+    if (next != ROW_NONE) {
+        run.at.row_index = next;
+        journal_go_to(&run.resuming->journal, resume_row(run.resuming, &run.at));
+    }
+    return next != ROW_NONE;
+}
+
+/* No later run may take dead letters back once they are being loaded. */
+static void touch_if_dead_letters(const reader *from, const source *file)
+{
+    if (!run.plan->is_dry_run && from->row.size > 0 && is_dead_letter(from->row)) {
+        letters_touch(source_is_standard_input(file) ? "/dev/stdin" : file->path);
+    }
+}
+
+static exit_code end_rows(const input *in, uint64_t read_count)
+{
+    run.at.line = read_count >= run.at.row_index ? in->line : 0;
+    if (in->bytes.error_code == EXIT_INTERRUPTED) {
+        return EXIT_INTERRUPTED;
+    }
+    if (in->bytes.error_code != EXIT_OK) {
+        return fail_at(in->bytes.error_code, in->name, in->line, "%s", in->bytes.error_message);
+    }
+    if (read_count < run.at.row_index) {
+        bool is_by_hand = run.at.file_index == 0 && run.at.row_index == run.plan->skip_count;
+        return fail(EXIT_USAGE, "%s %" PRIu64 ", but %s has only %" PRIu64 " rows",
+                    is_by_hand ? "--skip is" : "an earlier run has got past row", run.at.row_index,
+                    in->name, read_count);
+    }
+    if (read_count == 0) {
         print_note("%s has no rows", in->name);
     }
-    return in->bytes.error_code;
+    if (run.resuming != NULL) {
+        journal_end_file(&run.resuming->journal, resume_row(run.resuming, &run.at));
+    }
+    return EXIT_OK;
+}
+
+/* A batch cannot stop short of a row that is done, so the rows between such rows go one by one. */
+static exit_code load_rows(reader *from, const source *file)
+{
+    uint64_t read_count = 0;
+    while (from->next(from)) {
+        if (read_count == 0) {
+            touch_if_dead_letters(from, file);
+        }
+        bool is_skipped = read_count++ < run.at.row_index;
+        progress_follow(&run.monitor.progress, from, is_skipped);
+        if (is_skipped) {
+            continue;
+        }
+        run.at.line = from->line;
+        TRY(load_row(from));
+        run.at.row_index++;
+        bool is_alone = has_gaps();
+        TRY(is_alone ? EXIT_OK : load_batch(from));
+        read_count = run.at.row_index;
+        if (is_alone && !pass_done_rows()) {
+            return EXIT_OK;
+        }
+    }
+    progress_follow(&run.monitor.progress, from, read_count < run.at.row_index);
+    return end_rows(from->in, read_count);
 }
 
 static exit_code load_file(const source *file)
@@ -140,7 +199,8 @@ static exit_code load_file(const source *file)
                              : fail(EXIT_FILE, "cannot open %s: %s", file->name, strerror(errno));
     }
     reader *from = reader_open(in, run.monitor.sink, &run.plan->rules);
-    exit_code code = load_rows(from);
+    exit_code code = load_rows(from, file);
+    run.at.line = in->zip != NULL ? 0 : run.at.line; /* A line is that of a member. */
     from->close(from);
     input_close(in);
     return code;
@@ -150,22 +210,27 @@ static exit_code load_files(void)
 {
     run.at.row_index = run.plan->skip_count;
     for (; run.at.file_index < run.plan->sources.count; run.at.file_index++, run.at.row_index = 0) {
-        TRY(load_file(&run.plan->sources.items[run.at.file_index]));
+        if (pass_done_rows()) {
+            TRY(load_file(&run.plan->sources.items[run.at.file_index]));
+        }
     }
     return EXIT_OK;
 }
 
-exit_code load_run(const load_plan *plan, srload_sink *sink)
+exit_code load_run(const load_plan *plan, srload_sink *sink, resume *resuming)
 {
     run.plan = plan;
+    run.resuming = resuming;
+    journal *kept = resuming != NULL ? &resuming->journal : NULL;
+    TRY(resuming != NULL ? resume_begin(resuming, plan, sink) : EXIT_OK);
     exit_code reading =
-        plan->rejects_path != NULL ? rejects_open(&run.refused, plan->rejects_path) : EXIT_OK;
+        plan->rejects_path != NULL ? rejects_open(&run.refused, plan->rejects_path, kept) : EXIT_OK;
     if (reading != EXIT_OK) {
         rejects_close(&run.refused);
         return reading;
     }
     signals_catch();
-    monitor_start(&run.monitor, plan, sink);
+    monitor_start(&run.monitor, plan, sink, kept);
     /* A batch may wait for room many times, and must not keep a stop waiting for all of them. */
     if (srload_thread_set_interrupt(interrupt_if_stopping, NULL, NULL) != SRLOAD_OK) {
         check_alloc(NULL);
@@ -173,6 +238,9 @@ exit_code load_run(const load_plan *plan, srload_sink *sink)
     reading = load_files();
     srload_thread_set_interrupt(NULL, NULL, NULL);
     monitor_finish(&run.monitor);
+    if (resuming != NULL) {
+        resume_end(resuming, plan, reading, run.monitor.has_fatal_failure, &run.at);
+    }
 
     result_summarize(&run.monitor);
     rejects_close(&run.refused);

@@ -7,7 +7,12 @@
 typedef struct load_plan {
     source_list sources;
     uint64_t skip_count; /* This many rows of the first file are skipped. */
+    bool has_skip;
     reading_rules rules;
+
+    const char *state_path; /* With NULL, the state is the default one. */
+    bool restarts;
+    bool skips_in_doubt;
 
     uint64_t max_bad_rows;
     const char *rejects_path;
@@ -22,6 +27,8 @@ typedef struct load_plan {
     double progress_interval; /* It is in seconds: 0 for no progress, and negative by default. */
 } load_plan;
 
-exit_code load_run(const load_plan *plan, srload_sink *sink);
+/* `resuming` is NULL for a run without a state. */
+struct resume;
+exit_code load_run(const load_plan *plan, srload_sink *sink, struct resume *resuming);
 
 #endif

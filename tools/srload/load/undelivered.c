@@ -35,9 +35,27 @@ void undelivered_drop_if_empty(char *path)
     free(path);
 }
 
+const char *undelivered_path(undelivered *self)
+{
+    if (self->path == NULL) {
+        self->path = undelivered_make_file(self->prefix);
+    }
+    return self->path;
+}
+
+char *undelivered_format(srload_sink *sink, const srload_event *event, uint64_t *count)
+{
+    for (size_t i = 0; srload_event_row(event, i, NULL, NULL) != NULL; i++) {
+        ++*count;
+    }
+    char *lines;
+    srload_sink_format_dead_letters(sink, event, NULL, NULL, NULL, 0, &lines, NULL);
+    return check_alloc(lines);
+}
+
 static bool append_to_file(undelivered *self, const char *lines)
 {
-    if (self->path == NULL && (self->path = undelivered_make_file(self->prefix)) == NULL) {
+    if (undelivered_path(self) == NULL) {
         print_message("cannot write %s-failed-XXXXXX.jsonl: %s; here are its dead letters",
                       self->prefix, strerror(errno));
         return false;
@@ -46,27 +64,30 @@ static bool append_to_file(undelivered *self, const char *lines)
     if (srload_dead_letters_append(self->path, lines, &error) == SRLOAD_OK) {
         return true;
     }
-    print_message("%s; here are its dead letters", srload_error_message(error));
+    print_message("%s; %s", srload_error_message(error),
+                  self->is_given ? "its dead letters go to a new file"
+                                 : "here are its dead letters");
     srload_error_free(error);
     undelivered_close(self);
     return false;
 }
 
-void undelivered_keep(undelivered *self, srload_sink *sink, const srload_event *event)
+void undelivered_write(undelivered *self, const char *lines, uint64_t count)
 {
-    size_t count = 0;
-    while (srload_event_row(event, count, NULL, NULL) != NULL) {
-        count++;
-    }
-    if (count == 0) {
-        return;
-    }
-    char *lines;
-    srload_sink_format_dead_letters(sink, event, NULL, NULL, NULL, 0, &lines, NULL);
-    if (append_to_file(self, check_alloc(lines))) {
+    bool has_second_choice = self->is_given;
+    if (append_to_file(self, lines) || (has_second_choice && append_to_file(self, lines))) {
         self->count += count;
     } else {
         show_json_lines(lines);
+    }
+}
+
+void undelivered_keep(undelivered *self, srload_sink *sink, const srload_event *event)
+{
+    uint64_t count = 0;
+    char *lines = undelivered_format(sink, event, &count);
+    if (count > 0) {
+        undelivered_write(self, lines, count);
     }
     srload_text_free(lines);
 }
@@ -74,6 +95,10 @@ void undelivered_keep(undelivered *self, srload_sink *sink, const srload_event *
 void undelivered_close(undelivered *self)
 {
     kept_announce(KEPT_DEAD_LETTERS, self->path, self->count);
-    undelivered_drop_if_empty(self->path);
+    if (self->is_given) {
+        free(self->path);
+    } else {
+        undelivered_drop_if_empty(self->path);
+    }
     *self = (undelivered){.prefix = self->prefix};
 }

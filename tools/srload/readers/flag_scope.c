@@ -30,7 +30,6 @@ static const struct {
     {"century", CSV | JSON},
     {"epoch", CSV | JSON},
     {"decimal-mark", CSV | JSON},
-    {"load-in-doubt", DEAD_LETTERS},
 };
 
 void note_unused_flags(const reader *from, file_format format)
