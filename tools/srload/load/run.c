@@ -176,10 +176,13 @@ static exit_code load_rows(reader *from, const source *file)
             continue;
         }
         run.at.line = from->line;
+        uint64_t refused_count = run.monitor.refused_count;
         TRY(load_row(from));
         run.at.row_index++;
         bool is_alone = has_gaps();
-        TRY(is_alone ? EXIT_OK : load_batch(from));
+        /* Bad rows come in crowds, and a batch that began with one would only refuse it twice. */
+        bool was_refused = run.monitor.refused_count > refused_count;
+        TRY(is_alone || was_refused ? EXIT_OK : load_batch(from));
         read_count = run.at.row_index;
         if (is_alone && !pass_done_rows()) {
             return EXIT_OK;
