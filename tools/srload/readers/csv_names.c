@@ -11,7 +11,7 @@ static bool is_unusable(char byte)
 
 static char usable(char byte)
 {
-    return is_unusable(byte) ? '_' : byte;
+    return (char)(is_unusable(byte) ? '_' : byte);
 }
 
 /* Compares a header's name with a column's, so that "Order Id" matches order_id. */
