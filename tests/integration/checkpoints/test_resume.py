@@ -13,6 +13,11 @@ QUICK = ("-o", "retry_backoff_ms=1", "-o", "batch_max_rows=3")
 GOOD = [[i] for i in range(1, 8)]
 
 
+def killer(moment):
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {"LD_PRELOAD": os.environ["KILLER"], "ASAN_OPTIONS": sanitizer, "KILL_AT": str(moment)}
+
+
 class Kills(Case):
     def begin(self):
         """Two rows are refused, under two headers, and the server rejects two."""
@@ -25,10 +30,8 @@ class Kills(Case):
         self.write("in/b.jsonl", "".join(f'{{"id":{i}}}\n' for i in (4, '"y"', 5, 300, 6, 7)))
 
     def is_killed_at(self, moment, *flags, code=0):
-        sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-        killer = {"LD_PRELOAD": os.environ["KILLER"], "ASAN_OPTIONS": sanitizer}
         words = ("load", *TARGET, *QUICK, "--rejects", "r", *flags, "in")
-        process = self.start(*words, env=killer | {"KILL_AT": str(moment)})
+        process = self.start(*words, env=killer(moment))
         errors = process.communicate(timeout=30)[1].decode()
         self.assertIn(process.returncode, (code, -signal.SIGKILL), f"at {moment}: {errors}")
         return process.returncode != code
@@ -65,6 +68,21 @@ class Kills(Case):
         )
         self.assert_each_row_once(moment)
         self.assertGreater(moment, 20)
+
+    def test_a_destination_without_labels_loses_no_row_and_warns_of_repeats(self):
+        words = ("load", "-o", "destination=console", "-o", "schema=id INT", "-o", "path=out")
+        repeat_count = 0
+        for moment in range(1, 16):
+            self.write("out", "")
+            file = self.write("f", "id\n1\n2\n3\n4\n5\n6\n7\n")
+            self.finish(self.start(*words, *QUICK, file, env=killer(moment)), -signal.SIGKILL)
+            errors = self.srload(*words, file).err
+            ids = [[json.loads(line)["id"]] for line in self.read("out").splitlines()]
+            self.assertEqual([each for each in GOOD if each in ids], GOOD)
+            if len(ids) > len(GOOD):
+                repeat_count += 1
+                self.assertIn("may have arrived", errors)
+        self.assertGreater(repeat_count, 0)
 
     def test_a_kill_while_dead_letters_are_taken_back(self):
         refusal = {"at": "be_header", "do": "fail", "message": "unknown data format"}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 
 from tests.support import standin
@@ -323,6 +324,35 @@ class NamedState(Resuming):
         self.assertIn("later release", self.run_load("--state", "s", "f", code=FILE).err)
         write_state(1)
         self.assert_finishes("--state", "s", "f", ids=(3, 5, 6))
+
+
+class Console(Resuming):
+    def test_a_file_goes_on_and_standard_output_does_not(self):
+        words = ("load", "-o", "destination=console", "-o", "schema=id INT", "f")
+        self.write("f", csv(1, "x", 3))
+        self.srload(*words, "-o", "path=out", code=BAD_INPUT)
+        self.srload(*words, "-o", "path=out", "--max-bad-rows", "1")
+        self.assertEqual(self.read("out"), '{"id":1}\n{"id":3}\n')
+        for _ in range(2):
+            self.assertEqual(self.srload(*words, code=BAD_INPUT).out, '{"id":1}\n')
+
+
+class FullDisk(Resuming):
+    def run_with_small_files(self, *words, code):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1200, 1200))
+
+        return self.finish(self.start("load", *TARGET, *IN_TURN, *words, preexec_fn=limit), code)
+
+    def test_the_default_state_is_given_up(self):
+        self.assertIn("warning: cannot write", self.run_with_small_files("f", code=0).err)
+        self.assert_ids(*range(1, 7))
+        self.assertEqual(self.states(), [])
+
+    def test_no_load_goes_that_a_named_state_lacks(self):
+        self.assertIn("cannot write", self.run_with_small_files("--state", "s", "f", code=FILE).err)
+        self.assertLess(len(self.rows()), 6)
+        self.assert_finishes("--state", "s", "f")
 
 
 class Home(Resuming):

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "cli/message.h"
@@ -86,18 +87,25 @@ static bool has_claim(const state *other, const state_setup *now)
            (is_unfinished || shared_count == other->setup.file_count);
 }
 
-static bool is_for_table(const state *other, const state_setup *now, srload_sink *sink)
+/* At another address, only the table's stamp can show that it is the same table. */
+static exit_code compare_tables(const state *other, const state_setup *now, srload_sink *sink,
+                                bool *is_same)
 {
-    if (other->setup.address == now->address) {
-        return true;
+    *is_same = other->setup.address == now->address;
+    if (*is_same || !state_tells_table(&other->progress)) {
+        return EXIT_OK;
     }
-    char *stamp = NULL;
-    bool is_same = state_tells_table(&other->progress) &&
-                   srload_sink_stamp_table(sink, other->progress.table_stamp, STAMP_TIMEOUT_MS,
-                                           &stamp, NULL) == SRLOAD_OK &&
-                   stamp[0] != '\0';
+    char *stamp;
+    srload_error *error = NULL;
+    srload_status status = srload_sink_stamp_table(sink, other->progress.table_stamp,
+                                                   STAMP_TIMEOUT_MS, &stamp, &error);
+    *is_same = status == SRLOAD_OK && stamp[0] != '\0';
     srload_text_free(stamp);
-    return is_same;
+    if (status == SRLOAD_ERR_USAGE) {
+        srload_error_free(error);
+        return EXIT_OK;
+    }
+    return report_status(status, &error);
 }
 
 static exit_code take_over(journal *kept, state_file *file, state *other, bool may_drop)
@@ -124,9 +132,13 @@ static exit_code consider(journal *kept, const char *path, const state_setup *no
 {
     state_file file = {0};
     state other = {0};
+    bool is_same = false;
     exit_code code = EXIT_OK;
     if (state_file_open(&file, path, false) && state_file_read(&file, &other) == NULL &&
-        has_claim(&other, now) && is_for_table(&other, now, sink)) {
+        has_claim(&other, now)) {
+        code = compare_tables(&other, now, sink, &is_same);
+    }
+    if (is_same) {
         code = take_over(kept, &file, &other, may_drop);
     }
     state_file_close(&file);
@@ -144,6 +156,11 @@ exit_code default_state_adopt(journal *kept, const state_setup *now, bool may_dr
     bool has_usual_name = strlen(name) == NAME_BYTES;
     name[0] = '\0';
     DIR *folder = has_usual_name ? opendir(path) : NULL;
+    if (folder != NULL) {
+        /* Runs look in turn, so that none takes a state that another is reading for a living one.
+         */
+        flock(dirfd(folder), LOCK_EX);
+    }
     exit_code code = EXIT_OK;
     for (struct dirent *each;
          folder != NULL && code == EXIT_OK && (each = readdir(folder)) != NULL;) {

@@ -43,18 +43,18 @@ static exit_code resolve(state_progress *progress, size_t index, srload_sink *si
                                           : code;
 }
 
-static bool has_loaded_rows(const journal *kept)
+/* A table that never had a partition has not been emptied if all its rows so far were bad. */
+static bool has_loaded_rows(const state_progress *progress)
 {
-    const state_progress *progress = &kept->state.progress;
     return progress->loaded_count > 0 || progress->load_count > 0 ||
-           (progress->bad_count == 0 && progress->done.count > 0);
+           (progress->done.count > 0 && (progress->bad_count == 0 || state_tells_table(progress)));
 }
 
 /* A table that is new and empty can take every row again. Of any other, only the user can tell. */
 static exit_code check_table(journal *kept, const load_plan *plan, srload_sink *sink)
 {
     state_progress *progress = &kept->state.progress;
-    const char *earlier = has_loaded_rows(kept) ? progress->table_stamp : NULL;
+    const char *earlier = has_loaded_rows(progress) ? progress->table_stamp : NULL;
     srload_error *error = NULL;
     char *stamp;
     srload_status status = srload_sink_stamp_table(sink, earlier, STAMP_TIMEOUT_MS, &stamp, &error);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -105,6 +106,7 @@ exit_code resume_open(invocation *call, load_plan *plan, resume **out)
     if (obstacle != NULL || plan->is_dry_run) {
         return EXIT_OK;
     }
+    signal(SIGXFSZ, SIG_IGN); /* A limit on the size of files is then an error like a full disk. */
     resume *self = check_alloc(calloc(1, sizeof *self));
     describe_run(call, plan, &self->now);
     self->numbers = check_alloc(calloc(plan->sources.count + 1, sizeof *self->numbers));

@@ -14,6 +14,9 @@ class EventKind(enum.Enum):
     WARNING = 3
     FAILED = 4
     IN_DOUBT = 5
+    # These come only with the option journal, whose other calls are in the C API alone.
+    SENDING = 6
+    ENDED = 7
 
 
 @dataclass(frozen=True)
