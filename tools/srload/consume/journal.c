@@ -50,7 +50,7 @@ static int has_signal(void *unused)
 }
 
 static exit_code resolve(const journal *self, int32_t partition, const char *ticket,
-                         const offsets *messages, int64_t timeout_ms, int *is_loaded)
+                         const offsets *messages, int32_t timeout_ms, int *is_loaded)
 {
     srload_error *error = NULL;
     TRY(report_status(srload_thread_set_interrupt(has_signal, NULL, &error), &error));
@@ -87,7 +87,7 @@ static exit_code refuse_entry(const journal *self, int32_t partition)
 }
 
 static exit_code read_load(journal *self, int32_t partition, const char *ticket, const char *text,
-                           int64_t timeout_ms)
+                           int32_t timeout_ms)
 {
     offsets messages = {0};
     int is_loaded = false;
@@ -101,7 +101,7 @@ static exit_code read_load(journal *self, int32_t partition, const char *ticket,
     return code;
 }
 
-static exit_code read_entry(journal *self, int32_t partition, char *text, int64_t timeout_ms)
+static exit_code read_entry(journal *self, int32_t partition, char *text, int32_t timeout_ms)
 {
     partition_entry *entry = &self->partitions[partition];
     if (strcmp(strsep(&text, " "), OUR_VERSION) != 0 || text == NULL) {
@@ -123,7 +123,7 @@ static exit_code read_entry(journal *self, int32_t partition, char *text, int64_
 }
 
 exit_code journal_take_over(journal *self, int32_t partition, int64_t offset, span metadata,
-                            int64_t timeout_ms)
+                            int32_t timeout_ms)
 {
     size_t needed = (size_t)partition + 1;
     if (self->partition_count < needed) {

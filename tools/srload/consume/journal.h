@@ -25,7 +25,7 @@ typedef struct journal {
 
 /* Starts a partition at its committed offset, and finds out what its last owner has loaded. */
 exit_code journal_take_over(journal *self, int32_t partition, int64_t offset, span metadata,
-                            int64_t timeout_ms);
+                            int32_t timeout_ms);
 
 /* Whether an earlier owner has loaded this message. Ask for each, in the order of reading. */
 bool journal_has_loaded(journal *self, int32_t partition, int64_t offset);

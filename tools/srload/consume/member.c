@@ -11,29 +11,21 @@
 
 #include "cli/message.h"
 #include "cli/signals.h"
-#include "consume/kafka.h"
+#include "consume/topics.h"
 #include "consume/watchdog.h"
 
 #ifdef HAVE_RDKAFKA
 
 enum {
     IDLE_MS = 20,
-    MESSAGES_PER_ROUND = 1000,
     FIRST_CONTACT_MS = 10000,
 };
-
-/* Each topic has its own queue, so a table without room holds back nothing but its topic. */
-typedef struct topic_queue {
-    topic_loader loader;
-    rd_kafka_queue_t *messages;
-    rd_kafka_message_t *waiting; /* This message waits for room in the sink. */
-} topic_queue;
 
 typedef struct member {
     const plan *plan;
     rd_kafka_t *kafka;
     rd_kafka_queue_t *events, *commit_replies;
-    topic_queue *topics, *topics_end;
+    topics topics;
     watchdog watchdog;
 
     /*
@@ -55,35 +47,6 @@ static bool owns_any(const member *self)
     return self->owned != NULL && self->owned->cnt > 0;
 }
 
-static bool is_busy(const member *self)
-{
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        if (loader_is_busy(&each->loader)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool must_start_over(const member *self)
-{
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        if (each->loader.must_start_over) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static topic_queue *find_topic(const member *self, const char *name)
-{
-    topic_queue *each = self->topics;
-    while (strcmp(each->loader.route->topic, name) != 0) {
-        each++;
-    }
-    return each;
-}
-
 /* ---- Commits, which also prove that the partitions are still ours --------------------------- */
 
 static void begin_lease(member *self, int64_t start_ms)
@@ -94,14 +57,7 @@ static void begin_lease(member *self, int64_t start_ms)
 
 static void begin_commit(member *self)
 {
-    for (int i = 0; i < self->owned->cnt; i++) {
-        rd_kafka_topic_partition_t *each = &self->owned->elems[i];
-        journal *entries = &find_topic(self, each->topic)->loader.journal;
-        kafka_set_metadata(each, journal_metadata(entries, each->partition));
-    }
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        journal_begin_commit(&each->loader.journal);
-    }
+    topics_begin_commit(&self->topics, self->owned);
     self->commit_sent_ms = now_ms();
     self->commit_error =
         rd_kafka_commit_queue(self->kafka, self->owned, self->commit_replies, NULL, NULL);
@@ -120,9 +76,7 @@ static exit_code await_commit(member *self, int timeout_ms)
     if (self->commit_error == 0) {
         self->is_confirmed = true;
         begin_lease(self, self->commit_sent_ms);
-        for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-            journal_permit_loads(&each->loader.journal);
-        }
+        topics_permit_loads(&self->topics);
     }
     if (self->commit_error == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE) {
         return fail(EXIT_USAGE, "Kafka: cannot commit: the brokers' offset.metadata.max.bytes must "
@@ -152,7 +106,7 @@ static exit_code update_offsets(member *self, int timeout_ms)
         return EXIT_OK;
     }
     TRY(await_commit(self, timeout_ms));
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+    for (topic_queue *each = self->topics.first; each < self->topics.end; each++) {
         /* No offset may pass the rows of a sink that the watchdog has closed. */
         exit_code code = self->watchdog.has_fired ? EXIT_OK : loader_poll(&each->loader);
         TRY(code == EXIT_OK || self->watchdog.has_fired ? check_lease(self) : code);
@@ -167,19 +121,11 @@ static exit_code update_offsets(member *self, int timeout_ms)
     return EXIT_OK;
 }
 
-static bool is_commit_due(const member *self)
-{
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        if (journal_needs_commit(&each->loader.journal)) {
-            return true;
-        }
-    }
-    return now_ms() - self->commit_sent_ms >= self->plan->commit_interval_ms;
-}
-
 static void commit_when_due(member *self)
 {
-    if (owns_any(self) && !self->is_committing && is_commit_due(self)) {
+    if (owns_any(self) && !self->is_committing &&
+        (topics_need_commit(&self->topics) ||
+         now_ms() - self->commit_sent_ms >= self->plan->commit_interval_ms)) {
         begin_commit(self);
     }
 }
@@ -188,7 +134,7 @@ static exit_code keep_waiting(member *self, int64_t deadline_ms)
 {
     if (signals_caught() > 1 || now_ms() > deadline_ms) {
         return fail(START_OVER, "giving up the wait for %s",
-                    is_busy(self) ? "pending rows" : "a commit");
+                    topics_are_busy(&self->topics) ? "pending rows" : "a commit");
     }
     return update_offsets(self, IDLE_MS);
 }
@@ -205,10 +151,10 @@ static exit_code drain(member *self)
     }
     int64_t began_ms = self->settled_ms = now_ms();
     TRY(update_offsets(self, 0));
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+    for (topic_queue *each = self->topics.first; each < self->topics.end; each++) {
         loader_start_flush(&each->loader);
     }
-    while (is_busy(self)) {
+    while (topics_are_busy(&self->topics)) {
         commit_when_due(self);
         TRY(keep_waiting(
             self, MIN(self->settled_ms + self->plan->load_ms, began_ms + self->plan->drain_ms)));
@@ -231,13 +177,7 @@ static exit_code drain(member *self)
 
 static void forget_partitions(member *self)
 {
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        if (each->waiting != NULL) {
-            rd_kafka_message_destroy(each->waiting);
-            each->waiting = NULL;
-        }
-        journal_clear(&each->loader.journal);
-    }
+    topics_forget_partitions(&self->topics);
     if (self->owned != NULL) {
         rd_kafka_topic_partition_list_destroy(self->owned);
         rd_kafka_topic_partition_list_destroy(self->unfinished);
@@ -245,18 +185,6 @@ static void forget_partitions(member *self)
     self->owned = self->unfinished = NULL;
     self->is_confirmed = false;
     self->watchdog.deadline_ms = 0;
-}
-
-static exit_code take_over(member *self, const rd_kafka_topic_partition_t *given)
-{
-    topic_queue *topic = find_topic(self, given->topic);
-    TRY(journal_take_over(&topic->loader.journal, given->partition, given->offset,
-                          (span){given->metadata, given->metadata_size}, self->plan->session_ms));
-    rd_kafka_queue_t *queue =
-        check_alloc(rd_kafka_queue_get_partition(self->kafka, given->topic, given->partition));
-    rd_kafka_queue_forward(queue, topic->messages);
-    rd_kafka_queue_destroy(queue);
-    return EXIT_OK;
 }
 
 static exit_code assign(member *self, const partitions *list)
@@ -269,12 +197,7 @@ static exit_code on_assign(member *self, partitions *given)
 {
     rd_kafka_topic_partition_list_sort(given, NULL, NULL);
     TRY(kafka_find_offsets(self->kafka, given, (int)self->plan->session_ms));
-    for (int i = 0; i < given->cnt; i++) {
-        TRY(take_over(self, &given->elems[i]));
-    }
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
-        TRY(dead_letters_find_written(&each->loader.dead_letters, kafka_offset_in, given));
-    }
+    TRY(topics_take_over(&self->topics, self->kafka, given, (int32_t)self->plan->session_ms));
     TRY(assign(self, given));
     self->owned = rd_kafka_topic_partition_list_copy(given);
     self->unfinished = rd_kafka_topic_partition_list_copy(given);
@@ -296,8 +219,8 @@ static exit_code on_revoke(member *self)
 
 static exit_code handle_events(member *self, int timeout_ms)
 {
-    for (rd_kafka_event_t *event;
-         !must_start_over(self) && (event = rd_kafka_queue_poll(self->events, timeout_ms)) != NULL;
+    for (rd_kafka_event_t *event; !topics_must_start_over(&self->topics) &&
+                                  (event = rd_kafka_queue_poll(self->events, timeout_ms)) != NULL;
          timeout_ms = 0) {
         exit_code code = rd_kafka_event_type(event) != RD_KAFKA_EVENT_REBALANCE
                              ? kafka_handle_event(self->plan, event)
@@ -312,42 +235,6 @@ static exit_code handle_events(member *self, int timeout_ms)
 
 /* ---- Messages ------------------------------------------------------------------------------ */
 
-static exit_code append_message(member *self, topic_queue *into, bool *is_taken)
-{
-    const rd_kafka_message_t *message = into->waiting;
-    const char *topic = into->loader.route->topic;
-    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-        rd_kafka_topic_partition_list_del(self->unfinished, topic, message->partition);
-        *is_taken = true;
-        return loader_advance(&into->loader, message->partition, message->offset);
-    }
-    if (message->err != 0) {
-        return kafka_handle_fetch_error(message, topic);
-    }
-    record taken = {message->partition, message->offset,  message->key,
-                    message->payload,   message->key_len, message->len};
-    return loader_append(&into->loader, &taken, is_taken);
-}
-
-static exit_code append_messages(member *self, topic_queue *each, bool *is_active)
-{
-    for (int i = 0; i < MESSAGES_PER_ROUND; i++) {
-        if (each->waiting == NULL &&
-            (each->waiting = rd_kafka_consume_queue(each->messages, 0)) == NULL) {
-            break;
-        }
-        bool is_taken = false;
-        TRY(append_message(self, each, &is_taken));
-        if (!is_taken) {
-            break;
-        }
-        rd_kafka_message_destroy(each->waiting);
-        each->waiting = NULL;
-        *is_active = true;
-    }
-    return EXIT_OK;
-}
-
 static bool has_read_enough(const member *self)
 {
     return self->plan->is_until_end && self->unfinished != NULL && self->unfinished->cnt == 0;
@@ -355,8 +242,8 @@ static bool has_read_enough(const member *self)
 
 static bool is_done(const member *self)
 {
-    return signals_caught() > 0 || must_start_over(self) ||
-           (has_read_enough(self) && !is_busy(self));
+    return signals_caught() > 0 || topics_must_start_over(&self->topics) ||
+           (has_read_enough(self) && !topics_are_busy(&self->topics));
 }
 
 static exit_code consume(member *self)
@@ -365,13 +252,13 @@ static exit_code consume(member *self)
         TRY(handle_events(self, is_active ? 0 : IDLE_MS));
         is_active = false;
         TRY(update_offsets(self, 0));
-        for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+        for (topic_queue *each = self->topics.first; each < self->topics.end; each++) {
             TRY(await_commit(self, 0)); /* Many busy topics make a long round. */
             commit_when_due(self);
             if (has_read_enough(self)) {
                 loader_start_flush(&each->loader);
             } else if (self->is_confirmed) {
-                TRY(append_messages(self, each, &is_active));
+                TRY(topic_append_messages(each, self->unfinished, &is_active));
             }
         }
     }
@@ -401,7 +288,7 @@ static exit_code join(member *self, bool is_first, topic_history *histories)
 {
     const plan *consume_plan = self->plan;
     for (size_t i = 0; i < consume_plan->route_count; i++) {
-        topic_queue *each = self->topics_end++;
+        topic_queue *each = self->topics.end++;
         each->messages = rd_kafka_queue_new(self->kafka);
         TRY(loader_open(&each->loader, &consume_plan->routes[i], &histories[i]));
         watchdog_add(&self->watchdog, each->loader.sink);
@@ -411,7 +298,7 @@ static exit_code join(member *self, bool is_first, topic_history *histories)
         TRY(await_first_contact(self));
     }
     partitions *names = rd_kafka_topic_partition_list_new((int)consume_plan->route_count);
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+    for (topic_queue *each = self->topics.first; each < self->topics.end; each++) {
         rd_kafka_topic_partition_list_add(names, each->loader.route->topic, RD_KAFKA_PARTITION_UA);
     }
     rd_kafka_resp_err_t error = rd_kafka_subscribe(self->kafka, names);
@@ -426,7 +313,7 @@ static exit_code join(member *self, bool is_first, topic_history *histories)
 static bool may_have_loaded_late(const member *self)
 {
     int64_t stopped_ms = self->watchdog.stopped_ms != 0 ? self->watchdog.stopped_ms : now_ms();
-    return is_busy(self) &&
+    return topics_are_busy(&self->topics) &&
            stopped_ms - self->confirmed_ms > self->plan->session_ms - self->plan->load_ms;
 }
 
@@ -442,7 +329,7 @@ static void leave(member *self, bool may_leave_group)
 {
     watchdog_end(&self->watchdog);
     bool is_late = may_have_loaded_late(self);
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+    for (topic_queue *each = self->topics.first; each < self->topics.end; each++) {
         loader_close(&each->loader);
     }
     if (is_late) { /* Printing may block, so it comes after the sinks have been freed. */
@@ -453,10 +340,10 @@ static void leave(member *self, bool may_leave_group)
         rd_kafka_consumer_close(self->kafka);
     }
     kafka_print_remaining_logs(self->plan, self->events);
-    for (topic_queue *each = self->topics; each < self->topics_end; each++) {
+    for (topic_queue *each = self->topics.first; each < self->topics.end; each++) {
         rd_kafka_queue_destroy(each->messages);
     }
-    free(self->topics);
+    free(self->topics.first);
     rd_kafka_queue_destroy(self->commit_replies);
     rd_kafka_queue_destroy(self->events);
     rd_kafka_destroy_flags(self->kafka, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
@@ -468,15 +355,15 @@ exit_code member_run(const plan *consume_plan, bool is_first, topic_history *his
     TRY(kafka_open(consume_plan, &self.kafka));
     self.events = rd_kafka_queue_get_consumer(self.kafka);
     self.commit_replies = rd_kafka_queue_new(self.kafka);
-    self.topics = self.topics_end =
-        check_alloc(calloc(consume_plan->route_count, sizeof *self.topics));
+    self.topics.first = self.topics.end =
+        check_alloc(calloc(consume_plan->route_count, sizeof *self.topics.first));
 
     exit_code code = join(&self, is_first, histories);
     code = code == EXIT_OK ? consume(&self) : code;
     code = self.watchdog.has_fired ? START_OVER : code;
     /* After an error too, what came before it is loaded and committed. */
     exit_code drained = code != START_OVER ? drain(&self) : code;
-    exit_code next = must_start_over(&self) ? START_OVER : EXIT_OK;
+    exit_code next = topics_must_start_over(&self.topics) ? START_OVER : EXIT_OK;
     leave(&self, drained == EXIT_OK);
     return code != EXIT_OK ? code : drained != EXIT_OK ? drained : next;
 }

@@ -5,7 +5,7 @@ import os
 import random
 import time
 
-from tests.integration.command.case import BAD_INPUT, IN_DOUBT, control
+from tests.integration.command.case import BAD_INPUT, FAILED, IN_DOUBT, control
 from tests.support import standin
 
 from .case import ConsumeCase, options, row
@@ -77,6 +77,14 @@ class Crashes(KeylessCase):
         self.kafka.come_up()
         self.until(lambda: self.kafka.committed("t") == 1)
         self.assertEqual(self.ids(), [1])
+
+    def test_loads_that_overtook_a_failed_one_are_not_repeated(self):
+        self.kafka.send("t", row(FAR, "a"), row(1, "a"), row(2, "a"))
+        control("/faults", [{"at": "error_log", "do": "delay", "ms": 1000}])
+        self.consume("t", *options("batch_max_rows=1"), code=FAILED)
+        self.assertEqual((self.ids(), self.kafka.committed("t")), ([1, 2], 0))
+        self.consume("t", *DEAD)
+        self.assertEqual((self.ids(), self.letters()), ([1, 2], [(0, 0)]))
 
     def test_more_rejected_rows_than_the_metadata_holds_make_smaller_loads(self):
         self.kafka.send("t", *(row(i + i % 2 * FAR, "a") for i in range(3000)))
