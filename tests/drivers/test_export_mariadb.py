@@ -24,7 +24,7 @@ COLUMNS = {
 }
 TEXTUAL = {"doc": ("JSON", "JSON"), "b": ("BLOB", "VARBINARY"), "v": ("TEXT", "STRING")}
 SCHEMA = ", ".join(["id INT", *(f"{name} {each[1]}" for name, each in (COLUMNS | TEXTUAL).items())])
-ESCAPED = ("--header=none", "--backslash-escapes")
+ESCAPED = ("--header=none", "--backslash-escapes", "--binary=raw")
 
 
 class Exports(ExportCase):

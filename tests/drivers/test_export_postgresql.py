@@ -25,6 +25,7 @@ COLUMNS = {
     "token": ("UUID", "VARCHAR(36)", [("0" * 32, "00000000-0000-0000-0000-000000000000")]),
     "grid": ("INT[][]", "ARRAY<ARRAY<INT>>", [("{{1,NULL},{3,4}}", [[1, None], [3, 4]])]),
     "flags": ("BOOL[]", "ARRAY<BOOLEAN>", [("{true,false}", [True, False]), ("{}", [])]),
+    "few": ("HSTORE", "MAP<STRING,INT>", [("", {}), ("a=>1", {"a": 1})]),
     "days": ("TIMESTAMP[]", "ARRAY<DATETIME>", [("{2024-01-02}", ["2024-01-02T00:00:00"])]),
 }
 TEXTUAL = {
@@ -86,3 +87,4 @@ class Exports(ExportCase):
     def test_export_with_octal_bytes(self):
         path = self.export("CSV HEADER", "bytea_output = escape")
         self.assert_loads_back(path, SCHEMA, self.rows)
+        self.assert_loads_back(path, SCHEMA, self.rows, "--binary=bytea")

@@ -219,10 +219,28 @@ class Values(Case):
     def test_bytea(self):
         decoded = {r"\xdeadBEEF": "3q2+7w==", r"\x": "", r"a\000\\": "YQBc"}
         self.reads("VARBINARY", decoded | {r"\x1": "XHgx", r"\101": "XDEwMQ=="})
-        self.reads("VARBINARY", {r"a\\": "YVxc"})
         self.reads("VARBINARY", {r"\xdead": "3q0=", r"\\xdead": "3q0="}, "--quoting=mysql")
         self.refuses("VARBINARY", [r"\\xdead"], "--backslash-escapes")
         self.reads("STRING", {r"\xdead": r"\xdead"})
+
+    def test_a_doubled_backslash_in_bytes_is_never_guessed(self):
+        self.refuses("VARBINARY", [r"a\\"], "--binary bytea or --binary raw")
+        self.reads("VARBINARY", {r"\001": "AQ==", r"a\\": "YVw="})
+        self.reads("VARBINARY", {r"a\\": "YVw=", r"\xdead": "3q0=", "a": "YQ=="}, "--binary=bytea")
+        self.refuses("VARBINARY", [r"a\b"], "not spelt as", "--binary=bytea")
+        raw = {r"a\\": "YVxc", r"\x": "XHg=", r"\\x": "XFx4", r"\001": "XDAwMQ=="}
+        self.reads("VARBINARY", raw, "--binary=raw")
+
+    def test_an_empty_hstore_is_an_empty_map(self):
+        column = "MAP<STRING,STRING>"
+        self.reads(column, {"": {}, '"a"=>"b"': {"a": "b"}})
+        self.reads(column, {"": None, '"a"=>NULL': {"a": None}}, '--null=""')
+        self.reads(column, {"": None, '{"a":"b"}': {"a": "b"}})
+        words = ("load", "-o", "destination=console", "-o", f"schema=id INT, v {column}", *ESCAPED)
+        for flags, empty in ([], {}), (["--empty=null"], None):
+            out = self.srload(*words, *flags, stdin="1\t\n2\t\\N\n" * 2).out
+            values = [json.loads(line)["v"] for line in out.splitlines()]
+            self.assertEqual(values, [empty, None] * 2)
 
     def test_postgresql_arrays(self):
         self.reads("ARRAY<INT>", {"{1,2}": [1, 2], "{}": [], "{ 1 , null }": [1, None], "[3]": [3]})

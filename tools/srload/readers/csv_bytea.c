@@ -1,6 +1,6 @@
 #include "readers/csv_bytea.h"
 
-static bool is_hex(span text)
+bool bytea_is_hex(span text)
 {
     if (text.size < 2 || text.size % 2 != 0 || memcmp(text.data, "\\x", 2) != 0) {
         return false;
@@ -32,7 +32,7 @@ static int read_octal(span text)
 
 static char *decode_octal(span text, char *out, bool *is_octal)
 {
-    bool has_octal = *is_octal;
+    bool has_octal = false;
     for (const char *at = text.data, *end = at + text.size; at < end; at++) {
         if (!is_printable(*at)) {
             return NULL;
@@ -49,13 +49,13 @@ static char *decode_octal(span text, char *out, bool *is_octal)
         at += 2;
         has_octal = true;
     }
-    *is_octal = has_octal;
-    return has_octal ? out : NULL;
+    *is_octal |= has_octal;
+    return out;
 }
 
 char *bytea_decode(span text, char *out, bool *is_octal)
 {
-    if (!is_hex(text)) {
+    if (!bytea_is_hex(text)) {
         return decode_octal(text, out, is_octal);
     }
     for (size_t i = 2; i < text.size; i += 2) {
@@ -66,5 +66,5 @@ char *bytea_decode(span text, char *out, bool *is_octal)
 
 bool bytea_is_escaped(span text)
 {
-    return span_skip_prefix(&text, "\\") && is_hex(text);
+    return span_skip_prefix(&text, "\\") && bytea_is_hex(text);
 }

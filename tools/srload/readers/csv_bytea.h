@@ -6,10 +6,12 @@
 
 /*
  * Decodes a cell into `out`, which has room for the cell's size. Returns the end of the bytes, or
- * NULL if the cell is not spelt exactly as PostgreSQL would have. A doubled backslash counts
- * only once an octal escape has shown that format, which `is_octal` records for the column.
+ * NULL if the cell is not spelt exactly as PostgreSQL would have. Sets `is_octal` if the cell
+ * has an octal escape.
  */
 char *bytea_decode(span text, char *out, bool *is_octal);
+
+bool bytea_is_hex(span text);
 
 /* Whether the cell is \\xdead, as in PostgreSQL's text before its escapes are read. */
 bool bytea_is_escaped(span text);

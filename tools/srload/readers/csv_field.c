@@ -6,15 +6,38 @@
 
 static const char *read_bytes(csv_field *self, span text, srload_value *out)
 {
-    if (self->may_be_escaped && bytea_is_escaped(text)) {
+    if (self->binary == BINARY_RAW || !span_has(text, '\\')) {
+        return NULL;
+    }
+    if (self->may_be_escaped && self->binary == BINARY_UNKNOWN && bytea_is_escaped(text)) {
         return "is a bytea in PostgreSQL's text; pass --backslash-escapes";
     }
     char *start = buffer_room(&self->long_text, text.size);
     const char *end = bytea_decode(text, start, &self->has_octal_bytes);
-    if (end != NULL) {
-        *out = srload_bytes(start, (size_t)(end - start));
+    if (end == NULL) {
+        return self->binary == BINARY_BYTEA ? "is not spelt as PostgreSQL writes a bytea" : NULL;
     }
+    if (self->binary == BINARY_UNKNOWN && !self->has_octal_bytes && !bytea_is_hex(text)) {
+        return "has a doubled backslash, which is a single one in PostgreSQL's bytea; pass "
+               "--binary bytea or --binary raw";
+    }
+    *out = srload_bytes(start, (size_t)(end - start));
     return NULL;
+}
+
+bool csv_shows_hstore(span text)
+{
+    return memmem(text.data, text.size, "\"=>\"", 4) != NULL ||
+           memmem(text.data, text.size, "\"=>NULL", 7) != NULL;
+}
+
+/* PostgreSQL writes an hstore without pairs as it writes an empty string, and NULL otherwise. */
+static bool is_empty_hstore(const csv_field *self, const cell *given, const cell_rules *rules)
+{
+    return given->text.size == 0 && !given->is_null &&
+           (given->is_quoted ? self->has_hstores : self->is_database_text) &&
+           self->nested_type != NULL && self->nested_type->shape == SHAPE_MAP &&
+           !cell_is_named_null(given, given->text, rules);
 }
 
 /* What is not understood here goes to the library as it stands, which says why it is no JSON. */
@@ -26,6 +49,7 @@ static const char *read_nested(csv_field *self, span text, cell_rules *rules, sr
         if (!postgres_nested_to_json(text, type, rules, json)) {
             return "fits the column's type neither as JSON nor as PostgreSQL spells it";
         }
+        self->has_hstores |= type->shape == SHAPE_MAP;
     } else if (!starrocks_nested_to_json(text, type, json)) {
         return memmem(text.data, text.size, "{null:", 6) ||
                        memmem(text.data, text.size, ",null:", 6)
@@ -43,6 +67,10 @@ const char *csv_field_read(csv_field *self, const cell *given, cell_rules *rules
 {
     if (self->column.kind == COLUMN_GUESSED) {
         return cell_guess(given, &self->column, rules, out);
+    }
+    if (is_empty_hstore(self, given, rules)) {
+        *out = srload_text("{}", 2);
+        return NULL;
     }
     const char *problem = cell_read(given, &self->column, rules, out);
     if (problem != NULL || out->kind != SRLOAD_KIND_TEXT || out->size == 0) {

@@ -80,6 +80,11 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
             each->may_be_escaped = may_have_escapes(base->rules);
             value_type *type = &self->table.parts[each->index];
             each->nested_type = type->shape != SHAPE_SCALAR ? type : NULL;
+            each->binary = base->rules->binary;
+            each->is_database_text =
+                base->rules->cells.empty == EMPTY_UNSET && self->rules.empty == EMPTY_IS_TEXT;
+            each->has_hstores = type->shape == SHAPE_MAP &&
+                                csv_shows_hstore(span_between(base->in->at, base->in->end));
             filled_count++;
         } else if (each->index == TARGET_UNKNOWN) {
             span name = span_trim(row->cells[i].text);

@@ -23,6 +23,7 @@ static const struct {
     {"no-backslash-escapes", CSV},
     {"quoting", CSV},
     {"short-rows", CSV},
+    {"binary", CSV},
     {"header", CSV},
     {"empty", CSV | JSON},
     {"null", CSV | JSON},

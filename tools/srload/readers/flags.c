@@ -31,6 +31,9 @@ const flag reading_flags[] = {
      .help = "mysql or spark, for a file with backslash escapes and enclosed cells whose start "
              "does not tell. Spark escapes only within quotes."},
     {"short-rows", NULL, .help = "Read the cells that a row lacks at its end as empty."},
+    {"binary", "SPELLING",
+     .help = "Of a VARBINARY cell: raw, for the bytes as they stand, or bytea, as PostgreSQL "
+             "writes them. By default the cell tells."},
     {"header", "LINE", .help = "The header's line, or none. By default the columns' names tell."},
     {"empty", "MEANING",
      .help = "Of an empty cell: null, which is the default; default, for the column's DEFAULT; or "
@@ -188,10 +191,12 @@ static exit_code read_renames(const invocation *call, reading_rules *rules)
 
 exit_code reading_rules_read(const invocation *call, reading_rules *rules)
 {
-    int format;
+    int format, binary;
     TRY(read_choice(call, "format", CHOICES("", "csv", "json", "dead-letters", "parquet"),
                     "csv, json, dead-letters or parquet", &format));
+    TRY(read_choice(call, "binary", CHOICES("", "raw", "bytea"), "raw or bytea", &binary));
     rules->call = call;
+    rules->binary = (binary_spelling)binary;
     rules->format = (file_format)format;
     rules->encoding = flag_value(call, "encoding");
     if (rules->encoding != NULL && !input_knows_encoding(rules->encoding)) {

@@ -31,6 +31,13 @@ enum {
 
 #define HEADER_BY_NAMES UINT64_MAX
 
+/* This is how a CSV cell spells a VARBINARY value. */
+typedef enum binary_spelling {
+    BINARY_UNKNOWN,
+    BINARY_RAW,
+    BINARY_BYTEA
+} binary_spelling;
+
 typedef struct renaming {
     span from;
     span to; /* A NUL follows it. */
@@ -45,6 +52,7 @@ typedef struct reading_rules {
     quoting quoting;
     bool has_escapes, has_no_escapes; /* With neither, signs of escapes are reported. */
     bool allows_short_rows;
+    binary_spelling binary;
     uint64_t header_line; /* It is a line's number, 0 for no header, or HEADER_BY_NAMES. */
     /* Of the names in --columns, these say which the table lacks. The count is 0 if it has all. */
     bool *is_spare;
