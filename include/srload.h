@@ -642,7 +642,7 @@ SRLOAD_API void srload_text_free(char *text);
  * @param[out] out  The statement, or NULL on failure; release it with srload_text_free().
  *
  * @retval SRLOAD_ERR_ROW    No table can hold the rows; the message says why.
- * @retval SRLOAD_ERR_USAGE  The option primary_key or partition_by does not suit them.
+ * @retval SRLOAD_ERR_USAGE  The option primary_key or table_partition does not suit them.
  */
 SRLOAD_API srload_status srload_sink_table_sql(srload_sink *sink, char **out, srload_error **err);
 

@@ -85,7 +85,7 @@ START_TEST(only_a_sink_that_infers_makes_a_table)
 START_TEST(each_failed_allocation_is_an_error)
 {
     const srload_config *config =
-        config_with("schema=infer;database=d;table=t;primary_key=day;partition_by=year(day);"
+        config_with("schema=infer;database=d;table=t;primary_key=day;table_partition=year(day);"
                     "table_property.it's=a\\b");
     srload_status status = SRLOAD_ERR_NOMEM;
     char *statement = NULL;

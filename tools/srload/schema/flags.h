@@ -15,7 +15,7 @@
             "Partition the new table by COLUMN, or by its hour(COLUMN), day(COLUMN), "             \
             "month(COLUMN) or "                                                                    \
             "year(COLUMN).",                                                                       \
-            .option = "partition_by"                                                               \
+            .option = "table_partition"                                                            \
     }
 
 #define REPLICAS_FLAG                                                                              \

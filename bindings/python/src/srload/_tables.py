@@ -14,7 +14,7 @@ def table_sql(
 ) -> str:
     """Returns a CREATE TABLE that holds every value of the rows exactly. It needs no server.
 
-    The keywords are the library's options, such as `table`, `primary_key` and `partition_by`.
+    The keywords are the library's options, such as `table`, `primary_key` and `table_partition`.
     """
     return _infer(rows, options).table_sql()
 

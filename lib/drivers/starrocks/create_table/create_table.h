@@ -11,7 +11,7 @@
 
 typedef struct srl_create_options {
     bool create_table;
-    const char *partition_by;
+    const char *table_partition;
     int64_t mysql_port;
 } srl_create_options;
 

@@ -10,7 +10,7 @@ static const srl_option options[] = {
     {OPTION(create_table, BOOL), .fallback = "false",
      .help = "With `schema=infer`: `close` [creates the table](create-table.md#from-c), unless it "
              "exists. Other sinks ignore the rest of this section."},
-    {OPTION(partition_by, TEXT),
+    {OPTION(table_partition, TEXT),
      .help = "A column, or `hour(COLUMN)`, `day(COLUMN)`, `month(COLUMN)` or `year(COLUMN)`."},
     {.key = SRL_TABLE_PROPERTY_PREFIX,
      .type = SRL_OPTION_FAMILY,
@@ -141,17 +141,18 @@ static srload_status plan_partitions(table *self, const char *option, srload_err
         name = (srl_span){name.data + 1, name.size - 2};
     }
     const srl_inferred_column *column;
-    SRL_TRY(find_column(self, "partition_by", name, &column, err));
+    SRL_TRY(find_column(self, "table_partition", name, &column, err));
     srl_type_kind kind = column->type.kind;
     bool is_time = kind == SRL_DATE || kind == SRL_DATETIME;
     if (key_bytes(column) == 0 || (unit != NULL && !is_time) ||
         (unit != NULL && kind == SRL_DATE && strcmp(unit, "hour") == 0)) {
-        return srl_bad_option(err, "partition_by: `%s` is %s, which cannot be partitioned%s%s",
+        return srl_bad_option(err, "table_partition: `%s` is %s, which cannot be partitioned%s%s",
                               column->name, column->type_sql, unit != NULL ? " by " : "",
                               unit != NULL ? unit : "");
     }
     if (self->keys->count > 0 && !is_primary(self, column)) {
-        return srl_bad_option(err, "partition_by: `%s` must also be in primary_key", column->name);
+        return srl_bad_option(err, "table_partition: `%s` must also be in primary_key",
+                              column->name);
     }
     self->partition_column = column;
     self->partition_unit = unit == NULL && is_time ? fit_unit(&column->profile) : unit;
@@ -292,9 +293,9 @@ srload_status srl_starrocks_put_create(const srload_config *config, const srl_in
         return srl_bad_option(err, "a table for deletes needs the option primary_key");
     }
     self.sort_key = self.keys->count == 0 ? first_sortable(found) : NULL;
-    const char *partition_by = srl_config_get(config, "partition_by");
-    if (partition_by != NULL) {
-        SRL_TRY(plan_partitions(&self, partition_by, err));
+    const char *table_partition = srl_config_get(config, "table_partition");
+    if (table_partition != NULL) {
+        SRL_TRY(plan_partitions(&self, table_partition, err));
     }
     put_statement(&self, has_one_backend, out);
     return out->failed ? srl_fail_nomem(err) : SRLOAD_OK;
