@@ -119,6 +119,18 @@ class Summary(Case):
                 self.assertEqual(json.loads(ended.out)["ignored_fields"], names[:1000])
                 self.assertEqual("over 1000 names" in ended.err, count > 1000)
 
+    def test_ignored_keys_of_paths_and_names_of_cells_are_named_too(self):
+        self.create("id INT")
+        keys = [f"key{i}" for i in range(6)]
+        for key in keys:
+            (self.directory / f"d/{key}=1").mkdir(parents=True)
+            self.write(f"d/{key}=1/a", "1,x\n")
+            self.write(f"d/{key}=1/b", "2,x\n")
+        flags = "--ignore-unknown", "--json", "--header=none", "--columns=id,spare"
+        ended = self.srload("load", *TARGET, *flags, "d")
+        self.assertEqual(json.loads(ended.out)["ignored_fields"], ["spare", *keys])
+        self.assertEqual(set(re.findall(r"key\d", ended.err)), set(keys))
+
 
 class Json(Case):
     def result(self, *words, code=0):

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "cli/dropped.h"
 #include "cli/message.h"
 #include "cli/signals.h"
 
@@ -101,8 +102,11 @@ static bool handle_event(monitor *self, srload_event *event)
         handle_failure(self, event);
         return true;
     }
-    if ((kind == SRLOAD_EVENT_RETRY || kind == SRLOAD_EVENT_WARNING) &&
-        !dropped_fields_take(&self->dropped, event)) {
+    const char *name = srload_event_column(event);
+    if (kind == SRLOAD_EVENT_WARNING && name != NULL &&
+        strcmp(srload_event_cause(event), "ignored_field") == 0) {
+        dropped_add(name, "warning: %s", srload_event_message(event));
+    } else if (kind == SRLOAD_EVENT_RETRY || kind == SRLOAD_EVENT_WARNING) {
         print_message("%s: %s", kind == SRLOAD_EVENT_RETRY ? "will try again" : "warning",
                       srload_event_message(event));
     }
@@ -246,6 +250,6 @@ void monitor_clear(monitor *self)
 {
     origins_clear(&self->origins);
     summary_clear(&self->summary);
-    dropped_fields_clear(&self->dropped);
+    dropped_clear();
     free(self->unreported);
 }

@@ -10,7 +10,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "load/dropped.h"
 #include "load/journal.h"
 #include "load/origins.h"
 #include "load/progress.h"
@@ -24,7 +23,6 @@ typedef struct monitor {
     undelivered undelivered;
     origins origins;
     summary summary;
-    dropped_fields dropped;
     progress progress;
 
     uint64_t earlier_bad_count; /* The unfinished runs before this one have met so many bad rows. */

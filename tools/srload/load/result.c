@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "cli/dropped.h"
 #include "cli/notes.h"
 #include "cli/signals.h"
 #include "load/kept.h"
@@ -60,7 +61,7 @@ static exit_code choose_exit_code(const monitor *watched, exit_code reading)
 void result_summarize(monitor *watched)
 {
     if (signals_last() != SIGPIPE) {
-        dropped_fields_print(&watched->dropped);
+        dropped_print();
         summary_print(&watched->summary);
     }
     undelivered_close(&watched->undelivered);

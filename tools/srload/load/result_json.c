@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "cli/dropped.h"
 #include "cli/message.h"
 #include "cli/signals.h"
 #include "load/kept.h"
@@ -62,12 +63,12 @@ static json_t *describe_summary(const summary *bad_rows)
     return groups;
 }
 
-static json_t *describe_dropped(const dropped_fields *dropped)
+static json_t *describe_dropped(void)
 {
     json_t *names = json_array();
-    for (size_t i = 0; i < dropped->count; i++) {
-        append(names,
-               dropped->names[i][0] != '\0' ? text_or_null(dropped->names[i]) : json_string(""));
+    const char *name;
+    for (size_t i = 0; (name = dropped_name(i)) != NULL; i++) {
+        append(names, name[0] != '\0' ? text_or_null(name) : json_string(""));
     }
     return names;
 }
@@ -122,7 +123,7 @@ static json_t *describe_run(const load_plan *plan, const monitor *watched, const
         json_real(watched->sink != NULL ? progress_elapsed_seconds(&watched->progress) : 0));
     set(run, "stopped_at", describe_stop(plan, stop));
     set(run, "summary", describe_summary(&watched->summary));
-    set(run, "ignored_fields", describe_dropped(&watched->dropped));
+    set(run, "ignored_fields", describe_dropped());
     set(run, "rejects", describe_kept(KEPT_REJECTS));
     set(run, "dead_letters", describe_kept(KEPT_DEAD_LETTERS));
     return run;

@@ -1,6 +1,7 @@
 #include "load/spare_names.h"
 
 #include "cli/buffer.h"
+#include "cli/dropped.h"
 
 /* Takes the next name, which ends at a comma outside backticks. */
 static span take_item(const char **list)
@@ -73,8 +74,8 @@ exit_code spare_names_drop(settings *options, reading_rules *rules)
     for (srload_error *error; *columns != '\0' && (error = find_unknown_column(config, columns));) {
         bool is_spare = mark_spare(list, srload_error_column(error), rules, &rest);
         if (is_spare) {
-            print_message("the table has no column `%s`, so its cells are dropped",
-                          srload_error_column(error));
+            const char *name = srload_error_column(error);
+            dropped_add(name, "the table has no column `%s`, so its cells are dropped", name);
         }
         srload_error_free(error);
         columns = rest.data;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cli/dropped.h"
 #include "cli/notes.h"
 #include "readers/csv_names.h"
 
@@ -99,7 +100,8 @@ static bool add(path_columns *self, const path_value *given, const reader *base)
     } else if (given->is_named) {
         return true;
     } else if (column_count > 0 && base->rules->ignores_unknown_names) {
-        print_note("%s: the path's \"%s\" is no column, so it is dropped", base->in->name, key);
+        dropped_add(key, "%s: the path's \"%s\" is no column, so it is dropped", base->in->name,
+                    key);
         return true;
     } else if (column_count > 0) {
         input_fail(base->in, EXIT_BAD_INPUT,
