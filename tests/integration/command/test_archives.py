@@ -139,6 +139,8 @@ class Zip(ItemCase):
         content = zipped({"a.csv": TEXT, "é.csv": b"item,id\nfig,x\n"})
         self.assertIn("f/é.csv:2: column `id`", self.load(content, "--rejects=bad").err)
         self.assertEqual((self.rows(), self.read("bad")), (ROWS, "item,id\nfig,x\n"))
+        stopped = self.load(content, code=BAD_INPUT).err
+        self.assertRegex(stopped, "stopped at f, row 3: .*\n.* load f with --skip 2\n")
 
     def test_without_members(self):
         self.assertIn("f has no rows", self.assert_loads(zipped({}), []).err)
@@ -182,6 +184,7 @@ class OtherKinds(ItemCase):
         (b"SQLite format 3\0\x10\0", "an SQLite database"),
         (b"%PDF-1.7\n", "a PDF document"),
         (b"\x89PNG\r\n\x1a\n", "a PNG image"),
+        (lzma.compress(b"id\n1\n", lzma.FORMAT_ALONE), "an LZMA file"),
         (b"7z\xbc\xaf\x27\x1c\0\4", "a 7z archive"),
         (tarred(TEXT), "a tar archive"),
         (b'\xef\xbb\xbf<?xml version="1.0"?>\n<rows/>', "an XML document"),

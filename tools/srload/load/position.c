@@ -29,6 +29,8 @@ void position_print_resume_hint(const position *at, const load_plan *plan, bool 
     char line[32] = "", rest[64] = "";
     if (at->line > 0) {
         sprintf(line, ":%" PRIu64, at->line);
+    } else if (at->row_index > 0) { /* The name alone would say that none of it is loaded. */
+        sprintf(line, ", row %" PRIu64, at->row_index + 1);
     }
     if (at->forbids_skip) {
         print_message("stopped at %s%s", name, line);

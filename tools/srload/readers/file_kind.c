@@ -42,6 +42,7 @@ static const struct {
     NAMED("7z\xBC\xAF\x27\x1C", "a 7z archive", UNPACK),
     NAMED("Rar!\x1A\7", "a RAR archive", UNPACK),
     NAMED("\4\x22\x4D\x18", "an LZ4 file", UNPACK),
+    NAMED("]\0\0", "an LZMA file", UNPACK),
     NAMED("\x89LZO\0", "an LZO file", UNPACK),
     NAMED("\xFF\6\0\0sNaPpY", "a Snappy file", UNPACK),
     NAMED("\x1F\x9D", "a .Z file of compress", UNPACK),
