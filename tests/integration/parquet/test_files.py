@@ -65,6 +65,13 @@ class Names(Case):
         self.srload("load", *TARGET, "d")
         self.assertEqual(self.rows(), [("1", "5"), ("2", "5"), ("3", "5"), ("4", None)])
 
+    def test_a_path_and_an_op_make_no_row(self):
+        (self.directory / "d/id=1").mkdir(parents=True)
+        self.write("d/id=1/a", parquet({"x": [1], "__op": [0]}))
+        ended = self.srload("load", *TARGET, "--deletes", "--ignore-unknown", "d", code=BAD_INPUT)
+        self.assertIn("none of its fields names a column", ended.err)
+        self.assertEqual(self.rows(), [])
+
     def test_a_flag_for_text_is_not_ignored_in_silence(self):
         for flag in ("--date-order", "dmy"), ("--encoding", "UTF-16"), ("--null", "5"):
             ended = self.assert_loads(parquet({"id": [1], "unit_price": [5]}), [("1", "5")], *flag)
@@ -155,6 +162,14 @@ class Rows(Case):
         ):
             self.write("f", numbered(texts, compression="none", row_group_size=count))
             self.assertLess(self.peak_bytes("load", *TARGET, "--dry-run", "f"), count * 4096 / 2)
+
+    def test_a_huge_bad_row_is_not_spelt_out_unless_it_is_kept(self):
+        self.create("id INT, v STRING")
+        peaks = []
+        for byte in "x", "\1":  # JSON needs six bytes for the second.
+            self.write("f", numbered([byte * (30 << 20)]))
+            peaks.append(self.peak_bytes("load", *TARGET, "--max-bad-rows=1", "f"))
+        self.assertLess(peaks[1], peaks[0] + (60 << 20))
 
     def peak_bytes(self, *words):
         """Another Python starts the command, since a child begins with its parent's peak."""

@@ -131,6 +131,22 @@ class Types(Case):
         both = parquet({"id": [1, 2, 3], "v": fine, "w": distant}, **int96)
         self.assert_stops(both, 'nanoseconds, in "v", and a year outside 1678 to 2261, in "w"')
 
+    def test_int96_of_spark_and_hive_is_a_moment(self):
+        self.create("id INT, v DATETIME, w ARRAY<DATETIME>")
+        noon = dt.datetime(2024, 7, 1, 12)
+        columns = {"id": [1], "v": [noon], "w": [[noon]]}
+        for key, hour in (
+            ("org.apache.spark.sql.parquet.row.metadata", 14),
+            ("writer.time.zone", 14),
+            ("another", 12),
+        ):
+            file = parquet(pa.table(columns, metadata={key: "x"}), flavor="spark")
+            self.load(file, "--timezone", "Europe/Berlin")
+            time = f"2024-07-01 {hour}:00:00"
+            self.assertEqual(self.take_rows("v, w"), [(time, f'["{time}"]')])
+            if hour != 12:
+                self.assert_stops(file, "timezone")
+
     def test_every_codec_and_encoding(self):
         self.create("id INT, v STRING")
         values = ["a", None, "", "a"]

@@ -8,6 +8,7 @@
 #include <arrow/array.h>
 #include <arrow/array/builder_binary.h>
 #include <arrow/extension_type.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include "batches.hpp"
 
@@ -139,8 +140,17 @@ inline std::shared_ptr<arrow::DataType> with_fields(const arrow::DataType &type,
     }
 }
 
+// INT96 does not say whether it is a moment or a wall clock. Spark and Hive write moments, in UTC,
+// and leave one of these keys in the footer.
+inline bool has_int96_in_utc(const parquet::FileMetaData &footer)
+{
+    const auto &keys = footer.key_value_metadata();
+    return keys != nullptr && (keys->Contains("org.apache.spark.sql.parquet.row.metadata") ||
+                               keys->Contains("writer.time.zone"));
+}
+
 inline array_data as_text(array_data data, const parquet::arrow::SchemaField &field,
-                          const parquet::SchemaDescriptor &schema)
+                          const parquet::FileMetaData &footer)
 {
     std::string extension;
     if (const auto *type = dynamic_cast<const arrow::ExtensionType *>(data->type.get())) {
@@ -148,13 +158,19 @@ inline array_data as_text(array_data data, const parquet::arrow::SchemaField &fi
         data = with_type(data, type->storage_type());
     }
     if (field.is_leaf()) {
-        const parquet::LogicalType &logical = *schema.Column(field.column_index)->logical_type();
+        const parquet::ColumnDescriptor &leaf = *footer.schema()->Column(field.column_index);
+        const auto *time = dynamic_cast<const arrow::TimestampType *>(data->type.get());
+        if (time != nullptr && leaf.physical_type() == parquet::Type::INT96 &&
+            has_int96_in_utc(footer)) {
+            return with_type(data, arrow::timestamp(time->unit(), "UTC"));
+        }
+        const parquet::LogicalType &logical = *leaf.logical_type();
         return leaf_as_text(data, logical, logical.is_UUID() || extension == "arrow.uuid");
     }
     data = data->Copy();
     arrow::FieldVector fields = data->type->fields();
     for (size_t i = 0; i < fields.size(); i++) {
-        data->child_data.at(i) = as_text(data->child_data.at(i), field.children.at(i), schema);
+        data->child_data.at(i) = as_text(data->child_data.at(i), field.children.at(i), footer);
         fields[i] = fields[i]->WithType(data->child_data[i]->type);
     }
     data->type = with_fields(*data->type, fields);

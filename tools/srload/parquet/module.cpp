@@ -80,7 +80,8 @@ class stream : public arrow::RecordBatchReader
   public:
     stream(std::unique_ptr<parquet::arrow::FileReader> file, const std::vector<int> &leaves,
            const std::vector<parquet_column> &wanted, int64_t first_row)
-        : manifest_(file->manifest()), batches_(std::move(file), leaves, first_row)
+        : manifest_(file->manifest()), footer_(file->parquet_reader()->metadata()),
+          batches_(std::move(file), leaves, first_row)
     {
         arrow::ArrayDataVector empty;
         for (const parquet_column &given : wanted) {
@@ -130,7 +131,8 @@ class stream : public arrow::RecordBatchReader
                            columns_[i].type, out);
             }
         }
-        return out + '}';
+        out += '}';
+        return out;
     }
 
   private:
@@ -159,12 +161,13 @@ class stream : public arrow::RecordBatchReader
                                array->type->storage_id() == arrow::Type::FIXED_SIZE_BINARY;
             arrays.push_back(
                 keeps_bytes ? with_type(array, arrow::fixed_size_binary(array->type->byte_width()))
-                            : as_text(array, *each.field, *manifest_.descr));
+                            : as_text(array, *each.field, *footer_));
         }
         return arrays;
     }
 
     const parquet::arrow::SchemaManifest &manifest_;
+    std::shared_ptr<parquet::FileMetaData> footer_;
     batches batches_;
     std::vector<column> columns_;
     std::shared_ptr<arrow::Schema> schema_;

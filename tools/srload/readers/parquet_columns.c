@@ -54,7 +54,8 @@ static bool add_fields(parquet_columns *self, const parquet_calls *calls, const 
                        EXCERPT(name));
             return false;
         }
-        has_known_name |= column.field != PARQUET_DROPPED;
+        /* With the path's columns, __op alone would make rows that have nothing of the file. */
+        has_known_name |= column.field != PARQUET_DROPPED && strcmp(column.name, "__op") != 0;
         self->items[self->count++] = column;
     }
     if (!has_known_name) {

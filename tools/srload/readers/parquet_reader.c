@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "cli/command.h"
 #include "cli/notes.h"
 #include "readers/flag_scope.h"
 #include "readers/parquet_columns.h"
@@ -15,6 +16,7 @@ typedef struct parquet_reader {
     const parquet_calls *calls;
     parquet_file *file;
     parquet_columns columns;
+    bool keeps_rejects; /* Only then is a refused row spelt out, since its text can be huge. */
     uint64_t row_count;
     double row_bytes; /* It is a row's share of the input, or 0 if the module reads a copy. */
 
@@ -105,7 +107,7 @@ static srload_status append(reader *base)
     size_t taken;
     srload_error *error = NULL;
     srload_status status = reader_report(base, append_rows(self, index, 1, &taken, &error), &error);
-    if (status == SRLOAD_ERR_ROW) {
+    if (status == SRLOAD_ERR_ROW && self->keeps_rejects) {
         const char *row =
             self->calls->row_as_json(self->file, (int64_t)(index - self->batch_start));
         if (row == NULL) {
@@ -186,6 +188,7 @@ reader *parquet_reader_open(reader base)
     self->base.close = close_reader;
     self->base.ignores_line_ends = true;
     self->limit = UINT32_MAX;
+    self->keeps_rejects = flag_value(base.rules->call, "rejects") != NULL;
     note_unused_flags(&base, FORMAT_PARQUET);
     if (base.rules->format != FORMAT_BY_CONTENT && base.rules->format != FORMAT_PARQUET) {
         print_note("%s is read as Parquet, whatever --format says", base.in->name);
