@@ -266,6 +266,45 @@ static void recover_after_a_crash(void)
     end_in_a_successor(srload_sink_commit, handle);
 }
 
+static uint64_t count_of(srload_sink *sink, const char *name)
+{
+    uint64_t count = 0;
+    srload_sink_stat(sink, name, &count, NULL);
+    return count;
+}
+
+/* No load goes unless a poll succeeds, so memory comes back once it has held the sink up. */
+static void keep_a_journal(void)
+{
+    srload_sink *sink = host_open("events", "journal=true", "format=json", NO_REFRESH);
+    host_append(sink, 1, "a");
+    host_append_raw(sink, BAD_ROW);
+    host_append(sink, 2, "b");
+    start_failing();
+    srload_sink_flush(sink, 0, NULL);
+    const char *ticket = "";
+    for (int idle_ms = 0; count_of(sink, "rows_pending") > 0; idle_ms++) {
+        ck_assert_int_lt(idle_ms, 10000);
+        srload_event *event = NULL;
+        if (srload_sink_poll(sink, 1, &event, NULL) != SRLOAD_OK || count_of(sink, "retries") > 1 ||
+            idle_ms > 50) {
+            stop_failing();
+        }
+        if (srload_event_kind(event) == SRLOAD_EVENT_SENDING) {
+            ticket = text_of("%s", srload_event_ticket(event));
+            srload_sink_permit(sink, srload_event_label(event), NULL);
+        }
+        srload_event_free(event);
+    }
+    int is_loaded;
+    char *stamp;
+    srload_sink_resolve(sink, ticket, 1000, &is_loaded, NULL);
+    srload_sink_stamp_table(sink, NULL, 1000, &stamp, NULL);
+    srload_text_free(stamp);
+    stop_failing();
+    host_close(sink, false);
+}
+
 static void write_a_routine_load(void)
 {
     start_failing();
@@ -312,6 +351,7 @@ static const scenario scenarios[] = {
     {SCENARIO(spool_and_adopt), "events", 0},
     {SCENARIO(write_a_routine_load), "keyed", 0},
     {SCENARIO(write_dead_letters_as_the_host), "events", 0},
+    {SCENARIO(keep_a_journal), "events", 0},
     {SCENARIO(share_a_pool), "events", 0},
     {SCENARIO(prepare_and_commit), "events", 0},
     {SCENARIO(roll_back_and_close), "events", 0},

@@ -75,8 +75,8 @@ static void text(codec *self, char **value)
         end > self->at ? check_alloc(calloc((size_t)(end - self->at) + 1, 1)) : NULL;
     while (self->at < end) {
         bool is_escape = *self->at == '%' && end - self->at >= 3;
-        *to++ = is_escape ? (char)strtoul((char[]){self->at[1], self->at[2], '\0'}, NULL, 16)
-                          : *self->at;
+        *to++ = (char)(is_escape ? strtol((char[]){self->at[1], self->at[2], '\0'}, NULL, 16)
+                                 : *self->at);
         self->at += is_escape ? 3 : 1;
     }
 }
@@ -184,7 +184,7 @@ static void code_progress(codec *self, state_progress *progress)
 char *state_text_write(const state *from, bool has_setup, size_t *size)
 {
     char *record = NULL;
-    codec self = {.out = check_alloc(open_memstream(&record, size))};
+    codec self = {check_alloc(open_memstream(&record, size)), ""};
     state shallow = *from;
     fputs(MAGIC "1", self.out);
     if (has_setup) {

@@ -100,5 +100,7 @@ void undelivered_close(undelivered *self)
     } else {
         undelivered_drop_if_empty(self->path);
     }
-    *self = (undelivered){.prefix = self->prefix};
+    self->path = NULL;
+    self->is_given = false;
+    self->count = 0;
 }
