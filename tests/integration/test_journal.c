@@ -161,6 +161,16 @@ START_TEST(without_a_block_the_answer_waits)
 }
 END_TEST
 
+START_TEST(lost_replies_at_the_start_leave_no_unsent_load_in_doubt)
+{
+    srload_sink *sink = open_sink("events", "journal=true");
+    script("[{'at':'txn_begun','do':'drop','times':3}]");
+    record load = announce_keys(sink, 0, 3);
+    srload_sink_free(sink);
+    ck_assert_str_eq(resolve(load), "not loaded");
+}
+END_TEST
+
 START_TEST(a_forgotten_label_is_in_doubt)
 {
     srload_sink *sink = open_sink("events", "journal=true");
@@ -219,6 +229,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_late_request_cannot_commit_after_the_answer);
     tcase_add_test(tests, a_running_load_is_cancelled);
     tcase_add_test(tests, without_a_block_the_answer_waits);
+    tcase_add_test(tests, lost_replies_at_the_start_leave_no_unsent_load_in_doubt);
     tcase_add_test(tests, a_forgotten_label_is_in_doubt);
     tcase_add_test(tests, a_ticket_must_be_whole_and_for_the_table);
     tcase_add_test(tests, a_stamp_tells_a_table_from_its_successor);
