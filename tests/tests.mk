@@ -111,7 +111,7 @@ check-slow:
 	$(MAKE) check-cdc
 	$(MAKE) check-destinations check-without-drivers
 	$(MAKE) check-c SANITIZE=address,undefined
-	$(MAKE) check-proxy check-sim check-kills
+	$(MAKE) check-proxy check-sim check-kills check-load-kills
 	$(MAKE) check-allocations check-threads check-portable fuzz
 
 .PHONY: coverage
