@@ -141,8 +141,10 @@ static bool add_header(const sample *self, const reader *base, csv_row *row)
     return true;
 }
 
-bool csv_guess_columns(const reader *base, csv_row *row, const csv_dialect *dialects, size_t count)
+bool csv_guess_columns(const csv_search *search)
 {
+    const reader *base = search->base;
+    csv_row *row = search->row;
     input *in = base->in;
     while (in->end - in->at < SAMPLE_MAX_BYTES && input_more(in)) {
     }
@@ -152,10 +154,10 @@ bool csv_guess_columns(const reader *base, csv_row *row, const csv_dialect *dial
          header_line != HEADER_BY_NAMES && line < header_line && start < in->end; line++) {
         start = next_line(in, start);
     }
-    sample best = {.dialect = dialects};
+    sample best = {.dialect = search->dialects};
     take_sample(&best, base, row, start);
-    for (size_t i = 1; i < count; i++) {
-        sample each = {.dialect = &dialects[i]};
+    for (size_t i = 1; i < search->dialect_count; i++) {
+        sample each = {.dialect = &search->dialects[i]};
         take_sample(&each, base, row, start);
         best = is_better(&each, &best) ? each : best;
     }

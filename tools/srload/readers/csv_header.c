@@ -8,24 +8,11 @@
 #include "readers/csv_dialect.h"
 #include "readers/csv_guess.h"
 #include "readers/csv_order.h"
-
-#define USUAL_SEPARATORS ",\t;|"
+#include "readers/csv_search.h"
 
 enum {
     SEARCHED_LINES = 100
 };
-
-typedef struct search {
-    csv_header *header;
-    csv_row *row;
-    input *in;
-    srload_sink *sink;
-    const reading_rules *rules;
-    const reader *base;
-    /* There is one for each possible separator. */
-    csv_dialect dialects[sizeof USUAL_SEPARATORS - 1];
-    size_t dialect_count;
-} search;
 
 /* A candidate for the header is a line together with a separator to split it by. */
 typedef struct candidate {
@@ -57,13 +44,13 @@ static size_t line_after(input *in, size_t offset)
  * Splits a line without reading more input. A title may have an unmatched quote, which would
  * otherwise swallow the file, and no column's name holds a line end.
  */
-static bool split(const search *self, size_t offset, const csv_dialect *dialect)
+static bool split(const csv_search *self, size_t offset, const csv_dialect *dialect)
 {
     return csv_row_try(self->row, self->in, offset, dialect);
 }
 
 /* Splits a line, and applies --rename to its cells. */
-static bool split_names(const search *self, size_t offset, const csv_dialect *dialect)
+static bool split_names(const csv_search *self, size_t offset, const csv_dialect *dialect)
 {
     bool is_split = split(self, offset, dialect);
     for (size_t i = 0; is_split && i < self->row->count; i++) {
@@ -74,7 +61,7 @@ static bool split_names(const search *self, size_t offset, const csv_dialect *di
     return is_split;
 }
 
-static candidate score_line(const search *self, size_t offset, const csv_dialect *dialect)
+static candidate score_line(const csv_search *self, size_t offset, const csv_dialect *dialect)
 {
     candidate line = {offset, dialect, 0, 0};
     size_t count = split_names(self, offset, dialect) ? self->row->count : 0;
@@ -93,7 +80,7 @@ static candidate score_line(const search *self, size_t offset, const csv_dialect
  * Finds the line that names the most columns. The search ends early at a line that names more than
  * half of them and nothing else.
  */
-static candidate find_header(const search *self)
+static candidate find_header(const csv_search *self)
 {
     uint64_t given = self->rules->header_line;
     uint64_t last = given == HEADER_BY_NAMES ? SEARCHED_LINES : given;
@@ -134,7 +121,7 @@ static bool may_be_row(size_t filled_count, candidate header)
     return filled_count >= width || (filled_count > 2 && filled_count > width / 2);
 }
 
-static bool skip_title(const search *self, candidate header)
+static bool skip_title(const csv_search *self, candidate header)
 {
     input *in = self->in;
     size_t title_count = 0;
@@ -162,7 +149,7 @@ static bool skip_title(const search *self, candidate header)
 }
 
 /* A cell whose name is empty or taken fills the column of its place, if the table has that. */
-static size_t target_of_cell(const search *self, span name, size_t index)
+static size_t target_of_cell(const csv_search *self, span name, size_t index)
 {
     size_t target = csv_target_of(self->sink, name, index),
            count = srload_sink_column_count(self->sink);
@@ -174,7 +161,7 @@ static size_t target_of_cell(const search *self, span name, size_t index)
     return numbered < count ? numbered : target;
 }
 
-static bool match_cell(const search *self, size_t index)
+static bool match_cell(const csv_search *self, size_t index)
 {
     size_t *targets = self->header->targets;
     span name = span_trim(self->row->cells[index].text);
@@ -199,7 +186,7 @@ static bool match_cell(const search *self, size_t index)
     return true;
 }
 
-static void warn_of_missing_columns(const search *self)
+static void warn_of_missing_columns(const csv_search *self)
 {
     size_t count = 0;
     const char *column, *first = NULL;
@@ -221,7 +208,7 @@ static void warn_of_missing_columns(const search *self)
     }
 }
 
-static void warn_of_unused_renames(const search *self)
+static void warn_of_unused_renames(const csv_search *self)
 {
     for (size_t i = 0; i < self->rules->rename_count; i++) {
         span from = self->rules->renames[i].from;
@@ -243,7 +230,7 @@ static void warn_of_unused_renames(const search *self)
  * flags. A header that --header has placed keeps its line number. Without a header a sep= line is
  * added, since refused rows may be too irregular to show the separator.
  */
-static void save_preamble(const search *self, span text)
+static void save_preamble(const csv_search *self, span text)
 {
     char separator = self->row->dialect.separator.data[0];
     bool needs_sep = self->rules->separator[0] == '\0' &&
@@ -261,7 +248,7 @@ static void save_preamble(const search *self, span text)
 }
 
 /* JSON Lines below a comment or a fence are taken for CSV, which the message should then say. */
-static void fail_without_header(const search *self)
+static void fail_without_header(const csv_search *self)
 {
     input *in = self->in;
     size_t offset = line_after(in, 0);
@@ -279,7 +266,7 @@ static void fail_without_header(const search *self)
     }
 }
 
-static bool read_names(const search *self)
+static bool read_names(const csv_search *self)
 {
     csv_header *header = self->header;
     candidate best = find_header(self);
@@ -306,9 +293,9 @@ static bool read_names(const search *self)
     return true;
 }
 
-static bool use_columns_in_order(const search *self)
+static bool use_columns_in_order(const csv_search *self)
 {
-    if (!csv_order_read(self->header, self->row, self->base, self->dialects, self->dialect_count)) {
+    if (!csv_order_read(self)) {
         return false;
     }
     save_preamble(self, span_of(""));
@@ -316,7 +303,7 @@ static bool use_columns_in_order(const search *self)
 }
 
 /* Reads a line such as "sep=;", by which Excel names the separator. */
-static void read_sep_line(search *self, size_t size)
+static void read_sep_line(csv_search *self, size_t size)
 {
     span line = {self->in->at, size};
     bool is_quoted = span_skip_prefix(&line, "\"");
@@ -328,7 +315,7 @@ static void read_sep_line(search *self, size_t size)
 }
 
 /* Returns the size of the first line that is not blank, or 0. */
-static size_t skip_blank_lines(const search *self)
+static size_t skip_blank_lines(const csv_search *self)
 {
     input *in = self->in;
     bool may_be_row = self->rules->has_escapes && self->rules->header_line == 0;
@@ -340,7 +327,7 @@ static size_t skip_blank_lines(const search *self)
     return size;
 }
 
-static void list_dialects(search *self)
+static void list_dialects(csv_search *self)
 {
     const char *named = &self->header->sep_line_separator;
     span given = self->rules->separator[0] != '\0' ? span_of(self->rules->separator)
@@ -354,7 +341,7 @@ static void list_dialects(search *self)
 
 bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
 {
-    search self = {header, row, base->in, base->sink, .rules = base->rules, .base = base};
+    csv_search self = {header, row, base->in, base->sink, .rules = base->rules, .base = base};
     if (srload_sink_column_count(base->sink) == 0 && !base->rules->adds_columns) {
         input_fail(base->in, EXIT_USAGE,
                    "the sink knows no columns, so CSV needs --columns or the option schema; the "
@@ -366,8 +353,7 @@ bool csv_header_read(csv_header *header, csv_row *row, const reader *base)
         return false;
     }
     list_dialects(&self);
-    if ((base->rules->adds_columns &&
-         !csv_guess_columns(base, row, self.dialects, self.dialect_count)) ||
+    if ((base->rules->adds_columns && !csv_guess_columns(&self)) ||
         !path_columns_choose(&header->path, base)) {
         return false;
     }

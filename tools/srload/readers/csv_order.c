@@ -2,17 +2,6 @@
 
 #include "readers/csv_backslashes.h"
 
-typedef struct search {
-    csv_header *header;
-    csv_row *row;
-    input *in;
-    srload_sink *sink;
-    const reading_rules *rules;
-    const reader *base;
-    const csv_dialect *dialects;
-    size_t dialect_count;
-} search;
-
 /* A first row fits the columns in one of these ways. The later ones are better. */
 typedef enum fit {
     FIT_NONE,
@@ -21,7 +10,7 @@ typedef enum fit {
     FIT_EXACT
 } fit;
 
-static fit fit_of(const search *self, const csv_dialect *dialect)
+static fit fit_of(const csv_search *self, const csv_dialect *dialect)
 {
     while (!csv_row_try(self->row, self->in, 0, dialect)) {
         if (self->in->end - self->in->at >= INPUT_CHUNK_BYTES || !input_more(self->in)) {
@@ -41,7 +30,7 @@ static fit fit_of(const search *self, const csv_dialect *dialect)
 }
 
 /* Without a header, the separator is the one that gives the first row a cell for each column. */
-static const csv_dialect *find_fitting_dialect(const search *self)
+static const csv_dialect *find_fitting_dialect(const csv_search *self)
 {
     const csv_dialect *found = NULL;
     fit best = FIT_NONE;
@@ -64,7 +53,7 @@ static const csv_dialect *find_fitting_dialect(const search *self)
     return NULL;
 }
 
-static void list_cells(const search *self, bool has_path_columns)
+static void list_cells(const csv_search *self, bool has_path_columns)
 {
     csv_header *header = self->header;
     const reading_rules *rules = self->rules;
@@ -82,7 +71,7 @@ static void list_cells(const search *self, bool has_path_columns)
     }
 }
 
-static fit best_fit(const search *self)
+static fit best_fit(const csv_search *self)
 {
     fit best = FIT_NONE;
     for (size_t i = 0; i < self->dialect_count; i++) {
@@ -96,7 +85,7 @@ static fit best_fit(const search *self)
  * Hive leaves the path's columns out of its files, and other programs do not, so the first row
  * tells. In doubt, a file that the user has named is taken to have every column.
  */
-static bool has_path_columns(const search *self)
+static bool has_path_columns(const csv_search *self)
 {
     list_cells(self, true);
     fit with = best_fit(self);
@@ -111,7 +100,7 @@ static bool has_path_columns(const search *self)
  * A table that was made for such a file has column_1, column_2 and so on, but its keys come first.
  * Its other columns are the path's, and perhaps a sort key that no cell fills.
  */
-static bool list_numbered_cells(const search *self)
+static bool list_numbered_cells(const csv_search *self)
 {
     csv_header *header = self->header;
     size_t column_count = srload_sink_column_count(self->sink), count = 0;
@@ -125,12 +114,9 @@ static bool list_numbered_cells(const search *self)
            count + header->path.count + has_spare_key == column_count;
 }
 
-bool csv_order_read(csv_header *header, csv_row *row, const reader *base,
-                    const csv_dialect *dialects, size_t dialect_count)
+bool csv_order_read(const csv_search *self)
 {
-    const reading_rules *rules = base->rules;
-    const search *self =
-        &(search){header, row, base->in, base->sink, rules, base, dialects, dialect_count};
+    const reading_rules *rules = self->rules;
     path_columns *path = &self->header->path;
     if (!list_numbered_cells(self)) {
         bool has_all = path->count == 0 || has_path_columns(self);

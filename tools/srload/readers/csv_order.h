@@ -2,13 +2,12 @@
 #ifndef READERS_CSV_ORDER_H
 #define READERS_CSV_ORDER_H
 
-#include "readers/csv_header.h"
+#include "readers/csv_search.h"
 
 /*
- * Fills the header's targets, and gives `row` the one of `dialects` that fits the first row. If it
+ * Fills the header's targets, and gives the row the dialect that fits the first row. If it
  * returns false, the input has an error.
  */
-bool csv_order_read(csv_header *header, csv_row *row, const reader *base,
-                    const csv_dialect *dialects, size_t dialect_count);
+bool csv_order_read(const csv_search *self);
 
 #endif
