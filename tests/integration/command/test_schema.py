@@ -92,6 +92,21 @@ class Schema(NewTableCase):
         self.assertEqual(self.types(content, *flags), expected)
         self.assertEqual(self.types("a;b\n1.5;1.234\nx;2.345\n"), {"a": TEXT, "b": TEXT})
 
+    def test_a_column_that_is_text_for_want_of_a_flag_is_named(self):
+        self.assertEqual(self.types("a,b\n1,NA\nNA,2\n"), {"a": TEXT, "b": TEXT})
+        for name in "ab":
+            self.assertIn(f'"NA" makes the column `{name}` text', self.notes)
+        rows = '{"day":"01/02/2024","doc":{"day":"03/04/2024"}}'
+        self.assertEqual(self.types(rows), {"day": TEXT, "doc": "JSON"})
+        self.assertIn('"01/02/2024" makes the column `day` text', self.notes)
+        self.assertNotIn("03/04/2024", self.notes)
+
+    def test_a_last_cell_that_is_empty_may_be_a_column(self):
+        late = "1|a|\n" * 200 + "2|b|x\n"
+        self.assertEqual(self.types(late, "--header", "none")["column_3"], TEXT)
+        named = self.types("1|a|\n2|b|\n", "--header", "none", "--columns", "id,name")
+        self.assertEqual(named, {"id": "BIGINT", "name": TEXT})
+
     def test_json(self):
         rows = '{"id":"12","m":"1.50","v":"1.10","n":NaN,"d":"2 Jan 2024","x":1}\n'
         rows += '{"ID":"13","m":"2.00","v":"1.100","n":1,"x":"a","late":[1.5,NaN]}\n'

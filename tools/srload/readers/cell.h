@@ -73,6 +73,7 @@ typedef struct cell_column {
     column_kind kind;
     bool is_date;         /* A COLUMN_TIME has no time of day. */
     bool has_shown_point; /* A COLUMN_GUESSED has had a number such as 1.5. */
+    span name; /* A COLUMN_GUESSED that has one says so if it is text for want of a flag. */
     /* Holds the text of a value that had to be rewritten. */
     char buffer[CELL_BUFFER_BYTES];
 } cell_column;

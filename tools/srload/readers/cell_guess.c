@@ -136,9 +136,10 @@ static void guess_text(const cell *given, cell_column *column, const cell_rules 
                !guess_other(text, value) &&
                !(is_short && problem == NULL && guess_time(text, column, rules, value, &problem))) {
         const char *hint = cell_looks_null(text) ? "" : cell_hint(given, column, rules);
-        if (problem != NULL || hint[0] != '\0') {
-            print_note("\"%.*s\" makes its column text%s%s", EXCERPT(text),
-                       problem != NULL ? ", since it " : "", problem != NULL ? problem : hint);
+        if (column->name.size > 0 && (problem != NULL || hint[0] != '\0')) {
+            print_note("\"%.*s\" makes the column `%.*s` text%s%s", EXCERPT(text),
+                       EXCERPT(column->name), problem != NULL ? ", since it " : "",
+                       problem != NULL ? problem : hint);
         }
         column->kind = COLUMN_TEXT;
     }

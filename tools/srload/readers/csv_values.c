@@ -77,6 +77,7 @@ csv_values *csv_values_new(reader *base, const csv_header *header, const csv_row
         if (each->index < self->column_count) {
             each->column = cell_column_of(srload_sink_column_kind(base->sink, each->index));
             each->column.kind = base->rules->infers ? COLUMN_GUESSED : each->column.kind;
+            each->column.name = span_of(self->names[each->index]);
             each->may_be_escaped = may_have_escapes(base->rules);
             value_type *type = &self->table.parts[each->index];
             each->nested_type = type->shape != SHAPE_SCALAR ? type : NULL;

@@ -245,10 +245,10 @@ static bool may_be_respelt(span text, const cell_rules *rules)
            (text.size < CELL_BUFFER_BYTES || rules->decimal_mark == ',');
 }
 
-static void guess_string(json_rewriter *self, span string)
+static void guess_string(json_rewriter *self, span name, span string)
 {
     span text = json_text_of(string, &self->text);
-    cell_column column = {.kind = COLUMN_GUESSED};
+    cell_column column = {.kind = COLUMN_GUESSED, .name = name};
     srload_value value = srload_null();
     if (may_be_respelt(text, self->cells)) {
         cell_guess(&(cell){text, .is_quoted = true}, &column, self->cells, &value);
@@ -264,18 +264,18 @@ static void guess_string(json_rewriter *self, span string)
 }
 
 /* The library takes Python's NaN as it stands when it infers. */
-static void guess(json_rewriter *self, span value)
+static void guess(json_rewriter *self, span name, span value)
 {
     span key, part;
     if (value.data[0] == '"') {
-        guess_string(self, value);
+        guess_string(self, name, value);
     } else if (value.data[0] == '[') {
         while (json_next_element(&value, &part)) {
-            guess(self, part);
+            guess(self, name, part);
         }
     } else if (value.data[0] == '{') {
         while (json_next_member(&value, &key, &part)) {
-            guess(self, part);
+            guess(self, span_of(""), part); /* No member makes a document text. */
         }
     } else if (is_named_null(self->cells, value, false)) {
         buffer_put(cut(self, value), span_of("null"));
@@ -324,7 +324,7 @@ static bool rewrite_members(json_rewriter *self, value_type *table, span rest)
             json_put_string(cut(self, key), name);
         }
         if (self->rules->infers) {
-            guess(self, value);
+            guess(self, name, value);
         } else if (column != NULL) {
             self->column = column->name;
             index = (size_t)(column - table->parts) + 1;
