@@ -101,6 +101,12 @@ class Schema(NewTableCase):
         self.assertIn('"01/02/2024" makes the column `day` text', self.notes)
         self.assertNotIn("03/04/2024", self.notes)
 
+    def test_a_file_that_is_read_twice_gets_each_note_once(self):
+        content = "Sales\nid,a,b\n1,x,NA\n,,\n2,y,3\n"
+        notes = self.create_and_load("t", self.write("f", content)).err
+        for note in ("this is the header", "blank rows skipped", "makes the column `b` text"):
+            self.assertEqual(notes.count(note), 1, notes)
+
     def test_a_last_cell_that_is_empty_may_be_a_column(self):
         late = "1|a|\n" * 200 + "2|b|x\n"
         self.assertEqual(self.types(late, "--header", "none")["column_3"], TEXT)

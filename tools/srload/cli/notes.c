@@ -43,9 +43,6 @@ static kind *kind_of(const char *format)
 __attribute__((format(printf, 3, 0))) static void add(const char *file, uint64_t line,
                                                       const char *format, va_list values)
 {
-    if (is_muted) {
-        return;
-    }
     char text[2048];
     vsnprintf(text, sizeof text, format, values);
     flockfile(stderr);
@@ -63,8 +60,19 @@ __attribute__((format(printf, 3, 0))) static void add(const char *file, uint64_t
     funlockfile(stderr);
 }
 
+void print_unmuted_note(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    add(NULL, 0, format, values);
+    va_end(values);
+}
+
 void print_note(const char *format, ...)
 {
+    if (is_muted) {
+        return;
+    }
     va_list values;
     va_start(values, format);
     add(NULL, 0, format, values);
@@ -73,6 +81,9 @@ void print_note(const char *format, ...)
 
 void print_note_at(const char *file, uint64_t line, const char *format, ...)
 {
+    if (is_muted) {
+        return;
+    }
     va_list values;
     va_start(values, format);
     add(file, line, format, values);

@@ -17,6 +17,9 @@ PRINTF_LIKE(3) void print_note_at(const char *file, uint64_t line, const char *f
 /* While muted, notes are neither printed nor counted. That is for a file that is read twice. */
 void mute_notes(bool mutes);
 
+/* This is print_note() for what the other reading would not say, so it is never muted. */
+PRINTF_LIKE(1) void print_unmuted_note(const char *format, ...);
+
 /* Says how many of each kind were left out, and which was the last. */
 void print_omitted_notes(void);
 

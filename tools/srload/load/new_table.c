@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/message.h"
+#include "cli/notes.h"
 #include "readers/detect.h"
 #include "schema/infer.h"
 
@@ -58,10 +58,13 @@ static exit_code infer_before_load(const load_plan *plan, const settings *option
                         file->name);
         }
     }
-    /* A dry run goes on past bad rows. They are reported when the files are read again. */
+    /* A dry run goes on past bad rows. They and the notes come when the files are read again. */
     inference_plan inference = {&plan->sources, &plan->rules,
                                 plan->is_dry_run ? UINT64_MAX : plan->max_bad_rows};
-    TRY(infer_table(&inference, options, out));
+    mute_notes(true);
+    exit_code code = infer_table(&inference, options, out);
+    mute_notes(false);
+    TRY(code);
     return start < 0 || lseek(STDIN_FILENO, start, SEEK_SET) == start
                ? EXIT_OK
                : fail(EXIT_FILE, "cannot read standard input again: %s", strerror(errno));

@@ -137,9 +137,9 @@ static void guess_text(const cell *given, cell_column *column, const cell_rules 
                !(is_short && problem == NULL && guess_time(text, column, rules, value, &problem))) {
         const char *hint = cell_looks_null(text) ? "" : cell_hint(given, column, rules);
         if (column->name.size > 0 && (problem != NULL || hint[0] != '\0')) {
-            print_note("\"%.*s\" makes the column `%.*s` text%s%s", EXCERPT(text),
-                       EXCERPT(column->name), problem != NULL ? ", since it " : "",
-                       problem != NULL ? problem : hint);
+            print_unmuted_note("\"%.*s\" makes the column `%.*s` text%s%s", EXCERPT(text),
+                               EXCERPT(column->name), problem != NULL ? ", since it " : "",
+                               problem != NULL ? problem : hint);
         }
         column->kind = COLUMN_TEXT;
     }
