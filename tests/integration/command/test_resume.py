@@ -137,7 +137,8 @@ class AfterKill(Resuming):
 
     def test_other_flags(self):
         self.kill("f")
-        self.assertIn("other flags", self.run_load("--no-quotes", "f", code=USAGE).err)
+        for flag in ("--no-quotes", "--no-backslash-escapes", "--quoting=spark"):
+            self.assertIn("other flags", self.run_load(flag, "f", code=USAGE).err)
         self.assertIn("read with other flags", self.assert_finishes("--null", "-", "f").err)
 
     def test_another_spelling_more_files_and_another_address(self):
@@ -201,6 +202,30 @@ class AfterStop(Resuming):
         self.run_load("e", self.write("f", csv(1, 2, 3, "x", 5, 6)), code=BAD_INPUT)
         self.assert_finishes("--skip", "1", self.write("f", csv(3, 4, 5, 6)), ids=range(7))
 
+    def test_skip_is_refused_for_another_file_than_the_stop(self):
+        self.write("e", csv(0))
+        for state in ((), ("--state", "s")):
+            for ids in (("x",), (1, 2, "x")):
+                self.take_rows()
+                self.run_load(*state, "e", self.write("f", csv(*ids)), code=BAD_INPUT)
+                ended = self.run_load(*state, "--skip", str(len(ids) - 1), "e", "f", code=USAGE)
+                self.assertIn("rows of e, but an unfinished run has got as far as f", ended.err)
+                self.assert_finishes(*state, "e", self.write("f", csv(1, 2, 3)), ids=range(4))
+                (self.directory / "s").unlink(missing_ok=True)
+
+    def test_a_pattern_no_longer_matches_the_bad_file(self):
+        self.run_load("f", self.write("g", csv("x")), code=BAD_INPUT)
+        (self.directory / "g").rename(self.directory / "g.bad")
+        self.assertIn("loaded already", self.assert_finishes("f").err)
+
+    def test_the_server_rejects_a_row_of_the_last_load(self):
+        self.create("id INT NOT NULL", BY_RANGE)
+        ended = self.run_load("--dead-letters", "d", self.write("f", csv(1, 200)), code=FAILED)
+        self.assertIn("again, with --rejects FILE or a --max-bad-rows of at least 1", ended.err)
+        self.run_load("--dead-letters", "d", "f", code=BAD_INPUT)
+        self.assert_finishes("--dead-letters", "d", "--max-bad-rows", "1", "f", ids=(1,))
+        self.assertEqual(len(self.read("d").splitlines()), 1)
+
     def test_a_run_that_has_loaded_nothing_leaves_no_state(self):
         self.run_load(self.write("f", csv("x")), code=BAD_INPUT)
         self.assertEqual(self.states(), [])
@@ -235,6 +260,25 @@ class AfterStop(Resuming):
             [json.loads(line)["row"] for line in self.read("d").splitlines()], [{"id": 200}]
         )
 
+    def fail_and_replace_the_file(self):
+        (self.directory / "in").mkdir()
+        self.write("in/a", csv(1, 2, 3, 4))
+        control("/faults", [REFUSAL | {"skip": 1}])
+        self.run_load("--dead-letters", "d", "in", code=FAILED)
+        (self.directory / "in/a").unlink()
+        self.write("in/b", csv(5, 6))
+
+    def test_dead_letters_stay_when_their_file_is_gone(self):
+        self.fail_and_replace_the_file()
+        self.assertRegex(self.run_load("in", code=FAILED).err, "rows of /.*/in/a .* or load /.*/d")
+        self.assert_finishes("--skip-in-doubt", "in", ids=(1, 2, 5, 6))
+        self.assert_finishes("d")
+
+    def test_a_gone_file_is_settled_by_loading_its_dead_letters(self):
+        self.fail_and_replace_the_file()
+        self.run_load("d")
+        self.assert_finishes("in")
+
     def test_dead_letters_that_were_loaded_do_not_go_again(self):
         control("/faults", [REFUSAL | {"skip": 2}])
         self.run_load("--dead-letters", "d", "f", code=FAILED)
@@ -258,6 +302,19 @@ class NamedState(Resuming):
         self.write("in/c", csv(7))
         ended = self.assert_finishes(*self.words, ids=range(1, 8))
         self.assertIn("2 of 3 files are loaded already", ended.err)
+
+    def test_rejects_go_on_after_a_finished_run(self):
+        words = ("--rejects", "r", *self.words)
+        self.write("in/c", csv("x"))
+        self.run_load(*words)
+        self.run_load(*words)
+        self.write("in/d", csv("y", 4))
+        self.assertNotIn("unfinished", self.assert_finishes(*words, ids=range(1, 5)).err)
+        self.assertEqual(self.read("r"), csv("x", "y"))
+        (self.directory / "r").unlink()
+        self.write("in/e", csv("z"))
+        self.run_load(*words)
+        self.assertEqual(self.read("r"), csv("z"))
 
     def test_a_changed_file_is_named_before_anything_loads(self):
         self.run_load(*self.words)

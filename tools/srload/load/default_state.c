@@ -70,7 +70,19 @@ exit_code default_state_open(journal *kept, const state_setup *now, const invoca
     return code;
 }
 
-/* A run that has loaded nothing of these files, or all of them, has no claim on them. */
+static size_t count_remaining_files(const state_setup *setup)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < setup->file_count; i++) {
+        count += access(setup->files[i].path, F_OK) == 0;
+    }
+    return count;
+}
+
+/*
+ * A run has a claim on files that it has yet to finish. It also has one if these are all that
+ * remain of its files, as when a pattern no longer matches the bad one.
+ */
 static bool has_claim(const state *other, const state_setup *now)
 {
     size_t *numbers = check_alloc(calloc(now->file_count + 1, sizeof *numbers));
@@ -84,7 +96,8 @@ static bool has_claim(const state *other, const state_setup *now)
     }
     free(numbers);
     return state_has_progress(&other->progress) &&
-           (is_unfinished || shared_count == other->setup.file_count);
+           (is_unfinished ||
+            (shared_count > 0 && shared_count >= count_remaining_files(&other->setup)));
 }
 
 /* At another address, only the table's stamp can show that it is the same table. */

@@ -114,8 +114,10 @@ static exit_code check_file(const state *earlier, const state_setup *now, size_t
     if (has_changed) {
         return fail(EXIT_FILE,
                     "%s has changed since an unfinished run loaded %s; put it back as it "
-                    "was, or pass --restart to load it from its first row or --skip N from another",
-                    file->name, is_finished ? "it" : "some of it");
+                    "was, pass --restart to load %s again from the first row, or begin with that "
+                    "file and pass --skip N",
+                    file->name, is_finished ? "it" : "some of it",
+                    plan->state_path != NULL ? "it" : "every file");
     }
     return fail(EXIT_USAGE,
                 "an unfinished run has loaded some of %s, with other flags for where "

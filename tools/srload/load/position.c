@@ -7,8 +7,13 @@
 
 static void print_command_hint(const position *at, const char *opening)
 {
+    char limit[96] = "";
+    if (at->excess_bad_count > 0) {
+        sprintf(limit, ", with --rejects FILE or a --max-bad-rows of at least %" PRIu64,
+                at->excess_bad_count);
+    }
     if (at->has_state) {
-        print_message("%srun the same command again%s", opening,
+        print_message("%srun the same command again%s%s", opening, limit,
                       at->has_failed_letters ? " (it takes the rows that were not at fault back "
                                                "from the dead letters, so do not load those too)"
                                              : "");

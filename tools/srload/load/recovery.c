@@ -1,6 +1,7 @@
 #include "load/recovery.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "cli/message.h"
 #include "load/letters.h"
@@ -109,6 +110,55 @@ static void take_back_letters(journal *kept)
     row_set_clear(&progress->failed.rows);
 }
 
+/* Returns the path of a file that has failed rows and that this run does not read, or NULL. */
+static const char *find_missing_file(const state *earlier, const size_t *numbers, size_t count)
+{
+    row_set unread = {0};
+    row_set_add_all(&unread, &earlier->progress.failed.rows);
+    for (size_t i = 0; i < count; i++) {
+        row_set_remove(&unread, rows_of_file(numbers[i]));
+    }
+    const char *path =
+        unread.count > 0 ? earlier->setup.files[row_file(unread.ranges[0].first)].path : NULL;
+    row_set_clear(&unread);
+    return path;
+}
+
+/* Whatever became of their dead letters, rows of a file that is gone leave nothing to decide. */
+static void forget_gone_failures(state *earlier)
+{
+    row_set *failed = &earlier->progress.failed.rows;
+    for (size_t i = 0; i < earlier->setup.file_count; i++) {
+        if (row_set_has_any(failed, rows_of_file(i)) &&
+            access(earlier->setup.files[i].path, F_OK) != 0) {
+            row_set_remove(failed, rows_of_file(i));
+        }
+    }
+}
+
+/* Dead letters may be the only copy of their rows, so they stay unless this run reads them all. */
+static exit_code spare_letters(state *earlier, const load_plan *plan, const size_t *numbers)
+{
+    state_progress *progress = &earlier->progress;
+    const char *missing = find_missing_file(earlier, numbers, plan->sources.count);
+    if (missing == NULL) {
+        return EXIT_OK;
+    }
+    if (!letters_are_untouched(progress)) {
+        forget_gone_failures(earlier);
+        return EXIT_OK;
+    }
+    if (!plan->skips_in_doubt) {
+        return fail(EXIT_FAILED,
+                    "rows of %s failed in an unfinished run, and this one is not given that file; "
+                    "give it too, or load %s and run again with --skip-in-doubt",
+                    missing, progress->letters_path);
+    }
+    row_set_add_all(&progress->done, &progress->failed.rows);
+    row_set_clear(&progress->failed.rows);
+    return EXIT_OK;
+}
+
 static row_set list_doubts(const state_progress *progress)
 {
     row_set doubts = {0};
@@ -170,10 +220,11 @@ static exit_code settle_doubts(journal *kept, const load_plan *plan)
     return EXIT_OK;
 }
 
-exit_code recovery_settle(journal *kept, const load_plan *plan)
+exit_code recovery_settle(journal *kept, const load_plan *plan, const size_t *numbers)
 {
     state_progress *progress = &kept->state.progress;
     TRY(letters_complete(progress));
     TRY(rejects_rewind(progress->rejects_path, &progress->rejects));
+    TRY(spare_letters(&kept->state, plan, numbers));
     return settle_doubts(kept, plan);
 }

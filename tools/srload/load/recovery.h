@@ -11,7 +11,10 @@
 /* Asks about each open load, and checks the table. Loads that are in doubt stay open. */
 exit_code recovery_ask_server(journal *kept, const load_plan *plan, srload_sink *sink);
 
-/* Does the rest. Afterwards each row is either done or yet to be loaded. */
-exit_code recovery_settle(journal *kept, const load_plan *plan);
+/*
+ * Does the rest. Afterwards each row is either done or yet to be loaded. `numbers` has the state's
+ * number for each of the plan's files.
+ */
+exit_code recovery_settle(journal *kept, const load_plan *plan, const size_t *numbers);
 
 #endif

@@ -137,7 +137,7 @@ exit_code rejects_rewind(const char *path, rejects_mark *mark)
         !checksum_is_in_file(part_path, 0, mark->checked_size, mark->checksum)) {
         /* The user has removed it, and perhaps the earlier parts too, or has begun to mend it. */
         *mark = (rejects_mark){.part = size_of(path) == 0 ? 1 : mark->part};
-    } else if (truncate(part_path, (off_t)mark->size) != 0) {
+    } else if (size_of(part_path) > mark->size && truncate(part_path, (off_t)mark->size) != 0) {
         code = fail(EXIT_FILE, "cannot write %s: %s", part_path, strerror(errno));
     }
     free(part_path);

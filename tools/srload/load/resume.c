@@ -18,8 +18,14 @@
 
 static bool is_layout_flag(const char *name)
 {
-    static const char *const names[] = {"format",    "encoding", "separator",
-                                        "no-quotes", "header",   "backslash-escapes"};
+    static const char *const names[] = {"format",
+                                        "encoding",
+                                        "separator",
+                                        "no-quotes",
+                                        "header",
+                                        "backslash-escapes",
+                                        "no-backslash-escapes",
+                                        "quoting"};
     bool is_listed = false;
     for (size_t i = 0; i < COUNT(names); i++) {
         is_listed |= strcmp(name, names[i]) == 0;
@@ -147,6 +153,28 @@ static bool is_placed_by_hand(const resume *self, const load_plan *plan)
     return plan->has_skip && (end == 0 || end != self->journal.state.setup.skip_end);
 }
 
+/* --skip counts in the first file, and would spoil a run that has stopped in a later one. */
+static exit_code check_skip(const resume *self, const load_plan *plan)
+{
+    if (plan->restarts || !is_placed_by_hand(self, plan)) {
+        return EXIT_OK;
+    }
+    const state_progress *progress = &self->journal.state.progress;
+    bool is_first_finished =
+        self->numbers[0] != FILE_UNKNOWN && state_has_finished(progress, self->numbers[0]);
+    for (size_t i = 1; i < plan->sources.count; i++) {
+        size_t number = self->numbers[i];
+        if (number != FILE_UNKNOWN && !state_has_finished(progress, number) &&
+            (is_first_finished || state_has_begun(progress, number))) {
+            return fail(EXIT_USAGE,
+                        "--skip counts the rows of %s, but an unfinished run has got as far as %s; "
+                        "leave out --skip to go on from there, or begin with that file",
+                        plan->sources.items[0].name, plan->sources.items[i].name);
+        }
+    }
+    return EXIT_OK;
+}
+
 static void forget_unfinished_files(state *earlier)
 {
     state_end_run(&earlier->progress);
@@ -188,6 +216,7 @@ static exit_code choose_state(resume *self, const load_plan *plan, srload_sink *
         TRY(default_state_adopt(kept, &self->now, plan->restarts || plan->has_skip, sink));
     }
     known_files_match(&self->now, &kept->state.setup, self->numbers);
+    TRY(check_skip(self, plan));
     if (kept->is_named) {
         return fit_named_state(self, plan);
     }
@@ -212,7 +241,7 @@ static void announce(const resume *self, const load_plan *plan)
         print_message("%zu of %zu files %s loaded already", finished_count, plan->sources.count,
                       finished_count == 1 ? "is" : "are");
     }
-    if (!state_has_progress(progress)) {
+    if (progress->loaded_count == 0 && progress->bad_count == 0) {
         return;
     }
     if (next < plan->sources.count) {
@@ -250,7 +279,7 @@ exit_code resume_begin(resume *self, const load_plan *plan, srload_sink *sink)
     TRY(choose_state(self, plan, sink));
     TRY(recovery_ask_server(kept, plan, sink));
     TRY(known_files_update(&kept->state, &self->now, self->numbers, plan, sink));
-    TRY(recovery_settle(kept, plan));
+    TRY(recovery_settle(kept, plan, self->numbers));
     row_set_add_all(&self->earlier, &progress->done);
     announce(self, plan);
     take_setup(self, plan);
@@ -315,8 +344,10 @@ void resume_end(resume *self, const load_plan *plan, exit_code reading, bool has
 {
     journal *kept = &self->journal;
     state_progress *progress = &kept->state.progress;
-    self->is_finished =
-        reading == EXIT_OK && !has_failed && signals_caught() == 0 && !has_other_work(&kept->state);
+    /* The server may reject a row after the last one was read, and that fails the run too. */
+    stop->excess_bad_count = progress->bad_count > plan->max_bad_rows ? progress->bad_count : 0;
+    self->is_finished = reading == EXIT_OK && !has_failed && stop->excess_bad_count == 0 &&
+                        signals_caught() == 0 && !has_other_work(&kept->state);
     if (reading == EXIT_BAD_INPUT && stop->row_index > 0 && kept->file.path != NULL) {
         progress->stop = resume_row(self, stop);
         progress->stop_checksum = known_files_checksum(&plan->sources.items[stop->file_index],

@@ -76,17 +76,21 @@ void state_end_run(state_progress *progress)
         drop_load(progress, &progress->loads[progress->load_count - 1]);
     }
     free(progress->loads);
-    free(progress->rejects_path);
     free(progress->letters_path);
     free(progress->letters_text);
     row_set_clear(&progress->failed.rows);
-    *progress = (state_progress){.table_stamp = progress->table_stamp, .done = progress->done};
+    *progress = (state_progress){.table_stamp = progress->table_stamp,
+                                 .done = progress->done,
+                                 .rejects_path = progress->rejects_path,
+                                 .rejects = progress->rejects};
 }
 
 void state_clear_progress(state_progress *progress)
 {
     state_end_run(progress);
     state_set_text(&progress->table_stamp, NULL);
+    state_set_text(&progress->rejects_path, NULL);
+    progress->rejects = (rejects_mark){0};
     row_set_clear(&progress->done);
 }
 

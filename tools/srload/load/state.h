@@ -107,7 +107,7 @@ bool state_has_progress(const state_progress *progress);
 /* Whether the stamp can show that a table at another address is the same one. */
 bool state_tells_table(const state_progress *progress);
 
-/* Forgets all but the rows that are done, and the table's stamp. */
+/* Forgets all but the rows that are done, the table's stamp, and where the rejects go on. */
 void state_end_run(state_progress *progress);
 
 void state_clear_progress(state_progress *progress);
