@@ -6,7 +6,8 @@
 PYTHON_VENV := build/python-venv
 PYTHON_BINDING := $(PYTHON_VENV)/srload-installed
 PYTHON_SOURCES := $(wildcard $(addprefix bindings/python/,*.py *.toml *.in *.md native/* \
-    src/srload/*.py*) include/*.h lib/*.map) $(shell find lib -name '*.[ch]') \
+    src/srload/*.py*) include/*.h lib/*.map) \
+    $(shell find lib -name '*.[ch]' -o -name package) \
     bindings/python/src/srload/py.typed
 PIP_INSTALL := $(PYTHON_VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile
 
