@@ -143,10 +143,9 @@ static srload_status skip_tombstone(srl_cdc_change *change, srload_error **err)
                             "message's key, or set delete.tombstone.handling.mode=rewrite");
 }
 
-static bool marks_deletes(const srl_cdc_event *event)
+static size_t size_of(srl_cdc_image image)
 {
-    return event->is_envelope || event->top.by_role[SRL_ROLE_DELETED_MARKER] != NULL ||
-           event->top.by_role[SRL_ROLE_OP_MARKER] != NULL;
+    return image.members != NULL ? image.members->text.size : 0;
 }
 
 srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span event,
@@ -154,10 +153,10 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
 {
     const srl_layout *layout = change->layout;
     srl_cdc_event *read = &change->event;
-    SRL_TRY(srl_cdc_event_read(read, layout, event, err));
+    SRL_TRY(srl_cdc_event_read(read, layout, key, event, err));
     if (read->action == SRL_CDC_TOMBSTONE) {
         read = &change->key;
-        SRL_TRY(srl_cdc_key_read(read, layout, event = key, err));
+        SRL_TRY(srl_cdc_key_read(read, layout, key, err));
     }
     change->action = read->action;
     change->moves_key = false;
@@ -167,7 +166,8 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
 
     srl_buf_reset(&change->dropped);
     srl_buf_reset(&change->strings);
-    if (srl_buf_room(&change->strings, SRL_CDC_ROOM(event.size, 2 * layout->count)) == NULL) {
+    size_t size = size_of(read->row) + size_of(read->earlier);
+    if (srl_buf_room(&change->strings, SRL_CDC_ROOM(size, 2 * layout->count)) == NULL) {
         return srl_fail_nomem(err);
     }
     SRL_TRY(convert_image(change, read->row, read->action == SRL_CDC_UPSERT, change->values, err));
@@ -182,7 +182,7 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
         return status;
     }
     if (read == &change->event) {
-        change->history->has_unmarked_rows = !marks_deletes(read);
+        change->history->has_unmarked_rows = read->is_unmarked;
     }
     fill_gaps(layout, change->values);
     return read->earlier.members != NULL ? read_old_key(change, err) : SRLOAD_OK;

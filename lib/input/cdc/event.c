@@ -1,20 +1,13 @@
 #include "input/cdc/event.h"
 
 #include "base/alloc.h"
-#include "base/text/text.h"
+#include "input/cdc/shape.h"
 
-#define refuse_event(err, ...) srl_refuse(err, "bad_event", __VA_ARGS__)
-
-static bool is_kind(const srl_json_token *token, srl_json_kind kind)
-{
-    return token != NULL && token->kind == kind;
-}
-
-/* Compares a token's text byte for byte, since Debezium writes no needless escapes. */
-static inline bool has_text(const srl_json_token *token, const char *json)
-{
-    return token != NULL && srl_span_equals(token->text, srl_span_of(json));
-}
+/* The first that matches decides. An object that matches none is a flattened row. */
+static const srl_cdc_shape *const shapes[] = {
+    &srl_cdc_debezium,
+    &srl_cdc_debezium_notice,
+};
 
 static bool skip_prefix(srl_span *text, srl_span start)
 {
@@ -41,183 +34,103 @@ static srload_status read_top(srl_cdc_event *event, const srl_layout *layout, sr
         return SRLOAD_OK;
     }
     if (text.data[0] != '{') {
-        return refuse_event(err, "an event is a JSON object, and this starts \"%s\"",
-                            srl_excerpt_of(text).text);
+        return srl_cdc_refuse_event(err, "an event is a JSON object, and this starts \"%s\"",
+                                    srl_excerpt_of(text).text);
     }
     if (read_behind_known_schema(event, layout, text)) {
-        event->is_wrapped = true;
+        event->is_wrapped = event->has_schema = true;
         return SRLOAD_OK;
     }
     return srl_cdc_members_read(&event->top, layout, text, err);
 }
 
 /* Leaves the members of the innermost payload in `top`, unless it is a tombstone. */
-static srload_status unwrap(srl_cdc_event *event, const srl_layout *layout, srl_span text,
-                            srload_error **err)
+static srload_status open_message(srl_cdc_event *event, const srl_layout *layout, srl_span text,
+                                  srload_error **err)
 {
     event->action = SRL_CDC_SKIP;
-    event->is_wrapped = event->is_envelope = false;
+    event->shape = NULL;
+    event->is_wrapped = event->has_schema = event->is_unmarked = false;
     event->row = event->earlier = (srl_cdc_image){0};
     SRL_TRY(read_top(event, layout, srl_span_trim(srl_span_without_bom(text)), err));
 
     const srl_json_token *const *has = event->top.by_role;
     while (event->action != SRL_CDC_TOMBSTONE && event->top.count == 2 &&
            has[SRL_ROLE_SCHEMA] != NULL && has[SRL_ROLE_PAYLOAD] != NULL) {
-        event->is_wrapped = true;
+        event->is_wrapped = event->has_schema = true;
         SRL_TRY(srl_cdc_schema_read(&event->schema, layout, has[SRL_ROLE_SCHEMA]->text, err));
         SRL_TRY(read_top(event, layout, has[SRL_ROLE_PAYLOAD]->text, err));
     }
     return SRLOAD_OK;
 }
 
-static srl_cdc_image image_of(const srl_cdc_event *event, const srl_layout *layout,
-                              srl_cdc_members *members, srl_cdc_part part)
+static const srl_cdc_shape *find_shape(const srl_cdc_members *top)
 {
-    return (srl_cdc_image){
-        members, event->is_wrapped ? &event->schema.encodings[part * layout->count] : NULL};
-}
-
-static srload_status read_image(srl_cdc_event *event, const srl_layout *layout, srl_cdc_part part,
-                                srl_cdc_image *image, srload_error **err)
-{
-    bool is_before = part == SRL_CDC_BEFORE;
-    const srl_json_token *object = event->top.by_role[is_before ? SRL_ROLE_BEFORE : SRL_ROLE_AFTER];
-    if (!is_kind(object, SRL_JSON_OBJECT)) {
-        return refuse_event(err, "its operation needs a row in \"%s\"",
-                            is_before ? "before" : "after");
-    }
-    *image = image_of(event, layout, is_before ? &event->before : &event->after, part);
-    return srl_cdc_members_read(image->members, layout, object->text, err);
-}
-
-static srload_status read_envelope(srl_cdc_event *event, const srl_layout *layout,
-                                   srload_error **err)
-{
-    const srl_json_token *op = event->top.by_role[SRL_ROLE_OP];
-    event->is_envelope = true;
-    if (has_text(op, "\"u\"") && is_kind(event->top.by_role[SRL_ROLE_BEFORE], SRL_JSON_OBJECT)) {
-        SRL_TRY(read_image(event, layout, SRL_CDC_BEFORE, &event->earlier, err));
-    }
-    if (has_text(op, "\"c\"") || has_text(op, "\"u\"") || has_text(op, "\"r\"")) {
-        event->action = SRL_CDC_UPSERT;
-        return read_image(event, layout, SRL_CDC_AFTER, &event->row, err);
-    }
-    if (has_text(op, "\"d\"")) {
-        event->action = SRL_CDC_DELETE;
-        return read_image(event, layout, SRL_CDC_BEFORE, &event->row, err);
-    }
-    if (has_text(op, "\"t\"")) {
-        return srl_refuse(err, "truncate",
-                          "the source table was truncated, which no load can express; flush, "
-                          "truncate this table too, and go on");
-    }
-    return has_text(op, "\"m\"")
-               ? SRLOAD_OK
-               : refuse_event(err, "%s is no known operation", srl_excerpt_of(op->text).text);
-}
-
-static srload_status check_upsert_marker(const srl_json_token *marker, srload_error **err)
-{
-    static const char *const upserts[] = {"\"false\"", "false", "\"c\"", "\"u\"", "\"r\"", "0"};
-    for (size_t i = 0; i < SRL_COUNT(upserts); i++) {
-        if (marker == NULL || has_text(marker, upserts[i])) {
-            return SRLOAD_OK;
+    for (size_t i = 0; i < SRL_COUNT(shapes); i++) {
+        if (shapes[i]->matches(top)) {
+            return shapes[i];
         }
     }
-    return refuse_event(err, "%s, in __deleted or __op, marks neither an upsert nor a delete",
-                        srl_excerpt_of(marker->text).text);
+    return &srl_cdc_flat;
 }
 
-/* Any object could be a flattened row, so this refuses the messages of other tools. */
-static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *layout,
-                                  srload_error **err)
+srload_status srl_cdc_event_read(srl_cdc_event *event, const srl_layout *layout, srl_span key,
+                                 srl_span text, srload_error **err)
 {
-    srl_envelope_names names = 0;
-    srl_envelope_names unknown_names = 0;
-    bool has_column = false;
-    for (size_t i = 0; i < top->count; i++) {
-        const srl_cdc_member *member = &top->items[i];
-        names |= member->envelope_name;
-        unknown_names |= member->field_index == SIZE_MAX ? member->envelope_name : 0;
-        has_column |= member->field_index != SIZE_MAX;
-    }
-    if (has_column && !srl_may_be_envelope(names, unknown_names)) {
-        return SRLOAD_OK;
-    }
-    srl_outline outline = {.layout = layout};
-    SRL_TRY(srl_outline_add_json(&outline, top->text, err));
-    return srl_outline_check(&outline, err);
-}
-
-static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, srload_error **err)
-{
-    const srl_json_token *deleted = event->top.by_role[SRL_ROLE_DELETED_MARKER];
-    const srl_json_token *op = event->top.by_role[SRL_ROLE_OP_MARKER];
-    SRL_TRY(check_is_row(&event->top, layout, err));
-    event->row = image_of(event, layout, &event->top, SRL_CDC_FLAT);
-    if (has_text(deleted, "\"true\"") || has_text(deleted, "true") || has_text(op, "\"d\"") ||
-        has_text(op, "1")) {
-        event->action = SRL_CDC_DELETE;
-        return SRLOAD_OK;
-    }
-    event->action = SRL_CDC_UPSERT;
-    SRL_TRY(check_upsert_marker(deleted, err));
-    return check_upsert_marker(op, err);
-}
-
-/* Recognises a heartbeat, a change of schema, and the boundary of a transaction. */
-static bool holds_no_row(const srl_cdc_members *top)
-{
-    const srl_json_token *const *has = top->by_role;
-    return (has[SRL_ROLE_TS_MS] != NULL && top->count == 1) ||
-           (has[SRL_ROLE_DDL] != NULL && is_kind(has[SRL_ROLE_SOURCE], SRL_JSON_OBJECT)) ||
-           (has[SRL_ROLE_EVENT_COUNT] != NULL && has[SRL_ROLE_DATA_COLLECTIONS] != NULL &&
-            (has_text(has[SRL_ROLE_STATUS], "\"BEGIN\"") ||
-             has_text(has[SRL_ROLE_STATUS], "\"END\"")));
-}
-
-srload_status srl_cdc_event_read(srl_cdc_event *event, const srl_layout *layout, srl_span text,
-                                 srload_error **err)
-{
-    SRL_TRY(unwrap(event, layout, text, err));
-    const srl_json_token *const *has = event->top.by_role;
+    SRL_TRY(open_message(event, layout, text, err));
     if (event->action == SRL_CDC_TOMBSTONE) {
         return SRLOAD_OK;
     }
     if (event->top.repeats_role) {
-        return refuse_event(err, "a member that tells its meaning is there twice");
+        return srl_cdc_refuse_event(err, "a member that tells its meaning is there twice");
     }
-    if (is_kind(has[SRL_ROLE_OP], SRL_JSON_STRING) &&
-        (is_kind(has[SRL_ROLE_SOURCE], SRL_JSON_OBJECT) ||
-         is_kind(has[SRL_ROLE_BEFORE], SRL_JSON_OBJECT) ||
-         is_kind(has[SRL_ROLE_AFTER], SRL_JSON_OBJECT))) {
-        return read_envelope(event, layout, err);
-    }
-    return holds_no_row(&event->top) ? SRLOAD_OK : read_flat(event, layout, err);
+    event->key = key;
+    event->shape = find_shape(&event->top);
+    return event->shape->unwrap != NULL ? event->shape->unwrap(event, layout, err) : SRLOAD_OK;
+}
+
+srload_status srl_cdc_refuse_truncate(srload_error **err)
+{
+    return srl_refuse(err, "truncate",
+                      "the source table was truncated, which no load can express; flush, "
+                      "truncate this table too, and go on");
 }
 
 srload_status srl_cdc_key_read(srl_cdc_event *event, const srl_layout *layout, srl_span text,
                                srload_error **err)
 {
-    srload_status status = unwrap(event, layout, text, NULL);
+    srload_status status = open_message(event, layout, text, NULL);
     if (status == SRLOAD_OK && event->action != SRL_CDC_TOMBSTONE) {
         event->action = SRL_CDC_DELETE;
-        event->row = image_of(event, layout, &event->top, SRL_CDC_FLAT);
+        event->row = srl_cdc_image_of(event, layout, &event->top, SRL_CDC_FLAT);
     } else {
         event->action = SRL_CDC_TOMBSTONE;
     }
     return status == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
+srl_cdc_encoding *srl_cdc_event_encodings(srl_cdc_event *event, const srl_layout *layout)
+{
+    if (event->encodings == NULL) {
+        event->encodings = srl_alloc(layout->count, sizeof *event->encodings);
+    } else {
+        memset(event->encodings, 0, layout->count * sizeof *event->encodings);
+    }
+    return event->encodings;
+}
+
 size_t srl_cdc_event_bytes(const srl_cdc_event *event)
 {
-    return event->schema.text.capacity + srl_cdc_members_bytes(&event->top) +
-           srl_cdc_members_bytes(&event->before) + srl_cdc_members_bytes(&event->after);
+    return event->schema.text.capacity + event->rewritten.capacity +
+           srl_cdc_members_bytes(&event->top) + srl_cdc_members_bytes(&event->before) +
+           srl_cdc_members_bytes(&event->after);
 }
 
 void srl_cdc_event_free(srl_cdc_event *event)
 {
     srl_cdc_schema_free(&event->schema);
+    srl_buf_free(&event->rewritten);
+    srl_free(event->encodings);
     srl_cdc_members_free(&event->top);
     srl_cdc_members_free(&event->before);
     srl_cdc_members_free(&event->after);

@@ -6,20 +6,22 @@
 #include "base/text/text.h"
 #include "drivers/starrocks/routine_load/recipes.h"
 #include "drivers/starrocks/uuid.h"
+#include "input/cdc/shape.h"
 
 #define refuse(err, ...) srl_fail(err, SRLOAD_ERR_USAGE, "not_representable", __VA_ARGS__)
 
 static srload_status adopt_shape(srl_routine_job *job, srload_error **err)
 {
     const srl_cdc_event *event = &job->sample.event;
-    int shape = event->is_envelope * SRL_SHAPE_ENVELOPE + event->is_wrapped * SRL_SHAPE_WRAPPED;
+    bool is_envelope = event->shape == &srl_cdc_debezium;
+    int shape = is_envelope * SRL_SHAPE_ENVELOPE + event->is_wrapped * SRL_SHAPE_WRAPPED;
     bool is_declared = job->options.job_shape != SRL_SHAPE_UNKNOWN;
     if (is_declared && job->options.job_shape != shape) {
         return srl_bad_option(err, "the sample is %s%s, and job_shape says otherwise; unset it",
-                              event->is_envelope ? "envelope" : "flat",
+                              is_envelope ? "envelope" : "flat",
                               event->is_wrapped ? "_with_schema" : "");
     }
-    if (!is_declared && !event->is_envelope && event->top.by_role[SRL_ROLE_OP_MARKER] == NULL &&
+    if (!is_declared && !is_envelope && event->top.by_role[SRL_ROLE_OP_MARKER] == NULL &&
         event->top.by_role[SRL_ROLE_DELETED_MARKER] == NULL) {
         return refuse(err, "the sample has no __deleted, so deletes would be tombstones, which a "
                            "job passes over; set delete.tombstone.handling.mode=rewrite and "
