@@ -40,6 +40,6 @@ def load(client: Client, frame: dask.dataframe.DataFrame, url: str) -> None:
 
 if __name__ == "__main__":
     # For several machines, give Client the address of your scheduler instead.
-    cluster = LocalCluster(host="127.0.0.1", n_workers=2, dashboard_address=None)
+    cluster = LocalCluster(host="127.0.0.1", n_workers=4, dashboard_address=None)
     with cluster, Client(cluster) as client:
         load(client, dask.dataframe.read_parquet(sys.argv[1]), os.environ["SRLOAD_URL"])

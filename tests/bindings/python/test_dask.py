@@ -17,6 +17,7 @@ PARTITIONS, ROWS = 6, 500
 
 class Dask(unittest.TestCase):
     def test_killed_workers_double_and_lose_nothing(self):
+        """One worker outlives the kills, since Dask does not always replace a dead one."""
         control("/reset", "")
         control(
             "/sql", "CREATE DATABASE shop; CREATE TABLE shop.orders (id INT) DUPLICATE KEY (id)"

@@ -163,6 +163,7 @@ class Rows(Case):
                     except srload.RowError:
                         pass
             sink.counters()
+            sys._clear_type_cache()  # It keeps some of the attribute names that errors were given.
 
         tracemalloc.start()
         self.addCleanup(tracemalloc.stop)
