@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/os/output.h"
 #include "delivery/order.h"
+#include "row/unchecked.h"
 
 /* ---- A module reaches those that come after it only through these callbacks ----------------- */
 
@@ -151,6 +152,7 @@ static srload_status build_first_shape(srload_sink *sink, srload_error **warning
     }
     size_t row_max_bytes = srl_buffer_row_max_bytes(sink->buffer) - shape->format.row_end.size;
     SRL_TRY(srl_shape_build(shape, SRL_MIN(SRL_ROW_MAX_BYTES, row_max_bytes), warnings, err));
+    SRL_TRY(srl_layout_refuse_unchecked(&shape->layout, err));
     SRL_TRY(srl_shape_set_start(&sink->shapes, err));
     return driver->set_layout == NULL ? SRLOAD_OK
                                       : driver->set_layout(sink->store.destination, &shape->layout,

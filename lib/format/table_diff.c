@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "row/unchecked.h"
 #include "row/widening.h"
 
 enum {
@@ -31,7 +32,7 @@ static bool find_changes(srl_table_diff *diff, const srl_schema *table)
         const srl_column *now = srl_schema_find(table, field->name.data);
         bool may_be_altered = field->column != NULL && now != NULL && may_have_altered(diff, field);
         if (field->column != NULL &&
-            (now == NULL || may_be_altered ||
+            (now == NULL || may_be_altered || srl_check_is_void(layout, field->type, now) ||
              !srl_type_widens_to(field->type, &now->type, layout->dialect) ||
              (field->type->kind != SRL_ANY && srl_type_narrows(&now->type, field->type)))) {
             change *found = srl_push(&diff->changes, &diff->change_count, sizeof *found);
@@ -136,6 +137,10 @@ static bool may_lose_null(const srl_table_diff *diff, const change *changed)
 static bool survives(srl_table_diff *diff, const change *changed, srl_span text)
 {
     const srl_field *field = &diff->format->layout->fields[changed->field];
+    if (changed->column != NULL &&
+        srl_check_is_void(diff->format->layout, field->type, changed->column)) {
+        return false;
+    }
     if (changed->column != NULL && field->type->kind >= SRL_JSON &&
         diff->format->ops->fits_limits != NULL &&
         srl_type_widens_to(field->type, &changed->column->type, diff->format->layout->dialect)) {

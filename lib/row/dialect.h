@@ -27,8 +27,11 @@ typedef struct srl_dialect {
     /* VARBINARY is stored and read back as hex, and not as base64. */
     bool writes_bytes_as_hex;
 
-    /* A value is refused, not sent unchecked, if the server does not tell its column's type. */
-    bool refuses_unknown_types;
+    /*
+     * The server may not tell a column's whole type. Only the values of such a column are refused
+     * (unchecked.h), and the option `schema` can supply its type.
+     */
+    bool has_untold_types;
 
     /* A column that the option `schema` declares as STRING or TEXT has no limit on its length. */
     bool has_unlimited_strings;

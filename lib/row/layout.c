@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "row/unchecked.h"
 #include "row/verify.h"
 #include "schema/sql.h"
 
@@ -26,6 +27,8 @@ srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
     SRL_TRY(srl_options_read(&srl_row_option_table, config, options, err));
     SRL_TRY(srl_names_parse("columns", options->columns, &layout->names, err));
     SRL_TRY(srl_names_parse("primary_key", options->primary_key, &layout->keys, err));
+    SRL_TRY(srl_names_parse("unchecked_columns", options->unchecked_columns,
+                            &layout->unchecked_names, err));
     layout->dialect = dialect;
     layout->rules.rounding = options->rounding;
     layout->rules.keeps_instants = dialect->keeps_instants;
@@ -229,33 +232,13 @@ static srload_status add_fields(srl_layout *layout, srload_error **err)
     return SRLOAD_OK;
 }
 
-static srload_status refuse_unchecked(const srl_type *type, const srload_value *value,
-                                      const srl_rules *rules, srl_cell *cell, srload_error **err)
-{
-    (void)type, (void)value, (void)rules, (void)cell;
-    return srl_refuse(err, "not_representable",
-                      "the server does not tell its whole type, so the value cannot be checked; "
-                      "declare it in the option schema, or as ANY to send it unchecked");
-}
-
-/* Such a field can still be NULL, and a raw row can still fill it. */
-static void refuse_unknown_types(srl_layout *layout)
-{
-    for (size_t i = 0; i < layout->count; i++) {
-        srl_field *field = &layout->fields[i];
-        if (field->column != NULL && field->type == &field->column->type &&
-            srl_type_holds(field->type, SRL_ANY)) {
-            field->check = refuse_unchecked;
-        }
-    }
-}
-
 /* Warns wherever the sink cannot promise that a value arrives as it was given. */
 static void warn_of_gaps(const srl_layout *layout, bool has_schema, srload_error **warnings)
 {
     for (size_t i = 0; has_schema && i < layout->count; i++) {
         const srl_column *column = layout->fields[i].column;
-        if (column != NULL && srl_type_holds(&column->type, SRL_ANY)) {
+        if (column != NULL && srl_type_holds(&column->type, SRL_ANY) &&
+            column->type.unchecked_name == NULL) {
             srl_warn(warnings, srl_error_new("unchecked",
                                              "values of column `%s` go unchecked, since "
                                              "its type is not known; set the option schema",
@@ -294,12 +277,11 @@ srload_status srl_layout_build(srl_layout *layout, const srload_config *config,
     for (size_t i = 0; i < layout->mapping_count && layout->dialect->check_mapping != NULL; i++) {
         SRL_TRY(layout->dialect->check_mapping(layout, &layout->mappings[i], warnings, err));
     }
-    bool refuses_unknown_types =
-        has_schema && layout->options.schema == NULL && layout->dialect->refuses_unknown_types;
-    if (refuses_unknown_types) {
-        refuse_unknown_types(layout);
+    if (has_schema) {
+        srl_layout_guard_unchecked(layout);
     }
-    warn_of_gaps(layout, has_schema && !layout->schema.takes_other_fields && !refuses_unknown_types,
+    bool refuses_untold = layout->options.schema == NULL && layout->dialect->has_untold_types;
+    warn_of_gaps(layout, has_schema && !layout->schema.takes_other_fields && !refuses_untold,
                  warnings);
     return SRLOAD_OK;
 }
@@ -323,6 +305,7 @@ void srl_layout_free(srl_layout *layout)
     srl_keymap_free(&layout->index);
     srl_names_free(&layout->names);
     srl_names_free(&layout->keys);
+    srl_names_free(&layout->unchecked_names);
     srl_schema_free(&layout->schema);
     srl_zone_free(&layout->zone);
 }

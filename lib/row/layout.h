@@ -15,6 +15,7 @@
 typedef struct srl_row_options {
     const char *columns;
     const char *schema;
+    const char *unchecked_columns;
     const char *primary_key;
     const char *timezone;
     bool rounding;
@@ -65,8 +66,9 @@ typedef struct srl_layout {
     srl_keymap index; /* It finds a field by name, through srl_index_find(). */
     srl_mapping *mappings;
     size_t mapping_count;
-    srl_names names; /* These are the names in the option `columns`. */
-    srl_names keys;  /* These come from `primary_key` and srl_layout_add_keys(). */
+    srl_names names;           /* These are the names in the option `columns`. */
+    srl_names keys;            /* These come from `primary_key` and srl_layout_add_keys(). */
+    srl_names unchecked_names; /* These are the names in the option `unchecked_columns`. */
     srl_zone zone;
 
     /*

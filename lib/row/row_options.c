@@ -12,6 +12,9 @@ static const srl_option options[] = {
              "the first load: a mismatch fails the rows, and loads wait while the table "
              "cannot be read. With `infer`, the sink loads nothing and [finds a "
              "table](create-table.md#from-c) for its rows."},
+    {OPTION(unchecked_columns, TEXT),
+     .help = "Comma-separated names of the columns that take values although the sink [cannot "
+             "check their type](destinations.md#types-that-cannot-be-checked)."},
     {OPTION(primary_key, TEXT), .unset = "the table's",
      .help = "Names the keys, where the schema does not."},
     {.key = SRL_EXPRESSION_PREFIX,

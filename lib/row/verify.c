@@ -1,6 +1,7 @@
 #include "row/verify.h"
 
 #include "base/text/text.h"
+#include "row/unchecked.h"
 #include "row/widening.h"
 
 static srload_status refuse(const char *cause, const char *column, const char *problem,
@@ -85,6 +86,8 @@ static srload_status verify_column(const srl_layout *layout, const srl_column *d
     } else if (real->generated_from != NULL) {
         problem =
             "the table generates it; leave it out of the option schema, or declare it with AS";
+    } else if (srl_check_is_void(layout, &declared->type, real)) {
+        return srl_refuse_unchecked(real, err);
     } else if (!srl_type_widens_to(&declared->type, &real->type, layout->dialect)) {
         return refuse_type(declared, real, err);
     } else if (!layout->dialect->rechecks_nested_limits && srl_type_is_nested(&real->type) &&

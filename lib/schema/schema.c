@@ -79,6 +79,18 @@ srload_status srl_column_set_default(srl_column *column, srl_default_kind kind, 
     return column->default_text != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
+srload_status srl_column_mark_unchecked(srl_column *column, const char *store_type,
+                                        srload_error **err)
+{
+    if (!srl_type_holds(&column->type, SRL_ANY)) {
+        srl_type_free(&column->type);
+        column->type = srl_any_type;
+    }
+    srl_free(column->type.unchecked_name);
+    column->type.unchecked_name = srl_strdup(store_type);
+    return column->type.unchecked_name != NULL ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
 void srl_schema_free(srl_schema *schema)
 {
     for (size_t i = 0; i < schema->count; i++) {

@@ -85,6 +85,13 @@ bool srl_schema_generates_from(const srl_schema *schema, const char *name);
 srload_status srl_column_set_default(srl_column *column, srl_default_kind kind, const char *text,
                                      srload_error **err);
 
+/*
+ * Records that the sink cannot check the column's type, which the store calls `store_type`. Call it
+ * after setting the type, which becomes ANY unless a part of it is. row/unchecked.h has the rule.
+ */
+srload_status srl_column_mark_unchecked(srl_column *column, const char *store_type,
+                                        srload_error **err);
+
 void srl_schema_free(srl_schema *schema);
 
 /* Reads column definitions as CREATE TABLE has them. Free the schema even after a failure. */

@@ -42,6 +42,7 @@ static void put_column(srl_buf *out, const srl_column *column)
     srl_buf_printf(out, "{\"key\":%s", column->is_key ? "true" : "false");
     put_optional(out, "name", column->name);
     put_optional(out, "type", srl_buf_text(&type));
+    put_optional(out, "unchecked", column->type.unchecked_name);
     put_optional(out, "nullable", nullabilities[column->nullability]);
     put_optional(out, "default_kind", default_kinds[column->default_kind]);
     put_optional(out, "default", column->default_text);
@@ -122,6 +123,10 @@ static srload_status read_column(json_t *object, srl_schema *schema, srload_erro
         return srl_fail_nomem(err);
     }
     SRL_TRY(srl_type_parse(type, &column->type, err));
+    const char *unchecked = json_string_value(json_object_get(object, "unchecked"));
+    if (unchecked != NULL) {
+        SRL_TRY(srl_column_mark_unchecked(column, unchecked, err));
+    }
     return read_limits(json_object_get(object, "limits"), &(size_t){0}, &column->type, err);
 }
 

@@ -148,6 +148,7 @@ void srl_type_free(srl_type *type)
     }
     srl_free(type->children);
     srl_free(type->field_name);
+    srl_free(type->unchecked_name);
     srl_limits_free(&type->limits);
     *type = (srl_type){0};
 }

@@ -62,7 +62,8 @@ typedef struct srl_type {
     int scale;
     struct srl_type *children; /* These are an element, a key and a value, or the fields. */
     size_t child_count;
-    char *field_name; /* It is set if this type is a field of a STRUCT. */
+    char *field_name;     /* It is set if this type is a field of a STRUCT. */
+    char *unchecked_name; /* See srl_column_mark_unchecked(). Only a whole column has one. */
     srl_limits limits;
 } srl_type;
 

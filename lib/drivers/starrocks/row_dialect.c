@@ -134,7 +134,7 @@ static void warn_of_table(const srl_layout *layout, const srl_schema *table,
 
 const srl_dialect srl_stream_load_dialect = {
     .parses_by_column_type = true,
-    .refuses_unknown_types = true, /* The server would make NULL of a part that does not fit. */
+    .has_untold_types = true, /* The server would make NULL of a part that does not fit. */
     .writes_bytes_as_hex = true,
     .rechecks_nested_limits = true,
     .plan_absence = plan_absence,
