@@ -59,6 +59,23 @@ class AfterKill(Resuming):
         self.assertRegex(ended.err, "going on at row 5 of f, after .* that loaded 4 rows")
         self.assertEqual(ended.out, "2 loaded, 0 refused, 0 failed\n")
 
+    def test_it_knows_a_renamed_folder(self):
+        (self.directory / "old").mkdir()
+        self.write("old/a", csv(1, 2))
+        self.write("old/b", csv(3, 4, 5, 6))
+        self.kill("old")
+        (self.directory / "old").rename(self.directory / "new")
+        self.assertIn("going on at row 3 of new/b", self.assert_finishes("new").err)
+
+    def test_a_new_file_with_the_size_and_time_of_a_deleted_one_is_new(self):
+        os.utime(self.directory / "f", (0, 0))
+        self.kill("f")
+        (self.directory / "f").unlink()
+        self.write("g", csv(7, 7, 7, 8, 8, 9))
+        os.utime(self.directory / "g", (0, 0))
+        self.run_load("g")
+        self.assert_ids(1, 2, 3, 4, 7, 7, 7, 8, 8, 9)
+
     def test_a_finished_run_can_be_repeated(self):
         self.assertEqual(self.assert_finishes("f").err, "")
         self.assert_finishes("f", "f", ids=sorted(3 * [*range(1, 7)]))
@@ -371,7 +388,7 @@ class NamedState(Resuming):
             table, address = checksum("shop\0t\0"), checksum(f"{standin.FE}\0\0")
             text = (
                 f"srload-state {version}\ntarget {table} {address}\nflags   0\n"
-                f"file {path.stat().st_size} {path.stat().st_mtime_ns} {path}\n"
+                f"file {path.stat().st_size} {path.stat().st_mtime_ns} 0 {path}\n"
                 "progress 3 0  0:0-0:2 0:3-0:4\nstop 0:0 0\nrejects  0 0 0 0 0 0\n"
                 "letters  0 0 \nfailed 0 0 0 0 0\n"
             )

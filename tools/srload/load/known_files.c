@@ -1,6 +1,8 @@
 #include "load/known_files.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/message.h"
 #include "cli/notes.h"
@@ -9,46 +11,118 @@
 #include "load/state_file.h"
 #include "readers/detect.h"
 
+/* A new file may get the inode of a deleted one, so the time of its birth counts too. */
+static uint64_t identify(const char *path)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0 ||
+        (status.stx_mask & STATX_BTIME) == 0) {
+        return 0;
+    }
+    uint64_t parts[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,
+                        status.stx_btime.tv_nsec};
+    return checksum_add(CHECKSUM_START, (span){(const char *)parts, sizeof parts});
+}
+
 void known_files_list(const source_list *sources, state_setup *into)
 {
     for (size_t i = 0; i < sources->count; i++) {
         const source *each = &sources->items[i];
-        *state_add_file(into) = (known_file){absolute_path(each->path), source_size(each),
-                                             nanoseconds_of(each->status.st_mtim)};
+        *state_add_file(into) =
+            (known_file){absolute_path(each->path), source_size(each),
+                         nanoseconds_of(each->status.st_mtim), identify(each->path)};
     }
 }
 
-static int compare_paths(const void *one, const void *other, void *files)
+typedef int file_order(const known_file *one, const known_file *other);
+
+static int by_path(const known_file *one, const known_file *other)
 {
+    return strcmp(one->path, other->path);
+}
+
+static int by_identity(const known_file *one, const known_file *other)
+{
+    return (one->identity > other->identity) - (one->identity < other->identity);
+}
+
+/* Files that have no match yet, each as its number in `setup`. */
+typedef struct unmatched {
+    const state_setup *setup;
+    size_t *numbers;
+    size_t count;
+    file_order *order;
+} unmatched;
+
+static unmatched list_all(const state_setup *setup)
+{
+    unmatched list = {setup, check_alloc(calloc(setup->file_count + 1, sizeof(size_t))), 0, NULL};
+    for (; list.count < setup->file_count; list.count++) {
+        list.numbers[list.count] = list.count;
+    }
+    return list;
+}
+
+static int compare_files(const void *one, const void *other, void *context)
+{
+    const unmatched *list = context;
     size_t a = *(const size_t *)one, b = *(const size_t *)other;
-    int order = strcmp(((const known_file *)files)[a].path, ((const known_file *)files)[b].path);
+    int order = list->order(&list->setup->files[a], &list->setup->files[b]);
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static size_t *order_by_path(const state_setup *setup)
+/* A file that is still at its old path has been linked to, and not moved. */
+static bool has_moved(const known_file *earlier)
 {
-    size_t *order = check_alloc(calloc(setup->file_count + 1, sizeof *order));
-    for (size_t i = 0; i < setup->file_count; i++) {
-        order[i] = i;
+    return earlier->identity != 0 && access(earlier->path, F_OK) != 0;
+}
+
+/* Pairs the files that are equal in `order`, and takes them off both lists. */
+static void match_by(file_order *order, unmatched *now, unmatched *earlier, size_t *numbers)
+{
+    now->order = earlier->order = order;
+    qsort_r(now->numbers, now->count, sizeof(size_t), compare_files, now);
+    qsort_r(earlier->numbers, earlier->count, sizeof(size_t), compare_files, earlier);
+    size_t now_count = now->count, earlier_count = earlier->count;
+    now->count = earlier->count = 0;
+    for (size_t i = 0, j = 0; i < now_count || j < earlier_count;) {
+        int sign = i == now_count ? 1 : -1;
+        if (i < now_count && j < earlier_count) {
+            sign = order(&now->setup->files[now->numbers[i]],
+                         &earlier->setup->files[earlier->numbers[j]]);
+        }
+        if (sign == 0) {
+            numbers[now->numbers[i++]] = earlier->numbers[j++];
+        } else if (sign < 0) {
+            numbers[now->numbers[i]] = FILE_UNKNOWN;
+            now->numbers[now->count++] = now->numbers[i++];
+        } else {
+            earlier->numbers[earlier->count++] = earlier->numbers[j++];
+        }
     }
-    qsort_r(order, setup->file_count, sizeof *order, compare_paths, setup->files);
-    return order;
+}
+
+static void keep_moved(unmatched *list)
+{
+    size_t count = list->count;
+    list->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (has_moved(&list->setup->files[list->numbers[i]])) {
+            list->numbers[list->count++] = list->numbers[i];
+        }
+    }
 }
 
 void known_files_match(const state_setup *now, const state_setup *earlier, size_t *numbers)
 {
-    size_t *own = order_by_path(now), *other = order_by_path(earlier);
-    for (size_t i = 0, j = 0; i < now->file_count;) {
-        int order = j < earlier->file_count
-                        ? strcmp(now->files[own[i]].path, earlier->files[other[j]].path)
-                        : -1;
-        if (order <= 0) {
-            numbers[own[i++]] = order == 0 ? other[j] : FILE_UNKNOWN;
-        }
-        j += order >= 0;
+    unmatched own = list_all(now), other = list_all(earlier);
+    match_by(by_path, &own, &other, numbers);
+    if (own.count > 0) {
+        keep_moved(&other);
+        match_by(by_identity, &own, &other, numbers);
     }
-    free(own);
-    free(other);
+    free(own.numbers);
+    free(other.numbers);
 }
 
 static bool is_interrupted(void)
@@ -131,12 +205,14 @@ exit_code known_files_update(state *earlier, const state_setup *now, size_t *num
     for (size_t i = 0; i < now->file_count; i++) {
         if (numbers[i] == FILE_UNKNOWN) {
             numbers[i] = earlier->setup.file_count;
-            state_set_text(&state_add_file(&earlier->setup)->path, now->files[i].path);
+            state_add_file(&earlier->setup);
         } else {
             TRY(check_file(earlier, now, i, numbers[i], plan, sink));
         }
-        earlier->setup.files[numbers[i]].size = now->files[i].size;
-        earlier->setup.files[numbers[i]].modified_ns = now->files[i].modified_ns;
+        known_file *known = &earlier->setup.files[numbers[i]];
+        free(known->path);
+        *known = now->files[i];
+        known->path = check_alloc(strdup(known->path));
     }
     return earlier->setup.file_count <= FILE_COUNT_MAX
                ? EXIT_OK

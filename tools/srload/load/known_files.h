@@ -12,7 +12,8 @@ void known_files_list(const source_list *sources, state_setup *into);
 
 /*
  * Sets `numbers[i]` to the number under which `earlier` knows file i of `now`, or to FILE_UNKNOWN.
- * A file that is given twice counts as two.
+ * A file is known by its path, or else as one that has been renamed. One that is given twice counts
+ * as two.
  */
 void known_files_match(const state_setup *now, const state_setup *earlier, size_t *numbers);
 

@@ -18,6 +18,7 @@ static inline uint64_t nanoseconds_of(struct timespec time)
 typedef struct known_file {
     char *path; /* It is absolute, and has no links. */
     uint64_t size, modified_ns;
+    uint64_t identity; /* It stays the same when the file is renamed, and is 0 if unknown. */
 } known_file;
 
 /* A load that may have been sent, and whose end is not known. */

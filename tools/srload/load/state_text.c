@@ -118,6 +118,7 @@ static bool code_setup(codec *self, state_setup *setup)
         known_file *file = self->out != NULL ? &setup->files[i] : state_add_file(setup);
         number(self, &file->size);
         number(self, &file->modified_ns);
+        number(self, &file->identity);
         text(self, &file->path);
         if (file->path == NULL) {
             return false;
