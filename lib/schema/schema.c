@@ -101,6 +101,7 @@ void srl_schema_free(srl_schema *schema)
         srl_free(column->generated_from);
     }
     srl_free(schema->columns);
+    srl_config_clear(&schema->format_options);
     srl_driver_data_release(schema->driver_data);
     srl_keymap_free(&schema->index);
     *schema = (srl_schema){0};

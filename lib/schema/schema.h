@@ -6,6 +6,7 @@
 #ifndef SRL_SCHEMA_H
 #define SRL_SCHEMA_H
 
+#include "base/options.h"
 #include "schema/driver_data.h"
 #include "schema/names.h"
 #include "schema/type.h"
@@ -62,6 +63,9 @@ typedef struct srl_schema {
     /* With either of these, the server computes columns that are not listed from those that are. */
     bool has_views;
     bool is_being_altered;
+
+    /* The table itself sets these options of the row format, such as its separators. */
+    srload_config format_options;
 
     srl_driver_data *driver_data; /* It is NULL if the driver needs only the columns. */
 

@@ -57,6 +57,17 @@ static void put_column(srl_buf *out, const srl_column *column)
     srl_buf_free(&type);
 }
 
+static void put_format_options(srl_buf *out, const srload_config *options)
+{
+    for (size_t i = 0; i < options->count; i++) {
+        srl_buf_put_text(out, i > 0 ? "," : ",\"format_options\":{");
+        srl_json_put_string(out, srl_span_of(options->settings[i].key));
+        srl_buf_put_char(out, ':');
+        srl_json_put_string(out, srl_span_of(options->settings[i].value));
+    }
+    srl_buf_put_text(out, options->count > 0 ? "}" : "");
+}
+
 void srl_schema_put_json(srl_buf *out, const srl_schema *schema)
 {
     srl_buf_printf(out, "{\"model\":\"%s\",\"knows_generated\":%s,\"columns\":[",
@@ -66,6 +77,7 @@ void srl_schema_put_json(srl_buf *out, const srl_schema *schema)
         put_column(out, &schema->columns[i]);
     }
     srl_buf_put_char(out, ']');
+    put_format_options(out, &schema->format_options);
     for (size_t i = 0; i < SRL_COUNT(flags); i++) {
         if (*(const bool *)((const char *)schema + flags[i].offset)) {
             srl_buf_printf(out, ",\"%s\":true", flags[i].name);
@@ -130,6 +142,19 @@ static srload_status read_column(json_t *object, srl_schema *schema, srload_erro
     return read_limits(json_object_get(object, "limits"), &(size_t){0}, &column->type, err);
 }
 
+static srload_status read_format_options(json_t *object, srload_config *options, srload_error **err)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        if (json_is_string(value)) {
+            SRL_TRY(srl_config_put(options, key, json_string_value(value), err));
+        }
+    }
+    return SRLOAD_OK;
+}
+
 srload_status srl_schema_from_json(json_t *object, srl_schema *schema, srload_error **err)
 {
     json_t *columns = json_object_get(object, "columns");
@@ -145,7 +170,8 @@ srload_status srl_schema_from_json(json_t *object, srl_schema *schema, srload_er
     for (size_t i = 0; i < json_array_size(columns); i++) {
         SRL_TRY(read_column(json_array_get(columns, i), schema, err));
     }
-    return SRLOAD_OK;
+    return read_format_options(json_object_get(object, "format_options"), &schema->format_options,
+                               err);
 }
 
 srload_status srl_schema_copy(srl_schema *copy, const srl_schema *schema, srload_error **err)
