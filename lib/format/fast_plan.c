@@ -50,7 +50,7 @@ static void plan_text(const srl_fast_path *fast, srl_fast_field *field)
 {
     const srl_fast_syntax *syntax = &fast->syntax;
     const srl_type *type = field->type;
-    if (type->limits.is_uuid || type->limits.is_padded) {
+    if (type->limits.is_uuid || type->limits.is_padded || type->limits.form != SRL_TEXT_PLAIN) {
         return;
     }
 

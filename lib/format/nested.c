@@ -90,7 +90,8 @@ srload_status srl_write_document(srl_nested_writer *self, const srl_type *type, 
         } else if (first == ':') {
             srl_buf_reset(self->strings);
             SRL_TRY(add_key(self, objects[depth], srl_json_string(&previous, self->strings), err));
-        } else if (token.kind == SRL_JSON_NUMBER && type->kind == SRL_JSON) {
+        } else if (token.kind == SRL_JSON_NUMBER && type->kind == SRL_JSON &&
+                   !type->limits.has_exact_numbers) {
             bool is_member = depth > 0 && array_depth == 0;
             SRL_TRY(check_document_number(self, type, token.text, is_member, err));
         }

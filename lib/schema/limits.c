@@ -15,23 +15,36 @@ typedef struct member {
 #define MEMBER(name) #name, offsetof(srl_limits, name)
 
 static const member numbers[] = {
-    {MEMBER(unsigned_bits)}, {MEMBER(first_micros)},   {MEMBER(end_micros)},
-    {MEMBER(tick_micros)},   {MEMBER(least_exponent)}, {MEMBER(end_exponent)},
+    {MEMBER(unsigned_bits)},  {MEMBER(first_micros)}, {MEMBER(end_micros)}, {MEMBER(tick_micros)},
+    {MEMBER(least_exponent)}, {MEMBER(end_exponent)}, {MEMBER(form_size)},
 };
 static const member flags[] = {
-    {MEMBER(is_uuid)},
-    {MEMBER(is_positional)},
-    {MEMBER(refuses_null)},
-    {"may_repeat", offsetof(srl_limits, accepts_arrays)},
-    {MEMBER(counts_chars)},
-    {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
-    {MEMBER(is_padded)},
-    {MEMBER(is_plain_real)},
-    {MEMBER(is_wall_clock)},
-    {MEMBER(is_instant)},
-    {MEMBER(refuses_backslash)},
-    {MEMBER(is_flat_json)},
-    {"needs_next_day", offsetof(srl_limits, is_partitioned_by_day)},
+    {MEMBER(is_uuid)},           {MEMBER(is_positional)},
+    {MEMBER(refuses_null)},      {"may_repeat", offsetof(srl_limits, accepts_arrays)},
+    {MEMBER(counts_chars)},      {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
+    {MEMBER(is_padded)},         {MEMBER(is_plain_real)},
+    {MEMBER(is_wall_clock)},     {MEMBER(is_instant)},
+    {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
+    {MEMBER(has_exact_numbers)}, {"needs_next_day", offsetof(srl_limits, is_partitioned_by_day)},
+};
+static const char *const form_names[SRL_TEXT_FORM_COUNT] = {
+    [SRL_TEXT_PLAIN] = "",
+    [SRL_TEXT_ENUM] = "enum",
+    [SRL_TEXT_SET] = "set",
+    [SRL_TEXT_ORDERED_SET] = "ordered_set",
+    [SRL_TEXT_TIME] = "time",
+    [SRL_TEXT_TIME_WITH_OFFSET] = "time_with_offset",
+    [SRL_TEXT_DURATION] = "duration",
+    [SRL_TEXT_INTERVAL] = "interval",
+    [SRL_TEXT_TIME_RANGE] = "time_range",
+    [SRL_TEXT_YEAR] = "year",
+    [SRL_TEXT_NUMBER] = "number",
+    [SRL_TEXT_SHORT_NUMBER] = "short_number",
+    [SRL_TEXT_TEXT_OR_NUMBER] = "text_or_number",
+    [SRL_TEXT_MONEY] = "money",
+    [SRL_TEXT_BITS] = "bits",
+    [SRL_TEXT_INET] = "inet",
+    [SRL_TEXT_LEXEMES] = "lexemes",
 };
 
 static int64_t number_at(const srl_limits *limits, size_t index)
@@ -46,8 +59,17 @@ srload_status srl_limits_set_zone(srl_limits *limits, const char *name, srload_e
                                      : srl_fail_nomem(err);
 }
 
+static bool has_same_form(const srl_limits *a, const srl_limits *b)
+{
+    return a->form == b->form && a->form_size == b->form_size &&
+           strcmp(a->members != NULL ? a->members : "", b->members != NULL ? b->members : "") == 0;
+}
+
 bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
 {
+    if (narrow->form != SRL_TEXT_PLAIN && !has_same_form(narrow, wide)) {
+        return true;
+    }
     for (size_t i = 0; i < SRL_COUNT(numbers); i++) {
         if (number_at(narrow, i) != 0 && number_at(narrow, i) != number_at(wide, i)) {
             return true;
@@ -63,6 +85,12 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
            narrow->is_partitioned_by_day > wide->is_partitioned_by_day;
 }
 
+bool srl_limits_are_set(const srl_limits *limits)
+{
+    return limits->accepts_arrays || limits->has_exact_numbers ||
+           srl_limits_narrow(limits, &(srl_limits){0});
+}
+
 void srl_limits_put_json(srl_buf *out, const srl_limits *limits)
 {
     srl_buf_put_char(out, '{');
@@ -76,6 +104,14 @@ void srl_limits_put_json(srl_buf *out, const srl_limits *limits)
         if (*(const bool *)((const char *)limits + flags[i].offset)) {
             srl_buf_printf(out, "\"%s\":true,", flags[i].name);
         }
+    }
+    if (limits->form != SRL_TEXT_PLAIN) {
+        srl_buf_printf(out, "\"form\":\"%s\",", form_names[limits->form]);
+    }
+    if (limits->members != NULL) {
+        srl_buf_put_text(out, "\"members\":");
+        srl_json_put_string(out, srl_span_of(limits->members));
+        srl_buf_put_char(out, ',');
     }
     if (limits->zone_name != NULL) {
         srl_buf_put_text(out, "\"zone\":");
@@ -96,9 +132,19 @@ srload_status srl_limits_from_json(const json_t *object, srl_limits *limits, srl
         *(bool *)((char *)limits + flags[i].offset) =
             json_is_true(json_object_get(object, flags[i].name));
     }
+    for (srl_text_form form = 0; form < SRL_TEXT_FORM_COUNT; form++) {
+        if (strcmp(form_names[form], srl_json_member(object, "form")) == 0) {
+            limits->form = form;
+        }
+    }
     if (limits->unsigned_bits < 0 || limits->unsigned_bits > 128 || limits->tick_micros < 0 ||
-        limits->tick_micros > 1000000) {
+        limits->tick_micros > 1000000 || limits->form_size < 0 ||
+        (limits->form == SRL_TEXT_MONEY && limits->form_size > SRL_MONEY_DIGITS)) {
         return srl_bad_option(err, "a type's limits make no sense");
+    }
+    const char *members = srl_json_member(object, "members");
+    if (members[0] != '\0' && (limits->members = srl_strdup(members)) == NULL) {
+        return srl_fail_nomem(err);
     }
     const char *zone_name = srl_json_member(object, "zone");
     return zone_name[0] != '\0' ? srl_limits_set_zone(limits, zone_name, err) : SRLOAD_OK;
@@ -106,6 +152,7 @@ srload_status srl_limits_from_json(const json_t *object, srl_limits *limits, srl
 
 void srl_limits_free(srl_limits *limits)
 {
+    srl_free(limits->members);
     srl_free(limits->zone_name);
     srl_zone_free(&limits->zone);
 }

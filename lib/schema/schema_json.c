@@ -25,6 +25,16 @@ static void put_optional(srl_buf *out, const char *name, const char *text)
     }
 }
 
+static bool has_limits(const srl_type *type)
+{
+    for (size_t i = 0; i < type->child_count; i++) {
+        if (has_limits(&type->children[i])) {
+            return true;
+        }
+    }
+    return srl_limits_are_set(&type->limits);
+}
+
 /* Writes the limits of the type and then those of each part, depth first. */
 static void put_limits(srl_buf *out, const srl_type *type)
 {
@@ -47,7 +57,7 @@ static void put_column(srl_buf *out, const srl_column *column)
     put_optional(out, "default_kind", default_kinds[column->default_kind]);
     put_optional(out, "default", column->default_text);
     put_optional(out, "generated_from", column->generated_from);
-    if (column->type.limits.accepts_arrays || srl_type_narrows(&column->type, &(srl_type){0})) {
+    if (has_limits(&column->type)) {
         srl_buf_put_text(out, ",\"limits\":[");
         put_limits(out, &column->type);
         srl_buf_put_char(out, ']');

@@ -8,6 +8,7 @@
 #include "base/text/number.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "value/check_form.h"
 #include "value/wrong_type.h"
 
 static size_t count_chars(srl_span text)
@@ -121,6 +122,9 @@ static srload_status check_text(const srl_type *type, const srload_value *value,
     }
     if (type->limits.is_padded && text.size > 0 && text.data[text.size - 1] == ' ') {
         return srl_refuse(err, "not_representable", "CHAR would lose the spaces at the text's end");
+    }
+    if (type->limits.form != SRL_TEXT_PLAIN) {
+        return srl_check_form(type, value, rules, cell, err);
     }
     return type->limits.is_uuid ? check_uuid(cell, err) : SRLOAD_OK;
 }

@@ -156,8 +156,10 @@ srload_status srl_check_largeint(const srl_type *type, const srload_value *value
     srl_number number;
     SRL_TRY(read_whole_number(type, value, &number, err));
     int64_t bits = type->limits.unsigned_bits;
+    uint64_t magnitude;
     if ((bits != 0 && number.is_negative && number.count > 0) ||
-        (bits == 64 && !srl_number_magnitude(&number, &(uint64_t){0})) ||
+        (bits != 0 && bits <= 64 &&
+         (!srl_number_magnitude(&number, &magnitude) || magnitude > UINT64_MAX >> (64 - bits))) ||
         number.point > max_digits ||
         (number.point == max_digits && memcmp(number.digits, max, (size_t)number.count) > 0)) {
         return refuse_range(type, value, err);
