@@ -234,6 +234,12 @@ SRLOAD_API srload_status srload_config_new(srload_config **out, srload_error **e
 SRLOAD_API srload_status srload_config_set(srload_config *config, const char *key,
                                            const char *value, srload_error **err);
 
+/**
+ * The value of an option, or NULL if it is unset or empty. A list comes back comma-separated,
+ * however it was given. The text lasts until the option is set again or the config is freed.
+ */
+SRLOAD_API const char *srload_config_get(const srload_config *config, const char *key);
+
 /** Wipes and releases the config. Sinks opened from it have their own copy. */
 SRLOAD_API void srload_config_free(srload_config *config);
 

@@ -11,6 +11,7 @@ static const char introduction[] =
     "<!-- Written by `make docs` from the option tables in lib/. -->\n\n"
     "Each is a string, given to `srload_config_set()`. An unknown key is refused with the nearest\n"
     "known one. Sizes take `KiB`, `MiB` and `GiB`. An empty text is the same as none.\n"
+    "A list is `a,b` or `[\"a\", \"b\"]`.\n"
     "[Guarantees](guarantees.md) says which destination takes which.\n";
 
 static void write_values(const srl_option *option)
@@ -21,6 +22,8 @@ static void write_values(const srl_option *option)
             printf(*at == '|' ? "`, `" : "%c", *at);
         }
         putchar('`');
+    } else if (option->list != SRL_NOT_A_LIST) {
+        printf("list");
     } else if (option->max >= INT32_MAX) {
         printf("from %" PRId64, option->min);
     } else if (option->max != 0) {

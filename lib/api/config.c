@@ -83,6 +83,27 @@ srload_status srload_config_new(srload_config **out, srload_error **err)
     return *out != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
+static const char *stored_key(const srl_option *option, const char *key)
+{
+    return option != NULL && option->alias_of != NULL ? option->alias_of : key;
+}
+
+static srload_status put_option(srload_config *config, const srl_option *option, const char *key,
+                                const char *value, srload_error **err)
+{
+    SRL_TRY(srl_option_parse(option, value, NULL, err));
+    if (option->list == SRL_NOT_A_LIST) {
+        return srl_config_put(config, stored_key(option, key), value, err);
+    }
+    srl_buf list = {0};
+    srload_status status = srl_list_flatten(key, option->list, value, &list, err);
+    if (status == SRLOAD_OK) {
+        status = srl_config_put(config, stored_key(option, key), srl_buf_text(&list), err);
+    }
+    srl_wipe_free(srl_buf_take(&list));
+    return status;
+}
+
 srload_status srload_config_set(srload_config *config, const char *key, const char *value,
                                 srload_error **err)
 {
@@ -91,8 +112,7 @@ srload_status srload_config_set(srload_config *config, const char *key, const ch
     }
     const srl_option *option = find_option(key);
     if (option != NULL) {
-        SRL_TRY(srl_option_parse(option, value, NULL, err));
-        return srl_config_put(config, key, value, err);
+        return put_option(config, option, key, value, err);
     }
     srl_nearest nearest = {.word = key};
     for (size_t i = 0; (option = option_at(i)) != NULL; i++) {
@@ -104,6 +124,12 @@ srload_status srload_config_set(srload_config *config, const char *key, const ch
                     "there is no option \"%s\"; the nearest is %s%s%s",
                     srl_excerpt_of(shown_part(key)).text, nearest.best, is_family ? "NAME" : "",
                     is_far ? ", and a header for the server is set as header.NAME" : "");
+}
+
+const char *srload_config_get(const srload_config *config, const char *key)
+{
+    return config != NULL && key != NULL ? srl_config_get(config, stored_key(find_option(key), key))
+                                         : NULL;
 }
 
 void srload_config_free(srload_config *config)

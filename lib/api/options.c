@@ -50,7 +50,7 @@ static const srl_option sink_options[] = {
                                       "have an outcome. Its parent must exist."},
     {OPTION(spool_max_bytes, SIZE), .fallback = "10GiB", .min = 64 << 10, .max = 1024 * TEBIBYTE,
      .help = "For this sink's files."},
-    {OPTION(spool_take_over, TEXT),
+    {OPTION(spool_take_over, TEXT), .list = SRL_LIST_OF_WORDS,
      .help = "Also load the spooled rows that were [meant for these addresses](spool.md#clusters), "
              "as `host:port`, comma-separated."},
     {OPTION(schema_refresh_ms, INTEGER), .needs_support = true, .fallback = "0", .min = 0,

@@ -5,7 +5,7 @@
 #ifndef SRL_OPTIONS_H
 #define SRL_OPTIONS_H
 
-#include "base/error.h"
+#include "base/option_list.h"
 
 /* Each type names the C type of the member that it fills. */
 typedef enum srl_option_type {
@@ -23,6 +23,10 @@ typedef struct srl_option {
     srl_option_type type;
     bool is_required;
     bool needs_support; /* Only the drivers that name this option accept it. */
+
+    /* srload_config_set() applies these two, so a config has one form of each key and list. */
+    srl_list_kind list;
+    const char *alias_of; /* The option is only another name for this one. */
 
     /* These keep a secret out of messages and off the command line. */
     bool is_secret;

@@ -24,9 +24,10 @@ bool srl_driver_has_table(const srl_driver *driver, const srl_option_table *tabl
 
 bool srl_driver_supports(const srl_driver *driver, const srl_option *option)
 {
+    const char *name = option->alias_of != NULL ? option->alias_of : option->key;
     bool is_supported = !option->needs_support;
     for (const char *const *key = driver->supported_options; key != NULL && *key != NULL; key++) {
-        is_supported |= strcmp(*key, option->key) == 0;
+        is_supported |= strcmp(*key, name) == 0;
     }
     return is_supported;
 }

@@ -4,7 +4,7 @@
 #define OPTION(member, type) SRL_OPTION(srl_net_options, member, type)
 
 static const srl_option options[] = {
-    {OPTION(url, TEXT), .is_required = true, .is_url = true,
+    {OPTION(url, TEXT), .list = SRL_LIST_OF_WORDS, .is_required = true, .is_url = true,
      .help = "One or more addresses, comma-separated: `fe1:8030`, `https://fe2:8443`. A bare "
              "host has its store's usual port. The sink stays with one until it fails. Some "
              "[destinations](destinations.md) take a whole URL."},
@@ -14,13 +14,14 @@ static const srl_option options[] = {
      .help = "Appears in no message, event or file."},
     {OPTION(connect_timeout_ms, INTEGER), .fallback = "10000", .min = 1, .max = INT32_MAX,
      .help = "For each connection. A request other than a load may take twice this."},
-    {OPTION(redirect_map, TEXT), .needs_support = true, .is_url = true,
+    {OPTION(redirect_map, TEXT), .list = SRL_LIST_OF_WORDS, .needs_support = true, .is_url = true,
      .help = "For [nodes or shards](network.md) that the server names by an address you cannot "
              "reach: comma-separated `from=to` "
              "pairs of `[scheme://]host[:port]`. The first match applies. A part that is `*` or "
              "left out matches anything in `from`, and is kept in `to`. A bare `*` does not match "
              "a redirect to the leader."},
-    {OPTION(redirect_hosts, TEXT), .needs_support = true, .is_url = true, .unset = "any",
+    {OPTION(redirect_hosts, TEXT), .list = SRL_LIST_OF_WORDS, .needs_support = true, .is_url = true,
+     .unset = "any",
      .help = "Who besides `url` may receive the credentials: comma-separated `host[:port]`, "
              "matched after `redirect_map`."},
     {OPTION(allow_insecure_redirect, BOOL), .needs_support = true, .fallback = "false",

@@ -4,7 +4,7 @@
 #define OPTION(member, type) SRL_OPTION(srl_row_options, member, type)
 
 static const srl_option options[] = {
-    {OPTION(columns, TEXT), .unset = "the table's, less generated ones",
+    {OPTION(columns, TEXT), .list = SRL_LIST_OF_NAMES, .unset = "the table's, less generated ones",
      .help = "The values of a row, in order: comma-separated names, backticks optional."},
     {OPTION(schema, TEXT), .unset = "read from the server",
      .help = "Column definitions (`id BIGINT NOT NULL, v VARCHAR(16)`), or `none` to check "
@@ -15,7 +15,7 @@ static const srl_option options[] = {
     {OPTION(unchecked_columns, TEXT),
      .help = "Comma-separated names of the columns that take values although the sink [cannot "
              "check their type](destinations.md#types-that-cannot-be-checked)."},
-    {OPTION(primary_key, TEXT), .unset = "the table's",
+    {OPTION(primary_key, TEXT), .list = SRL_LIST_OF_NAMES, .unset = "the table's",
      .help = "Names the keys, where the schema does not."},
     {.key = SRL_EXPRESSION_PREFIX,
      .type = SRL_OPTION_FAMILY,

@@ -154,9 +154,59 @@ START_TEST(running_out_of_memory_leaves_the_old_value)
 }
 END_TEST
 
+START_TEST(a_list_in_brackets_is_stored_with_commas)
+{
+    static const char *const cases[][3] = {
+        {"assign_partitions", " [\"shoe\", \"a, \\u00e9=\"] ", "`shoe`,`a, é=`"},
+        {"partition_key_fields", "[\"a\"]", "`a`"},
+        {"primary_key", "[\n\"a\",\n\"b\"\n]", "`a`,`b`"},
+        {"partition_by", "[\"a\"]", "`a`"},
+        {"columns", "[\"[a]\"]", "`[a]`"},
+        {"columns", "[a],[b]", "[a],[b]"},
+        {"url", "[\"a:1\", \"[::1]:2\"]", "a:1,[::1]:2"},
+        {"url", "[::1]", "[::1]"},
+        {"redirect_map", "[\"a=b\", \"c=d\"]", "a=b,c=d"},
+        {"redirect_hosts", "[\"a\"]", "a"},
+        {"spool_take_over", "[\"a:1\"]", "a:1"},
+        {"password", "[\"a\"]", "[\"a\"]"},
+        {"columns", "[ ]", NULL},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        srload_config *config = (srload_config *)config_with("");
+        assert_ok(srload_config_set(config, cases[i][0], cases[i][1], ERR));
+        ck_assert_pstr_eq(srload_config_get(config, cases[i][0]), cases[i][2]);
+    }
+}
+END_TEST
+
+START_TEST(what_only_resembles_a_list_is_refused)
+{
+    static const char *const texts[] = {"[a, b]", "[a]",         "['a']",
+                                        "[\"a\"", "[\"a\"]x",    "[\"a\", 1]",
+                                        "[\"\"]", "[\"a`,`b\"]", "[\"a\\u0000\"]"};
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        srload_config *config = (srload_config *)config_with("columns=kept");
+        ck_assert_int_eq(srload_config_set(config, "columns", texts[i], NULL), SRLOAD_ERR_USAGE);
+        ck_assert_str_eq(srload_config_get(config, "columns"), "kept");
+    }
+}
+END_TEST
+
+START_TEST(an_alias_sets_the_option_that_it_stands_for)
+{
+    srload_config *config = (srload_config *)config_with("column_separator=a");
+    assert_ok(srload_config_set(config, "field_delimiter", "b", ERR));
+    ck_assert_str_eq(srload_config_get(config, "column_separator"), "b");
+    ck_assert_str_eq(srload_config_get(config, "field_delimiter"), "b");
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_defaults_are_the_documented_ones);
+    tcase_add_test(tests, a_list_in_brackets_is_stored_with_commas);
+    tcase_add_test(tests, what_only_resembles_a_list_is_refused);
+    tcase_add_test(tests, an_alias_sets_the_option_that_it_stands_for);
     tcase_add_test(tests, sizes_take_binary_units);
     tcase_add_test(tests, each_type_is_read_as_people_write_it);
     tcase_add_test(tests, a_bad_value_is_refused_with_what_would_do);

@@ -7,15 +7,20 @@
 #define OPTION(member, type) SRL_OPTION(srl_format_options, member, type)
 
 static const srl_option options[] = {
-    {OPTION(format, CHOICE), .needs_support = true, .choices = "json|csv", .fallback = "json",
+    {OPTION(format, CHOICE), .needs_support = true, .choices = "json|csv|text", .fallback = "json",
      .unset = "[chosen by the sink](types.md#wire-formats) for StarRocks, else `json`",
      .help = "`json` carries every value but a JSON column's top-level `null`. `csv` is smaller, "
              "and refuses [what it cannot carry](types.md#wire-formats). Unset, StarRocks gets "
              "CSV where that is exact, and JSON otherwise. For Kafka `csv` is "
-             "[delimited text](kafka.md#messages)."},
+             "[delimited text](kafka.md#messages). `text` is SeaTunnel's word for `csv`."},
     {OPTION(column_separator, TEXT), .needs_support = true, .fallback = "\\x01",
      .help = "For `csv`: 1 to 50 ASCII bytes, as they are or as `\\t`, `\\n`, `\\r`, `\\x01` or "
              "`\\x0D0A`. For Kafka the default is `,`. Hive takes one byte, without `format`."},
+    {.key = "field_delimiter",
+     .alias_of = "column_separator",
+     .offset = offsetof(srl_format_options, column_separator),
+     .needs_support = true,
+     .help = "SeaTunnel's name for `column_separator`."},
     {OPTION(row_delimiter, TEXT), .needs_support = true, .fallback = "\\x02",
      .help = "The same. It may share no byte with `column_separator`."},
 };

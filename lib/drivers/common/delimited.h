@@ -14,6 +14,7 @@
 enum {
     SRL_FORMAT_JSON,
     SRL_FORMAT_CSV,
+    SRL_FORMAT_TEXT, /* It means the same as CSV. */
 };
 
 typedef struct srl_format_options {

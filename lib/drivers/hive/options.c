@@ -7,7 +7,7 @@
 #define SERDE_PREFIX "serde."
 
 static const srl_option entries[] = {
-    {SRL_OPTION(srl_hive_options, partition_by, TEXT),
+    {SRL_OPTION(srl_hive_options, partition_by, TEXT), .list = SRL_LIST_OF_NAMES,
      .help = "The columns of `schema` that the table is [partitioned](hive.md#partitions) by, in "
              "its order, comma-separated."},
     {SRL_OPTION(srl_hive_options, compress_codec, CHOICE), .choices = "none|snappy|lzo",

@@ -14,6 +14,7 @@ static void close_kafka(srl_destination *destination)
         srl_template_free(&kafka->topics[i]);
     }
     srl_free(kafka->topics);
+    srl_buf_free(&kafka->topic_list);
     srl_names_free(&kafka->key_fields);
     srl_names_free(&kafka->assigned_texts);
     srl_free(kafka->identity);

@@ -35,6 +35,7 @@ typedef struct srl_kafka {
     const srload_config *config;
     srl_driver_settings settings;
     srl_routes routes;
+    srl_buf topic_list;
     srl_template *topics;
     size_t topic_count;
     srl_names key_fields;

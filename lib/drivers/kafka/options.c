@@ -9,11 +9,12 @@ static const srl_option options[] = {
     {OPTION(semantics, CHOICE), .choices = "at_least_once|exactly_once|at_most_once|non",
      .fallback = "at_least_once",
      .help = "[What a retry can do](kafka.md#semantics). `non` is the same as `at_most_once`."},
-    {OPTION(partition_key_fields, TEXT), .unset = "`primary_key`, or else no key",
+    {OPTION(partition_key_fields, TEXT), .list = SRL_LIST_OF_NAMES,
+     .unset = "`primary_key`, or else no key",
      .help = "The fields of a message's key, which is a JSON object and chooses its partition."},
     {OPTION(partition, INTEGER), .min = 0, .max = INT32_MAX,
      .help = "The partition for all messages. It overrides keys and `assign_partitions`."},
-    {OPTION(assign_partitions, TEXT),
+    {OPTION(assign_partitions, TEXT), .list = SRL_LIST_OF_NAMES,
      .help = "Comma-separated texts, backticks optional. A message goes to the partition numbered "
              "as the first that it holds; any other, to one of the rest by its hash."},
     {OPTION(progress_topic, TEXT), .fallback = "srload_progress",
@@ -84,9 +85,11 @@ static srload_status add_topic(srl_kafka *kafka, srl_span text, srl_buf *sample,
 
 static srload_status read_topics(srl_kafka *kafka, const char *topics, srload_error **err)
 {
+    /* Only here is `table` a list. The topics point into this text. */
+    SRL_TRY(srl_list_flatten("table", SRL_LIST_OF_WORDS, topics, &kafka->topic_list, err));
     srl_buf sample = {0};
     srload_status status = SRLOAD_OK;
-    for (srl_span rest = srl_span_of(topics), text;
+    for (srl_span rest = srl_buf_span(&kafka->topic_list), text;
          status == SRLOAD_OK && srl_next_item(&rest, ',', &text);) {
         status = add_topic(kafka, text, &sample, err);
     }
@@ -119,14 +122,15 @@ static srload_status read_format(srl_kafka *kafka, const srload_config *config, 
 {
     srl_format_options format = {0};
     SRL_TRY(srl_options_read(&srl_format_option_table, config, &format, err));
-    if (format.format == SRL_FORMAT_CSV) {
+    if (format.format != SRL_FORMAT_JSON) {
         return srl_delimiter_parse("column_separator", format.column_separator,
                                    kafka->separator_bytes, &kafka->separator, err);
     }
     return format.column_separator == NULL ||
                    srl_text_is_nocase(format.column_separator, SRL_KAFKA_SEPARATOR)
                ? SRLOAD_OK
-               : srl_bad_option(err, "column_separator needs format=csv");
+               : srl_bad_option(err,
+                                "column_separator or field_delimiter needs format=csv or text");
 }
 
 srload_status srl_kafka_read_options(srl_kafka *kafka, const srload_config *config,

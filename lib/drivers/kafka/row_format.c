@@ -222,7 +222,7 @@ static srload_status open_format(srl_format *format, const srload_config *config
 {
     srl_format_options options = {0};
     SRL_TRY(srl_options_read(&srl_format_option_table, config, &options, err));
-    if (options.format != SRL_FORMAT_CSV) {
+    if (options.format == SRL_FORMAT_JSON) {
         return srl_format_open(format, &srl_standard_json_format, config, err);
     }
     srl_kafka_text *text = format->state = srl_alloc(1, sizeof *text);

@@ -96,7 +96,7 @@ static srload_status open_format(srl_format *format, const srload_config *config
 
     /* The expression that replaces the marker would turn a raw row's bad value into NULL. */
     format->exclusive_traits = SRL_ROW_IS_RAW | SRL_ROW_HAS_DEFAULT_MARKER;
-    if (options.format == SRL_FORMAT_CSV) {
+    if (options.format != SRL_FORMAT_JSON) {
         return open_csv(format, &options, err);
     }
     format->opening = srl_span_of("[");

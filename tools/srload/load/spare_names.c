@@ -62,12 +62,19 @@ static srload_error *find_unknown_column(srload_config *config, const char *colu
 
 exit_code spare_names_drop(settings *options, reading_rules *rules)
 {
-    const char *list = settings_get(options, "columns");
-    if (list == NULL || rules->header_line != 0 || !rules->ignores_unknown_names) {
+    if (settings_get(options, "columns") == NULL || rules->header_line != 0 ||
+        !rules->ignores_unknown_names) {
         return EXIT_OK;
     }
     srload_config *config;
     TRY(settings_to_config(options, &config));
+    if (srload_config_get(config, "columns") == NULL) {
+        srload_config_free(config);
+        return EXIT_OK;
+    }
+    /* The library knows every form of a list, and gives back the comma-separated one. */
+    settings_set(options, "columns", srload_config_get(config, "columns"));
+    const char *list = settings_get(options, "columns");
     rules->is_spare = check_alloc(calloc(strlen(list), sizeof *rules->is_spare));
     buffer rest = {0};
     const char *columns = list;
