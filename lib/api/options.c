@@ -98,6 +98,9 @@ static const srl_option policy_options[] = {
     {POLICY(max_retries, INTEGER), .fallback = "-1", .min = -1, .max = INT32_MAX,
      .help = "For each load, of errors that can pass, failed questions about its label included; "
              "-1 without limit."},
+    {POLICY(max_commit_retries, INTEGER), .fallback = "-1", .min = -1, .max = INT32_MAX,
+     .help = "For each transaction in a call of `commit` or `recover`, which then ends as at its "
+             "timeout; -1 without limit."},
     {POLICY(unknown_error_retry_ms, INTEGER), .fallback = "600000", .min = -1, .max = INT32_MAX,
      .help = "For how long a load is retried through errors that the sink [does not "
              "know](delivery.md#retries); -1 without limit."},

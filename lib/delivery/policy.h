@@ -67,6 +67,7 @@
 typedef struct srl_policy {
     srl_backoff backoff;
     int64_t max_retries;
+    int64_t max_commit_retries;
     int64_t unknown_error_retry_ms;
     int64_t load_timeout_ms;
     int64_t label_window_ms;

@@ -16,7 +16,8 @@ static bool has_time(const srl_resolver *resolver)
 srload_status srl_resolver_open(srl_resolver *resolver, const srl_store *store,
                                 const srl_policy *policy, int64_t deadline_ms, srload_error **err)
 {
-    *resolver = (srl_resolver){.store = store, .policy = policy, .deadline_ms = deadline_ms};
+    *resolver = (srl_resolver){
+        .store = store, .policy = policy, .deadline_ms = deadline_ms, .max_retries = -1};
     return srl_store_connect(store, deadline_ms, &resolver->connection, err);
 }
 
@@ -58,6 +59,7 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_t
     srload_error *last = NULL;
     bool has_committed = false;
     bool is_refused = false;
+    int64_t failure_count = 0;
     for (int64_t round = 0; has_time(resolver); round++) {
         srl_verdict verdict = resolver->store->by_label->ask(resolver->connection, label);
         if (has_committed && verdict.kind == SRL_VERDICT_LABEL_UNKNOWN) {
@@ -88,10 +90,14 @@ srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_t
         }
         has_committed |= verdict.kind == SRL_VERDICT_LABEL_COMMITTED ||
                          (is_open && target == SRL_TARGET_COMMITTED && problem == NULL);
+        failure_count += problem != NULL && !is_refused;
         if (problem != NULL && (last == NULL || has_time(resolver))) {
             srl_error_replace(&last, problem);
         } else {
             srload_error_free(problem);
+        }
+        if (resolver->max_retries >= 0 && failure_count > resolver->max_retries) {
+            break;
         }
         if (round > 0 || !is_open) {
             int64_t pause_ms =

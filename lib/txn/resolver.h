@@ -20,6 +20,8 @@ typedef struct srl_resolver {
     const srl_policy *policy;
     srl_connection *connection;
     int64_t deadline_ms;
+    int64_t
+        max_retries; /* It limits the failed requests about a label. It starts as -1, for none. */
 } srl_resolver;
 
 /* Close the resolver even after a failure. */
@@ -29,7 +31,7 @@ void srl_resolver_close(srl_resolver *resolver);
 
 /*
  * Makes requests until the label has the target state, or one that no request can change, and gives
- * that state, which needs no freeing. Returns SRLOAD_ERR_TIMEOUT if the deadline comes first, and
+ * that state, which needs no freeing. Returns SRLOAD_ERR_TIMEOUT if time or retries run out, and
  * SRLOAD_ERR_LOAD if the server keeps the label prepared but will never commit it.
  */
 srload_status srl_resolve(const srl_resolver *resolver, const char *label, srl_target_state target,

@@ -117,6 +117,9 @@ srload_status srl_txn_end_checkpoint(srl_txn *txn, const char *handle, srl_txn_a
         status = open_resolver(txn, &resolver, deadline_ms, err);
     }
     if (status == SRLOAD_OK) {
+        if (action != SRL_TXN_ROLL_BACK) {
+            resolver.max_retries = txn->settings.policy->max_commit_retries;
+        }
         status = run_action(txn, &resolver, &checkpoint, action, err);
     }
     srl_resolver_close(&resolver);

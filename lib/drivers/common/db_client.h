@@ -20,6 +20,7 @@ typedef struct srl_db_settings {
     bool requires_tls;
     bool skips_set_up; /* The server only speaks the protocol, and has other session variables. */
     int64_t load_timeout_ms;
+    int64_t transaction_timeout_ms; /* This is the server's limit, or 0 for none. */
 } srl_db_settings;
 
 /*
@@ -123,16 +124,17 @@ typedef struct srl_db_client {
     bool (*run)(srl_db_session *session, const srl_db_statement *statement, srl_db_result *result);
 
     /*
-     * Begins or ends a transaction. It is NULL where the library takes BEGIN, COMMIT and ROLLBACK
-     * as SQL.
+     * Begins or ends a transaction. It is NULL where BEGIN, COMMIT and ROLLBACK, as SQL, are all
+     * that is needed.
      */
     bool (*transact)(srl_db_session *session, srl_db_step step);
 
     /*
-     * Sends data for the COPY statement that was just run; empty text ends the COPY. It is NULL
+     * These send data for the COPY statement that was just run, and end it. They are NULL
      * where the database has no COPY.
      */
     bool (*copy)(srl_db_session *session, srl_span text);
+    bool (*end_copy)(srl_db_session *session, srl_db_result *result);
 
     /*
      * Gives the rows that a dialect's queries `columns` and `keys` would give. It is only called

@@ -61,7 +61,8 @@ static bool copy_settings(attempt *self, const srl_db_settings *given)
                                        .database = srl_strdup(given->database),
                                        .requires_tls = given->requires_tls,
                                        .skips_set_up = given->skips_set_up,
-                                       .load_timeout_ms = given->load_timeout_ms};
+                                       .load_timeout_ms = given->load_timeout_ms,
+                                       .transaction_timeout_ms = given->transaction_timeout_ms};
     return self->settings.database != NULL &&
            srl_config_copy(&self->config, given->config, NULL) == SRLOAD_OK &&
            srl_options_read(&srl_net_option_table, &self->config, &self->settings.net, NULL) ==

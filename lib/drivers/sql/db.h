@@ -17,11 +17,14 @@
 #include "drivers/common/db_client.h"
 #include "drivers/driver.h"
 #include "drivers/sql/dialect.h"
+#include "drivers/sql/traits.h"
 
 /* The driver's state for one sink, which is its srl_destination. */
 typedef struct srl_db {
     const char *statement;
     const char *label_table;
+    bool allow_skipped_rows;
+    int64_t transaction_timeout_ms;
 
     srl_db_settings settings;
     srl_driver_settings sink_settings;
@@ -30,16 +33,25 @@ typedef struct srl_db {
     srl_addresses addresses;
     atomic_size_t preferred; /* This is the index of the address to try first. */
     srl_db_table_name table, labels;
+    srl_names columns; /* These are the names in the option columns. */
+    bool declares_schema;
     srl_names keys; /* These are the names in the option primary_key. */
     bool is_keyed;  /* A row replaces the one with its key. */
     /* This is the number of fields at open, for which `statement` must have markers. */
     size_t row_width;
     char *identity;
     atomic_bool has_label_table;
+    atomic_bool has_checked_rollback;
 
     pthread_mutex_t lock;
     srl_db_connection *idle;
 } srl_db;
+
+/* Only a sink with the option `statement` may lack a table. */
+static inline bool srl_db_has_table(const srl_db *db)
+{
+    return db->table.table != NULL;
+}
 
 /*
  * The driver's state for one thread, which is its srl_connection. It borrows a connection to the
@@ -100,13 +112,6 @@ static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_context *cont
     return context->session.connection->dialect;
 }
 
-/* What the catalogue says about a table besides its columns. */
-typedef struct srl_db_table_traits {
-    bool takes_copy;
-    bool has_sole_unique_key; /* The keys have a unique index, and nothing else has one. */
-    bool can_upsert;          /* The dialect's upsert clause would find a row by its keys. */
-} srl_db_table_traits;
-
 /*
  * Reads a table's columns. If `keys` is not NULL, it marks those as keys, or else the primary key
  * if the list is empty.
@@ -114,8 +119,11 @@ typedef struct srl_db_table_traits {
 bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema);
 
-/* All traits are false for a table that has not been read, whose schema may be NULL. */
-srl_db_table_traits srl_db_traits_of(const srl_schema *schema);
+/* Marks the table as one that drops repeats, if labels make it so. */
+bool srl_db_learn_guarantee(srl_db_context *context, srl_schema *schema);
+
+/* Refuses a table without transactions, for a sink that has not read its table. */
+bool srl_db_check_rollback(srl_db_context *context);
 
 /*
  * Checks the label table once, and creates it if it is missing and `may_create` is set. It also

@@ -21,10 +21,16 @@ enum {
     SRL_DB_COLUMN_NAME,
     SRL_DB_COLUMN_TYPE,
     SRL_DB_COLUMN_IS_NOT_NULL,
-    SRL_DB_COLUMN_DEFAULT, /* The cell is empty if the column has no default. */
+    /* The cell has the SQL of the default, or a word such as "identity", or is empty for none. */
+    SRL_DB_COLUMN_DEFAULT,
     SRL_DB_COLUMN_IS_GENERATED,
     SRL_DB_TABLE_SUPPORTS_COPY,
     SRL_DB_TABLE_LACKS_ROLLBACK,
+    /* traits.h explains the rest. */
+    SRL_DB_COLUMN_EQUATES_TEXTS,
+    SRL_DB_COLUMN_IS_IDENTITY,
+    SRL_DB_TABLE_IS_INDIRECT,
+    SRL_DB_TABLE_IS_UNLOGGED,
     SRL_DB_COLUMN_CELLS
 };
 
@@ -44,7 +50,8 @@ enum {
  * from the label.
  */
 typedef struct srl_db_two_phase {
-    const char *begin, *end, *prepare, *commit, *roll_back;
+    const char *begin; /* It is NULL where such a transaction begins like any other. */
+    const char *end, *prepare, *commit, *roll_back;
     /* This query lists the prepared transactions, with the label in the last cell of each row. */
     const char *list;
     const char
@@ -67,6 +74,10 @@ typedef struct srl_db_dialect {
     const char *columns, *keys;
     bool names_table_twice; /* The query `columns` takes those two parameters twice. */
     const char *ping;
+    /* This query gives a row if the database has a table whose changes a rollback cannot undo. */
+    const char *tables_without_rollback;
+    /* After the first of these, a query that a row policy would filter fails, until the second. */
+    const char *forbid_hidden_rows, *allow_hidden_rows;
 
     /*
      * These queries give an id in their last cell. Replicas share the cluster's id, but not the
@@ -78,6 +89,8 @@ typedef struct srl_db_dialect {
     const char *use_utc;
     const char *label_table; /* This follows the label table's name in CREATE TABLE. */
     const char *no_values;   /* This follows the table's name in an INSERT that has no columns. */
+    /* These words before VALUES let an INSERT give an identity its value. */
+    const char *override_identity;
     /* In an upsert, these go around a column's name to mean its new value. */
     const char *new_value[2];
     const char *upsert; /* These words begin the clause that makes an INSERT an upsert. */
@@ -86,7 +99,7 @@ typedef struct srl_db_dialect {
     /* One statement carries many rows, because each execution costs a round trip. */
     bool has_multi_row_statements;
     bool has_savepoints;
-    /* An UPDATE cannot say DEFAULT, so the query `columns` gives the SQL of each default. */
+    /* An UPDATE cannot say DEFAULT, so it repeats the SQL of the default. */
     bool lacks_default_keyword;
     /* The database may drop a row and report success, so the driver counts the rows. */
     bool may_drop_rows;

@@ -9,20 +9,27 @@ const srl_db_dialect srl_db_postgresql = {
     /* The query follows domains, also those of an array's elements, down to the stored type. */
     .columns = "WITH RECURSIVE c AS ("
                "SELECT attrelid, attnum, attname, atttypid AS type, atttypmod AS modifier, "
-               "'' AS suffix, attnotnull AS not_null, atthasdef OR attidentity <> '' AS filled, "
-               "attgenerated <> '' OR attidentity = 'a' AS generated FROM pg_attribute "
+               "'' AS suffix, attnotnull AS not_null, "
+               "CASE WHEN attidentity <> '' THEN 'identity' ELSE pg_get_expr(adbin, adrelid) END "
+               "COLLATE \"C\" AS filled, "
+               "attgenerated <> '' AS generated, attidentity, attcollation FROM pg_attribute "
+               "LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum "
                "WHERE attrelid = " POSTGRESQL_TABLE " AND attnum > 0 AND NOT attisdropped "
                "UNION ALL SELECT attrelid, attnum, attname, "
                "CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, "
                "greatest(modifier, typtypmod), "
                "suffix || CASE typtype WHEN 'd' THEN '' ELSE '[]' END, "
-               "not_null OR (typnotnull AND suffix = ''), filled OR typdefault IS NOT NULL, "
-               "generated FROM c JOIN pg_type t ON t.oid = type "
+               "not_null OR (typnotnull AND suffix = ''), coalesce(filled, typdefault), "
+               "generated, attidentity, attcollation FROM c JOIN pg_type t ON t.oid = type "
                "WHERE typtype = 'd' OR typinput = 'array_in'::regproc) "
                "SELECT attname, CASE WHEN typtype = 'e' THEN 'text' "
                "ELSE format_type(type, modifier) END || suffix, not_null::int, "
-               "nullif(filled OR relkind NOT IN ('r', 'p'), false), generated::int, "
-               "(relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity)::int, 0 "
+               "coalesce(filled, CASE WHEN relkind NOT IN ('r', 'p') THEN "
+               "CASE relkind WHEN 'v' THEN 'unknown' ELSE 'NULL' END END), generated::int, "
+               "(relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity)::int, 0, "
+               "(typname = 'citext' OR (SELECT NOT collisdeterministic FROM pg_collation "
+               "WHERE oid = attcollation))::int, (attidentity = 'a')::int, "
+               "(relkind <> 'r' OR relhasrules)::int, (relpersistence <> 'p')::int "
                "FROM c JOIN pg_type t ON t.oid = type JOIN pg_class r ON r.oid = attrelid "
                "WHERE typtype <> 'd' AND typinput <> 'array_in'::regproc ORDER BY attnum",
     /*
@@ -35,6 +42,10 @@ const srl_db_dialect srl_db_postgresql = {
             "LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = place "
             "WHERE indrelid = " POSTGRESQL_TABLE " AND indisunique ORDER BY 1, 3",
     .ping = "SELECT 1",
+    .tables_without_rollback = "SELECT 1 FROM pg_foreign_table LIMIT 1",
+    .forbid_hidden_rows = "SET LOCAL row_security = off",
+    .allow_hidden_rows = "SET LOCAL row_security = on",
+    .override_identity = "OVERRIDING SYSTEM VALUE",
     .cluster_id = "SELECT system_identifier FROM pg_control_system()",
     .label_table = "(label VARCHAR(128) NOT NULL PRIMARY KEY, loaded_at_ms BIGINT NOT NULL)",
     .no_values = "DEFAULT VALUES",
@@ -42,8 +53,8 @@ const srl_db_dialect srl_db_postgresql = {
     .upsert = "ON CONFLICT",
     .upsert_names_keys = true,
     .has_savepoints = true,
-    .two_phase = {.begin = "BEGIN",
-                  .prepare = "PREPARE TRANSACTION #",
+    .may_drop_rows = true,
+    .two_phase = {.prepare = "PREPARE TRANSACTION #",
                   .commit = "COMMIT PREPARED #",
                   .roll_back = "ROLLBACK PREPARED #",
                   .list = "SELECT gid FROM pg_prepared_xacts WHERE database = current_database()",
@@ -55,17 +66,26 @@ const srl_db_dialect srl_db_postgresql = {
 const srl_db_dialect srl_db_mariadb = {
     .family = SRL_DB_MARIADB,
     .columns = "SELECT column_name, column_type, is_nullable = 'NO', "
-               "NULLIF(COALESCE(column_default, 'NULL') <> 'NULL' OR extra LIKE '%auto_inc%' "
-               "OR (column_default IS NOT NULL AND VERSION() NOT LIKE '%MariaDB%'), 0), "
+               /* MySQL marks expressions, among them a TEXT's _utf8mb4'literal'. */
+               "CASE WHEN extra LIKE '%auto_inc%' THEN 'identity' "
+               "WHEN VERSION() LIKE '%MariaDB%' THEN NULLIF(column_default, 'NULL') "
+               "WHEN column_default REGEXP '^_[^(]*$' THEN '0' "
+               "WHEN extra LIKE '%DEFAULT_GENERATED%' OR column_default LIKE 'CURRENT_TIMESTAMP%' "
+               "THEN 'expression' WHEN column_default IS NOT NULL THEN '0' END, "
                "COALESCE(generation_expression, '') <> '', 0, "
                "(SELECT COALESCE(transactions, 'NO') = 'NO' FROM information_schema.tables "
-               "LEFT JOIN information_schema.engines USING (engine) WHERE " MARIADB_TABLE ") "
+               "LEFT JOIN information_schema.engines USING (engine) WHERE " MARIADB_TABLE "), "
+               "collation_name NOT REGEXP '(nopad|0900)_bin$' "
                "FROM information_schema.columns WHERE " MARIADB_TABLE " ORDER BY ordinal_position",
     .names_table_twice = true,
     .keys = "SELECT index_name, index_name = 'PRIMARY', IF(sub_part IS NULL, column_name, '') "
             "FROM information_schema.statistics WHERE " MARIADB_TABLE " AND non_unique = 0 "
             "ORDER BY 1, 3",
     .ping = "DO 1",
+    .tables_without_rollback =
+        "SELECT 1 FROM information_schema.tables JOIN information_schema.engines USING (engine) "
+        "WHERE transactions = 'NO' AND table_schema NOT IN "
+        "('mysql', 'sys', 'information_schema', 'performance_schema') LIMIT 1",
     .server_id = "SHOW VARIABLES LIKE 'server_uuid'", /* Only MySQL has this variable. */
     .use_utc = "SET time_zone = '+00:00'",
     .label_table = "(label VARCHAR(128) CHARACTER SET ascii COLLATE ascii_bin NOT NULL "
@@ -87,11 +107,14 @@ const srl_db_dialect srl_db_mariadb = {
 
 const srl_db_dialect srl_db_sqlite = {
     .family = SRL_DB_SQLITE,
-    /* SQLite numbers an INTEGER column that is the whole primary key when it is given NULL. */
-    .columns = "WITH c AS (SELECT c.* FROM (SELECT nullif(?, '') AS s, ? AS t), "
-               "pragma_table_xinfo(t, coalesce(s, 'main')) c) "
+    /* SQLite numbers an INTEGER column that is the whole primary key. */
+    .columns = "WITH c AS (SELECT c.*, s, t FROM (SELECT coalesce(nullif(?, ''), 'main') AS s, "
+               "? AS t), pragma_table_xinfo(t, s) c) "
                "SELECT name, type, \"notnull\" OR pk > 0, CASE WHEN pk = 1 AND type LIKE 'integer' "
-               "AND (SELECT max(pk) FROM c) = 1 THEN 'NULL' ELSE dflt_value END, hidden > 0, 0, 0 "
+               "AND (SELECT max(pk) FROM c) = 1 THEN 'identity' ELSE dflt_value END, hidden > 0, "
+               "0, 0, EXISTS (SELECT 1 FROM pragma_index_list(t, s) i, "
+               "pragma_index_xinfo(i.name, s) x "
+               "WHERE i.\"unique\" AND x.name = c.name AND upper(x.coll) <> 'BINARY') "
                "FROM c ORDER BY cid",
     .keys = "WITH w AS (SELECT coalesce(nullif(?, ''), 'main') AS s, ? AS t) "
             "SELECT '', 1, name FROM w, pragma_table_info(t, s) WHERE pk > 0 UNION ALL "

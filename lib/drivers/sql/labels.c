@@ -19,6 +19,10 @@ static bool check_label_table(srl_db_context *context)
          srl_db_fail(
              &context->session, SRL_DB_BAD_REQUEST,
              "it needs the primary key label, no other unique index, and the column loaded_at_ms"));
+    if (is_valid && srl_db_traits_of(&schema).is_unlogged) {
+        is_valid = srl_db_fail(&context->session, SRL_DB_BAD_REQUEST,
+                               "it is unlogged, so a crash would lose its labels");
+    }
     srl_schema_free(&schema);
     return is_valid;
 }

@@ -43,7 +43,7 @@ static bool begin(attempt *self)
 {
     srl_db_context *context = self->context;
     const char *label = self->load->label;
-    if (!(two_phase_of(self) != NULL
+    if (!(two_phase_of(self) != NULL && two_phase_of(self)->begin != NULL
               ? srl_db_exec_for_label(context, two_phase_of(self)->begin, label)
               : srl_db_transact(context, SRL_DB_BEGIN))) {
         return false;
@@ -194,6 +194,7 @@ static srl_verdict transact(srl_connection *context, const srl_load *load, srl_r
     const srl_db *db = self.context->db;
     bool is_written =
         srl_db_acquire(self.context, true) && srl_db_find_label_table(self.context, true) &&
+        (load->table != NULL || srl_db_check_rollback(self.context)) &&
         srl_db_plan_load(&self.plan, self.context, load) && await_earlier_batches(&self) &&
         begin(&self) && srl_db_write(&self.plan, self.rows);
     if (is_written && !load->before_send(load)) {

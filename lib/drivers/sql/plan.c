@@ -15,6 +15,7 @@ static srl_db_field plan_field(const srl_load *load, const srl_field *field)
                           real->default_text != NULL ? real->default_text : "DEFAULT",
                           real->is_key,
                           .has_default = real->default_kind != SRL_DEFAULT_NONE,
+                          .traits = srl_db_column_traits_of(load->table, real),
                           .needs_check = !srl_type_agrees(&real->type, field->type) ||
                                          srl_type_narrows(&real->type, field->type)};
 }
@@ -73,7 +74,21 @@ bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load
 bool srl_db_can_upsert(const srl_db_plan *plan)
 {
     const srl_load *load = plan->load;
-    return srl_db_traits_of(load->table).can_upsert && !load->layout->options.partial_update;
+    /* The clause must set some field, which an identity does not allow. */
+    bool can_set_field = false;
+    for (const srl_db_field *field = plan->fields; field < plan->fields + plan->count; field++) {
+        can_set_field |=
+            field->is_key ? !field->traits.is_identity : !field->traits.is_server_filled;
+    }
+    return can_set_field && srl_db_traits_of(load->table).can_upsert &&
+           !load->layout->options.partial_update;
+}
+
+/* A new serial number or time of creation would replace the one that the row was given. */
+bool srl_db_is_assigned(const srl_db_plan *plan, const srl_db_field *field)
+{
+    return !field->is_key && (field->is_given || (!field->traits.is_server_filled &&
+                                                  !plan->load->layout->options.partial_update));
 }
 
 bool srl_db_reads_rows(const srl_db_plan *plan)

@@ -17,6 +17,13 @@ static const srl_option options[] = {
     {OPTION(label_table, TEXT),
      .help = "Each load puts its label in [this table](sql.md#exactly-once), and so commits once "
              "at most. The first load creates it if need be."},
+    {OPTION(allow_skipped_rows, BOOL), .fallback = "false",
+     .help = "Count a row as loaded though a trigger, rule or row policy [has skipped "
+             "it](sql.md#skipped-rows)."},
+    {OPTION(transaction_timeout_ms, INTEGER), .unset = "`load_timeout_ms`", .min = -1,
+     .max = INT32_MAX,
+     .help = "The server ends a transaction that [stalls](sql.md#timeouts-and-retries) for this "
+             "long; -1 or 0 for never."},
 };
 
 static const srl_option_table option_table = {"SQL databases", options, SRL_COUNT(options)};
@@ -58,6 +65,8 @@ static srload_status read_keys(srl_db *db, const srload_config *config, srload_e
     srl_row_options rows = {0};
     SRL_TRY(srl_options_read(&srl_row_option_table, config, &rows, err));
     SRL_TRY(srl_names_parse("primary_key", rows.primary_key, &db->keys, err));
+    SRL_TRY(srl_names_parse("columns", rows.columns, &db->columns, err));
+    db->declares_schema = rows.schema != NULL;
     db->is_keyed = db->keys.count > 0 || rows.enable_upsert_delete || rows.partial_update;
     if (db->is_keyed && db->sink_settings.is_transactional && db->sink_settings.max_in_flight > 1) {
         return srl_bad_option(err, "with keys, transactional needs max_in_flight=1: a database "
@@ -91,19 +100,29 @@ static srload_status read_connection(srl_db *db, const srload_config *config, sr
     return srl_db_read_url(db, err);
 }
 
+static srload_status read_target(srl_db *db, const srload_config *config, srload_error **err)
+{
+    db->settings.database = srl_config_get(config, "database");
+    if (db->statement != NULL && srl_config_get(config, "table") == NULL) {
+        return SRLOAD_OK;
+    }
+    srl_target_options target = {0};
+    SRL_TRY(srl_target_read(config, false, &target, err));
+    return read_table_name("table", target.table, &db->table, err);
+}
+
 static srload_status read_options(srl_db *db, const srload_config *config, srload_error **err)
 {
-    srl_target_options target = {0};
+    db->transaction_timeout_ms = db->sink_settings.load_timeout_ms;
     SRL_TRY(srl_options_read(&option_table, config, db, err));
-    SRL_TRY(srl_target_read(config, false, &target, err));
-    SRL_TRY(read_table_name("table", target.table, &db->table, err));
+    db->settings.transaction_timeout_ms = SRL_MAX(db->transaction_timeout_ms, 0);
+    SRL_TRY(read_target(db, config, err));
     if (db->label_table != NULL) {
         SRL_TRY(read_table_name("label_table", db->label_table, &db->labels, err));
     } else if (db->sink_settings.is_transactional) {
         return srl_bad_option(err, "transactional needs label_table: without it, a transaction "
                                    "that has committed looks like one that never was");
     }
-    db->settings.database = target.database;
     SRL_TRY(read_keys(db, config, err));
     return read_connection(db, config, err);
 }
@@ -117,7 +136,8 @@ static char *write_identity(const srl_db *db)
     const srl_db_settings *settings = &db->settings;
     srl_buf out = {0};
     srl_buf_printf(&out, "/sql/%s/%s/%s", settings->database != NULL ? settings->database : "",
-                   db->table.schema, db->table.table);
+                   srl_db_has_table(db) ? db->table.schema : "",
+                   srl_db_has_table(db) ? db->table.table : "");
     if (settings->odbc_text != NULL) {
         srl_buf_printf(&out, "/%08" PRIx32, srl_crc32c(0, srl_span_of(settings->odbc_text)));
     }
@@ -136,6 +156,7 @@ static void close_db(srl_destination *destination)
     srl_drop_sigpipe(&signals);
     pthread_mutex_destroy(&db->lock);
     srl_names_free(&db->keys);
+    srl_names_free(&db->columns);
     void *parts[] = {db->addresses.items,
                      db->table.schema,
                      db->table.table,
@@ -152,11 +173,18 @@ static srload_status set_layout(srl_destination *destination, const srl_layout *
                                 const srl_format *format, srload_error **warnings,
                                 srload_error **err)
 {
-    (void)format, (void)warnings;
-    ((srl_db *)destination)->row_width = layout->count;
-    return layout->schema.takes_other_fields
-               ? srl_bad_option(err, "with schema=none, the sink needs the option columns")
-               : SRLOAD_OK;
+    (void)format;
+    srl_db *db = (srl_db *)destination;
+    db->row_width = layout->count;
+    if (layout->schema.takes_other_fields) {
+        return srl_bad_option(err, "%s, the sink needs the option columns",
+                              srl_db_has_table(db) ? "with schema=none" : "without table");
+    }
+    if (!srl_db_has_table(db) && !db->declares_schema) {
+        srl_warn(warnings, srl_error_new("unchecked", "values go unchecked, since their types are "
+                                                      "not known; set the option table or schema"));
+    }
+    return SRLOAD_OK;
 }
 
 static bool check_max_prepared(srl_db_context *context)
@@ -173,15 +201,28 @@ static bool check_max_prepared(srl_db_context *context)
                     : is_read;
 }
 
+/* Has the server parse the user's statement, under the settings that only a transaction has. */
+static bool check_statement(srl_db_context *context)
+{
+    const srl_db *db = context->db;
+    if (!srl_db_transact(context, SRL_DB_BEGIN)) {
+        return false;
+    }
+    if (!srl_db_run(context, &(srl_db_statement){db->statement, .width = db->row_width}, NULL)) {
+        srl_error_prefix(&context->session.error, "statement");
+        return false;
+    }
+    return srl_db_transact(context, SRL_DB_ROLL_BACK);
+}
+
 static srload_status probe(srl_connection *context, srload_error **err)
 {
     srl_db_context *self = (srl_db_context *)context;
     const srl_db *db = self->db;
     if (srl_db_acquire(self, false) && srl_db_find_label_table(self, false) &&
         (!db->sink_settings.is_transactional || check_max_prepared(self)) &&
-        db->statement != NULL &&
-        !srl_db_run(self, &(srl_db_statement){db->statement, .width = db->row_width}, NULL)) {
-        srl_error_prefix(&self->session.error, "statement");
+        db->statement != NULL) {
+        check_statement(self);
     }
     return srl_db_release_with_status(self, err);
 }
@@ -222,12 +263,13 @@ static srload_status open_db(const srload_config *config, const srl_driver_setti
     *out = (srl_store){
         .destination = out->destination,
         .connections = &connections,
-        .table = {.read_schema = srl_db_read_schema, .probe = probe, .identify = srl_db_identify},
+        .table = {.read_schema = srl_db_has_table(db) ? srl_db_read_schema : NULL,
+                  .probe = probe,
+                  .identify = srl_db_identify},
         .by_label = has_labels ? &by_label : NULL,
         .by_row = has_labels ? NULL : &by_row,
         .capabilities =
-            {.drops_repeats = db->label_table != NULL,
-             .may_reject_repeats = true,
+            {.may_reject_repeats = true,
              .wants_every_change = true,
              /* A prepared batch locks its keys, so a checkpoint should have few batches. */
              .ignores_batch_interval = sink_settings->is_transactional},
@@ -251,8 +293,9 @@ const srl_driver srl_sql_driver = {
                                          {"batch_interval_ms", "1000"},
                                          {"max_in_flight", "1"},
                                          {NULL}},
-    .guarantee = "`exactly_once` with a [label table](sql.md#exactly-once), and `at_least_once` "
-                 "without. A load is atomic",
+    .guarantee = "`exactly_once` with a [label table](sql.md#exactly-once), where the sink sees "
+                 "that a rollback "
+                 "undoes a load. Otherwise `at_least_once`",
     .placement_options = (const srl_placement_option[]){{"primary_key", true},
                                                         {"enable_upsert_delete", false},
                                                         {"partial_update", false},

@@ -80,6 +80,9 @@ static void put_insert(const builder *self, size_t row_count, bool is_upsert)
         srl_buf_put_text(self->out, " AS stored");
     }
     if (put_columns(self)) {
+        if (self->dialect->override_identity != NULL) {
+            srl_buf_printf(self->out, " %s", self->dialect->override_identity);
+        }
         srl_buf_put_text(self->out, " VALUES ");
         put_rows(self, row_count, false);
     } else {
@@ -96,8 +99,8 @@ static void put_new_value(const builder *self, const srl_db_field *field)
 }
 
 /*
- * The new row has its defaults already, so every column can be set from it. If all columns are
- * keys, the clause sets one to itself.
+ * The new row has its defaults already, so every column can be set from it. If there is none to
+ * set, the clause sets a key to itself.
  */
 static void put_upsert_clause(const builder *self)
 {
@@ -108,14 +111,17 @@ static void put_upsert_clause(const builder *self)
         srl_buf_put_text(self->out, ") DO UPDATE SET ");
     }
     size_t count = 0;
+    const srl_db_field *key = self->plan->fields;
     for (size_t i = 0; i < self->plan->count; i++) {
-        if (!self->plan->fields[i].is_key) {
+        const srl_db_field *field = &self->plan->fields[i];
+        if (srl_db_is_assigned(self->plan, field)) {
             srl_buf_put_text(self->out, count++ > 0 ? ", " : "");
-            put_new_value(self, &self->plan->fields[i]);
+            put_new_value(self, field);
         }
+        key = field->is_key && !field->traits.is_identity ? field : key;
     }
     if (count == 0) {
-        put_new_value(self, &self->plan->fields[0]);
+        put_new_value(self, key);
     }
 }
 
@@ -124,8 +130,7 @@ static bool put_assignments(const builder *self)
     size_t count = 0;
     for (size_t i = 0; i < self->plan->count; i++) {
         const srl_db_field *field = &self->plan->fields[i];
-        if (!field->is_key &&
-            (field->is_given || !self->plan->load->layout->options.partial_update)) {
+        if (srl_db_is_assigned(self->plan, field)) {
             srl_buf_put_text(self->out, count++ > 0 ? ", " : " SET ");
             put_name(self->out, self->plan->context, field->name);
             srl_buf_printf(self->out, " = %s", field->is_given ? "?" : field->default_sql);

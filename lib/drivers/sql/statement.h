@@ -15,6 +15,7 @@ typedef struct srl_db_field {
     const char *default_sql;
     bool is_key;
     bool has_default; /* Without one, an absent value goes as NULL, which saves a statement. */
+    srl_db_column_traits traits;
     bool needs_check; /* The append has checked the values against another type than this. */
     bool can_copy;    /* COPY can take a field without a mark as the row format has stored it. */
     bool is_given;    /* The rows of the current group give this field a value. */
@@ -33,6 +34,9 @@ bool srl_db_plan_load(srl_db_plan *plan, srl_db_context *context, const srl_load
 
 /* Whether a row can be written by the dialect's own upsert, without a look-up. */
 bool srl_db_can_upsert(const srl_db_plan *plan);
+
+/* Whether an upsert of the current group's rows sets this field in a row that exists. */
+bool srl_db_is_assigned(const srl_db_plan *plan, const srl_db_field *field);
 
 /* Whether the load may delete or look up rows, and so depends on which rows it can see. */
 bool srl_db_reads_rows(const srl_db_plan *plan);

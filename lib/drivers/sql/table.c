@@ -1,44 +1,11 @@
 /* Reads a table's columns and unique indices from the catalogue. */
 #include "base/alloc.h"
+#include "base/text/text.h"
 #include "drivers/sql/db.h"
 
 static bool is_set(const char *flag)
 {
     return flag[0] != '\0' && strcmp(flag, "0") != 0;
-}
-
-typedef struct table_data {
-    srl_driver_data base;
-    srl_db_table_traits traits;
-} table_data;
-
-static bool has_same_traits(const srl_driver_data *a, const srl_driver_data *b)
-{
-    return memcmp(&((const table_data *)a)->traits, &((const table_data *)b)->traits,
-                  sizeof(srl_db_table_traits)) == 0;
-}
-
-static void destroy_data(srl_driver_data *data)
-{
-    srl_free(data);
-}
-
-static srload_status set_traits(srl_schema *schema, srl_db_table_traits traits, srload_error **err)
-{
-    table_data *data = srl_alloc(1, sizeof *data);
-    if (data == NULL) {
-        return srl_fail_nomem(err);
-    }
-    *data = (table_data){{1, has_same_traits, destroy_data}, traits};
-    schema->driver_data = &data->base;
-    return SRLOAD_OK;
-}
-
-srl_db_table_traits srl_db_traits_of(const srl_schema *schema)
-{
-    return schema != NULL && schema->driver_data != NULL
-               ? ((const table_data *)schema->driver_data)->traits
-               : (srl_db_table_traits){0};
 }
 
 static srload_status add_column(const srl_db_dialect *dialect, const char **cells,
@@ -112,18 +79,31 @@ static size_t count_indices_on_keys(const srl_db_result *indices, const srl_sche
     return count;
 }
 
+static void read_traits(const srl_db_result *result, srl_db_table_traits *table,
+                        srl_db_column_traits *column)
+{
+    const char *cells[SRL_DB_COLUMN_CELLS];
+    for (size_t at = 0; srl_db_next_row(result, &at, cells, SRL_COUNT(cells)); column++) {
+        const char *default_sql = cells[SRL_DB_COLUMN_DEFAULT];
+        column->is_server_filled = default_sql[0] != '\0' && !srl_db_is_literal(default_sql);
+        column->is_identity = is_set(cells[SRL_DB_COLUMN_IS_IDENTITY]);
+        column->equates_texts = is_set(cells[SRL_DB_COLUMN_EQUATES_TEXTS]);
+        table->takes_copy = is_set(cells[SRL_DB_TABLE_SUPPORTS_COPY]);
+        table->is_indirect = is_set(cells[SRL_DB_TABLE_IS_INDIRECT]);
+        table->is_unlogged = is_set(cells[SRL_DB_TABLE_IS_UNLOGGED]);
+    }
+}
+
 static srload_status build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
                                   const srl_db_result *indices, const srl_names *keys,
                                   srl_schema *schema, srload_error **err)
 {
-    bool takes_copy = false;
     const char *cells[SRL_DB_COLUMN_CELLS];
     for (size_t at = 0; srl_db_next_row(columns, &at, cells, SRL_COUNT(cells));) {
         if (is_set(cells[SRL_DB_TABLE_LACKS_ROLLBACK])) {
             return srl_bad_option(err, "it is a view, or its engine has no transactions, so a "
                                        "failed load might not be undone; write to an InnoDB table");
         }
-        takes_copy = is_set(cells[SRL_DB_TABLE_SUPPORTS_COPY]);
         SRL_TRY(add_column(dialect, cells, schema, err));
     }
     if (schema->count == 0) {
@@ -133,13 +113,18 @@ static srload_status build_schema(const srl_db_dialect *dialect, const srl_db_re
     if (keys != NULL) {
         SRL_TRY(mark_keys(indices, keys, schema, err));
     }
+    srl_db_table_traits *traits;
+    srl_db_column_traits *column_traits;
+    SRL_TRY(srl_db_add_traits(schema, &traits, &column_traits, err));
+    read_traits(columns, traits, column_traits);
     size_t all_count;
     size_t count = count_indices_on_keys(indices, schema, &all_count);
-    bool is_sole = count > 0 && count == all_count;
-    bool has_upsert = dialect->upsert != NULL && (dialect->upsert_names_keys ? count > 0 : is_sole);
+    traits->has_sole_unique_key = count > 0 && count == all_count;
+    traits->can_upsert = dialect->upsert != NULL &&
+                         (dialect->upsert_names_keys ? count > 0 : traits->has_sole_unique_key);
     schema->model = count_keys(schema) > 0 ? SRL_MODEL_PRIMARY : SRL_MODEL_DUPLICATE;
     schema->knows_generated = true;
-    return set_traits(schema, (srl_db_table_traits){takes_copy, is_sole, has_upsert}, err);
+    return SRLOAD_OK;
 }
 
 static bool query_catalogue(srl_db_context *context, const srl_db_table_name *name,
@@ -177,14 +162,47 @@ bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, con
     return is_read;
 }
 
+/*
+ * An identity takes values as the key of an upsert, and in an insert whose options name it. Any
+ * other is the server's to fill, like a generated column.
+ */
+static bool takes_values(const srl_db *db, const srl_column *identity)
+{
+    bool is_named = db->declares_schema;
+    for (size_t i = 0; i < db->columns.count; i++) {
+        is_named |= srl_text_is_nocase(db->columns.items[i], identity->name);
+    }
+    return db->is_keyed ? identity->is_key : is_named;
+}
+
+static bool fit_to_options(srl_db_context *context, srl_schema *schema, srload_error **warnings)
+{
+    for (srl_column *column = schema->columns; column < schema->columns + schema->count; column++) {
+        srl_db_column_traits traits = srl_db_column_traits_of(schema, column);
+        if (traits.is_identity && !takes_values(context->db, column) &&
+            (column->generated_from = srl_strdup("")) == NULL) {
+            return srl_db_fail_nomem(&context->session);
+        }
+        if (column->is_key && traits.equates_texts) {
+            srl_warn(warnings,
+                     srl_error_new("key_collation",
+                                   "the collation of the key `%s` ignores differences such as "
+                                   "case, accents or spaces at the end, so keys that differ only "
+                                   "in those change the same row",
+                                   column->name));
+        }
+    }
+    return true;
+}
+
 srload_status srl_db_read_schema(srl_connection *context, srl_schema *schema,
                                  srload_error **warnings, srload_error **err)
 {
-    (void)warnings;
     srl_db_context *self = (srl_db_context *)context;
     const srl_db *db = self->db;
     if (srl_db_acquire(self, false) &&
         srl_db_describe(self, &db->table, db->is_keyed ? &db->keys : NULL, schema) &&
+        fit_to_options(self, schema, warnings) && srl_db_learn_guarantee(self, schema) &&
         db->statement != NULL) {
         /*
          * The sink cannot tell what the user's statement does with a row, or which columns it

@@ -66,6 +66,11 @@ static srload_status read_odbc(srl_db *db, const char *text, srload_error **err)
         return srl_bad_option(err, "ODBC cannot honour the tls options; give its driver's own "
                                    "attributes as query.NAME");
     }
+    if (db->transaction_timeout_ms > 0 &&
+        srl_config_has(db->settings.config, "transaction_timeout_ms")) {
+        return srl_bad_option(err, "ODBC cannot tell a server to end a transaction; unset "
+                                   "transaction_timeout_ms");
+    }
     if (srl_text_has_nocase(text, "pwd=") || srl_text_has_nocase(text, "password=")) {
         return srl_bad_option(err, "url has a password; give it as the option password");
     }
@@ -91,6 +96,17 @@ static srload_status check_libpq_parameters(const srl_db_settings *settings, srl
     return SRLOAD_OK;
 }
 
+/* Of libpq's sslmode, the module for MariaDB has the two values that the tls_ options lack. */
+static srload_status check_mariadb_sslmode(const srl_db_settings *settings, srload_error **err)
+{
+    const char *mode = srl_config_get(settings->config, SRL_QUERY_PREFIX "sslmode");
+    return mode == NULL || (!settings->requires_tls &&
+                            (strcmp(mode, "disable") == 0 || strcmp(mode, "prefer") == 0))
+               ? SRLOAD_OK
+               : srl_bad_option(err, "query.sslmode is disable or prefer, and rules out the tls_ "
+                                     "options, which demand TLS");
+}
+
 srload_status srl_db_read_url(srl_db *db, srload_error **err)
 {
     const char *url = db->settings.net.url;
@@ -102,6 +118,8 @@ srload_status srl_db_read_url(srl_db *db, srload_error **err)
             db->family = scheme->family;
             if (db->family == SRL_DB_POSTGRESQL) {
                 SRL_TRY(check_libpq_parameters(&db->settings, err));
+            } else if (db->family == SRL_DB_MARIADB) {
+                SRL_TRY(check_mariadb_sslmode(&db->settings, err));
             }
             const void *calls = NULL;
             SRL_TRY(srl_module_load(scheme->module, scheme->package, &calls, err));

@@ -30,24 +30,34 @@ typedef struct writer {
     bool is_in_group;
     srl_db_action action;
     size_t width;
-    size_t row_count;
+    size_t sent_count, row_count;
     srl_buf text;   /* This is the data for COPY, or else each value's text with a NUL. */
     srl_buf values; /* These srl_db_values point into `text` once that has stopped growing. */
 } writer;
 
-/*
- * Whether the driver must count the rows of this statement, because the database can drop one in
- * silence, as a row policy does.
- */
-static bool must_count_rows(const writer *self, srl_db_action action)
+#define SKIP_ADVICE "; if that is meant, set allow_skipped_rows=true"
+
+/* Whether to count rows, because a trigger, rule or row policy can skip one in silence. */
+static bool counts_rows(const writer *self)
 {
-    const srl_db_dialect *dialect = srl_db_dialect_of(self->context);
-    if (action != SRL_DB_UPDATE) {
-        return dialect->may_drop_rows && (action == SRL_DB_INSERT || action == SRL_DB_UPSERT);
-    }
-    return dialect->family == SRL_DB_SQLITE ||
-           (dialect->family == SRL_DB_POSTGRESQL &&
-            !srl_db_traits_of(self->plan->load->table).takes_copy);
+    return srl_db_dialect_of(self->context)->may_drop_rows &&
+           !self->context->db->allow_skipped_rows;
+}
+
+/* Some databases behind ODBC do not count an updated row that had those values already. */
+static bool must_change_every_row(const writer *self, srl_db_action action)
+{
+    return counts_rows(self) && (action == SRL_DB_INSERT || action == SRL_DB_UPSERT ||
+                                 (action == SRL_DB_UPDATE &&
+                                  srl_db_dialect_of(self->context)->family != SRL_DB_STANDARD));
+}
+
+static bool fail_as_skipped(writer *self, const char *what)
+{
+    return srl_db_fail(&self->context->session, SRL_DB_BAD_ROW,
+                       "the database reported success, but %s, as a trigger, rule or row policy "
+                       "can cause" SKIP_ADVICE,
+                       what);
 }
 
 static bool run(writer *self, srl_db_action action, srl_db_statement statement, uint64_t *count)
@@ -67,9 +77,8 @@ static bool run(writer *self, srl_db_action action, srl_db_statement statement, 
     srl_buf_free(&sql);
     srl_buf_free(&result.cells);
     *count = result.count;
-    if (has_run && is_needed && must_count_rows(self, action) && result.count < row_count) {
-        return srl_db_fail(&self->context->session, SRL_DB_BAD_ROW,
-                           "the database reported success, but stored no row");
+    if (has_run && is_needed && must_change_every_row(self, action) && result.count < row_count) {
+        return fail_as_skipped(self, "stored no row");
     }
     return has_run;
 }
@@ -111,15 +120,39 @@ static bool look_up_and_write(writer *self, const srl_db_value *values)
                &count);
 }
 
+static bool exec_if_any(writer *self, const char *sql)
+{
+    return sql == NULL || srl_db_exec(self->context, sql, NULL);
+}
+
+/* A delete that changes nothing is done only if its key is seen to be missing. */
+static bool delete_rows(writer *self, srl_db_statement keys)
+{
+    const srl_db_dialect *dialect = srl_db_dialect_of(self->context);
+    srl_db_session *session = &self->context->session;
+    uint64_t count;
+    if (!run(self, SRL_DB_DELETE, keys, &count) || count >= keys.times || !counts_rows(self)) {
+        return session->error_class == SRL_DB_OK;
+    }
+    if (exec_if_any(self, dialect->forbid_hidden_rows) && run(self, SRL_DB_LOOK_UP, keys, &count)) {
+        return count == 0 ? exec_if_any(self, dialect->allow_hidden_rows)
+                          : fail_as_skipped(self, "did not delete the row");
+    }
+    if (session->error_class == SRL_DB_BAD_ROW) {
+        srl_error_prefix(&session->error, "no row was deleted, and it may be hidden");
+        srl_error_suffix(&session->error, SKIP_ADVICE);
+    }
+    return false;
+}
+
 static bool send_values(writer *self)
 {
     srl_db_value *values = (srl_db_value *)self->values.data;
     srl_db_place_values(values, self->row_count * self->width, self->text.data);
-    return self->action == SRL_DB_LOOK_UP
-               ? look_up_and_write(self, values)
-               : run(self, self->action,
-                     (srl_db_statement){NULL, values, self->width, self->row_count},
-                     &(uint64_t){0});
+    srl_db_statement rows = {NULL, values, self->width, self->row_count};
+    return self->action == SRL_DB_LOOK_UP  ? look_up_and_write(self, values)
+           : self->action == SRL_DB_DELETE ? delete_rows(self, rows)
+                                           : run(self, self->action, rows, &(uint64_t){0});
 }
 
 static bool send_chunk(writer *self)
@@ -135,6 +168,7 @@ static bool send_chunk(writer *self)
                    (self->action == SRL_DB_COPY
                         ? self->context->db->client->copy(session, srl_buf_span(&self->text))
                         : send_values(self));
+    self->sent_count += self->row_count;
     self->row_count = self->text.size = self->values.size = 0;
     return is_sent;
 }
@@ -147,7 +181,11 @@ static bool end_group(writer *self)
         send_chunk(self);
     }
     if (self->is_in_group && self->action == SRL_DB_COPY && session->error_class < SRL_DB_LOST) {
-        self->context->db->client->copy(session, (srl_span){"", 0});
+        srl_db_result result = {0};
+        if (self->context->db->client->end_copy(session, &result) && counts_rows(self) &&
+            result.count < self->sent_count) {
+            fail_as_skipped(self, "stored no row");
+        }
     }
     self->is_in_group = false;
     return session->error_class == SRL_DB_OK;
@@ -193,7 +231,7 @@ static bool join_group(writer *self, bool is_delete)
     if (is_alike || !end_group(self)) {
         return is_alike;
     }
-    self->width = 0;
+    self->width = self->sent_count = 0;
     for (size_t i = 0; i < self->plan->count; i++) {
         self->plan->fields[i].is_given = is_given(self, i, is_delete);
         self->width += self->plan->fields[i].is_given;

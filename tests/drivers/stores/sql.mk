@@ -12,8 +12,8 @@ $(SERVERS)/sql-venv/installed: tests/drivers/servers/sql_requirements.txt
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --only-binary :all: -r $<
 	@touch $@
 
-$(SERVERS)/sql-debian-installed:
-	scripts/deps postgresql mariadb-server libsqliteodbc odbc-postgresql
+$(SERVERS)/sql-debian-installed: tests/drivers/stores/sql.mk
+	scripts/deps postgresql pgbouncer mariadb-server libsqliteodbc odbc-postgresql
 	@mkdir -p $(@D) && touch $@
 
 check-destination/sqlite: $(SERVERS)/sql-debian-installed

@@ -13,6 +13,10 @@
 #include "base/text/number.h"
 #include "drivers/driver.h"
 
+enum {
+    WAIT_TIMEOUT_MAX_SECONDS = 365 * 86400
+};
+
 /* These query.NAME options are for the client library. Any other sets a session variable. */
 static const struct property {
     const char *key;
@@ -51,6 +55,14 @@ static void start_library(void)
     sigaction(SIGPIPE, &hosts, NULL);
 }
 
+/* Whether to use TLS, unchecked, if the server offers it. The library goes on without if not. */
+static bool prefers_tls(const srl_db_settings *settings)
+{
+    const char *mode = srl_config_get(settings->config, SRL_QUERY_PREFIX "sslmode");
+    return !settings->skips_set_up && (mode == NULL || strcmp(mode, "disable") != 0) &&
+           srl_config_get(settings->config, SRL_QUERY_PREFIX "socket") == NULL;
+}
+
 /*
  * Sets the client's options. Returns the path of a socket to use instead of the address, or NULL.
  */
@@ -68,6 +80,10 @@ static const char *set_options(MYSQL *handle, const srl_db_settings *settings, i
                    mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){1}) ||
                    mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
                                  &(my_bool){(my_bool)net->tls_verify});
+    } else {
+        *failed |= mysql_options(handle, MYSQL_OPT_SSL_ENFORCE,
+                                 &(my_bool){(my_bool)prefers_tls(settings)}) ||
+                   mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){0});
     }
     const char *path = NULL;
     srl_setting setting;
@@ -124,13 +140,16 @@ static bool set_up(srl_db_session *session)
 {
     const srl_db_settings *settings = session->settings;
     int64_t lock_seconds = SRL_MIN((settings->net.connect_timeout_ms + 999) / 1000, 86400);
+    int64_t idle_seconds = settings->transaction_timeout_ms > 0
+                               ? (settings->transaction_timeout_ms + 999) / 1000
+                               : WAIT_TIMEOUT_MAX_SECONDS;
     char sql[512];
     snprintf(sql, sizeof sql,
              "SET NAMES utf8mb4, autocommit = 1, completion_type = 0, sql_mode = "
              "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ZERO_DATE,NO_ZERO_IN_DATE,"
              "ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', wait_timeout = %" PRId64
              ", lock_wait_timeout = %" PRId64 ", innodb_lock_wait_timeout = %" PRId64,
-             (settings->load_timeout_ms + 999) / 1000, lock_seconds, lock_seconds);
+             idle_seconds, lock_seconds, lock_seconds);
     bool is_ok = exec(session, sql, &(srl_db_result){0}) &&
                  exec(session, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
                       &(srl_db_result){0}) &&
@@ -138,7 +157,8 @@ static bool set_up(srl_db_session *session)
     srl_setting setting;
     for (size_t i = 0;
          is_ok && srl_config_next(settings->config, SRL_QUERY_PREFIX, &i, &setting);) {
-        is_ok = find_property(setting.key) != NULL || set_variable(session, &setting);
+        is_ok = find_property(setting.key) != NULL || strcmp(setting.key, "sslmode") == 0 ||
+                set_variable(session, &setting);
     }
     return is_ok;
 }

@@ -75,6 +75,15 @@ static bool learn_dialect(srl_db_session *session)
            srl_db_fail(session, SRL_DB_BAD_REQUEST, "%s lacks transactions or quoted names", name);
 }
 
+/* SQLite ignores foreign keys unless each connection asks for them. */
+static bool enforce_foreign_keys(srl_db_session *session, const char *attributes)
+{
+    return session->connection->dialect != &srl_db_sqlite ||
+           srl_text_has_nocase(attributes, "FKSupport=") ||
+           srl_odbc_run(session, &(srl_db_statement){"PRAGMA foreign_keys = ON", .times = 1},
+                        &(srl_db_result){0});
+}
+
 bool srl_odbc_connect(srl_db_session *session, const char *attributes)
 {
     const srl_db_settings *settings = session->settings;
@@ -91,7 +100,7 @@ bool srl_odbc_connect(srl_db_session *session, const char *attributes)
     }
     SQLSetConnectAttr(self->handle, SQL_ATTR_CONNECTION_TIMEOUT,
                       srl_odbc_number((settings->load_timeout_ms + 999) / 1000), 0);
-    return learn_dialect(session);
+    return learn_dialect(session) && enforce_foreign_keys(session, attributes);
 }
 
 bool srl_odbc_transact(srl_db_session *session, srl_db_step step)

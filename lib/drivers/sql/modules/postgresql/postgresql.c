@@ -2,6 +2,7 @@
  * The module for PostgreSQL. It uses libpq without blocking, except to resolve a host's name, which
  * db_connect.c does on a thread.
  */
+#include <curl/curl.h>
 #include <inttypes.h>
 #include <libpq-fe.h>
 #include <poll.h>
@@ -66,7 +67,7 @@ static srl_db_error_class classify(const PGresult *reply, const char *state)
     source = source != NULL ? source : "";
     srl_db_error_class error_class = srl_db_classify_sqlstate(state);
     bool is_of_row =
-        strcmp(source, "ExecWithCheckOptions") == 0 ||
+        strcmp(source, "ExecWithCheckOptions") == 0 || strcmp(source, "check_enable_rls") == 0 ||
         (error_class == SRL_DB_UNKNOWN_ERROR && strcmp(source, "exec_stmt_raise") == 0) ||
         (strcmp(state, "42601") == 0 &&
          PQresultErrorField(reply, PG_DIAG_STATEMENT_POSITION) == NULL &&
@@ -113,7 +114,9 @@ static bool read_replies(srl_db_session *session, srl_db_result *result)
         } else if (status == PGRES_TUPLES_OK) {
             take_rows(reply, result);
         } else if (status == PGRES_COMMAND_OK) {
-            result->count += strtoull(PQcmdTuples(reply), NULL, 10);
+            /* A run that changes two rows must not make up for one that changes none. */
+            uint64_t count = strtoull(PQcmdTuples(reply), NULL, 10);
+            result->count += is_pipeline ? count > 0 : count;
         } else if (PQstatus(handle) == CONNECTION_BAD || status == PGRES_COPY_OUT) {
             fail_as_lost(session);
         }
@@ -180,12 +183,51 @@ static bool run(srl_db_session *session, const srl_db_statement *statement, srl_
 static bool copy(srl_db_session *session, srl_span text)
 {
     PGconn *handle = handle_of(session);
-    if (text.size == 0) {
-        return (PQputCopyEnd(handle, NULL) == 1 || fail_as_lost(session)) &&
-               read_replies(session, &(srl_db_result){0});
-    }
     return (PQputCopyData(handle, text.data, (int)text.size) == 1 || fail_as_lost(session)) &&
            flush(session) && srl_db_check_deadline(session);
+}
+
+static bool end_copy(srl_db_session *session, srl_db_result *result)
+{
+    return (PQputCopyEnd(handle_of(session), NULL) == 1 || fail_as_lost(session)) &&
+           read_replies(session, result);
+}
+
+/*
+ * Makes the server give up too on a slow load, and on a client that vanishes during one. The
+ * settings end with the transaction, since a pooler then gives the session to another client.
+ */
+static bool transact(srl_db_session *session, srl_db_step step)
+{
+    const srl_db_settings *settings = session->settings;
+    char begin[320];
+    snprintf(begin, sizeof begin,
+             "BEGIN; SET LOCAL statement_timeout = %" PRId64
+             "; SET LOCAL idle_in_transaction_session_timeout = %" PRId64
+             "; SET LOCAL lock_timeout = %" PRId64 "; SET LOCAL standard_conforming_strings = on",
+             settings->transaction_timeout_ms, settings->transaction_timeout_ms,
+             settings->net.connect_timeout_ms);
+    const char *sql = step == SRL_DB_BEGIN ? begin : step == SRL_DB_COMMIT ? "COMMIT" : "ROLLBACK";
+    return run(session, &(srl_db_statement){sql, .times = 1}, &(srl_db_result){0});
+}
+
+/*
+ * Returns the file of trusted certificates, or NULL to leave that to libpq. Before release 16 libpq
+ * cannot find the system's, so it is given those that libcurl uses.
+ */
+static const char *choose_ca_file(const srl_db_settings *settings)
+{
+    if (!settings->net.tls_verify) {
+        return "/dev/null/none";
+    }
+    if (settings->net.tls_ca_file != NULL || !settings->requires_tls ||
+        getenv("PGSSLROOTCERT") != NULL) {
+        return settings->net.tls_ca_file;
+    }
+    const char *chosen = getenv("SSL_CERT_FILE");
+    return PQlibVersion() >= 160000 ? "system"
+           : chosen != NULL         ? chosen
+                                    : curl_version_info(CURLVERSION_NOW)->cainfo;
 }
 
 static void put_parameter(srl_buf *out, const char *key, const char *value)
@@ -214,7 +256,7 @@ static char *write_parameters(const srl_db_settings *settings, const srl_address
     put_parameter(&out, "sslpassword", "none");
     put_parameter(&out, "dbname", settings->database);
     put_parameter(&out, "user", net->user);
-    put_parameter(&out, "sslrootcert", net->tls_verify ? net->tls_ca_file : "/dev/null/none");
+    put_parameter(&out, "sslrootcert", choose_ca_file(settings));
     put_parameter(&out, "sslcert", net->tls_cert_file);
     put_parameter(&out, "sslkey", net->tls_key_file);
     if (settings->requires_tls) {
@@ -252,19 +294,6 @@ static void ignore_notice(void *context, const char *message)
     (void)context, (void)message;
 }
 
-/* Makes the server give up too on a slow load, and on a client that vanishes during one. */
-static bool set_timeouts(srl_db_session *session)
-{
-    const srl_db_settings *settings = session->settings;
-    char sql[256];
-    snprintf(
-        sql, sizeof sql,
-        "SET statement_timeout = %" PRId64 "; SET idle_in_transaction_session_timeout = %" PRId64
-        "; SET lock_timeout = %" PRId64 "; SET standard_conforming_strings = on",
-        settings->load_timeout_ms, settings->load_timeout_ms, settings->net.connect_timeout_ms);
-    return run(session, &(srl_db_statement){sql, .times = 1}, &(srl_db_result){0});
-}
-
 static bool connect_to(srl_db_session *session, const srl_address *address)
 {
     connection *self = srl_alloc(1, sizeof *self);
@@ -289,8 +318,7 @@ static bool connect_to(srl_db_session *session, const srl_address *address)
             return false;
         }
     }
-    return (PQsetnonblocking(self->handle, 1) == 0 || fail_as_lost(session)) &&
-           set_timeouts(session);
+    return PQsetnonblocking(self->handle, 1) == 0 || fail_as_lost(session);
 }
 
 static void close_connection(srl_db_connection *common)
@@ -299,6 +327,7 @@ static void close_connection(srl_db_connection *common)
     srl_free(common);
 }
 
-static const srl_db_client client = {connect_to, close_connection, run, .copy = copy};
+static const srl_db_client client = {connect_to, close_connection, run,
+                                     transact,   .copy = copy,     .end_copy = end_copy};
 
 SRL_MODULE(client);
