@@ -89,7 +89,7 @@ static char *describe(const srl_shape *shape)
 {
     srl_buf out = {0};
     srl_buf_printf(&out, "{\"format\":\"%s\",\"options\":{", shape->format.ops->name);
-    if (shape->format.ops == &srl_standard_json_format) {
+    if (strcmp(shape->format.ops->name, srl_standard_json_format.name) == 0) {
         put_option(&out, STANDARD_JSON_OPTION, srl_span_of("true"));
     }
     for (size_t i = 0; i < shape->config.count; i++) {

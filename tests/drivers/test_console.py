@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import signal
+import tempfile
 import threading
 from datetime import date, datetime, timezone
 from decimal import Decimal
@@ -29,6 +30,25 @@ class Lines(Case):
         sink = self.open(schema="a STRING")
         sink.append(a="x" * 70_000)
         self.assert_lines(sink, '{"a":"' + "x" * 70_000 + '"}')
+
+    def test_rows_for_a_deleted_file_fail_and_a_renamed_one_takes_them(self):
+        sink = self.open()
+        moved = self.path.rename(self.directory / "moved")
+        sink.append(id=1)
+        self.assert_flushes(sink)
+        self.assertEqual(moved.read_text(), '{"id":1}\n')
+        moved.unlink()
+        sink.append(id=2)
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(sink.handed_back(), [{"id": 2}])
+        self.assert_counts(sink, loaded=1, failed=1)
+
+    def test_a_file_that_never_had_a_name_takes_rows(self):
+        with tempfile.TemporaryFile() as file:
+            sink = self.open(path=f"/proc/self/fd/{file.fileno()}")
+            sink.append(id=1)
+            self.assert_flushes(sink)
+            self.assertEqual(file.read(), b'{"id":1}\n')
 
     def test_a_schema_types_the_values(self):
         sink = self.open(
@@ -158,6 +178,22 @@ class Pipes(Case):
         closer.start()
         self.assertEqual(self.reader.read().decode(), "".join(f'{{"v":"{v}"}}\n' for v in values))
         closer.join()
+
+    def test_sinks_that_share_a_pipe_keep_long_lines_whole(self):
+        options = {"load_timeout_ms": 1, "retry_backoff_ms": 1, "max_retry_backoff_ms": 2}
+        rows, closers = [], []
+        for letter, size in ("a", 100_000), ("b", 70_000), ("c", 10):
+            sink = Sink(self.options | options | {"batch_max_rows": 2})
+            for key in range(20):
+                rows.append({"id": key, "v": letter * size})
+                sink.append(**rows[-1])
+            closers.append(threading.Thread(target=lambda sink=sink: (sink.close(), sink.free())))
+        for closer in closers:
+            closer.start()
+        lines = self.reader.read().splitlines()
+        for closer in closers:
+            closer.join()
+        self.assertTrue(sorted(map(json.loads, lines), key=lambda row: row["v"]) == rows)
 
     def test_close_does_not_wait_for_a_reader_and_counts_what_it_got(self):
         sink = self.open()

@@ -105,6 +105,25 @@ class Requests(Case):
             self.store.plan(self.table, step)
             self.send(1, status, max_retries=0)
 
+    def test_a_multi_status_leaves_its_rows_in_doubt_and_none_goes_again(self):
+        self.store.plan(self.table, 200, 207, 200)
+        sink = self.send(3, IN_DOUBT)
+        self.assertEqual(sink.handed_back(DOUBTED), [{"id": 1}])
+        self.assert_counts(sink, loaded=2, in_doubt=1)
+        self.store.plan(self.table, 207)
+        sink = self.send(3, IN_DOUBT, body="array")
+        self.assertIn("HTTP 207", sink.seen(DOUBTED)[0].message)
+        self.assert_counts(sink, in_doubt=3)
+        self.assertEqual(self.sent("status"), [200, 207, 200, 207])
+
+    def test_rows_wait_until_a_login_is_repaired(self):
+        self.store.plan(self.table, 200, 401, 401, 403, 407)
+        sink = self.send(3)
+        self.assertEqual({event.cause for event in sink.seen(RETRIED)}, {"access_denied"})
+        self.assertEqual(self.ids(), [0, 1, 2])
+        self.store.plan(self.table, *[403] * 9)
+        self.assert_counts(self.send(1, LOAD, unknown_error_retry_ms=0), failed=1)
+
     def test_retry_after_is_kept(self):
         self.store.plan(self.table, "429 1")
         sink = self.send(1)
@@ -169,7 +188,7 @@ class Requests(Case):
     def test_no_redirect_is_followed_and_no_key_is_shown(self):
         for status in 307, 302, 401:
             self.store.plan(self.table, status)
-            sink = self.send(2, LOAD, **{"header.X-Api-Key": "a-long-secret"})
+            sink = self.send(2, LOAD, max_retries=0, **{"header.X-Api-Key": "a-long-secret"})
             self.assertIn(f'HTTP {status} "not for *****', sink.seen(FAILED)[0].message)
         self.assertEqual(self.sent("status"), [307, 302, 401])
 

@@ -1,5 +1,6 @@
 """Which messages Kafka gets, and which options it takes."""
 
+import itertools
 import json
 import random
 import re
@@ -44,7 +45,7 @@ class Messages(KafkaCase):
         sink = self.open(partition_key_fields="v,id", primary_key="id")
         sink.append(id=1, v="é\n", w=[2])
         sink.append_text("raw", r'{"id":1,"v":"\u00e9\u000a"}')
-        sink.append(id=2)
+        sink.append(id=2, v=None)
         self.assert_flushes(sink)
         self.load([{"id": 3}])
         self.assertEqual(
@@ -52,10 +53,52 @@ class Messages(KafkaCase):
             [
                 Message(0, r'{"v":"é\n","id":1}', r'{"id":1,"v":"é\n","w":[2]}'),
                 Message(0, r'{"v":"é\n","id":1}', r'{"id":1,"v":"\u00e9\u000a"}'),
-                Message(0, '{"v":null,"id":2}', '{"id":2}'),
+                Message(0, '{"v":null,"id":2}', '{"id":2,"v":null}'),
                 Message(0, None, '{"id":3}'),
             ],
         )
+
+    def test_a_row_that_lacks_a_field_of_its_key_is_refused(self):
+        self.create()
+        del self.options["schema"]
+        for options in (
+            {"partition_key_fields": "idd"},
+            {"partition_key_fields": "id,idd", "primary_key": "id"},
+            {"primary_key": "idd"},
+        ):
+            for append in (
+                lambda sink: sink.append(id=1),
+                lambda sink: sink.append_text("json", '{"id":1}'),
+                lambda sink: sink.append_text("json", "{}"),
+                lambda sink: sink.append_text("raw", '{"id":1,"v":2}'),
+            ):
+                self.assert_row_refused("`id", append, **options)
+        self.assertEqual(self.values(), [])
+
+    def test_seatunnels_lists_and_text(self):
+        self.create()
+        self.store.create_topic(f"{self.table}.b")
+        options = {
+            "url": json.dumps([self.options["url"]]),
+            "table": json.dumps([self.table, f"{self.table}.b"]),
+            "schema": "id INT, v STRING",
+            "partition_key_fields": '["v", "id"]',
+            "assign_partitions": '["shoe", "clothing"]',
+            "format": "text",
+            "field_delimiter": "|",
+        }
+        self.load(
+            [{"id": 1, "v": "shoe"}, {"id": 2, "v": "clothing"}, {"id": 3, "v": ","}], **options
+        )
+        for topic in self.table, f"{self.table}.b":
+            self.assertEqual(
+                sorted(self.store.messages(topic)),
+                [
+                    Message(0, '{"v":"shoe","id":1}', "1|shoe"),
+                    Message(1, '{"v":"clothing","id":2}', "2|clothing"),
+                    Message(2, '{"v":",","id":3}', "3|,"),
+                ],
+            )
 
     def test_a_delete_is_a_tombstone_among_all_the_changes(self):
         self.create(keyed=True)
@@ -85,12 +128,13 @@ class Messages(KafkaCase):
         self.assert_flushes(sink)
         self.assertEqual(self.values(), ['1,,[7],é\n"', r"2,\N,\N,\N", r"7||a,b||\N|||"])
 
-    def test_text_refuses_a_bad_topic_or_key_at_append(self):
+    def test_a_bad_topic_or_key_is_refused_at_append(self):
         self.create()
         self.store.create_topic(f"{self.table}-a")
-        self.options |= {"format": "csv", "table": self.table + "-${v}"}
+        self.options |= {"table": self.table + "-${v}"}
         keyed = {"schema": "none", "columns": "id,v", "enable_upsert_delete": True}
-        for dry_run in False, True:
+        for form, dry_run in itertools.product(("csv", "json"), (False, True)):
+            self.options["format"] = form
             sink = self.load([{"id": 1, "v": "a"}], dry_run=dry_run, schema="id INT, v STRING")
             self.assert_refused(ROW, "1 to 249", sink.append, id=2, v="no/name")
             self.assert_refused(ROW, "`v`, which needs one plain", sink.append, id=2, v=None)
@@ -98,7 +142,7 @@ class Messages(KafkaCase):
             self.assert_refused(ROW, "`id`, where 1.0 would not", sink.append, id=1.5, v="a")
             self.assert_refused(ROW, "`id`, where 1.0 would not", sink.delete, id=1.5, v="a")
             self.assert_refused(ROW, "`id`", sink.append, id=None, v="a")
-        self.assertEqual(self.values(f"{self.table}-a"), ["1,a"])
+        self.assertCountEqual(self.values(f"{self.table}-a"), ["1,a", '{"id":1,"v":"a"}'])
 
     def test_text_comes_back_as_json(self):
         self.create()
@@ -179,7 +223,7 @@ class Messages(KafkaCase):
         for name in "aB":
             self.store.create_topic(f"{self.table}-{name}")
         del self.options["schema"]
-        names = ["a", "B", "a", "missing", "no/name", None]
+        names = ["a", "B", "a", "missing"]
         sink = self.load(
             [{"id": key, "v": name} for key, name in enumerate(names)],
             LOAD,
@@ -191,8 +235,7 @@ class Messages(KafkaCase):
         )
         self.assertEqual(self.values(f"{self.table}-B"), ['{"id":1,"v":"B"}'])
         reasons = self.reasons(sink)
-        for key, words in {3: "Unknown topic", 4: "1 to 249", 5: "`v`"}.items():
-            self.assertIn(words, reasons.pop(key))
+        self.assertIn("Unknown topic", reasons.pop(3))
         self.assertEqual(reasons, {})
 
     def test_the_client_rejects_what_is_too_large_for_it(self):
@@ -274,6 +317,7 @@ class Opening(KafkaCase):
         del self.options["schema"]
 
     def test_options_that_make_no_sense_are_refused(self):
+        login = {"user": "admin", "password": PASSWORD}
         deletes = {"enable_upsert_delete": True, "primary_key": "id"}
         for words, more in [
             ("1 to 249", {"table": "a b"}),
@@ -302,7 +346,12 @@ class Opening(KafkaCase):
             ("no such property", {"kafka.colour": "red"}),
             ("refuses the value", {"kafka.linger.ms": "soon"}),
             ("max.in.flight", {"kafka.max.in.flight": 6, "schema": "none"}),
-            ("sasl.password must be set", {"user": "admin", "schema": "none"}),
+            ("sasl.password must be set", {"user": "admin", "tls_verify": True}),
+            ("password would cross the network in plain text", login),
+            ("in plain text", login | {"kafka.sasl.mechanism": "PLAIN"}),
+            ("kafka.ssl.ca.location would be ignored", {"kafka.ssl.ca.location": "ca.pem"}),
+            ("to ssl or", self.store.guest | {"kafka.ssl.ca.location": "ca.pem"}),
+            ("kafka.sasl.password would be ignored", {"kafka.sasl.password": PASSWORD}),
             ("cannot be random", {"kafka.partitioner": "random"}),
             ("set with assign", {"kafka.partitioner": "fnv1a", "assign_partitions": "a"}),
             ("has no TLS", {"tls_verify": False, "kafka.security.protocol": "plaintext"}),
@@ -317,7 +366,7 @@ class Opening(KafkaCase):
         self.load([{"id": 1}], url=f"{url},{self.options['url']}")
 
     def test_a_login(self):
-        self.options |= {"url": f"{LOOPBACK}:{self.store.login_port}", "user": "admin"}
+        self.options |= self.store.guest | {"user": "admin"}
         self.load([{"id": 1}], password=PASSWORD)
         self.assertEqual(self.ids(), [1])
         self.assert_refused(AUTH, "Invalid username or ********", self.open, password="password")

@@ -25,7 +25,8 @@ static srload_status write_with(const srload_config *config, const char *sample)
 START_TEST(the_whole_statement_for_envelopes)
 {
     assert_ok(write_with(config_with(KEYED ", n INT, sum INT NOT NULL, twice INT AS n * 2;"
-                                           "timezone=UTC;kafka.sasl.password=it's\\"),
+                                           "timezone=UTC;kafka.security.protocol=sasl_ssl;"
+                                           "kafka.sasl.password=it's\\"),
                          "{\"op\":\"c\",\"after\":{\"ID\":1,\"n\":2,\"sum\":3}}"));
     ck_assert_str_eq(statement, "CREATE ROUTINE LOAD `shop`.`cdc_t` ON `t`\n"
                                 "COLUMNS (\n"
@@ -55,6 +56,7 @@ START_TEST(the_whole_statement_for_envelopes)
                                 "    'kafka_broker_list' = 'k:9092',\n"
                                 "    'kafka_topic' = 's.t',\n"
                                 "    'property.kafka_default_offsets' = 'OFFSET_BEGINNING',\n"
+                                "    'property.security.protocol' = 'sasl_ssl',\n"
                                 "    'property.sasl.password' = 'it\\'s\\\\'\n"
                                 ");");
 }

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,8 @@ typedef struct console {
     char *identity;
     /* The file's absolute path, since a relative one differs between processes. */
     char place[PATH_MAX];
+    bool is_pipe;
+    bool had_name; /* A temporary file has no name from the start, and yet has a reader. */
 
     /* These need no lock, since the driver does not support max_in_flight. */
     bool is_within_line;
@@ -65,6 +68,9 @@ static bool ends_within_line(const char *path, off_t size)
 static void close_console(srl_destination *destination)
 {
     console *self = (console *)destination;
+    if (self->is_pipe) {
+        flock(self->output.file, LOCK_UN); /* The host may have a copy of the descriptor. */
+    }
     if (self->output.file >= 0) {
         close(self->output.file);
     }
@@ -106,16 +112,49 @@ static bool stop_at_errno(srl_verdict *verdict)
                                           srl_describe_errno(number).text));
 }
 
+/* Returns false, and asks for a retry, if a wait must end. */
+static bool may_wait(const console_connection *connection, int64_t deadline_ms,
+                     srl_verdict *verdict)
+{
+    return (!connection->is_interrupted && srl_now_ms() <= deadline_ms) ||
+           srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
+                            srl_error_new(connection->is_interrupted ? "interrupted" : "no_reply",
+                                          "the reader takes no more rows"));
+}
+
+/*
+ * A pipe keeps only PIPE_BUF bytes together, so the sinks that share one take turns by a lock on
+ * it. Where the system has no such lock, the sink writes without it.
+ */
+static bool take_turn(const console_connection *connection, srl_verdict *verdict)
+{
+    const console *self = connection->console;
+    int64_t deadline_ms = srl_deadline_after(self->timeout_ms);
+    while (self->is_pipe && flock(self->output.file, LOCK_EX | LOCK_NB) != 0 &&
+           errno == EWOULDBLOCK) {
+        if (!may_wait(connection, deadline_ms, verdict)) {
+            return false;
+        }
+        srl_sleep_ms(1);
+    }
+    return true;
+}
+
+/* The turn lasts through a retry if that has a line to finish. */
+static void end_turn(const console *self)
+{
+    if (self->is_pipe && !self->is_within_line) {
+        flock(self->output.file, LOCK_UN);
+    }
+}
+
 static bool write_bytes(console_connection *connection, srl_span bytes, size_t *written,
                         srl_verdict *verdict)
 {
     console *self = connection->console;
     for (int64_t deadline_ms = srl_deadline_after(self->timeout_ms); *written < bytes.size;) {
-        if (connection->is_interrupted || srl_now_ms() > deadline_ms) {
-            return srl_verdict_stop(
-                verdict, SRL_VERDICT_RETRY,
-                srl_error_new(connection->is_interrupted ? "interrupted" : "no_reply",
-                              "the reader takes no more rows"));
+        if (!may_wait(connection, deadline_ms, verdict)) {
+            return false;
         }
         srl_span rest = {bytes.data + *written, bytes.size - *written};
         ssize_t count = srl_output_write(&self->output, rest, POLL_MS);
@@ -178,21 +217,41 @@ static bool write_run(console_connection *connection, const srl_row_load *load, 
     return is_whole;
 }
 
+/* Writes to a deleted file succeed, though nobody can open it to read them. */
+static bool check_not_deleted(const console *self, srl_verdict *verdict)
+{
+    struct stat about;
+    return !self->had_name || fstat(self->output.file, &about) != 0 || about.st_nlink > 0 ||
+           srl_verdict_stop(verdict, SRL_VERDICT_REFUSED,
+                            srl_error_new("io", "cannot write the rows: the file has been deleted "
+                                                "or replaced; open a new sink"));
+}
+
+static bool sync_file(const console *self, srl_verdict *verdict)
+{
+    if (!is_file(self) || self->path == NULL || fdatasync(self->output.file) == 0) {
+        return true;
+    }
+    stop_at_errno(verdict);
+    /* The kernel reports a lost write only once, so a retry would seem to succeed. */
+    verdict->kind = SRL_VERDICT_REFUSED;
+    return false;
+}
+
 static srl_verdict send_rows(srl_connection *opaque, const srl_row_load *load)
 {
     console_connection *connection = (console_connection *)opaque;
+    const console *self = connection->console;
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     srl_row_list rest = load->pending;
-    if (!load->base.before_send(&load->base)) {
+    if (!check_not_deleted(self, &verdict) || !load->base.before_send(&load->base) ||
+        !take_turn(connection, &verdict)) {
         return verdict;
     }
     while (rest.count > 0 && write_run(connection, load, &rest, &verdict)) {
     }
-    if (is_file(connection->console) && connection->console->path != NULL &&
-        fdatasync(connection->console->output.file) != 0) {
-        stop_at_errno(&verdict);
-        /* The kernel reports a lost write only once, so a retry would seem to succeed. */
-        verdict.kind = SRL_VERDICT_REFUSED;
+    end_turn(self);
+    if (!sync_file(self, &verdict) || !check_not_deleted(self, &verdict)) {
         srl_mark_rows(load, (srl_row_list){load->pending.items, load->pending.count - rest.count},
                       SRL_ROW_MAYBE_WRITTEN);
     }
@@ -225,6 +284,8 @@ static srload_status open_console(const srload_config *config, const srl_driver_
                         self->path != NULL ? self->path : "standard output",
                         srl_describe_errno(errno).text);
     }
+    self->is_pipe = S_ISFIFO(file_status.st_mode);
+    self->had_name = is_file(self) && file_status.st_nlink > 0;
     self->is_within_line =
         is_file(self) && self->path != NULL && ends_within_line(self->path, file_status.st_size);
     if (!is_file(self) || self->path == NULL || realpath(self->path, self->place) == NULL) {

@@ -171,6 +171,19 @@ static void post(srl_connection *connection, const srl_row_load *load, srl_row_l
     }
 }
 
+/*
+ * Only the body of a 207 says which rows were stored, in a form of the receiver's own. To send them
+ * again would double those, so all end in doubt.
+ */
+static bool doubt(const receiver *self, const srl_reply *reply, const srl_row_load *load,
+                  srl_row_list rows, srl_verdict *verdict)
+{
+    srl_mark_rows(load, rows, SRL_ROW_MAYBE_WRITTEN);
+    srload_error *reason = srl_web_reply_error(&self->web, reply, "bad_reply");
+    return self->body == BODY_ROW ? srl_verdict_reject(verdict, rows.items[0].index, reason)
+                                  : srl_verdict_stop(verdict, SRL_VERDICT_REFUSED, reason);
+}
+
 /* Records what the reply says of these rows, and returns whether the next request may go. */
 static bool judge(const receiver *self, const srl_reply *reply, const srl_row_load *load,
                   srl_row_list rows, srl_verdict *verdict)
@@ -179,6 +192,9 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_row_lo
     long status = reply->status;
     if (srl_web_retry_if_transient(web, reply, load, rows, verdict)) {
         return false;
+    }
+    if (status == 207) {
+        return doubt(self, reply, load, rows, verdict);
     }
     if (status / 100 == 2) {
         srl_mark_rows(load, rows, SRL_ROW_WRITTEN);
@@ -189,10 +205,15 @@ static bool judge(const receiver *self, const srl_reply *reply, const srl_row_lo
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
                                 srl_web_reply_error(web, reply, "unavailable"));
     }
+    if (status == 401 || status == 403 || status == 407) {
+        /* Someone can repair a login. A 403 may be about this one request, so its wait ends. */
+        verdict->is_unlisted = status == 403;
+        return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
+                                srl_web_reply_error(web, reply, "access_denied"));
+    }
     if (status != 400 && status != 409 && status != 413 && status != 422) {
-        const char *cause = status == 401 || status == 403 ? "access_denied" : "bad_request";
         return srl_verdict_stop(verdict, SRL_VERDICT_REFUSED,
-                                srl_web_reply_error(web, reply, cause));
+                                srl_web_reply_error(web, reply, "bad_request"));
     }
     srload_error *reason = srl_web_reply_error(web, reply, "bad_rows");
     verdict->is_too_large = status == 413;

@@ -91,16 +91,31 @@ bool srl_kafka_write_key(srl_kafka_writer *writer, const srl_row_ref *row)
     return !writer->key.failed && !writer->scratch.failed;
 }
 
-/* Where deletes are allowed, a key must have one spelling, so that a delete finds its messages. */
+/*
+ * Where deletes are allowed, a key must have one spelling, so that a delete finds its messages.
+ * Where the sink knows no columns, a field that is absent may be a misspelt one, which would give
+ * all messages one key.
+ */
 static srload_status check_key(srl_kafka_writer *writer, srl_row_ref row, srload_error **err)
 {
-    if (!writer->load->layout->options.enable_upsert_delete) {
+    const srl_layout *layout = writer->load->layout;
+    if (!srl_kafka_checks_keys(writer->kafka, layout)) {
         return SRLOAD_OK;
     }
     const srl_names *fields = &writer->kafka->key_fields;
     SRL_TRY(pick_fields(writer, fields, &row, err));
     for (size_t i = 0; i < fields->count; i++) {
-        SRL_TRY(srl_row_key_value(writer->load, &row, fields->items[i], &(srl_json_token){0}, err));
+        const char *name = fields->items[i];
+        if (layout->options.enable_upsert_delete) {
+            SRL_TRY(srl_row_key_value(writer->load, &row, name, &(srl_json_token){0}, err));
+        } else if (srl_row_value(writer->load, &row, name).text.size == 0) {
+            return srl_refuse(err, "bad_rows",
+                              "the message's key needs the field `%s`, which the row lacks; check "
+                              "%s, or give the field as null",
+                              name,
+                              writer->kafka->partition_key_fields != NULL ? "partition_key_fields"
+                                                                          : "primary_key");
+        }
     }
     return SRLOAD_OK;
 }

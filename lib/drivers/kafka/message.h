@@ -22,6 +22,13 @@ typedef struct srl_kafka_writer {
 /* Frees the scratch. The writer can still be used afterwards. */
 void srl_kafka_writer_free(srl_kafka_writer *writer);
 
+/* Whether a row can be refused for its key. */
+static inline bool srl_kafka_checks_keys(const srl_kafka *kafka, const srl_layout *layout)
+{
+    return kafka->key_fields.count > 0 &&
+           (layout->options.enable_upsert_delete || layout->schema.takes_other_fields);
+}
+
 /* Refuses a row that no message could carry. The fields of a text row are checked already. */
 srload_status srl_kafka_check_row(srl_kafka_writer *writer, const srl_row_ref *row,
                                   srload_error **err);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
+#include "drivers/common/kafka_security.h"
 #include "drivers/common/reserved.h"
 #include "drivers/kafka/kafka.h"
 
@@ -66,11 +67,15 @@ static bool wants_login(const srl_net_options *net)
     return net->user != NULL || net->password != NULL;
 }
 
+static const char *usual_protocol(const srl_net_options *net, bool has_tls)
+{
+    return wants_login(net) ? (has_tls ? "sasl_ssl" : "sasl_plaintext")
+                            : (has_tls ? "ssl" : "plaintext");
+}
+
 static void put_security(property_list *list, const srl_net_options *net, bool has_tls)
 {
-    put(list, "security.protocol",
-        wants_login(net) ? (has_tls ? "sasl_ssl" : "sasl_plaintext")
-                         : (has_tls ? "ssl" : "plaintext"));
+    put(list, "security.protocol", usual_protocol(net, has_tls));
     put(list, "sasl.mechanisms", wants_login(net) ? "PLAIN" : NULL);
     put(list, "sasl.username", net->user);
     put(list, "sasl.password", net->password);
@@ -113,8 +118,34 @@ static srload_status check_protocol(const srl_net_options *net, bool has_tls, co
                : SRLOAD_OK;
 }
 
-static srload_status check_property(const srl_kafka *kafka, const srload_config *config,
-                                    srl_setting property, srload_error **err)
+/* SCRAM and Kerberos prove a login without sending its secret. */
+static bool sends_secret(const srload_config *config)
+{
+    const char *mechanism = srl_config_get(config, SRL_KAFKA_PREFIX "sasl.mechanism");
+    const char *plural = srl_config_get(config, SRL_KAFKA_PREFIX "sasl.mechanisms");
+    return (mechanism == NULL && plural == NULL) ||
+           (mechanism != NULL && !srl_is_listed("SCRAM-*,GSSAPI", mechanism)) ||
+           (plural != NULL && !srl_is_listed("SCRAM-*,GSSAPI", plural));
+}
+
+static srload_status check_security(const srl_net_options *net, const srload_config *config,
+                                    srload_error **err)
+{
+    bool has_tls = srl_net_wants_tls(config);
+    SRL_TRY(srl_kafka_check_security(config, usual_protocol(net, has_tls), err));
+    const char *given = srl_config_get(config, SRL_KAFKA_PREFIX "security.protocol");
+    if (given != NULL) {
+        return check_protocol(net, has_tls, given, err);
+    }
+    return wants_login(net) && !has_tls && sends_secret(config)
+               ? srl_bad_option(err, "the password would cross the network in plain text; for TLS, "
+                                     "set tls_verify=true or tls_ca_file, or else set "
+                                     "kafka.security.protocol=sasl_plaintext")
+               : SRLOAD_OK;
+}
+
+static srload_status check_property(const srl_kafka *kafka, srl_setting property,
+                                    srload_error **err)
 {
     /* The library takes a topic's properties with this prefix too. */
     bool is_of_topic = srl_text_starts_nocase(property.key, "topic.");
@@ -126,10 +157,7 @@ static srload_status check_property(const srl_kafka *kafka, const srload_config 
         return srl_bad_option(err, "kafka.partitioner cannot be random, which would lose the order "
                                    "of a key's messages, nor be set with assign_partitions");
     }
-    return srl_text_is_nocase(name, "security.protocol")
-               ? check_protocol(&kafka->routes.options, srl_net_wants_tls(config), property.value,
-                                err)
-               : SRLOAD_OK;
+    return SRLOAD_OK;
 }
 
 static srload_status put_given(property_list *list, const srl_kafka *kafka,
@@ -143,7 +171,7 @@ static srload_status put_given(property_list *list, const srl_kafka *kafka,
         srl_config_has(config, SRL_KAFKA_PREFIX HOST_NAME_CHECK) ? "none" : NULL);
     srl_setting property;
     for (size_t i = 0; srl_config_next(config, SRL_KAFKA_PREFIX, &i, &property);) {
-        SRL_TRY(check_property(kafka, config, property, err));
+        SRL_TRY(check_property(kafka, property, err));
         put(list, property.key, property.value);
     }
     return SRLOAD_OK;
@@ -180,6 +208,7 @@ srload_status srl_kafka_choose_properties(srl_kafka *kafka, const srload_config 
                                           srload_error **err)
 {
     SRL_TRY(read_routes(&kafka->routes, config, err));
+    SRL_TRY(check_security(&kafka->routes.options, config, err));
     property_list list = {.properties = &kafka->client_config.properties};
     put_brokers(&list, &kafka->routes.endpoints);
     put_defaults(&list, kafka);

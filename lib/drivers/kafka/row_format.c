@@ -1,8 +1,9 @@
 /*
- * The Kafka driver's row format. With format=json it is standard JSON. With format=csv it writes
- * text rows (text.h), and refuses at append each row that no message could carry. Three kinds of
- * row are then still stored as JSON: deletes, which have no value; raw rows, which must be handed
- * back as they were given; and rows in which a JSON string has escapes that its text would lose.
+ * The Kafka driver's row formats, which refuse at append each row that no message could carry.
+ * With format=json the rows are standard JSON. With format=csv they are text rows (text.h). Three
+ * kinds of row are then still stored as JSON: deletes, which have no value; raw rows, which must be
+ * handed back as they were given; and rows in which a JSON string has escapes that its text would
+ * lose.
  *
  * Writing needs the srl_kafka as format->destination.
  */
@@ -187,6 +188,10 @@ static void decline_routing_fields(srl_fast_path *fast, const srl_layout *layout
 {
     for (size_t i = 0; i < layout->count; i++) {
         fast->fields[i].takes_null &= !layout->fields[i].is_key;
+        if (layout->schema.takes_other_fields) {
+            fast->fields[i].kind = SRL_FAST_NONE; /* A key may be among the other fields. */
+            fast->fields[i].takes_null = false;
+        }
     }
     for (size_t i = 0; i < kafka->topic_count; i++) {
         const srl_names *names = &kafka->topics[i].fields;
@@ -217,13 +222,65 @@ static srload_status plan(srl_format *format, srload_error **err)
     return SRLOAD_OK;
 }
 
+/* ---- format=json ---- */
+
+static bool may_refuse_json(const srl_kafka *kafka, const srl_layout *layout)
+{
+    bool may_refuse = srl_kafka_checks_keys(kafka, layout);
+    for (size_t i = 0; i < kafka->topic_count; i++) {
+        may_refuse |= kafka->topics[i].fields.count > 0;
+    }
+    return may_refuse;
+}
+
+static srload_status plan_json(srl_format *format, srload_error **err)
+{
+    SRL_TRY(srl_standard_json_format.plan(format, err));
+    if (format->destination != NULL && may_refuse_json(format->destination, format->layout)) {
+        decline_routing_fields(&format->fast_path, format->layout, format->destination);
+    } else {
+        format->ops = &srl_standard_json_format; /* It is faster, above all for Arrow. */
+    }
+    return SRLOAD_OK;
+}
+
+static srload_status write_checked_json(srl_encoder *encoder, const srl_input_row *row,
+                                        srload_error **err)
+{
+    SRL_TRY(srl_standard_json_format.write_row(encoder, row, err));
+    return check_row(encoder, srl_buf_span(&encoder->row), err);
+}
+
+static srload_status open_json(srl_format *format, const srload_config *config, srload_error **err)
+{
+    return srl_standard_json_format.open(format, config, err);
+}
+
+/* Its bytes are those of standard JSON, so it has that name. */
+static const srl_row_format checked_json_format = {
+    .name = "standard_json",
+    .is_in_spool_version_1 = true,
+    .dialect = &srl_standard_dialect,
+    .open = open_json,
+    .plan = plan_json,
+    .open_encoder = open_encoder,
+    .close_encoder = close_encoder,
+    .write_row = write_checked_json,
+    .write_delete = write_checked_json,
+    .take_raw = take_raw,
+    .read_json = read_json,
+    .read_values = srl_read_json_values,
+};
+
+/* ---- The choice of a format ---- */
+
 static srload_status open_format(srl_format *format, const srload_config *config,
                                  srload_error **err)
 {
     srl_format_options options = {0};
     SRL_TRY(srl_options_read(&srl_format_option_table, config, &options, err));
     if (options.format == SRL_FORMAT_JSON) {
-        return srl_format_open(format, &srl_standard_json_format, config, err);
+        return srl_format_open(format, &checked_json_format, config, err);
     }
     srl_kafka_text *text = format->state = srl_alloc(1, sizeof *text);
     if (text == NULL) {

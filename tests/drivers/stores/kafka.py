@@ -80,6 +80,7 @@ class Kafka(Store):
         self.stage = stage.enter_context(Stage(Path("build/cdc")))
         relayed, self.login_port, self.secure_port = free_ports(3)
         self.guest = {"url": f"{LOOPBACK}:{self.login_port}", "user": "guest", "password": PASSWORD}
+        self.guest["kafka.security.protocol"] = "sasl_plaintext"
         self._relay = kafka_wire.KafkaRelay(relayed)
         self._partitions, self._keyed = {}, set()
         _make_certificate(self.stage.directory)

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "cli/message.h"
+#include "cli/text.h"
 
 #define KAFKA_PREFIX "kafka."
 
@@ -212,6 +213,28 @@ static exit_code derive_timeouts(plan *self)
                       2 * self->session_ms);
 }
 
+/* Unless security.protocol asks for TLS or SASL, librdkafka ignores their properties. */
+static exit_code check_security(const settings *kafka)
+{
+    const char *given = settings_get(kafka, "security.protocol");
+    const char *protocol = given != NULL ? given : "plaintext";
+    for (size_t i = 0; i < kafka->count; i++) {
+        const setting *item = &kafka->items[i];
+        span name = span_of(item->key);
+        bool lacks_tls =
+            (span_skip_prefix(&name, "ssl.") || span_skip_prefix(&name, "enable.ssl.")) &&
+            strcasestr(protocol, "ssl") == NULL;
+        bool lacks_sasl = span_skip_prefix(&name, "sasl.") && strcasestr(protocol, "sasl") == NULL;
+        if (item->value[0] != '\0' && (lacks_tls || lacks_sasl)) {
+            return fail(EXIT_USAGE, "kafka.%s would be ignored; set kafka.security.protocol to %s",
+                        item->key,
+                        lacks_tls ? "ssl or sasl_ssl"
+                                  : "sasl_ssl, or to sasl_plaintext for no TLS");
+        }
+    }
+    return EXIT_OK;
+}
+
 static exit_code complete_kafka(plan *self)
 {
     settings *kafka = &self->kafka;
@@ -226,6 +249,7 @@ static exit_code complete_kafka(plan *self)
                     "their batches, so all are handed over together",
                     strategy);
     }
+    TRY(check_security(kafka));
     settings_default(kafka, "client.id", "srload");
     settings_default(kafka, "auto.offset.reset", "error");
     settings_default(kafka, "check.crcs", "true");

@@ -1,4 +1,5 @@
 #include "drivers/starrocks/routine_load/statement.h"
+#include "drivers/common/kafka_security.h"
 
 #include "base/alloc.h"
 #include "base/text/text.h"
@@ -70,7 +71,7 @@ srload_status srl_routine_check_names(const srl_routine_job *job, srload_error *
             SRL_TRY(check_property(setting, err));
         }
     }
-    return SRLOAD_OK;
+    return srl_kafka_check_security(job->config, "plaintext", err);
 }
 
 /* A job's name allows fewer characters than a table's, so the others become underscores. */

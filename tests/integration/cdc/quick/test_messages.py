@@ -185,6 +185,8 @@ class Mistakes(ConsumeCase):
             (["t", "-o", "t:load_timeout_ms=4001"], "at least 7000"),
             (["t", "-o", "load_timeout_ms=1s"], "milliseconds"),
             (["t", "-o", "kafka.max.poll.interval.ms=11999"], "at least 12000"),
+            (["t", "-o", "kafka.ssl.ca.location=ca.pem"], "security.protocol to ssl"),
+            (["t", "-o", "kafka.sasl.mechanism=PLAIN"], "security.protocol to sasl_ssl"),
             (["t", "-o", "kafka.no.such=1"], "no.such"),
             (["t", "-o", "kafka.sasl.password=hunter2"], "--config"),
             (["t", "-o", "t:password=hunter2"], "--config"),
