@@ -6,7 +6,10 @@
 
 static inline srl_encoder *encoder_for(srl_workspace *workspace, const srl_shape *shape)
 {
-    return shape == workspace->current ? &workspace->encoder : &workspace->wide_encoder;
+    srl_encoder *encoder =
+        shape == workspace->current ? &workspace->encoder : &workspace->wide_encoder;
+    encoder->is_change = workspace->staged.is_change;
+    return encoder;
 }
 
 /* Gives the row its key, if the buffer will want that for this row or after an earlier one. */

@@ -15,6 +15,7 @@ struct srl_encoder {
 
     srl_buf row;     /* The last row that was encoded, without the format's row_end. */
     unsigned traits; /* The SRL_ROW_ bits of that row. */
+    bool is_change; /* The caller sets this for a change event's row, which replaces a whole row. */
 
     srl_recent_time *recent_times; /* The fast path has one for each date or time field. */
     srl_buf nested;                /* The JSON or nested value that srl_check_field() last gave. */

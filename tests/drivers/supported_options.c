@@ -19,7 +19,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; (table = srl_option_table_at(i)) != NULL; i++) {
         for (const srl_option *option = table->options; option < table->options + table->count;
              option++) {
-            if (option->needs_support) {
+            if (option->needs_support && option->alias_of == NULL) {
                 printf("%s%s %s\n", option->key, option->type == SRL_OPTION_FAMILY ? "NAME" : "",
                        srl_option_is_supported(entry->driver, table, option) ? "yes" : "no");
             }

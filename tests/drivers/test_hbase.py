@@ -5,7 +5,7 @@ import random
 import time
 
 from .case import Case
-from .library import FAILED, LOAD, RETRIED, TIMEOUT, USAGE
+from .library import FAILED, IN_DOUBT, LOAD, RETRIED, TIMEOUT, USAGE
 from .servers.relay import Relay
 from .stores.hbase import GATEWAY_CELL_BYTES, SERVER_CELL_BYTES
 
@@ -48,7 +48,7 @@ class Table(Case):
 
     def test_sparse_changes_end_as_they_would_one_by_one(self):
         chance, expected = random.Random(3), {}
-        for mode, size in ("skip", 1), ("empty", 7), ("skip", 7), ("skip", 500):
+        for mode, size in ("skip", 1), ("empty", 7), ("skip", 7), ("skip", 500), ("delete", 3):
             sink = self.open(null_mode=mode, batch_max_rows=size)
             for turn in range(min(40 * size, 1000)):
                 key = chance.randrange(8)
@@ -62,8 +62,54 @@ class Table(Case):
                 cells[f"d:{given}"] = f"{size}.{turn}".encode()
                 if mode == "empty":
                     cells |= {f"d:{null}": b"", f"d:{absent}": b""}
+                elif mode == "delete":
+                    cells.pop(f"d:{null}", None)
+                    cells.pop(f"d:{absent}", None)
             self.assert_flushes(sink)
             self.assertEqual(self.cells(), expected, (mode, size))
+
+    def change(self, sink, **row):
+        sink.append_text("debezium", json.dumps({"op": "u", "after": row}))
+
+    def test_a_change_event_deletes_the_cells_of_its_nulls(self):
+        sink = self.open(schema="id STRING, a STRING, `b,*` STRING, c STRING", **{"family.c": "e"})
+        full = {"a": "1", "b,*": "2", "c": "3"}
+        for key in "stored", "odd/key", "plain":
+            self.change(sink, id=key, **full)
+        self.assert_flushes(sink)
+        self.change(sink, id="stored", **full | {"b,*": None})
+        self.change(sink, id="odd/key", **full | {"a": None, "c": None})
+        sink.append(id="plain", a=None, c="4")
+        for row in full, full | {"a": None, "c": None}, full | {"c": None}:
+            self.change(sink, id="batch", **row)
+        self.assert_flushes(sink)
+        self.assertEqual(
+            self.cells(),
+            {
+                b"stored": {"d:a": b"1", "e:c": b"3"},
+                b"odd/key": {"d:b,*": b"2"},
+                b"plain": {"d:a": b"1", "d:b,*": b"2", "e:c": b"4"},
+                b"batch": {"d:a": b"1", "d:b,*": b"2"},
+            },
+        )
+        self.assert_counts(sink, loaded=9)
+
+    def test_a_spooled_change_event_deletes_cells_for_a_sink_with_other_options(self):
+        dead = self.open(spool_dir=self.directory, null_mode="empty")
+        self.change(dead, id=1, a="1", b="2", c="3")
+        self.change(dead, id=1, a="4", b=None, c=None)
+        dead.append(id=1, b="5", a=None)
+        dead.free()
+        self.assert_flushes(self.open(spool_dir=self.directory, family="e"))
+        self.assertEqual(self.cells(), {b"1": {"e:a": b"4", "e:b": b"5"}})
+
+    def test_a_rejected_row_whose_nulls_are_applied_is_in_doubt(self):
+        sink = self.open(schema="none", null_mode="delete")
+        sink.append(id=1, a="1", c="1")
+        sink.append(id=1, a=None, b="x" * GATEWAY_CELL_BYTES)
+        self.assert_flushes(sink, IN_DOUBT)
+        self.assertEqual(self.cells(), {b"1": {"d:c": b"1"}})
+        self.assert_counts(sink, loaded=1, in_doubt=1)
 
     def test_a_cell_that_is_too_large_spares_the_other_changes_to_its_key(self):
         sink = self.open(schema="none", on_failure="continue")

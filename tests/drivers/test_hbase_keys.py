@@ -153,12 +153,22 @@ class Keys(Case):
         schema = "a STRING, b STRING, v INT"
         self.assert_only_the_first_loads(rows, b"a___b__c", schema=schema, key_delimiter="__")
 
-    def test_without_a_delimiter_all_keys_but_the_last_have_one_width(self):
+    def test_without_a_delimiter_all_keys_but_one_have_one_width(self):
         loose = {"schema": "a INT, b INT, v INT", "primary_key": "a,b"}
         self.assert_refused(USAGE, "set key_delimiter", self.open, **loose)
         self.open(**loose | {"schema": "a DATE, b INT, v INT"})
         rows = [("12", 3), ("1", 23, "must fill its CHAR(2)")]
         self.assert_only_the_first_loads(rows, b"123", schema="a CHAR(2), b INT, v INT")
+
+    def test_without_a_delimiter_the_key_of_any_width_may_come_first(self):
+        rows = [(1, "23"), (12, "3", "must fill its CHAR(2)")]
+        schema = "a INT, b CHAR(2), v INT"
+        self.assert_only_the_first_loads(rows, b"123", schema=schema, key_delimiter="")
+
+    def test_without_a_delimiter_a_time_has_whole_seconds(self):
+        rows = [("2024-07-01 12:00:00", ".51"), ("2024-07-01 12:00:00.5", "1", "no fraction")]
+        schema = "a DATETIME, b STRING, v INT"
+        self.assert_only_the_first_loads(rows, b"2024-07-01 12:00:00.51", schema=schema)
 
     def test_an_empty_key_is_refused(self):
         schema = "id STRING, v INT"

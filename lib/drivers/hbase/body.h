@@ -16,6 +16,8 @@
 typedef struct srl_hbase_change {
     srl_row_ref row;
     bool is_delete;
+    bool deletes_cells; /* It is a put whose nulls take a delete of their own. */
+    bool is_rejected;   /* The gateway has rejected that delete. */
     struct srl_hbase_change *earlier, *later;
 } srl_hbase_change;
 

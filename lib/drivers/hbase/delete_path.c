@@ -29,11 +29,11 @@ static bool names_a_resource(srl_span key)
            srl_span_is_nocase(start, "multiget");
 }
 
-static bool needs_base64(const srl_hbase *store, srl_span key)
+static bool needs_base64(const srl_hbase_delete *delete)
 {
-    bool is_needed = !is_plain(key) || names_a_resource(key);
-    for (size_t i = 0; i < store->families.count; i++) {
-        is_needed |= !is_plain(srl_span_of(store->families.items[i]));
+    bool is_needed = !is_plain(delete->key) || names_a_resource(delete->key);
+    for (size_t i = 0; i < delete->column_count; i++) {
+        is_needed |= !is_plain(delete->columns[i]);
     }
     return is_needed;
 }
@@ -64,31 +64,31 @@ static void put_segment(srl_buf *out, srl_span bytes, bool is_base64)
     srl_buf_free(&scratch);
 }
 
-void srl_hbase_put_delete_path(srl_buf *out, const srl_hbase *store, srl_span key,
+void srl_hbase_put_delete_path(srl_buf *out, const srl_hbase *store, const srl_hbase_delete *delete,
                                int64_t timestamp)
 {
-    bool is_base64 = needs_base64(store, key);
+    bool is_base64 = needs_base64(delete);
     srl_buf_printf(out, "%s/", store->table_path);
-    put_segment(out, key, is_base64);
-    for (size_t i = 0; i < store->families.count; i++) {
+    put_segment(out, delete->key, is_base64);
+    for (size_t i = 0; i < delete->column_count; i++) {
         srl_buf_put_char(out, i == 0 ? '/' : ',');
-        put_segment(out, srl_span_of(store->families.items[i]), is_base64);
+        put_segment(out, delete->columns[i], is_base64);
     }
     srl_buf_printf(out, "/%" PRId64 "?%s%s", timestamp, is_base64 ? "e=b64" : "", store->web.query);
 }
 
-bool srl_hbase_lacks_base64(const srl_hbase *store, srl_span key, const srl_reply *reply)
+bool srl_hbase_lacks_base64(const srl_hbase_delete *delete, const srl_reply *reply)
 {
     if (reply->status == 500 && reply->body.size == 0) {
         /* An old gateway fails in this way if the Base64 is too long to be a row key. */
-        return (key.size + 2) / 3 * 4 > SRL_HBASE_KEY_MAX_BYTES;
+        return (delete->key.size + 2) / 3 * 4 > SRL_HBASE_KEY_MAX_BYTES;
     }
     srl_buf family = {0};
     bool is_named = false;
-    for (size_t i = 0; i < store->families.count && !is_named; i++) {
+    for (size_t i = 0; i < delete->column_count && !is_named; i++) {
         srl_buf words = {0};
         srl_buf_printf(&words, "Column family %s does not exist",
-                       base64url(srl_span_of(store->families.items[i]), &family));
+                       base64url(delete->columns[i], &family));
         is_named = srl_hbase_reply_has(reply, srl_buf_text(&words)) && !words.failed;
         srl_buf_free(&words);
     }

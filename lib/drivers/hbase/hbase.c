@@ -95,7 +95,7 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
         .connections = &srl_web_connections,
         .table = {.read_schema = srl_hbase_read_schema, .probe = srl_hbase_probe},
         .by_row = &by_row,
-        .capabilities = {.wants_every_change = true},
+        .capabilities = {.wants_every_change = true, .may_reject_repeats = true},
         .identity = store->identity,
         .addresses = &store->web.routes.endpoints,
     };
@@ -114,8 +114,9 @@ const srl_driver srl_hbase_driver = {
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},
                                          {NULL}},
-    .guarantee = "`at_least_once`: a row that goes again overwrites itself, but adds a version to "
-                 "a family that keeps several. A row is atomic",
+    .guarantee =
+        "`at_least_once`: a row that goes again overwrites itself, but adds a version to "
+        "a family that keeps several. A row is atomic, unless it deletes cells for its nulls",
     .placement_options =
         (const srl_placement_option[]){{"primary_key", true}, {"key_delimiter", false}, {0}},
     .open = open_store,

@@ -16,6 +16,7 @@
 typedef enum srl_null_mode {
     SRL_NULL_SKIP,
     SRL_NULL_EMPTY,
+    SRL_NULL_DELETE,
 } srl_null_mode;
 
 typedef enum srl_encoding {

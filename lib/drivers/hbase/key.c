@@ -4,10 +4,41 @@
 #include "drivers/common/delimited.h"
 #include "drivers/hbase/value.h"
 
-/* Returns the size that a part must have if no delimiter follows it, or 0 if it has none. */
+enum {
+    WHOLE_SECONDS_BYTES = sizeof "2024-07-01 12:00:00" - 1
+};
+
+/* Neither "true" nor "false" begins or ends the other, so a BOOLEAN is as good as of one width. */
+static bool shows_own_bounds(const srl_type *type)
+{
+    return type->kind == SRL_DATE || type->kind == SRL_BOOLEAN;
+}
+
+/* Returns the size that a part must have where there is no delimiter, or 0 if it has none. */
 static size_t width_of(const srl_type *type)
 {
-    return type->kind == SRL_CHAR ? type->length : 0;
+    return type->kind == SRL_CHAR       ? type->length
+           : type->kind == SRL_DATETIME ? WHOLE_SECONDS_BYTES
+                                        : 0;
+}
+
+static bool has_one_width(const srl_layout *layout, const char *name)
+{
+    size_t field;
+    return srl_index_find(&layout->index, srl_span_of(name), &field) &&
+           (shows_own_bounds(layout->fields[field].type) ||
+            width_of(layout->fields[field].type) > 0);
+}
+
+size_t srl_hbase_free_key(const srl_hbase *store, const srl_layout *layout)
+{
+    size_t last = store->keys.count - 1;
+    for (size_t i = 0; store->target.key_delimiter == NULL && i < last; i++) {
+        if (!has_one_width(layout, store->keys.items[i])) {
+            return i;
+        }
+    }
+    return last;
 }
 
 static srload_status check_key(const srl_hbase *store, const srl_layout *layout, size_t place,
@@ -25,13 +56,12 @@ static srload_status check_key(const srl_hbase *store, const srl_layout *layout,
         return srl_bad_option(err, "primary_key: `%s` is %s, which has no one text for a row key",
                               name, srl_type_kind_name(kind));
     }
-    bool is_last = place + 1 == store->keys.count;
-    if (!is_last && store->target.key_delimiter == NULL && kind != SRL_DATE &&
-        width_of(type) == 0) {
+    size_t free_key = srl_hbase_free_key(store, layout);
+    if (place != free_key && store->target.key_delimiter == NULL && !has_one_width(layout, name)) {
         return srl_bad_option(err,
-                              "nothing marks the end of `%s` in the row key, so 1 and 23 would "
-                              "overwrite 12 and 3; set key_delimiter, or declare it CHAR(n)",
-                              name);
+                              "nothing parts `%s` from `%s` in the row key, so 1 and 23 would "
+                              "overwrite 12 and 3; set key_delimiter, or declare one CHAR(n)",
+                              store->keys.items[free_key], name);
     }
     return SRLOAD_OK;
 }
@@ -49,8 +79,14 @@ srload_status srl_hbase_check_keys(const srl_hbase *store, const srl_layout *lay
 static srload_status check_end(const char *delimiter, const srl_type *type, srl_span part,
                                srload_error **err)
 {
-    if (type->kind == SRL_DATE) {
+    if (type->kind == SRL_DATE || (delimiter == NULL && shows_own_bounds(type))) {
         return SRLOAD_OK;
+    }
+    if (delimiter == NULL && type->kind == SRL_DATETIME && part.size != width_of(type)) {
+        return srl_refuse(
+            err, "not_representable",
+            "without a key_delimiter it must have no fraction and no zone, or another "
+            "row could get the same row key");
     }
     if (delimiter == NULL && (part.size != width_of(type) || part.size == 0)) {
         return srl_refuse(err, "not_representable",
@@ -91,8 +127,9 @@ static srload_status check_value(const char *name, const srl_cell *cell, srload_
                             name);
 }
 
-srload_status srl_hbase_add_to_key(const srl_hbase *store, size_t place, const srl_type *type,
-                                   srl_cell *cell, srl_buf *key, srload_error **err)
+srload_status srl_hbase_add_to_key(const srl_hbase *store, size_t place, bool is_free,
+                                   const srl_type *type, srl_cell *cell, srl_buf *key,
+                                   srload_error **err)
 {
     SRL_TRY(check_value(store->keys.items[place], cell, err));
     size_t start = key->size;
@@ -100,7 +137,7 @@ srload_status srl_hbase_add_to_key(const srl_hbase *store, size_t place, const s
     if (key->failed) {
         return srl_fail_nomem(err);
     }
-    if (place + 1 < store->keys.count) {
+    if (!is_free) {
         const char *delimiter = store->target.key_delimiter;
         SRL_TRY(check_end(delimiter, type, (srl_span){key->data + start, key->size - start}, err));
         srl_buf_put_text(key, delimiter != NULL ? delimiter : "");

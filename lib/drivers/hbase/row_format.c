@@ -18,9 +18,9 @@ static const srl_option options[] = {
     {.key = SRL_FAMILY_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .help = "The family of column NAME. A key that has one is stored as a cell too."},
-    {OPTION(null_mode, CHOICE), .fallback = "skip", .choices = "skip|empty",
-     .help = "For a null or absent value: write no cell, so that an older value stays; or write "
-             "an empty one."},
+    {OPTION(null_mode, CHOICE), .fallback = "skip", .choices = "skip|empty|delete",
+     .help = "For a null or absent value: write no cell, so that an older value stays; write an "
+             "empty one; or delete the older one. For change events, `skip` means `delete`."},
     {OPTION(encoding, CHOICE), .fallback = "utf8", .choices = "utf8|gbk",
      .help = "Of text in cells. Row keys and the names of columns are always UTF-8."},
 };
@@ -30,6 +30,7 @@ const srl_option_table srl_hbase_option_table = {"HBase", options, SRL_COUNT(opt
 /* ---- Planning. The plan of a spool file only reads, and so has none of this. ---- */
 
 typedef struct plan {
+    size_t free_key;       /* See srl_hbase_free_key(). */
     size_t *key_fields;    /* These are the fields of the row key, in its order. */
     srl_buf columns;       /* It holds each field's srl_hbase_encoded_column(), end to end. */
     size_t *column_starts; /* It has an offset in `columns` for each field, and then their end. */
@@ -72,6 +73,7 @@ static srload_status plan_format(srl_format *format, srload_error **err)
     for (size_t i = 0; i < store->keys.count; i++) {
         self->key_fields[i] = find_field(layout, srl_span_of(store->keys.items[i]));
     }
+    self->free_key = srl_hbase_free_key(store, layout);
     srl_buf column = {0};
     for (size_t i = 0; i < layout->count; i++) {
         const srl_field *field = &layout->fields[i];
@@ -130,9 +132,21 @@ typedef struct row_writer {
     const srl_layout *layout;
     const srl_input_row *row; /* It is NULL for a row that is given as JSON. */
     srl_span json;
-    bool is_delete;
+    srl_hbase_kind kind;
     bool has_cell;
 } row_writer;
+
+/* A change event gives the whole row, so an older value must not outlast it. */
+static srl_null_mode null_mode_of(const row_writer *self)
+{
+    srl_null_mode mode = (srl_null_mode)self->store->null_mode;
+    return self->kind == SRL_HBASE_CHANGE && mode == SRL_NULL_SKIP ? SRL_NULL_DELETE : mode;
+}
+
+static srl_hbase_kind kind_of(bool is_delete, bool is_change)
+{
+    return is_delete ? SRL_HBASE_DELETE : is_change ? SRL_HBASE_CHANGE : SRL_HBASE_PUT;
+}
 
 /* This is one value of the row, which may belong to no field. */
 typedef struct named_value {
@@ -244,20 +258,28 @@ static srload_status put_head(const row_writer *self, srl_span raw, srload_error
         name_value(self, fields->key_fields[i], srl_span_of(self->store->keys.items[i]), &value);
         SRL_TRY(blame(&value, check_key(self, &value, err), err));
         srl_cell *cell = value.checked.presence == SRL_HAS_CELL ? &value.checked.cell : NULL;
-        SRL_TRY(
-            blame(&value, srl_hbase_add_to_key(self->store, i, value.type, cell, key, err), err));
+        SRL_TRY(blame(
+            &value,
+            srl_hbase_add_to_key(self->store, i, i == fields->free_key, value.type, cell, key, err),
+            err));
     }
     SRL_TRY(srl_hbase_check_key_size(key, err));
-    srl_hbase_store_head(&self->encoder->row, self->is_delete, srl_buf_span(key), raw);
+    srl_hbase_store_head(&self->encoder->row, self->kind, srl_buf_span(key), raw);
     return SRLOAD_OK;
 }
 
-/* Gives the stored value a cell, unless it is a null to skip, or a key without a family. */
+/* Gives the stored value a cell, unless it is a null to skip or delete, or a key without a family.
+ */
 static srload_status make_cell(row_writer *self, named_value *value, bool has_family,
                                srl_hbase_value *stored, srload_error **err)
 {
     bool is_null = value->checked.presence != SRL_HAS_CELL;
-    if (self->is_delete || (is_null && self->store->null_mode == SRL_NULL_SKIP)) {
+    if (self->kind == SRL_HBASE_DELETE) {
+        return SRLOAD_OK;
+    }
+    if (is_null && null_mode_of(self) != SRL_NULL_EMPTY) {
+        stored->flags =
+            has_family && null_mode_of(self) == SRL_NULL_DELETE ? SRL_HBASE_DELETES_CELL : 0;
         return SRLOAD_OK;
     }
     if (!has_family) {
@@ -296,7 +318,7 @@ static srload_status put_value(row_writer *self, named_value *value, srload_erro
                                : family != NULL;
     SRL_TRY(make_cell(self, value, has_family, &stored, err));
     if (self->row != NULL && value->checked.presence != SRL_LEFT_OUT &&
-        stored.flags <= SRL_HBASE_HAS_CELL) {
+        (stored.flags & SRL_HBASE_IN_JSON) == 0) {
         SRL_TRY(spell_json(self, value, err));
         stored.json = value->json;
         stored.flags |= SRL_HBASE_HAS_JSON;
@@ -316,7 +338,7 @@ static srload_status put_value(row_writer *self, named_value *value, srload_erro
 
 static srload_status check_has_cell(const row_writer *self, srload_error **err)
 {
-    return self->has_cell || self->is_delete
+    return self->has_cell || self->kind == SRL_HBASE_DELETE
                ? SRLOAD_OK
                : srl_refuse(err, "not_representable",
                             "HBase has no row without a cell; set null_mode=empty, or give a key a "
@@ -346,7 +368,7 @@ static srload_status check_other_names(const row_writer *self, srload_error **er
         named_value value;
         name_value(self, SRL_HBASE_NO_FIELD, other->name, &value);
         if (other->value.kind != SRLOAD_KIND_ABSENT &&
-            (other->value.kind != SRLOAD_KIND_NULL || self->store->null_mode != SRL_NULL_SKIP)) {
+            (other->value.kind != SRLOAD_KIND_NULL || null_mode_of(self) != SRL_NULL_SKIP)) {
             status = blame(&value, check_is_first(self, &value, err), err);
         }
     }
@@ -358,7 +380,7 @@ static srload_status write_row(srl_encoder *encoder, const srl_input_row *row, s
 {
     const srl_layout *layout = encoder->format->layout;
     row_writer self = {encoder, encoder->format->destination, layout, row,
-                       .is_delete = row->is_delete};
+                       .kind = kind_of(row->is_delete, encoder->is_change)};
     SRL_TRY(check_other_names(&self, err));
     SRL_TRY(put_head(&self, srl_span_of(""), err));
     named_value value;
@@ -386,7 +408,7 @@ static srload_status put_member(row_writer *self, srl_span name, const srl_json_
         return srl_refuse(err, "unknown_field", "the field \"%s\" has no column",
                           srl_excerpt_of(name).text);
     }
-    if (token->kind == SRL_JSON_NULL && self->store->null_mode == SRL_NULL_SKIP) {
+    if (token->kind == SRL_JSON_NULL && null_mode_of(self) == SRL_NULL_SKIP) {
         return SRLOAD_OK;
     }
     SRL_TRY(blame(&value, check_is_first(self, &value, err), err));
@@ -405,7 +427,7 @@ static srload_status put_members(row_writer *self, srload_error **err)
         SRL_TRY(scratch->failed ? srl_fail_nomem(err) : put_member(self, name, &token, err));
     }
     SRL_TRY(srl_json_finish(&reader, err));
-    for (size_t i = 0; self->store->null_mode == SRL_NULL_EMPTY && i < self->layout->count; i++) {
+    for (size_t i = 0; null_mode_of(self) != SRL_NULL_SKIP && i < self->layout->count; i++) {
         named_value value;
         name_value(self, i, srl_span_of(""), &value);
         if (srl_keymap_find(&self->encoder->seen_keys, value.name) == NULL) {
@@ -419,11 +441,12 @@ static srload_status write_json(srl_encoder *encoder, srl_span json, srl_span ra
                                 srload_error **err)
 {
     const srl_layout *layout = encoder->format->layout;
+    bool is_delete =
+        layout->options.enable_upsert_delete && srl_json_find(json, SRL_OP_NAME).text.size > 0;
     row_writer self = {encoder, encoder->format->destination, layout, .json = json,
-                       .is_delete = layout->options.enable_upsert_delete &&
-                                    srl_json_find(json, SRL_OP_NAME).text.size > 0};
+                       .kind = kind_of(is_delete, encoder->is_change && raw.size == 0)};
     SRL_TRY(put_head(&self, raw, err));
-    srload_status status = self.is_delete ? SRLOAD_OK : put_members(&self, err);
+    srload_status status = is_delete ? SRLOAD_OK : put_members(&self, err);
     srl_keymap_clear(&encoder->seen_keys);
     return status;
 }
@@ -468,13 +491,13 @@ static void read_json(srl_decoder *decoder, srl_span stored, srl_buf *out)
     const char *comma = "";
     srl_buf_put_char(out, '{');
     for (srl_hbase_value value; srl_hbase_take_value(&row.values, layout->count, &value);) {
-        if (value.flags > SRL_HBASE_HAS_CELL) {
+        if ((value.flags & SRL_HBASE_IN_JSON) != 0) {
             srl_buf_put_text(out, comma);
             put_json_member(layout, &value, out);
             comma = ",";
         }
     }
-    srl_buf_put_text(out, row.is_delete ? ",\"" SRL_OP_NAME "\":1}" : "}");
+    srl_buf_put_text(out, row.kind == SRL_HBASE_DELETE ? ",\"" SRL_OP_NAME "\":1}" : "}");
 }
 
 const srl_row_format srl_hbase_row_format = {

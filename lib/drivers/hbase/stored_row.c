@@ -18,9 +18,9 @@ static inline void put_string(srl_buf *out, srl_span bytes)
     srl_buf_put_span(out, bytes);
 }
 
-void srl_hbase_store_head(srl_buf *out, bool is_delete, srl_span key, srl_span raw)
+void srl_hbase_store_head(srl_buf *out, srl_hbase_kind kind, srl_span key, srl_span raw)
 {
-    put_number(out, is_delete);
+    put_number(out, kind);
     put_string(out, key);
     put_string(out, raw);
 }
@@ -64,7 +64,7 @@ static inline srl_span take_string(srl_span *rest)
 
 srl_hbase_row srl_hbase_split_row(srl_span stored)
 {
-    srl_hbase_row row = {.is_delete = take_number(&stored) != 0};
+    srl_hbase_row row = {.kind = (srl_hbase_kind)take_number(&stored)};
     row.key = take_string(&stored);
     row.raw = take_string(&stored);
     row.values = stored;

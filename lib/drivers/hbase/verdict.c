@@ -1,7 +1,6 @@
 #include "drivers/hbase/verdict.h"
 
 #include "drivers/common/post.h"
-#include "drivers/hbase/delete_path.h"
 #include "drivers/hbase/reply.h"
 
 /* Once HBase itself has had the request, some regions may have taken their rows. */
@@ -21,13 +20,13 @@ static bool try_again(const srl_web *web, const srl_reply *reply, srl_verdict *v
 }
 
 bool srl_hbase_judge(const srl_hbase *store, const srl_row_load *load, srl_row_list rows,
-                     const srl_span *deleted_key, srl_reply *reply, srl_verdict *verdict)
+                     const srl_hbase_delete *delete, srl_reply *reply, srl_verdict *verdict)
 {
     const srl_web *web = &store->web;
 
     /* The gateway's success has no body, so a page comes from some proxy. */
     bool is_success = reply->status == 200 && reply->body.size == 0;
-    bool is_delete = deleted_key != NULL;
+    bool is_delete = delete != NULL;
     bool is_blamed = rows.count == 1 &&
                      (srl_hbase_blames_some_row(reply) || (is_delete && reply->status == 405));
     srl_hbase_trim_reply(reply);
@@ -35,7 +34,7 @@ bool srl_hbase_judge(const srl_hbase *store, const srl_row_load *load, srl_row_l
         return srl_verdict_reject(verdict, rows.items[0].index,
                                   srl_web_reply_error(web, reply, "bad_rows"));
     }
-    if (is_delete && srl_hbase_lacks_base64(store, *deleted_key, reply)) {
+    if (is_delete && srl_hbase_lacks_base64(delete, reply)) {
         return srl_verdict_reject(
             verdict, rows.items[0].index,
             srl_error_new("bad_rows", "to delete this row key, the gateway must take keys in "
