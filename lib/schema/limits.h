@@ -19,17 +19,17 @@ typedef enum srl_text_form {
     SRL_TEXT_ORDERED_SET,      /* It lists them in their own order. */
     SRL_TEXT_TIME,             /* It is a time of day, up to 24:00. */
     SRL_TEXT_TIME_WITH_OFFSET, /* It is a time of day with its offset from UTC. */
-    SRL_TEXT_DURATION,         /* It is MySQL's TIME, which has a sign and up to 838 hours. */
+    SRL_TEXT_DURATION,         /* It is a time with a sign and up to 838 hours. */
     SRL_TEXT_INTERVAL,         /* The size is its smallest field, an srl_interval_field. */
     SRL_TEXT_TIME_RANGE,       /* Its bounds are instants, wall clocks, or else dates. */
-    SRL_TEXT_YEAR,             /* It is MySQL's YEAR. */
+    SRL_TEXT_YEAR,             /* It is a year from 1901 to 2155, or 0. */
     SRL_TEXT_NUMBER,           /* It is a number of any length. */
     SRL_TEXT_SHORT_NUMBER,     /* The store keeps it as a 64-bit integer or a double. */
     SRL_TEXT_TEXT_OR_NUMBER,   /* The store does that if the text looks like a number. */
     SRL_TEXT_MONEY,            /* The size counts its decimal places. */
     SRL_TEXT_BITS,             /* The size counts its bits, and is 0 if their number varies. */
     SRL_TEXT_INET,             /* It is an IP address, with or without a prefix length. */
-    SRL_TEXT_LEXEMES,          /* It is PostgreSQL's tsvector. */
+    SRL_TEXT_LEXEMES,          /* It is a tsvector: words with their positions. */
     SRL_TEXT_FORM_COUNT
 } srl_text_form;
 

@@ -2,7 +2,6 @@
 #include "value/check_form.h"
 
 #include <arpa/inet.h>
-#include <float.h>
 
 #include "base/text/number.h"
 #include "base/text/text.h"
@@ -13,11 +12,6 @@ enum {
     LEXEME_POSITION_MAX = 16383,
     LEXEME_POSITION_COUNT_MAX = 256,
 };
-
-srload_status srl_refuse_form(const srl_cell *cell, const char *what, srload_error **err)
-{
-    return srl_refuse(err, "wrong_type", "\"%s\" is not %s", srl_excerpt_of(cell->text).text, what);
-}
 
 /* Returns where the name stands in the list of members, or NULL. */
 static const char *find_member(const char *members, srl_span name)
@@ -62,13 +56,11 @@ static bool is_number(srl_span text)
 static char *write_short_number(char *out, const srl_number *number)
 {
     int64_t integer;
-    if (srl_number_scale(number) == 0 && srl_number_to_int(number, &integer)) {
+    if (srl_number_to_int(number, &integer)) {
         return srl_write_int(out, integer);
     }
-    double real = srl_number_to_double(number);
-    bool fits = number->count <= DBL_DIG && number->point > DBL_MIN_10_EXP &&
-                number->point <= DBL_MAX_10_EXP;
-    return fits ? srl_write_double(out, real) : NULL;
+    return srl_number_fits_double(number) ? srl_write_double(out, srl_number_to_double(number))
+                                          : NULL;
 }
 
 static srload_status check_short_number(srl_cell *cell, srload_error **err)
@@ -149,8 +141,7 @@ static srload_status check_year(srl_cell *cell, srload_error **err)
 {
     srl_number number;
     int64_t year = -1;
-    if (!srl_number_parse(cell->text, &number) || srl_number_scale(&number) > 0 ||
-        !srl_number_to_int(&number, &year) ||
+    if (!srl_number_parse(cell->text, &number) || !srl_number_to_int(&number, &year) ||
         (year != 0 && (year < FIRST_YEAR || year > LAST_YEAR))) {
         return srl_refuse_form(cell, "a year from 1901 to 2155, or 0", err);
     }
@@ -189,7 +180,7 @@ static bool is_inet(srl_span text)
            1;
 }
 
-/* PostgreSQL lowers a position that is too high, and drops those that are too many. */
+/* The server lowers a position that is too high, and drops those that are too many. */
 static bool keeps_positions(srl_span text)
 {
     bool is_quoted = false;

@@ -6,6 +6,7 @@
 #ifndef SRL_CHECK_FORM_H
 #define SRL_CHECK_FORM_H
 
+#include "base/text/text.h"
 #include "value/check.h"
 
 srl_check srl_check_form;
@@ -14,6 +15,10 @@ srl_check srl_check_form;
 srl_check srl_check_clock, srl_check_interval, srl_check_time_range;
 
 /* Refuses the cell's text as not being `what`, such as "a year". */
-srload_status srl_refuse_form(const srl_cell *cell, const char *what, srload_error **err);
+static inline srload_status srl_refuse_form(const srl_cell *cell, const char *what,
+                                            srload_error **err)
+{
+    return srl_refuse(err, "wrong_type", "\"%s\" is not %s", srl_excerpt_of(cell->text).text, what);
+}
 
 #endif

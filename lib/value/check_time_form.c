@@ -195,7 +195,7 @@ static bool read_iso_interval(srl_span text, int sign, interval *self)
     return is_read;
 }
 
-/* Reads what PostgreSQL and Python print, as in "1 year -2 mons" and "3 days, 4:05:06". */
+/* Reads what a server or Python prints, as in "1 year -2 mons" and "3 days, 4:05:06". */
 static bool read_interval_in_words(srl_span text, interval *self)
 {
     const srl_span ago = srl_span_of(" ago");
@@ -229,7 +229,7 @@ static bool fits_fields(const interval *self, int64_t last_field)
            (last_field < SRL_FIELD_YEAR || self->months % MONTHS_PER_YEAR == 0);
 }
 
-/* The result is ISO 8601, which alone means the same under each IntervalStyle of PostgreSQL. */
+/* The result is ISO 8601, which alone means the same whatever the server's style of intervals. */
 srload_status srl_check_interval(const srl_type *type, const srload_value *value,
                                  const srl_rules *rules, srl_cell *cell, srload_error **err)
 {

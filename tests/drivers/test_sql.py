@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .case import Case
 from .conformance import apply, outcome_of, random_changes
-from .library import FAILED, LOAD, ROW, TIMEOUT, USAGE, WARNING
+from .library import FAILED, LOAD, ROW, TIMEOUT, USAGE
 
 SAMPLE_LABEL = "srload_9f3c41d07be2a86c5d10e4b7a2c98f01_1"
 _DEFAULTS = "id BIGINT NOT NULL {key}, v VARCHAR(9) DEFAULT 'it''s', n INT"
@@ -209,12 +209,6 @@ class Columns(SqlCase):
         sink.append(id=1, v="d")
         self.assert_flushes(sink, LOAD)
         self.assertIn("set primary_key", self.reasons(sink))
-
-    def test_a_type_that_is_not_known_is_warned_of(self):
-        self.create(columns="id INT, v TIME")
-        sink = self.load([{"id": 1, "v": "12:30:00"}])
-        self.assertEqual([event.cause for event in sink.seen(WARNING)], ["unchecked"])
-        self.assertEqual(str(self.read("v")[0][0]), "12:30:00")
 
 
 class BadRows(SqlCase):

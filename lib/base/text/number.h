@@ -2,6 +2,7 @@
 #ifndef SRL_NUMBER_H
 #define SRL_NUMBER_H
 
+#include <float.h>
 #include <stdint.h>
 
 #include "base/buf.h"
@@ -43,6 +44,13 @@ bool srl_number_to_int(const srl_number *number, int64_t *value);
  */
 double srl_number_to_double(const srl_number *number);
 double srl_number_to_float(const srl_number *number);
+
+/* Whether the number is short enough for any store's double to give its digits back. */
+static inline bool srl_number_fits_double(const srl_number *number)
+{
+    return number->count <= DBL_DIG && number->point > DBL_MIN_10_EXP &&
+           number->point <= DBL_MAX_10_EXP;
+}
 
 /* Returns whether `value`, printed with as many digits as the number has, is that number again. */
 bool srl_number_survives(const srl_number *number, double value);

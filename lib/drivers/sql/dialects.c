@@ -4,6 +4,14 @@
 #define POSTGRESQL_TABLE                                                                           \
     "to_regclass(concat_ws('.', quote_ident(nullif(?::text, '')), quote_ident(?::text)))"
 
+/*
+ * The server's lc_monetary decides how many decimal places money has. Where it has a decimal comma,
+ * the server would read 1.50 as 150, so that gets a name which the sink does not know.
+ */
+#define POSTGRESQL_MONEY                                                                           \
+    "CASE WHEN scale(0::money::numeric) = 0 OR 1.5::money::text LIKE '%1.5%' "                     \
+    "THEN 'money(' || scale(0::money::numeric) || ')' ELSE 'money with a decimal comma' END"
+
 const srl_db_dialect srl_db_postgresql = {
     .family = SRL_DB_POSTGRESQL,
     /* The query follows domains, also those of an array's elements, down to the stored type. */
@@ -23,6 +31,8 @@ const srl_db_dialect srl_db_postgresql = {
                "generated, attidentity, attcollation FROM c JOIN pg_type t ON t.oid = type "
                "WHERE typtype = 'd' OR typinput = 'array_in'::regproc) "
                "SELECT attname, CASE WHEN typtype = 'e' THEN 'text' "
+               "WHEN typname IN ('citext', 'ltree') AND typtype = 'b' THEN typname::text "
+               "WHEN type = 'money'::regtype THEN " POSTGRESQL_MONEY " "
                "ELSE format_type(type, modifier) END || suffix, not_null::int, "
                "coalesce(filled, CASE WHEN relkind NOT IN ('r', 'p') THEN "
                "CASE relkind WHEN 'v' THEN 'unknown' ELSE 'NULL' END END), generated::int, "

@@ -2,6 +2,15 @@
 #include "base/alloc.h"
 #include "drivers/sql/statement.h"
 
+/* Whether the table's type tells a kind or a length that was not known when the row was checked. */
+static bool tells_more(const srl_type *real, const srl_type *checked)
+{
+    return (checked->kind == SRL_ANY && real->kind != SRL_ANY) ||
+           (checked->length == 0 && real->length != 0) ||
+           (real->child_count > 0 && checked->child_count > 0 &&
+            tells_more(&real->children[0], &checked->children[0]));
+}
+
 static srl_db_field plan_field(const srl_load *load, const srl_field *field)
 {
     const srl_column *real =
@@ -17,7 +26,8 @@ static srl_db_field plan_field(const srl_load *load, const srl_field *field)
                           .has_default = real->default_kind != SRL_DEFAULT_NONE,
                           .traits = srl_db_column_traits_of(load->table, real),
                           .needs_check = !srl_type_agrees(&real->type, field->type) ||
-                                         srl_type_narrows(&real->type, field->type)};
+                                         srl_type_narrows(&real->type, field->type) ||
+                                         tells_more(&real->type, field->type)};
 }
 
 /*

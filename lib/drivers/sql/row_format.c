@@ -180,7 +180,11 @@ static srload_status write_with_json(srl_encoder *encoder, const srl_type *type,
     srl_json_token token = srl_json_token_of(json);
     srl_db_value value;
     srl_buf_reset(&encoder->spare[1]);
-    SRL_TRY(srl_db_convert(&(srl_db_target){type, db->family, NULL}, &token, &encoder->spare[1],
+
+    /* So far, only the elements of an array's first dimension have been checked. */
+    bool may_be_deeper = memchr(json.data + 1, '[', json.size - 1) != NULL;
+    const srl_rules *rules = may_be_deeper ? &encoder->format->layout->rules : NULL;
+    SRL_TRY(srl_db_convert(&(srl_db_target){type, db->family, rules}, &token, &encoder->spare[1],
                            &value, err));
     srl_buf_put_text(&encoder->row, "\\J");
     srl_buf_put_span(&encoder->row, json);

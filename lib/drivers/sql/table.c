@@ -14,6 +14,11 @@ static srload_status add_column(const srl_db_dialect *dialect, const char **cell
     srl_column *column;
     SRL_TRY(srl_schema_add(schema, srl_span_of(cells[SRL_DB_COLUMN_NAME]), &column, err));
     SRL_TRY(srl_db_parse_type(cells[SRL_DB_COLUMN_TYPE], dialect->family, &column->type, err));
+
+    /* A column of SQLite that has no type at all stores what it is given. */
+    if (srl_type_holds(&column->type, SRL_ANY) && cells[SRL_DB_COLUMN_TYPE][0] != '\0') {
+        SRL_TRY(srl_column_mark_unchecked(column, cells[SRL_DB_COLUMN_TYPE], err));
+    }
     column->nullability = is_set(cells[SRL_DB_COLUMN_IS_NOT_NULL]) ? SRL_NOT_NULL : SRL_NULLABLE;
     bool has_default = cells[SRL_DB_COLUMN_DEFAULT][0] != '\0';
     column->default_kind = has_default ? SRL_DEFAULT_BY_STORE : SRL_DEFAULT_NONE;
@@ -28,20 +33,30 @@ static srload_status add_column(const srl_db_dialect *dialect, const char **cell
     return SRLOAD_OK;
 }
 
+/* A SET is stored in its members' order and compared as text, so no other order would find a row.
+ */
+static void mark_key(srl_column *column)
+{
+    column->is_key = true;
+    if (column->type.limits.form == SRL_TEXT_SET) {
+        column->type.limits.form = SRL_TEXT_ORDERED_SET;
+    }
+}
+
 static srload_status mark_keys(const srl_db_result *indices, const srl_names *keys,
                                srl_schema *schema, srload_error **err)
 {
     srl_column *column;
     for (size_t i = 0; i < keys->count; i++) {
         SRL_TRY(srl_schema_require(schema, "primary_key", keys->items[i], &column, err));
-        column->is_key = true;
+        mark_key(column);
     }
     const char *cells[SRL_DB_KEY_CELLS];
     for (size_t at = 0;
          keys->count == 0 && srl_db_next_row(indices, &at, cells, SRL_COUNT(cells));) {
         if (is_set(cells[SRL_DB_KEY_IS_PRIMARY]) &&
             (column = srl_schema_find(schema, cells[SRL_DB_KEY_COLUMN])) != NULL) {
-            column->is_key = true;
+            mark_key(column);
         }
     }
     return SRLOAD_OK;

@@ -92,7 +92,7 @@ static void put_element(srl_buf *out, const srl_db_value *element)
     srl_buf_put_char(out, '"');
 }
 
-/* Writes a JSON array as an array literal of PostgreSQL. */
+/* Writes a JSON array as an array literal of PostgreSQL. The server rejects one that is ragged. */
 static srload_status convert_array(const srl_db_target *target, srl_span json, srl_buf *out,
                                    srload_error **err)
 {
@@ -104,11 +104,14 @@ static srload_status convert_array(const srl_db_target *target, srl_span json, s
     srl_buf scratch = {0};
     srload_status status = SRLOAD_OK;
     srl_buf_put_char(out, '{');
+    size_t start = out->size;
     for (srl_json_token token; status == SRLOAD_OK && srl_json_next(&reader, NULL, &token);) {
         srl_db_value element;
         scratch.size = 0;
-        if ((status = srl_db_convert(&part, &token, &scratch, &element, err)) == SRLOAD_OK) {
-            srl_buf_put(out, ",", out->size > 1);
+        srl_buf_put(out, ",", out->size > start);
+        if (token.kind == SRL_JSON_ARRAY && part.type->limits.accepts_arrays) {
+            status = convert_array(target, token.text, out, err);
+        } else if ((status = srl_db_convert(&part, &token, &scratch, &element, err)) == SRLOAD_OK) {
             put_element(out, &element);
         }
     }
@@ -126,7 +129,7 @@ srload_status srl_db_convert(const srl_db_target *target, const srl_json_token *
         value->kind = SRL_DB_NULL;
         return SRLOAD_OK;
     }
-    if (type->kind == SRL_ARRAY && target->family == SRL_DB_POSTGRESQL) {
+    if (type->kind == SRL_ARRAY && target->family != SRL_DB_MARIADB) {
         srload_status status = convert_array(target, token->text, scratch, err);
         value->text = srl_buf_span(scratch);
         return status;

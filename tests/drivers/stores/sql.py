@@ -122,6 +122,7 @@ class PostgreSql(Server):
     own_tests = (
         *Server.own_tests,
         "test_sql_postgresql",
+        "test_sql_types_postgresql",
         "test_sql_postgresql_writes",
         "test_sql_skipped_rows",
         "test_export_postgresql",
@@ -242,6 +243,7 @@ class MariaDb(Server):
     own_tests = (
         *Server.own_tests,
         "test_sql_mariadb",
+        "test_sql_types_mariadb",
         "test_sql_mariadb_engines",
         "test_export_mariadb",
     )
@@ -338,7 +340,13 @@ class MySql(MariaDb):
 
 
 class Sqlite(Sql):
-    own_tests = ("test_sql", "test_sql_odbc", "test_sql_writes", "test_sql_skipped_rows")
+    own_tests = (
+        "test_sql",
+        "test_sql_odbc",
+        "test_sql_types_sqlite",
+        "test_sql_writes",
+        "test_sql_skipped_rows",
+    )
     has_server = False
     cannot_hold = (_NUL_TEXT, _NEGATIVE_ZERO)
     bytes_type, wall_clock_type, counted_type = "BLOB", "DATETIME(3)", "INTEGER PRIMARY KEY"

@@ -9,8 +9,6 @@
 #include "drivers/sql/modules/mariadb/mariadb.h"
 
 enum {
-    /* Results hold only names and types, and no known type has a longer name. */
-    CELL_MAX_BYTES = 1024,
     VALUE_EXTRA_BYTES = 12,
     PACKET_EXTRA_BYTES = 64,
 };
@@ -92,10 +90,26 @@ static bool run_text(srl_db_session *session, const char *sql, srl_db_result *re
 }
 
 typedef struct cell {
-    char text[CELL_MAX_BYTES];
     unsigned long size;
     my_bool is_null;
 } cell;
+
+/* The fetch has told only the cell's size, since an ENUM's type can be of any length. */
+static bool take_cell(MYSQL_STMT *prepared, unsigned place, const cell *fetched, srl_buf *cells)
+{
+    unsigned long size = fetched->is_null ? 0 : fetched->size;
+    MYSQL_BIND bind = {.buffer = srl_buf_room(cells, size + 1),
+                       .buffer_length = size + 1,
+                       .buffer_type = MYSQL_TYPE_STRING};
+    if (bind.buffer != NULL && size > 0) {
+        if (mysql_stmt_fetch_column(prepared, &bind, place, 0) != 0) {
+            return false;
+        }
+        cells->size += size;
+    }
+    srl_buf_put_char(cells, '\0');
+    return true;
+}
 
 static bool fetch(srl_db_session *session, MYSQL_STMT *prepared, srl_db_result *result)
 {
@@ -106,16 +120,15 @@ static bool fetch(srl_db_session *session, MYSQL_STMT *prepared, srl_db_result *
     }
     cell *cells = (cell *)(binds + result->width);
     for (size_t i = 0; i < result->width; i++) {
-        binds[i] = (MYSQL_BIND){&cells[i].size, &cells[i].is_null, cells[i].text,
-                                .buffer_length = CELL_MAX_BYTES, .buffer_type = MYSQL_TYPE_STRING};
+        binds[i] =
+            (MYSQL_BIND){&cells[i].size, &cells[i].is_null, .buffer_type = MYSQL_TYPE_STRING};
     }
     int status;
     SRL_AWAIT(session, &status, mysql_stmt_store_result, prepared);
     status = status != 0 || mysql_stmt_bind_result(prepared, binds);
     while (status != 1 && (status = mysql_stmt_fetch(prepared)) != 1 && status != MYSQL_NO_DATA) {
-        for (const cell *each = cells; each < cells + result->width; each++) {
-            size_t size = each->is_null ? 0 : SRL_MIN(each->size, CELL_MAX_BYTES);
-            srl_db_put_cell(result, (srl_span){each->text, size});
+        for (unsigned i = 0; status != 1 && i < result->width; i++) {
+            status = !take_cell(prepared, i, &cells[i], &result->cells);
         }
         result->count++;
     }

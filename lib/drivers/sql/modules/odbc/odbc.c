@@ -84,6 +84,20 @@ static bool enforce_foreign_keys(srl_db_session *session, const char *attributes
                         &(srl_db_result){0});
 }
 
+/* A driver that lists no wide type may reject a wide value, as PostgreSQL's ANSI driver does. */
+static bool learn_wide_text(srl_db_session *session)
+{
+    SQLHSTMT statement = srl_odbc_new_statement(session);
+    if (statement == NULL) {
+        return false;
+    }
+    ((srl_odbc *)session->connection)->has_wide_text =
+        SQL_SUCCEEDED(SQLGetTypeInfo(statement, SQL_WVARCHAR)) &&
+        SQL_SUCCEEDED(SQLFetch(statement));
+    SQLFreeHandle(SQL_HANDLE_STMT, statement);
+    return true;
+}
+
 bool srl_odbc_connect(srl_db_session *session, const char *attributes)
 {
     const srl_db_settings *settings = session->settings;
@@ -100,7 +114,8 @@ bool srl_odbc_connect(srl_db_session *session, const char *attributes)
     }
     SQLSetConnectAttr(self->handle, SQL_ATTR_CONNECTION_TIMEOUT,
                       srl_odbc_number((settings->load_timeout_ms + 999) / 1000), 0);
-    return learn_dialect(session) && enforce_foreign_keys(session, attributes);
+    return learn_dialect(session) && learn_wide_text(session) &&
+           enforce_foreign_keys(session, attributes);
 }
 
 bool srl_odbc_transact(srl_db_session *session, srl_db_step step)

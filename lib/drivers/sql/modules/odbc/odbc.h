@@ -15,6 +15,7 @@ typedef struct srl_odbc {
     srl_db_connection common;
     SQLHENV environment;
     SQLHDBC handle;
+    bool has_wide_text;
 } srl_odbc;
 
 /* Converts a number to the form in which ODBC takes an attribute's value. */

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/text/number.h"
+#include "base/text/utf8.h"
 #include "drivers/sql/modules/odbc/odbc.h"
 
 enum {
@@ -115,12 +116,60 @@ bool srl_odbc_take_result(srl_db_session *session, SQLHSTMT statement, SQLRETURN
 /* The memory that ODBC reads for one bound parameter. */
 typedef struct slot {
     SQLLEN size;
+    int64_t integer;
     double real;
     unsigned char bit;
+    srl_buf wide_text;
 } slot;
 
-static SQLRETURN bind_text(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value,
-                           slot *bound)
+/* Converts UTF-8 to UTF-16, which never has more units than that has bytes. Returns the end. */
+static SQLWCHAR *write_utf16(SQLWCHAR *out, srl_span text)
+{
+    _Static_assert(sizeof *out == 2, "wide text is UTF-16");
+    const char *end = text.data + text.size;
+    for (const char *at = text.data; at < end;) {
+        size_t size = SRL_MAX(srl_utf8_char_size(at, end), 1);
+        uint32_t code = (unsigned char)*at++ & (size > 1 ? 0x7FU >> size : 0xFFU);
+        for (; size > 1; size--) {
+            code = code << 6 | (*at++ & 0x3FU);
+        }
+        if (code >= 0x10000) {
+            *out++ = (SQLWCHAR)(0xD800 | (code - 0x10000) >> 10);
+            code = 0xDC00 | (code & 0x3FF);
+        }
+        *out++ = (SQLWCHAR)code;
+    }
+    return out;
+}
+
+/* Makes room for the text as UTF-16, so that binding cannot run out of memory. */
+static bool reserve(slot *bound, srl_span text)
+{
+    return srl_buf_room(&bound->wide_text, (text.size + 1) * sizeof(SQLWCHAR)) != NULL;
+}
+
+/* Narrow text would be converted to the server's code page, with `?` for what that lacks. */
+static SQLRETURN bind_wide(SQLHSTMT statement, SQLUSMALLINT place, srl_span text, slot *bound)
+{
+    SQLWCHAR *wide = (SQLWCHAR *)bound->wide_text.data;
+    size_t count = (size_t)(write_utf16(wide, text) - wide);
+    wide[count] = 0;
+    bound->size = (SQLLEN)(count * sizeof *wide);
+    return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_WCHAR,
+                            count > SHORT_MAX_BYTES ? SQL_WLONGVARCHAR : SQL_WVARCHAR,
+                            SRL_MAX(count, 1), 0, wide, bound->size, &bound->size);
+}
+
+/* An instant goes as text too, since ODBC's timestamp has no zone, and a driver would drop its Z.
+ */
+static bool is_text(const srl_db_value *value)
+{
+    return value->kind == SRL_DB_TEXT ||
+           (value->kind == SRL_DB_DATETIME && value->text.data[value->text.size - 1] == 'Z');
+}
+
+static SQLRETURN bind_narrow(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value,
+                             slot *bound)
 {
     srl_span text = value->text;
     bool is_long = text.size > SHORT_MAX_BYTES;
@@ -132,7 +181,7 @@ static SQLRETURN bind_text(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_
         const char *point = memchr(text.data, '.', text.size);
         type = SQL_DECIMAL;
         digits = point != NULL ? text.size - (size_t)(point + 1 - text.data) : 0;
-    } else if (value->kind == SRL_DB_DATE || value->kind == SRL_DB_DATETIME) {
+    } else if (value->kind == SRL_DB_DATE || (value->kind == SRL_DB_DATETIME && !is_text(value))) {
         type = text.size == DATE_BYTES ? SQL_TYPE_DATE : SQL_TYPE_TIMESTAMP;
         digits = text.size > SECOND_BYTES ? text.size - SECOND_BYTES - 1 : 0;
     }
@@ -143,12 +192,23 @@ static SQLRETURN bind_text(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_
                             (SQLLEN)text.size, &bound->size);
 }
 
-/* A real number is bound as a double, since not every database parses text to the nearest one. */
+/*
+ * A real number is bound as a double, since not every database parses text to the nearest one.
+ * SQLite gets every number that it can hold as one, since a column without a type would keep text.
+ */
 static SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value *value,
-                      slot *bound)
+                      const srl_odbc *connection, slot *bound)
 {
     srl_number number;
-    if (value->kind == SRL_DB_REAL && srl_number_parse(value->text, &number)) {
+    bool is_real = value->kind == SRL_DB_REAL;
+    bool is_number = (is_real || (value->kind == SRL_DB_NUMBER &&
+                                  connection->common.dialect->family == SRL_DB_SQLITE)) &&
+                     srl_number_parse(value->text, &number);
+    if (is_number && !is_real && srl_number_to_int(&number, &bound->integer)) {
+        return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_SBIGINT, SQL_BIGINT, 0, 0,
+                                &bound->integer, 0, NULL);
+    }
+    if (is_number && (is_real || srl_number_fits_double(&number))) {
         bound->real = srl_number_to_double(&number);
         return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_DOUBLE, SQL_DOUBLE, 0, 0,
                                 &bound->real, 0, NULL);
@@ -158,7 +218,9 @@ static SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value
         return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_BIT, SQL_BIT, 1, 0,
                                 &bound->bit, 0, NULL);
     }
-    return bind_text(statement, place, value, bound);
+    return is_text(value) && connection->has_wide_text
+               ? bind_wide(statement, place, value->text, bound)
+               : bind_narrow(statement, place, value, bound);
 }
 
 static bool run_prepared(srl_db_session *session, SQLHSTMT handle, slot *slots,
@@ -173,8 +235,12 @@ static bool run_prepared(srl_db_session *session, SQLHSTMT handle, slot *slots,
                  srl_db_check_markers(session, statement, (size_t)marker_count);
     for (size_t time = 0; is_ok && time < statement->times; time++) {
         for (size_t i = 0; SQL_SUCCEEDED(code) && i < statement->width; i++) {
-            code = bind(handle, (SQLUSMALLINT)(i + 1),
-                        &statement->values[time * statement->width + i], &slots[i]);
+            const srl_db_value *value = &statement->values[time * statement->width + i];
+            if (is_text(value) && !reserve(&slots[i], value->text)) {
+                return srl_db_fail_nomem(session);
+            }
+            code = bind(handle, (SQLUSMALLINT)(i + 1), value, (srl_odbc *)session->connection,
+                        &slots[i]);
         }
         is_ok = srl_db_check_deadline(session) &&
                 srl_odbc_take_result(session, handle,
@@ -193,6 +259,9 @@ bool srl_odbc_run(srl_db_session *session, const srl_db_statement *statement, sr
     bool has_run = handle != NULL && run_prepared(session, handle, slots, statement, result);
     if (handle != NULL) {
         SQLFreeHandle(SQL_HANDLE_STMT, handle);
+    }
+    for (size_t i = 0; i < statement->width; i++) {
+        srl_buf_free(&slots[i].wide_text);
     }
     srl_free(slots);
     return has_run;
