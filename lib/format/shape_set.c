@@ -65,6 +65,7 @@ static srload_status build(const srl_shape *first, const srl_schema *table, bool
     srl_shape *shape = out->full;
     shape->format.destination = first->format.destination;
     SRL_TRY(srl_layout_add_keys(&shape->layout, &first->layout.keys, err));
+    shape->layout.has_exact_names = first->layout.has_exact_names;
     shape->has_derived_names = true;
     srl_names_free(&shape->layout.names);
     SRL_TRY(list_fields(&first->layout, table, adds_columns, &shape->layout.names, err));

@@ -69,7 +69,7 @@ srload_status srl_refuse_unknown_field(const srl_layout *layout, srl_span name, 
     }
     char column[SRL_NAME_MAX_BYTES + 8];
     srl_printable(column, sizeof column, name);
-    const srl_column *unlisted = srl_schema_find(&layout->schema, column);
+    const srl_column *unlisted = srl_layout_column_of(layout, name);
     if (unlisted != NULL) {
         bool is_computed =
             unlisted->generated_from != NULL || srl_layout_expression(layout, unlisted) != NULL;
@@ -183,7 +183,7 @@ srload_status srl_json_row_read(srl_json_row *row, srl_span object, srload_error
         srl_span name = srl_json_string(&key, &row->strings);
         size_t index = row->predictions[last].next;
         if ((index < layout->count && srl_span_equals(name, layout->fields[index].name)) ||
-            srl_index_find(&layout->index, name, &index)) {
+            srl_layout_find_member(layout, name, &index)) {
             const srl_type *type = layout->fields[index].type;
             SRL_TRY(set_value(row, index, srl_json_value(&token, type, &row->strings), err));
             srl_predict_member(row->predictions, layout, last,

@@ -11,7 +11,7 @@ static bool find_field(srl_json_row *row, size_t last, const char *name, size_t 
     if (*index < row->layout->count && strcmp(name, row->layout->fields[*index].name.data) == 0) {
         return true;
     }
-    if (!srl_index_find(&row->layout->index, srl_span_of(name), index)) {
+    if (!srl_layout_find_member(row->layout, srl_span_of(name), index)) {
         return false;
     }
     *prediction = (srl_json_prediction){.next = *index};

@@ -286,10 +286,26 @@ srload_status srl_layout_build(srl_layout *layout, const srload_config *config,
     return SRLOAD_OK;
 }
 
+bool srl_layout_find_member(const srl_layout *layout, srl_span name, size_t *place)
+{
+    return srl_index_find(&layout->index, name, place) &&
+           (!layout->has_exact_names || srl_span_equals(name, layout->fields[*place].name));
+}
+
+const srl_column *srl_layout_column_of(const srl_layout *layout, srl_span name)
+{
+    size_t place;
+    if (!srl_index_find(&layout->schema.index, name, &place)) {
+        return NULL;
+    }
+    const srl_column *column = &layout->schema.columns[place];
+    return !layout->has_exact_names || srl_span_equals(name, srl_span_of(column->name)) ? column
+                                                                                        : NULL;
+}
+
 bool srl_layout_passes(const srl_layout *layout, srl_span name)
 {
-    return layout->schema.takes_other_fields &&
-           !srl_index_find(&layout->schema.index, name, &(size_t){0});
+    return layout->schema.takes_other_fields && srl_layout_column_of(layout, name) == NULL;
 }
 
 void srl_layout_free(srl_layout *layout)

@@ -71,6 +71,9 @@ typedef struct srl_layout {
     srl_names unchecked_names; /* These are the names in the option `unchecked_columns`. */
     srl_zone zone;
 
+    /* A row's member must match the case of a field's name. A driver's fit_columns may set it. */
+    bool has_exact_names;
+
     /*
      * Of two rows with one key, the store keeps the one with the greater value in this column,
      * whichever comes first. The option `merge_condition` names it, where the driver supports that.
@@ -118,6 +121,12 @@ srload_status srl_layout_build(srl_layout *layout, const srload_config *config,
                                srload_error **warnings, srload_error **err);
 
 void srl_layout_free(srl_layout *layout);
+
+/* Finds the field for a member of a row that is given by names. */
+bool srl_layout_find_member(const srl_layout *layout, srl_span name, size_t *place);
+
+/* Returns the column, be it a field or not, that such a member stands for, or NULL. */
+const srl_column *srl_layout_column_of(const srl_layout *layout, srl_span name);
 
 /* Whether a value with this name, which no field has, goes to the store as it is. */
 bool srl_layout_passes(const srl_layout *layout, srl_span name);

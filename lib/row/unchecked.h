@@ -23,4 +23,8 @@ bool srl_check_is_void(const srl_layout *layout, const srl_type *type, const srl
 /* Says that the marked column cannot be checked, and how to allow it. */
 srload_status srl_refuse_unchecked(const srl_column *column, srload_error **err);
 
+/* These two serve a driver that finds such a type within a value, when it sends the row. */
+bool srl_layout_allows_unchecked(const srl_layout *layout, srl_span name);
+srload_status srl_refuse_unchecked_value(const char *store_type, srload_error **err);
+
 #endif

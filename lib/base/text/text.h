@@ -48,6 +48,11 @@ bool srl_text_is_made_of(const char *text, const char *others);
 /* Returns whether the text can stand in a header, as UTF-8 without control characters can. */
 bool srl_span_is_one_line(srl_span text);
 
+static inline bool srl_span_contains(srl_span text, const char *word)
+{
+    return text.size > 0 && memmem(text.data, text.size, word, strlen(word)) != NULL;
+}
+
 srl_span srl_span_trim(srl_span text);
 srl_span srl_span_without_bom(srl_span text);
 
