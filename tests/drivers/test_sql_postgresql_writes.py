@@ -9,6 +9,7 @@ from .conformance import apply, outcome_of, random_changes
 from .library import LOAD, USAGE
 from .test_sql import SqlCase
 from .test_sql_checkpoints import end, prepare
+from .test_sql_writes import causes
 
 _IDENTITY = "id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
 
@@ -39,6 +40,26 @@ class Identities(SqlCase):
         sink = self.load([{"v": "a"}, {"v": "a"}], primary_key="v")
         self.assert_row_refused(sink, "id", id=5, v="a")
         self.assertEqual(self.ids(), [1])
+
+
+class Defaults(SqlCase):
+    def test_only_a_literal_replaces_a_stored_value(self):
+        columns = (
+            "id INT {key}, a INT[] DEFAULT ARRAY[1], b INT[] DEFAULT '{2}', "
+            "c NUMERIC(3,1) DEFAULT 1.5, d TEXT DEFAULT 'now()', "
+            "e TEXT DEFAULT 'a' || now(), f INT DEFAULT 1 + random()"
+        )
+        self.create(keyed=True, columns=columns)
+        self.load([{"id": 1, "a": [9], "b": [9], "c": 9, "d": "9", "e": "9", "f": 9}, {"id": 1}])
+        self.assertEqual(self.read(*"abcdef"), [([1], [2], 1.5, "now()", "9", 9)])
+
+    def test_an_upsert_through_odbc_keeps_what_the_server_fills(self):
+        self.create(columns="id SERIAL, k INT, made DATE DEFAULT now(), n INT DEFAULT 4, m INT")
+        url = f"odbc:Driver=PostgreSQL Unicode;Server={LOOPBACK};Port={self.store.load_port}"
+        rows = [{"k": 1, "made": "2001-02-03", "n": 1, "m": 1}, {"k": 1}]
+        sink = self.load(rows, url=url, primary_key="k")
+        self.assertEqual(self.read("id", "made", "n", "m"), [(1, "2001-02-03", 4, None)])
+        self.assertEqual(sink.guarantee, "at_least_once")
 
 
 class HiddenRows(SqlCase):
@@ -100,6 +121,17 @@ class Guarantee(SqlCase):
 
 
 class Settings(SqlCase):
+    def test_open_does_not_wait_for_a_lock_on_the_table(self):
+        self.create(columns="id SERIAL, twice INT GENERATED ALWAYS AS (2 * id) STORED")
+        with contextlib.closing(self.store.connect()) as other:
+            other.cursor().execute(f"BEGIN; LOCK TABLE {self.table}")
+            self.assertEqual(self.open(connect_timeout_ms=2000).guarantee, "exactly_once")
+
+    def test_a_citext_key_is_said_to_ignore_case(self):
+        self.store.sql("CREATE EXTENSION IF NOT EXISTS citext")
+        self.create(keyed=True, columns="id CITEXT {key}")
+        self.assertIn("key_collation", causes(self.load([])))
+
     def test_tls_verify_trusts_the_systems_authorities(self):
         self.create(columns="id INT")
         self.options["tls_verify"] = "true"

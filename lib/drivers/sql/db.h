@@ -42,6 +42,7 @@ typedef struct srl_db {
     char *identity;
     atomic_bool has_label_table;
     atomic_bool has_checked_rollback;
+    atomic_bool may_outlive_rollback; /* Rows may go to a table that has no transactions. */
 
     pthread_mutex_t lock;
     srl_db_connection *idle;
@@ -119,11 +120,11 @@ static inline const srl_db_dialect *srl_db_dialect_of(const srl_db_context *cont
 bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema);
 
-/* Marks the table as one that drops repeats, if labels make it so. */
-bool srl_db_learn_guarantee(srl_db_context *context, srl_schema *schema);
+/* Sets the database's may_outlive_rollback. The table is NULL if the sink has not read it. */
+bool srl_db_learn_rollback(srl_db_context *context, const srl_schema *table);
 
-/* Refuses a table without transactions, for a sink that has not read its table. */
-bool srl_db_check_rollback(srl_db_context *context);
+/* Does that too, and marks the table as one that drops repeats if labels make it so. */
+bool srl_db_learn_guarantee(srl_db_context *context, srl_schema *schema);
 
 /*
  * Checks the label table once, and creates it if it is missing and `may_create` is set. It also

@@ -39,6 +39,25 @@ static bool await_earlier_batches(attempt *self)
            srl_db_await_prepared(self->context, self->load->label);
 }
 
+/* Even a sink that reads no schema looks once, to refuse a table such as a MyISAM one. */
+static bool check_unread_table(srl_db_context *context)
+{
+    const srl_db *db = context->db;
+    if (db->has_checked_rollback) {
+        return true;
+    }
+    if (db->family == SRL_DB_MARIADB && srl_db_has_table(db)) {
+        srl_schema schema = {0};
+        srl_db_describe(context, &db->table, NULL, &schema);
+        srl_schema_free(&schema);
+    }
+    if (context->session.error_class == SRL_DB_NO_TABLE) {
+        /* The load itself fails if it needs that table, which the user's statement may not. */
+        srload_error_free(srl_db_take_error(context));
+    }
+    return context->session.error_class == SRL_DB_OK && srl_db_learn_rollback(context, NULL);
+}
+
 static bool begin(attempt *self)
 {
     srl_db_context *context = self->context;
@@ -192,15 +211,22 @@ static srl_verdict transact(srl_connection *context, const srl_load *load, srl_r
                     .rows = rows,
                     .verdict.kind = SRL_VERDICT_UNCLEAR};
     const srl_db *db = self.context->db;
-    bool is_written =
-        srl_db_acquire(self.context, true) && srl_db_find_label_table(self.context, true) &&
-        (load->table != NULL || srl_db_check_rollback(self.context)) &&
-        srl_db_plan_load(&self.plan, self.context, load) && await_earlier_batches(&self) &&
-        begin(&self) && srl_db_write(&self.plan, self.rows);
+    bool has_begun = srl_db_acquire(self.context, true) &&
+                     srl_db_find_label_table(self.context, true) &&
+                     (load->table != NULL || check_unread_table(self.context)) &&
+                     srl_db_plan_load(&self.plan, self.context, load) &&
+                     await_earlier_batches(&self) && begin(&self);
+    bool is_written = has_begun && srl_db_write(&self.plan, self.rows);
     if (is_written && !load->before_send(load)) {
         srl_db_disconnect(self.context);
     } else if (!is_written || !(db->sink_settings.is_transactional ? prepare : commit)(&self)) {
         set_failure_verdict(&self);
+        if (has_begun && db->may_outlive_rollback) {
+            load->warn(load, srl_error_new("may_repeat",
+                                           "rows of load %s may be stored twice, if they went to a "
+                                           "table without transactions",
+                                           load->label));
+        }
     }
     self.verdict.detail = srl_db_release(self.context);
     if (self.verdict.kind == SRL_VERDICT_BAD_ROWS && !db->sink_settings.fails_whole_batches) {

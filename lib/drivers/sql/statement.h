@@ -1,7 +1,7 @@
 /*
  * Turns a load's rows into statements and their values. plan.c matches the rows' fields with the
- * table as it is now, statement.c writes the SQL, and write.c sends the rows. A plan belongs to one
- * attempt on one thread, so no lock guards it.
+ * table as it is now, write.c gathers the rows into chunks, statement.c writes the SQL, and
+ * execute.c runs it. A plan belongs to one attempt on one thread, so no lock guards it.
  */
 #ifndef SRL_DB_STATEMENT_H
 #define SRL_DB_STATEMENT_H
@@ -60,6 +60,13 @@ void srl_db_put_table(srl_buf *out, const srl_db_context *context, const srl_db_
  */
 bool srl_db_put_statement(srl_buf *out, const srl_db_plan *plan, srl_db_action action,
                           size_t row_count);
+
+/*
+ * Applies a chunk of rows, whose statement has values but no SQL yet. A look-up is for one row, and
+ * goes on to update or insert it. A COPY is only begun. A row that the database skips is a bad row.
+ */
+bool srl_db_execute(const srl_db_plan *plan, srl_db_action action, srl_db_statement rows);
+bool srl_db_end_copy(const srl_db_plan *plan, size_t row_count);
 
 /*
  * Writes the rows in order, within the caller's transaction. After a failure, any of them may have

@@ -23,7 +23,6 @@ typedef struct writer {
     bool is_line;
     srl_span *stored;
     srl_json_token *tokens;
-    srl_db_value *reordered; /* This holds one row's values for an UPDATE. */
     srl_buf scratch, json;
 
     /* These describe the current group, and the chunk of it that has not been sent yet. */
@@ -35,124 +34,12 @@ typedef struct writer {
     srl_buf values; /* These srl_db_values point into `text` once that has stopped growing. */
 } writer;
 
-#define SKIP_ADVICE "; if that is meant, set allow_skipped_rows=true"
-
-/* Whether to count rows, because a trigger, rule or row policy can skip one in silence. */
-static bool counts_rows(const writer *self)
-{
-    return srl_db_dialect_of(self->context)->may_drop_rows &&
-           !self->context->db->allow_skipped_rows;
-}
-
-/* Some databases behind ODBC do not count an updated row that had those values already. */
-static bool must_change_every_row(const writer *self, srl_db_action action)
-{
-    return counts_rows(self) && (action == SRL_DB_INSERT || action == SRL_DB_UPSERT ||
-                                 (action == SRL_DB_UPDATE &&
-                                  srl_db_dialect_of(self->context)->family != SRL_DB_STANDARD));
-}
-
-static bool fail_as_skipped(writer *self, const char *what)
-{
-    return srl_db_fail(&self->context->session, SRL_DB_BAD_ROW,
-                       "the database reported success, but %s, as a trigger, rule or row policy "
-                       "can cause" SKIP_ADVICE,
-                       what);
-}
-
-static bool run(writer *self, srl_db_action action, srl_db_statement statement, uint64_t *count)
-{
-    const srl_db_dialect *dialect = srl_db_dialect_of(self->context);
-    size_t row_count = statement.times;
-    bool is_multi_row =
-        dialect->has_multi_row_statements && action != SRL_DB_USER_STATEMENT && statement.width > 0;
-    srl_buf sql = {0};
-    srl_db_result result = {0};
-    bool is_needed = srl_db_put_statement(&sql, self->plan, action, is_multi_row ? row_count : 1);
-    statement.sql = srl_buf_text(&sql);
-    statement.width *= is_multi_row ? row_count : 1;
-    statement.times = is_multi_row ? 1 : row_count;
-    bool has_run = sql.failed ? srl_db_fail_nomem(&self->context->session)
-                              : !is_needed || srl_db_run(self->context, &statement, &result);
-    srl_buf_free(&sql);
-    srl_buf_free(&result.cells);
-    *count = result.count;
-    if (has_run && is_needed && must_change_every_row(self, action) && result.count < row_count) {
-        return fail_as_skipped(self, "stored no row");
-    }
-    return has_run;
-}
-
-/*
- * Copies one row's values with the keys last, as an UPDATE needs them. Returns the index of the
- * first key.
- */
-static size_t put_keys_last(writer *self, const srl_db_value *values)
-{
-    size_t key_count = 0;
-    srl_db_value *out = self->reordered;
-    for (int wants_keys = 0; wants_keys <= 1; wants_keys++) {
-        const srl_db_value *value = values;
-        for (size_t i = 0; i < self->plan->count; i++) {
-            const srl_db_field *field = &self->plan->fields[i];
-            if (field->is_given && field->is_key == wants_keys) {
-                *out++ = *value;
-                key_count += field->is_key;
-            }
-            value += field->is_given;
-        }
-    }
-    return self->width - key_count;
-}
-
-/*
- * Looks the key up first. An UPDATE's count would not tell whether the row exists, since some
- * servers do not count a row that has those values already.
- */
-static bool look_up_and_write(writer *self, const srl_db_value *values)
-{
-    size_t first_key = put_keys_last(self, values);
-    srl_db_statement find = {NULL, self->reordered + first_key, self->width - first_key, 1};
-    uint64_t count;
-    return run(self, SRL_DB_LOOK_UP, find, &count) &&
-           run(self, count > 0 ? SRL_DB_UPDATE : SRL_DB_INSERT,
-               (srl_db_statement){NULL, count > 0 ? self->reordered : values, self->width, 1},
-               &count);
-}
-
-static bool exec_if_any(writer *self, const char *sql)
-{
-    return sql == NULL || srl_db_exec(self->context, sql, NULL);
-}
-
-/* A delete that changes nothing is done only if its key is seen to be missing. */
-static bool delete_rows(writer *self, srl_db_statement keys)
-{
-    const srl_db_dialect *dialect = srl_db_dialect_of(self->context);
-    srl_db_session *session = &self->context->session;
-    uint64_t count;
-    if (!run(self, SRL_DB_DELETE, keys, &count) || count >= keys.times || !counts_rows(self)) {
-        return session->error_class == SRL_DB_OK;
-    }
-    if (exec_if_any(self, dialect->forbid_hidden_rows) && run(self, SRL_DB_LOOK_UP, keys, &count)) {
-        return count == 0 ? exec_if_any(self, dialect->allow_hidden_rows)
-                          : fail_as_skipped(self, "did not delete the row");
-    }
-    if (session->error_class == SRL_DB_BAD_ROW) {
-        srl_error_prefix(&session->error, "no row was deleted, and it may be hidden");
-        srl_error_suffix(&session->error, SKIP_ADVICE);
-    }
-    return false;
-}
-
 static bool send_values(writer *self)
 {
     srl_db_value *values = (srl_db_value *)self->values.data;
     srl_db_place_values(values, self->row_count * self->width, self->text.data);
-    srl_db_statement rows = {NULL, values, self->width, self->row_count};
-    return self->action == SRL_DB_LOOK_UP  ? look_up_and_write(self, values)
-           : self->action == SRL_DB_DELETE ? delete_rows(self, rows)
-                                           : run(self, self->action, rows, &(uint64_t){0});
+    return srl_db_execute(self->plan, self->action,
+                          (srl_db_statement){NULL, values, self->width, self->row_count});
 }
 
 static bool send_chunk(writer *self)
@@ -181,11 +68,7 @@ static bool end_group(writer *self)
         send_chunk(self);
     }
     if (self->is_in_group && self->action == SRL_DB_COPY && session->error_class < SRL_DB_LOST) {
-        srl_db_result result = {0};
-        if (self->context->db->client->end_copy(session, &result) && counts_rows(self) &&
-            result.count < self->sent_count) {
-            fail_as_skipped(self, "stored no row");
-        }
+        srl_db_end_copy(self->plan, self->sent_count);
     }
     self->is_in_group = false;
     return session->error_class == SRL_DB_OK;
@@ -238,7 +121,7 @@ static bool join_group(writer *self, bool is_delete)
     }
     self->action = choose_action(self, is_delete);
     self->is_in_group = self->action != SRL_DB_COPY ||
-                        run(self, SRL_DB_COPY, (srl_db_statement){.times = 1}, &(uint64_t){0});
+                        srl_db_execute(self->plan, SRL_DB_COPY, (srl_db_statement){.times = 1});
     return self->is_in_group;
 }
 
@@ -370,9 +253,8 @@ static bool add_row(writer *self, srl_span row)
 bool srl_db_write(srl_db_plan *plan, srl_row_list rows)
 {
     writer self = {plan, plan->context, .stored = srl_alloc(plan->count, sizeof *self.stored),
-                   .tokens = srl_alloc(plan->count, sizeof *self.tokens),
-                   .reordered = srl_alloc(plan->count, sizeof *self.reordered)};
-    bool is_ok = self.stored != NULL && self.tokens != NULL && self.reordered != NULL;
+                   .tokens = srl_alloc(plan->count, sizeof *self.tokens)};
+    bool is_ok = self.stored != NULL && self.tokens != NULL;
     if (!is_ok) {
         srl_db_fail_nomem(&plan->context->session);
     }
@@ -382,7 +264,6 @@ bool srl_db_write(srl_db_plan *plan, srl_row_list rows)
     bool is_written = end_group(&self);
     srl_free(self.stored);
     srl_free(self.tokens);
-    srl_free(self.reordered);
     srl_buf_free(&self.scratch);
     srl_buf_free(&self.json);
     srl_buf_free(&self.text);
