@@ -37,6 +37,9 @@ _TYPES = {
     "TSRANGE": ([("empty", "empty")], ["[2024-01-01 12:00Z,)"]),
     "TSTZRANGE": ([("[2024-01-01 12:00Z,)", '["2024-01-01 12:00:00+00",)')], ["[2024-01-01,)"]),
     "TSVECTOR": ([("a:1", "'a':1")], ["a:20000"]),
+    "CITEXT": ([("Ab", "Ab")], []),
+    "MACADDR": ([("08-00-2B-01-02-03", "08:00:2b:01:02:03")], []),
+    "POINT": ([("(0.1,2)", "(0.1,2)")], []),
     "XML": ([("<a>é</a>", "<a>é</a>")], []),
     "TEXT": ([(text, text) for text in ("", "é订😀", "😀" * 5000)], []),
     "TIMESTAMPTZ(3)": (
@@ -57,6 +60,7 @@ class Types(TypesCase):
     @classmethod
     def setUpClass(cls):
         cls.store.sql(
+            "CREATE EXTENSION IF NOT EXISTS citext; "
             "DROP DOMAIN IF EXISTS whole_seconds CASCADE; CREATE DOMAIN whole_seconds AS TIME(0); "
             "DROP TYPE IF EXISTS couple CASCADE; CREATE TYPE couple AS (a INT, b INT)"
         )

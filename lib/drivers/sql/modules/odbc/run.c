@@ -218,9 +218,10 @@ static SQLRETURN bind(SQLHSTMT statement, SQLUSMALLINT place, const srl_db_value
         return SQLBindParameter(statement, place, SQL_PARAM_INPUT, SQL_C_BIT, SQL_BIT, 1, 0,
                                 &bound->bit, 0, NULL);
     }
-    return is_text(value) && connection->has_wide_text
-               ? bind_wide(statement, place, value->text, bound)
-               : bind_narrow(statement, place, value, bound);
+    if (is_text(value) && connection->has_wide_text) {
+        return bind_wide(statement, place, value->text, bound);
+    }
+    return bind_narrow(statement, place, value, bound);
 }
 
 static bool run_prepared(srl_db_session *session, SQLHSTMT handle, slot *slots,
