@@ -46,6 +46,7 @@ static srload_status open_store(srload_sink *sink, srload_error **err)
 static srload_status begin_first_shape(srload_sink *sink, srload_error **err)
 {
     srl_shape_set *shapes = &sink->shapes;
+    shapes->table = srl_config_get(&sink->settings.config, "table");
     SRL_TRY(srl_shape_new(sink->settings.driver->row_format, &sink->settings.config, &shapes->first,
                           err));
     shapes->first->format.destination = sink->store.destination;

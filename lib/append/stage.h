@@ -46,9 +46,17 @@ typedef struct srl_json_rows_input {
 
 srl_stage srl_stage_json_rows;
 
-/* A Debezium event, which comes to no row, one, or a delete and then an upsert. */
+/*
+ * A message has no change, one or several. Each is one row, or a delete and then an upsert. The
+ * caller sets the first two members and zeroes the rest.
+ */
 typedef struct srl_change_input {
     srl_span key, event;
+
+    /* These say where the last pass was, so that the next need not read the message again. */
+    size_t first_row, end_row; /* Its change has these rows. */
+    bool has_next;
+    srl_cdc_rest start, next; /* These lead to that change, unless it is the first, and the next. */
 } srl_change_input;
 
 srl_stage srl_stage_change;

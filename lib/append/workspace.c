@@ -93,6 +93,7 @@ srload_status srl_workspace_sync(srl_workspace *workspace, const srl_shape_set *
     srl_span history = srl_buf_span(&shapes->cdc_history);
     memset(workspace->change.history, 0, srl_cdc_history_size(&widest->layout));
     memcpy(workspace->change.history, history.data, history.size);
+    workspace->change.table = shapes->table;
     workspace->pads_rows = shapes->pads_rows;
     workspace->version = shapes->version;
     return SRLOAD_OK;

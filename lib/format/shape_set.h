@@ -34,6 +34,7 @@ typedef struct srl_shape_set {
 
     /* The appends learn these two from the rows, and a changed table resets them. */
     bool pads_rows;      /* Every row takes the wide shape, so that batches need not alternate. */
+    const char *table;   /* The name of the sink's table, or NULL. */
     srl_buf cdc_history; /* An srl_cdc_history for the widest shape; empty while it is zero. */
 } srl_shape_set;
 

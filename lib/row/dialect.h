@@ -24,6 +24,9 @@ typedef struct srl_dialect {
      */
     bool parses_by_column_type;
 
+    /* A load cannot carry JSON's own null as the whole value of a JSON column. */
+    bool lacks_json_null;
+
     /* VARBINARY is stored and read back as hex, and not as base64. */
     bool writes_bytes_as_hex;
 

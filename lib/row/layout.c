@@ -20,6 +20,21 @@ bool srl_schema_is_word(const char *schema, const char *word)
     return schema != NULL && srl_span_is_nocase(srl_span_trim(srl_span_of(schema)), word);
 }
 
+static srload_status open_cdc_zone(srl_layout *layout, srload_error **err)
+{
+    if (layout->options.cdc_timezone == NULL) {
+        return SRLOAD_OK;
+    }
+    if ((layout->cdc_zone = srl_alloc(1, sizeof *layout->cdc_zone)) == NULL) {
+        return srl_fail_nomem(err);
+    }
+    srload_status status = srl_zone_open(layout->options.cdc_timezone, layout->cdc_zone, err);
+    if (status != SRLOAD_OK) {
+        srl_error_prefix(err, "cdc_timezone");
+    }
+    return status;
+}
+
 srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
                               const srload_config *config, srload_error **err)
 {
@@ -36,6 +51,7 @@ srload_status srl_layout_init(srl_layout *layout, const srl_dialect *dialect,
         SRL_TRY(srl_zone_open(options->timezone, &layout->zone, err));
         layout->rules.zone = &layout->zone;
     }
+    SRL_TRY(open_cdc_zone(layout, err));
     if (options->schema == NULL || srl_schema_is_word(options->schema, "none") ||
         srl_schema_is_word(options->schema, "infer")) {
         return SRLOAD_OK;
@@ -324,4 +340,8 @@ void srl_layout_free(srl_layout *layout)
     srl_names_free(&layout->unchecked_names);
     srl_schema_free(&layout->schema);
     srl_zone_free(&layout->zone);
+    if (layout->cdc_zone != NULL) {
+        srl_zone_free(layout->cdc_zone);
+        srl_free(layout->cdc_zone);
+    }
 }

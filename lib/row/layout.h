@@ -23,6 +23,8 @@ typedef struct srl_row_options {
     bool enable_upsert_delete;
     bool partial_update;
     const char *merge_condition;
+    const char *cdc_tables;
+    const char *cdc_timezone;
 } srl_row_options;
 
 #define SRL_EXPRESSION_PREFIX "expression."
@@ -70,6 +72,7 @@ typedef struct srl_layout {
     srl_names keys;            /* These come from `primary_key` and srl_layout_add_keys(). */
     srl_names unchecked_names; /* These are the names in the option `unchecked_columns`. */
     srl_zone zone;
+    srl_zone *cdc_zone; /* It is NULL without the option cdc_timezone. */
 
     /* A row's member must match the case of a field's name. A driver's fit_columns may set it. */
     bool has_exact_names;

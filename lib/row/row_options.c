@@ -41,8 +41,13 @@ static const srl_option options[] = {
              "Primary-key tables only; rules out deletes."},
     {.key = SRL_CDC_HINT_PREFIX,
      .type = SRL_OPTION_FAMILY,
-     .help = "How Debezium writes column NAME, for events without a schema: `micros`, `decimal:2` "
+     .help = "How change events write column NAME, where they do not say: `micros`, `decimal:2` "
              "and so on. See [encodings](cdc.md#encodings)."},
+    {OPTION(cdc_tables, TEXT), .unset = "the first that comes",
+     .help = "The [source tables](canal-maxwell.md#one-topic-many-tables) whose messages from "
+             "Canal or Maxwell apply, as `shop.orders,shop.orders_*`. Other messages are skipped."},
+    {OPTION(cdc_timezone, TEXT), .help = "The zone in which Canal, or a bootstrap of Maxwell, "
+                                         "[prints a TIMESTAMP](canal-maxwell.md#timestamp)."},
 };
 
 const srl_option_table srl_row_option_table = {"Columns and values", options, SRL_COUNT(options)};

@@ -26,6 +26,8 @@ static const char *const shapes[][2] = {
     {"{'schema':{},'payload':{'schema':7,'payload':{'k':1,'v':'a'}}}", "[[1,'a']]"},
     {"{'schema':{},'payload':{'k':2},'k':1,'v':'a'}", "[[1,'a']]"},
     {"{'schema':{},'payload':{'op':'d','before':{'k':1}}}", "[]"},
+    {"{'payload':{'op':'d','before':{'k':1}}}", "[]"},
+    {"{'payload':null}", "[[1,'old']]"},
     {"{'op':'u','before':{'k':1.0},'after':{'k':'1','v':'a'}}", "[[1,'a']]"},
     {"{'op':'u','before':{'k':null},'after':{'k':2,'v':'a'}}", "[[1,'old'],[2,'a']]"},
     {"{'op':'u','before':{'v':'old'},'after':{'k':2,'v':'a'}}", "[[1,'old'],[2,'a']]"},

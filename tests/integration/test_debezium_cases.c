@@ -8,7 +8,7 @@
 #include "scene.h"
 
 enum {
-    CASE_COUNT = 39
+    CASE_COUNT = 43
 };
 
 static const char *line_at(int index)

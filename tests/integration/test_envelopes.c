@@ -13,23 +13,23 @@ static const struct {
     const char *message;
     const char *description;
 } messages[] = {
-    {CANAL("[" ROW_1 "]"), "a Canal message"},
-    {CANAL("null"), "a Canal message"},
-    {"{'database':'shop','table':'t','type':'insert','ts':2,'data':" ROW_1 "}",
-     "a Maxwell message"},
     {"{'table':'t','op_type':'I','op_ts':'x','after':" ROW_1 "}", "GoldenGate"},
     {"{'data':" ROW_1 ",'metadata':{'operation':'insert'}}", "DMS"},
     {"{'_id':{},'operationType':'delete','documentKey':{'_id':1}}", "MongoDB"},
     {"{'action':'I','schema':'s','table':'t','columns':[{'name':'id'}]}", "wal2json"},
     {"{'specversion':'1.0','id':7,'source':'s','type':'t','data':" ROW_1 "}", "CloudEvent"},
     {"{'offset':3,'value':" ROW_1 "}", "inside `value`"},
+    {CANAL("[" ROW_1 "]"), "a Canal message"},
+    {CANAL("null"), "a Canal message"},
+    {"{'database':'shop','table':'t','type':'insert','ts':2,'data':" ROW_1 "}",
+     "a Maxwell message"},
     {DEBEZIUM, "a Debezium envelope"},
     {"{'before':" ROW_1 ",'after':null,'op':'d'}", "a Debezium envelope"},
     {"{'schema':null,'payload':" DEBEZIUM "}", "schema and payload"},
 };
 
 enum {
-    DEBEZIUM_COUNT = 3 /* The last of the messages are what append_debezium is for. */
+    EVENT_COUNT = 6 /* The last of the messages are what append_debezium is for. */
 };
 
 static const char *requoted(const char *text)
@@ -64,7 +64,7 @@ START_TEST(an_envelope_is_refused_and_named)
     for (int i = 0; i < COUNT(messages); i++) {
         assert_not_a_row(append_json(sink, requoted(messages[i].message)), messages[i].description);
     }
-    for (int i = 0; i < COUNT(messages) - DEBEZIUM_COUNT; i++) {
+    for (int i = 0; i < COUNT(messages) - EVENT_COUNT; i++) {
         assert_not_a_row(append_event(sink, messages[i].message), messages[i].description);
     }
     assert_ok(flush(sink));
@@ -78,8 +78,6 @@ START_TEST(a_canal_message_is_refused_though_the_table_has_some_of_its_names)
     srload_sink *sink = open_keyed("type STRING, data JSON", IGNORING);
     const char *message = CANAL("[{'id':1,'type':'a','data':'{}'}]");
     assert_not_a_row(append_json(sink, requoted(message)), "Canal");
-    assert_not_a_row(append_event(sink, message), "Canal");
-    assert_not_a_row(append_event(sink, CANAL("null")), "Canal");
     finish(sink);
 }
 END_TEST
@@ -127,7 +125,6 @@ static const struct {
     const char *row;
 } rows[] = {
     {"data JSON, type STRING, isDdl BOOLEAN", CANAL("[{'id':1,'data':2}]")},
-    {"data JSON", CANAL("[" ROW_1 "]")},
     {"`database` STRING, `table` STRING, type STRING",
      "{'id':1,'database':'d','table':'t','type':'insert','data':{'x':1}}"},
     {"name STRING", "{'id':1,'name':'n','database':'d','table':'t','type':'x','data':'text'}"},
@@ -147,6 +144,16 @@ START_TEST(a_row_with_such_names_is_stored)
 }
 END_TEST
 
+START_TEST(a_table_with_only_the_carrier_logs_what_is_not_given_as_an_event)
+{
+    srload_sink *sink = open_keyed("data JSON", IGNORING);
+    assert_ok(append_json(sink, requoted(CANAL("[" ROW_1 "]"))));
+    assert_ok(append_event(sink, CANAL("[" ROW_1 "]")));
+    finish(sink);
+    assert_rows("SELECT id FROM t ORDER BY id", "[[1],[7]]");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("envelopes");
@@ -156,5 +163,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, named_values_and_arrow_columns_are_judged_alike, 0, 2);
     tcase_add_test(tests, a_row_of_which_every_field_would_be_dropped_is_refused);
     tcase_add_loop_test(tests, a_row_with_such_names_is_stored, 0, COUNT(rows));
+    tcase_add_test(tests, a_table_with_only_the_carrier_logs_what_is_not_given_as_an_event);
     return suite;
 }

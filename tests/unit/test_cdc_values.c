@@ -2,6 +2,7 @@
 #include "input/cdc/change.h"
 #include "unit/table.h"
 
+#define ITEMS(schema) "\"items\":{" schema "}"
 #define NAMED(name) "\"name\":\"io.debezium." name "\""
 #define DECIMAL_OF(scale)                                                                          \
     "\"name\":\"org.apache.kafka.connect.data.Decimal\",\"parameters\":{\"scale\":" scale "}"
@@ -115,9 +116,30 @@ static const char *const cases[][4] = {
     {"JSON", "", "\"{\"", "!invalid_json"},
     {"JSON", "", "{\"wkb\":\"AQ==\"}", "{\"wkb\":\"AQ==\"}"},
     {"ARRAY<INT>", "", "[1,null]", "[1,null]"},
-    {"ARRAY<DECIMAL(9,2)>", "\"items\":{\"type\":\"bytes\"}", "[\"1234\"]", "!bad_value"},
-    {"ARRAY<DATETIME>", "\"items\":{" NAMED("time.IsoTimestamp") "}", "[\"2024-01-01T10:00:00Z\"]",
-     "!bad_value"},
+    {"JSON", "", "\" null\"", "\\N"},
+
+    {"ARRAY<DATE>", ITEMS(NAMED("time.Date")), "[ -1, null ]", "[\"1969-12-31\",null]"},
+    {"ARRAY<DATE>", "", "[20089]", "[\"2025-01-01\"]"},
+    {"ARRAY<DATE>", "", "[20000]", "!ambiguous"},
+    {"ARRAY<DATE>", "days", "[1,2147483647]", "!out_of_range"},
+    {"ARRAY<DATE>", "days", "[]", "[]"},
+    {"ARRAY<ARRAY<DATE>>", ITEMS(ITEMS(NAMED("time.Date"))), "[[1],[]]", "[[\"1970-01-02\"],[]]"},
+    {"ARRAY<DATETIME>", ITEMS(NAMED("time.IsoTimestamp")), "[\"2024-01-01T10:00:00Z\"]",
+     "[\"2024-01-01 10:00:00\"]"},
+    {"ARRAY<DATETIME>", ITEMS(NAMED("time.ZonedTimestamp")), "[\"2024-01-01T10:00:00Z\"]",
+     "[\"2024-01-01 18:00:00\"]"},
+    {"ARRAY<DATETIME>", "nanos", "[1]", "!too_precise"},
+    {"ARRAY<STRING>", ITEMS(NAMED("time.MicroTime")), "[3600000001]", "[\"01:00:00.000001\"]"},
+    {"ARRAY<DECIMAL(9,2)>", "decimal:2", "[\"BOI=\",\"/w==\"]", "[12.5,-0.01]"},
+    {"ARRAY<DECIMAL(9,2)>", "", "[{\"scale\":1,\"value\":\"Dw==\"}]", "[1.5]"},
+    {"ARRAY<DECIMAL(9,2)>", "", "[\"BOI=\"]", "!bad_value"},
+    {"ARRAY<LARGEINT>", "uint64", "[-1]", "[18446744073709551615]"},
+    {"JSON", ITEMS(NAMED("time.Date")), "[1]", "[\"1970-01-02\"]"},
+    {"STRING", "decimal:2", "[\"/w==\"]", "[-0.01]"},
+    {"ARRAY<INT>", "",
+     "[95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,97,"
+     "108,117,101]",
+     "!unavailable_value"},
 
     {"INT", "", "\"__debezium_unavailable_value\"", "!unavailable_value"},
     {"STRING", "", "\"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==\"", "!unavailable_value"},
@@ -204,6 +226,90 @@ START_TEST(a_value_is_sent_or_refused_as_listed)
 }
 END_TEST
 
+/* Each has a column's type, its options, its type in MySQL, a value, and the result. */
+static const char *const canal_cases[][5] = {
+    {"STRING", "", "enum('it''s','a,b)','c ')", "\"1\"", "it's"},
+    {"STRING", "", "enum('it''s','a,b)','c ')", "\"3\"", "c"},
+    {"STRING", "", "ENUM('\\u00e9')", "\"1\"", "é"},
+    {"STRING", "", "enum('a')", "\"0\"", ""},
+    {"STRING", "", "enum('a')", "\"18446744073709551615\"", "!bad_value"},
+    {"STRING", "", "enum('a\\\\b')", "\"1\"", "!bad_value"},
+    {"STRING", "", "enum", "\"1\"", "!bad_value"},
+    {"STRING", ";cdc_hint.v=plain", "enum", "\"1\"", "1"},
+    {"INT", "", "enum('10','20')", "\"2\"", "20"},
+    {"STRING", "", "set('a','b','c')", "\"6\"", "b,c"},
+    {"STRING", "", "set('a','b','c')", "\"8\"", "!bad_value"},
+    {"INT", "", "tinyint(3) unsigned", "\"-1\"", "!bad_value"},
+    {"VARBINARY", "", "bit(8)", "\"5\"", "!wrong_type"},
+    {"VARBINARY", "", "binary(3)", "\"\\u00ff\"", "ff0000"},
+    {"VARBINARY", "", "longblob", "\"\\u0100\"", "!bad_value"},
+    {"VARBINARY", "", "varchar(9)", "\"\\u00e9\"", "c3a9"},
+    {"STRING", "", "blob", "\"\\u00c3\\u00a9\"", "é"},
+    {"STRING", "", "blob", "\"\\u00e9\"", "!invalid_utf8"},
+    {"INT", "", "int", "\"1234\"", "1234"},
+    {"STRING", "", "date", "\"0000-00-00\"", "0000-00-00"},
+    {"DATETIME", ";cdc_hint.v=local", "timestamp", "\"2024-01-01 20:00:00\"",
+     "2024-01-01 20:00:00"},
+    {"DATETIME", ";cdc_timezone=UTC", "timestamp", "\"2024-01-01 20:00:00\"",
+     "2024-01-02 04:00:00"},
+    {"DATETIME", ";cdc_timezone=Europe/Berlin", "timestamp", "\"2024-10-27 03:00:00\"",
+     "2024-10-27 10:00:00"},
+    {"DATETIME", ";cdc_timezone=Europe/Berlin", "timestamp", "\"2024-10-27 02:30:00\"",
+     "!ambiguous"},
+    {"DATETIME", ";cdc_timezone=Europe/Berlin", "timestamp", "\"2024-03-31 02:30:00\"",
+     "!ambiguous"},
+    {"DATETIME", ";cdc_timezone=Europe/Berlin;timezone=Europe/Berlin", "timestamp",
+     "\"2024-10-27 02:30:00\"", "2024-10-27 02:30:00"},
+};
+
+/* The same, with the message's type in the third place. */
+static const char *const maxwell_cases[][5] = {
+    {"DATETIME", ";timezone=UTC", "insert", "\"2024-01-01 20:00:00\"", "2024-01-01 20:00:00"},
+    {"DATETIME", ";timezone=UTC", "bootstrap-insert", "\"2024-01-01 20:00:00\"", "!ambiguous"},
+    {"DATETIME", ";cdc_timezone=+08:00", "bootstrap-insert", "\"2024-01-01 20:00:00\"",
+     "2024-01-01 20:00:00"},
+    {"DATETIME", "", "insert", "1730479999000", "!bad_value"},
+    {"DATETIME", "", "insert", "\"0000-00-00 00:00:00.000\"", "!out_of_range"},
+    {"VARBINARY", "", "insert", "\"abcd\"", "69b71d"},
+    {"STRING", ";cdc_hint.v=set", "insert", "[\"\\u00e9\",\"b\"]", "é,b"},
+    {"STRING", ";cdc_hint.v=set", "insert", "[1]", "!bad_value"},
+    {"STRING", ";cdc_hint.v=json", "insert", "[\"a\"]", "[\"a\"]"},
+    {"STRING", "", "insert", "[1]", "[1]"},
+    {"ARRAY<STRING>", "", "insert", "[\"a\"]", "[\"a\"]"},
+    {"JSON", "", "insert", "\"{}\"", "!ambiguous"},
+    {"JSON", ";cdc_hint.v=plain", "insert", "\"{}\"", "{}"},
+    {"JSON", ";cdc_hint.v=json", "insert", "\"{}\"", "\"{}\""},
+};
+
+static void assert_message_case(const char *const *given, const char *message)
+{
+    char row[256];
+    snprintf(row, sizeof row, "%s%s", given[4], given[4][0] == '!' ? "" : "\0010");
+    assert_ok(open_with(given[0], "", given[1]));
+    assert_encoding(encode_change(message), row);
+}
+
+START_TEST(a_value_from_canal_is_exact_or_refused)
+{
+    char message[512];
+    snprintf(message, sizeof message,
+             "{\"isDdl\":false,\"type\":\"INSERT\",\"mysqlType\":{\"v\":\"%s\"},"
+             "\"data\":[{\"v\":%s,\"k\":\"0\"}]}",
+             canal_cases[_i][2], canal_cases[_i][3]);
+    assert_message_case(canal_cases[_i], message);
+}
+END_TEST
+
+START_TEST(a_value_from_maxwell_is_exact_or_refused)
+{
+    char message[512];
+    snprintf(message, sizeof message,
+             "{\"database\":\"d\",\"table\":\"t\",\"type\":\"%s\",\"data\":{\"v\":%s,\"k\":0}}",
+             maxwell_cases[_i][2], maxwell_cases[_i][3]);
+    assert_message_case(maxwell_cases[_i], message);
+}
+END_TEST
+
 START_TEST(a_value_is_rounded_or_cut_only_on_request)
 {
     assert_case(rounded_cases[_i], "", rounded_cases[_i][4]);
@@ -285,6 +391,8 @@ END_TEST
 static void add_tests(TCase *tests)
 {
     add_for_each(tests, a_value_is_sent_or_refused_as_listed, cases);
+    add_for_each(tests, a_value_from_canal_is_exact_or_refused, canal_cases);
+    add_for_each(tests, a_value_from_maxwell_is_exact_or_refused, maxwell_cases);
     add_for_each(tests, a_value_is_rounded_or_cut_only_on_request, rounded_cases);
     tcase_add_test(tests, the_message_names_the_hint_that_may_be_missing);
     add_for_each(tests, earlier_values_decide_a_count_that_fits_two_units, histories);

@@ -135,6 +135,7 @@ static void warn_of_table(const srl_layout *layout, const srl_schema *table,
 const srl_dialect srl_stream_load_dialect = {
     .parses_by_column_type = true,
     .has_untold_types = true, /* The server would make NULL of a part that does not fit. */
+    .lacks_json_null = true,
     .writes_bytes_as_hex = true,
     .rechecks_nested_limits = true,
     .plan_absence = plan_absence,

@@ -48,7 +48,8 @@ static srload_status read_envelope(srl_cdc_event *event, const srl_layout *layou
                                                                 srl_excerpt_of(op->text).text);
 }
 
-const srl_cdc_shape srl_cdc_debezium = {"a Debezium envelope", is_envelope, read_envelope};
+const srl_cdc_shape srl_cdc_debezium = {
+    .description = "a Debezium envelope", .matches = is_envelope, .unwrap = read_envelope};
 
 /* Recognises a heartbeat, a change of schema, and the boundary of a transaction. */
 static bool holds_no_row(const srl_cdc_members *top)
@@ -61,4 +62,5 @@ static bool holds_no_row(const srl_cdc_members *top)
              srl_cdc_has_text(has[SRL_ROLE_STATUS], "\"END\"")));
 }
 
-const srl_cdc_shape srl_cdc_debezium_notice = {"a notice from Debezium", holds_no_row, NULL};
+const srl_cdc_shape srl_cdc_debezium_notice = {.description = "a notice from Debezium",
+                                               .matches = holds_no_row};

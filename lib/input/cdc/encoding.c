@@ -24,6 +24,7 @@ static const struct {
     [SRL_CDC_LOCAL] = {"local",
                        {DEBEZIUM "time.IsoTimestamp", DEBEZIUM "time.IsoDate",
                         DEBEZIUM "time.IsoTime"}},
+    [SRL_CDC_TIMESTAMP] = {"timestamp", {NULL}},
     [SRL_CDC_TIME_MILLIS] = {"time_millis", {DEBEZIUM "time.Time", CONNECT "Time"}},
     [SRL_CDC_TIME_MICROS] = {"time_micros", {DEBEZIUM "time.MicroTime"}},
     [SRL_CDC_TIME_NANOS] = {"time_nanos", {DEBEZIUM "time.NanoTime"}},
@@ -33,7 +34,9 @@ static const struct {
     [SRL_CDC_BITS] = {"bits", {DEBEZIUM "data.Bits"}},
     [SRL_CDC_BASE64] = {"base64", {NULL}},
     [SRL_CDC_HEX] = {"hex", {NULL}},
-    [SRL_CDC_ENCODED_ITEMS] = {NULL, {NULL}},
+    [SRL_CDC_JSON] = {"json", {NULL}},
+    [SRL_CDC_SET] = {"set", {NULL}},
+    [SRL_CDC_UNTYPED] = {NULL, {NULL}},
 };
 
 const char *srl_cdc_hint_word(srl_cdc_kind kind)
@@ -50,12 +53,26 @@ bool srl_cdc_parse_scale(srl_span text, int32_t *scale)
     return is_valid && *scale == whole;
 }
 
+bool srl_cdc_parse_length(srl_span text, int32_t *length)
+{
+    int32_t number;
+    bool is_valid = srl_cdc_parse_scale(text, &number) && number > 0 && number <= UINT8_MAX;
+    *length = is_valid ? number : 0;
+    return is_valid;
+}
+
 static srload_status parse_hint(srl_setting setting, srl_cdc_encoding *hint, srload_error **err)
 {
     static const char decimal[] = "decimal:";
     if (srl_text_starts_nocase(setting.value, decimal) &&
         srl_cdc_parse_scale(srl_span_of(setting.value + strlen(decimal)), &hint->scale)) {
         hint->kind = SRL_CDC_DECIMAL;
+        return SRLOAD_OK;
+    }
+    static const char binary[] = "base64:";
+    if (srl_text_starts_nocase(setting.value, binary) &&
+        srl_cdc_parse_length(srl_span_of(setting.value + strlen(binary)), &hint->length)) {
+        hint->kind = SRL_CDC_BASE64;
         return SRLOAD_OK;
     }
     for (hint->kind = 0; hint->kind < SRL_COUNT(kinds); hint->kind++) {
@@ -106,13 +123,6 @@ static srl_span member_text(srl_span object, const char *name, srl_buf *scratch)
     return token.kind == SRL_JSON_STRING ? srl_json_string(&token, scratch) : token.text;
 }
 
-/* Whether an array's items would be misread: base64 as text, or a wall clock's Z as UTC. */
-static bool is_misread(srl_span items, srl_buf *scratch)
-{
-    return srl_span_is_nocase(member_text(items, "type", scratch), "bytes") ||
-           kind_named(member_text(items, "name", scratch)) == SRL_CDC_LOCAL;
-}
-
 /* Derives the encoding from a field's type. The converter writes all bytes in base64. */
 static srl_cdc_kind kind_of_type(srl_span type, srl_type_kind column)
 {
@@ -121,14 +131,18 @@ static srl_cdc_kind kind_of_type(srl_span type, srl_type_kind column)
                                                                           : SRL_CDC_UNKNOWN;
 }
 
-static srload_status read_field(srl_span field, srl_type_kind column, srl_cdc_encoding *encoding,
+static srload_status read_field(srl_span field, const srl_type *column, srl_cdc_encoding *encoding,
                                 srl_buf *scratch, srload_error **err)
 {
-    encoding->kind = is_misread(srl_json_find(field, "items").text, scratch)
-                         ? SRL_CDC_ENCODED_ITEMS
-                         : kind_named(member_text(field, "name", scratch));
-    if (encoding->kind == SRL_CDC_UNKNOWN) {
-        encoding->kind = kind_of_type(member_text(field, "type", scratch), column);
+    for (srl_json_token items; (items = srl_json_find(field, "items")).kind == SRL_JSON_OBJECT;) {
+        field = items.text;
+        column = column->kind == SRL_ARRAY ? &column->children[0] : column;
+        encoding->is_array = true;
+    }
+    encoding->kind = kind_named(member_text(field, "name", scratch));
+    if (encoding->kind == SRL_CDC_UNKNOWN &&
+        (!encoding->is_array || column->kind == SRL_VARBINARY)) {
+        encoding->kind = kind_of_type(member_text(field, "type", scratch), column->kind);
     }
     if (encoding->kind == SRL_CDC_DECIMAL &&
         !srl_cdc_parse_scale(member_text(srl_json_find(field, "parameters").text, "scale", scratch),
@@ -153,8 +167,8 @@ static srload_status read_struct(srl_cdc_schema *schema, const srl_layout *layou
                                                                            : part;
         if (srl_index_find(&layout->index, name, &field_index)) {
             srl_cdc_encoding *encoding = &schema->encodings[part * layout->count + field_index];
-            status = read_field(field.text, layout->fields[field_index].type->kind, encoding,
-                                &scratch, err);
+            status =
+                read_field(field.text, layout->fields[field_index].type, encoding, &scratch, err);
         }
         if (status == SRLOAD_OK && part == SRL_CDC_FLAT && inner != part) {
             status = read_struct(schema, layout, field.text, inner, err);

@@ -49,21 +49,22 @@ typedef struct envelope {
     const char *counter;  /* This member is named like a key, but numbers the messages. */
     bool may_lack_row;    /* Its names are so unusual that the carrier may hold anything. */
     bool has_two_members; /* Its names are so usual that there must be no others. */
-    bool is_debezium;
+    bool is_change_event;
 } envelope;
 
-#define DEBEZIUM .description = "a Debezium envelope", .is_debezium = true
+#define DEBEZIUM .description = "a Debezium envelope", .is_change_event = true
 
 /* The first envelope that matches decides. */
 static const envelope envelopes[] = {
-    {"a Canal message", DATA, TYPE | IS_DDL, .counter = "id", .may_lack_row = true},
-    {"a Maxwell message", DATA, .others = DATABASE | TABLE | TYPE},
+    {"a Canal message", DATA, TYPE | IS_DDL, .counter = "id", .may_lack_row = true,
+     .is_change_event = true},
+    {"a Maxwell message", DATA, .others = DATABASE | TABLE | TYPE, .is_change_event = true},
     {DEBEZIUM, .carrier = AFTER, .others = OP | SOURCE},
     {DEBEZIUM, .carrier = AFTER, .others = OP | BEFORE},
     {DEBEZIUM, .carrier = BEFORE, .others = OP | SOURCE},
     {DEBEZIUM, .carrier = BEFORE, .others = OP | AFTER},
     {"Kafka Connect's schema and payload", PAYLOAD, SCHEMA, .has_two_members = true,
-     .is_debezium = true},
+     .is_change_event = true},
     {"a GoldenGate message", AFTER, .others = OP_TYPE | OP_TS},
     {"a GoldenGate message", BEFORE, .others = OP_TYPE | OP_TS},
     {"an AWS DMS message", DATA, METADATA, .has_two_members = true},
@@ -214,7 +215,8 @@ static srload_status refuse_envelope(const envelope *kind, srload_error **err)
     return srl_refuse(
         err, "not_a_row", "this seems to be %s, and not a row; %s what it has in `%s`",
         kind->description,
-        kind->is_debezium ? "use append_debezium or srload consume --debezium, or give" : "give",
+        kind->is_change_event ? "use append_debezium or srload consume --debezium, or give"
+                              : "give",
         spellings[__builtin_ctz(kind->carrier)].data);
 }
 

@@ -2,11 +2,12 @@
 
 #include "base/alloc.h"
 #include "input/cdc/shape.h"
+#include "input/cdc/source_table.h"
 
 /* The first that matches decides. An object that matches none is a flattened row. */
 static const srl_cdc_shape *const shapes[] = {
-    &srl_cdc_debezium,
-    &srl_cdc_debezium_notice,
+    &srl_cdc_debezium, &srl_cdc_debezium_notice, &srl_cdc_canal,
+    &srl_cdc_maxwell,  &srl_cdc_maxwell_ddl,
 };
 
 static bool skip_prefix(srl_span *text, srl_span start)
@@ -44,21 +45,32 @@ static srload_status read_top(srl_cdc_event *event, const srl_layout *layout, sr
     return srl_cdc_members_read(&event->top, layout, text, err);
 }
 
+/* A payload has its schema beside it, or stands alone without being a column. */
+static bool is_wrapper(const srl_cdc_members *top)
+{
+    const srl_json_token *payload = top->by_role[SRL_ROLE_PAYLOAD];
+    return payload != NULL &&
+           (top->by_role[SRL_ROLE_SCHEMA] != NULL ? top->count == 2
+                                                  : top->count == 1 && !srl_cdc_is_column(payload));
+}
+
 /* Leaves the members of the innermost payload in `top`, unless it is a tombstone. */
 static srload_status open_message(srl_cdc_event *event, const srl_layout *layout, srl_span text,
                                   srload_error **err)
 {
     event->action = SRL_CDC_SKIP;
-    event->shape = NULL;
+    event->shape = event->rest.shape = NULL;
     event->is_wrapped = event->has_schema = event->is_unmarked = false;
     event->row = event->earlier = (srl_cdc_image){0};
     SRL_TRY(read_top(event, layout, srl_span_trim(srl_span_without_bom(text)), err));
 
     const srl_json_token *const *has = event->top.by_role;
-    while (event->action != SRL_CDC_TOMBSTONE && event->top.count == 2 &&
-           has[SRL_ROLE_SCHEMA] != NULL && has[SRL_ROLE_PAYLOAD] != NULL) {
-        event->is_wrapped = event->has_schema = true;
-        SRL_TRY(srl_cdc_schema_read(&event->schema, layout, has[SRL_ROLE_SCHEMA]->text, err));
+    while (event->action != SRL_CDC_TOMBSTONE && is_wrapper(&event->top)) {
+        event->is_wrapped = true;
+        if (has[SRL_ROLE_SCHEMA] != NULL) {
+            event->has_schema = true;
+            SRL_TRY(srl_cdc_schema_read(&event->schema, layout, has[SRL_ROLE_SCHEMA]->text, err));
+        }
         SRL_TRY(read_top(event, layout, has[SRL_ROLE_PAYLOAD]->text, err));
     }
     return SRLOAD_OK;
@@ -86,7 +98,21 @@ srload_status srl_cdc_event_read(srl_cdc_event *event, const srl_layout *layout,
     }
     event->key = key;
     event->shape = find_shape(&event->top);
-    return event->shape->unwrap != NULL ? event->shape->unwrap(event, layout, err) : SRLOAD_OK;
+    bool is_skipped = event->shape->unwrap == NULL;
+    if (event->shape->mixes_tables) {
+        SRL_TRY(srl_cdc_is_unlisted(layout, &event->top, &event->rewritten, &is_skipped, err));
+    }
+    return is_skipped ? SRLOAD_OK : event->shape->unwrap(event, layout, err);
+}
+
+srload_status srl_cdc_event_read_next(srl_cdc_event *event, const srl_layout *layout,
+                                      const srl_cdc_rest *rest, srload_error **err)
+{
+    event->rest = *rest;
+    event->shape = rest->shape;
+    event->is_unmarked = false;
+    event->row = event->earlier = (srl_cdc_image){0};
+    return event->shape->unwrap_next(event, layout, err);
 }
 
 srload_status srl_cdc_refuse_truncate(srload_error **err)
@@ -122,6 +148,7 @@ srl_cdc_encoding *srl_cdc_event_encodings(srl_cdc_event *event, const srl_layout
 size_t srl_cdc_event_bytes(const srl_cdc_event *event)
 {
     return event->schema.text.capacity + event->rewritten.capacity +
+           event->mysql_types.text.capacity + event->mysql_types.unescaped.capacity +
            srl_cdc_members_bytes(&event->top) + srl_cdc_members_bytes(&event->before) +
            srl_cdc_members_bytes(&event->after);
 }
@@ -129,6 +156,7 @@ size_t srl_cdc_event_bytes(const srl_cdc_event *event)
 void srl_cdc_event_free(srl_cdc_event *event)
 {
     srl_cdc_schema_free(&event->schema);
+    srl_cdc_mysql_types_free(&event->mysql_types);
     srl_buf_free(&event->rewritten);
     srl_free(event->encodings);
     srl_cdc_members_free(&event->top);

@@ -1,14 +1,12 @@
 /* A row that Debezium's transform has flattened, which is any object of no other shape. */
-#include "base/alloc.h"
 #include "input/cdc/shape.h"
 
 static srload_status check_upsert_marker(const srl_json_token *marker, srload_error **err)
 {
-    static const char *const upserts[] = {"\"false\"", "false", "\"c\"", "\"u\"", "\"r\"", "0"};
-    for (size_t i = 0; i < SRL_COUNT(upserts); i++) {
-        if (marker == NULL || srl_cdc_has_text(marker, upserts[i])) {
-            return SRLOAD_OK;
-        }
+    static const char *const upserts[] = {"\"false\"", "false", "\"c\"", "\"u\"",
+                                          "\"r\"",     "0",     NULL};
+    if (marker == NULL || srl_cdc_has_any_text(marker, upserts)) {
+        return SRLOAD_OK;
     }
     return srl_cdc_refuse_event(err,
                                 "%s, in __deleted or __op, marks neither an upsert nor a delete",
@@ -28,7 +26,7 @@ static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *
         unknown_names |= member->field_index == SIZE_MAX ? member->envelope_name : 0;
         has_column |= member->field_index != SIZE_MAX;
     }
-    if (has_column && !srl_may_be_envelope(names, unknown_names)) {
+    if (has_column && (srl_cdc_is_marked(top) || !srl_may_be_envelope(names, unknown_names))) {
         return SRLOAD_OK;
     }
     srl_outline outline = {.layout = layout};
@@ -41,7 +39,7 @@ static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, s
     const srl_json_token *deleted = event->top.by_role[SRL_ROLE_DELETED_MARKER];
     const srl_json_token *op = event->top.by_role[SRL_ROLE_OP_MARKER];
     SRL_TRY(check_is_row(&event->top, layout, err));
-    event->is_unmarked = deleted == NULL && op == NULL;
+    event->is_unmarked = !srl_cdc_is_marked(&event->top);
     event->row = srl_cdc_image_of(event, layout, &event->top, SRL_CDC_FLAT);
     if (srl_cdc_has_text(deleted, "\"true\"") || srl_cdc_has_text(deleted, "true") ||
         srl_cdc_has_text(op, "\"d\"") || srl_cdc_has_text(op, "1")) {
@@ -53,4 +51,4 @@ static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, s
     return check_upsert_marker(op, err);
 }
 
-const srl_cdc_shape srl_cdc_flat = {"a flattened row", NULL, read_flat};
+const srl_cdc_shape srl_cdc_flat = {.description = "a flattened row", .unwrap = read_flat};

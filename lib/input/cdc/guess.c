@@ -4,9 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/text/text.h"
-#include "row/layout.h"
-
-#define SET_HINT "; set the column's " SRL_CDC_HINT_PREFIX "NAME to "
+#include "input/cdc/encoding.h"
 
 typedef enum plausibility {
     CLEAR,      /* No other encoding is plausible. */
@@ -28,7 +26,7 @@ static srload_status refuse_count(int64_t count, const char *unit, srload_error 
 {
     return srl_refuse(err, "ambiguous",
                       "%" PRId64
-                      " may count %s or another unit, and the event does not say" SET_HINT
+                      " may count %s or another unit, and the event does not say" SRL_CDC_SET_HINT
                       "days, millis, micros or nanos",
                       count, unit);
 }
@@ -70,10 +68,11 @@ srload_status srl_cdc_guess_base64(srl_span text, srl_cdc_evidence *evidence, sr
     }
     return text.size == 0 || is_accepted(is_hex ? AMBIGUOUS : CLEAR, evidence)
                ? SRLOAD_OK
-               : srl_refuse(err, "ambiguous",
-                            "\"%s\" may be base64 or hex, and the event does not say" SET_HINT
-                            "base64 or hex",
-                            srl_excerpt_of(text).text);
+               : srl_refuse(
+                     err, "ambiguous",
+                     "\"%s\" may be base64 or hex, and the event does not say" SRL_CDC_SET_HINT
+                     "base64 or hex",
+                     srl_excerpt_of(text).text);
 }
 
 /*
@@ -95,8 +94,9 @@ srload_status srl_cdc_guess_digits(srl_span text, srl_cdc_evidence *evidence, sr
     }
     return !is_base64 || *evidence != SRL_CDC_CONTRADICTED
                ? SRLOAD_OK
-               : srl_refuse(err, "ambiguous",
-                            "\"%s\" may be digits or base64, and the event does not say" SET_HINT
-                            "plain, decimal:SCALE or bits",
-                            srl_excerpt_of(text).text);
+               : srl_refuse(
+                     err, "ambiguous",
+                     "\"%s\" may be digits or base64, and the event does not say" SRL_CDC_SET_HINT
+                     "plain, decimal:SCALE or bits",
+                     srl_excerpt_of(text).text);
 }

@@ -19,7 +19,15 @@ static srl_cdc_role role_of(srl_span name)
                                         [SRL_ROLE_DDL] = "ddl",
                                         [SRL_ROLE_STATUS] = "status",
                                         [SRL_ROLE_EVENT_COUNT] = "event_count",
-                                        [SRL_ROLE_DATA_COLLECTIONS] = "data_collections"};
+                                        [SRL_ROLE_DATA_COLLECTIONS] = "data_collections",
+                                        [SRL_ROLE_DATA] = "data",
+                                        [SRL_ROLE_OLD] = "old",
+                                        [SRL_ROLE_TYPE] = "type",
+                                        [SRL_ROLE_DATABASE] = "database",
+                                        [SRL_ROLE_TABLE] = "table",
+                                        [SRL_ROLE_SQL] = "sql",
+                                        [SRL_ROLE_IS_DDL] = "isDdl",
+                                        [SRL_ROLE_MYSQL_TYPE] = "mysqlType"};
     for (srl_cdc_role role = SRL_ROLE_SCHEMA; role < SRL_COUNT(names); role++) {
         if (srl_span_equals(name, srl_span_of(names[role]))) {
             return role;

@@ -22,14 +22,22 @@ typedef enum srl_cdc_role {
     SRL_ROLE_STATUS,
     SRL_ROLE_EVENT_COUNT,
     SRL_ROLE_DATA_COLLECTIONS,
+    SRL_ROLE_DATA,
+    SRL_ROLE_OLD,
+    SRL_ROLE_TYPE,
+    SRL_ROLE_DATABASE,
+    SRL_ROLE_TABLE,
+    SRL_ROLE_SQL,
+    SRL_ROLE_IS_DDL,
+    SRL_ROLE_MYSQL_TYPE,
     SRL_ROLE_DELETED_MARKER,
     SRL_ROLE_OP_MARKER,
     SRL_ROLE_COUNT
 } srl_cdc_role;
 
 typedef struct srl_cdc_member {
-    srl_json_token value;
-    size_t field_index; /* It is SIZE_MAX if the layout has no field of this name. */
+    srl_json_token value; /* It comes first, so that `by_role` also leads to the member. */
+    size_t field_index;   /* It is SIZE_MAX if the layout has no field of this name. */
     srl_cdc_role role;
     srl_envelope_names envelope_name;
     srl_buf name;

@@ -22,9 +22,17 @@ struct srl_cdc_shape {
      * It is NULL for a shape that changes nothing.
      */
     srload_status (*unwrap)(srl_cdc_event *event, const srl_layout *layout, srload_error **err);
+
+    /* Where a message may have several changes, this does the same from the event's `rest` alone.
+     */
+    srload_status (*unwrap_next)(srl_cdc_event *event, const srl_layout *layout,
+                                 srload_error **err);
+
+    bool mixes_tables; /* Its topics may have several tables, named in `database` and `table`. */
 };
 
 extern const srl_cdc_shape srl_cdc_debezium, srl_cdc_debezium_notice, srl_cdc_flat;
+extern const srl_cdc_shape srl_cdc_canal, srl_cdc_maxwell, srl_cdc_maxwell_ddl;
 
 #define srl_cdc_refuse_event(err, ...) srl_refuse(err, "bad_event", __VA_ARGS__)
 
@@ -33,7 +41,7 @@ srload_status srl_cdc_refuse_truncate(srload_error **err);
 /* Returns the event's own encodings, one for each field and all unknown, or NULL without memory. */
 srl_cdc_encoding *srl_cdc_event_encodings(srl_cdc_event *event, const srl_layout *layout);
 
-/* These two take NULL for a member that is not there. */
+/* These four take NULL for a member that is not there. */
 
 static inline bool srl_cdc_is_kind(const srl_json_token *token, srl_json_kind kind)
 {
@@ -46,12 +54,35 @@ static inline bool srl_cdc_has_text(const srl_json_token *token, const char *jso
     return token != NULL && srl_span_equals(token->text, srl_span_of(json));
 }
 
+/* The list ends with NULL. */
+static inline bool srl_cdc_has_any_text(const srl_json_token *token, const char *const *list)
+{
+    while (*list != NULL && !srl_cdc_has_text(token, *list)) {
+        list++;
+    }
+    return *list != NULL;
+}
+
+/* Whether the table has a column for a member that `by_role` gave. */
+static inline bool srl_cdc_is_column(const srl_json_token *token)
+{
+    return token != NULL && ((const srl_cdc_member *)token)->field_index != SIZE_MAX;
+}
+
+/* Only a flattened row has __deleted or __op. */
+static inline bool srl_cdc_is_marked(const srl_cdc_members *top)
+{
+    return top->by_role[SRL_ROLE_DELETED_MARKER] != NULL ||
+           top->by_role[SRL_ROLE_OP_MARKER] != NULL;
+}
+
 /* Pairs some members with the encodings that the message's schema, if any, names for that part. */
 static inline srl_cdc_image srl_cdc_image_of(const srl_cdc_event *event, const srl_layout *layout,
                                              srl_cdc_members *members, srl_cdc_part part)
 {
     return (srl_cdc_image){
-        members, event->has_schema ? &event->schema.encodings[part * layout->count] : NULL};
+        members, event->has_schema ? &event->schema.encodings[part * layout->count] : NULL,
+        .zone = layout->cdc_zone};
 }
 
 #endif

@@ -76,7 +76,7 @@ static srload_status convert_number(srl_cdc_conversion how, srload_value *value,
     }
     srl_number number;
     int64_t count = value->as.i64;
-    if (how.encoding.kind == SRL_CDC_ZONED || how.encoding.kind == SRL_CDC_LOCAL ||
+    if ((how.encoding.kind >= SRL_CDC_ZONED && how.encoding.kind <= SRL_CDC_UNTYPED_TIME) ||
         (value->kind == SRLOAD_KIND_DECIMAL &&
          (!srl_number_parse(srl_value_span(value), &number) || srl_number_scale(&number) > 0))) {
         return srl_cdc_refuse_value(&how, value, err);
@@ -126,6 +126,86 @@ static bool read_time_of_day(srl_span text, srl_time_text *time)
     return srl_time_parse((srl_span){dated, start + text.size}, time) && !time->has_offset;
 }
 
+static srload_status convert_zero_date(const srl_cdc_conversion *how, srload_value *value,
+                                       srload_error **err)
+{
+    *value = srload_null();
+    return how->rules->rounding
+               ? SRLOAD_OK
+               : srl_refuse(err, "out_of_range",
+                            "MySQL's zero date is no date; set rounding=true to store NULL for it");
+}
+
+/* The date is 0000-00-00, and the time has only zeros too. */
+static bool is_zero_date(srl_span text)
+{
+    bool is_zero = text.size >= strlen("0000-00-00");
+    for (size_t i = 0; is_zero && i < text.size; i++) {
+        is_zero = text.data[i] != '\0' && strchr("0-: .", text.data[i]) != NULL;
+    }
+    return is_zero && text.data[strlen("0000")] == '-';
+}
+
+static int32_t offset_at(const srl_zone *zone, int64_t seconds)
+{
+    return zone != NULL ? srl_zone_offset(zone, seconds) : 0;
+}
+
+/*
+ * Gives a TIMESTAMP the offset that its zone had. `*shift` becomes the seconds by which the table's
+ * wall clock is ahead. It fails for a time that the clocks skipped, and for one that they repeated
+ * unless that makes no difference.
+ */
+static bool find_offset(const srl_cdc_conversion *how, srl_time_text *time, int32_t *shift)
+{
+    int64_t seconds = srl_floor_div(time->micros, SRL_MICROS_PER_SECOND);
+    for (int side = -1; how->zone != NULL && side <= 1; side += 2) {
+        int32_t offset = offset_at(how->zone, seconds + side * SRL_SECONDS_PER_DAY);
+        int32_t ahead = offset_at(how->rules->zone, seconds - offset) - offset;
+        if (offset_at(how->zone, seconds - offset) != offset) {
+            continue;
+        }
+        if (time->has_offset) {
+            return ahead == *shift;
+        }
+        time->has_offset = true;
+        time->offset_seconds = offset;
+        *shift = ahead;
+    }
+    return time->has_offset;
+}
+
+static srload_status place_timestamp(const srl_cdc_conversion *how, srl_span text,
+                                     srl_time_text *time, srload_error **err)
+{
+    if (how->zone == NULL) {
+        return srl_refuse(err, "ambiguous",
+                          "the message does not say in which zone this TIMESTAMP is; set the "
+                          "option cdc_timezone to the zone in which the tool prints it");
+    }
+    return find_offset(how, time, &(int32_t){0})
+               ? SRLOAD_OK
+               : srl_refuse(err, "ambiguous",
+                            "\"%s\" is no single instant in cdc_timezone, whose clocks changed "
+                            "then; have the tool print UTC",
+                            srl_excerpt_of(text).text);
+}
+
+/* A time that may be a DATETIME or a TIMESTAMP passes if both would be stored alike. */
+static srload_status check_needs_no_shift(const srl_cdc_conversion *how, srl_span text,
+                                          srl_time_text time, srload_error **err)
+{
+    int32_t shift = 0;
+    return find_offset(how, &time, &shift) && shift == 0
+               ? SRLOAD_OK
+               : srl_refuse(err, "ambiguous",
+                            "\"%s\" may be a DATETIME, or a TIMESTAMP in another zone, and Maxwell "
+                            "does not say" SRL_CDC_SET_HINT "local or timestamp%s",
+                            srl_excerpt_of(text).text,
+                            how->zone == NULL ? ", or set cdc_timezone to the zone of the bootstrap"
+                                              : "");
+}
+
 static srload_status convert_text(const srl_cdc_conversion *how, srload_value *value,
                                   srload_error **err)
 {
@@ -138,6 +218,9 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
 
     srl_time_text time;
     if (!srl_time_parse(text, &time)) {
+        if (is_zero_date(text)) {
+            return convert_zero_date(how, value, err);
+        }
         if (kind == SRL_CDC_LOCAL && read_time_of_day(text, &time)) {
             *value = format_time_of_day(how->strings, time.micros);
             return time.has_surplus ? allow_truncation(how, "the nanoseconds", err) : SRLOAD_OK;
@@ -145,7 +228,13 @@ static srload_status convert_text(const srl_cdc_conversion *how, srload_value *v
         return is_beyond_the_calendar(text) ? refuse_range("", err)
                                             : srl_cdc_refuse_value(how, value, err);
     }
-    if (kind != SRL_CDC_UNKNOWN && kind != (time.has_offset ? SRL_CDC_ZONED : SRL_CDC_LOCAL)) {
+    if (kind == SRL_CDC_TIMESTAMP || kind == SRL_CDC_UNTYPED_TIME) {
+        if (!time.has_offset && !is_date) {
+            SRL_TRY(kind == SRL_CDC_TIMESTAMP ? place_timestamp(how, text, &time, err)
+                                              : check_needs_no_shift(how, text, time, err));
+        }
+    } else if (kind != SRL_CDC_UNKNOWN &&
+               kind != (time.has_offset ? SRL_CDC_ZONED : SRL_CDC_LOCAL)) {
         return srl_cdc_refuse_value(how, value, err);
     }
     if (kind == SRL_CDC_UNKNOWN && how->is_isostring && has_z && !is_date) {

@@ -7,6 +7,7 @@
 #include "base/text/number.h"
 #include "base/text/scaled.h"
 #include "base/text/text.h"
+#include "input/cdc/mysql_value.h"
 #include "input/cdc/placeholder.h"
 #include "input/cdc/times.h"
 
@@ -109,7 +110,7 @@ static srload_status convert_bytes(srl_cdc_conversion how, srload_value *value, 
     if (is_guessed) {
         SRL_TRY(srl_cdc_guess_base64(srl_value_span(value), how.evidence, err));
     }
-    *value = srl_cdc_keep(how.strings, SRLOAD_KIND_BYTES, bytes.data + bytes.size);
+    *value = srl_cdc_keep_bytes(&how, bytes.size);
     return SRLOAD_OK;
 }
 
@@ -118,7 +119,8 @@ static bool is_numeric(const srl_type *type)
     return type->kind >= SRL_BOOLEAN && type->kind <= SRL_DECIMAL;
 }
 
-static srload_status undo_encoding(srl_cdc_conversion how, srload_value *value, srload_error **err)
+static srload_status undo_encoding(srl_cdc_conversion how, const srl_json_token *token,
+                                   srload_value *value, srload_error **err)
 {
     srl_type_kind column = how.type->kind;
     switch (how.encoding.kind) {
@@ -145,15 +147,12 @@ static srload_status undo_encoding(srl_cdc_conversion how, srload_value *value, 
     case SRL_CDC_HEX:
         return column == SRL_VARCHAR || column == SRL_CHAR ? SRLOAD_OK
                                                            : convert_bytes(how, value, err);
-    case SRL_CDC_ENCODED_ITEMS:
-        return srl_type_is_nested(how.type)
-                   ? srl_refuse(
-                         err, "bad_value",
-                         "the array's items are base64 or isostring times, which are not decoded; "
-                         "use a JSON column, or for decimals set decimal.handling.mode=string")
-                   : SRLOAD_OK;
+    case SRL_CDC_JSON:
+        *value = srload_json(token->text.data, token->text.size);
+        return SRLOAD_OK;
     default:
-        return srl_cdc_convert_time(how, value, err);
+        return how.encoding.kind >= SRL_CDC_LATIN1 ? srl_cdc_convert_mysql(&how, token, value, err)
+                                                   : srl_cdc_convert_time(how, value, err);
     }
 }
 
@@ -215,10 +214,15 @@ static srload_status fit_number(const srl_cdc_conversion *how, srload_value *val
 
 /* This is out of line, so that the many plain values do not pay for its stack frame. */
 SRL_OUT_OF_LINE static srload_status decode_and_fit(const srl_cdc_conversion *how,
+                                                    const srl_json_token *token,
                                                     srload_value *value, srload_error **err)
 {
-    SRL_TRY(undo_encoding(*how, value, err));
-    if (!is_numeric(how->type)) {
+    SRL_TRY(undo_encoding(*how, token, value, err));
+    if (how->type->kind == SRL_JSON && how->lacks_json_null && value->kind == SRLOAD_KIND_TEXT &&
+        srl_span_equals(srl_span_trim(srl_value_span(value)), srl_span_of("null"))) {
+        *value = srload_null(); /* The source's user can write this at any time, so it must load. */
+    }
+    if (!is_numeric(how->type) || value->kind == SRLOAD_KIND_NULL) {
         return SRLOAD_OK;
     }
     /* Other text counts as evidence too, but fit_number() has a better message for it. */
@@ -270,5 +274,5 @@ srload_status srl_cdc_convert(const srl_cdc_conversion *how, const srl_json_toke
         how->encoding.kind == SRL_CDC_UNKNOWN &&
         (column == SRL_VARCHAR ||
          (value->kind == SRLOAD_KIND_INT && column >= SRL_TINYINT && column <= SRL_DECIMAL));
-    return needs_no_conversion ? SRLOAD_OK : decode_and_fit(how, value, err);
+    return needs_no_conversion ? SRLOAD_OK : decode_and_fit(how, token, value, err);
 }

@@ -24,6 +24,9 @@ REFUSED = {
     "postgres_timestamp_infinity": (BAD_INPUT, "outside the years"),
     "base64_decimal_without_hint": (BAD_INPUT, "is not a number"),
     "unknown_operation": (BAD_INPUT, "no known operation"),
+    "canal_insert": (USAGE, "a Canal message"),
+    "maxwell_insert": (USAGE, "a Maxwell message"),
+    "arrays_of_dates": (USAGE, "the items of an array"),
 }
 
 # A sink takes these events, but they stop a job. Without them it has the other rows.
@@ -38,6 +41,7 @@ STOPS = {
 # The first event is the sample, but for these.
 SAMPLES = {
     "update_moves_target_key": 1,
+    "canal_insert": 1,
     "control_messages_are_skipped": 2,
     "zero_dates_arrive_as_null_or_epoch": 1,
 }

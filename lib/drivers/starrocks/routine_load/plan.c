@@ -43,6 +43,13 @@ static srload_status read_sample(srl_routine_job *job, srl_span text, srload_err
     if (job->sample.event.row.members == NULL) {
         return srl_refuse(err, "bad_event", "the sample holds no row; give an insert or an update");
     }
+    const srl_cdc_shape *shape = job->sample.event.shape;
+    if (shape != &srl_cdc_debezium && shape != &srl_cdc_flat) {
+        return refuse(
+            err,
+            "the sample is %s, which no statement can apply soundly; use srload consume --debezium",
+            shape->description);
+    }
     if (job->sample.moves_key) {
         return refuse(err, "the sample's update changes the table's key, and a job cannot make "
                            "both a delete and an upsert of one event; give the table the source's "
@@ -143,6 +150,15 @@ static srload_status plan_column(srl_routine_job *job, size_t place, srload_erro
     srl_cdc_kind declared = declared_kind(job, place, value);
     srl_cdc_kind kind =
         declared != SRL_CDC_UNKNOWN ? declared : kind_by_default(field->type->kind, value);
+    if (kind == SRL_CDC_TIMESTAMP || kind >= SRL_CDC_JSON || job->sample.hints[place].length > 0) {
+        return refuse(err, "its cdc_hint is for Maxwell's messages; use srload consume");
+    }
+    const srl_cdc_encoding *named = job->sample.event.row.named;
+    if (srl_cdc_is_encoded(kind) &&
+        (value.kind == SRL_JSON_ARRAY || (named != NULL && named[place].is_array))) {
+        return refuse(err, "no expression converts the items of an array; leave it out of the "
+                           "option columns, or use srload consume");
+    }
     if (kind == SRL_CDC_ZONED && layout->rules.zone == NULL) {
         return srl_fail(err, SRLOAD_ERR_USAGE, "no_timezone",
                         "it gets instants; set the option timezone to the zone of its wall clock");
