@@ -43,7 +43,7 @@ class Documents(Case):
         self.assertEqual(self.documents(), {("sample", "x_1"): {"a": "x", "b": 1, "v": "é"}})
 
     def test_fields_name_the_index_and_a_key_is_its_own_in_each(self):
-        self.options = self.store.options_for(self.table + "-${Region}")
+        self.options = self.store.options_for(self.table + "-${region}")
         sink = self.open(primary_key="id", enable_upsert_delete=True)
         for region in "EU", "us", "a,b", "*":
             sink.append(id=1, region=region)
@@ -55,7 +55,7 @@ class Documents(Case):
             self.documents(f"{self.table}-*").keys(),
             {(f"{self.table}-{r}", "1") for r in ("eu", "us")},
         )
-        self.assert_counts(sink, loaded=5, failed=2)
+        self.assert_counts(sink, loaded=4, failed=3)
 
     def test_a_key_is_one_key_in_every_spelling_of_its_index(self):
         self.options = self.store.options_for(self.table + "-${region}")
@@ -67,7 +67,7 @@ class Documents(Case):
 
     def test_a_spool_keeps_the_fields_of_the_index_among_the_keys(self):
         self.options = self.store.options_for(self.table + "-${region}")
-        for keys in "id", "id,Region":
+        for keys in "id", "id,region":
             options = {"primary_key": keys, "spool_dir": self.directory}
             dead = self.open(batch_interval_ms=3600000, **options)
             for region in "eu", "us":
@@ -120,21 +120,6 @@ class Documents(Case):
             sink.append(id=key, v=value)
         self.assert_flushes(sink)
         self.assertEqual(self.read("v"), [(value,) for value in values])
-
-    def test_keys_behind_an_alias_of_several_indices_get_a_warning(self):
-        self.options = self.store.options_for(self.table)
-        for count in range(2):
-            self.store.create(f"{self.table}-{count}")
-            self.store.ask("PUT", f"/{self.table}-{count}/_alias/{self.table}")
-            self.assertEqual(len(self.open(primary_key="id").seen(WARNING)), count)
-        self.assertEqual(self.open().seen(WARNING), [])
-
-    def test_an_alias_has_the_mapping_of_its_newest_index(self):
-        self.options = self.store.options_for(self.table)
-        for suffix, dynamic in ("1", "true"), ("10", "strict"), ("09", "true"):
-            self.store.create(f"{self.table}-{suffix}", dynamic=dynamic)
-            self.store.ask("PUT", f"/{self.table}-{suffix}/_alias/{self.table}")
-        self.assert_refused(ROW, "no such column", self.open().append, id=1, w=1)
 
     def test_a_strict_mapping_refuses_other_fields(self):
         self.create(dynamic="strict")
@@ -206,6 +191,28 @@ class Documents(Case):
             sink.append(id=key)
         self.assert_flushes(sink, LOAD)
         self.assertEqual((self.ids(), sink.handed_back()), ([0, 2], [{"id": 1}]))
+
+    def test_a_row_that_a_pipeline_drops_or_makes_clash_is_handed_back(self):
+        self.create()
+        steps = [{"drop": {"if": "ctx.id == 0"}}, {"set": {"field": "_id", "value": "one"}}]
+        self.store.ask("PUT", "/_ingest/pipeline/same", {"processors": steps})
+        sink = self.open(**{"query.pipeline": "same"})
+        for key in range(3):
+            sink.append(id=key)
+            sink.flush()
+            sink.acknowledge()
+        self.assertEqual((self.ids(), sink.handed_back()), ([1], [{"id": 0}, {"id": 2}]))
+        dropped, clashed = sink.seen(FAILED)
+        self.assertIn("dropped", dropped.message)
+        self.assertIn("409", clashed.message)
+
+    def test_a_delete_fails_on_a_missing_index_and_does_not_create_it(self):
+        self.options = self.store.options_for(self.table)
+        sink = self.open(primary_key="id", enable_upsert_delete=True)
+        sink.delete(id=1)
+        self.assert_flushes(sink, LOAD)
+        self.assertIn("no index", sink.seen(FAILED)[0].message)
+        self.assertEqual(self.store.ask("GET", f"/{self.table}*"), {})
 
     def test_a_pipeline_a_data_stream_and_wait_visible(self):
         self.store.ask(

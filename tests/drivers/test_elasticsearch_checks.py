@@ -5,7 +5,7 @@ import json
 import threading
 
 from .case import Case
-from .library import AUTH, DOUBTED, IN_DOUBT, RETRIED, WARNING
+from .library import AUTH, DOUBTED, FAILED, IN_DOUBT, LOAD, RETRIED, WARNING
 
 
 class ScriptedIndex(http.server.BaseHTTPRequestHandler):
@@ -22,16 +22,20 @@ class ScriptedIndex(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         mapping = {"dynamic": "strict", "properties": self.server.fields}
-        if "_mapping" in self.path:
+        if self.path == "/t":
             self.answer(self.server.mapping_status, {"t": {"mappings": mapping}})
         else:
             self.answer(200, {"version": {"number": "8.0.0"}})
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.last_path = self.path
         self.server.fields.pop("v", None)
         self.server.mapping_status = self.server.later_mapping_status
-        items = [{"create": {"status": status}} for status in self.server.item_statuses]
+        items = [
+            {"create": {"status": status} | self.server.extra}
+            for status in self.server.item_statuses
+        ]
         self.answer(200, {"errors": max(self.server.item_statuses) > 201, "items": items})
 
     def log_message(self, *_):
@@ -44,6 +48,7 @@ class MappingChecks(Case):
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), ScriptedIndex)
         self.server.fields = {"id": {"type": "long"}, "v": {"type": "keyword"}}
         self.server.mapping_status = self.server.later_mapping_status = 200
+        self.server.extra = {}
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.addCleanup(self.server.server_close)
         self.addCleanup(self.server.shutdown)
@@ -63,6 +68,14 @@ class MappingChecks(Case):
         self.assert_refused(AUTH, "allow_unchecked", self.open)
         sink = self.open(allow_unchecked=True)
         self.assertIn("unchecked", [event.cause for event in sink.seen(WARNING)])
+
+    def test_a_document_in_the_failure_store_is_handed_back(self):
+        self.server.extra = {"failure_store": "used"}
+        sink = self.send_two(201, 201)
+        self.assert_flushes(sink, LOAD)
+        self.assertIn("items.*.failure_store", self.server.last_path)
+        self.assertIn("failure store", sink.seen(FAILED)[0].message)
+        self.assert_counts(sink, failed=2)
 
     def test_a_change_during_a_load_leaves_the_rows_that_it_touches_in_doubt(self):
         sink = self.send_two(201, 201)

@@ -40,17 +40,22 @@ srload_status srl_elasticsearch_read_index(srl_elasticsearch *store, srload_erro
     return status;
 }
 
-static srload_status name_index(const srl_bulk *bulk, const srl_row_ref *row, srload_error **err)
+srload_status srl_elasticsearch_name_index(const srl_bulk *bulk, const srl_row_ref *row,
+                                           srl_span *name, srload_error **err)
 {
+    if (bulk->store->index.fields.count == 0) {
+        *name = bulk->store->index.text;
+        return SRLOAD_OK;
+    }
     bulk->name->size = 0;
     SRL_TRY(srl_template_put(&bulk->store->index, &bulk->load->base, row, bulk->name, err));
     for (size_t i = 0; i < bulk->name->size; i++) {
         bulk->name->data[i] = srl_lower(bulk->name->data[i]);
     }
-    srl_span name = srl_buf_span(bulk->name);
-    return is_index_name(name)
+    *name = srl_buf_span(bulk->name);
+    return is_index_name(*name)
                ? SRLOAD_OK
-               : srl_refuse(err, "bad_rows", "\"%s\": " INDEX_RULE, srl_excerpt_of(name).text);
+               : srl_refuse(err, "bad_rows", "\"%s\": " INDEX_RULE, srl_excerpt_of(*name).text);
 }
 
 static srload_status join_keys(const srl_bulk *bulk, const srl_row_ref *row, srload_error **err)
@@ -103,9 +108,10 @@ srload_status srl_elasticsearch_put_action(const srl_bulk *bulk, const srl_row_r
                           : has_keys   ? "{\"index\":{"
                                        : "{\"create\":{");
     if (store->index.fields.count > 0) {
-        SRL_TRY(name_index(bulk, row, err));
+        srl_span name;
+        SRL_TRY(srl_elasticsearch_name_index(bulk, row, &name, err));
         srl_buf_put_text(out, "\"_index\":");
-        srl_json_put_string(out, srl_buf_span(bulk->name));
+        srl_json_put_string(out, name);
         srl_buf_put_char(out, ',');
     }
     if (store->index_type != NULL) {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/alloc.h"
-#include "base/os/clock.h"
 #include "base/text/text.h"
 #include "base/text/utf8.h"
 #include "drivers/common/post.h"
@@ -15,16 +13,6 @@
 enum {
     ITEM_MAX_BYTES = 2048 /* The size of a reply's item, besides what it quotes of its row. */
 };
-
-/* A version is the time in microseconds, so that it rises across restarts too. */
-static int64_t next_version(srl_elasticsearch *store)
-{
-    int64_t now = srl_unix_ms() * 1000;
-    int64_t last = store->last_version;
-    while (!atomic_compare_exchange_weak(&store->last_version, &last, SRL_MAX(now, last + 1))) {
-    }
-    return SRL_MAX(now, last + 1);
-}
 
 static srload_error *describe(const srl_bulk *bulk, long status, srl_span error, const char *cause)
 {
@@ -37,19 +25,43 @@ static srload_error *describe(const srl_bulk *bulk, long status, srl_span error,
                          srl_web_quote(&bulk->store->web, words).text);
 }
 
+/* Says why a document is not in its index although its item reports success, or returns NULL. */
+static const char *find_diversion(srl_span action, srl_span item)
+{
+    if (srl_span_is_nocase(srl_json_find(item, "failure_store").text, "\"used\"")) {
+        return "the server could not index the document, and put it in the data stream's failure "
+               "store, which has the reason";
+    }
+    return srl_span_is_nocase(srl_json_find(item, "result").text, "\"noop\"") &&
+                   !srl_span_is_nocase(action, "\"update\"")
+               ? "an ingest pipeline dropped the document"
+               : NULL;
+}
+
 static void judge_item(const srl_bulk *bulk, const srl_row_ref *row, srl_span action, srl_span item,
                        srl_verdict *verdict)
 {
     long status = strtol(srl_json_find(item, "status").text.data, NULL, 10);
     srl_span error = srl_json_find(item, "error").text;
     srl_span type = srl_json_find(error, "type").text;
-    if (status / 100 == 2 || (status == 404 && srl_span_is_nocase(action, "\"delete\"")) ||
-        (status == 409 && srl_span_is_nocase(action, "\"create\""))) {
+    const char *diversion = status / 100 == 2 ? find_diversion(action, item) : NULL;
+    if (diversion != NULL) {
+        srl_verdict_reject(verdict, row->index, srl_error_new("bad_rows", "%s", diversion));
+        return;
+    }
+
+    /* A pipeline or a time series may replace the _id, and then clash with another document. */
+    bool exists = status == 409 && srl_span_is_nocase(action, "\"create\"");
+    bool is_repeat = srl_row_state_of(bulk->load, row) == SRL_ROW_MAYBE_WRITTEN;
+    if (status / 100 == 2 ||
+        (exists && is_repeat && srl_span_contains(error, bulk->load->base.label)) ||
+        (status == 404 && error.size == 0 && srl_span_is_nocase(action, "\"delete\""))) {
         srl_mark_row(bulk->load, row, SRL_ROW_WRITTEN);
         return;
     }
     bool is_about_index = status == 404 || srl_span_is_nocase(type, "\"index_closed_exception\"");
-    bool is_bad = status == 400 || srl_span_is_nocase(type, "\"fail_processor_exception\"");
+    bool is_bad = status == 400 || (exists && !is_repeat) ||
+                  srl_span_is_nocase(type, "\"fail_processor_exception\"");
     if (is_about_index ? bulk->store->index.fields.count > 0 : is_bad) {
         srl_verdict_reject(verdict, row->index, describe(bulk, status, error, "bad_rows"));
         return;
@@ -93,7 +105,8 @@ bool srl_elasticsearch_judge_items(const srl_bulk *bulk, srl_row_list rows, srl_
         return srl_verdict_stop(verdict, SRL_VERDICT_RETRY,
                                 srl_web_reply_error(&bulk->store->web, reply, "bad_reply"));
     }
-    if (srl_span_is_nocase(srl_json_find(body, "errors").text, "false")) {
+    if (srl_span_is_nocase(srl_json_find(body, "errors").text, "false") &&
+        !srl_span_contains(items, "failure_store") && !srl_span_contains(items, "noop")) {
         srl_mark_rows(bulk->load, rows, SRL_ROW_WRITTEN);
         return true;
     }
@@ -133,10 +146,11 @@ static void post(srl_connection *connection, const srl_bulk *bulk, srl_row_list 
         srl_buf_put_char(&path, '/');
         srl_put_url_part(&path, store->target.table);
     }
-    srl_buf_printf(
-        &path, "/_bulk?filter_path=errors,items.*.status,items.*.error&timeout=%" PRId64 "ms%s%s",
-        store->web.settings.load_timeout_ms,
-        store->web.settings.waits_visible ? "&refresh=wait_for" : "", store->web.query);
+    srl_buf_printf(&path,
+                   "/_bulk?filter_path=errors,items.*.status,items.*.error,items.*.result,"
+                   "items.*.failure_store&timeout=%" PRId64 "ms%s%s",
+                   store->web.settings.load_timeout_ms,
+                   store->web.settings.waits_visible ? "&refresh=wait_for" : "", store->web.query);
     srl_request request = {.headers = "Content-Type: application/x-ndjson\n"};
     srl_request_body body = {0};
     for (size_t i = 0; i < rows.count; i++) {
@@ -154,10 +168,9 @@ static void post(srl_connection *connection, const srl_bulk *bulk, srl_row_list 
  */
 static bool blames_some_row(const srl_reply *reply)
 {
-    static const char words[] = "[UpdateRequest]";
-    srl_span body = srl_buf_span(&reply->body);
     return reply->status == 413 ||
-           (reply->status == 400 && memmem(body.data, body.size, words, strlen(words)) != NULL);
+           (reply->status == 400 &&
+            srl_span_contains(srl_buf_span(&reply->body), "[UpdateRequest]"));
 }
 
 static bool judge(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply, srl_verdict *verdict)
@@ -183,8 +196,8 @@ static bool judge(const srl_bulk *bulk, srl_row_list rows, srl_reply *reply, srl
     }
 }
 
-static void send_in_parts(srl_connection *connection, const srl_bulk *bulk, srl_row_list rest,
-                          srl_verdict *verdict)
+bool srl_elasticsearch_send_rows(srl_connection *connection, const srl_bulk *bulk,
+                                 srl_row_list rest, srl_verdict *verdict)
 {
     bool can_continue = true;
     for (srl_bisect search = srl_bisect_begin(rest.count);
@@ -197,44 +210,5 @@ static void send_in_parts(srl_connection *connection, const srl_bulk *bulk, srl_
         }
         srl_reply_free(&reply);
     }
-}
-
-/* Rejects the rows that have no valid index or _id, and leaves the others in the list. */
-static bool reject_rows_without_id(const srl_bulk *bulk, srl_row_list *rows, srl_verdict *verdict)
-{
-    if (bulk->store->keys.count + bulk->store->index.fields.count +
-            bulk->load->base.layout->key_count ==
-        0) {
-        return true;
-    }
-    srl_buf lines = {0};
-    size_t count = 0;
-    bool can_continue = true;
-    for (size_t i = 0; i < rows->count && can_continue; i++) {
-        srload_error *reason = NULL;
-        lines.size = 0;
-        if (srl_elasticsearch_put_action(bulk, &rows->items[i], false, &lines, &reason) ==
-            SRLOAD_OK) {
-            rows->items[count++] = rows->items[i];
-        } else {
-            can_continue = srl_reject_row(bulk->load, &rows->items[i], reason, verdict);
-        }
-    }
-    rows->count = count;
-    srl_buf_free(&lines);
     return can_continue;
-}
-
-srl_verdict srl_elasticsearch_send(srl_connection *connection, const srl_row_load *load)
-{
-    srl_elasticsearch *store = srl_web_of(connection);
-    srl_bulk bulk = {store, load, next_version(store), &(srl_buf){0}, &(srl_buf){0}};
-    srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
-    srl_row_list rows = load->pending;
-    if (reject_rows_without_id(&bulk, &rows, &verdict)) {
-        send_in_parts(connection, &bulk, rows, &verdict);
-    }
-    srl_buf_free(bulk.name);
-    srl_buf_free(bulk.text);
-    return verdict;
 }

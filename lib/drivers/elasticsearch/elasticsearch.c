@@ -8,8 +8,8 @@
 #include "buffer/spool/identity.h"
 #include "drivers/common/post.h"
 #include "drivers/elasticsearch/action.h"
-#include "drivers/elasticsearch/bulk.h"
-#include "drivers/elasticsearch/mapping.h"
+#include "drivers/elasticsearch/index.h"
+#include "drivers/elasticsearch/send.h"
 #include "format/standard_json.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_elasticsearch, member, type)
@@ -50,12 +50,22 @@ static void close_store(srl_destination *destination)
     srl_free(store);
 }
 
+/* To the server, `ID` is another field than `id`. */
+static srload_status fit_columns(srl_destination *destination, srl_layout *layout,
+                                 srload_error **err)
+{
+    (void)destination, (void)err;
+    layout->has_exact_names = true;
+    return SRLOAD_OK;
+}
+
 static srload_status set_layout(srl_destination *destination, const srl_layout *layout,
                                 const srl_format *format, srload_error **warnings,
                                 srload_error **err)
 {
     (void)format, (void)warnings;
-    const srl_elasticsearch *store = (srl_elasticsearch *)destination;
+    srl_elasticsearch *store = (srl_elasticsearch *)destination;
+    store->layout = layout;
     SRL_TRY(srl_require_fields(layout, "the _id", &store->keys, err));
     return srl_require_fields(layout, "the index's name", &store->index.fields, err);
 }
@@ -149,7 +159,9 @@ static srload_status open_store(const srload_config *config, const srl_driver_se
                   .probe = probe,
                   .identify = identify},
         .by_row = &by_row,
-        .capabilities = {.drops_repeats = true, .needs_one_row_per_key = store->keys.count > 0},
+        /* Keys are refused where a name has several indices, provided that the sink can see it. */
+        .capabilities = {.drops_repeats = store->keys.count > 0 && !settings->allows_unchecked,
+                         .needs_one_row_per_key = store->keys.count > 0},
         .identity = store->identity,
         .addresses = &store->web.routes.endpoints,
         /* One _id names another document in each index, so the index's fields are keys too. */
@@ -171,11 +183,14 @@ const srl_driver srl_elasticsearch_driver = {
                                          {"batch_max_bytes", "8MiB"},
                                          {"batch_interval_ms", "1000"},
                                          {NULL}},
-    .guarantee = "`exactly_once` within one index, since each document has an `_id`. Each row has "
-                 "an outcome of its own",
+    .guarantee = "`exactly_once` for a plain index, or with `primary_key`, since each document has "
+                 "an `_id`. "
+                 "Otherwise `at_least_once`, since an alias or a data stream can roll over. Each "
+                 "row has an outcome of its own",
     .placement_options =
         (const srl_placement_option[]){{"primary_key", true}, {"key_delimiter", false}, {0}},
     .open = open_store,
     .close = close_store,
+    .fit_columns = fit_columns,
     .set_layout = set_layout,
 };

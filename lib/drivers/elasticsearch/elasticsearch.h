@@ -16,6 +16,7 @@ typedef struct srl_elasticsearch {
     const char *index_type;
     srl_names keys; /* The fields whose values are joined into an _id. */
     srl_template index;
+    const srl_layout *layout; /* This is the layout that the sink opened with. */
     char *identity;
     _Atomic int64_t last_version;
 } srl_elasticsearch;

@@ -1,191 +1,280 @@
 #include "drivers/elasticsearch/mapping.h"
 
 #include "base/alloc.h"
+#include "base/text/json.h"
+#include "base/text/number.h"
 #include "base/text/text.h"
-#include "drivers/common/post.h"
-
-enum {
-    MAPPING_MAX_BYTES = 64 << 20
-};
-
-static const struct {
-    const char *names;
-    srl_type_kind kind;
-} kinds[] = {
-    {"keyword,text,wildcard,match_only_text", SRL_VARCHAR},
-    {"boolean", SRL_BOOLEAN},
-    {"byte", SRL_TINYINT},
-    {"short", SRL_SMALLINT},
-    {"integer", SRL_INT},
-    {"long", SRL_BIGINT},
-    {"unsigned_long", SRL_LARGEINT},
-    {"double,float,half_float,scaled_float", SRL_DOUBLE},
-    {"date,date_nanos", SRL_DATETIME},
-    {"binary", SRL_VARBINARY},
-    {"object,nested,flattened,flat_object", SRL_JSON},
-};
-
-static srl_type type_of(const json_t *field)
-{
-    const char *name =
-        json_object_get(field, "type") != NULL ? srl_json_member(field, "type") : "object";
-    srl_type type = {.kind = SRL_ANY};
-    for (size_t i = 0; i < SRL_COUNT(kinds); i++) {
-        type.kind = srl_is_listed(kinds[i].names, name) ? kinds[i].kind : type.kind;
-    }
-    if (type.kind == SRL_DATETIME && json_object_get(field, "format") != NULL) {
-        type.kind = SRL_ANY; /* Only the server can read a custom format. */
-    }
-    if (json_is_false(json_object_get(field, "enabled"))) {
-        type.kind = SRL_ANY; /* A disabled field is only stored, and need not be an object. */
-    }
-    type.limits.unsigned_bits = type.kind == SRL_LARGEINT ? 64 : 0;
-    type.limits.accepts_arrays = type.kind != SRL_ANY && type.kind != SRL_JSON;
-    return type;
-}
-
-/* Names that differ only in case cannot both be columns, so neither is. */
-static bool differs_only_in_case(json_t *properties, const char *name)
-{
-    const char *other;
-    json_t *field;
-    json_object_foreach(properties, other, field)
-    {
-        if (other != name && srl_text_is_nocase(other, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool sorts_after(const srl_json_token *name, const srl_json_token *other)
-{
-    size_t size = SRL_MIN(name->text.size, other->text.size) - 2;
-    int order = memcmp(name->text.data + 1, other->text.data + 1, size);
-    return order != 0 ? order > 0 : name->text.size > other->text.size;
-}
 
 /*
- * Finds the last of an alias's indices by name, which is the newest. There may be thousands, so
- * only this one is parsed into a tree. The result is empty if the reply is no JSON object.
+ * The server keeps a document as it is sent. So every real is a DOUBLE column, which leaves its
+ * digits alone, and only its risk has the field's width.
  */
-static srl_span find_newest_index(srl_span reply, size_t *index_count)
+static const struct field_type {
+    const char *names;
+    srl_type_kind column_kind;
+    srl_field_risk risk;
+    srl_type_kind number_kind;
+} field_types[] = {
+    {"keyword,text,wildcard,match_only_text", SRL_VARCHAR, SRL_RISK_NONE, SRL_ANY},
+    {"object,nested,passthrough", SRL_JSON, SRL_RISK_MEMBERS, SRL_ANY},
+    {"long", SRL_BIGINT, SRL_RISK_NUMBER, SRL_BIGINT},
+    {"integer", SRL_INT, SRL_RISK_NUMBER, SRL_INT},
+    {"short", SRL_SMALLINT, SRL_RISK_NUMBER, SRL_SMALLINT},
+    {"byte", SRL_TINYINT, SRL_RISK_NUMBER, SRL_TINYINT},
+    {"unsigned_long", SRL_LARGEINT, SRL_RISK_NUMBER, SRL_LARGEINT},
+    {"double", SRL_DOUBLE, SRL_RISK_NUMBER, SRL_DOUBLE},
+    {"float", SRL_DOUBLE, SRL_RISK_NUMBER, SRL_FLOAT},
+    {"half_float", SRL_DOUBLE, SRL_RISK_HALF_FLOAT, SRL_FLOAT},
+    {"scaled_float", SRL_DOUBLE, SRL_RISK_SCALED_FLOAT, SRL_DOUBLE},
+    {"date", SRL_DATETIME, SRL_RISK_MILLISECONDS, SRL_ANY},
+    {"date_nanos", SRL_DATETIME, SRL_RISK_NONE, SRL_ANY},
+    {"boolean", SRL_BOOLEAN, SRL_RISK_NONE, SRL_ANY},
+    {"binary", SRL_VARBINARY, SRL_RISK_NONE, SRL_ANY},
+    {"flattened,flat_object", SRL_JSON, SRL_RISK_NONE, SRL_ANY},
+    {"long_range", SRL_ANY, SRL_RISK_NUMBER, SRL_BIGINT},
+    {"integer_range", SRL_ANY, SRL_RISK_NUMBER, SRL_INT},
+    {"double_range", SRL_ANY, SRL_RISK_NUMBER, SRL_DOUBLE},
+    {"float_range", SRL_ANY, SRL_RISK_NUMBER, SRL_FLOAT},
+    {"date_range", SRL_ANY, SRL_RISK_MILLISECONDS, SRL_ANY},
+    {"dense_vector,knn_vector", SRL_ANY, SRL_RISK_NUMBER, SRL_FLOAT},
+    {"ip,ip_range,geo_point,geo_shape,point,shape,xy_point,xy_shape,constant_keyword,"
+     "counted_keyword,icu_collation_keyword,version,search_as_you_type,completion,token_count,"
+     "annotated_text,semantic_text,semantic,pattern_text,murmur3,join,percolator,alias",
+     SRL_ANY, SRL_RISK_NONE, SRL_ANY},
+};
+
+/* Returns the text of a setting without its quotes. It is empty if the setting is absent. */
+static srl_span setting(srl_span node, const char *name)
 {
-    srl_json_reader reader = srl_json_read(reply);
-    srl_json_token newest = {0};
-    srl_span found = srl_span_of("{}");
-    *index_count = 0;
-    srl_json_enter(&reader, '{');
-    for (srl_json_token name, index; srl_json_next(&reader, &name, &index);) {
-        if (++*index_count == 1 || sorts_after(&name, &newest)) {
-            newest = name;
-            found = index.text;
+    srl_json_token value = srl_json_find(node, name);
+    return value.kind == SRL_JSON_STRING ? (srl_span){value.text.data + 1, value.text.size - 2}
+                                         : value.text;
+}
+
+static srl_span type_name_of(srl_span node)
+{
+    srl_span name = setting(node, "type");
+    return name.size > 0 ? name : srl_span_of("object");
+}
+
+static struct field_type type_of(srl_span node, srl_span name)
+{
+    /* A disabled field is only stored, and need not be an object. */
+    if (srl_span_is_nocase(setting(node, "enabled"), "false")) {
+        return (struct field_type){.risk = SRL_RISK_NONE};
+    }
+    for (size_t i = 0; i < SRL_COUNT(field_types); i++) {
+        if (srl_span_is_listed(field_types[i].names, name)) {
+            return field_types[i];
         }
     }
-    return srl_json_finish(&reader, NULL) == SRLOAD_OK ? found : srl_span_of("");
+    return (struct field_type){.risk = SRL_RISK_UNKNOWN};
+}
+
+static bool is_dynamic(srl_span node, bool is_parent_dynamic)
+{
+    srl_span dynamic = setting(node, "dynamic");
+    return dynamic.size == 0 ? is_parent_dynamic : !srl_span_is_listed("false,strict", dynamic);
+}
+
+static srl_mapped_field read_field(srl_span node, bool is_parent_dynamic)
+{
+    srl_span name = type_name_of(node);
+    struct field_type type = type_of(node, name);
+    srl_mapped_field field = {.type_name = name,
+                              .risk = type.risk,
+                              .number_kind = type.number_kind,
+                              .is_range = srl_span_contains(name, "_range")};
+    if (type.risk == SRL_RISK_MEMBERS) {
+        field.is_dynamic = is_dynamic(node, is_parent_dynamic);
+    } else if (type.risk != SRL_RISK_NONE) {
+        srl_number factor;
+        field.ignores_malformed = srl_span_is_nocase(setting(node, "ignore_malformed"), "true");
+        field.counts_seconds = srl_span_contains(setting(node, "format"), "epoch_second");
+        field.scaling_factor = srl_number_parse(setting(node, "scaling_factor"), &factor)
+                                   ? srl_number_to_double(&factor)
+                                   : 1;
+    }
+    return field;
+}
+
+static srl_json_reader read_members(srl_span node, const char *name)
+{
+    srl_json_token members = srl_json_find(node, name);
+    return srl_json_read_row(members.kind == SRL_JSON_OBJECT ? members.text : srl_span_of("{}"));
+}
+
+static bool add_field(srl_index_mapping *mapping, srl_mapped_field field)
+{
+    srl_mapped_field *added = srl_push(&mapping->fields, &mapping->count, sizeof *added);
+    if (added != NULL) {
+        *added = field;
+    }
+    return added != NULL;
+}
+
+/* Adds the fields within an object, whose path and dot are in `path`. Is false without memory. */
+static bool add_members(srl_index_mapping *mapping, srl_span object, bool is_object_dynamic,
+                        srl_buf *path)
+{
+    size_t start = path->size;
+    srl_json_reader members = read_members(object, "properties");
+    for (srl_json_token name, node; srl_json_next(&members, &name, &node);) {
+        path->size = start;
+        srl_json_put_bare(path, &name);
+        srl_mapped_field field = read_field(node.text, is_object_dynamic);
+        srl_keymap_value *entry = srl_keymap_add(&mapping->paths, srl_buf_span(path));
+        size_t place = mapping->count;
+        if (path->failed || entry == NULL || !add_field(mapping, field)) {
+            return false;
+        }
+        entry->index = place;
+        srl_json_reader subfields = read_members(node.text, "fields");
+        for (srl_json_token key, subfield; srl_json_next(&subfields, &key, &subfield);) {
+            if (!add_field(mapping, read_field(subfield.text, false))) {
+                return false;
+            }
+            mapping->fields[place].subfield_count++;
+        }
+        srl_buf_put_char(path, '.');
+        if (field.risk == SRL_RISK_MEMBERS &&
+            !add_members(mapping, node.text, field.is_dynamic, path)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Up to version 6, the mapping lies one level deeper, under its type's name. */
-static json_t *find_mapping(json_t *index)
+static srl_span skip_type_name(srl_span json)
 {
-    json_t *mapping = json_object_get(index, "mappings");
-    json_t *inner = json_object_iter_value(json_object_iter(mapping));
-    return json_object_get(mapping, "properties") == NULL &&
-                   json_object_get(inner, "properties") != NULL
-               ? inner
-               : mapping;
+    srl_json_reader reader = srl_json_read_row(json);
+    srl_json_token name;
+    srl_json_token inner;
+    return srl_json_find(json, "properties").text.size == 0 &&
+                   srl_json_next(&reader, &name, &inner) &&
+                   srl_json_find(inner.text, "properties").text.size > 0
+               ? inner.text
+               : json;
 }
 
-srload_status srl_elasticsearch_parse_mapping(json_t *index, srl_schema *schema, srload_error **err)
+srload_status srl_index_mapping_read(srl_index_mapping *mapping, srl_span json, srload_error **err)
 {
-    json_t *mapping = find_mapping(index);
-    json_t *properties = json_object_get(mapping, "properties");
-    bool is_strict = strcmp(srl_json_member(mapping, "dynamic"), "strict") == 0;
-    const char *name;
-    json_t *field;
-    json_object_foreach(properties, name, field)
-    {
-        if (srl_name_check(name, NULL) != SRLOAD_OK || differs_only_in_case(properties, name) ||
-            strcmp(srl_json_member(field, "type"), "alias") == 0) {
-            is_strict = false;
-            continue;
-        }
-        srl_column *column;
-        SRL_TRY(srl_schema_add(schema, srl_span_of(name), &column, err));
-        column->type = type_of(field);
-        column->nullability = SRL_NULLABLE;
-        column->default_kind = SRL_DEFAULT_BY_STORE;
+    json = json.size > 0 ? skip_type_name(json) : srl_span_of("{}");
+    if ((mapping->text = srl_strndup(json.data, json.size)) == NULL) {
+        return srl_fail_nomem(err);
     }
-    schema->takes_other_fields = !is_strict;
+    srl_span root = srl_span_of(mapping->text);
+    mapping->is_dynamic =
+        is_dynamic(root, true) && !srl_span_is_nocase(setting(root, "enabled"), "false");
+    srl_buf path = {0};
+    bool is_whole = add_members(mapping, root, mapping->is_dynamic, &path);
+    srl_buf_free(&path);
+    return is_whole ? SRLOAD_OK : srl_fail_nomem(err);
+}
+
+void srl_index_mapping_free(srl_index_mapping *mapping)
+{
+    srl_free(mapping->text);
+    srl_free(mapping->fields);
+    srl_keymap_free(&mapping->paths);
+}
+
+const srl_mapped_field *srl_index_mapping_find(const srl_index_mapping *mapping, srl_span path)
+{
+    const srl_keymap_value *entry = srl_keymap_find(&mapping->paths, path);
+    return entry != NULL ? &mapping->fields[entry->index] : NULL;
+}
+
+/* ---- Columns -------------------------------------------------------------------------------- */
+
+/* Returns the name of the first type in or within a field that cannot be checked, or nothing. */
+static srl_span find_unchecked_type(srl_span node)
+{
+    srl_span name = type_name_of(node);
+    srl_field_risk risk = type_of(node, name).risk;
+    srl_span found = risk == SRL_RISK_UNKNOWN ? name : srl_span_of("");
+    srl_json_reader parts = read_members(node, risk == SRL_RISK_MEMBERS ? "properties" : "fields");
+    for (srl_json_token key, part; found.size == 0 && srl_json_next(&parts, &key, &part);) {
+        found = find_unchecked_type(part.text);
+    }
+    return found;
+}
+
+static srload_status add_column(srl_schema *schema, srl_span name, srl_span node,
+                                srload_error **err)
+{
+    srl_column *column;
+    SRL_TRY(srl_schema_add(schema, name, &column, err));
+    column->nullability = SRL_NULLABLE;
+    column->default_kind = SRL_DEFAULT_BY_STORE;
+    srl_span unchecked = find_unchecked_type(node);
+    if (unchecked.size > 0) {
+        return srl_column_mark_unchecked(column, srl_excerpt_of(unchecked).text, err);
+    }
+    srl_type *type = &column->type;
+    type->kind = type_of(node, type_name_of(node)).column_kind;
+    if (type->kind == SRL_DATETIME && setting(node, "format").size > 0) {
+        type->kind = SRL_ANY; /* A value must keep the form that the server is told to read. */
+    }
+    type->limits.unsigned_bits = type->kind == SRL_LARGEINT ? 64 : 0;
+    type->limits.accepts_arrays = type->kind != SRL_ANY && type->kind != SRL_JSON;
     return SRLOAD_OK;
 }
 
-/* An _id must not change once the server has mapped its field, so these keys are not converted. */
-static void keep_keys_as_given(const srl_names *keys, const srl_schema *schema)
+/* Counts a name together with those that differ from it only in case. Is NULL without memory. */
+static size_t *count_of_name(srl_keymap *counts, const srl_json_token *name, srl_buf *scratch)
 {
-    for (size_t i = 0; i < keys->count; i++) {
-        srl_column *key = srl_schema_find(schema, keys->items[i]);
-        if (key != NULL && (key->type.kind == SRL_DOUBLE || key->type.kind == SRL_DATETIME)) {
-            key->type = (srl_type){.kind = SRL_ANY};
+    scratch->size = 0;
+    srl_json_put_bare(scratch, name);
+    for (size_t i = 0; i < scratch->size; i++) {
+        scratch->data[i] = srl_lower(scratch->data[i]);
+    }
+    srl_keymap_value *entry = srl_keymap_add(counts, srl_buf_span(scratch));
+    return entry != NULL && !scratch->failed ? &entry->index : NULL;
+}
+
+/* Names that differ only in case cannot both be columns, so neither is. */
+static srload_status add_columns(srl_span root, srl_keymap *counts, srl_buf *text,
+                                 srl_schema *schema, srload_error **err)
+{
+    srl_json_token name;
+    srl_json_token node;
+    for (srl_json_reader all = read_members(root, "properties");
+         srl_json_next(&all, &name, &node);) {
+        size_t *count = count_of_name(counts, &name, text);
+        if (count == NULL) {
+            return srl_fail_nomem(err);
+        }
+        ++*count;
+    }
+    schema->takes_other_fields = !srl_span_is_nocase(setting(root, "dynamic"), "strict");
+    for (srl_json_reader all = read_members(root, "properties");
+         srl_json_next(&all, &name, &node);) {
+        const size_t *count = count_of_name(counts, &name, text);
+        text->size = 0;
+        srl_json_put_bare(text, &name);
+        const char *spelt = srl_buf_text(text);
+        if (count == NULL || text->failed) {
+            return srl_fail_nomem(err);
+        }
+        if (*count > 1 || strlen(spelt) < text->size || srl_name_check(spelt, NULL) != SRLOAD_OK ||
+            srl_span_is_nocase(setting(node.text, "type"), "alias")) {
+            schema->takes_other_fields = true;
+        } else {
+            SRL_TRY(add_column(schema, srl_buf_span(text), node.text, err));
         }
     }
+    return SRLOAD_OK;
 }
 
-static srload_status read_reply(const srl_elasticsearch *store, srl_reply *reply,
-                                srl_schema *schema, srload_error **warnings, srload_error **err)
+srload_status srl_index_mapping_put_columns(const srl_index_mapping *mapping, srl_schema *schema,
+                                            srload_error **err)
 {
-    bool is_missing =
-        reply->status == 404 && strstr(srl_buf_text(&reply->body), "index_not_found") != NULL;
-    if (reply->problem == NULL && reply->status == 403 && !store->web.settings.allows_unchecked) {
-        return srl_fail(err, SRLOAD_ERR_AUTH, "access_denied",
-                        "this account may not read the mapping of `%s`; grant it "
-                        "view_index_metadata",
-                        store->target.table);
-    }
-    if (reply->problem == NULL && (is_missing || reply->status == 403)) {
-        srl_warn(warnings, srl_error_new("unchecked", "only the server checks values, since %s",
-                                         is_missing ? "there is no such index yet"
-                                                    : "this account may not read the mapping"));
-        return SRLOAD_OK;
-    }
-    json_t *object = NULL;
-    size_t index_count = 0;
-    if (reply->problem == NULL && reply->status == 200 &&
-        srl_json_tree(find_newest_index(srl_buf_span(&reply->body), &index_count), &object, NULL) ==
-            SRLOAD_ERR_NOMEM) {
-        return srl_fail_nomem(err);
-    }
-    srload_status status = object != NULL ? srl_elasticsearch_parse_mapping(object, schema, err)
-                                          : srl_web_fail(&store->web, reply, err);
-    keep_keys_as_given(&store->keys, schema);
-    if (store->keys.count > 0 && index_count > 1) {
-        srl_warn(warnings,
-                 srl_error_new("may_repeat",
-                               "`%s` has several indices, and a change reaches only the one that "
-                               "is written to; a key's document in another stays",
-                               store->target.table));
-    }
-    json_decref(object);
-    return status;
-}
-
-srload_status srl_elasticsearch_read_schema(srl_connection *connection, srl_schema *schema,
-                                            srload_error **warnings, srload_error **err)
-{
-    const srl_elasticsearch *store = srl_web_of(connection);
-    schema->takes_other_fields = schema->knows_generated = true;
-    schema->model = store->keys.count > 0 ? SRL_MODEL_UNKNOWN : SRL_MODEL_DUPLICATE;
-    if (store->index.fields.count > 0) {
-        return SRLOAD_OK; /* Each index has a mapping of its own. */
-    }
-    srl_buf path = {0};
-    srl_buf_put_char(&path, '/');
-    srl_put_url_part(&path, store->target.table);
-    srl_buf_put_text(&path, "/_mapping");
-    srl_reply reply;
-    srl_web_send(connection, (srl_request){.reply_max_bytes = MAPPING_MAX_BYTES},
-                 SRL_COMPRESSION_NONE, &path, &reply);
-    srload_status status = read_reply(store, &reply, schema, warnings, err);
-    srl_reply_free(&reply);
+    srl_keymap counts = {0};
+    srl_buf text = {0};
+    srload_status status = add_columns(srl_span_of(mapping->text), &counts, &text, schema, err);
+    srl_keymap_free(&counts);
+    srl_buf_free(&text);
     return status;
 }

@@ -47,6 +47,9 @@ class Relay:
                 if side[0] is client:
                     if self._marker in data.split(b"\r\n")[0]:
                         step = self.plan.pop(0) if self.plan else "pass"
+                    if callable(step):  # It runs just before the request passes.
+                        step()
+                        step = "pass"
                     if not self._pass_request(step, data, client, server):
                         return
                 elif step in ("pass", "cut request") or data.startswith(b"HTTP/1.1 100"):

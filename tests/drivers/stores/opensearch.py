@@ -26,7 +26,12 @@ class OpenSearch(Store):
     tells_its_identity = True
     destination = "elasticsearch"
     guarantee = "exactly_once"
-    own_tests = ("test_elasticsearch", "test_elasticsearch_checks")
+    own_tests = (
+        "test_elasticsearch",
+        "test_elasticsearch_aliases",
+        "test_elasticsearch_checks",
+        "test_elasticsearch_mappings",
+    )
     load_marker = b"_bulk"
 
     def __init__(self, stage, body_limit="1mb", compiler="-XX:TieredStopAtLevel=1"):
