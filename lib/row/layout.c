@@ -15,11 +15,6 @@ static void lift_string_limits(srl_type *type)
     }
 }
 
-bool srl_schema_is_word(const char *schema, const char *word)
-{
-    return schema != NULL && srl_span_is_nocase(srl_span_trim(srl_span_of(schema)), word);
-}
-
 static srload_status open_cdc_zone(srl_layout *layout, srload_error **err)
 {
     if (layout->options.cdc_timezone == NULL) {

@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "base/text/text.h"
 #include "row/layout.h"
 
 #define OPTION(member, type) SRL_OPTION(srl_row_options, member, type)
@@ -51,3 +52,8 @@ static const srl_option options[] = {
 };
 
 const srl_option_table srl_row_option_table = {"Columns and values", options, SRL_COUNT(options)};
+
+bool srl_schema_is_word(const char *schema, const char *word)
+{
+    return schema != NULL && srl_span_is_nocase(srl_span_trim(srl_span_of(schema)), word);
+}
