@@ -137,7 +137,7 @@ static srload_status convert_image(srl_cdc_change *change, const srl_cdc_image *
  */
 static void fill_gaps(const srl_layout *layout, srload_value *values)
 {
-    for (size_t i = 0; i < layout->count && !layout->options.partial_update; i++) {
+    for (size_t i = 0; i < layout->count; i++) {
         if (values[i].kind == SRLOAD_KIND_ABSENT && !layout->fields[i].refuses_null) {
             values[i] = srload_null();
         }
@@ -211,7 +211,9 @@ static srload_status convert_change(srl_cdc_change *change, const srl_cdc_event 
     if (read == &change->event) {
         change->history->has_unmarked_rows = read->is_unmarked;
     }
-    fill_gaps(layout, change->values);
+    if (!layout->options.partial_update || read->row.lacks_only_nulls) {
+        fill_gaps(layout, change->values);
+    }
     return read->earlier.members != NULL ? read_old_key(change, err) : SRLOAD_OK;
 }
 
@@ -224,6 +226,10 @@ srload_status srl_cdc_change_read(srl_cdc_change *change, srl_span key, srl_span
     if (read->action == SRL_CDC_TOMBSTONE) {
         read = &change->key;
         SRL_TRY(srl_cdc_key_read(read, layout, key, err));
+        /* A flattened document's key has its bare _id, which must not be read as JSON. */
+        if (!change->history->has_unmarked_rows) {
+            SRL_TRY(srl_cdc_mongodb_read_key(read, layout, err));
+        }
     } else if (read->shape->mixes_tables && read->row.members != NULL) {
         SRL_TRY(srl_cdc_check_source_table(&change->history->source_table, layout, change->table,
                                            &read->top, read->row.members, err));

@@ -6,8 +6,8 @@
 
 /* The first that matches decides. An object that matches none is a flattened row. */
 static const srl_cdc_shape *const shapes[] = {
-    &srl_cdc_debezium, &srl_cdc_debezium_notice, &srl_cdc_canal,
-    &srl_cdc_maxwell,  &srl_cdc_maxwell_ddl,
+    &srl_cdc_mongodb, &srl_cdc_debezium, &srl_cdc_debezium_notice,
+    &srl_cdc_canal,   &srl_cdc_maxwell,  &srl_cdc_maxwell_ddl,
 };
 
 static bool skip_prefix(srl_span *text, srl_span start)
@@ -150,7 +150,8 @@ size_t srl_cdc_event_bytes(const srl_cdc_event *event)
     return event->schema.text.capacity + event->rewritten.capacity +
            event->mysql_types.text.capacity + event->mysql_types.unescaped.capacity +
            srl_cdc_members_bytes(&event->top) + srl_cdc_members_bytes(&event->before) +
-           srl_cdc_members_bytes(&event->after);
+           srl_cdc_members_bytes(&event->after) + srl_cdc_document_bytes(&event->documents[0]) +
+           srl_cdc_document_bytes(&event->documents[1]);
 }
 
 void srl_cdc_event_free(srl_cdc_event *event)
@@ -162,4 +163,6 @@ void srl_cdc_event_free(srl_cdc_event *event)
     srl_cdc_members_free(&event->top);
     srl_cdc_members_free(&event->before);
     srl_cdc_members_free(&event->after);
+    srl_cdc_document_free(&event->documents[0]);
+    srl_cdc_document_free(&event->documents[1]);
 }

@@ -5,6 +5,7 @@
 #ifndef SRL_CDC_EVENT_H
 #define SRL_CDC_EVENT_H
 
+#include "input/cdc/document.h"
 #include "input/cdc/members.h"
 #include "input/cdc/mysql_types.h"
 
@@ -21,6 +22,7 @@ typedef struct srl_cdc_image {
     const srl_cdc_encoding *named; /* The encodings that the schema names, or NULL. */
     const srl_zone *zone;  /* Its TIMESTAMPs are wall clocks in this zone, if that is known. */
     bool has_only_changes; /* It is an earlier row, without the fields that stayed the same. */
+    bool lacks_only_nulls; /* A field that it lacks has no value at the source either. */
 } srl_cdc_image;
 
 typedef struct srl_cdc_shape srl_cdc_shape;
@@ -48,6 +50,7 @@ typedef struct srl_cdc_event {
     srl_cdc_schema schema;
     srl_cdc_mysql_types mysql_types;
     srl_cdc_members top, before, after;
+    srl_cdc_document documents[2]; /* From MongoDB, `before` and `after` point into these. */
 
     /* A shape may keep a row here that it had to spell anew, and the encodings of its fields. */
     srl_buf rewritten;

@@ -32,7 +32,11 @@ struct srl_cdc_shape {
 };
 
 extern const srl_cdc_shape srl_cdc_debezium, srl_cdc_debezium_notice, srl_cdc_flat;
-extern const srl_cdc_shape srl_cdc_canal, srl_cdc_maxwell, srl_cdc_maxwell_ddl;
+extern const srl_cdc_shape srl_cdc_canal, srl_cdc_maxwell, srl_cdc_maxwell_ddl, srl_cdc_mongodb;
+
+/* If a tombstone's key, as srl_cdc_key_read() left it, is MongoDB's, this makes its _id the row. */
+srload_status srl_cdc_mongodb_read_key(srl_cdc_event *key, const srl_layout *layout,
+                                       srload_error **err);
 
 #define srl_cdc_refuse_event(err, ...) srl_refuse(err, "bad_event", __VA_ARGS__)
 
