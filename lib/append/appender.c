@@ -29,6 +29,7 @@ void srl_appender_free(srl_appender *appender)
     if (appender != NULL) {
         srl_workspace_pool_free(&appender->workspaces);
         srl_dropped_fields_free(&appender->dropped);
+        srl_unfinished_free(&appender->unfinished);
         srl_free(appender);
     }
 }

@@ -18,6 +18,9 @@ typedef struct progress {
     bool has_deadline;
     size_t waiting_row;
     int64_t deadline_ms;
+
+    const srl_span *message; /* The input is this message of several changes. */
+    uint64_t lost_count;     /* The sink had lost so many rows before it. */
 } progress;
 
 srload_status srl_pass_check_accepting(const srl_appender *appender, srload_error **err)
@@ -230,6 +233,22 @@ static srload_status add_staged(srl_appender *appender, srl_workspace_slot *slot
     return SRLOAD_OK;
 }
 
+static srl_counters read_counters(const srl_appender *appender)
+{
+    return srl_reporter_read_counters(appender->parts.reporter, appender->parts.buffer);
+}
+
+/* Returns whether an earlier call has taken the message's first rows, and then skips those. */
+SRL_OUT_OF_LINE static bool resume_message(srl_appender *appender, srl_staged *staged,
+                                           progress *call)
+{
+    srl_counters counters = read_counters(appender);
+    call->message = staged->message;
+    call->lost_count = srl_lost_row_count(&counters);
+    call->taken = srl_unfinished_resume(&appender->unfinished, *call->message, &counters);
+    return call->taken > 0;
+}
+
 srload_status srl_pass_finish_call(srl_appender *appender, srl_workspace_slot *slot,
                                    srl_stage *stage, void *input, size_t *taken, srload_error **err)
 {
@@ -238,11 +257,19 @@ srload_status srl_pass_finish_call(srl_appender *appender, srl_workspace_slot *s
         srl_monitor_lock_with_backoff(appender->parts.monitor);
         srl_compact_choice_review(&appender->compact);
         srload_error *problem = NULL;
-        srload_status status = add_staged(appender, slot, &call, &problem);
+        srl_staged *staged = &slot->workspace->staged;
+        srload_status status = staged->message != NULL && resume_message(appender, staged, &call)
+                                   ? SRLOAD_OK
+                                   : add_staged(appender, slot, &call, &problem);
+        if (status == SRLOAD_ERR_FULL && call.message != NULL && call.taken > 0) {
+            srl_counters counters = read_counters(appender);
+            srl_unfinished_note(&appender->unfinished, *call.message, call.taken, call.lost_count,
+                                &counters);
+        }
         if (status == SRLOAD_ERR_ROW) {
             count_refusal(appender);
         }
-        bool has_more = slot->workspace->staged.has_more;
+        bool has_more = staged->has_more;
         srl_workspace_pool_give_back(&appender->workspaces, slot);
         srl_monitor_unlock(appender->parts.monitor);
         *taken = call.taken;

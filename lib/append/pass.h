@@ -8,6 +8,7 @@
 #include "append/appender.h"
 #include "append/compact_choice.h"
 #include "append/dropped_fields.h"
+#include "append/unfinished.h"
 #include "append/workspace_pool.h"
 
 struct srl_appender {
@@ -15,6 +16,7 @@ struct srl_appender {
     srl_appender_parts parts;
     srl_dropped_fields dropped;
     srl_compact_choice compact;
+    srl_unfinished unfinished;
     srl_workspace_pool workspaces;
 };
 

@@ -124,6 +124,7 @@ srload_status srl_stage_change(srl_workspace *workspace, void *input, size_t fir
         change->moves_key && first == given->first_row
             ? encode_moved_row(workspace, err)
             : encode_image(workspace, 0, change->values, change->action == SRL_CDC_DELETE, err));
+    staged->message = first == 0 && given->has_next ? &given->event : NULL;
     staged->has_more = given->has_next || first + staged->count < given->end_row;
     return SRLOAD_OK;
 }

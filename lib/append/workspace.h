@@ -31,8 +31,9 @@ typedef struct srl_staged {
     size_t max_count; /* A stage of many rows may stage no more than this. */
     size_t count;
     srl_run run;
-    size_t keyless_count;   /* This many leading rows were encoded without their keys. */
-    const srl_buf *dropped; /* A list of srl_span: the input's fields that have no column. */
+    size_t keyless_count;    /* This many leading rows were encoded without their keys. */
+    const srl_buf *dropped;  /* A list of srl_span: the input's fields that have no column. */
+    const srl_span *message; /* These rows begin this message, which has further changes. */
 
     /* If the row after these could not be staged, this says why. */
     srload_error *problem;

@@ -249,6 +249,23 @@ START_TEST(a_message_may_be_larger_than_the_buffer)
 }
 END_TEST
 
+START_TEST(a_message_starts_over_if_another_row_came_between)
+{
+    srload_sink *sink = open_sink("keyed", CDC, "buffer_max_bytes=4KiB", "append_timeout_ms=0");
+    const char *message = long_update(300, "v");
+    hold_loads(1);
+    ck_assert_int_eq(apply(sink, message), SRLOAD_ERR_FULL);
+    release_loads();
+    assert_ok(flush(sink));
+    assert_ok(apply(sink, "{'k':0,'__deleted':true}"));
+
+    await(apply(sink, message) == SRLOAD_OK);
+
+    finish(sink);
+    assert_keys("keyed", 300);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("canal and maxwell");
@@ -261,6 +278,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, only_the_truncation_of_a_listed_table_is_refused);
     tcase_add_loop_test(tests, a_topic_of_many_tables_does_not_mix_them, 0, 2);
     tcase_add_loop_test(tests, a_message_has_its_whole_effect_or_none, 0, COUNT(messages));
-    tcase_add_loop_test(tests, a_message_may_be_larger_than_the_buffer, 0, 1);
+    tcase_add_loop_test(tests, a_message_may_be_larger_than_the_buffer, 0, 2);
+    tcase_add_test(tests, a_message_starts_over_if_another_row_came_between);
     return suite;
 }
