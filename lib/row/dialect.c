@@ -46,3 +46,12 @@ const srl_dialect srl_standard_dialect = {
     .plan_absence = plan_omission,
     .check_column = check_column,
 };
+
+const srl_dialect srl_rechecking_dialect = {
+    .keeps_instants = true,
+    .passes_unknown_fields = true,
+    .has_unlimited_strings = true,
+    .rechecks_nested_limits = true,
+    .plan_absence = plan_omission,
+    .check_column = check_column,
+};

@@ -68,6 +68,9 @@ typedef struct srl_dialect {
  */
 extern const srl_dialect srl_standard_dialect;
 
+/* This is the standard dialect with `rechecks_nested_limits`. */
+extern const srl_dialect srl_rechecking_dialect;
+
 /* Makes the column's constant DEFAULT the field's absent value. Says why it cannot, or NULL. */
 const char *srl_plan_constant_default(struct srl_field *field, const struct srl_layout *layout);
 

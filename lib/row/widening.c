@@ -99,7 +99,7 @@ bool srl_type_widens_to(const srl_type *from, const srl_type *to, const srl_dial
     }
     /* A form is a limit, so each value is checked against it, whatever kind it was given as. */
     if (to->limits.form != SRL_TEXT_PLAIN) {
-        return from->kind <= SRL_JSON && from->kind != SRL_VARBINARY;
+        return from->kind != SRL_VARBINARY && !srl_type_is_sketch(from);
     }
     if (from->kind == to->kind && from->kind != SRL_DECIMAL) {
         return has_room_for(to, from->length) && parts_widen_to(from, to, dialect);

@@ -227,7 +227,7 @@ class Types(SqlCase):
 class Samples(SqlCase):
     def test_a_spool_of_version_1_opens_whole(self):
         is_postgresql = isinstance(self.store, PostgreSql)
-        name, numbers = ("postgresql", "INT2[]") if is_postgresql else ("mariadb", "JSON")
+        name, numbers = ("postgresql", "INT2[]") if is_postgresql else ("mariadb", "LONGTEXT")
         self.table = "sample"
         self.create(
             keyed=True,

@@ -85,8 +85,17 @@ class Types(TypesCase):
         self.assert_flushes(sink, LOAD)
         self.assertEqual(self.stored(), ["1.25"])
 
+    def test_a_declared_array_is_checked_against_the_tables_elements(self):
+        self.create(columns="id INT, v TIME(0)[]")
+        sink = self.open(schema="id INT, v ARRAY<STRING>")
+        sink.append(id=1, v=["1:02"])
+        sink.append(id=2, v=["1:02:03.5"])
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.stored(), ["{01:02:00}"])
+
     def test_waiting_rows_are_checked_against_a_stricter_type(self):
         self.assert_checked_after_change("couple", "NUMERIC(3,1)", "1.5", "1.55")
+        self.assert_checked_after_change("couple[]", "NUMERIC(3,1)[]", ["1.5"], ["1.55"])
         self.assert_checked_after_change("TEXT", "VARCHAR(3)", "abc", "abc ")
         self.assert_checked_after_change("TIME", "TIME(0)", "01:02:03", "01:02:03.500000")
 

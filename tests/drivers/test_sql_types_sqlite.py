@@ -18,6 +18,12 @@ class Types(TypesCase):
     def test_each_is_stored_exactly_or_refused(self):
         self.assert_exact(_TYPES)
 
+    def test_a_declared_document_or_array_is_stored_as_json(self):
+        self.create(columns="id INT, v JSON")
+        for key, declared in enumerate(["JSON", "ARRAY<INT>"]):
+            self.load([{"id": key, "v": [1]}], schema=f"id INT, v {declared}")
+        self.assertEqual(self.stored(), ["[1]", "[1]"])
+
     def test_any_must_be_allowed(self):
         self.assert_needs_allowing("ANY", "a")
 

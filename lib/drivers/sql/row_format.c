@@ -278,6 +278,19 @@ static srload_status take_raw(srl_encoder *encoder, srl_span row, srload_error *
     return SRLOAD_OK;
 }
 
+/* This is the check that the sender makes of such a value. */
+static bool fits_limits(srl_encoder *encoder, const srl_type *type, srl_span text)
+{
+    const srl_db *db = encoder->format->destination;
+    srl_db_target target = {type, db->family, &encoder->format->layout->rules};
+    srl_db_value value = {SRL_DB_TEXT, text};
+    srl_json_token array = srl_json_token_of(text);
+    srl_buf *scratch = &encoder->spare[1];
+    srl_buf_reset(scratch);
+    return (type->kind == SRL_ARRAY ? srl_db_convert(&target, &array, scratch, &value, NULL)
+                                    : srl_db_recheck(&target, scratch, &value, NULL)) == SRLOAD_OK;
+}
+
 static srload_status plan(srl_format *format, srload_error **err)
 {
     const srl_layout *layout = format->layout;
@@ -303,7 +316,7 @@ static srload_status open_format(srl_format *format, const srload_config *config
 
 const srl_row_format srl_db_row_format = {
     .name = "sql_text",
-    .dialect = &srl_standard_dialect,
+    .dialect = &srl_rechecking_dialect,
     .open = open_format,
     .plan = plan,
     .write_row = write_row,
@@ -311,4 +324,5 @@ const srl_row_format srl_db_row_format = {
     .take_raw = take_raw,
     .read_json = read_json,
     .read_values = read_values,
+    .fits_limits = fits_limits,
 };
