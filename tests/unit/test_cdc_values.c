@@ -101,6 +101,10 @@ static const char *const cases[][4] = {
     {"BIGINT", "uint64", "-1", "!out_of_range"},
     {"LARGEINT", "uint64", "-9223372036854775809", "!out_of_range"},
     {"LARGEINT", "uint64", "\"1\"", "!bad_value"},
+    {"LARGEINT", "", "-1", "!ambiguous"},
+    {"LARGEINT", "", "-9223372036854775808", "!ambiguous"},
+    {"LARGEINT", "", "-9223372036854775809", "-9223372036854775809"},
+    {"LARGEINT", "plain", "-1", "-1"},
     {"LARGEINT", "bits", "\"//////////8=\"", "18446744073709551615"},
     {"INT", "bits", "\"\"", "0"},
 

@@ -119,12 +119,30 @@ static bool is_numeric(const srl_type *type)
     return type->kind >= SRL_BOOLEAN && type->kind <= SRL_DECIMAL;
 }
 
+/* A LARGEINT mostly copies a BIGINT UNSIGNED, whose upper half Debezium writes as negative. */
+static srload_status check_is_not_wrapped(const srl_json_token *token, srload_error **err)
+{
+    srl_number number;
+    int64_t whole;
+    return token->kind == SRL_JSON_NUMBER && token->text.data[0] == '-' &&
+                   srl_number_parse(token->text, &number) && srl_number_to_int(&number, &whole) &&
+                   whole < 0
+               ? srl_refuse(err, "ambiguous",
+                            "%s may be a BIGINT UNSIGNED that has wrapped, and the event does not "
+                            "say" SRL_CDC_SET_HINT "uint64 or plain",
+                            srl_excerpt_of(token->text).text)
+               : SRLOAD_OK;
+}
+
 static srload_status undo_encoding(srl_cdc_conversion how, const srl_json_token *token,
                                    srload_value *value, srload_error **err)
 {
     srl_type_kind column = how.type->kind;
     switch (how.encoding.kind) {
     case SRL_CDC_UNKNOWN:
+        if (column == SRL_LARGEINT) {
+            SRL_TRY(check_is_not_wrapped(token, err));
+        }
         return column == SRL_DATE || column == SRL_DATETIME ? srl_cdc_convert_time(how, value, err)
                : column == SRL_VARBINARY                    ? convert_bytes(how, value, err)
                : value->kind == SRLOAD_KIND_JSON && is_numeric(how.type)
@@ -272,7 +290,7 @@ srload_status srl_cdc_convert(const srl_cdc_conversion *how, const srl_json_toke
     srl_type_kind column = how->type->kind;
     bool needs_no_conversion =
         how->encoding.kind == SRL_CDC_UNKNOWN &&
-        (column == SRL_VARCHAR ||
-         (value->kind == SRLOAD_KIND_INT && column >= SRL_TINYINT && column <= SRL_DECIMAL));
+        (column == SRL_VARCHAR || (value->kind == SRLOAD_KIND_INT && column >= SRL_TINYINT &&
+                                   column <= SRL_DECIMAL && column != SRL_LARGEINT));
     return needs_no_conversion ? SRLOAD_OK : decode_and_fit(how, token, value, err);
 }

@@ -65,7 +65,8 @@ static const flag flags[] = {
      .option = "kafka.bootstrap.servers"},
     {"group", "NAME", "The consumer group, which remembers how far each partition is loaded.",
      .option = "kafka.group.id"},
-    {"debezium", NULL, "The messages are Debezium's change events, not plain JSON objects.",
+    {"debezium", NULL,
+     "The messages are change events of Debezium, Canal or Maxwell, not plain JSON objects.",
      .option = "debezium"},
     {"dead-letters", "FILE",
      "Append bad messages, and rows that the server rejects, to FILE and go on. Without it the "
@@ -82,7 +83,7 @@ static const flag flags[] = {
 const command consume_command = {
     .name = "consume",
     .operands = "TOPIC[=TABLE]...",
-    .summary = "Load JSON or Debezium events from Kafka.",
+    .summary = "Load JSON or change events from Kafka.",
     .description =
         "Reads each TOPIC into its table as a member of a consumer group, until a signal stops it. "
         "Without =TABLE or --table, the table is what follows the topic's last dot. An offset is "

@@ -168,6 +168,8 @@ static srload_status plan_column(srl_routine_job *job, size_t place, srload_erro
         srl_recipe_choose(&column->recipe, kind, field->type, job->zone_step.data);
     if (needs_flat_json_guard(layout, field->type)) {
         column->recipe.ambiguous_if = srl_ambiguity_of_flat_json;
+    } else if (declared == SRL_CDC_UNKNOWN && field->type->kind == SRL_LARGEINT) {
+        column->recipe.ambiguous_if = value.kind != SRL_JSON_STRING ? srl_ambiguity_of_wrap : NULL;
     } else if (declared == SRL_CDC_UNKNOWN) {
         column->recipe.ambiguous_if =
             srl_ambiguity_of_guess(kind, job->sample.history->evidence[place]);

@@ -60,6 +60,8 @@ static const srl_recipe truth_as_number = {{COUNT}, .filler = "0"};
     COUNT " NOT IN (" SQL(SRL_CDC_MILLIS_SENTINELS) ") AND (" IS_IMPLAUSIBLE(                      \
         MILLIS) " OR abs(" COUNT ") < " SQL(SRL_CDC_MILLIS_LEAST_MAGNITUDE) more ")"
 
+const char srl_ambiguity_of_wrap[] = "ifnull(" COUNT ", 0) < 0";
+
 const char *srl_ambiguity_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence)
 {
     bool is_confirmed = evidence == SRL_CDC_CONFIRMED;

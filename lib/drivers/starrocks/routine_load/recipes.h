@@ -38,4 +38,7 @@ const char *srl_ambiguity_of_guess(srl_cdc_kind kind, srl_cdc_evidence evidence)
 /* The `ambiguous_if` for a JSON column that the server stores flattened. */
 extern const char srl_ambiguity_of_flat_json[];
 
+/* This is the `ambiguous_if` for a LARGEINT, which may get a BIGINT UNSIGNED that has wrapped. */
+extern const char srl_ambiguity_of_wrap[];
+
 #endif
