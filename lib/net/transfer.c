@@ -134,7 +134,7 @@ static size_t on_write(char *data, size_t size, size_t count, void *context)
     return admit(self, size * count) && !self->reply->body.failed ? size * count : 0;
 }
 
-static void set_connection_options(CURL *easy, const srl_net_options *options)
+void srl_transfer_set_connection_options(CURL *easy, const srl_net_options *options)
 {
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
@@ -330,7 +330,7 @@ bool srl_transfer(srl_http *http, const srl_target *target, const srl_request *r
         body->rewind(body);
     }
     curl_easy_reset(easy);
-    set_connection_options(easy, &http->routes->options);
+    srl_transfer_set_connection_options(easy, &http->routes->options);
     set_request_options(easy, &self);
     curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, (long)target->only_connects);
 

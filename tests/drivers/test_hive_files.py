@@ -6,8 +6,8 @@ import random
 import time
 
 from .case import Case
-from .library import FAILED, LOAD, RETRIED, ROW, WARNING
-from .stores.hive import ESCAPED
+from .library import FAILED, LOAD, RETRIED, ROW, USAGE, WARNING
+from .stores.hive import ESCAPED, PARQUET
 
 _COLUMNS = "Kind STRING, id INT, day DATE"
 
@@ -177,6 +177,60 @@ class Spool(Case):
         self.assert_counts(sink, loaded=3, failed=1)
 
 
+class OtherFormats(Case):
+    def put(self, path, text):
+        """Makes a directory if the text is None."""
+        directory = f"{self.table}/{path}".rpartition("/")[0]
+        self.store.make_directory(directory if text is not None else f"{self.table}/{path}")
+        if text is not None:
+            self.store.put(f"{self.table}/{path}", text)
+
+    def test_their_tables_are_refused_even_by_a_dry_run(self):
+        for words, path, text in [
+            ("Parquet", "part-00000.snappy.parquet", "x"),
+            ("Parquet", "000000_0", PARQUET),
+            ("Parquet", "day=2024-06-01/kind=a/000000_0", PARQUET),
+            ("ORC", "000000_0", "ORC\n\0\0ORC\x17"),
+            ("Avro", "000000_0", "Obj\1\4\x16avro.schema"),
+            ("SequenceFile", "000000_0", "SEQ\6\x22org.apache.hadoop.io.BytesWritable"),
+            ("transactional", "delta_0000001_0000001_0000", None),
+            ("transactional", "day=2024-06-01/kind=a/base_0000005", None),
+            ("Delta Lake", "_delta_log", None),
+        ]:
+            with self.subTest(path):
+                self.rename()
+                self.create(schema=_COLUMNS, partition_by="day, kind")
+                self.put(path, text)
+                self.assert_refused(USAGE, words, self.open, dry_run=True)
+                ended = self.command("load", input="id,day,kind\n1,2024-07-01,a\n")
+                self.assertNotEqual(ended.returncode, 0)
+                self.assertIn(words, ended.stderr)
+                self.assertEqual(self.store.names(self.table), [path.split("/")[0]])
+
+    def test_a_partition_of_one_fails_only_its_own_rows(self):
+        self.create(schema=_COLUMNS, partition_by="day, kind")
+        sink = self.open()
+        sink.append(id=0, day="2024-07-01", kind="a")
+        self.assert_flushes(sink)
+        self.put("day=2024-07-01/kind=b/000000_0", PARQUET)
+        for key in range(1, 5):
+            sink.append(id=key, day="2024-07-01", kind="ab"[key % 2])
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual([row["id"] for row in sink.handed_back()], [1, 3])
+        self.assertIn("is a Parquet file", sink.seen(FAILED)[0].message)
+        self.store.remove(f"{self.table}/day=2024-07-01/kind=b/000000_0")
+        self.assertEqual(self.ids(), [0, 2, 4])
+
+    def test_text_that_starts_like_one_is_still_text(self):
+        self.create(schema="v STRING, id INT")
+        for key, text in enumerate(["ORCHID\1ORC\n", "PAR1\n", "Obj\1\n", "SEQUEL\n"]):
+            self.put(f"00000{key}_0", text)
+        self.put("_SUCCESS", "x")
+        sink = self.open()
+        sink.append(id=1)
+        self.assert_flushes(sink)
+
+
 class Files(Case):
     def test_each_codec_is_read_by_hadoop(self):
         chance = random.Random(1)
@@ -192,6 +246,15 @@ class Files(Case):
             (name,) = self.store.names(self.table)
             self.assertRegex(name, rf"^part-_[0-9a-f]{{32}}_1{suffix}$")
             self.assertTrue(self.read("id", "v") == list(enumerate(texts)))
+
+    def test_no_row_is_taken_for_a_header_or_a_footer(self):
+        counts = {"serde.skip.header.line.count": "1", "serde.skip.footer.line.count": "2"}
+        self.create(compress_codec="snappy", **counts)
+        sink = self.open()
+        for key in range(20_000):
+            sink.append(id=key)
+        self.assert_flushes(sink)
+        self.assertEqual(self.ids(), list(range(20_000)))
 
     def test_only_old_stages_are_swept(self):
         self.create()

@@ -146,7 +146,7 @@ static void put_sent_bytes(srl_span stored, srl_buf *out)
         return;
     }
     srl_hbase_row row = srl_hbase_split_row(stored);
-    srl_hbase_store_head(out, row.is_delete, row.key, srl_span_of(""));
+    srl_hbase_store_head(out, row.kind, row.key, srl_span_of(""));
     for (size_t field = 0; field < shape->layout.count; field++) {
         srl_span values = row.values;
         for (srl_hbase_value value; srl_hbase_take_value(&values, shape->layout.count, &value);) {
@@ -252,9 +252,11 @@ START_TEST(a_spooled_row_is_converted_whole_or_fails_for_memory)
     assert_ok(srl_format_open(&standard, &srl_standard_json_format, &config, ERR));
     assert_ok(srl_format_plan(&standard, &shape->layout, SRL_ROW_MAX_BYTES, ERR));
     srl_load load = {.layout = &shape->layout, .format = &standard};
-    srl_converter_target target = {shape->row_format,
-                                   _i == 0 ? srl_hive_convert_json : srl_hbase_convert_json,
-                                   &config, store.destination};
+    srl_converter_target target =
+        _i == 0 ? (srl_converter_target){&srl_hive_conversion_format, srl_hive_convert_json,
+                                         &config, &shape->layout.schema}
+                : (srl_converter_target){shape->row_format, srl_hbase_convert_json, &config,
+                                         store.destination};
     static const char json[] =
         "{\"id\":1,\"b\":true,\"price\":1.5,\"day\":\"2024-01-02\",\"at\":\"2024-01-02T03:04:05\","
         "\"data\":\"AP8=\",\"k\\u0069nd\":\"\\u8ba2\",\"n\":1,\"m\":{\"1\":null},\"s\":{\"x\":1}}";

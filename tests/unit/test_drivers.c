@@ -66,6 +66,7 @@ static const struct {
     {"mysql://1.2.3.4", "", "sql"},
     {"mariadb://db", "SQL", "sql"},
     {"odbc:DSN=shop", "", "sql"},
+    {"thrift://meta:9083", "", "hive"},
     {"webhdfs://nn:9870/t", "", "hive"},
     {"swebhdfs://nn/t", "", "hive"},
     {"http://fe", "", "starrocks"},

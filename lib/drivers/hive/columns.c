@@ -8,7 +8,6 @@ enum {
     DECIMAL_DIGITS_MAX = 38,
     CHAR_LENGTH_MAX = 255,
     VARCHAR_LENGTH_MAX = 65535,
-    PARTITION_COLUMNS_MAX = 32,
 };
 
 static srload_status refuse(const char *column, const char *problem, srload_error **err)
@@ -67,7 +66,8 @@ static const char *problem_with_partition(const srl_column *column)
 {
     srl_type_kind kind = column->type.kind;
     if (kind > SRL_BIGINT && kind != SRL_VARCHAR && kind != SRL_DATE) {
-        return "partition_by takes STRING, VARCHAR, integers, BOOLEAN and DATE; declare any other "
+        return "partition_by takes STRING, VARCHAR, integers, BOOLEAN and DATE; without a "
+               "metastore, declare any other "
                "as STRING";
     }
     return column->name[0] != '_' && srl_text_is_made_of(column->name, "_")
@@ -78,9 +78,9 @@ static const char *problem_with_partition(const srl_column *column)
 static srload_status check_partitions(const srl_names *names, const srl_schema *schema,
                                       srload_error **err)
 {
-    if (names->count > PARTITION_COLUMNS_MAX || names->count >= schema->count) {
+    if (names->count > SRL_HIVE_PARTITION_COLUMNS_MAX || names->count >= schema->count) {
         return srl_bad_option(err, "partition_by takes up to %d columns, and not all of schema",
-                              PARTITION_COLUMNS_MAX);
+                              SRL_HIVE_PARTITION_COLUMNS_MAX);
     }
     for (size_t i = 0; i < names->count; i++) {
         srl_column *column;
@@ -98,19 +98,19 @@ static srload_status check_partitions(const srl_names *names, const srl_schema *
     return SRLOAD_OK;
 }
 
-static srload_status check_columns(const srl_hive *hive, const srl_schema *schema,
+static srload_status check_columns(const srl_hive_options *options, const srl_schema *schema,
                                    srload_error **err)
 {
     for (size_t i = 0; i < schema->count; i++) {
         const srl_column *column = &schema->columns[i];
         const char *problem = column->generated_from != NULL
                                   ? "Hive computes no columns"
-                                  : problem_with_type(&hive->options.serde, &column->type, 0);
+                                  : problem_with_type(&options->serde, &column->type, 0);
         if (problem != NULL) {
             return refuse(column->name, problem, err);
         }
     }
-    return check_partitions(&hive->options.partition_names, schema, err);
+    return check_partitions(&options->partition_names, schema, err);
 }
 
 static void fit_type(srl_type *type)
@@ -143,6 +143,27 @@ static srload_status check_left_out(const srl_names *listed, const srl_column *c
                         "no server fills in its DEFAULT; add it to the option columns", err);
 }
 
+srload_status srl_hive_fit_table(const srl_hive_options *options, srl_schema *schema,
+                                 srload_error **err)
+{
+    SRL_TRY(check_columns(options, schema, err));
+    schema->model = SRL_MODEL_DUPLICATE;
+    for (size_t i = 0; i < schema->count; i++) {
+        fit_type(&schema->columns[i].type);
+    }
+    for (size_t i = 0; i < options->partition_names.count; i++) {
+        srl_schema_find(schema, options->partition_names.items[i])->nullability = SRL_NOT_NULL;
+    }
+    return SRLOAD_OK;
+}
+
+/* Until a load asks the metastore for the table's format, lines must be able to hold any text. */
+static srload_status escape_everything(srload_config *format_options, srload_error **err)
+{
+    SRL_TRY(srl_config_put(format_options, "serde.escape.delim", "\\", err));
+    return srl_config_put(format_options, "serde.serialization.escape.crlf", "true", err);
+}
+
 srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *layout,
                                    srload_error **err)
 {
@@ -155,18 +176,20 @@ srload_status srl_hive_fit_columns(srl_destination *destination, srl_layout *lay
         /* `srload check` gives only the columns' names, to make open probe the store. */
         return hive->web.settings.is_dry_run && layout->names.count > 0
                    ? SRLOAD_OK
-                   : srl_bad_option(err, "the sink asks no metastore, so the option schema must "
-                                         "have the table's columns, in their order");
+                   : srl_bad_option(err,
+                                    "the option schema must have the table's columns, in their "
+                                    "order, unless url is a metastore's and schema is unset");
     }
-    SRL_TRY(check_columns(hive, schema, err));
-    schema->model = SRL_MODEL_DUPLICATE;
-    hive->schema = schema;
     for (size_t i = 0; i < schema->count; i++) {
         SRL_TRY(check_left_out(&layout->names, &schema->columns[i], err));
-        fit_type(&schema->columns[i].type);
     }
-    for (size_t i = 0; i < hive->options.partition_names.count; i++) {
-        srl_schema_find(schema, hive->options.partition_names.items[i])->nullability = SRL_NOT_NULL;
+    if (layout->options.schema == NULL) {
+        return SRLOAD_OK; /* The columns are from the metastore, and were fitted when read. */
     }
+    SRL_TRY(srl_hive_fit_table(&hive->options, schema, err));
+    if (hive->thrift != NULL) {
+        return escape_everything(&schema->format_options, err);
+    }
+    hive->schema = schema;
     return SRLOAD_OK;
 }

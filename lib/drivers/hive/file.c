@@ -18,13 +18,20 @@ static srl_span next_block(srl_hive_file *file)
             memmove(lines->data, file->plain.data, file->plain.size);
         }
         lines->size = file->plain.size;
-        while (lines->size < SRL_HIVE_BLOCK_BYTES && file->next_row < file->rows.count) {
+        if (file->next_row == 0) {
+            srl_hive_put_skipped_lines(file->converter->format, false, lines);
+        }
+        while ((lines->size < SRL_HIVE_BLOCK_BYTES || file->next_row == 0) &&
+               file->next_row < file->rows.count) {
             srl_span row;
             if (srl_converter_get(file->converter, &file->rows.items[file->next_row++], &row,
                                   NULL) == SRLOAD_OK) {
                 srl_buf_put_span(lines, srl_hive_split_row(row).line);
             } else {
                 lines->failed = true;
+            }
+            if (file->next_row == file->rows.count) {
+                srl_hive_put_skipped_lines(file->converter->format, true, lines);
             }
         }
         file->plain = srl_buf_span(lines);

@@ -22,7 +22,7 @@ typedef struct srl_hive_file {
     srl_span piece; /* This part of the current block has not been read yet. */
 } srl_hive_file;
 
-/* The codec is NULL for a plain file. */
+/* The codec is NULL for a plain file. There is at least one row. */
 void srl_hive_file_init(srl_hive_file *file, const srl_hive_codec *codec, srl_converter *converter,
                         srl_row_list rows);
 bool srl_hive_file_is_whole(const srl_hive_file *file);

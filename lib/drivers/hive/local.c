@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/os/file.h"
+#include "base/text/text.h"
 #include "drivers/hive/filesystem.h"
 #include "drivers/hive/path.h"
 
@@ -26,6 +27,12 @@ static bool stop_at_errno(const char *action, const char *path, srl_verdict *ver
         srl_error_new(cause, "cannot %s %s: %s", action, path, srl_describe_errno(number).text));
 }
 
+static srl_hive_entry entry_of(const struct stat *status)
+{
+    return (srl_hive_entry){S_ISDIR(status->st_mode) ? SRL_HIVE_DIRECTORY : SRL_HIVE_FILE,
+                            status->st_size, (int64_t)status->st_mtime * 1000};
+}
+
 static bool get_status(srl_connection *connection, const char *path, srl_hive_entry *entry,
                        srl_verdict *verdict)
 {
@@ -35,8 +42,7 @@ static bool get_status(srl_connection *connection, const char *path, srl_hive_en
         *entry = (srl_hive_entry){.kind = SRL_HIVE_ABSENT};
         return errno == ENOENT || errno == ENOTDIR || stop_at_errno("look at", path, verdict);
     }
-    *entry = (srl_hive_entry){S_ISDIR(status.st_mode) ? SRL_HIVE_DIRECTORY : SRL_HIVE_FILE,
-                              status.st_size};
+    *entry = entry_of(&status);
     return true;
 }
 
@@ -46,12 +52,12 @@ static bool make_one_directory(const char *path)
 }
 
 /* An existing directory is synced too, since the sink that made it may have died before that. */
-static bool make_directory(srl_connection *connection, const char *path, srl_verdict *verdict)
+static bool make_directory(srl_connection *connection, const char *base, const char *path,
+                           srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(connection);
-    bool is_root = strcmp(path, hive->root) == 0;
+    bool is_root = strcmp(path, base) == 0;
     srl_hive_path parent = srl_hive_parent(path);
-    if (!is_root && !make_directory(connection, parent.text, verdict)) {
+    if (!is_root && !make_directory(connection, base, parent.text, verdict)) {
         return false;
     }
     return ((is_root || (make_one_directory(path) && srl_file_sync(parent.text))) &&
@@ -134,23 +140,42 @@ static bool remove_staging(srl_connection *connection, const char *path, srl_ver
            stop_at_errno("remove", path, verdict);
 }
 
-static bool list_stale(srl_connection *connection, srl_buf *names, srl_verdict *verdict)
+static bool list(srl_connection *connection, const char *path, srl_hive_visitor *visitor,
+                 srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(connection);
-    DIR *table = open_directory(hive->root);
-    if (table == NULL) {
-        return stop_at_errno("list", hive->root, verdict);
+    (void)connection;
+    DIR *directory = opendir(path);
+    if (directory == NULL) {
+        return stop_at_errno("list", path, verdict);
     }
-    for (const struct dirent *entry; (entry = readdir(table)) != NULL;) {
+    bool can_continue = true;
+    size_t count = 0;
+    for (const struct dirent *item; can_continue && (item = readdir(directory)) != NULL;) {
         struct stat status;
-        if (entry->d_name[0] == '.' && fstatat(dirfd(table), entry->d_name, &status, 0) == 0 &&
-            srl_hive_is_stale(entry->d_name, (int64_t)status.st_mtime * 1000)) {
-            srl_buf_printf(names, "%s/", entry->d_name);
+        if ((count++ < SRL_HIVE_LISTED_MAX ||
+             srl_text_starts_nocase(item->d_name, SRL_HIVE_STAGING_PREFIX)) &&
+            fstatat(dirfd(directory), item->d_name, &status, 0) == 0) {
+            srl_hive_entry entry = entry_of(&status);
+            can_continue = visitor->visit(visitor, item->d_name, &entry);
         }
     }
-    closedir(table);
-    return true;
+    closedir(directory);
+    return can_continue;
 }
 
-const srl_hive_filesystem srl_hive_local = {get_status,  make_directory, write_file,
-                                            rename_file, remove_staging, list_stale};
+static bool read_file(srl_connection *connection, const char *path, int64_t offset, size_t size,
+                      srl_buf *out, srl_verdict *verdict)
+{
+    (void)connection;
+    char *room = srl_buf_room(out, size);
+    if (room == NULL) {
+        return srl_verdict_stop(verdict, SRL_VERDICT_RETRY, srl_error_nomem());
+    }
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t count = file >= 0 ? pread(file, room, size, offset) : -1;
+    srl_buf_end_at(out, room + SRL_MAX(count, 0));
+    return srl_file_close(file, count >= 0) || stop_at_errno("read", path, verdict);
+}
+
+const srl_hive_filesystem srl_hive_local = {get_status,     make_directory, write_file, rename_file,
+                                            remove_staging, list,           read_file};

@@ -4,15 +4,20 @@
 #include "base/text/text.h"
 #include "drivers/common/delimited.h"
 
-#define SERDE_PREFIX "serde."
+enum {
+    SKIPPED_LINES_MAX = 100
+};
 
 static const srl_option entries[] = {
     {SRL_OPTION(srl_hive_options, partition_by, TEXT), .list = SRL_LIST_OF_NAMES,
      .help = "The columns of `schema` that the table is [partitioned](hive.md#partitions) by, in "
              "its order, comma-separated."},
+    {SRL_OPTION(srl_hive_options, webhdfs_url, TEXT), .is_url = true,
+     .help = "With a [metastore](hive.md#with-a-metastore), the name nodes of the table's HDFS: "
+             "`webhdfs://nn1:9870,nn2:9870`."},
     {SRL_OPTION(srl_hive_options, compress_codec, CHOICE), .choices = "none|snappy|lzo",
      .fallback = "none", .help = "Of the files. Each codec is a [module](hive.md#compression)."},
-    {.key = SERDE_PREFIX,
+    {.key = SRL_HIVE_SERDE_PREFIX,
      .type = SRL_OPTION_FAMILY,
      .help = "A [property of the table's SerDe](hive.md#the-tables-format), such as "
              "`serde.escape.delim`."},
@@ -46,7 +51,7 @@ static srload_status read_byte(const srl_setting *setting, char *byte, srload_er
 static srload_status read_property(srl_hive_serde *serde, const srl_setting *setting,
                                    srload_error **err)
 {
-    const char *name = setting->key + strlen(SERDE_PREFIX);
+    const char *name = setting->key + strlen(SRL_HIVE_SERDE_PREFIX);
     char *byte = srl_text_is_nocase(name, "collection.delim") ? &serde->separators[1]
                  : srl_text_is_nocase(name, "mapkey.delim")   ? &serde->separators[2]
                  : srl_text_is_nocase(name, "escape.delim")   ? &serde->escape
@@ -58,13 +63,22 @@ static srload_status read_property(srl_hive_serde *serde, const srl_setting *set
         return srl_option_parse(&(srl_option){.key = setting->key, .type = SRL_OPTION_BOOL},
                                 setting->value, &serde->escapes_line_breaks, err);
     }
+    int64_t *lines = srl_text_is_nocase(name, "skip.header.line.count")   ? &serde->header_lines
+                     : srl_text_is_nocase(name, "skip.footer.line.count") ? &serde->footer_lines
+                                                                          : NULL;
+    if (lines != NULL) {
+        srl_option count = {
+            .key = setting->key, .type = SRL_OPTION_INTEGER, .max = SKIPPED_LINES_MAX};
+        return srl_option_parse(&count, setting->value, lines, err);
+    }
     if (srl_text_is_nocase(name, "serialization.null.format")) {
         serde->null = srl_span_of(setting->value);
         return SRLOAD_OK;
     }
     return srl_bad_option(err,
                           "the sink cannot honour %s. It knows collection.delim, mapkey.delim, "
-                          "escape.delim, serialization.escape.crlf and serialization.null.format; "
+                          "escape.delim, serialization.escape.crlf, serialization.null.format, "
+                          "skip.header.line.count and skip.footer.line.count; "
                           "field.delim is the option column_separator",
                           setting->key);
 }
@@ -106,7 +120,7 @@ static srload_status read_serde(srl_hive_serde *serde, const srload_config *conf
         const srl_setting *setting = &config->settings[i];
         if (strcmp(setting->key, "column_separator") == 0) {
             SRL_TRY(read_byte(setting, &serde->separators[0], err));
-        } else if (srl_text_starts_nocase(setting->key, SERDE_PREFIX)) {
+        } else if (srl_text_starts_nocase(setting->key, SRL_HIVE_SERDE_PREFIX)) {
             SRL_TRY(read_property(serde, setting, err));
         }
     }

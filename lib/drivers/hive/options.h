@@ -10,7 +10,10 @@
 
 enum {
     SRL_HIVE_LEVELS = 8, /* A text table has this many separators by default. */
+    SRL_HIVE_PARTITION_COLUMNS_MAX = 32,
 };
+
+#define SRL_HIVE_SERDE_PREFIX "serde."
 
 /*
  * These are the properties of the table's LazySimpleSerDe. The separator of level 0 stands between
@@ -21,6 +24,7 @@ typedef struct srl_hive_serde {
     char escape; /* It is 0 if the table has no escape character. */
     bool escapes_line_breaks;
     srl_span null;
+    int64_t header_lines, footer_lines; /* Hive skips so many lines of each file. */
 
     /* A byte must be escaped in values of this level and deeper. SRL_HIVE_LEVELS means never. */
     uint8_t special_from[256];
@@ -28,6 +32,7 @@ typedef struct srl_hive_serde {
 
 typedef struct srl_hive_options {
     const char *partition_by;
+    const char *webhdfs_url;
     int compress_codec;
     srl_names partition_names;
     srl_hive_serde serde;

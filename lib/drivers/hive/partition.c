@@ -8,7 +8,6 @@
 
 enum {
     PARTITION_MAX_BYTES = 767, /* This is the longest name that the metastore takes. */
-    REPORTED_MAX = 10000,      /* After so many, the sink forgets which it has reported. */
 };
 
 static bool needs_escape(char byte)
@@ -103,24 +102,10 @@ static void put_statement(const srl_target_options *target, const char *partitio
     srl_buf_put_text(out, "')");
 }
 
-static bool is_unreported(srl_hive *hive, srl_span partition)
-{
-    pthread_mutex_lock(&hive->lock);
-    bool is_new = srl_keymap_find(&hive->reported, partition) == NULL;
-    if (is_new) {
-        if (hive->reported.count == REPORTED_MAX) {
-            srl_keymap_clear(&hive->reported);
-        }
-        srl_keymap_add(&hive->reported, partition); /* If this fails, it is reported again. */
-    }
-    pthread_mutex_unlock(&hive->lock);
-    return is_new;
-}
-
 /* A directory that exists may still be unknown to Hive, so each sink reports each partition. */
 bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const char *partition)
 {
-    if (partition[0] == '\0') {
+    if (partition[0] == '\0' || hive->thrift != NULL) {
         return true;
     }
     srl_buf statement = {0};
@@ -128,7 +113,7 @@ bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const c
     srload_error *notice = srl_error_new("new_partition", "%s", srl_buf_text(&statement));
     bool is_whole = !statement.failed && !srl_error_is_nomem(notice);
     srl_buf_free(&statement);
-    if (is_whole && is_unreported(hive, srl_span_of(partition))) {
+    if (is_whole && srl_hive_memo_add(&hive->reported, partition)) {
         load->base.warn(&load->base, notice);
     } else {
         srload_error_free(notice);

@@ -1,6 +1,6 @@
 /*
  * Partitions: the directory that holds a row, such as /day=2024-07-01/kind=a, and the statement
- * that makes it known to Hive. The set of reported partitions is in srl_hive, under its own lock.
+ * that makes it known to Hive. The set of reported partitions is in srl_hive.
  */
 #ifndef SRL_HIVE_PARTITION_H
 #define SRL_HIVE_PARTITION_H
@@ -20,7 +20,10 @@ srl_span srl_hive_take_partition_step(srl_span *directory);
 /* Adds such a value to `out` with its escapes undone. */
 void srl_hive_unescape_partition(srl_span value, srl_buf *out);
 
-/* Tells the host of a partition, unless this sink has done so. Returns false without memory. */
+/*
+ * Tells the host of a partition, unless this sink has done so or has a metastore to tell. Returns
+ * false without memory.
+ */
 bool srl_hive_report_partition(srl_hive *hive, const srl_row_load *load, const char *partition);
 
 #endif

@@ -10,10 +10,10 @@ enum {
     STALE_MS = 24 * 60 * 60 * 1000
 };
 
-srl_hive_path srl_hive_path_of(const srl_hive *hive, const char *format, ...)
+srl_hive_path srl_hive_path_of(const char *directory, const char *format, ...)
 {
     srl_hive_path path;
-    char *end = stpcpy(path.text, hive->root);
+    char *end = stpcpy(path.text, directory);
     va_list args;
     va_start(args, format);
     vsnprintf(end, sizeof path.text - (size_t)(end - path.text), format, args);
@@ -26,6 +26,13 @@ srl_hive_path srl_hive_parent(const char *path)
     srl_hive_path parent;
     snprintf(parent.text, sizeof parent.text, "%.*s", (int)(strrchr(path, '/') - path), path);
     return parent;
+}
+
+bool srl_hive_is_own_file(const char *name)
+{
+    const char *number = strrchr(name, '_');
+    return srl_text_starts_nocase(name, SRL_HIVE_FILE_PREFIX) && number != NULL &&
+           srl_is_digit(number[1]);
 }
 
 bool srl_hive_is_stale(const char *name, int64_t changed_unix_ms)

@@ -52,10 +52,16 @@ static void close_format(srl_format *format)
     format->state = NULL;
 }
 
+static bool is_integer(const srl_type *type)
+{
+    return type->kind >= SRL_TINYINT && type->kind <= SRL_BIGINT;
+}
+
 static bool is_in_table(const plan *self, const srl_field *field)
 {
     const srl_column *found = srl_schema_find(self->table, field->name.data);
-    return found != NULL && found->type.kind == field->type->kind;
+    return found != NULL && (found->type.kind == field->type->kind ||
+                             (is_integer(&found->type) && is_integer(field->type)));
 }
 
 static srload_status plan_columns(plan *self, const srl_layout *layout, srload_error **err)
@@ -136,19 +142,33 @@ static srload_status plan_fast_path(srl_format *format, srload_error **err)
     return SRLOAD_OK;
 }
 
+static srload_status plan_for_table(srl_format *format, const srl_schema *table, srload_error **err)
+{
+    plan *self = format->state;
+    self->table = table;
+    if (table->format_options.count > 0) {
+        srl_hive_options_free(&self->options);
+        self->options = (srl_hive_options){0};
+        SRL_TRY(srl_hive_options_read(&self->options, &table->format_options, err));
+    }
+    SRL_TRY(plan_columns(self, format->layout, err));
+    return suits_fast_path(self, format->layout) ? plan_fast_path(format, err) : SRLOAD_OK;
+}
+
 static srload_status plan_format(srl_format *format, srload_error **err)
 {
-    const srl_hive *hive = format->destination;
-    plan *self = format->state;
-    self->table = hive != NULL ? hive->schema : &format->layout->schema;
-    if (self->table == NULL) {
+    if (format->layout->schema.count == 0) {
         /* A dry run may know only the columns' names, from which no line can be made. */
         close_format(format);
         SRL_TRY(srl_format_open(format, &srl_standard_json_format, &(srload_config){0}, err));
         return format->ops->plan(format, err);
     }
-    SRL_TRY(plan_columns(self, format->layout, err));
-    return suits_fast_path(self, format->layout) ? plan_fast_path(format, err) : SRLOAD_OK;
+    return plan_for_table(format, &format->layout->schema, err);
+}
+
+static srload_status plan_conversion(srl_format *format, srload_error **err)
+{
+    return plan_for_table(format, format->destination, err);
 }
 
 /* ---- Writing ---- */
@@ -365,9 +385,9 @@ srload_status srl_hive_convert_json(srl_encoder *encoder, srl_span json, srload_
     SRL_TRY(srl_row_values(layout, json, tokens, &(bool){false}, err));
     for (size_t i = 0; self.plan->has_lost_fields && i < layout->count; i++) {
         if (tokens[i].kind != SRL_JSON_NULL && !is_in_table(self.plan, &layout->fields[i])) {
-            srload_status status = srl_refuse(err, "bad_rows",
-                                              "the row is from the spool, and schema has since "
-                                              "lost this column or changed its type");
+            srload_status status = srl_refuse(
+                err, "bad_rows",
+                "where the row goes, the table has no such column, or has another type for it");
             srl_error_blame(err, layout->fields[i].name.data);
             return status;
         }
@@ -389,6 +409,22 @@ static srload_status take_raw(srl_encoder *encoder, srl_span row, srload_error *
     }
     end_with_extra(&encoder->row, RAW_TAG, row);
     return SRLOAD_OK;
+}
+
+/* Each has the columns' names. */
+void srl_hive_put_skipped_lines(const srl_format *format, bool is_footer, srl_buf *out)
+{
+    const plan *self = format->state;
+    const srl_hive_serde *serde = &self->options.serde;
+    for (int64_t left = is_footer ? serde->footer_lines : serde->header_lines; left > 0; left--) {
+        for (size_t i = 0; i < self->table->count; i++) {
+            if (!self->columns[i].is_partition) {
+                srl_buf_put(out, serde->separators, i != self->first_in_line);
+                srl_buf_put_text(out, self->columns[i].definition->name);
+            }
+        }
+        srl_buf_put_char(out, '\n');
+    }
 }
 
 /* ---- Reading ---- */
@@ -503,4 +539,12 @@ const srl_row_format srl_hive_row_format = {
     .write_row = write_row,
     .take_raw = take_raw,
     .read_json = read_json,
+};
+
+const srl_row_format srl_hive_conversion_format = {
+    .open = open_format,
+    .plan = plan_conversion,
+    .close = close_format,
+    .open_encoder = open_encoder,
+    .close_encoder = close_encoder,
 };

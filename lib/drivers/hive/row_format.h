@@ -21,8 +21,12 @@
 
 extern const srl_row_format srl_hive_row_format;
 
-/* Converts a row that another sink has left in the spool to this sink's table. */
+/* This one writes the rows of any layout for the srl_schema that is its format's destination. */
+extern const srl_row_format srl_hive_conversion_format;
 srl_json_converter srl_hive_convert_json;
+
+/* Adds the lines that Hive skips at the start of each file, or at its end. */
+void srl_hive_put_skipped_lines(const srl_format *format, bool is_footer, srl_buf *out);
 
 typedef struct srl_hive_row {
     srl_span line; /* It includes its line break. */

@@ -10,7 +10,7 @@
 
 srl_verdict srl_hive_send(srl_connection *connection, const srl_row_load *load);
 
-/* Checks that the table's directory exists. */
+/* Checks that the table's directory exists, and holds only text. */
 srload_status srl_hive_probe(srl_connection *connection, srload_error **err);
 
 #endif

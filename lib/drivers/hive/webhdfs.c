@@ -1,4 +1,6 @@
 /* The file operations for a table on HDFS, by the REST calls of its name nodes. */
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "drivers/hive/path.h"
 #include "drivers/hive/webhdfs_reply.h"
@@ -25,6 +27,12 @@ static bool is_standby(const srl_reply *reply)
     return reply->status >= 400 && memmem(body.data, body.size, name, strlen(name)) != NULL;
 }
 
+/* Only a request for a file's bytes may be sent on to a data node. */
+static srl_request to_name_node(const char *method)
+{
+    return (srl_request){.method = method, .takes_no_redirect = true};
+}
+
 /* Sends a request with the user's headers and parameters, and frees the URL. */
 static void send_request(srl_connection *connection, srl_request request, srl_buf *url,
                          srl_reply *reply)
@@ -36,7 +44,6 @@ static void send_request(srl_connection *connection, srl_request request, srl_bu
     srl_buf_put_text(url, web->query);
     request.headers = srl_buf_text(&headers);
     request.path = srl_buf_text(url);
-    request.takes_no_redirect = request.put_body == NULL;
     request.is_for_another = is_standby;
     request.reply_max_bytes = REPLY_MAX_BYTES;
     if (headers.failed || url->failed) {
@@ -66,7 +73,7 @@ static bool change(srl_connection *connection, const char *method, srl_buf url, 
                    srl_verdict *verdict)
 {
     json_t *answer;
-    if (!ask(connection, (srl_request){.method = method}, url, &answer, verdict)) {
+    if (!ask(connection, to_name_node(method), url, &answer, verdict)) {
         return false;
     }
     const json_t *result = json_object_get(answer, "boolean");
@@ -89,17 +96,17 @@ static bool get_status(srl_connection *connection, const char *path, srl_hive_en
 {
     srl_buf url = url_of(path, "GETFILESTATUS");
     srl_reply reply;
-    send_request(connection, (srl_request){0}, &url, &reply);
+    send_request(connection, to_name_node(NULL), &url, &reply);
     bool is_answered = srl_webhdfs_read_entry(srl_web_of(connection), &reply, entry, verdict);
     srl_reply_free(&reply);
     return is_answered;
 }
 
 /* No sync is needed, since a name node answers only once its journal is synced. */
-static bool make_directory(srl_connection *connection, const char *path, srl_verdict *verdict)
+static bool make_directory(srl_connection *connection, const char *base, const char *path,
+                           srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(connection);
-    return strcmp(path, hive->root) == 0 ||
+    return strcmp(path, base) == 0 ||
            change(connection, "PUT", url_of(path, "MKDIRS"),
                   "HDFS would not make a partition's directory", verdict);
 }
@@ -132,20 +139,33 @@ static bool remove_staging(srl_connection *connection, const char *path, srl_ver
     return change(connection, "DELETE", url_of(path, "DELETE&recursive=true"), NULL, verdict);
 }
 
-/*
- * A listing is sorted by name, so the page that starts at the prefix has the staging directories.
- */
-static bool list_stale(srl_connection *connection, srl_buf *names, srl_verdict *verdict)
+/* A listing is sorted by name, so its first page has the staging directories. */
+static bool list(srl_connection *connection, const char *path, srl_hive_visitor *visitor,
+                 srl_verdict *verdict)
 {
-    const srl_hive *hive = srl_web_of(connection);
     json_t *answer;
-    bool is_listed = ask(connection, (srl_request){0},
-                         url_of(hive->root, "LISTSTATUS_BATCH&startafter=" SRL_HIVE_STAGING_PREFIX),
-                         &answer, verdict);
-    srl_webhdfs_read_stale(answer, names);
+    bool is_listed =
+        ask(connection, to_name_node(NULL), url_of(path, "LISTSTATUS_BATCH"), &answer, verdict) &&
+        srl_webhdfs_read_listing(answer, visitor, verdict);
     json_decref(answer);
     return is_listed;
 }
 
-const srl_hive_filesystem srl_hive_webhdfs = {get_status,  make_directory, write_file,
-                                              rename_file, remove_staging, list_stale};
+static bool read_file(srl_connection *connection, const char *path, int64_t offset, size_t size,
+                      srl_buf *out, srl_verdict *verdict)
+{
+    srl_buf url = url_of(path, "OPEN");
+    srl_buf_printf(&url, "&offset=%" PRId64 "&length=%zu", offset, size);
+    srl_reply reply;
+    json_t *answer;
+    send_request(connection, (srl_request){0}, &url, &reply);
+    bool is_read = srl_webhdfs_judge(srl_web_of(connection), &reply, &answer, verdict);
+    srl_buf_put_span(out, srl_buf_span(&reply.body));
+    json_decref(answer);
+    srl_reply_free(&reply);
+    return is_read &&
+           (!out->failed || srl_verdict_stop(verdict, SRL_VERDICT_RETRY, srl_error_nomem()));
+}
+
+const srl_hive_filesystem srl_hive_webhdfs = {
+    get_status, make_directory, write_file, rename_file, remove_staging, list, read_file};

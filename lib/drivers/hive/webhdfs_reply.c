@@ -3,7 +3,6 @@
 #include "base/text/text.h"
 #include "drivers/common/post.h"
 #include "drivers/common/quote.h"
-#include "drivers/hive/path.h"
 
 static const char *exception_member(const json_t *answer, const char *name)
 {
@@ -101,7 +100,8 @@ static bool read_status(const json_t *status, srl_hive_entry *entry, srl_verdict
     const char *type = srl_json_member(status, "type");
     const json_t *length = json_object_get(status, "length");
     *entry = (srl_hive_entry){strcmp(type, "DIRECTORY") == 0 ? SRL_HIVE_DIRECTORY : SRL_HIVE_FILE,
-                              json_integer_value(length)};
+                              json_integer_value(length),
+                              json_integer_value(json_object_get(status, "modificationTime"))};
     return (type[0] != '\0' && json_is_integer(length)) || srl_webhdfs_stop_at_bad_reply(verdict);
 }
 
@@ -122,17 +122,20 @@ bool srl_webhdfs_read_entry(const srl_web *web, const srl_reply *reply, srl_hive
     return is_known;
 }
 
-void srl_webhdfs_read_stale(const json_t *answer, srl_buf *names)
+bool srl_webhdfs_read_listing(const json_t *answer, srl_hive_visitor *visitor, srl_verdict *verdict)
 {
     const json_t *page =
         json_object_get(json_object_get(answer, "DirectoryListing"), "partialListing");
-    const json_t *entries = json_object_get(json_object_get(page, "FileStatuses"), "FileStatus");
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        const json_t *entry = json_array_get(entries, i);
-        const char *name = srl_json_member(entry, "pathSuffix");
-        const json_t *changed = json_object_get(entry, "modificationTime");
-        if (json_is_integer(changed) && srl_hive_is_stale(name, json_integer_value(changed))) {
-            srl_buf_printf(names, "%s/", name);
-        }
+    const json_t *items = json_object_get(json_object_get(page, "FileStatuses"), "FileStatus");
+    bool can_continue = json_is_array(items) || srl_webhdfs_stop_at_bad_reply(verdict);
+    for (size_t i = 0; i < json_array_size(items) && can_continue; i++) {
+        const json_t *item = json_array_get(items, i);
+        const char *name = srl_json_member(item, "pathSuffix");
+        srl_hive_entry entry;
+        can_continue =
+            strchr(name, '/') == NULL && json_is_integer(json_object_get(item, "modificationTime"))
+                ? read_status(item, &entry, verdict) && visitor->visit(visitor, name, &entry)
+                : srl_webhdfs_stop_at_bad_reply(verdict);
     }
+    return can_continue;
 }

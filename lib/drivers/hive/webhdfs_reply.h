@@ -20,7 +20,8 @@ bool srl_webhdfs_stop_at_bad_reply(srl_verdict *verdict);
 bool srl_webhdfs_read_entry(const srl_web *web, const srl_reply *reply, srl_hive_entry *entry,
                             srl_verdict *verdict);
 
-/* Adds the name of each stale staging directory in a listing, followed by a slash. */
-void srl_webhdfs_read_stale(const json_t *answer, srl_buf *names);
+/* Shows the visitor each entry in the answer to LISTSTATUS_BATCH. */
+bool srl_webhdfs_read_listing(const json_t *answer, srl_hive_visitor *visitor,
+                              srl_verdict *verdict);
 
 #endif

@@ -1,8 +1,9 @@
-# Hive's SerDe and a small HDFS. They need Java 17 and Maven.
+# Hive's SerDe, its standalone metastore and a small HDFS. They need Java 17 and Maven.
 
-STORES += hive webhdfs
-HIVE_CHECKS := check-destination/hive check-destination/webhdfs
+STORES += hive webhdfs metastore
+HIVE_CHECKS := check-destination/hive check-destination/webhdfs check-destination/metastore
 HADOOP := $(SERVERS)/hadoop
+METASTORE := $(SERVERS)/metastore
 
 $(HADOOP)/jars/installed: tests/drivers/servers/hadoop/pom.xml
 	@rm -rf $(@D)
@@ -11,6 +12,18 @@ $(HADOOP)/jars/installed: tests/drivers/servers/hadoop/pom.xml
 
 $(HADOOP)/Reader.class: $(wildcard tests/drivers/servers/hadoop/*.java) $(HADOOP)/jars/installed
 	$(COMPILE_JAVA)
+
+$(METASTORE)/jars/installed: tests/drivers/servers/metastore/pom.xml $(HADOOP)/jars/installed
+	@rm -rf $(@D)
+	$(call copy_jars,$(HADOOP),$(@D))
+	@ln $(HADOOP)/jars/hadoop-client-* $(@D)
+	@touch $@
+
+$(METASTORE)/Metastore.class: tests/drivers/servers/metastore/Metastore.java \
+    $(METASTORE)/jars/installed
+	$(COMPILE_JAVA)
+
+check-destination/metastore: $(METASTORE)/Metastore.class
 
 $(SERVERS)/lzo-installed:
 	scripts/deps lzop liblzo2-dev

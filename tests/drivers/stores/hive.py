@@ -18,6 +18,7 @@ _EDGES = (
     "flag BOOLEAN, day DATE, moment TIMESTAMP, numbers ARRAY<TINYINT>"
 )
 ESCAPED = {"serde.escape.delim": "\\", "serde.serialization.escape.crlf": "true"}
+PARQUET = "PAR1\x15\x04\0\0\0\0PAR1"  # Every such file has these two ends.
 
 
 class Hive(Store):
@@ -28,13 +29,15 @@ class Hive(Store):
     allocation_stride = 1
     own_tests = ("test_hive", "test_hive_files", "test_hive_local")
 
-    def __init__(self, stage):
+    def __init__(self, stage, reader_port=None):
         self._stage = stage
         self._tables = {}
-        (self._reader_port,) = free_ports(1)
-        self._java(
-            "reader", "--add-opens=java.base/java.net=ALL-UNNAMED", "Reader", self._reader_port
-        )
+        self._reader_port = reader_port or self._start_reader()
+
+    def _start_reader(self):
+        (port,) = free_ports(1)
+        self._java("reader", "--add-opens=java.base/java.net=ALL-UNNAMED", "Reader", port)
+        return port
 
     def _java(self, *words):
         launcher = copy.copy(self._stage)  # The same stage, with other jars.
@@ -59,7 +62,7 @@ class Hive(Store):
         return target | self.place_of(table) | options
 
     def read(self, table, **more):
-        return self.ask_hive(location=self._location_of(table), **self._tables[table], **more)
+        return self.ask_hive(location=self.location_of(table), **self._tables[table], **more)
 
     def ask_hive(self, **question):
         self._stage.wait_for("Hive's reader", lambda: is_listening(self._reader_port))
@@ -74,7 +77,7 @@ class Hive(Store):
     def place_of(self, table):
         return {"url": self.path_of(table)}
 
-    def _location_of(self, table):
+    def location_of(self, table):
         return str(self.path_of(table))
 
     def make_directory(self, name, changed_ms=None):
@@ -99,8 +102,8 @@ class WebHdfs(Hive):
     allocation_stride = 23
     own_tests = ("test_hive_files", "test_hive_webhdfs")
 
-    def __init__(self, stage):
-        super().__init__(stage)
+    def __init__(self, stage, reader_port=None):
+        super().__init__(stage, reader_port)
         self._ports = free_ports(5)
         self.standby_port, _, self.load_port, self._rpc_port, self.data_port = self._ports
         self.restart()
@@ -114,7 +117,7 @@ class WebHdfs(Hive):
         nodes = f"{LOOPBACK}:{self.standby_port},{LOOPBACK}:{self.load_port}"
         return {"url": f"webhdfs://{nodes}/warehouse/{table}", "user": getpass.getuser()}
 
-    def _location_of(self, table):
+    def location_of(self, table):
         return f"hdfs://{LOOPBACK}:{self._rpc_port}/warehouse/{table}"
 
     def make_directory(self, name, changed_ms=None):

@@ -15,7 +15,7 @@ SCRATCH = Path(tempfile.mkdtemp(prefix="srload-package-"))
 atexit.register(shutil.rmtree, SCRATCH)
 
 # Those that a plain `make` builds after `make deps`.
-MODULES = ("rdkafka", "postgresql", "mariadb", "odbc", "snappy")
+MODULES = ("rdkafka", "postgresql", "mariadb", "odbc", "snappy", "thrift")
 
 
 def module_file(name):

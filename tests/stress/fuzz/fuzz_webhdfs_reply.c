@@ -4,18 +4,16 @@
 #include "drivers/hive/webhdfs_reply.h"
 #include "stress/fuzz/fuzz.h"
 
-/* The sink removes what these name. */
-static void require_only_stages(const json_t *listing)
+/* The sink builds paths from these names, and removes the stale ones. */
+static bool require_safe_name(srl_hive_visitor *visitor, const char *name,
+                              const srl_hive_entry *entry)
 {
-    srl_buf names = {0};
-    srl_webhdfs_read_stale(listing, &names);
-    srl_span rest = srl_buf_span(&names);
-    for (srl_span name; srl_next_item(&rest, '/', &name);) {
-        const char *text = text_of(name);
-        require(srl_text_starts_nocase(text, SRL_HIVE_STAGING_PREFIX) &&
-                srl_text_is_made_of(text + 1, "_-"));
-    }
-    srl_buf_free(&names);
+    (void)visitor;
+    require(strchr(name, '/') == NULL);
+    require(!srl_hive_is_stale(name, entry->changed_unix_ms) ||
+            (srl_text_starts_nocase(name, SRL_HIVE_STAGING_PREFIX) &&
+             srl_text_is_made_of(name + 1, "_-")));
+    return true;
 }
 
 static void require_told(bool has_passed, srl_verdict *verdict)
@@ -41,7 +39,9 @@ void fuzz(srl_span input)
         bool has_passed = srl_webhdfs_judge(&web, &reply, &answer, &verdict);
         require(has_passed == (reply.status == 200));
         require_told(has_passed, &verdict);
-        require_only_stages(answer);
+        require_told(
+            srl_webhdfs_read_listing(answer, &(srl_hive_visitor){require_safe_name}, &verdict),
+            &verdict);
         json_decref(answer);
 
         srl_hive_entry entry;

@@ -19,12 +19,14 @@ import org.apache.hadoop.mapred.*;
  * Reads a text table as Hive does, with its SerDe and Hadoop's codecs. It takes the table's
  * properties and location as a JSON object by HTTP, on the port given, and answers with the rows.
  * Given a statement instead, it answers with the partition that Hive's parser finds in it.
+ * Given a metastore's port, it reads a table as that describes it, or makes a call there.
  */
 public class Reader {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final JobConf JOB = new JobConf();
 
     private final LineReader lineReader;
+    private final int headerLines, footerLines;
     private final List<Map<Object, Object>> rows = new ArrayList<>();
 
     public static void main(String[] words) throws Exception {
@@ -46,7 +48,8 @@ public class Reader {
             Properties asked = JSON.readValue(exchange.getRequestBody(), Properties.class);
             answer = asked.containsKey("statement")
                     ? parse(asked.getProperty("statement"))
-                    : new Reader(asked).rows;
+                    : asked.containsKey("metastore") ? askMetastore(asked)
+                    : new Reader(asked, Map.of()).rows;
         } catch (Exception | LinkageError problem) {
             status = 500;
             answer = problem + ", from " + problem.getCause() + Arrays.toString(problem.getStackTrace());
@@ -55,6 +58,20 @@ public class Reader {
         exchange.sendResponseHeaders(status, body.length);
         exchange.getResponseBody().write(body);
         exchange.close();
+    }
+
+    private static Object askMetastore(Properties asked) throws Exception {
+        try (Catalog catalog = new Catalog(Integer.parseInt(asked.getProperty("metastore")))) {
+            if (asked.containsKey("method")) {
+                return catalog.call(asked.getProperty("method"), asked.getProperty("arguments"));
+            }
+            List<Object> rows = new ArrayList<>();
+            for (Catalog.Directory directory :
+                    catalog.directoriesOf(asked.getProperty("database"), asked.getProperty("table"))) {
+                rows.addAll(new Reader(directory.properties(), directory.partition()).rows);
+            }
+            return rows;
+        }
     }
 
     /** The directory that an ADD PARTITION means. */
@@ -73,9 +90,11 @@ public class Reader {
         return FileUtils.makePartName(names, values);
     }
 
-    private Reader(Properties table) throws Exception {
+    private Reader(Properties table, Map<Object, Object> partition) throws Exception {
         lineReader = new LineReader(JOB, table);
-        readDirectory(new Path(table.getProperty("location")), Map.of());
+        headerLines = Integer.parseInt(table.getProperty("skip.header.line.count", "0"));
+        footerLines = Integer.parseInt(table.getProperty("skip.footer.line.count", "0"));
+        readDirectory(new Path(table.getProperty("location")), partition);
     }
 
     private void readDirectory(Path directory, Map<Object, Object> partition) throws Exception {
@@ -99,12 +118,14 @@ public class Reader {
 
     private void readFile(FileStatus file, Map<Object, Object> partition) throws Exception {
         FileSplit whole = new FileSplit(file.getPath(), 0, file.getLen(), new String[0]);
+        List<Map<Object, Object>> all = new ArrayList<>();
         try (LineRecordReader lines = new LineRecordReader(JOB, whole)) {
             for (Text line = new Text(); lines.next(new LongWritable(), line); ) {
                 Map<Object, Object> row = new LinkedHashMap<>(partition);
                 row.putAll(lineReader.read(line));
-                rows.add(row);
+                all.add(row);
             }
         }
+        rows.addAll(all.subList(headerLines, all.size() - footerLines));
     }
 }
