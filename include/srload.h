@@ -399,7 +399,8 @@ SRLOAD_API srload_status srload_sink_append_debezium(srload_sink *sink, const ch
 
 /**
  * The same with the Kafka message's key. A tombstone deletes by that, if it is a JSON object with
- * every key column; otherwise it counts in `tombstones_skipped`.
+ * every key column; otherwise it counts in `tombstones_skipped`. A delete from MongoDB needs the
+ * key too; see docs/mongodb.md.
  */
 SRLOAD_API srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *key,
                                                             size_t key_size, const char *event,

@@ -467,7 +467,7 @@ public:
 
     void append_debezium(std::string_view event) { append_debezium({}, event); }
 
-    /** A tombstone deletes by `key`, the Kafka message's. */
+    /** Tombstones and MongoDB's deletes go by `key`, the Kafka message's. */
     void append_debezium(std::string_view key, std::string_view event)
     {
         detail::call(srload_sink_append_debezium_record, get(), key.data(), key.size(),

@@ -57,7 +57,8 @@ func (s *Sink) AppendRaw(ctx context.Context, row []byte) error {
 }
 
 // AppendDebezium applies one Debezium change event, as docs/cdc.md describes. The key is the Kafka
-// message's, by which a tombstone deletes, and may be nil. It needs enable_upsert_delete.
+// message's, and may be nil; tombstones and MongoDB's deletes go by it. The sink needs
+// enable_upsert_delete.
 func (s *Sink) AppendDebezium(ctx context.Context, key, event []byte) error {
 	return s.appendBytes(ctx, func(raw *C.srload_sink, out errorOut) C.srload_status {
 		return C.srload_sink_append_debezium_record(

@@ -117,7 +117,10 @@ class Sink:
         self._sink.append_raw(_to_bytes(row))
 
     def append_debezium(self, event: str | bytes | None, *, key: str | bytes | None = None) -> None:
-        """Applies a change event. None is a tombstone, which deletes by the Kafka message's key."""
+        """Applies a change event. None is a tombstone.
+
+        Tombstones and MongoDB's deletes go by `key`, the Kafka message's.
+        """
         self._sink.append_debezium(*(_to_bytes(b"" if x is None else x) for x in (event, key)))
 
     def extend(self, rows: Iterable[Row] | ArrowStream | ArrowBatch | StreamRest) -> int:
