@@ -66,6 +66,7 @@ typedef struct srl_job {
     srl_progress progress;
     srl_journal_entry *entry; /* It is NULL without the option `journal`. */
     int64_t attempt_started_ms;
+    int64_t first_sent_ms; /* See srl_row_load. It is 0 until rows go to a store without labels. */
 
     /* These two are allocated early, so that no outcome is lost for want of memory. */
     srl_event *spare_event;

@@ -77,6 +77,9 @@ typedef struct srl_row_load {
     srl_row_list pending;   /* The rows not yet written, in order. The driver may rearrange them. */
     srl_row_entry *entries; /* Drivers use the three functions below. */
 
+    /* No attempt that may have written a pending row began before this time of srl_now_ms(). */
+    int64_t first_sent_ms;
+
     /* Sets aside a row that the driver cannot send, and takes the reason over. */
     void (*reject)(const struct srl_row_load *load, uint64_t index, srload_error *reason);
 } srl_row_load;

@@ -174,6 +174,7 @@ typedef struct srl_load_state {
     srl_attempts attempts;
     uint64_t rows_filtered;
     int64_t retries;
+    int64_t unresolved_since_ms;
 
     /* Only the policy reads the rest. */
     srl_body_state body;
@@ -182,7 +183,6 @@ typedef struct srl_load_state {
     srl_unknown_errors unknown_errors;
     int polls;
     int64_t unknown_errors_since_ms;
-    int64_t unresolved_since_ms;
     int64_t may_arrive_until_ms; /* After this time, a request that is on its way counts as lost. */
     int64_t may_commit_until_ms;
     int64_t cancel_due_ms; /* A load that is still running at this time is aborted. */

@@ -169,7 +169,7 @@ static srl_saved_load describe_load(const srl_job *job, srl_saved_phase phase)
         describe_rows(job, &saved);
     }
     if (saved.phase == SRL_SAVED_SENT) {
-        saved.sent_ms = job->attempt_started_ms;
+        saved.sent_ms = job->first_sent_ms != 0 ? job->first_sent_ms : job->attempt_started_ms;
         saved.is_only_attempt = !policy->has_no_labels && load->attempts == SRL_ATTEMPTS_NONE;
         saved.may_still_commit = true;
         saved.commit_until_ms = srl_now_ms() + srl_commit_horizon_ms(policy);

@@ -171,6 +171,12 @@ static srl_verdict send_by_row(const srl_work_item *work, srl_job *job, srl_body
     if (!list_pending_rows(job, plain, load)) {
         return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
     }
+    if (srl_row_table_count(job->rows).maybe_written == 0) {
+        job->first_sent_ms = job->attempt_started_ms;
+    } else if (job->first_sent_ms == 0) {
+        job->first_sent_ms = job->load.unresolved_since_ms; /* A dead sink has sent them. */
+    }
+    load->first_sent_ms = job->first_sent_ms;
     warn_of_repeats(job, load->base.table);
     srl_verdict verdict = load->pending.count > 0
                               ? work->delivery->parts.store->by_row->send(work->connection, load)

@@ -50,9 +50,16 @@ srload_status srl_put_standard_value(srl_buf *out, const srl_format *format, con
 static srload_status write_element(srl_nested_writer *writer, const srl_type *type,
                                    const srl_cell *cell, srload_error **err)
 {
-    return cell->kind == SRL_CELL_JSON ? srl_write_document(writer, type, cell->text, err)
-                                       : put_scalar(writer->out, writer->format, type, cell,
-                                                    type->kind == SRL_BOOLEAN, err);
+    if (cell->kind == SRL_CELL_JSON) {
+        return srl_write_document(writer, type, cell->text, err);
+    }
+    /* A store reads a document's numbers as doubles before it gives a path its type. */
+    bool is_quoted = (writer->enclosing_kinds & 1U << SRL_JSON) != 0 &&
+                     (type->kind == SRL_DECIMAL || type->kind == SRL_LARGEINT);
+    srl_buf_put(writer->out, "\"", is_quoted);
+    SRL_TRY(put_scalar(writer->out, writer->format, type, cell, type->kind == SRL_BOOLEAN, err));
+    srl_buf_put(writer->out, "\"", is_quoted);
+    return SRLOAD_OK;
 }
 
 static srload_status write_key(srl_nested_writer *writer, const srl_type *type, const srl_cell *key,

@@ -29,6 +29,7 @@ static void plan_time(srl_fast_path *fast, srl_fast_field *field, const srl_rule
     bool is_bounded = limits->end_micros != 0;
     int64_t first = SRL_MAX(SRL_FAST_FIRST_MICROS, is_bounded ? limits->first_micros : INT64_MIN);
     int64_t end = SRL_MIN(SRL_FAST_END_MICROS, is_bounded ? limits->end_micros : INT64_MAX);
+    first = limits->refuses_early_fractions ? SRL_MAX(first, 0) : first;
     if (first >= end) {
         return;
     }
@@ -73,7 +74,7 @@ static void plan_text(const srl_fast_path *fast, srl_fast_field *field)
 static void plan_real(const srl_fast_path *fast, srl_fast_field *field, bool feeds_expression)
 {
     bool keeps_digits = fast->syntax.reads_reals_exactly && !feeds_expression;
-    if (field->type->limits.end_exponent == 0) {
+    if (field->type->limits.end_exponent == 0 && !field->type->limits.is_bfloat16) {
         take(field, SRL_FAST_REAL, 0, keeps_digits ? DBL_DECIMAL_DIG : DBL_DIG);
     }
 }

@@ -1,5 +1,6 @@
 #include "format/nested.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/text/number.h"
@@ -29,6 +30,13 @@ static srload_status add_key(srl_nested_writer *self, uint32_t object, srl_span 
                             srl_excerpt_of(key).text);
 }
 
+static bool is_written_whole(srl_span number)
+{
+    return memchr(number.data, '.', number.size) == NULL &&
+           memchr(number.data, 'e', number.size) == NULL &&
+           memchr(number.data, 'E', number.size) == NULL;
+}
+
 /* A JSON column holds 64-bit integers, and everything else as a double. */
 static srload_status check_document_number(const srl_nested_writer *self, const srl_type *type,
                                            srl_span text, bool is_member, srload_error **err)
@@ -36,10 +44,7 @@ static srload_status check_document_number(const srl_nested_writer *self, const 
     srl_number number;
     srl_number_parse(text, &number);
     uint64_t magnitude;
-    bool is_whole = memchr(text.data, '.', text.size) == NULL &&
-                    memchr(text.data, 'e', text.size) == NULL &&
-                    memchr(text.data, 'E', text.size) == NULL;
-    if (is_whole && srl_number_magnitude(&number, &magnitude) &&
+    if (is_written_whole(text) && srl_number_magnitude(&number, &magnitude) &&
         (!number.is_negative || magnitude <= (uint64_t)INT64_MAX + 1)) {
         return is_member && self->syntax->check_member_integer != NULL
                    ? self->syntax->check_member_integer(self, type, text, magnitude, err)
@@ -61,18 +66,55 @@ static srload_status check_document_number(const srl_nested_writer *self, const 
                             srl_excerpt_of(text).text);
 }
 
-/* This is one loop, not a recursion, however deeply the document nests. */
-srload_status srl_write_document(srl_nested_writer *self, const srl_type *type, srl_span json,
-                                 srload_error **err)
+/* The kinds of element that a store may fail to keep apart in one array. */
+enum {
+    HAS_TEXT = 1,
+    HAS_BOOLEAN = 2,
+    HAS_NUMBER = 4,
+    HAS_FRACTION = 8,
+    HAS_LONG_INTEGER = 16, /* A double may not hold it. */
+};
+
+static unsigned kind_of_element(const srl_json_token *token)
 {
-    if (type->kind == SRL_JSON && json.size > document_max_bytes) {
-        return srl_refuse(err, "too_long", "%zu bytes do not fit JSON, which takes 16 MiB",
-                          json.size);
+    if (token->kind != SRL_JSON_NUMBER) {
+        char first = token->text.data[0];
+        return first == '"' ? HAS_TEXT : first == 't' || first == 'f' ? HAS_BOOLEAN : 0;
     }
-    if (type->kind == SRL_JSON && self->syntax->check_document != NULL) {
-        SRL_TRY(self->syntax->check_document(self, json, err));
+    srl_number number;
+    uint64_t magnitude;
+    srl_number_parse(token->text, &number);
+    if (!is_written_whole(token->text) || !srl_number_magnitude(&number, &magnitude)) {
+        return HAS_NUMBER | HAS_FRACTION;
     }
+    return magnitude > UINT64_C(1) << DBL_MANT_DIG ? HAS_NUMBER | HAS_LONG_INTEGER : HAS_NUMBER;
+}
+
+static bool has_all(unsigned kinds, unsigned wanted)
+{
+    return (kinds & wanted) == wanted;
+}
+
+static srload_status check_mixture(const srl_nested_writer *self, const srl_limits *limits,
+                                   unsigned kinds, srload_error **err)
+{
+    bool is_altered = has_all(kinds, HAS_BOOLEAN | HAS_NUMBER) ||
+                      (has_all(kinds, HAS_FRACTION | HAS_LONG_INTEGER) &&
+                       !self->format->layout->rules.rounding) ||
+                      (limits->unifies_array_texts && (kinds & HAS_TEXT) != 0 && kinds != HAS_TEXT);
+    return is_altered ? srl_refuse(err, "not_representable",
+                                   "the store would give the elements of an array one type, "
+                                   "and so alter some of them")
+                      : SRLOAD_OK;
+}
+
+/* This is one loop, not a recursion, however deeply the document nests. */
+static srload_status copy_document(srl_nested_writer *self, const srl_type *type, srl_span json,
+                                   srload_error **err)
+{
     uint32_t objects[SRL_JSON_DEPTH_MAX + 1] = {0};
+    uint8_t kinds[SRL_JSON_DEPTH_MAX + 1] = {
+        0}; /* These are of each open object's latest member. */
     size_t depth = 0;
     size_t array_depth = 0;
     srl_json_reader reader = srl_json_read(json);
@@ -87,13 +129,18 @@ srload_status srl_write_document(srl_nested_writer *self, const srl_type *type, 
             array_depth++;
         } else if (first == ']') {
             array_depth--;
+            SRL_TRY(check_mixture(self, &type->limits, kinds[depth], err));
         } else if (first == ':') {
+            kinds[depth] = 0;
             srl_buf_reset(self->strings);
             SRL_TRY(add_key(self, objects[depth], srl_json_string(&previous, self->strings), err));
         } else if (token.kind == SRL_JSON_NUMBER && type->kind == SRL_JSON &&
                    !type->limits.has_exact_numbers) {
             bool is_member = depth > 0 && array_depth == 0;
             SRL_TRY(check_document_number(self, type, token.text, is_member, err));
+        }
+        if (type->limits.unifies_array_numbers && array_depth > 0) {
+            kinds[depth] |= kind_of_element(&token);
         }
         srl_buf_put_span(self->out, token.text);
     }
@@ -217,6 +264,83 @@ static srload_status put_nested(srl_nested_writer *self, const srl_type *type, s
         }
     }
     srl_buf_put_char(self->out, brackets[1]);
+    self->enclosing_kinds = enclosing_kinds;
+    return SRLOAD_OK;
+}
+
+/*
+ * Writes an object of a document in which some paths have a type. `parent` is the object's own
+ * path with a dot after it, and is empty for the document itself.
+ */
+static srload_status put_typed_object(srl_nested_writer *self, const srl_type *document,
+                                      srl_span parent, srl_span json, srload_error **err);
+
+static srload_status put_typed_member(srl_nested_writer *self, const srl_type *document,
+                                      srl_span parent, srl_span name, const srl_json_token *value,
+                                      srload_error **err)
+{
+    size_t size = parent.size + name.size;
+    for (size_t i = 0; i < document->child_count; i++) {
+        const char *path = document->children[i].field_name;
+        if (strlen(path) < size || memcmp(path, parent.data, parent.size) != 0 ||
+            memcmp(path + parent.size, name.data, name.size) != 0) {
+            continue;
+        }
+        if (path[size] == '\0') {
+            return put_element(self, &document->children[i], value, err);
+        }
+        if (path[size] == '.' && value->kind == SRL_JSON_OBJECT) {
+            return put_typed_object(self, document, (srl_span){path, size + 1}, value->text, err);
+        }
+    }
+    return copy_document(self, document, value->text, err);
+}
+
+static srload_status put_typed_object(srl_nested_writer *self, const srl_type *document,
+                                      srl_span parent, srl_span json, srload_error **err)
+{
+    srl_json_reader reader = srl_json_read(json);
+    if (!srl_json_enter(&reader, '{')) {
+        return srl_refuse(err, "wrong_type", "JSON with typed paths needs an object, not %s",
+                          srl_excerpt_of(json).text);
+    }
+    uint32_t object = self->object_count++;
+    srl_json_token key;
+    srl_json_token value;
+    srl_buf_put_char(self->out, '{');
+    for (size_t i = 0; srl_json_next(&reader, &key, &value); i++) {
+        srl_buf_reset(self->strings);
+        srl_span name = srl_json_string(&key, self->strings);
+        SRL_TRY(add_key(self, object, name, err));
+        srl_buf_put_text(self->out, i > 0 ? "," : "");
+        srl_buf_put_span(self->out, key.text);
+        srl_buf_put_char(self->out, ':');
+        srload_status status = put_typed_member(self, document, parent, name, &value, err);
+        if (status != SRLOAD_OK) {
+            srl_error_prefix(err, "key %s", srl_excerpt_of(key.text).text);
+            return status;
+        }
+    }
+    srl_buf_put_char(self->out, '}');
+    return SRLOAD_OK;
+}
+
+srload_status srl_write_document(srl_nested_writer *self, const srl_type *type, srl_span json,
+                                 srload_error **err)
+{
+    if (type->kind == SRL_JSON && json.size > document_max_bytes) {
+        return srl_refuse(err, "too_long", "%zu bytes do not fit JSON, which takes 16 MiB",
+                          json.size);
+    }
+    if (type->kind == SRL_JSON && self->syntax->check_document != NULL) {
+        SRL_TRY(self->syntax->check_document(self, json, err));
+    }
+    if (type->kind != SRL_JSON || type->child_count == 0) {
+        return copy_document(self, type, json, err);
+    }
+    unsigned enclosing_kinds = self->enclosing_kinds;
+    self->enclosing_kinds |= 1U << SRL_JSON;
+    SRL_TRY(put_typed_object(self, type, srl_span_of(""), json, err));
     self->enclosing_kinds = enclosing_kinds;
     return SRLOAD_OK;
 }

@@ -54,6 +54,7 @@ srload_status srl_write_nested(srl_encoder *encoder, const srl_nested_syntax *sy
 
 /*
  * Copies valid JSON without its spacing. It refuses a repeated key, and a number that would change.
+ * The value at a typed path is checked and written as an element.
  */
 srload_status srl_write_document(srl_nested_writer *writer, const srl_type *type, srl_span json,
                                  srload_error **err);

@@ -88,6 +88,9 @@ static srload_status verify_column(const srl_layout *layout, const srl_column *d
             "the table generates it; leave it out of the option schema, or declare it with AS";
     } else if (srl_check_is_void(layout, &declared->type, real)) {
         return srl_refuse_unchecked(real, err);
+    } else if (declared->type.kind == SRL_JSON && real->type.kind == SRL_JSON &&
+               real->type.child_count > 0) {
+        problem = "the option schema cannot tell the types of its paths; leave that option unset";
     } else if (!srl_type_widens_to(&declared->type, &real->type, layout->dialect)) {
         return refuse_type(declared, real, err);
     } else if (!layout->dialect->rechecks_nested_limits && srl_type_is_nested(&real->type) &&

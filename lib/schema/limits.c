@@ -19,13 +19,24 @@ static const member numbers[] = {
     {MEMBER(least_exponent)}, {MEMBER(end_exponent)}, {MEMBER(form_size)},
 };
 static const member flags[] = {
-    {MEMBER(is_uuid)},           {MEMBER(is_positional)},
-    {MEMBER(refuses_null)},      {"may_repeat", offsetof(srl_limits, accepts_arrays)},
-    {MEMBER(counts_chars)},      {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
-    {MEMBER(is_padded)},         {MEMBER(is_plain_real)},
-    {MEMBER(is_wall_clock)},     {MEMBER(is_instant)},
-    {MEMBER(refuses_backslash)}, {MEMBER(is_flat_json)},
-    {MEMBER(has_exact_numbers)}, {"needs_next_day", offsetof(srl_limits, is_partitioned_by_day)},
+    {MEMBER(unifies_array_numbers)},
+    {MEMBER(unifies_array_texts)},
+    {MEMBER(is_bfloat16)},
+    {MEMBER(refuses_early_fractions)},
+    {MEMBER(is_uuid)},
+    {MEMBER(is_positional)},
+    {MEMBER(refuses_null)},
+    {"may_repeat", offsetof(srl_limits, accepts_arrays)},
+    {MEMBER(counts_chars)},
+    {"refuses_nul", offsetof(srl_limits, refuses_zero_byte)},
+    {MEMBER(is_padded)},
+    {MEMBER(is_plain_real)},
+    {MEMBER(is_wall_clock)},
+    {MEMBER(is_instant)},
+    {MEMBER(refuses_backslash)},
+    {MEMBER(is_flat_json)},
+    {MEMBER(has_exact_numbers)},
+    {"needs_next_day", offsetof(srl_limits, is_partitioned_by_day)},
 };
 static const char *const form_names[SRL_TEXT_FORM_COUNT] = {
     [SRL_TEXT_PLAIN] = "",
@@ -44,6 +55,8 @@ static const char *const form_names[SRL_TEXT_FORM_COUNT] = {
     [SRL_TEXT_MONEY] = "money",
     [SRL_TEXT_BITS] = "bits",
     [SRL_TEXT_INET] = "inet",
+    [SRL_TEXT_IPV4] = "ipv4",
+    [SRL_TEXT_IPV6] = "ipv6",
     [SRL_TEXT_LEXEMES] = "lexemes",
 };
 
@@ -76,6 +89,8 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
         }
     }
     return narrow->is_uuid > wide->is_uuid || narrow->is_positional > wide->is_positional ||
+           narrow->is_bfloat16 > wide->is_bfloat16 ||
+           narrow->refuses_early_fractions > wide->refuses_early_fractions ||
            narrow->refuses_null > wide->refuses_null ||
            narrow->refuses_zero_byte > wide->refuses_zero_byte ||
            narrow->is_padded > wide->is_padded || narrow->is_plain_real > wide->is_plain_real ||
@@ -87,7 +102,7 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
 
 bool srl_limits_are_set(const srl_limits *limits)
 {
-    return limits->accepts_arrays || limits->has_exact_numbers ||
+    return limits->accepts_arrays || limits->unifies_array_numbers || limits->has_exact_numbers ||
            srl_limits_narrow(limits, &(srl_limits){0});
 }
 

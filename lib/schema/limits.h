@@ -29,6 +29,8 @@ typedef enum srl_text_form {
     SRL_TEXT_MONEY,            /* The size counts its decimal places. */
     SRL_TEXT_BITS,             /* The size counts its bits, and is 0 if their number varies. */
     SRL_TEXT_INET,             /* It is an IP address, with or without a prefix length. */
+    SRL_TEXT_IPV4,             /* It is an IPv4 address. */
+    SRL_TEXT_IPV6,             /* It is an IPv6 address, to which an IPv4 address is mapped. */
     SRL_TEXT_LEXEMES,          /* It is a tsvector: words with their positions. */
     SRL_TEXT_FORM_COUNT
 } srl_text_form;
@@ -54,13 +56,17 @@ typedef struct srl_limits {
     int64_t end_exponent;   /* A real is below 10 to this power. 0 means no range. */
     srl_text_form form;
     int64_t form_size;
-    char *members; /* Each name of an ENUM or a SET is followed by SRL_MEMBER_END. */
+    char *members;              /* Each name of an ENUM or a SET is followed by SRL_MEMBER_END. */
+    bool unifies_array_numbers; /* The numbers and booleans of an array in JSON get one type. */
+    bool unifies_array_texts;   /* They become text if the array has any. */
     bool is_uuid;
-    bool is_positional;     /* A STRUCT is written as an array of its fields. */
-    bool refuses_null;      /* This part of a nested type cannot be null. */
-    bool accepts_arrays;    /* The column also takes an array of such values. */
-    bool counts_chars;      /* A text's length is in characters, not bytes. */
-    bool refuses_zero_byte; /* A text cannot hold the byte 0. */
+    bool is_bfloat16;             /* A FLOAT has only its upper 16 bits. */
+    bool refuses_early_fractions; /* A time before 1970 must be a whole second. */
+    bool is_positional;           /* A STRUCT is written as an array of its fields. */
+    bool refuses_null;            /* This part of a nested type cannot be null. */
+    bool accepts_arrays;          /* The column also takes an array of such values. */
+    bool counts_chars;            /* A text's length is in characters, not bytes. */
+    bool refuses_zero_byte;       /* A text cannot hold the byte 0. */
     bool is_padded;     /* Text loses its trailing spaces, and bytes are padded to the length. */
     bool is_plain_real; /* There is no NaN, infinity or negative zero. */
     bool is_wall_clock; /* A time has no zone, even in a store that keeps instants. */

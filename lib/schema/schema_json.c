@@ -25,6 +25,23 @@ static void put_optional(srl_buf *out, const char *name, const char *text)
     }
 }
 
+static bool has_typed_paths(const srl_type *type)
+{
+    return type->kind == SRL_JSON && type->child_count > 0;
+}
+
+/* The paths are stored as the SQL of a STRUCT that has them as its fields. */
+static void put_typed_paths(srl_buf *out, srl_type type)
+{
+    srl_buf sql = {0};
+    type.kind = SRL_STRUCT;
+    srl_type_put_sql(&sql, &type);
+    srl_json_put_string(out, srl_buf_span(&sql));
+    srl_buf_put_char(out, ',');
+    out->failed |= sql.failed;
+    srl_buf_free(&sql);
+}
+
 static bool has_limits(const srl_type *type)
 {
     for (size_t i = 0; i < type->child_count; i++) {
@@ -32,12 +49,15 @@ static bool has_limits(const srl_type *type)
             return true;
         }
     }
-    return srl_limits_are_set(&type->limits);
+    return has_typed_paths(type) || srl_limits_are_set(&type->limits);
 }
 
 /* Writes the limits of the type and then those of each part, depth first. */
 static void put_limits(srl_buf *out, const srl_type *type)
 {
+    if (has_typed_paths(type)) {
+        put_typed_paths(out, *type);
+    }
     srl_limits_put_json(out, &type->limits);
     for (size_t i = 0; i < type->child_count; i++) {
         srl_buf_put_char(out, ',');
@@ -112,9 +132,28 @@ static bool copy_optional(char **copy, const char *text)
     return text == NULL || (*copy = srl_strdup(text)) != NULL;
 }
 
+static srload_status read_typed_paths(const char *sql, srl_type *type, srload_error **err)
+{
+    srl_type paths = {0};
+    srload_status status = srl_type_parse(sql, &paths, err);
+    if (status == SRLOAD_OK && paths.kind == SRL_STRUCT) {
+        type->children = paths.children;
+        type->child_count = paths.child_count;
+        paths.children = NULL;
+        paths.child_count = 0;
+    }
+    srl_type_free(&paths);
+    return status;
+}
+
 static srload_status read_limits(const json_t *list, size_t *place, srl_type *type,
                                  srload_error **err)
 {
+    const char *paths = json_string_value(json_array_get(list, *place));
+    if (type->kind == SRL_JSON && paths != NULL) {
+        ++*place;
+        SRL_TRY(read_typed_paths(paths, type, err));
+    }
     SRL_TRY(srl_limits_from_json(json_array_get(list, (*place)++), &type->limits, err));
     for (size_t i = 0; i < type->child_count; i++) {
         SRL_TRY(read_limits(list, place, &type->children[i], err));

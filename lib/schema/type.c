@@ -124,6 +124,9 @@ bool srl_type_narrows(const srl_type *narrow, const srl_type *wide)
 void srl_type_put_sql(srl_buf *out, const srl_type *type)
 {
     srl_buf_put_text(out, srl_type_kind_name(type->kind));
+    if (type->kind == SRL_JSON) {
+        return;
+    }
     if (type->kind == SRL_DECIMAL) {
         srl_buf_printf(out, "(%d,%d)", type->precision, type->scale);
     } else if (type->length != 0) {

@@ -60,9 +60,14 @@ typedef struct srl_type {
     bool is_string;  /* It was declared as STRING or TEXT, so its length is only the default. */
     int precision;
     int scale;
-    struct srl_type *children; /* These are an element, a key and a value, or the fields. */
+
+    /*
+     * These are an element, a key and a value, or the fields. For JSON they are the paths that have
+     * a type, such as "a.b", which its SQL leaves out.
+     */
+    struct srl_type *children;
     size_t child_count;
-    char *field_name;     /* It is set if this type is a field of a STRUCT. */
+    char *field_name;     /* It is set if this type is a field of a STRUCT, or a path in JSON. */
     char *unchecked_name; /* See srl_column_mark_unchecked(). Only a whole column has one. */
     srl_limits limits;
 } srl_type;

@@ -206,6 +206,24 @@ static bool keeps_positions(srl_span text)
     return true;
 }
 
+/* An address is respelt as the system prints it, so that one key has one spelling. */
+static srload_status check_address(int family, srl_cell *cell, srload_error **err)
+{
+    static const char mapped[] = "::ffff:";
+    srl_span text = cell->text;
+    char given[sizeof mapped + INET6_ADDRSTRLEN] = "";
+    if (text.size < INET6_ADDRSTRLEN && memchr(text.data, '\0', text.size) == NULL) {
+        bool is_mapped = family == AF_INET6 && memchr(text.data, ':', text.size) == NULL;
+        memcpy(mempcpy(given, mapped, is_mapped ? strlen(mapped) : 0), text.data, text.size);
+    }
+    struct in6_addr address;
+    if (inet_pton(family, given, &address) != 1) {
+        return srl_refuse_form(cell, family == AF_INET ? "an IPv4 address" : "an IP address", err);
+    }
+    cell->text = srl_span_of(inet_ntop(family, &address, cell->scratch, sizeof cell->scratch));
+    return SRLOAD_OK;
+}
+
 static srload_status require(bool fits, const srl_cell *cell, const char *what, srload_error **err)
 {
     return fits ? SRLOAD_OK : srl_refuse_form(cell, what, err);
@@ -242,6 +260,10 @@ srload_status srl_check_form(const srl_type *type, const srload_value *value,
         return check_money(limits, value, rules, cell, err);
     case SRL_TEXT_BITS:
         return check_bits(limits, value, cell, err);
+    case SRL_TEXT_IPV4:
+        return check_address(AF_INET, cell, err);
+    case SRL_TEXT_IPV6:
+        return check_address(AF_INET6, cell, err);
     case SRL_TEXT_INET:
         return require(is_inet(cell->text), cell, "a whole IPv4 or IPv6 address", err);
     case SRL_TEXT_LEXEMES:

@@ -255,6 +255,26 @@ static srload_status check_plain_real(const srl_rules *rules, double *real, srlo
     return SRLOAD_OK;
 }
 
+static srload_status fit_bfloat16(const srl_rules *rules, double *real, srload_error **err)
+{
+    float single = (float)*real;
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof bits);
+    if (isnan(single) || (bits & 0xFFFF) == 0) {
+        return SRLOAD_OK;
+    }
+    bits = (bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000; /* A tie goes to the even side. */
+    memcpy(&single, &bits, sizeof single);
+    if (isinf(single) || single == 0) {
+        return srl_refuse(err, "out_of_range", "the number is out of the range of BFloat16");
+    }
+    *real = single;
+    return rules->rounding ? SRLOAD_OK
+                           : srl_refuse(err, "too_precise",
+                                        "BFloat16 keeps only 8 bits of the number; set "
+                                        "rounding=true to take the nearest");
+}
+
 static srload_status check_real(const srl_type *type, const srload_value *value,
                                 const srl_rules *rules, srl_cell *cell, srload_error **err)
 {
@@ -273,6 +293,9 @@ static srload_status check_real(const srl_type *type, const srload_value *value,
     }
     if (type->limits.is_plain_real) {
         SRL_TRY(check_plain_real(rules, &cell->real, err));
+    }
+    if (type->limits.is_bfloat16) {
+        SRL_TRY(fit_bfloat16(rules, &cell->real, err));
     }
     return check_exponent(&type->limits, cell->real, err);
 }

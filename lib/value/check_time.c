@@ -111,6 +111,10 @@ static srload_status check_range(const srl_limits *limits, int64_t micros, srloa
             "a partition for 0000-02-28 would end on 0000-02-29, which the server cannot "
             "read, and no later load into the table could succeed");
     }
+    if (limits->refuses_early_fractions && micros < 0 && micros % SRL_MICROS_PER_SECOND != 0) {
+        return srl_refuse(err, "not_representable",
+                          "this release of the server misreads a fraction of a second before 1970");
+    }
     if (limits->end_micros == 0 ||
         (micros >= limits->first_micros && micros < limits->end_micros)) {
         return SRLOAD_OK;

@@ -3,16 +3,21 @@
 # It needs Debian's nginx and clickhouse-server, pip and micromamba, so `make check` has only those
 # that need none.
 
-.PHONY: check-destinations bench-destinations check-without-drivers
+.PHONY: check-old-clickhouse check-destinations bench-destinations check-without-drivers
 
 SERVERS := build/servers
 SERVERS_PYTHON := $(SERVERS)/venv/bin/python
 LIGHT_STORES := starrocks console
-STORES := opensearch chdb clickhouse http $(LIGHT_STORES)
+STORES := opensearch chdb oldchdb clickhouse http $(LIGHT_STORES)
 
 $(SERVERS)/venv/installed: tests/drivers/requirements.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: -r $<
+	@touch $@
+
+$(SERVERS)/old-chdb/installed: $(SERVERS)/venv/installed
+	$(SERVERS)/venv/bin/pip install --quiet --disable-pip-version-check --no-compile --no-deps \
+	    --only-binary :all: --upgrade --target $(@D) chdb==3.7.2
 	@touch $@
 
 $(SERVERS)/opensearch/installed:
@@ -27,6 +32,8 @@ $(SERVERS)/debian-installed:
 
 check-destination/opensearch: $(SERVERS)/opensearch/installed
 check-destination/chdb: $(SERVERS)/venv/installed
+check-destination/oldchdb: $(SERVERS)/old-chdb/installed
+check-destination/oldchdb: TESTS = test_clickhouse_releases
 check-destination/clickhouse check-destination/http: $(SERVERS)/debian-installed
 
 $(BUILD)/tests/drivers/starve $(BUILD)/tests/drivers/supported_options: %: %.o $(LIB_OBJECTS)
@@ -43,6 +50,10 @@ $(STORES:%=check-destination/%): check-destination/%: $(BUILD)/libsrload.so $(BU
 	    $(if $(SANITIZE),$(PRELOAD_SANITIZER)) $(PYTHON) -m tests.drivers $* $(TESTS)
 
 PRELOAD_SANITIZER = env ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)
+
+# ClickHouse 25.8 otherwise runs only the tests whose result depends on the release.
+check-old-clickhouse:
+	+@$(MAKE) check-destination/oldchdb TESTS=
 
 check-destinations: $(STORES:%=check-destination/%)
 

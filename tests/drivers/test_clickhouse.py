@@ -101,6 +101,41 @@ class Tables(Case):
         self.assert_flushes(sink, LOAD)
         self.assertIn("earlier row is deleted", sink.seen(FAILED)[0].message)
 
+    def test_an_upsert_that_cannot_be_read_deletes_nothing(self):
+        self.create(columns="id Int64, n Int8", engine=PLAIN)
+        sink = self.open(enable_upsert_delete=True, primary_key="id")
+        sink.append(id=1, n=1)
+        sink.append(id=2, n=1)
+        self.assert_flushes(sink)
+        sink.append(id=2, n=2)
+        sink.append_text("raw", '{"id":1,"n":[]}')
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.read("n"), [(1,), (2,)])
+        self.assert_counts(sink, loaded=3, failed=1)
+
+    def test_a_key_without_upserts_leaves_each_row_an_insert(self):
+        self.create()
+        for more in {}, {"schema": "id BIGINT, v STRING"}:
+            sink = self.open(primary_key="id", **more)
+            sink.append(id=1, v="a")
+            sink.append(id=1, v="b")
+            self.assert_refused(ROW, "enable_upsert_delete", sink.delete, id=1)
+            self.assert_flushes(sink)
+        self.assertEqual(sorted(self.read("v")), [("a",), ("a",), ("b",), ("b",)])
+        self.assert_refused(USAGE, "`idd`", self.open, primary_key="idd")
+
+    def test_a_table_that_passes_its_rows_on_is_refused(self):
+        target = self.table
+        self.create(columns="id Int64, n UInt8")
+        self.store.sql(
+            f"CREATE MATERIALIZED VIEW d.{target}_view ENGINE = Memory AS SELECT id FROM d.{target}"
+        )
+        self.assert_refused(USAGE, "MaterializedView", self.open, table=f"{target}_view")
+        self.rename()
+        engine = f"Buffer(d, {target}, 1, 10, 100, 1000, 10000, 100000, 1000000)"
+        self.create(columns="id Int64, n UInt16", engine=engine)
+        self.assert_refused(USAGE, "load the table behind it", self.open)
+
     def test_an_upsert_may_move_its_row_to_another_partition(self):
         for engine, mutates in [
             ("ReplacingMergeTree PARTITION BY p", True),
@@ -157,10 +192,9 @@ class Tables(Case):
                 self.assertEqual(self.ids(), [2])
 
     def test_a_dead_address_does_not_hide_why_a_delete_failed(self):
-        kind = "IPv4" if self.store.is_current else "Enum8('a' = 1)"
-        self.create(columns=f"id Int64, k {kind}", engine="ReplacingMergeTree ORDER BY k")
+        self.create(columns="id Int64, k String", engine="ReplacingMergeTree ORDER BY k")
         sink = self.open(enable_upsert_delete=True, url=f"{self.options['url']},127.0.0.1:1")
-        sink.delete(k="poison")
+        sink.delete(k="k" * 300_000)
         self.assertEqual(sink.flush(10), LOAD)
 
     def test_more_deletes_than_one_statement_takes(self):
@@ -190,7 +224,7 @@ class Tables(Case):
             ("n Nested(a Int8, b Int8)", {"n.a": [1], "n.b": [1]}, {"n.a": [1], "n.b": []}, {}),
             ("n Int8, m Int8 MATERIALIZED intDiv(1, n)", {"n": 1}, {"n": 0}, {}),
             ("n UInt8, m UInt8 MATERIALIZED throwIf(n)", {"n": 0}, {"n": 1}, {}),
-            ("e Enum8('a' = 1)", {"e": "a"}, {"e": "Received from Ann"}, {}),
+            ("s String, m Int8 MATERIALIZED toInt8(s)", {"s": "1"}, {"s": "Received from A"}, {}),
             ("k String", {"k": "a"}, {"k": "k" * 300_000}, upserts),
         ]:
             with self.subTest(columns):
@@ -256,7 +290,7 @@ class Tables(Case):
             ("no table `nothing`", {"table": "nothing"}),
             ("cannot be none", {"schema": "none"}),
             ("needs primary_key", {"enable_upsert_delete": True}),
-            ("need enable_upsert_delete", {"primary_key": "id"}),
+            ("needs enable_upsert_delete", {"lightweight_delete": True}),
             ("needs a Distributed", {"split_mode": True}),
             ("in silence", {"query.input_format_allow_errors_num": 1}),
             ("in silence", {"query.profile": "lax"}),

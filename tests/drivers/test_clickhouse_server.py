@@ -6,8 +6,7 @@ from .case import Case, unpack_spool
 from .conformance import apply, outcome_of, random_changes
 from .library import AUTH, CONNECT, LOAD, USAGE
 
-COLUMNS = """id Int64, v Nullable(String), n Int8, u UInt64, s String, t DateTime,
-    tag Nullable(Enum8('a' = 1))"""
+COLUMNS = "id Int64, v Nullable(String), n Int8, u UInt64, s String, t DateTime"
 
 
 class Accounts(Case):
@@ -91,7 +90,7 @@ class Shards(Case):
         self.create_cluster("id")
         sink = self.open(split_mode=True)
         for key in range(70):
-            sink.append(id=key, tag="poison" if key == 6 else "a")
+            sink.append_text("raw", f'{{"id":{key},"n":{"[]" if key == 6 else 1}}}')
         self.assert_flushes(sink, LOAD)
         self.assertEqual(self.ids(), [*range(6), *range(7, 70)])
         self.assert_counts(sink, loaded=69, failed=1)
@@ -128,6 +127,12 @@ class Shards(Case):
         )
         self.store.sql(f"ALTER TABLE s1.{self.table} MODIFY COLUMN u UInt8")
         self.assert_refused(USAGE, "`u` is UInt8 there", self.open, split_mode=True)
+        self.assert_refused(USAGE, "on a shard: UInt8", self.open)
+        self.open(unchecked_columns="u")
+
+    def test_shards_that_cannot_be_seen_leave_the_columns_unchecked(self):
+        self.create(columns=COLUMNS, engine="Distributed(three, '', nothing, id)")
+        self.assert_refused(USAGE, "not seen on a shard", self.open)
 
 
 class Samples(Case):

@@ -41,7 +41,7 @@ static const srl_reserved reserved_parameters[] = {
     {"async_insert*,wait_for_async_insert*,insert_distributed_*,distributed_foreground_insert,"
      "mutations_sync,lightweight_deletes_sync",
      "the server could report success too early"},
-    {"insert_deduplic*,deduplicate_insert,max_insert_block_size*,min_insert_block_size_*",
+    {"insert_deduplic*,deduplicate_*,max_insert_block_size*,min_insert_block_size_*",
      "a retry could store rows twice"},
     {0},
 };
@@ -66,9 +66,8 @@ static srload_status check_options(const srl_clickhouse *store, srload_error **e
         problem = "sharding_key needs split_mode";
     } else if (store->split_mode && store->web.settings.fails_whole_batches) {
         problem = "split_mode rules out on_bad_row=fail_batch, since each shard answers for itself";
-    } else if (!rows->enable_upsert_delete &&
-               (store->lightweight_delete || rows->primary_key != NULL)) {
-        problem = "for ClickHouse, primary_key and lightweight_delete need enable_upsert_delete";
+    } else if (!rows->enable_upsert_delete && store->lightweight_delete) {
+        problem = "lightweight_delete needs enable_upsert_delete";
     } else if (rows->enable_upsert_delete && rows->schema != NULL && rows->primary_key == NULL) {
         problem = "with the option schema, enable_upsert_delete needs primary_key";
     }

@@ -177,8 +177,9 @@ srload_status srl_clickhouse_read_cluster(srl_connection *connection, const char
 {
     srl_buf arguments[ARGUMENT_COUNT] = {0};
     read_arguments(engine, arguments);
+    const srl_clickhouse *store = srl_web_of(connection);
     srload_status status =
-        choose_sharding(srl_web_of(connection), schema, &arguments[SHARDING], err);
+        store->split_mode ? choose_sharding(store, schema, &arguments[SHARDING], err) : SRLOAD_OK;
     if (status == SRLOAD_OK) {
         status = read_cluster(connection, arguments, data, err);
     }

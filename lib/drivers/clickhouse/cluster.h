@@ -5,8 +5,8 @@
 #include "drivers/clickhouse/clickhouse.h"
 
 /*
- * Fills the part of `data` that is for split_mode. `engine` is the Distributed table's whole
- * engine.
+ * Fills the part of `data` that is for a Distributed table. `engine` is the Distributed table's
+ * whole engine.
  */
 srload_status srl_clickhouse_read_cluster(srl_connection *connection, const char *engine,
                                           const srl_schema *schema, srl_clickhouse_table *data,

@@ -7,6 +7,7 @@
 #include "drivers/clickhouse/cluster.h"
 #include "drivers/clickhouse/delete.h"
 #include "drivers/clickhouse/placement.h"
+#include "drivers/clickhouse/repeats.h"
 #include "drivers/clickhouse/request.h"
 #include "drivers/clickhouse/sql.h"
 #include "drivers/clickhouse/verdict.h"
@@ -32,9 +33,9 @@ static bool put_columns(const srl_row_load *load, srl_buf *sql)
     return count == load->base.layout->count;
 }
 
-/* `side_effect` tells the user what has been done for a row although it is rejected. */
-static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
-                   const char *side_effect)
+/* Inserts the rows, and then `ending`. */
+static void post(const srl_clickhouse_attempt *attempt, srl_row_list rows, srl_span ending,
+                 srl_reply *reply)
 {
     srl_buf sql = {0};
     srl_buf_put_text(&sql, "INSERT INTO ");
@@ -54,16 +55,42 @@ static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
         srl_request_body_borrow(&body,
                                 (srl_span){rows.items[i].data, rows.items[i].size + end_size});
     }
-    srl_reply reply;
+    if (ending.size > 0) {
+        srl_request_body_borrow(&body, ending);
+    }
     srl_web_post(attempt->connection, &attempt->load->base, srl_request_body_finish(&body),
-                 (srl_request){.server = attempt->server}, &path, &reply);
+                 (srl_request){.server = attempt->server}, &path, reply);
+    srl_request_body_free(&body);
+}
+
+/* `side_effect` tells the user what has been done for a row although it is rejected. */
+static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
+                   const char *side_effect)
+{
+    srl_reply reply;
+    post(attempt, rows, srl_span_of(""), &reply);
     bool is_stored = srl_clickhouse_judge(attempt, &reply, rows, side_effect);
     if (is_stored) {
         srl_mark_rows(attempt->load, rows, SRL_ROW_WRITTEN);
     }
     srl_reply_free(&reply);
-    srl_request_body_free(&body);
     return is_stored;
+}
+
+/*
+ * Returns whether the server can read the rows, and otherwise stops the verdict. It reads a whole
+ * insert before it stores a row, so one that fails at an extra line has tried all and stored none.
+ * Unlike a table function, that needs no further privilege.
+ */
+static bool try_rows(const srl_clickhouse_attempt *attempt, srl_row_list rows)
+{
+    srl_reply reply;
+    post(attempt, rows, srl_span_of("end of a trial by libsrload, which is meant to fail\n"),
+         &reply);
+    bool is_read = srl_clickhouse_row_number(&reply) == rows.count + 1 ||
+                   srl_clickhouse_judge(attempt, &reply, rows, "");
+    srl_reply_free(&reply);
+    return is_read;
 }
 
 /* Copies either the deletes or the other rows to `out`, in their order. */
@@ -85,6 +112,10 @@ static bool apply_changes(const srl_clickhouse_attempt *attempt, srl_row_list ro
 {
     const srl_row_load *load = attempt->load;
     bool deletes_all = attempt->data->deletes_first;
+    srl_row_list to_try = deletes_all ? copy_rows(load, rows, false, scratch) : (srl_row_list){0};
+    if (to_try.count > 0 && !try_rows(attempt, to_try)) {
+        return false;
+    }
     srl_row_list to_delete =
         deletes_all
             ? (srl_row_list){memcpy(scratch, rows.items, rows.count * sizeof *scratch), rows.count}
@@ -105,7 +136,6 @@ static bool apply_changes(const srl_clickhouse_attempt *attempt, srl_row_list ro
 static bool write_rows(const srl_clickhouse_attempt *attempt, srl_row_list rows)
 {
     if (!attempt->store->rows.enable_upsert_delete) {
-
         return insert(attempt, rows, "");
     }
     srl_row_ref *scratch = srl_alloc(rows.count, sizeof *scratch);
@@ -173,7 +203,9 @@ static void write_to_shards(const srl_clickhouse_attempt *attempt, uint32_t *pla
 static void send_rows(const srl_clickhouse_attempt *attempt)
 {
     if (!attempt->store->split_mode) {
-        write_rows(attempt, attempt->load->pending);
+        if (srl_clickhouse_is_within_window(attempt)) {
+            write_rows(attempt, attempt->load->pending);
+        }
         return;
     }
     uint32_t *places = srl_alloc(attempt->load->pending.count, sizeof *places);

@@ -27,6 +27,7 @@ static bool equals(const srl_driver_data *first, const srl_driver_data *second)
     bool is_same =
         a->types.count == b->types.count && is_same_text(a->settings, b->settings) &&
         a->has_token == b->has_token && a->waits_for_mutations == b->waits_for_mutations &&
+        a->window.blocks == b->window.blocks && a->window.seconds == b->window.seconds &&
         a->deletes_first == b->deletes_first && is_same_text(a->local_table, b->local_table) &&
         is_same_text(a->sharding, b->sharding) && a->shard_count == b->shard_count;
     for (size_t i = 0; is_same && i < a->types.count; i++) {

@@ -17,6 +17,12 @@ typedef struct srl_clickhouse_shard {
     size_t replica_count;
 } srl_clickhouse_shard;
 
+/* How long a table remembers an insert's token. */
+typedef struct srl_clickhouse_window {
+    int64_t blocks;  /* An insert makes one block in each partition. */
+    int64_t seconds; /* It is 0 if time sets no limit. */
+} srl_clickhouse_window;
+
 typedef struct srl_clickhouse_table {
     srl_driver_data base;
     srl_names types; /* Each column's type as the server spells it, in the schema's order. */
@@ -25,7 +31,9 @@ typedef struct srl_clickhouse_table {
     bool waits_for_mutations; /* The server answers a delete only once it has run. */
     bool deletes_first; /* An upsert must delete its key, or the engine would keep both rows. */
 
-    /* The rest is for split_mode, and is otherwise empty. */
+    srl_clickhouse_window window; /* It is empty unless the guarantee rests on the token. */
+
+    /* The rest is for a Distributed table, and is otherwise empty. */
     char *local_table; /* The table's name on the shards. */
     char *sharding;    /* The expression that places a row, or "" if any shard will do. */
     srl_clickhouse_shard *shards;

@@ -23,7 +23,15 @@ static const struct {
     {"IPv4", SRL_VARCHAR, 0},       {"IPv6", SRL_VARCHAR, 0},      {"Date", SRL_DATE, 0},
     {"Date32", SRL_DATE, 0},        {"DateTime", SRL_DATETIME, 0}, {"DateTime64", SRL_DATETIME, 0},
     {"JSON", SRL_JSON, 0},          {"Array", SRL_ARRAY, 0},       {"Map", SRL_MAP, 0},
-    {"Tuple", SRL_STRUCT, 0},
+    {"Tuple", SRL_STRUCT, 0},       {"BFloat16", SRL_FLOAT, 0},    {"Time", SRL_VARCHAR, 0},
+    {"Time64", SRL_VARCHAR, 0},
+};
+
+/* The geometric types are only names for others. */
+static const char *const aliases[][2] = {
+    {"Point", "Tuple(Float64, Float64)"}, {"Ring", "Array(Point)"},
+    {"LineString", "Array(Point)"},       {"MultiLineString", "Array(LineString)"},
+    {"Polygon", "Array(Ring)"},           {"MultiPolygon", "Array(Polygon)"},
 };
 
 typedef struct parser {
@@ -70,6 +78,13 @@ static void set_range(srl_type *type, bool is_wide, int digits, long release)
     }
 }
 
+static void set_tick(srl_limits *limits, int digits)
+{
+    for (limits->tick_micros = 1; digits < 6; digits++) {
+        limits->tick_micros *= 10;
+    }
+}
+
 static srload_status take_time(parser *self, srl_type *type, bool is_wide, bool has_arguments)
 {
     int digits = is_wide && has_arguments ? take_number(&self->sql) : 0;
@@ -77,9 +92,8 @@ static srload_status take_time(parser *self, srl_type *type, bool is_wide, bool 
     if (type->kind == SRL_DATE) {
         return SRLOAD_OK;
     }
-    for (type->limits.tick_micros = 1; digits < 6; digits++) {
-        type->limits.tick_micros *= 10;
-    }
+    set_tick(&type->limits, digits);
+    type->limits.refuses_early_fractions = digits > 0 && self->server->misreads_early_fractions;
     srl_buf zone = {0};
     if (has_arguments && self->sql.kind == SRL_SQL_STRING) {
         srl_sql_put_unquoted(&zone, &self->sql);
@@ -93,7 +107,72 @@ static srload_status take_time(parser *self, srl_type *type, bool is_wide, bool 
     return status;
 }
 
+static void make_unknown(srl_type *type)
+{
+    char *field_name = type->field_name;
+    type->field_name = NULL;
+    srl_type_free(type);
+    type->field_name = field_name;
+}
+
+/* The server would take a number, also in quotes, for the member that has it as its value. */
+static srload_status take_members(parser *self, srl_type *type)
+{
+    srl_buf members = {0};
+    bool is_listable = true;
+    do {
+        size_t start = members.size;
+        srl_span token = self->sql.token;
+        is_listable &= self->sql.kind == SRL_SQL_STRING &&
+                       memmem(token.data, token.size, "\\0", 2) == NULL &&
+                       memmem(token.data, token.size, "\\f", 2) == NULL;
+        srl_sql_put_unquoted(&members, &self->sql);
+        is_listable &=
+            members.failed || strchr(srl_buf_text(&members) + start, SRL_MEMBER_END) == NULL;
+        srl_buf_put_char(&members, SRL_MEMBER_END);
+    } while (srl_sql_skip_expression(&self->sql) && srl_sql_take(&self->sql, ","));
+    type->limits.form = SRL_TEXT_ENUM;
+    if ((type->limits.members = srl_buf_take(&members)) == NULL) {
+        return srl_fail_nomem(self->err);
+    }
+    if (!is_listable) {
+        make_unknown(type);
+    }
+    return SRLOAD_OK;
+}
+
 static srload_status take_type(parser *self, srl_type *type, int depth);
+
+/* Whether an argument of JSON gives a path its type, and is no setting and no path to skip. */
+static bool is_at_typed_path(srl_sql sql)
+{
+    bool is_skip = srl_sql_at(&sql, "SKIP");
+    srl_sql_advance(&sql);
+    return !is_skip && sql.kind == SRL_SQL_WORD;
+}
+
+static srload_status take_typed_paths(parser *self, srl_type *type, int depth)
+{
+    bool is_legible = depth < SRL_TYPE_DEPTH_MAX;
+    do {
+        if (!is_at_typed_path(self->sql) || !is_legible) {
+            continue;
+        }
+        srl_span name = srl_sql_name(&self->sql);
+        is_legible = name.size > 0 && memchr(name.data, '\\', name.size) == NULL;
+        srl_type *path;
+        SRL_TRY(srl_type_add_child(type, &self->sql.type_part_count, &path, self->err));
+        if ((path->field_name = srl_strndup(name.data, name.size)) == NULL) {
+            return srl_fail_nomem(self->err);
+        }
+        srl_sql_advance(&self->sql);
+        SRL_TRY(take_type(self, path, depth + 1));
+    } while (srl_sql_skip_expression(&self->sql) && srl_sql_take(&self->sql, ","));
+    if (!is_legible) {
+        make_unknown(type);
+    }
+    return SRLOAD_OK;
+}
 
 static bool is_at_field_name(srl_sql sql)
 {
@@ -127,10 +206,7 @@ static srload_status take_children(parser *self, srl_type *type, int depth)
         SRL_TRY(take_type(self, child, depth + 1));
     } while (srl_sql_take(&self->sql, ","));
     if (type->kind != SRL_STRUCT && type->child_count != (type->kind == SRL_MAP ? 2U : 1U)) {
-        char *field_name = type->field_name;
-        type->field_name = NULL;
-        srl_type_free(type);
-        type->field_name = field_name;
+        make_unknown(type);
     }
     return SRLOAD_OK;
 }
@@ -145,7 +221,22 @@ static srload_status take_arguments(parser *self, srl_type *type, const srl_sql 
     if (srl_type_is_nested(type) && has_arguments && depth < SRL_TYPE_DEPTH_MAX) {
         return take_children(self, type, depth);
     }
-    if (type->kind == SRL_DECIMAL && has_arguments) {
+    if (type->kind == SRL_JSON) {
+        type->limits.unifies_array_numbers = true;
+        type->limits.unifies_array_texts = !self->server->has_mixed_arrays;
+        return has_arguments ? take_typed_paths(self, type, depth) : SRLOAD_OK;
+    }
+    if (srl_sql_at(name, "Enum8") || srl_sql_at(name, "Enum16")) {
+        return take_members(self, type);
+    }
+    if (srl_sql_at(name, "Time") || srl_sql_at(name, "Time64")) {
+        type->limits.form = SRL_TEXT_DURATION;
+        set_tick(&type->limits, has_arguments ? take_number(&self->sql) : 0);
+        /* While the type was experimental, the server read another spelling. */
+        type->kind = self->server->release < 2611 ? SRL_ANY : type->kind;
+    } else if (srl_sql_at(name, "IPv4") || srl_sql_at(name, "IPv6")) {
+        type->limits.form = srl_sql_at(name, "IPv4") ? SRL_TEXT_IPV4 : SRL_TEXT_IPV6;
+    } else if (type->kind == SRL_DECIMAL && has_arguments) {
         type->precision = take_number(&self->sql);
         type->scale = take_number(&self->sql);
     } else if (type->kind == SRL_CHAR && has_arguments) {
@@ -158,6 +249,7 @@ static srload_status take_arguments(parser *self, srl_type *type, const srl_sql 
                                                         type->precision > SRL_DECIMAL_DIGITS_MAX);
     type->kind = srl_type_is_nested(type) || is_bad_decimal ? SRL_ANY : type->kind;
     type->limits.is_uuid = srl_sql_at(name, "UUID");
+    type->limits.is_bfloat16 = srl_sql_at(name, "BFloat16");
     return SRLOAD_OK;
 }
 
@@ -165,6 +257,12 @@ static srload_status take_type(parser *self, srl_type *type, int depth)
 {
     srl_sql name = self->sql;
     srl_sql_advance(&self->sql);
+    for (size_t i = 0; i < SRL_COUNT(aliases); i++) {
+        if (srl_sql_at(&name, aliases[i][0])) {
+            parser alias = {srl_sql_read(srl_span_of(aliases[i][1])), self->server, self->err};
+            return take_type(&alias, type, depth);
+        }
+    }
     bool has_arguments = srl_sql_take(&self->sql, "(");
     bool is_nullable = srl_sql_at(&name, "Nullable");
     bool is_aggregate = srl_sql_at(&name, "SimpleAggregateFunction");
@@ -199,5 +297,6 @@ srload_status srl_clickhouse_parse_type(const char *text, const srl_clickhouse_s
     SRL_TRY(take_type(&self, &column->type, 0));
     column->nullability = column->type.limits.refuses_null ? SRL_NOT_NULL : SRL_NULLABLE;
     column->type.limits.refuses_null = false;
-    return SRLOAD_OK;
+    return srl_type_holds(&column->type, SRL_ANY) ? srl_column_mark_unchecked(column, text, err)
+                                                  : SRLOAD_OK;
 }

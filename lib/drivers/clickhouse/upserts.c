@@ -25,6 +25,16 @@ static srload_status mark_keys(const srl_clickhouse_catalog *self, const srl_nam
                : srl_bad_option(err, "enable_upsert_delete needs primary_key on this engine");
 }
 
+srload_status srl_clickhouse_mark_keys(const srl_clickhouse_catalog *self, const char *list,
+                                       srload_error **err)
+{
+    srl_names keys = {0};
+    srload_status status = srl_names_parse("primary_key", list, &keys, err);
+    status = status == SRLOAD_OK ? mark_keys(self, &keys, err) : status;
+    srl_names_free(&keys);
+    return status;
+}
+
 static bool is_sorted_by_keys(const srl_schema *schema, const srl_names *order)
 {
     size_t key_count = 0;
@@ -116,16 +126,12 @@ srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_catalog *self, bo
     bool replaces = strstr(engine, "Replacing") != NULL;
     const char *sorting_key = replaces ? srl_clickhouse_cell(self->table, 0, 2) : "";
     const char *named = self->store->rows.primary_key;
-    srl_names keys = {0};
+    SRL_TRY(srl_clickhouse_mark_keys(self, named != NULL ? named : sorting_key, err));
     srl_names order = {0};
-    srload_status status =
-        srl_names_parse("primary_key", named != NULL ? named : sorting_key, &keys, err);
-    if (status == SRLOAD_OK && (status = mark_keys(self, &keys, err)) == SRLOAD_OK) {
-        srload_status parsed = srl_names_parse("", sorting_key, &order, NULL);
-        *deletes_first = parsed != SRLOAD_OK || !keeps_last_row(self, &order);
-        status = parsed == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : check_sharding(self, err);
-    }
-    srl_names_free(&keys);
+    srload_status parsed = srl_names_parse("", sorting_key, &order, NULL);
+    *deletes_first = parsed != SRLOAD_OK || !keeps_last_row(self, &order);
     srl_names_free(&order);
+    srload_status status =
+        parsed == SRLOAD_ERR_NOMEM ? srl_fail_nomem(err) : check_sharding(self, err);
     return status == SRLOAD_OK && replaces ? check_merging(self->schema, sorting_key, err) : status;
 }

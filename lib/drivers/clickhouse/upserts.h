@@ -4,6 +4,10 @@
 
 #include "drivers/clickhouse/catalog.h"
 
+/* Marks the columns of a list of names as the schema's keys. */
+srload_status srl_clickhouse_mark_keys(const srl_clickhouse_catalog *self, const char *list,
+                                       srload_error **err);
+
 /* It also marks the schema's keys, and fails for a table on which the last change would not win. */
 srload_status srl_clickhouse_plan_upserts(const srl_clickhouse_catalog *self, bool *deletes_first,
                                           srload_error **err);

@@ -7,14 +7,15 @@
 #include "drivers/common/post.h"
 
 typedef struct meaning {
-    short codes[24];
+    short codes[32];
     const char *cause;
     srl_verdict_kind kind;
     bool may_have_stored;
 } meaning;
 
 static const meaning meanings[] = {
-    {{6, 26, 27, 38, 41, 69, 72, 117, 131, 153, 190, 349, 376, 395, 407, 469, 675, 676, 691},
+    {{6,   25,  26,  27,  36,  38,  41,  69,  70,  72,  117, 128, 131,
+      153, 190, 321, 349, 376, 395, 407, 441, 467, 469, 675, 676, 691},
      "bad_rows",
      SRL_VERDICT_BAD_ROWS,
      false},
@@ -71,7 +72,8 @@ static const meaning *meaning_of(const srl_reply *reply)
         says(reply, "Max query size exceeded")) {
         return &meanings[0];
     }
-    return found;
+    /* A computed column can fail with the code of any function. */
+    return found == &unlisted && says(reply, "while executing 'FUNCTION") ? &meanings[0] : found;
 }
 
 srload_status srl_clickhouse_fail(const srl_clickhouse *store, const srl_reply *reply,
@@ -99,11 +101,8 @@ bool srl_clickhouse_stop_after_query(srl_verdict *verdict, srload_error *problem
         problem != NULL ? problem : srl_error_new("bad_reply", "the server's answer is not whole"));
 }
 
-/*
- * Returns the number of the row that the error names, counted from 1, or 0. It takes the last
- * match, since the error quotes the row's own text first.
- */
-static size_t find_row_number(const srl_reply *reply)
+/* The last match counts, since the error quotes the row's own text first. */
+size_t srl_clickhouse_row_number(const srl_reply *reply)
 {
     static const char words[] = "(at row ";
     srl_span rest = srl_buf_span(&reply->body);
@@ -159,7 +158,7 @@ bool srl_clickhouse_judge(const srl_clickhouse_attempt *attempt, const srl_reply
     srl_verdict_stop(verdict, found->kind, srl_web_reply_error(web, reply, found->cause));
     srl_error_suffix(&verdict->detail, "%s",
                      found->kind == SRL_VERDICT_BAD_ROWS ? side_effect : "");
-    size_t number = found->kind == SRL_VERDICT_BAD_ROWS ? find_row_number(reply) : 0;
+    size_t number = found->kind == SRL_VERDICT_BAD_ROWS ? srl_clickhouse_row_number(reply) : 0;
     if (number > 0 && number <= rows.count) {
         srl_verdict_reject(verdict, rows.items[number - 1].index, srl_error_copy(verdict->detail));
     }

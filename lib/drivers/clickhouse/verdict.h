@@ -7,6 +7,9 @@
 /* Returns the server's code for the error in a reply, or 0. */
 long srl_clickhouse_code(const srl_reply *reply);
 
+/* Returns the number of the row that the error names, counted from 1, or 0. */
+size_t srl_clickhouse_row_number(const srl_reply *reply);
+
 /*
  * Returns whether the reply to a statement about these rows is a success, and otherwise stops the
  * verdict. `side_effect` is added to the reason for a rejected row.

@@ -1,4 +1,4 @@
-"""A current ClickHouse engine, which runs in this process, behind as much HTTP as the driver uses.
+"""A ClickHouse engine, which runs in this process, behind as much HTTP as the driver uses.
 
 After a POST to /die, the process is killed once the next insert is stored, and before its reply.
 """
@@ -16,6 +16,7 @@ from chdb.session import Session
 OF_HTTP = {"wait_end_of_query", "query_id"}
 session = Session(sys.argv[2])
 session.query("USE default")
+session.query("SET enable_time_time64_type = 1")
 lock = threading.Lock()
 is_doomed = threading.Event()
 

@@ -1,4 +1,4 @@
-"""Debian's clickhouse-server, and a current engine from chdb."""
+"""Debian's clickhouse-server, and two later engines from chdb."""
 
 import shutil
 import struct
@@ -9,7 +9,9 @@ from tests.support.processes import LOOPBACK, Failure, free_ports
 from .store import Store, is_listening, parse, request
 
 ZONE = "America/New_York"
-_USUAL = "id Int64, v Nullable(String), tag Nullable(Enum8('a' = 1))"
+# The sink checks every value, so only a computed column makes the server reject a row.
+TAG = "tag Nullable(String), guard UInt8 MATERIALIZED throwIf(ifNull(tag, '') = 'poison')"
+_USUAL = f"id Int64, v Nullable(String), {TAG}"
 _EDGES = (
     "id Int64, v String, small Int8, big Int64, ubig UInt64, ratio Float64, "
     "price Decimal(9, 2), flag {flag}, day Date, moment {moment}, numbers Array(Int8)"
@@ -111,7 +113,8 @@ class ClickHouse(Store):
 class Chdb(ClickHouse):
     tells_its_identity = True
     guarantee = "exactly_once"
-    own_tests = ("test_clickhouse", "test_clickhouse_current")
+    own_tests = ("test_clickhouse", "test_clickhouse_current", "test_clickhouse_releases")
+    release = (26, 11)
     is_current = True
     table_settings = "SETTINGS non_replicated_deduplication_window = 1000"
 
@@ -124,3 +127,10 @@ class Chdb(ClickHouse):
         shim = Path(__file__).parents[1] / "servers/chdb_shim.py"
         python = self._stage.parts / "venv/bin/python"
         return ["env", f"TZ={ZONE}", python, shim, self.load_port, home / "data"]
+
+
+class OldChdb(Chdb):
+    release = (25, 8)
+
+    def _command(self, home):
+        return ["env", f"PYTHONPATH={self._stage.parts / 'old-chdb'}", *super()._command(home)]

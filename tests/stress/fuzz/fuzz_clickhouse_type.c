@@ -28,7 +28,8 @@ void fuzz(srl_span input)
     srl_column *column;
     require(srl_schema_add(&schema, srl_span_of("c"), &column, NULL) == SRLOAD_OK);
     column->default_kind = SRL_DEFAULT_BY_STORE;
-    srl_clickhouse_server server = {input.size % 2 == 0 ? 1816 : 2611, "Europe/Paris"};
+    srl_clickhouse_server server = {input.size % 2 == 0 ? 1816 : 2611, "Europe/Paris",
+                                    .misreads_early_fractions = input.size % 2 == 0};
     srl_span line = take_until(&input, '\n');
     const char *type =
         text_of((srl_span){line.data, srl_utf8_valid_size(line)}); /* It comes in JSON. */
