@@ -231,7 +231,7 @@ class Table(Case):
             sink.flush(0)
             self.until(lambda sink=sink: sink.seen(RETRIED))
             self.assertEqual(sink.seen(RETRIED)[0].cause, "unknown_table")
-        self.store.gateway.ask("POST", f"/{self.table}/schema", {"ColumnSchema": [{"name": "f"}]})
+        self.store.gateway.set_families("POST", self.table, ["f"], 1)
         for sink in sinks:
             self.assert_flushes(sink)
         self.assertEqual(self.cells(), {key: {"f:a": b"x"} for key in (b"0", b"1")})

@@ -70,10 +70,23 @@ START_TEST(an_account_that_may_not_describe_the_table_only_warns)
 }
 END_TEST
 
+START_TEST(the_families_are_found_under_either_name)
+{
+    static const char *const bodies[] = {"{\"ColumnSchema\":[{\"name\":\"d\"}]}",
+                                         "{\"name\":\"t\",\"columns\":[{\"name\":\"d\"}]}"};
+    srl_hbase store = {.web.config = &(srload_config){0}, .families = {(char *[]){"d"}, 1}};
+    srl_reply reply = {.status = 200};
+    srl_buf_put_text(&reply.body, bodies[_i]);
+    assert_ok(srl_hbase_check_table(&store, &reply, NULL, ERR));
+    srl_reply_free(&reply);
+}
+END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, timestamps_follow_the_clock_forward_and_never_back);
     tcase_add_loop_test(tests, only_an_empty_200_passes_for_success, 0, COUNT(failures));
+    tcase_add_loop_test(tests, the_families_are_found_under_either_name, 0, 2);
     tcase_add_test(tests, an_account_that_may_not_describe_the_table_only_warns);
 }
 

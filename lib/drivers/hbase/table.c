@@ -130,6 +130,10 @@ srload_status srl_hbase_check_table(const srl_hbase *store, srl_reply *reply,
 {
     long status = reply->problem == NULL ? reply->status : 0;
     srl_json_token families = srl_json_find(srl_buf_span(&reply->body), "ColumnSchema");
+    if (families.kind != SRL_JSON_ARRAY) {
+        /* The same gateway has been seen to use this name after a restart. */
+        families = srl_json_find(srl_buf_span(&reply->body), "columns");
+    }
     if (status == 200 && families.kind == SRL_JSON_ARRAY) {
         return check_families(store, families.text, err);
     }

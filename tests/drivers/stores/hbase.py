@@ -55,9 +55,16 @@ class Gateway:
     def kill(self):
         self._stage.kill(self._process)
 
+    def set_families(self, method, table, families, versions):
+        """This is XML, since the name that the gateway gives them in JSON can change at a start."""
+        each = "".join(f'<ColumnSchema name="{name}" VERSIONS="{versions}"/>' for name in families)
+        self.ask(method, f"/{table}/schema", f'<TableSchema name="{table}">{each}</TableSchema>')
+
     def ask(self, method, path, body=None):
-        headers = dict.fromkeys(["Accept", "Content-Type"], "application/json")
-        data = body and json.dumps(body).encode()
+        is_xml = isinstance(body, str)
+        headers = {"Accept": "application/json"}
+        headers["Content-Type"] = "text/xml" if is_xml else "application/json"
+        data = body and (body if is_xml else json.dumps(body)).encode()
         asked = urllib.request.Request(
             f"http://{LOOPBACK}:{self.port}{path}", data, headers, method=method
         )
@@ -123,8 +130,7 @@ class HBase(Store):
         self.kill, self.restart = self.gateway.kill, self.gateway.start
 
     def create(self, table, keyed=False, edges=False, families=("d",)):
-        schema = [{"name": name, "VERSIONS": 1 if keyed else 100} for name in families]
-        self.gateway.ask("PUT", f"/{table}/schema", {"ColumnSchema": schema})
+        self.gateway.set_families("PUT", table, families, 1 if keyed else 100)
         return {
             "destination": self.destination,
             "url": f"{LOOPBACK}:{self.load_port}",

@@ -11,7 +11,13 @@ from . import _native
 from ._errors import UsageError
 
 _DEFAULT_APPEND_TIMEOUT_MS = 30000
-_LISTS_OF_COLUMNS = ("columns", "primary_key")
+_LISTS_OF_NAMES = (
+    "columns",
+    "primary_key",
+    "partition_by",
+    "partition_key_fields",
+    "assign_partitions",
+)
 
 
 def _flatten(options: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
@@ -34,7 +40,7 @@ def _to_text(key: str, value: object) -> str:
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     if isinstance(value, (list, tuple)):
-        quote = "`" if key in _LISTS_OF_COLUMNS else ""
+        quote = "`" if key in _LISTS_OF_NAMES else ""
         return ",".join(quote + _to_text(key, item) + quote for item in value)
     raise UsageError(f"the option {key!r} cannot be a {type(value).__name__}", "bad_option")
 
