@@ -262,7 +262,7 @@ static void put_statement(const table *self, bool has_one_backend, srl_buf *out)
     put_columns(self, out);
     if (self->keys->count > 0) {
         put_keys(self, ")\nPRIMARY KEY (", out);
-    } else if (needs_spare) {
+    } else if (self->sort_key == NULL) {
         srl_buf_put_text(out, ")\nDUPLICATE KEY (");
         put_spare_name(self, out);
         srl_buf_put_char(out, ')');
