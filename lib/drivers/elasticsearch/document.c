@@ -60,6 +60,27 @@ static srload_status check_scaled_float(const srl_document_check *self,
                : refuse_rounding(self, field, text, err);
 }
 
+/* Most numbers are short and plain, which spares the common types a parse. */
+static bool surely_fits(const srl_mapped_field *field, const srl_json_token *value)
+{
+    srl_span text = value->text;
+    if (field->risk != SRL_RISK_NUMBER || value->kind != SRL_JSON_NUMBER || text.size > DBL_DIG) {
+        return false;
+    }
+    size_t whole = text.data[0] == '-';
+    while (whole < text.size && srl_is_digit(text.data[whole])) {
+        whole++;
+    }
+    for (size_t i = whole; i < text.size; i++) {
+        if (srl_lower(text.data[i]) == 'e') {
+            return false;
+        }
+    }
+    return field->number_kind == SRL_DOUBLE ||
+           (field->number_kind == SRL_FLOAT && whole <= FLT_DIG) ||
+           (field->number_kind == SRL_BIGINT && whole == text.size);
+}
+
 static srload_status check_number(srl_document_check *self, const srl_mapped_field *field,
                                   const srl_json_token *value, srl_span text, srload_error **err)
 {
@@ -123,7 +144,8 @@ static srload_status check_field(srl_document_check *self, const srl_mapped_fiel
     if (field->risk == SRL_RISK_UNKNOWN) {
         return srl_refuse_unchecked_value(srl_excerpt_of(field->type_name).text, err);
     }
-    if (field->risk == SRL_RISK_NONE || field->risk == SRL_RISK_MEMBERS) {
+    if (field->risk == SRL_RISK_NONE || field->risk == SRL_RISK_MEMBERS ||
+        surely_fits(field, value)) {
         return SRLOAD_OK;
     }
     if (value->kind == SRL_JSON_OBJECT) {

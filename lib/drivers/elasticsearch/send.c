@@ -77,6 +77,10 @@ static srload_status read_target(const send_round *self, target *to, srload_erro
 static srload_status find_target(send_round *self, const srl_row_ref *row, target **out,
                                  srload_error **err)
 {
+    if (self->target_count > 0 && self->bulk->store->index.fields.count == 0) {
+        *out = self->targets;
+        return SRLOAD_OK;
+    }
     srl_span name;
     SRL_TRY(srl_elasticsearch_name_index(self->bulk, row, &name, err));
     const srl_keymap_value *known = srl_keymap_find(&self->target_places, name);
@@ -230,8 +234,10 @@ srl_verdict srl_elasticsearch_send(srl_connection *connection, const srl_row_loa
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     srl_row_list rest = load->pending;
     srl_row_list ready = {srl_alloc(rest.count, sizeof(srl_row_ref)), 0};
-    bool can_continue =
-        ready.items != NULL || srl_verdict_stop(&verdict, SRL_VERDICT_RETRY, srl_error_nomem());
+    if (ready.items == NULL) {
+        return (srl_verdict){.kind = SRL_VERDICT_RETRY, .detail = srl_error_nomem()};
+    }
+    bool can_continue = true;
     srl_keymap sent_fields = {0};
     for (size_t number = 1; can_continue && rest.count > 0; number++) {
         send_round round = {.connection = connection,
