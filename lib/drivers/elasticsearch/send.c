@@ -84,7 +84,7 @@ static srload_status find_target(send_round *self, const srl_row_ref *row, targe
     srl_span name;
     SRL_TRY(srl_elasticsearch_name_index(self->bulk, row, &name, err));
     const srl_keymap_value *known = srl_keymap_find(&self->target_places, name);
-    if (known != NULL) {
+    if (known != NULL && self->targets != NULL) {
         *out = &self->targets[known->index];
         return SRLOAD_OK;
     }
