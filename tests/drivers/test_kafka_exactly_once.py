@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import conformance, test_kafka
 from .case import Case
-from .library import BUILD, DOUBTED, FAILED, IN_DOUBT, LOAD, RETRIED, TIMEOUT
+from .library import BUILD, DOUBTED, FAILED, IN_DOUBT, LOAD, RETRIED, ROW, TIMEOUT
 from .servers import kafka_wire
 
 
@@ -82,11 +82,13 @@ class Transactions(Exact, test_kafka.KafkaCase):
         sink = self.open(
             schema="", primary_key="id", enable_upsert_delete=True, on_failure="continue"
         )
-        sink.append_text("raw", '{"ID":6}')
-        for key in "1.0", "1":
-            sink.append_text("json", f'{{"id":{key}}}')
-        self.assert_flushes(sink, LOAD)
-        self.assert_counts(sink, loaded=1, failed=2)
+        self.assert_refused(ROW, "`id`", sink.append_text, form="raw", text='{"ID":6}')
+        self.assert_refused(
+            ROW, "would not find 1", sink.append_text, form="json", text='{"id":1.0}'
+        )
+        sink.append_text("json", '{"id":1}')
+        self.assert_flushes(sink)
+        self.assert_counts(sink, loaded=1)
 
     def test_a_commit_that_arrives_after_its_successor_is_refused(self):
         relay = self.die_in_commit("hold request")
@@ -169,13 +171,10 @@ class Transactions(Exact, test_kafka.KafkaCase):
         self.assertEqual((self.values(), self.values(small)), (['{"id":1}'], ['{"id":1}']))
 
     def test_a_load_that_fails_holds_up_no_consumer(self):
-        rows = [
-            {"id": 1, "v": self.table},
-            {"id": 2, "v": "missing"},
-            {"id": 3, "v": self.progress},
-        ]
+        rows = [{"id": 1, "v": self.table}, {"id": 2, "v": "missing"}]
         more = {"table": "${v}", "kafka.topic.metadata.propagation.max.ms": 100}
-        self.assert_counts(self.load(rows, LOAD, on_bad_row="fail_batch", **more), failed=3)
+        self.assert_counts(self.load(rows, LOAD, on_bad_row="fail_batch", **more), failed=2)
+        self.assert_refused(ROW, "progress_topic", self.open(**more).append, id=3, v=self.progress)
         self.assertEqual(self.values(), [])
 
     def test_the_privileges_that_the_manual_names_are_enough(self):
