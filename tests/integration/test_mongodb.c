@@ -342,6 +342,28 @@ START_TEST(an_envelope_that_the_connector_never_writes_is_refused)
 }
 END_TEST
 
+START_TEST(no_routine_load_job_is_written_for_it)
+{
+    const char *sample = strchr(find_message("people", 1), '\t') + 1;
+    srload_config *config = NULL;
+    char *statement = NULL;
+    assert_ok(srload_config_new(&config, ERR));
+    const char *const options[][2] = {{"database", "shop"},
+                                      {"table", "t"},
+                                      {"schema", PEOPLE},
+                                      {"primary_key", "_id"},
+                                      {"kafka.bootstrap.servers", "kafka1:9092"},
+                                      {"job_topic", "people"}};
+    for (int i = 0; i < COUNT(options); i++) {
+        assert_ok(srload_config_set(config, options[i][0], options[i][1], ERR));
+    }
+    assert_error(srload_routine_load_sql(config, sample, strcspn(sample, "\n"), &statement, ERR),
+                 SRLOAD_ERR_USAGE, "not_representable");
+    assert_message_has("MongoDB");
+    srload_config_free(config);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("mongodb");
@@ -360,5 +382,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, each_form_of_the_rare_types_gives_the_same_row, 1, 4);
     tcase_add_loop_test(tests, a_value_is_stored_exactly_or_refused, 0, COUNT(values));
     tcase_add_test(tests, an_envelope_that_the_connector_never_writes_is_refused);
+    tcase_add_test(tests, no_routine_load_job_is_written_for_it);
     return suite;
 }

@@ -92,6 +92,21 @@ static void apply_change_events(void)
     host_close(sink, false);
 }
 
+#define FROM_MONGODB "{\"source\":{\"connector\":\"mongodb\"},"
+
+static void apply_events_from_mongodb(void)
+{
+    run_sql("CREATE TABLE documents (_id INT NOT NULL, k INT, s STRUCT<a INT>) PRIMARY KEY (_id)");
+    srload_sink *sink = host_open("documents", "enable_upsert_delete=true", NO_REFRESH);
+    start_failing();
+    host_append_record(sink, "{\"id\":\"2\"}", "");
+    host_append_record(sink, "{\"id\":\"3\"}", FROM_MONGODB "\"op\":\"d\"}");
+    host_append_change(sink, FROM_MONGODB "\"op\":\"c\",\"after\":\"{\\\"_id\\\":1,"
+                                          "\\\"\\\\u006b\\\":1,\\\"s\\\":{\\\"a\\\":1}}\"}");
+    stop_failing();
+    host_close(sink, false);
+}
+
 static void append_many_rows_and_compress(void)
 {
     srload_value pairs[300][2];
@@ -341,6 +356,7 @@ static const scenario scenarios[] = {
     {SCENARIO(append_each_way_and_flush), "keyed", 0},
     {SCENARIO(change_from_csv_to_json), "events", 0},
     {SCENARIO(apply_change_events), "keyed", 0},
+    {SCENARIO(apply_events_from_mongodb), "documents", 0},
     {SCENARIO(append_many_rows_and_compress), "events", 0},
     {SCENARIO(append_an_arrow_stream), "mapped", 0},
     {SCENARIO(lose_a_reply), "events", 0},

@@ -155,7 +155,13 @@ void host_append_json(srload_sink *sink, const char *object)
 
 void host_append_change(srload_sink *sink, const char *event)
 {
-    APPEND(sink, srload_sink_append_debezium(sink, event, strlen(event), ERR));
+    host_append_record(sink, "", event);
+}
+
+void host_append_record(srload_sink *sink, const char *key, const char *event)
+{
+    APPEND(sink,
+           srload_sink_append_debezium_record(sink, key, strlen(key), event, strlen(event), ERR));
 }
 
 void host_append_doubtful_json(srload_sink *sink, const char *object)

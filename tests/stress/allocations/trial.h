@@ -34,7 +34,8 @@ void host_append(srload_sink *sink, int k, const char *text);
 void host_delete(srload_sink *sink, int k);
 void host_append_raw(srload_sink *sink, const char *row);
 void host_append_json(srload_sink *sink, const char *object);
-void host_append_change(srload_sink *sink, const char *event);         /* Of one row. */
+void host_append_change(srload_sink *sink, const char *event); /* Of one row. */
+void host_append_record(srload_sink *sink, const char *key, const char *event);
 void host_append_doubtful_json(srload_sink *sink, const char *object); /* It may be refused. */
 void host_append_rows(srload_sink *sink, const srload_value *pairs, size_t row_count);
 void host_append_stream(srload_sink *sink, arrow_source source); /* Its last row is refused. */
