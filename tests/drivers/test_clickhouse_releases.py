@@ -74,7 +74,9 @@ class ReleaseValues(Case):
         self.assert_takes("Polygon", [([[[0.1, 2]]], "[[(0.1,2)]]")], [[[0.1, 2]]])
 
     def test_typed_paths_are_checked(self):
-        kind = "JSON(max_dynamic_paths = 9, a Int32, b.d Date, p Decimal(20, 2), l Array(UInt8), SKIP z)"
+        kind = (
+            "JSON(max_dynamic_paths=9, a Int8, b.d Date, p Decimal(20,2), l Array(UInt8), SKIP z)"
+        )
         self.create(columns=f"id Int64, j {kind}")
         sink = self.open()
         for bad in {"a": 3.7}, {"b": {"d": "2200-01-01"}}, {"b.d": "2200-01-01"}, {"l": [300]}, [1]:
