@@ -113,6 +113,18 @@ class Rows(Case):
         self.assertRaises(TypeError, sink.append_debezium, {})
         self.assertEqual(self.stored(sink), [[0, "1970-01-02"]])
 
+    def test_a_delete_from_mongodb_goes_by_the_key(self):
+        control("/reset", "")
+        control("/sql", "CREATE TABLE srload_test.t (_id INT NOT NULL, k INT) PRIMARY KEY (_id)")
+        sink = self.reopen(enable_upsert_delete=True)
+        envelope = {"source": {"connector": "mongodb"}, "op": "c"}
+        for k in (1, 2):
+            sink.append_debezium(json.dumps(envelope | {"after": json.dumps({"_id": k, "k": k})}))
+        delete = json.dumps(envelope | {"op": "d"})
+        self.fails(srload.RowError, "missing_key", sink.append_debezium, delete)
+        sink.append_debezium(delete, key='{"id": "1"}')
+        self.assertEqual(self.stored(sink), [[2, 2]])
+
     def test_extend_can_go_on_after_a_refusal(self):
         sink = self.open()
         rows = ((k, "v" * (99 if k == 5000 else 1)) for k in range(5003))
