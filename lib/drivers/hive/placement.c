@@ -169,10 +169,11 @@ static bool use_format(placement *self, srl_hive_part *part, const srl_thrift *p
     srl_schema schema = {0};
     char *lines = NULL;
     bool is_known = passes(self, srl_hive_read_storage(&self->table->reply.body, partition, &schema,
-                                                       &self->failure.detail)) &&
-                    ((lines = srl_hive_describe_lines(&schema)) != NULL || stop_for_memory(self));
-    if (is_known && strcmp(lines, self->table->line_layout) != 0 &&
-        !srl_hive_reformat_part(self->parts, part, &schema, &lines, self->load, self->verdict)) {
+                                                       &self->failure.detail));
+    if (is_known && ((lines = srl_hive_describe_lines(&schema)) == NULL ||
+                     (strcmp(lines, self->table->line_layout) != 0 &&
+                      !srl_hive_reformat_part(self->parts, part, &schema, &lines, self->load,
+                                              self->verdict)))) {
         is_known = stop_for_memory(self);
     }
     srl_free(lines);
