@@ -143,6 +143,9 @@ START_TEST(only_the_truncation_of_a_listed_table_is_refused)
     run_sql("CREATE TABLE t (id INT NOT NULL, name STRING) PRIMARY KEY (id)");
     srload_sink *sink = open_sink("t", CDC, "cdc_tables=shop.scr*");
     ck_assert_str_eq(replay(sink, "canal"), "truncate ");
+    assert_error(apply(sink, CANAL_OF("scrap", "TRUNCATE", "null", "null")), SRLOAD_ERR_ROW,
+                 "truncate");
+    assert_message_has("if \"scrap\" is not this table's source");
     finish(sink);
 }
 END_TEST
@@ -180,6 +183,7 @@ static const char *const messages[][2] = {
     {CANAL("DELETE", "[{'k':'1'},{'v':'a'}]", "null"), "!missing_key"},
     {CANAL("UPDATE", "[{'k':'1'},{'k':'2'}]", "[{},{'k':'1e20'}]"), "!out_of_range"},
     {CANAL("UPDATE", "[{'k':'1'},{'k':'2'}]", "[{}]"), "!bad_event"},
+    {CANAL("UPDATE", "[{'k':'2'}]", "{'k':'1'}"), "!bad_event"},
     {CANAL("INSERT", "[{'k':'1'},2]", "null"), "!bad_event"},
     {CANAL("INSERT", "[]", "null"), "!bad_event"},
     {CANAL("UPDATE", "null", "null"), "!bad_event"},
@@ -196,9 +200,14 @@ static const char *const messages[][2] = {
     {MAXWELL("keyed", "insert", "'encrypted':{'iv':'','bytes':''}"), "!missing_key"},
     {MAXWELL("keyed", "insert", "'data':{'k':1,'v':['a']}"), "!ambiguous"},
 
+    /* These are of no known shape, and have a member of their own that is named like the key. */
+    {"{'k':1,'rows':[{'k':2,'v':'a'}],'kind':'INSERT'}", "!not_a_row"},
+    {"{'k':1,'payload':{'op':'c','after':{'k':2,'v':'a'}}}", "!not_a_row"},
+
     /* These are flattened rows that happen to have such names. */
     {MAXWELL("keyed", "delete", "'data':{'k':1},'k':2,'__deleted':'false'"),
      "[[1,'old'],[2,null]]"},
+    {"{'k':1,'v':'a','rows':[{'k':2}]}", "[[1,'a']]"},
     {MAXWELL("keyed", "table-drop", "'sql':'DROP','k':2"), "[[1,'old'],[2,null]]"},
 };
 
@@ -216,6 +225,16 @@ START_TEST(a_message_has_its_whole_effect_or_none)
 
     finish(sink);
     assert_table("SELECT * FROM keyed ORDER BY k", expected[0] == '!' ? "[[1,'old']]" : expected);
+}
+END_TEST
+
+START_TEST(an_altered_message_is_not_sent_back_to_the_call_that_refused_it)
+{
+    srload_sink *sink = open_sink("keyed", CDC);
+    assert_error(apply(sink, "{'data':[{'k':'1'}],'isDdl':'false','type':'DELETE'}"),
+                 SRLOAD_ERR_ROW, "not_a_row");
+    assert_message_has("resembles a Canal message, but its members differ");
+    finish(sink);
 }
 END_TEST
 
@@ -278,6 +297,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, only_the_truncation_of_a_listed_table_is_refused);
     tcase_add_loop_test(tests, a_topic_of_many_tables_does_not_mix_them, 0, 2);
     tcase_add_loop_test(tests, a_message_has_its_whole_effect_or_none, 0, COUNT(messages));
+    tcase_add_test(tests, an_altered_message_is_not_sent_back_to_the_call_that_refused_it);
     tcase_add_loop_test(tests, a_message_may_be_larger_than_the_buffer, 0, 2);
     tcase_add_test(tests, a_message_starts_over_if_another_row_came_between);
     return suite;

@@ -70,10 +70,25 @@ static srload_status unwrap_rows(srl_cdc_event *event, const srl_layout *layout,
     }
     rest->action = action;
     rest->has_earlier_rows = srl_cdc_has_text(has[SRL_ROLE_TYPE], "\"UPDATE\"") &&
-                             enter_list(has[SRL_ROLE_OLD], &rest->earlier_rows);
+                             has[SRL_ROLE_OLD] != NULL && has[SRL_ROLE_OLD]->kind != SRL_JSON_NULL;
+    if (rest->has_earlier_rows && !enter_list(has[SRL_ROLE_OLD], &rest->earlier_rows)) {
+        return srl_cdc_refuse_event(err, "this Canal message has no list of rows in \"old\"");
+    }
     rest->types =
         has[SRL_ROLE_MYSQL_TYPE] != NULL ? has[SRL_ROLE_MYSQL_TYPE]->text : srl_span_of("null");
     return unwrap_next(event, layout, err);
+}
+
+/* A topic has many tables, and the user must not empty this one for the sake of another. */
+static srload_status refuse_truncate(const srl_cdc_members *top, srload_error **err)
+{
+    const srl_json_token *table = top->by_role[SRL_ROLE_TABLE];
+    srload_status status = srl_cdc_refuse_truncate(err);
+    if (table != NULL) {
+        srl_error_suffix(err, "; but if %s is not this table's source, set the option cdc_tables",
+                         srl_excerpt_of(table->text).text);
+    }
+    return status;
 }
 
 static srload_status unwrap(srl_cdc_event *event, const srl_layout *layout, srload_error **err)
@@ -88,7 +103,7 @@ static srload_status unwrap(srl_cdc_event *event, const srl_layout *layout, srlo
         return unwrap_rows(event, layout, SRL_CDC_DELETE, err);
     }
     if (srl_cdc_has_text(type, "\"TRUNCATE\"")) {
-        return srl_cdc_refuse_truncate(err);
+        return refuse_truncate(&event->top, err);
     }
     if (srl_cdc_has_text(type, "\"XAROLLBACK\"")) {
         return srl_cdc_refuse_event(err, "the source has rolled back an XA transaction whose rows "

@@ -210,14 +210,22 @@ static bool is_meant_to_be_stored(const srl_outline *outline, const envelope *ki
     return (outline->objects & ~outline->own_names & kind->carrier) != 0;
 }
 
-static srload_status refuse_envelope(const envelope *kind, srload_error **err)
+static srload_status refuse_envelope(const srl_outline *outline, const envelope *kind,
+                                     srload_error **err)
 {
+    const char *carrier = spellings[__builtin_ctz(kind->carrier)].data;
+    if (outline->is_event && kind->is_change_event) {
+        return srl_refuse(err, "not_a_row",
+                          "this resembles %s, but its members differ from those that the tool "
+                          "writes; give the message unchanged, or what it has in `%s`",
+                          kind->description, carrier);
+    }
     return srl_refuse(
         err, "not_a_row", "this seems to be %s, and not a row; %s what it has in `%s`",
         kind->description,
         kind->is_change_event ? "use append_debezium or srload consume --debezium, or give"
                               : "give",
-        spellings[__builtin_ctz(kind->carrier)].data);
+        carrier);
 }
 
 srload_status srl_outline_check(const srl_outline *outline, srload_error **err)
@@ -225,7 +233,7 @@ srload_status srl_outline_check(const srl_outline *outline, srload_error **err)
     const srl_layout *layout = outline->layout;
     const envelope *kind = find_envelope(outline);
     if (kind != NULL && !is_meant_to_be_stored(outline, kind)) {
-        return refuse_envelope(kind, err);
+        return refuse_envelope(outline, kind, err);
     }
     if (outline->keeps_unknown || outline->count == 0 || outline->unknown_count < outline->count) {
         return SRLOAD_OK;

@@ -33,12 +33,11 @@ srl_member_content srl_member_content_of_json(const srl_layout *layout, srl_span
 void srl_member_content_add(srl_member_content *content, const srl_layout *layout, srl_span name,
                             srl_span inner_name);
 
-/*
- * An outline sums up an object's members. The caller sets the first two fields and zeroes the rest.
- */
+/* An outline sums up an object's members. The caller sets the first three fields, and no others. */
 typedef struct srl_outline {
     const srl_layout *layout;
     bool keeps_unknown; /* The store takes fields that have no column. */
+    bool is_event;      /* It was given as a change event, and had no known shape. */
     size_t count, unknown_count;
     srl_envelope_names names, unknown_names, objects, own_names;
     srl_excerpt first_unknown;

@@ -13,6 +13,24 @@ static srload_status check_upsert_marker(const srl_json_token *marker, srload_er
                                 srl_excerpt_of(marker->text).text);
 }
 
+/* A message's own `id` may pass for the key, and as a row it would blank every other column. */
+static srload_status check_holds_no_object(const srl_cdc_members *top, const srl_layout *layout,
+                                           srload_error **err)
+{
+    for (size_t i = 0; i < top->count; i++) {
+        const srl_cdc_member *member = &top->items[i];
+        srl_span name = srl_buf_span(&member->name);
+        if (member->field_index == SIZE_MAX &&
+            srl_member_content_of_json(layout, name, member->value.text).is_object) {
+            return srl_refuse(err, "not_a_row",
+                              "this message is of no known shape: it has no column but the key, "
+                              "and the row may be inside `%s`",
+                              srl_excerpt_of(name).text);
+        }
+    }
+    return SRLOAD_OK;
+}
+
 /* Any object could be a flattened row, so this refuses the messages of other tools. */
 static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *layout,
                                   srload_error **err)
@@ -20,18 +38,25 @@ static srload_status check_is_row(const srl_cdc_members *top, const srl_layout *
     srl_envelope_names names = 0;
     srl_envelope_names unknown_names = 0;
     bool has_column = false;
+    bool has_value = false;
     for (size_t i = 0; i < top->count; i++) {
         const srl_cdc_member *member = &top->items[i];
         names |= member->envelope_name;
         unknown_names |= member->field_index == SIZE_MAX ? member->envelope_name : 0;
         has_column |= member->field_index != SIZE_MAX;
+        has_value = has_value || (member->field_index != SIZE_MAX &&
+                                  !layout->fields[member->field_index].is_key);
     }
-    if (has_column && (srl_cdc_is_marked(top) || !srl_may_be_envelope(names, unknown_names))) {
+    if (has_column && srl_cdc_is_marked(top)) {
         return SRLOAD_OK;
     }
-    srl_outline outline = {.layout = layout};
-    SRL_TRY(srl_outline_add_json(&outline, top->text, err));
-    return srl_outline_check(&outline, err);
+    if (!has_column || srl_may_be_envelope(names, unknown_names)) {
+        srl_outline outline = {.layout = layout, .is_event = true};
+        SRL_TRY(srl_outline_add_json(&outline, top->text, err));
+        SRL_TRY(srl_outline_check(&outline, err));
+    }
+    bool would_blank = has_column && !has_value && layout->count > layout->key_count;
+    return would_blank ? check_holds_no_object(top, layout, err) : SRLOAD_OK;
 }
 
 static srload_status read_flat(srl_cdc_event *event, const srl_layout *layout, srload_error **err)

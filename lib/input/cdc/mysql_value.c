@@ -93,8 +93,7 @@ static srload_status convert_labels(const srl_cdc_conversion *how, uint64_t numb
     return SRLOAD_OK;
 }
 
-/* Writes a list of labels at `out` as MySQL shows a SET. Returns its end, or NULL for no such list.
- */
+/* Writes a list of labels at `out` as MySQL shows a SET. Returns its end, or NULL for no list. */
 static char *join_labels(const srl_json_token *list, char *out)
 {
     srl_json_reader reader = srl_json_read(list->text);
@@ -106,7 +105,9 @@ static char *join_labels(const srl_json_token *list, char *out)
         if (label.kind != SRL_JSON_STRING) {
             return NULL;
         }
-        out = mempcpy(out, ",", count > 0);
+        if (count > 0) {
+            *out++ = ',';
+        }
         srl_json_unescape(label.text.data + 1, reader.end, &out);
     }
     return out;
