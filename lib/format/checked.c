@@ -82,6 +82,16 @@ static srload_status check_nested(srl_encoder *encoder, const srl_type *type, sr
     return encoder->nested.failed ? srl_fail_nomem(err) : SRLOAD_OK;
 }
 
+/* The text is sent as it is, so parts that have a type must already be in that type's spelling. */
+bool srl_fits_standard_limits(srl_encoder *encoder, const srl_type *type, srl_span text)
+{
+    srl_json_token value;
+    srl_cell cell;
+    return srl_json_parse(text, &value, NULL) == SRLOAD_OK &&
+           check_nested(encoder, type, value.text, &cell, NULL) == SRLOAD_OK &&
+           (type->child_count == 0 || srl_span_equals(cell.text, text));
+}
+
 static bool is_array(const srload_value *value)
 {
     srl_span text =

@@ -38,4 +38,7 @@ srload_status srl_check_other_field(srl_encoder *encoder, const srl_input_row *r
 srload_status srl_put_standard_value(srl_buf *out, const srl_format *format, const srl_type *type,
                                      const srl_checked *value, srload_error **err);
 
+/* This is srl_row_format.fits_limits for standard JSON. */
+bool srl_fits_standard_limits(srl_encoder *encoder, const srl_type *type, srl_span text);
+
 #endif

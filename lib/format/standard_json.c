@@ -116,4 +116,5 @@ const srl_row_format srl_standard_json_format = {
     .take_raw = srl_check_standard_raw_row,
     .read_json = read_json,
     .read_values = srl_read_json_values,
+    .fits_limits = srl_fits_standard_limits,
 };

@@ -89,6 +89,8 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
         }
     }
     return narrow->is_uuid > wide->is_uuid || narrow->is_positional > wide->is_positional ||
+           narrow->unifies_array_numbers > wide->unifies_array_numbers ||
+           narrow->unifies_array_texts > wide->unifies_array_texts ||
            narrow->is_bfloat16 > wide->is_bfloat16 ||
            narrow->refuses_early_fractions > wide->refuses_early_fractions ||
            narrow->refuses_null > wide->refuses_null ||
@@ -102,7 +104,7 @@ bool srl_limits_narrow(const srl_limits *narrow, const srl_limits *wide)
 
 bool srl_limits_are_set(const srl_limits *limits)
 {
-    return limits->accepts_arrays || limits->unifies_array_numbers || limits->has_exact_numbers ||
+    return limits->accepts_arrays || limits->has_exact_numbers ||
            srl_limits_narrow(limits, &(srl_limits){0});
 }
 

@@ -99,7 +99,8 @@ class Tables(Case):
         self.assertEqual(self.read("id", "v"), outcome_of(changes))
         sink.append(id=1, tag="poison")
         self.assert_flushes(sink, LOAD)
-        self.assertIn("earlier row is deleted", sink.seen(FAILED)[0].message)
+        is_deleted = "earlier row is deleted" in sink.seen(FAILED)[0].message
+        self.assertEqual(is_deleted, not self.store.is_current)
 
     def test_an_upsert_that_cannot_be_read_deletes_nothing(self):
         self.create(columns="id Int64, n Int8", engine=PLAIN)

@@ -104,6 +104,14 @@ class ReleaseValues(Case):
         self.assert_flushes(sink)
         self.assertEqual(repr(self.read("j")), repr([(document,)]))
 
+    def test_a_mixed_array_is_refused_in_a_declared_column_too(self):
+        self.create(columns="id Int64, j JSON")
+        sink = self.open(schema="id BIGINT, j JSON")
+        sink.append(id=1, j={"a": [1, True]})
+        sink.append(id=2, j={"a": [1, 2]})
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.ids(), [2])
+
     def test_other_types_must_be_allowed(self):
         self.create(columns="id Int64, v Array(Dynamic)")
         self.assert_refused(USAGE, "Array(Dynamic)", self.open)
@@ -171,3 +179,33 @@ class ReleaseRetries(Case):
         self.assert_flushes(sink, IN_DOUBT)
         self.assertEqual(self.ids(), [0, 1, 2, 3])
         self.assertIn("deduplication window", sink.seen(DOUBTED)[0].message)
+
+    def upsert_twice(self, engine, columns, later):
+        """Stores the keys 1 to 5 with n=1, and then sends `later`. Returns the sink and a view."""
+        self.create(columns=f"id Int64, n Int32{columns}", engine=engine)
+        view = self.add_view(self.table, PLAIN)
+        sink = self.open(enable_upsert_delete=True, primary_key="id")
+        for key in range(1, 6):
+            sink.append(id=key, n=1)
+        self.assert_flushes(sink)
+        for row in later:
+            sink.append(**row)
+        return sink, view
+
+    def test_an_upsert_that_the_table_rejects_deletes_nothing(self):
+        columns = (
+            ", a Nested(x Int8, y Int8), m UInt8 MATERIALIZED accurateCast(n, 'UInt8'), "
+            "CONSTRAINT c CHECK n != 7"
+        )
+        bad = [{"id": 2, "n": 7}, {"id": 3, "n": 300}, {"id": 4, "n": 2, "a.x": [1], "a.y": [1, 2]}]
+        sink, view = self.upsert_twice(PLAIN, columns, [{"id": 1, "n": 2}, *bad, {"id": 5, "n": 2}])
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.read("n"), [(2,), (1,), (1,), (1,), (2,)])
+        self.assert_counts(sink, loaded=7, failed=3)
+        self.assertEqual(len(self.store.select(f"SELECT id FROM d.{view}")), 7)
+
+    def test_a_trial_stores_nothing_in_a_table_with_its_own_demand_for_space(self):
+        engine = f"{PLAIN} SETTINGS min_free_disk_bytes_to_perform_insert = 1"
+        sink, view = self.upsert_twice(engine, "", [{"id": 1, "n": 2}])
+        self.assert_flushes(sink)
+        self.assertEqual(len(self.store.select(f"SELECT id FROM d.{view}")), 6)

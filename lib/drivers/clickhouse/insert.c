@@ -1,9 +1,11 @@
 #include "drivers/clickhouse/insert.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/crc32c.h"
+#include "base/text/text.h"
 #include "drivers/clickhouse/cluster.h"
 #include "drivers/clickhouse/delete.h"
 #include "drivers/clickhouse/placement.h"
@@ -33,8 +35,12 @@ static bool put_columns(const srl_row_load *load, srl_buf *sql)
     return count == load->base.layout->count;
 }
 
-/* Inserts the rows, and then `ending`. */
-static void post(const srl_clickhouse_attempt *attempt, srl_row_list rows, srl_span ending,
+/*
+ * A trial is an insert that fails once the server has checked all its rows, and before it stores
+ * one. Unlike a table function, that needs no further privilege. It asks for more free space than
+ * any disk has or, where that is not possible, ends in a line that cannot be read.
+ */
+static void post(const srl_clickhouse_attempt *attempt, srl_row_list rows, bool is_trial,
                  srl_reply *reply)
 {
     srl_buf sql = {0};
@@ -55,8 +61,11 @@ static void post(const srl_clickhouse_attempt *attempt, srl_row_list rows, srl_s
         srl_request_body_borrow(&body,
                                 (srl_span){rows.items[i].data, rows.items[i].size + end_size});
     }
-    if (ending.size > 0) {
-        srl_request_body_borrow(&body, ending);
+    if (is_trial && attempt->data->can_demand_space) {
+        srl_buf_printf(&path, "&" SRL_CLICKHOUSE_FREE_SPACE "=%" PRId64, INT64_MAX);
+    } else if (is_trial) {
+        srl_request_body_borrow(
+            &body, srl_span_of("end of a trial by libsrload, which is meant to fail\n"));
     }
     srl_web_post(attempt->connection, &attempt->load->base, srl_request_body_finish(&body),
                  (srl_request){.server = attempt->server}, &path, reply);
@@ -68,7 +77,7 @@ static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
                    const char *side_effect)
 {
     srl_reply reply;
-    post(attempt, rows, srl_span_of(""), &reply);
+    post(attempt, rows, false, &reply);
     bool is_stored = srl_clickhouse_judge(attempt, &reply, rows, side_effect);
     if (is_stored) {
         srl_mark_rows(attempt->load, rows, SRL_ROW_WRITTEN);
@@ -77,20 +86,22 @@ static bool insert(const srl_clickhouse_attempt *attempt, srl_row_list rows,
     return is_stored;
 }
 
-/*
- * Returns whether the server can read the rows, and otherwise stops the verdict. It reads a whole
- * insert before it stores a row, so one that fails at an extra line has tried all and stored none.
- * Unlike a table function, that needs no further privilege.
- */
+/* Returns whether the rows pass a trial, and otherwise stops the verdict. */
 static bool try_rows(const srl_clickhouse_attempt *attempt, srl_row_list rows)
 {
+    enum {
+        NOT_ENOUGH_SPACE = 243
+    };
     srl_reply reply;
-    post(attempt, rows, srl_span_of("end of a trial by libsrload, which is meant to fail\n"),
-         &reply);
-    bool is_read = srl_clickhouse_row_number(&reply) == rows.count + 1 ||
-                   srl_clickhouse_judge(attempt, &reply, rows, "");
+    post(attempt, rows, true, &reply);
+    bool has_reached_end =
+        attempt->data->can_demand_space
+            ? srl_clickhouse_code(&reply) == NOT_ENOUGH_SPACE &&
+                  srl_span_contains(srl_buf_span(&reply.body), SRL_CLICKHOUSE_FREE_SPACE)
+            : srl_clickhouse_row_number(&reply) == rows.count + 1;
+    bool has_passed = has_reached_end || srl_clickhouse_judge(attempt, &reply, rows, "");
     srl_reply_free(&reply);
-    return is_read;
+    return has_passed;
 }
 
 /* Copies either the deletes or the other rows to `out`, in their order. */

@@ -35,6 +35,8 @@ static const char *const settings[][2] = {
     {MIXED_ARRAYS, "1"},
     {"input_format_ipv4_default_on_conversion_error", "0"},
     {"input_format_ipv6_default_on_conversion_error", "0"},
+    {"type_json_skip_duplicated_paths", "0"},
+    {"type_json_skip_invalid_typed_paths", "0"},
     {"materialized_views_ignore_errors", "0"},
     {"async_insert", "0"},
     {"insert_distributed_sync", "1"},
@@ -53,7 +55,11 @@ static void put_server_query(srl_buf *sql)
         "AS value UNION ALL "
         "SELECT name, value FROM system.merge_tree_settings WHERE name LIKE "
         "'%deduplication_window%' UNION ALL "
-        "SELECT name, value FROM system.settings WHERE name IN ('insert_deduplication_token'");
+        "SELECT 'tables_free_space' AS name, value FROM (SELECT value FROM "
+        "system.merge_tree_settings WHERE changed AND name = '" SRL_CLICKHOUSE_FREE_SPACE
+        "') UNION ALL "
+        "SELECT name, value FROM system.settings WHERE name IN ('insert_deduplication_token', "
+        "'" SRL_CLICKHOUSE_FREE_SPACE "'");
     for (size_t i = 0; i < SRL_COUNT(settings); i++) {
         srl_buf_printf(sql, ", '%s'", settings[i][0]);
     }
@@ -206,6 +212,15 @@ static srload_status choose_settings(const srl_clickhouse_catalog *self, srload_
     return self->data->settings != NULL ? SRLOAD_OK : srl_fail_nomem(err);
 }
 
+/* A value that the table has, also from the server's configuration, overrules a request's. */
+static bool can_demand_space(const srl_clickhouse_catalog *self)
+{
+    return srl_clickhouse_setting(self, SRL_CLICKHOUSE_FREE_SPACE) != NULL &&
+           srl_clickhouse_setting(self, "tables_free_space") == NULL &&
+           strstr(srl_clickhouse_cell(self->table, 0, 1), SRL_CLICKHOUSE_FREE_SPACE) == NULL &&
+           strstr(self->store->web.query, SRL_CLICKHOUSE_FREE_SPACE) == NULL;
+}
+
 static srload_status read_table(srl_clickhouse_catalog *self, srload_error **err)
 {
     const srl_clickhouse *store = self->store;
@@ -222,6 +237,7 @@ static srload_status read_table(srl_clickhouse_catalog *self, srload_error **err
     srl_clickhouse_table *data = self->data;
     if (upserts) {
         SRL_TRY(srl_clickhouse_plan_upserts(self, &data->deletes_first, err));
+        data->can_demand_space = can_demand_space(self);
     } else if (store->rows.primary_key != NULL) {
         SRL_TRY(srl_clickhouse_mark_keys(self, store->rows.primary_key, err));
     }

@@ -4,6 +4,9 @@
 
 #include "schema/schema.h"
 
+/* The server applies this setting after an insert's constraints and computed columns. */
+#define SRL_CLICKHOUSE_FREE_SPACE "min_free_disk_bytes_to_perform_insert"
+
 /* One server of a shard, as system.clusters names it. */
 typedef struct srl_clickhouse_replica {
     char *host;
@@ -29,7 +32,8 @@ typedef struct srl_clickhouse_table {
     char *settings;  /* The driver's settings that this server has, as part of a URL. */
     bool has_token;  /* Inserts carry an insert_deduplication_token. */
     bool waits_for_mutations; /* The server answers a delete only once it has run. */
-    bool deletes_first; /* An upsert must delete its key, or the engine would keep both rows. */
+    bool deletes_first;    /* An upsert must delete its key, or the engine would keep both rows. */
+    bool can_demand_space; /* SRL_CLICKHOUSE_FREE_SPACE in a request holds for this table. */
 
     srl_clickhouse_window window; /* It is empty unless the guarantee rests on the token. */
 
