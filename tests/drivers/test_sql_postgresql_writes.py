@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import re
+from pathlib import Path
 
 from tests.support.processes import LOOPBACK
 
@@ -12,6 +14,18 @@ from .test_sql_checkpoints import end, prepare
 from .test_sql_writes import causes
 
 _IDENTITY = "id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+
+
+class ThroughOdbc:
+    """Makes a class's tests go through psqlODBC."""
+
+    def create(self, **kinds):
+        super().create(**kinds)
+        url = f"odbc:Driver=PostgreSQL Unicode;Server={LOOPBACK};Port={self.store.load_port}"
+        self.options |= {"url": url, "label_table": ""}
+
+    def as_role(self, role):
+        return {"query.ConnSettings": f"SET ROLE {role}"}
 
 
 class Identities(SqlCase):
@@ -42,6 +56,10 @@ class Identities(SqlCase):
         self.assertEqual(self.ids(), [1])
 
 
+class IdentitiesThroughOdbc(ThroughOdbc, Identities):
+    pass
+
+
 class Defaults(SqlCase):
     def test_only_a_literal_replaces_a_stored_value(self):
         columns = (
@@ -53,6 +71,17 @@ class Defaults(SqlCase):
         self.load([{"id": 1, "a": [9], "b": [9], "c": 9, "d": "9", "e": "9", "f": 9}, {"id": 1}])
         self.assertEqual(self.read(*"abcdef"), [([1], [2], 1.5, "now()", "9", 9)])
 
+    def test_a_column_that_a_trigger_only_tests_or_clears_is_reset(self):
+        self.create(keyed=True, columns="id INT {key}, a INT, b INT, c INT, d INT")
+        self.store.sql(
+            "CREATE FUNCTION tidy() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN "
+            "IF NEW.a = 0 THEN NEW.a = NULL; END IF; /* ; NEW.b := 1 */ PERFORM '; NEW.b := 1'; "
+            "IF NEW.b = 1 THEN SELECT 7 INTO NEW.c; new.D = 8; END IF; RETURN NEW; END$$; "
+            f"CREATE TRIGGER g BEFORE INSERT ON {self.table} FOR EACH ROW EXECUTE FUNCTION tidy()"
+        )
+        self.load([{"id": 1, "a": 1, "b": 1}, {"id": 1}])
+        self.assertEqual(self.read(*"abcd"), [(None, None, 7, 8)])
+
     def test_an_upsert_through_odbc_keeps_what_the_server_fills(self):
         self.create(columns="id SERIAL, k INT, made DATE DEFAULT now(), n INT DEFAULT 4, m INT")
         url = f"odbc:Driver=PostgreSQL Unicode;Server={LOOPBACK};Port={self.store.load_port}"
@@ -63,6 +92,9 @@ class Defaults(SqlCase):
 
 
 class HiddenRows(SqlCase):
+    def as_role(self, role):
+        return {"query.options": f"-c role={role}"}
+
     def test_an_insert_that_a_rule_drops_comes_back(self):
         self.create(columns="id INT")
         self.store.sql(
@@ -82,7 +114,7 @@ class HiddenRows(SqlCase):
             f"GRANT ALL ON {name} TO r{name}; ALTER TABLE {name} ENABLE ROW LEVEL SECURITY; "
             f"CREATE POLICY a ON {name} USING (id <> 2)"
         )
-        self.options |= {"query.options": f"-c role=r{name}", "label_table": ""}
+        self.options |= self.as_role(f"r{name}") | {"label_table": ""}
         for allows in False, True:
             sink = self.open(allow_skipped_rows=allows)
             sink.delete(id=1)
@@ -101,6 +133,25 @@ class HiddenRows(SqlCase):
         self.store.sql(f"CREATE VIEW v{self.table} AS SELECT * FROM {self.table}")
         self.load([{"k": 1, "n": 1}, {"k": 1, "n": 2}], table=f"v{self.table}", primary_key="k")
         self.assertEqual(self.read("id", "n"), [(1, 2)])
+
+
+class HiddenRowsThroughOdbc(ThroughOdbc, HiddenRows):
+    pass
+
+
+class WideText(ThroughOdbc, SqlCase):
+    def test_text_is_bound_as_utf16(self):
+        """This driver stores narrow text correctly too, so only unixODBC's trace tells."""
+        self.create(columns="id SERIAL, v TEXT")
+        trace = self.directory / "trace"
+        drivers = Path("/etc/odbcinst.ini").read_text(encoding="utf-8")
+        settings = f"[ODBC]\nTrace = Yes\nTraceFile = {trace}\n{drivers}"
+        (self.directory / "odbcinst.ini").write_text(settings, encoding="utf-8")
+        tracing = os.environ | {"ODBCSYSINI": str(self.directory)}
+        ended = self.command("load", input="id,v\n1,é订😀\n", env=tracing)
+        self.assertEqual((ended.stderr, self.read("v")), ("", [("é订😀",)]))
+        types = re.findall(r"SQL Type = \S+ (\w+)", trace.read_text(errors="replace"))
+        self.assertEqual(set(types), {"SQL_DECIMAL", "SQL_WVARCHAR"})
 
 
 class Guarantee(SqlCase):

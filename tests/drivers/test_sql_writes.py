@@ -30,6 +30,13 @@ class Upserts(SqlCase):
             self.load([{"id": 1, "made": f"{year}-02-03 04:05:06"}, {"id": 1}])
             self.assertEqual(self.read("made")[0][0][:4], year)
 
+    def test_a_column_that_a_trigger_fills_keeps_its_value(self):
+        values = {"v": "lower(NEW.v)", "origin": "NEW.n", "given": "coalesce(NEW.given, NEW.n)"}
+        for _ in self.each_way_to_upsert("id INT {key}, n INT, v TEXT, origin INT, given INT"):
+            self.store.fill_on_insert(self.table, values)
+            self.load([{"id": 1, "n": 5, "v": "A"}, {"id": 1}])
+            self.assertEqual(self.read("n", "v", "origin", "given"), [(None, None, 5, 5)])
+
     def test_a_key_that_ignores_case_is_said_at_open(self):
         loose, exact = self.store.text_types()
         self.create(keyed=True, columns=f"id {exact} PRIMARY KEY, v {loose}")

@@ -73,6 +73,7 @@ typedef struct srl_db_dialect {
      */
     const char *columns, *keys;
     bool names_table_twice; /* The query `columns` takes those two parameters twice. */
+    const char *triggers;   /* With the same parameters, this gives the SQL of each trigger. */
     const char *ping;
     /* This query gives a row if the database has a table whose changes a rollback cannot undo. */
     const char *tables_without_rollback;
@@ -107,6 +108,9 @@ typedef struct srl_db_dialect {
 } srl_db_dialect;
 
 extern const srl_db_dialect srl_db_postgresql, srl_db_mariadb, srl_db_sqlite, srl_db_standard;
+
+/* This is the standard dialect, with what PostgreSQL needs so that no change goes wrong. */
+extern const srl_db_dialect srl_db_odbc_postgresql;
 
 /*
  * Maps the name of a database's type to a column type. An unknown name gives ANY. The caller frees

@@ -12,6 +12,14 @@
     "CASE WHEN scale(0::money::numeric) = 0 OR 1.5::money::text LIKE '%1.5%' "                     \
     "THEN 'money(' || scale(0::money::numeric) || ')' ELSE 'money with a decimal comma' END"
 
+/* These members hold for PostgreSQL through ODBC too. */
+#define POSTGRESQL_WRITES                                                                          \
+    .triggers = "SELECT prosrc FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid "                  \
+                "WHERE tgenabled IN ('O', 'A') AND tgrelid = " POSTGRESQL_TABLE,                   \
+    .forbid_hidden_rows = "SET LOCAL row_security = off",                                          \
+    .allow_hidden_rows = "SET LOCAL row_security = on",                                            \
+    .override_identity = "OVERRIDING SYSTEM VALUE", .has_savepoints = true
+
 const srl_db_dialect srl_db_postgresql = {
     .family = SRL_DB_POSTGRESQL,
     /* The query follows domains, also those of an array's elements, down to the stored type. */
@@ -56,16 +64,13 @@ const srl_db_dialect srl_db_postgresql = {
             "WHERE indrelid = " POSTGRESQL_TABLE " AND indisunique ORDER BY 1, 3",
     .ping = "SELECT 1",
     .tables_without_rollback = "SELECT 1 FROM pg_foreign_table LIMIT 1",
-    .forbid_hidden_rows = "SET LOCAL row_security = off",
-    .allow_hidden_rows = "SET LOCAL row_security = on",
-    .override_identity = "OVERRIDING SYSTEM VALUE",
+    POSTGRESQL_WRITES,
     .cluster_id = "SELECT system_identifier FROM pg_control_system()",
     .label_table = "(label VARCHAR(128) NOT NULL PRIMARY KEY, loaded_at_ms BIGINT NOT NULL)",
     .no_values = "DEFAULT VALUES",
     .new_value = {"excluded.", ""},
     .upsert = "ON CONFLICT",
     .upsert_names_keys = true,
-    .has_savepoints = true,
     .may_drop_rows = true,
     .two_phase = {.prepare = "PREPARE TRANSACTION #",
                   .commit = "COMMIT PREPARED #",
@@ -94,6 +99,9 @@ const srl_db_dialect srl_db_mariadb = {
     .keys = "SELECT index_name, index_name = 'PRIMARY', IF(sub_part IS NULL, column_name, '') "
             "FROM information_schema.statistics WHERE " MARIADB_TABLE " AND non_unique = 0 "
             "ORDER BY 1, 3",
+    .triggers = "SELECT action_statement FROM information_schema.triggers "
+                "WHERE event_object_schema = COALESCE(NULLIF(?, ''), DATABASE()) "
+                "AND event_object_table = ?",
     .ping = "DO 1",
     .tables_without_rollback =
         "SELECT 1 FROM information_schema.tables JOIN information_schema.engines USING (engine) "
@@ -134,6 +142,8 @@ const srl_db_dialect srl_db_sqlite = {
             "SELECT i.name, 0, CASE WHEN NOT partial THEN c.name END "
             "FROM w, pragma_index_list(t, s) i, pragma_index_info(i.name, s) c "
             "WHERE \"unique\" AND origin <> 'pk' ORDER BY 1, 3",
+    .triggers = "SELECT sql FROM sqlite_master WHERE type = 'trigger' AND ? IN ('', 'main') "
+                "AND tbl_name = ? COLLATE NOCASE",
     .label_table = "(label VARCHAR(128) NOT NULL PRIMARY KEY, loaded_at_ms BIGINT NOT NULL)",
     .no_values = "DEFAULT VALUES",
     .new_value = {"excluded.", ""},
@@ -144,9 +154,10 @@ const srl_db_dialect srl_db_sqlite = {
     .may_drop_rows = true,
 };
 
-const srl_db_dialect srl_db_standard = {
-    .family = SRL_DB_STANDARD,
-    .label_table = "(label VARCHAR(128) NOT NULL PRIMARY KEY, loaded_at_ms NUMERIC(19) NOT NULL)",
-    .no_values = "DEFAULT VALUES",
-    .may_drop_rows = true,
-};
+#define STANDARD_SQL                                                                               \
+    .family = SRL_DB_STANDARD,                                                                     \
+    .label_table = "(label VARCHAR(128) NOT NULL PRIMARY KEY, loaded_at_ms NUMERIC(19) NOT NULL)", \
+    .no_values = "DEFAULT VALUES", .may_drop_rows = true
+
+const srl_db_dialect srl_db_standard = {STANDARD_SQL};
+const srl_db_dialect srl_db_odbc_postgresql = {STANDARD_SQL, POSTGRESQL_WRITES};

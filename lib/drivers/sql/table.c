@@ -94,13 +94,31 @@ static size_t count_indices_on_keys(const srl_db_result *indices, const srl_sche
     return count;
 }
 
-static void read_traits(const srl_db_result *result, srl_db_table_traits *table,
+/* The answers to a dialect's queries about one table. */
+typedef struct catalogue {
+    const char *table;
+    srl_db_result columns, indices, triggers;
+} catalogue;
+
+static bool is_filled_by_trigger(const catalogue *found, const char *column)
+{
+    const char *sql;
+    for (size_t at = 0; srl_db_next_row(&found->triggers, &at, &sql, 1);) {
+        if (srl_db_trigger_fills(sql, found->table, column)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_traits(const catalogue *found, srl_db_table_traits *table,
                         srl_db_column_traits *column)
 {
     const char *cells[SRL_DB_COLUMN_CELLS];
-    for (size_t at = 0; srl_db_next_row(result, &at, cells, SRL_COUNT(cells)); column++) {
+    for (size_t at = 0; srl_db_next_row(&found->columns, &at, cells, SRL_COUNT(cells)); column++) {
         const char *default_sql = cells[SRL_DB_COLUMN_DEFAULT];
-        column->is_server_filled = default_sql[0] != '\0' && !srl_db_is_literal(default_sql);
+        column->is_server_filled = (default_sql[0] != '\0' && !srl_db_is_literal(default_sql)) ||
+                                   is_filled_by_trigger(found, cells[SRL_DB_COLUMN_NAME]);
         column->is_identity = is_set(cells[SRL_DB_COLUMN_IS_IDENTITY]);
         column->equates_texts = is_set(cells[SRL_DB_COLUMN_EQUATES_TEXTS]);
         table->takes_copy = is_set(cells[SRL_DB_TABLE_SUPPORTS_COPY]);
@@ -109,12 +127,11 @@ static void read_traits(const srl_db_result *result, srl_db_table_traits *table,
     }
 }
 
-static srload_status build_schema(const srl_db_dialect *dialect, const srl_db_result *columns,
-                                  const srl_db_result *indices, const srl_names *keys,
-                                  srl_schema *schema, srload_error **err)
+static srload_status build_schema(const srl_db_dialect *dialect, const catalogue *found,
+                                  const srl_names *keys, srl_schema *schema, srload_error **err)
 {
     const char *cells[SRL_DB_COLUMN_CELLS];
-    for (size_t at = 0; srl_db_next_row(columns, &at, cells, SRL_COUNT(cells));) {
+    for (size_t at = 0; srl_db_next_row(&found->columns, &at, cells, SRL_COUNT(cells));) {
         if (is_set(cells[SRL_DB_TABLE_LACKS_ROLLBACK])) {
             return srl_bad_option(err, "it is a view, or its engine has no transactions, so a "
                                        "failed load might not be undone; write to an InnoDB table");
@@ -126,14 +143,14 @@ static srload_status build_schema(const srl_db_dialect *dialect, const srl_db_re
                         "there is none, or this account cannot see it");
     }
     if (keys != NULL) {
-        SRL_TRY(mark_keys(indices, keys, schema, err));
+        SRL_TRY(mark_keys(&found->indices, keys, schema, err));
     }
     srl_db_table_traits *traits;
     srl_db_column_traits *column_traits;
     SRL_TRY(srl_db_add_traits(schema, &traits, &column_traits, err));
-    read_traits(columns, traits, column_traits);
+    read_traits(found, traits, column_traits);
     size_t all_count;
-    size_t count = count_indices_on_keys(indices, schema, &all_count);
+    size_t count = count_indices_on_keys(&found->indices, schema, &all_count);
     traits->has_sole_unique_key = count > 0 && count == all_count;
     traits->can_upsert = dialect->upsert != NULL &&
                          (dialect->upsert_names_keys ? count > 0 : traits->has_sole_unique_key);
@@ -143,37 +160,44 @@ static srload_status build_schema(const srl_db_dialect *dialect, const srl_db_re
 }
 
 static bool query_catalogue(srl_db_context *context, const srl_db_table_name *name,
-                            srl_db_result *columns, srl_db_result *indices)
+                            catalogue *found)
 {
     const srl_db_dialect *dialect = srl_db_dialect_of(context);
-    if (dialect->columns == NULL) {
-        return context->db->client->describe(&context->session, name, columns, indices) &&
-               (!(columns->cells.failed || indices->cells.failed) ||
-                srl_db_fail_nomem(&context->session));
-    }
     srl_db_value schema = {SRL_DB_TEXT, srl_span_of(name->schema)};
     srl_db_value table = {SRL_DB_TEXT, srl_span_of(name->table)};
     srl_db_value values[] = {schema, table, schema, table};
+    if (context->db->is_keyed && dialect->triggers != NULL &&
+        !srl_db_run(context, &(srl_db_statement){dialect->triggers, values, 2, 1},
+                    &found->triggers)) {
+        return false;
+    }
+    if (dialect->columns == NULL) {
+        return context->db->client->describe(&context->session, name, &found->columns,
+                                             &found->indices) &&
+               (!(found->columns.cells.failed || found->indices.cells.failed) ||
+                srl_db_fail_nomem(&context->session));
+    }
     size_t width = dialect->names_table_twice ? 4 : 2;
-    return srl_db_run(context, &(srl_db_statement){dialect->columns, values, width, 1}, columns) &&
-           srl_db_run(context, &(srl_db_statement){dialect->keys, values, 2, 1}, indices);
+    return srl_db_run(context, &(srl_db_statement){dialect->columns, values, width, 1},
+                      &found->columns) &&
+           srl_db_run(context, &(srl_db_statement){dialect->keys, values, 2, 1}, &found->indices);
 }
 
 bool srl_db_describe(srl_db_context *context, const srl_db_table_name *name, const srl_names *keys,
                      srl_schema *schema)
 {
-    srl_db_result columns = {0};
-    srl_db_result indices = {0};
+    catalogue found = {.table = name->table};
     srload_error *error = NULL;
-    bool is_read = query_catalogue(context, name, &columns, &indices);
-    if (is_read && build_schema(srl_db_dialect_of(context), &columns, &indices, keys, schema,
-                                &error) != SRLOAD_OK) {
+    bool is_read = query_catalogue(context, name, &found);
+    if (is_read &&
+        build_schema(srl_db_dialect_of(context), &found, keys, schema, &error) != SRLOAD_OK) {
         srl_error_prefix(&error, "the table `%s`", name->table);
         is_read = srl_db_fail_with(
-            context, columns.count == 0 ? SRL_DB_NO_TABLE : SRL_DB_BAD_REQUEST, error);
+            context, found.columns.count == 0 ? SRL_DB_NO_TABLE : SRL_DB_BAD_REQUEST, error);
     }
-    srl_buf_free(&columns.cells);
-    srl_buf_free(&indices.cells);
+    srl_buf_free(&found.columns.cells);
+    srl_buf_free(&found.indices.cells);
+    srl_buf_free(&found.triggers.cells);
     return is_read;
 }
 

@@ -17,7 +17,7 @@ typedef struct srl_db_table_traits {
 
 typedef struct srl_db_column_traits {
     bool is_identity;      /* It is GENERATED ALWAYS AS IDENTITY, so no UPDATE may set it. */
-    bool is_server_filled; /* Its default is no literal, but such as a serial number or the time. */
+    bool is_server_filled; /* A trigger fills it, or a default that is no literal, as now() is. */
     bool equates_texts;    /* Its collation takes some different texts for the same. */
 } srl_db_column_traits;
 
@@ -31,5 +31,8 @@ srl_db_column_traits srl_db_column_traits_of(const srl_schema *schema, const srl
 
 /* Whether the SQL of a default is one literal, which may have a prefix or a cast. */
 bool srl_db_is_literal(const char *sql);
+
+/* Whether the SQL of one of the table's triggers gives this column a value of its own making. */
+bool srl_db_trigger_fills(const char *sql, const char *table, const char *column);
 
 #endif

@@ -87,8 +87,8 @@ static bool is_given(const writer *self, size_t place, bool is_delete)
         return field->is_key;
     }
     return !is_absent(self, place) || self->context->db->statement != NULL ||
-           (!field->has_default && !self->plan->load->layout->options.partial_update &&
-            self->plan->load->table != NULL);
+           (!field->has_default && !field->traits.is_server_filled &&
+            !self->plan->load->layout->options.partial_update && self->plan->load->table != NULL);
 }
 
 static srl_db_action choose_action(const writer *self, bool is_delete)

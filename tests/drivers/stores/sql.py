@@ -187,6 +187,14 @@ class PostgreSql(Server):
             f"FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION skip()"
         )
 
+    def fill_on_insert(self, table, values):
+        body = "".join(f"-- It's set.\nNEW.{name} := {value};" for name, value in values.items())
+        self.sql(
+            f"CREATE FUNCTION f{table}() RETURNS trigger LANGUAGE plpgsql AS "
+            f"$$BEGIN {body} RETURN NEW; END$$; CREATE TRIGGER g BEFORE INSERT ON {table} "
+            f"FOR EACH ROW EXECUTE FUNCTION f{table}()"
+        )
+
     def prepared(self):
         return [row["gid"] for row in self.sql("SELECT gid FROM pg_prepared_xacts")]
 
@@ -282,6 +290,10 @@ class MariaDb(Server):
     def text_types(self):
         return "VARCHAR(9)", f"VARCHAR(9) COLLATE {self.exact_collation}"
 
+    def fill_on_insert(self, table, values):
+        body = ", ".join(f"NEW.`{name}` = {value}" for name, value in values.items())
+        self.sql(f"CREATE TRIGGER g{table} BEFORE INSERT ON {table} FOR EACH ROW SET {body}")
+
     def _program(self, name):
         program = shutil.which(name, path="/usr/sbin:/usr/bin")
         if program is None:
@@ -361,6 +373,13 @@ class Sqlite(Sql):
 
     def text_types(self):
         return "TEXT COLLATE NOCASE", "TEXT"
+
+    def fill_on_insert(self, table, values):
+        body = ", ".join(f'"{name}" = {value}' for name, value in values.items())
+        self.sql(
+            f"CREATE TRIGGER g{table} AFTER INSERT ON {table} "
+            f"BEGIN UPDATE {table} SET {body} WHERE rowid = NEW.rowid; END"
+        )
 
     def skip_rows(self, table, change, condition):
         self.sql(

@@ -91,13 +91,6 @@ static const char *find_name(const database *db, const char **cells)
 
 static void put_type(srl_buf *out, const database *db, const char **cells)
 {
-    const char *own[SRL_DB_COLUMN_TYPE + 1];
-    for (size_t at = 0; srl_db_next_row(&db->columns, &at, own, SRL_COUNT(own));) {
-        if (strcmp(own[SRL_DB_COLUMN_NAME], cells[COLUMN]) == 0) {
-            srl_buf_put_text(out, own[SRL_DB_COLUMN_TYPE]);
-            return;
-        }
-    }
     const char *name = find_name(db, cells);
     if (name == NULL) {
         srl_buf_printf(out, "%s (through ODBC)", cells[TYPE_NAME]);
@@ -113,18 +106,40 @@ static void put_type(srl_buf *out, const database *db, const char **cells)
     srl_buf_put_text(out, srl_text_has_nocase(cells[TYPE_NAME], "unsigned") ? " unsigned" : "");
 }
 
+/* Copies the column's row from the database's own catalogue, if that has been read. */
+static bool put_own_column(srl_db_result *out, const database *db, const char *name)
+{
+    const char *own[SRL_DB_COLUMN_CELLS];
+    for (size_t at = 0; srl_db_next_row(&db->columns, &at, own, SRL_COUNT(own));) {
+        if (strcmp(own[SRL_DB_COLUMN_NAME], name) == 0) {
+            own[SRL_DB_TABLE_SUPPORTS_COPY] = "0";
+            for (size_t i = 0; i < SRL_COUNT(own); i++) {
+                srl_db_put_cell(out, srl_span_of(own[i]));
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The catalogue does not show every way to fill a column, so each counts as having a default. */
 static void put_column(srl_db_result *out, const database *db, const char **cells)
 {
+    out->width = SRL_DB_COLUMN_CELLS;
+    if (put_own_column(out, db, cells[COLUMN])) {
+        return;
+    }
     bool is_not_null = strcmp(cells[IS_NULLABLE], "0") == 0;
     const char *unstated_default = is_not_null ? "DEFAULT" : "NULL";
-    out->width = SRL_DB_COLUMN_DEFAULT + 1;
     srl_db_put_cell(out, srl_span_of(cells[COLUMN]));
     put_type(&out->cells, db, cells);
     srl_buf_put_char(&out->cells, '\0');
     srl_db_put_cell(out, srl_span_of(is_not_null ? "1" : "0"));
     srl_db_put_cell(out,
                     srl_span_of(cells[DEFAULT][0] != '\0' ? cells[DEFAULT] : unstated_default));
+    for (size_t i = SRL_DB_COLUMN_DEFAULT + 1; i < SRL_DB_COLUMN_CELLS; i++) {
+        srl_db_put_cell(out, srl_span_of("0"));
+    }
 }
 
 static void put_key(srl_db_result *out, const char **cells)
@@ -189,8 +204,7 @@ static bool list(srl_db_session *session, const srl_db_table_name *name, const d
     return is_listed;
 }
 
-/* PostgreSQL's driver hides domains, arrays and most limits, so the server is asked for its types.
- */
+/* PostgreSQL's driver hides domains, identities and most limits, so the server is asked. */
 static bool ask_database(srl_db_session *session, const srl_db_table_name *name, database *db)
 {
     SQLHDBC handle = ((srl_odbc *)session->connection)->handle;
@@ -199,7 +213,8 @@ static bool ask_database(srl_db_session *session, const srl_db_table_name *name,
     srl_db_statement query = {srl_db_postgresql.columns, values, SRL_COUNT(values), 1};
     return srl_odbc_check(session, SQL_HANDLE_DBC, handle,
                           SQLGetInfo(handle, SQL_DBMS_NAME, db->name, sizeof db->name, NULL)) &&
-           (strcmp(db->name, "PostgreSQL") != 0 || srl_odbc_run(session, &query, &db->columns)) &&
+           (session->connection->dialect != &srl_db_odbc_postgresql ||
+            srl_odbc_run(session, &query, &db->columns)) &&
            (!db->columns.cells.failed || srl_db_fail_nomem(session));
 }
 

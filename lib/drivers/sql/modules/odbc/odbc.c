@@ -68,8 +68,9 @@ static bool learn_dialect(srl_db_session *session)
         !check(session, SQLGetInfo(self->handle, SQL_TXN_CAPABLE, &transactions, 0, NULL))) {
         return false;
     }
-    self->common.dialect =
-        srl_text_starts_nocase(name, "SQLite") ? &srl_db_sqlite : &srl_db_standard;
+    self->common.dialect = srl_text_starts_nocase(name, "SQLite") ? &srl_db_sqlite
+                           : strcmp(name, "PostgreSQL") == 0      ? &srl_db_odbc_postgresql
+                                                                  : &srl_db_standard;
     self->common.quote = quote[0];
     return (transactions != SQL_TC_NONE && quote[0] > ' ') ||
            srl_db_fail(session, SRL_DB_BAD_REQUEST, "%s lacks transactions or quoted names", name);

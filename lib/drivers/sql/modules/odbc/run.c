@@ -51,6 +51,9 @@ bool srl_odbc_check(srl_db_session *session, SQLSMALLINT type, SQLHANDLE handle,
                                                             : error_class;
     } else if (dialect->family == SRL_DB_SQLITE && error_class == SRL_DB_UNKNOWN_ERROR) {
         error_class = classify_for_sqlite(number, message);
+    } else if (strcmp(state, "42501") == 0 && strstr(message, "row-level security") != NULL) {
+        /* PostgreSQL gives a row policy's refusal the same SQLSTATE as a missing privilege. */
+        error_class = SRL_DB_BAD_ROW;
     } else if (strcmp(state, "23000") == 0) {
         /* It may be another constraint, but the label table has no other. */
         error_class = SRL_DB_DUPLICATE;
