@@ -385,14 +385,15 @@ SRLOAD_API srload_status srload_sink_append_raw(srload_sink *sink, const void *r
                                                 srload_error **err);
 
 /**
- * Applies one Debezium change event, as JSON: a flattened row or an envelope, with or without its
- * schema. It comes to an upsert, a delete, both for a changed key, or nothing, as a heartbeat or a
- * tombstone does. docs/cdc.md has the rules. Otherwise it is as srload_sink_append_row().
+ * Applies one change event, as JSON: Debezium's flattened row or envelope, with or without its
+ * schema, or a message of Canal or Maxwell. Each of its rows comes to an upsert, a delete, or both
+ * for a changed key; a heartbeat or a tombstone comes to nothing. docs/cdc.md has the rules.
+ * Otherwise it is as srload_sink_append_row().
  *
  * @retval SRLOAD_ERR_ROW    Nothing of the event was taken.
  * @retval SRLOAD_ERR_USAGE  The sink lacks the option enable_upsert_delete, or its keys.
- * @retval SRLOAD_ERR_FULL   Give the event again. After this and other failures, the delete of a
- *                           changed key may have been taken; to repeat that does no harm.
+ * @retval SRLOAD_ERR_FULL   Give the event again. After this and other failures, its first
+ *                           changes may have been taken; to repeat those does no harm.
  */
 SRLOAD_API srload_status srload_sink_append_debezium(srload_sink *sink, const char *event,
                                                      size_t size, srload_error **err);

@@ -59,8 +59,10 @@ srload_status srload_sink_append_debezium_record(srload_sink *sink, const char *
                                                  size_t key_size, const char *event, size_t size,
                                                  srload_error **err)
 {
-    srl_change_input input = {.key = {key_size > 0 ? key : "", key_size},
-                              .event = {size > 0 ? event : "", size}};
+    srl_change_input input; /* To clear all of it would slow each event. */
+    input.key = (srl_span){key_size > 0 ? key : "", key_size};
+    input.event = (srl_span){size > 0 ? event : "", size};
+    input.end_row = 0;
     if (input.key.data == NULL || input.event.data == NULL) {
         SRL_TRY(srl_sink_check(sink, err));
         return srl_bad_argument(err, "the event or its key is NULL");

@@ -48,7 +48,7 @@ srl_stage srl_stage_json_rows;
 
 /*
  * A message has no change, one or several. Each is one row, or a delete and then an upsert. The
- * caller sets the first two members and zeroes the rest.
+ * caller sets the first two members, and `end_row` to 0.
  */
 typedef struct srl_change_input {
     srl_span key, event;

@@ -78,7 +78,7 @@ static srload_status open_message(srl_cdc_event *event, const srl_layout *layout
 
 static const srl_cdc_shape *find_shape(const srl_cdc_members *top)
 {
-    for (size_t i = 0; i < SRL_COUNT(shapes); i++) {
+    for (size_t i = 0; top->may_have_shape && i < SRL_COUNT(shapes); i++) {
         if (shapes[i]->matches(top)) {
             return shapes[i];
         }

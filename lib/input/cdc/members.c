@@ -112,11 +112,12 @@ static bool has_known_prefix(const srl_cdc_members *members, const srl_json_read
 static void find_roles(srl_cdc_members *members)
 {
     memset(members->by_role, 0, sizeof members->by_role);
-    members->repeats_role = false;
+    members->repeats_role = members->may_have_shape = false;
     for (size_t i = 0; i < members->count; i++) {
         const srl_cdc_member *member = &members->items[i];
         if (member->role != SRL_ROLE_NONE) {
             members->repeats_role |= members->by_role[member->role] != NULL;
+            members->may_have_shape |= member->role < SRL_ROLE_DELETED_MARKER;
             members->by_role[member->role] = &member->value;
         }
     }

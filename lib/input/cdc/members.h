@@ -50,6 +50,7 @@ typedef struct srl_cdc_members {
     srl_span text;                                 /* The text of the whole object. */
     const srl_json_token *by_role[SRL_ROLE_COUNT]; /* NULL for a role that no member has. */
     bool repeats_role;
+    bool may_have_shape; /* Some member has a role other than that of a marker. */
 } srl_cdc_members;
 
 srload_status srl_cdc_members_read(srl_cdc_members *members, const srl_layout *layout,

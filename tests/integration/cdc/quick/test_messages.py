@@ -2,6 +2,7 @@
 
 import json
 import stat
+from pathlib import Path
 
 from tests.integration.command.case import (
     BAD_INPUT,
@@ -16,6 +17,7 @@ from tests.support import standin
 
 from .case import ConsumeCase, options, row
 
+RECORDED = Path(__file__).parents[2] / "mysql_events"
 RANGED = """PRIMARY KEY (id) PARTITION BY RANGE (id) (PARTITION p VALUES [("0"), ("100")))"""
 
 
@@ -45,6 +47,25 @@ class Messages(ConsumeCase):
         )
         places = ("plain", 0), ("plain", 1), ("db.shop.paid", 0)
         self.assertEqual([self.kafka.committed(*place) for place in places], [2, 1, 6])
+
+    def test_canal_and_maxwell_need_no_flag_of_their_own(self):
+        for tool in ("canal", "maxwell"):
+            with self.subTest(tool):
+                columns = "id INT NOT NULL, name STRING, visits INT"
+                self.sql(f"CREATE TABLE shop.{tool} ({columns}) PRIMARY KEY (id)")
+                self.kafka.create(tool)
+                self.kafka.send(tool, *(RECORDED / f"{tool}.jsonl").read_bytes().splitlines())
+                self.consume(tool, "--debezium", *options("cdc_tables=shop.people"))
+                stored = standin.query("shop", f"SELECT id FROM {tool} ORDER BY id")
+                self.assertEqual(stored, [[2], [3], [4], [8], [9], [50]])
+
+    def test_a_message_may_have_more_rows_than_the_buffer_holds(self):
+        rows = [{"id": str(i), "v": "v" * 50} for i in range(500)]
+        self.kafka.create("t")
+        self.kafka.send("t", json.dumps({"isDdl": False, "type": "INSERT", "data": rows}))
+        result = self.consume("t", "--debezium", *options("buffer_max_bytes=8KiB"))
+        self.assertIn("1 messages read, 500 rows loaded", result.out)
+        self.assertEqual((len(self.rows()), self.kafka.committed("t")), (500, 1))
 
     def test_tombstones_delete_under_any_spelling_of_true(self):
         self.kafka.create("t")
