@@ -203,12 +203,16 @@ class PgBouncer(SqlCase):
     def create(self, **kinds):
         super().create(**kinds)
         self.options["url"] = f"postgresql://{LOOPBACK}:{self.port}"
+        # A setting that an earlier test has left would pass for the server's own.
+        with contextlib.closing(self.store.connect(port=self.port)) as other:
+            other.cursor().execute("RESET ALL")
 
     def settings_of_another_client(self):
         with contextlib.closing(self.store.connect(port=self.port)) as other:
             cursor = other.cursor()
             cursor.execute("SELECT pg_backend_pid(), name, setting FROM pg_settings")
-            return cursor.fetchall()
+            # PgBouncer itself leaves the last client's name for one that gives none.
+            return [row for row in cursor.fetchall() if row[1] != "application_name"]
 
     def test_changes_arrive_and_no_setting_stays_behind(self):
         self.create(keyed=True)
