@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
+#include "net/curl_options.h"
 #include "net/transfer.h"
 
 struct srl_stream {
@@ -79,7 +80,7 @@ static srload_status connect_to_endpoint(srl_stream *self, srload_error **err)
     if ((self->easy = curl_easy_init()) == NULL) {
         return srl_fail_nomem(err);
     }
-    srl_transfer_set_connection_options(self->easy, &self->routes->options);
+    srl_curl_set_connection_options(self->easy, &self->routes->options);
     curl_easy_setopt(self->easy, CURLOPT_CONNECT_ONLY, 1L);
     if (curl_easy_setopt(self->easy, CURLOPT_URL, url.text) != CURLE_OK ||
         curl_multi_add_handle(multi, self->easy) != CURLM_OK) {

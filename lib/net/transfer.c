@@ -1,12 +1,12 @@
 #include "net/transfer.h"
 
 #include <inttypes.h>
-#include <sys/socket.h>
 
 #include "base/alloc.h"
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 #include "base/text/text.h"
+#include "net/curl_options.h"
 
 enum {
     UPLOAD_BUFFER_BYTES = 256 << 10,
@@ -75,13 +75,6 @@ void srl_http_interrupt(srl_http *http)
     curl_multi_wakeup(http->multi);
 }
 
-static curl_socket_t on_open_socket(void *unused, curlsocktype purpose, struct curl_sockaddr *peer)
-{
-    (void)unused;
-    (void)purpose;
-    return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
-}
-
 static srl_source *body_of(const srl_request *request)
 {
     return request->put_body != NULL ? request->put_body : request->post_body;
@@ -132,37 +125,6 @@ static size_t on_write(char *data, size_t size, size_t count, void *context)
     transfer *self = context;
     srl_buf_put(&self->reply->body, data, size * count);
     return admit(self, size * count) && !self->reply->body.failed ? size * count : 0;
-}
-
-void srl_transfer_set_connection_options(CURL *easy, const srl_net_options *options)
-{
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "libsrload/" SRLOAD_VERSION);
-    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, on_open_socket);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)options->connect_timeout_ms);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-
-    /* A stuck name look-up must not hold up a close. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-#endif
-
-    /* Empty texts keep the environment's settings out. */
-    curl_easy_setopt(easy, CURLOPT_PROXY, options->proxy != NULL ? options->proxy : "");
-    curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
-    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-
-    if (options->tls_ca_file != NULL) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, options->tls_ca_file);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    }
-    curl_easy_setopt(easy, CURLOPT_SSLCERT, options->tls_cert_file);
-    curl_easy_setopt(easy, CURLOPT_SSLKEY, options->tls_key_file);
-    curl_easy_setopt(easy, CURLOPT_KEYPASSWD, ""); /* OpenSSL would prompt on the terminal. */
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, (long)options->tls_verify);
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, options->tls_verify ? 2L : 0L);
 }
 
 static void set_request_options(CURL *easy, transfer *self)
@@ -330,7 +292,7 @@ bool srl_transfer(srl_http *http, const srl_target *target, const srl_request *r
         body->rewind(body);
     }
     curl_easy_reset(easy);
-    srl_transfer_set_connection_options(easy, &http->routes->options);
+    srl_curl_set_connection_options(easy, &http->routes->options);
     set_request_options(easy, &self);
     curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, (long)target->only_connects);
 

@@ -21,8 +21,6 @@ typedef struct srl_target {
     bool only_connects;
 } srl_target;
 
-void srl_transfer_set_connection_options(CURL *easy, const srl_net_options *options);
-
 /* Fills an empty reply. Returns whether the server asked for the body, or may have had it. */
 bool srl_transfer(srl_http *http, const srl_target *target, const srl_request *request,
                   srl_reply *reply);

@@ -18,6 +18,7 @@ static const struct {
     {"{'_id':{},'operationType':'delete','documentKey':{'_id':1}}", "MongoDB"},
     {"{'action':'I','schema':'s','table':'t','columns':[{'name':'id'}]}", "wal2json"},
     {"{'specversion':'1.0','id':7,'source':'s','type':'t','data':" ROW_1 "}", "CloudEvent"},
+    {"{'specversion':'1.0','id':7,'source':'s','type':'t','data':'id=1'}", "CloudEvent"},
     {"{'offset':3,'value':" ROW_1 "}", "inside `value`"},
     {CANAL("[" ROW_1 "]"), "a Canal message"},
     {CANAL("null"), "a Canal message"},

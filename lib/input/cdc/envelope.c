@@ -48,6 +48,7 @@ typedef struct envelope {
     srl_envelope_names others;
     const char *counter;  /* This member is named like a key, but numbers the messages. */
     bool may_lack_row;    /* Its names are so unusual that the carrier may hold anything. */
+    bool may_carry_text;  /* The carrier may hold the row as a string. */
     bool has_two_members; /* Its names are so usual that there must be no others. */
     bool is_change_event;
 } envelope;
@@ -72,7 +73,7 @@ static const envelope envelopes[] = {
     {"a MongoDB change event", DOCUMENT_KEY, .others = OPERATION_TYPE},
     {"a wal2json message", COLUMNS, .others = ACTION | SCHEMA | TABLE},
     {"a wal2json message", IDENTITY, .others = ACTION | SCHEMA | TABLE},
-    {"a CloudEvent", DATA, .others = SPEC_VERSION | SOURCE | TYPE},
+    {"a CloudEvent", DATA, .others = SPEC_VERSION | SOURCE | TYPE, .may_carry_text = true},
 };
 
 srl_envelope_names srl_envelope_name(srl_span name)
@@ -180,8 +181,10 @@ srload_status srl_outline_add_json(srl_outline *outline, srl_span object, srload
 static const envelope *find_envelope(const srl_outline *outline)
 {
     for (const envelope *kind = envelopes; kind < envelopes + SRL_COUNT(envelopes); kind++) {
+        srl_envelope_names carriers =
+            outline->objects | (kind->may_carry_text ? outline->unknown_names : 0);
         if (has_names(kind, outline->names, outline->names) &&
-            (kind->may_lack_row || (outline->objects & kind->carrier) != 0) &&
+            (kind->may_lack_row || (carriers & kind->carrier) != 0) &&
             (!kind->has_two_members || outline->count == 2)) {
             return kind;
         }

@@ -17,6 +17,7 @@ static inline char *buffer_room(buffer *self, size_t size)
 {
     if (self->capacity - self->size <= size) {
         self->capacity = 2 * self->size + size + 1;
+        /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): no size is near SIZE_MAX. */
         self->data = check_alloc(realloc(self->data, self->capacity));
     }
     return self->data + self->size;
