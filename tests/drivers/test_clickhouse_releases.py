@@ -112,6 +112,15 @@ class ReleaseValues(Case):
         self.assert_flushes(sink, LOAD)
         self.assertEqual(self.ids(), [2])
 
+    def test_two_values_for_one_path_fail_whatever_the_profile_says(self):
+        self.create(columns="id Int64, j JSON")
+        sink = self.open()
+        self.store.sql("SET type_json_skip_duplicated_paths = 1")
+        self.addCleanup(self.store.sql, "SET type_json_skip_duplicated_paths = DEFAULT")
+        sink.append(id=1, j={"a.b": 1, "a": {"b": 2}})
+        self.assert_flushes(sink, LOAD)
+        self.assertEqual(self.ids(), [])
+
     def test_other_types_must_be_allowed(self):
         self.create(columns="id Int64, v Array(Dynamic)")
         self.assert_refused(USAGE, "Array(Dynamic)", self.open)
