@@ -60,7 +60,12 @@ void srload_option_redact(const char *key, const char *value, char *text)
 
 const char *srload_url_destination(const char *url)
 {
-    const srl_registry_entry *entry = srl_registry_find_by_url(url);
+    const srl_registry_entry *entry = NULL;
+    srl_buf list = {0};
+    if (url != NULL && srl_list_flatten("url", SRL_LIST_OF_WORDS, url, &list, NULL) == SRLOAD_OK) {
+        entry = srl_registry_find_by_url(srl_buf_text(&list));
+    }
+    srl_wipe_free(srl_buf_take(&list));
     return entry != NULL ? entry->name : NULL;
 }
 

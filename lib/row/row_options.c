@@ -13,7 +13,7 @@ static const srl_option options[] = {
              "the first load: a mismatch fails the rows, and loads wait while the table "
              "cannot be read. With `infer`, the sink loads nothing and [finds a "
              "table](create-table.md#from-c) for its rows."},
-    {OPTION(unchecked_columns, TEXT),
+    {OPTION(unchecked_columns, TEXT), .list = SRL_LIST_OF_NAMES,
      .help = "Comma-separated names of the columns that take values although the sink [cannot "
              "check their type](destinations.md#types-that-cannot-be-checked)."},
     {OPTION(primary_key, TEXT), .list = SRL_LIST_OF_NAMES, .unset = "the table's",

@@ -267,6 +267,15 @@ class Options(Case):
             ("no keys", {"primary_key": "id"}),
             ("table is required", {"table": ""}),
             ("no backtick", {"database": "a`b"}),
+            ("set database=shop and table=orders", {"table": "shop.orders"}),
+            *(
+                ("a path or a second scheme", {"url": "thrift://127.0.0.1:1", "webhdfs_url": nodes})
+                for nodes in (
+                    f"{remote}/t",
+                    f"{remote},s{remote}",
+                    f"{remote},https://127.0.0.1:1",
+                )
+            ),
             ("none|snappy|lzo", {"compress_codec": "gzip"}),
             ("`day`", {"partition_by": "day"}),
             ("twice", {"partition_by": "v,V"}),

@@ -1,6 +1,7 @@
 """A sink that is given only a metastore's address, a database and a table."""
 
 import getpass
+import json
 
 from .case import Case
 from .library import FAILED, LOAD, RETRIED, ROW, USAGE, WARNING
@@ -177,7 +178,9 @@ class Tables(TableCase):
         hdfs = self.store.start_hdfs()
         self.addCleanup(hdfs.kill)
         place = hdfs.place_of(self.table)
-        reach = {"webhdfs_url": place["url"].partition("/warehouse")[0], "user": place["user"]}
+        nodes = place["url"].partition("/warehouse")[0].removeprefix("webhdfs://").split(",")
+        listed = json.dumps([f"webhdfs://{node}" for node in nodes])
+        reach = {"webhdfs_url": listed, "user": place["user"]}
         self.create(**_DAILY, edit=with_storage(location=hdfs.location_of(self.table)))
         elsewhere = {"2024-07-02": hdfs.location_of("else where"), "2024-07-03": self.directory}
         for day, location in elsewhere.items():

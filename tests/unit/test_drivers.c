@@ -67,6 +67,7 @@ static const struct {
     {"mariadb://db", "SQL", "sql"},
     {"odbc:DSN=shop", "", "sql"},
     {"thrift://meta:9083", "", "hive"},
+    {"[\"thrift://meta1\", \"thrift://meta2\"]", "", "hive"},
     {"webhdfs://nn:9870/t", "", "hive"},
     {"swebhdfs://nn/t", "", "hive"},
     {"http://fe", "", "starrocks"},
@@ -92,6 +93,10 @@ START_TEST(a_scheme_chooses_the_only_driver_that_takes_it)
         ck_assert_int_eq(status, SRLOAD_OK);
         ck_assert_str_eq(srl_registry[settings.options.destination].name, urls[_i].chosen);
         ck_assert_ptr_eq(settings.driver, srl_registry[settings.options.destination].driver);
+        if (urls[_i].named[0] == '\0') {
+            const char *told = srload_url_destination(urls[_i].url);
+            ck_assert_str_eq(told != NULL ? told : "starrocks", urls[_i].chosen);
+        }
     } else {
         ck_assert_int_eq(status, SRLOAD_ERR_USAGE);
         assert_has(srload_error_message(error), "the scheme of url is for destination=");

@@ -161,6 +161,8 @@ START_TEST(a_list_in_brackets_is_stored_with_commas)
         {"partition_key_fields", "[\"a\"]", "`a`"},
         {"primary_key", "[\n\"a\",\n\"b\"\n]", "`a`,`b`"},
         {"partition_by", "[\"a\"]", "`a`"},
+        {"unchecked_columns", "[\"a\", \"b\"]", "`a`,`b`"},
+        {"webhdfs_url", "[\"webhdfs://a\", \"webhdfs://b\"]", "webhdfs://a,webhdfs://b"},
         {"columns", "[\"[a]\"]", "`[a]`"},
         {"columns", "[a],[b]", "[a],[b]"},
         {"url", "[\"a:1\", \"[::1]:2\"]", "a:1,[::1]:2"},

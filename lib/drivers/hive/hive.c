@@ -34,8 +34,10 @@ static srload_status check_name(const char *option, const char *name, srload_err
 {
     return name == NULL || (strlen(name) <= NAME_MAX_BYTES && strpbrk(name, "`.$") == NULL)
                ? SRLOAD_OK
-               : srl_bad_option(err, "%s has up to %d bytes, and no backtick, '.' or '$'", option,
-                                NAME_MAX_BYTES);
+               : srl_bad_option(err,
+                                "%s has up to %d bytes, and no backtick, '.' or '$'; "
+                                "for shop.orders, set database=shop and table=orders",
+                                option, NAME_MAX_BYTES);
 }
 
 static srload_status read_options(srl_hive *self, const srload_config *config, srload_error **err)

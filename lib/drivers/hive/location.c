@@ -86,6 +86,18 @@ static srload_status locate_local(srl_hive *hive, const srload_config *config, c
     return keep_path(&hive->root, "url", srl_span_of(whole.text), err);
 }
 
+/* Each address of a list may repeat the scheme of the first. */
+static bool parse_address(srl_span item, const char *scheme, srl_address *address)
+{
+    item = srl_span_trim(item);
+    size_t size = strlen(scheme);
+    if (item.size >= size && srl_span_is_nocase((srl_span){item.data, size}, scheme)) {
+        item = (srl_span){item.data + size, item.size - size};
+    }
+    return srl_address_parse(item, address) && address->host[0] != '\0' &&
+           address->scheme[0] == '\0';
+}
+
 /* Lists the name nodes as the HTTP client wants them: full URLs between commas. */
 static srload_status put_name_nodes(srl_span list, bool is_secure, srl_buf *urls,
                                     srload_error **err)
@@ -93,7 +105,7 @@ static srload_status put_name_nodes(srl_span list, bool is_secure, srl_buf *urls
     bool is_valid = true;
     for (srl_span item; is_valid && srl_next_item(&list, ',', &item);) {
         srl_address node;
-        is_valid = srl_address_parse(item, &node) && node.host[0] != '\0';
+        is_valid = parse_address(item, is_secure ? "swebhdfs://" : "webhdfs://", &node);
         int usual_port = is_secure ? SECURE_NAME_NODE_PORT : NAME_NODE_PORT;
         srl_buf_printf(urls, "%s://%s:%d,", is_secure ? "https" : "http", node.host,
                        node.port != 0 ? node.port : usual_port);
@@ -105,7 +117,7 @@ static srload_status put_name_nodes(srl_span list, bool is_secure, srl_buf *urls
                ? SRLOAD_OK
                : srl_bad_option(
                      err, "WebHDFS's name nodes are given as host[:port], comma-separated, and "
-                          "without credentials");
+                          "without credentials, a path or a second scheme");
 }
 
 /* WebHDFS takes the user's name as a parameter, and has no password. */
@@ -130,13 +142,12 @@ static const char *after_webhdfs_scheme(const char *url)
                : NULL;
 }
 
-static srload_status read_name_nodes(srl_hive *hive, const srload_config *config, const char *url,
+/* The list starts with its scheme. */
+static srload_status read_name_nodes(srl_hive *hive, const srload_config *config, srl_span list,
                                      srload_error **err)
 {
-    const char *nodes = after_webhdfs_scheme(url);
     srl_buf urls = {0};
-    srload_status status = put_name_nodes((srl_span){nodes, strcspn(nodes, "/")},
-                                          srl_lower(url[0]) == 's', &urls, err);
+    srload_status status = put_name_nodes(list, srl_lower(list.data[0]) == 's', &urls, err);
     if (status == SRLOAD_OK) {
         status = init_web(hive, config, &urls, err);
     }
@@ -153,15 +164,12 @@ static srload_status read_metastores(srl_hive *hive, const srl_net_options *give
         (srl_net_options){.user = given->user, .connect_timeout_ms = given->connect_timeout_ms};
     srl_span list = srl_span_of(given->url);
     for (srl_span item; srl_next_item(&list, ',', &item);) {
-        item = srl_span_trim(item);
-        size_t skipped = srl_text_starts_nocase(item.data, "thrift://") ? strlen("thrift://") : 0;
         srl_address *address =
             srl_push(&routes->endpoints.items, &routes->endpoints.count, sizeof *address);
         if (address == NULL) {
             return srl_fail_nomem(err);
         }
-        if (!srl_address_parse((srl_span){item.data + skipped, item.size - skipped}, address) ||
-            address->host[0] == '\0' || address->scheme[0] != '\0') {
+        if (!parse_address(item, "thrift://", address)) {
             return srl_bad_option(err, "url names its metastores as thrift://host[:port], "
                                        "comma-separated, and without credentials or a path");
         }
@@ -197,12 +205,11 @@ static srload_status locate_metastore(srl_hive *hive, const srload_config *confi
     }
     const char *url = hive->options.webhdfs_url;
     if (url != NULL) {
-        const char *nodes = after_webhdfs_scheme(url);
-        if (nodes == NULL || strcspn(nodes, "/") + 1 < strlen(nodes)) {
+        if (after_webhdfs_scheme(url) == NULL) {
             return srl_bad_option(err, "webhdfs_url is webhdfs://HOST:PORT, with the name node's "
                                        "HTTP port and no path; swebhdfs:// has TLS");
         }
-        SRL_TRY(read_name_nodes(hive, config, url, err));
+        SRL_TRY(read_name_nodes(hive, config, srl_span_of(url), err));
     }
     const void *calls;
     SRL_TRY(srl_module_load("thrift", "libthrift-c-glib-dev and libglib2.0-dev", &calls, err));
@@ -233,8 +240,9 @@ srload_status srl_hive_locate(srl_hive *hive, const srload_config *config,
                                    "webhdfs://HOST:PORT/PATH with the "
                                    "name node's HTTP port; swebhdfs:// has TLS");
     }
-    SRL_TRY(keep_hdfs_path(&hive->root, "url", nodes + strcspn(nodes, "/"), err));
-    return read_name_nodes(hive, config, given.url, err);
+    const char *path = nodes + strcspn(nodes, "/");
+    SRL_TRY(keep_hdfs_path(&hive->root, "url", path, err));
+    return read_name_nodes(hive, config, (srl_span){given.url, (size_t)(path - given.url)}, err);
 }
 
 /* ---- A metastore's locations ---- */

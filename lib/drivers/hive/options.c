@@ -12,7 +12,7 @@ static const srl_option entries[] = {
     {SRL_OPTION(srl_hive_options, partition_by, TEXT), .list = SRL_LIST_OF_NAMES,
      .help = "The columns of `schema` that the table is [partitioned](hive.md#partitions) by, in "
              "its order, comma-separated."},
-    {SRL_OPTION(srl_hive_options, webhdfs_url, TEXT), .is_url = true,
+    {SRL_OPTION(srl_hive_options, webhdfs_url, TEXT), .list = SRL_LIST_OF_WORDS, .is_url = true,
      .help = "With a [metastore](hive.md#with-a-metastore), the name nodes of the table's HDFS: "
              "`webhdfs://nn1:9870,nn2:9870`."},
     {SRL_OPTION(srl_hive_options, compress_codec, CHOICE), .choices = "none|snappy|lzo",

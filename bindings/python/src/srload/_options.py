@@ -14,6 +14,7 @@ _DEFAULT_APPEND_TIMEOUT_MS = 30000
 _LISTS_OF_NAMES = (
     "columns",
     "primary_key",
+    "unchecked_columns",
     "partition_by",
     "partition_key_fields",
     "assign_partitions",
