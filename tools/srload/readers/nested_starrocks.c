@@ -9,14 +9,13 @@ typedef struct parser {
     buffer *out;
 } parser;
 
-/* Returns the next byte that is no space, or '\0'. The spaces stay, so that JSON does not change.
- */
+/* Returns the next byte that is no space, or '\0'. It copies the spaces, to leave JSON as it is. */
 static char peek(parser *self)
 {
     for (; self->at < self->end && is_space(*self->at); self->at++) {
         buffer_put(self->out, (span){self->at, 1});
     }
-    return self->at < self->end ? *self->at : '\0';
+    return (char)(self->at < self->end ? *self->at : '\0');
 }
 
 static bool copy_mark(parser *self, char mark)
