@@ -4,45 +4,23 @@
 #include "base/text/text.h"
 #include "drivers/common/delimited.h"
 #include "drivers/hive/partition.h"
+#include "drivers/hive/row_plan.h"
 #include "drivers/hive/value.h"
 #include "format/standard_json.h"
 #include "value/json_value.h"
-
-#define NO_FIELD SIZE_MAX
-
-enum {
-    RAW_TAG = 'R',
-    VALUES_TAG = 'V',
-};
-
-/* This is a column of the table, and the field of the layout that fills it. */
-typedef struct column {
-    const srl_column *definition;
-    size_t field;
-    bool is_partition;
-} column;
-
-typedef struct plan {
-    srl_hive_options options;
-    const srl_schema *table;
-    column *columns;           /* They are in the table's order. */
-    size_t *partition_columns; /* These index `columns`, in the order of partition_by. */
-    size_t first_in_line;      /* The column at this index has no separator before it. */
-    bool has_lost_fields;      /* The layout has a field that is_in_table() does not accept. */
-} plan;
 
 /* ---- Planning ---- */
 
 static srload_status open_format(srl_format *format, const srload_config *config,
                                  srload_error **err)
 {
-    plan *self = format->state = srl_alloc(1, sizeof *self);
+    srl_hive_row_plan *self = format->state = srl_alloc(1, sizeof *self);
     return self != NULL ? srl_hive_options_read(&self->options, config, err) : srl_fail_nomem(err);
 }
 
 static void close_format(srl_format *format)
 {
-    plan *self = format->state;
+    srl_hive_row_plan *self = format->state;
     if (self != NULL) {
         srl_hive_options_free(&self->options);
         srl_free(self->columns);
@@ -57,14 +35,15 @@ static bool is_integer(const srl_type *type)
     return type->kind >= SRL_TINYINT && type->kind <= SRL_BIGINT;
 }
 
-static bool is_in_table(const plan *self, const srl_field *field)
+static bool is_in_table(const srl_hive_row_plan *self, const srl_field *field)
 {
     const srl_column *found = srl_schema_find(self->table, field->name.data);
     return found != NULL && (found->type.kind == field->type->kind ||
                              (is_integer(&found->type) && is_integer(field->type)));
 }
 
-static srload_status plan_columns(plan *self, const srl_layout *layout, srload_error **err)
+static srload_status plan_columns(srl_hive_row_plan *self, const srl_layout *layout,
+                                  srload_error **err)
 {
     const srl_schema *table = self->table;
     const srl_names *names = &self->options.partition_names;
@@ -77,8 +56,8 @@ static srload_status plan_columns(plan *self, const srl_layout *layout, srload_e
         size_t field;
         bool has_field =
             srl_index_find(&layout->index, srl_span_of(table->columns[i].name), &field);
-        self->columns[i] =
-            (column){.definition = &table->columns[i], .field = has_field ? field : NO_FIELD};
+        self->columns[i] = (srl_hive_row_column){.definition = &table->columns[i],
+                                                 .field = has_field ? field : NO_FIELD};
     }
     for (size_t i = 0; i < names->count; i++) {
         srl_column *found;
@@ -101,7 +80,7 @@ static srload_status plan_columns(plan *self, const srl_layout *layout, srload_e
  * not look at the text of a number, a time or a boolean, which must therefore never hold a special
  * byte or equal the text for null. Nor does it look for a byte order mark in that text.
  */
-static bool suits_fast_path(const plan *self, const srl_layout *layout)
+static bool suits_fast_path(const srl_hive_row_plan *self, const srl_layout *layout)
 {
     const srl_hive_serde *serde = &self->options.serde;
     bool suits =
@@ -119,7 +98,7 @@ static bool suits_fast_path(const plan *self, const srl_layout *layout)
 
 static srload_status plan_fast_path(srl_format *format, srload_error **err)
 {
-    const plan *self = format->state;
+    const srl_hive_row_plan *self = format->state;
     const srl_hive_serde *serde = &self->options.serde;
     srl_fast_path *fast = &format->fast_path;
     srl_fast_syntax syntax = {.has_boolean_words = true,
@@ -144,7 +123,7 @@ static srload_status plan_fast_path(srl_format *format, srload_error **err)
 
 static srload_status plan_for_table(srl_format *format, const srl_schema *table, srload_error **err)
 {
-    plan *self = format->state;
+    srl_hive_row_plan *self = format->state;
     self->table = table;
     if (table->format_options.count > 0) {
         srl_hive_options_free(&self->options);
@@ -201,7 +180,7 @@ static void close_encoder(srl_encoder *encoder)
 
 typedef struct row_writer {
     srl_encoder *encoder;
-    const plan *plan;
+    const srl_hive_row_plan *plan;
     const srl_input_row *row; /* If this is NULL, the values are the encoder's tokens. */
     srl_hive_value_writer values;
     srl_buf *extra; /* It gathers BITMAP and NESTED, and stays empty if the row needs neither. */
@@ -209,18 +188,13 @@ typedef struct row_writer {
 
 static row_writer begin_row(srl_encoder *encoder, const srl_input_row *row)
 {
-    const plan *self = encoder->format->state;
+    const srl_hive_row_plan *self = encoder->format->state;
     srl_buf_reset(&encoder->spare[1]);
     return (row_writer){encoder, self, row,
                         .values = {&self->options.serde, &encoder->format->layout->rules,
                                    &encoder->row, &encoder->strings, &encoder->spare[0],
                                    .has_checked_parts = row != NULL},
                         .extra = &encoder->spare[1]};
-}
-
-static size_t bitmap_bytes(const srl_layout *layout)
-{
-    return (layout->count + 7) / 8;
 }
 
 /* Records what the line cannot tell about a field: that it was left out, or its nested JSON. */
@@ -244,8 +218,8 @@ static void put_extra(const row_writer *self, size_t field, const srl_checked *v
 }
 
 /* Nothing has checked a value in JSON against this table, not even for being there. */
-static srload_status check_token(const row_writer *self, const column *each, srl_checked *value,
-                                 srload_error **err)
+static srload_status check_token(const row_writer *self, const srl_hive_row_column *each,
+                                 srl_checked *value, srload_error **err)
 {
     static const srl_json_token absent = {.kind = SRL_JSON_NULL, .text = {"", 0}};
     const json_fields *fields = self->encoder->state;
@@ -268,8 +242,8 @@ static srload_status check_token(const row_writer *self, const column *each, srl
                                &value->cell, err);
 }
 
-static srload_status check_column(const row_writer *self, const column *each, srl_checked *value,
-                                  srload_error **err)
+static srload_status check_column(const row_writer *self, const srl_hive_row_column *each,
+                                  srl_checked *value, srload_error **err)
 {
     value->presence = SRL_IS_NULL;
     if (self->row == NULL) {
@@ -287,7 +261,7 @@ static srload_status check_column(const row_writer *self, const column *each, sr
 
 static srload_status put_in_line(const row_writer *self, size_t index, srload_error **err)
 {
-    const column *each = &self->plan->columns[index];
+    const srl_hive_row_column *each = &self->plan->columns[index];
     const srl_format *format = self->encoder->format;
     srl_checked value;
     SRL_TRY(check_column(self, each, &value, err));
@@ -303,7 +277,7 @@ static srload_status put_in_line(const row_writer *self, size_t index, srload_er
 static srload_status put_in_partition(const row_writer *self, size_t index, size_t start,
                                       srload_error **err)
 {
-    const column *each = &self->plan->columns[index];
+    const srl_hive_row_column *each = &self->plan->columns[index];
     srl_checked value;
     SRL_TRY(check_column(self, each, &value, err));
     srl_span text = value.presence == SRL_HAS_CELL
@@ -326,7 +300,7 @@ static srload_status blame(const row_writer *self, size_t index, srload_status s
 SRL_FLAT static srload_status put_columns(const row_writer *self, const srload_value *values,
                                           size_t first, srload_error **err)
 {
-    const plan *table = self->plan;
+    const srl_hive_row_plan *table = self->plan;
     srl_buf *out = self->values.out;
     for (size_t i = first; i < table->table->count;) {
         if (!table->columns[i].is_partition) {
@@ -414,7 +388,7 @@ static srload_status take_raw(srl_encoder *encoder, srl_span row, srload_error *
 /* Each has the columns' names. */
 void srl_hive_put_skipped_lines(const srl_format *format, bool is_footer, srl_buf *out)
 {
-    const plan *self = format->state;
+    const srl_hive_row_plan *self = format->state;
     const srl_hive_serde *serde = &self->options.serde;
     for (int64_t left = is_footer ? serde->footer_lines : serde->header_lines; left > 0; left--) {
         for (size_t i = 0; i < self->table->count; i++) {
@@ -425,104 +399,6 @@ void srl_hive_put_skipped_lines(const srl_format *format, bool is_footer, srl_bu
         }
         srl_buf_put_char(out, '\n');
     }
-}
-
-/* ---- Reading ---- */
-
-static srl_span take_bytes(srl_span *rest, size_t count)
-{
-    srl_span taken = {rest->data, SRL_MIN(count, rest->size)};
-    *rest = (srl_span){rest->data + taken.size, rest->size - taken.size};
-    return taken;
-}
-
-/* Takes the text up to the next line break, and steps past that. */
-static srl_span take_section(srl_span *rest)
-{
-    const char *end = rest->size > 0 ? memchr(rest->data, '\n', rest->size) : NULL;
-    srl_span section = take_bytes(rest, end != NULL ? (size_t)(end - rest->data) : rest->size);
-    take_bytes(rest, 1);
-    return section;
-}
-
-srl_hive_row srl_hive_split_row(srl_span stored)
-{
-    srl_span line = take_section(&stored);
-    line.size = (size_t)(stored.data - line.data);
-    srl_span partition = take_section(&stored);
-    return (srl_hive_row){line, partition, stored};
-}
-
-/* Sets each field of decoder->values to NULL, to its nested JSON, or to its text with escapes. */
-static void find_values(srl_decoder *decoder, srl_hive_row row, srl_span nested)
-{
-    const plan *self = decoder->format->state;
-    const srl_hive_serde *serde = &self->options.serde;
-    srl_span line = take_section(&row.line);
-    for (size_t i = 0; i < decoder->format->layout->count; i++) {
-        decoder->values[i] = srload_null();
-    }
-    for (const column *each = self->columns; each < self->columns + self->table->count; each++) {
-        srl_span text = each->is_partition ? serde->null : srl_hive_take_column(serde, &line);
-        if (each->field != NO_FIELD && !srl_span_equals(text, serde->null)) {
-            bool is_nested = srl_type_is_nested(&each->definition->type);
-            text = is_nested ? take_section(&nested) : text;
-            decoder->values[each->field] =
-                (is_nested ? srload_json : srload_text)(text.data, text.size);
-        }
-    }
-
-    /* A partition's value has other escapes than the line's, so it is marked as BYTES. */
-    for (size_t i = 0; i < self->options.partition_names.count; i++) {
-        size_t field = self->columns[self->partition_columns[i]].field;
-        srl_span text = srl_hive_take_partition_step(&row.partition);
-        if (field != NO_FIELD) {
-            decoder->values[field] = srload_bytes(text.data, text.size);
-        }
-    }
-}
-
-static void put_json_value(srl_decoder *decoder, size_t field, srl_buf *out)
-{
-    const plan *self = decoder->format->state;
-    const srload_value *value = &decoder->values[field];
-    if (value->kind == SRLOAD_KIND_NULL || value->kind == SRLOAD_KIND_JSON) {
-        srl_buf_put_span(out, value->kind == SRLOAD_KIND_NULL ? srl_span_of("null")
-                                                              : srl_value_span(value));
-        return;
-    }
-    decoder->scratch.size = 0;
-    if (value->kind == SRLOAD_KIND_TEXT) {
-        srl_hive_unescape(&self->options.serde, srl_value_span(value), &decoder->scratch);
-    } else {
-        srl_hive_unescape_partition(srl_value_span(value), &decoder->scratch);
-    }
-    srl_hive_put_json(decoder->format->layout->fields[field].type, &decoder->scratch, out);
-}
-
-static void read_json(srl_decoder *decoder, srl_span stored, srl_buf *out)
-{
-    const srl_layout *layout = decoder->format->layout;
-    srl_hive_row row = srl_hive_split_row(stored);
-    srl_span tag = take_bytes(&row.extra, 1);
-    if (tag.size > 0 && tag.data[0] == RAW_TAG) {
-        srl_buf_put_span(out, row.extra);
-        return;
-    }
-    srl_span left_out = take_bytes(&row.extra, bitmap_bytes(layout));
-    find_values(decoder, row, row.extra);
-    const char *comma = "";
-    srl_buf_put_char(out, '{');
-    for (size_t i = 0; i < layout->count; i++) {
-        if (i / 8 >= left_out.size || ((uint8_t)left_out.data[i / 8] >> i % 8 & 1) == 0) {
-            srl_buf_put_text(out, comma);
-            srl_json_put_string(out, layout->fields[i].name);
-            srl_buf_put_char(out, ':');
-            put_json_value(decoder, i, out);
-            comma = ",";
-        }
-    }
-    srl_buf_put_char(out, '}');
 }
 
 const srl_row_format srl_hive_row_format = {
@@ -538,7 +414,7 @@ const srl_row_format srl_hive_row_format = {
     .close_encoder = close_encoder,
     .write_row = write_row,
     .take_raw = take_raw,
-    .read_json = read_json,
+    .read_json = srl_hive_read_json,
 };
 
 const srl_row_format srl_hive_conversion_format = {
