@@ -60,7 +60,8 @@ class Secrets(Case):
         self.addCleanup(self.server.server_close)
         self.addCleanup(self.server.shutdown)
         self.address = f"127.0.0.1:{self.server.server_port}"
-        self.to_http = ("-odestination=http", "--url", f"http://{self.address}/rows")
+        url = f"http://{self.address}/rows"
+        self.to_http = ("-odestination=http", "-omax_retries=0", "--url", url)  # A 401 is retried.
 
     def config(self, options):
         return "--config", self.write("c", "".join(f"{k} = {v}\n" for k, v in options.items()))
