@@ -47,7 +47,7 @@ static void decline(exchange *request)
 {
     bool is_for_good = chance(10);
     tally(is_for_good ? "receiver: refuses" : "receiver: declines");
-    answer_status(request, is_for_good ? 403 : ONE_OF(408, 429, 503));
+    answer_status(request, is_for_good ? 404 : ONE_OF(401, 403, 408, 429, 503));
     request->retry_after_seconds = request->status == 503 ? 1 : 0;
 }
 

@@ -106,7 +106,7 @@ static const char *const kinds[] = {
     "failed: aborted",
     "failed: reason_not_kept",
     "failed: table_changed",
-    "failed: access_denied",
+    "failed: bad_request",
     "failed: row_count_mismatch",
     "in doubt: label_forgotten",
     "in doubt: retries_exhausted",
@@ -117,7 +117,7 @@ static const char *const kinds[] = {
     "in doubt: bad_rows",
     "in doubt: reason_not_kept",
     "in doubt: isolation_exhausted",
-    "in doubt: access_denied",
+    "in doubt: bad_request",
 };
 
 bool is_tallying = true;
