@@ -50,7 +50,7 @@ static const srl_span *find_property(const properties *self, const char *name)
     return NULL;
 }
 
-static srload_status refuse(const char *what, srl_span value, srload_error **err)
+static srload_status refuse_setting(const char *what, srl_span value, srload_error **err)
 {
     return srl_fail(err, SRLOAD_ERR_USAGE, "unsupported_table", "its %s is %s", what,
                     srl_excerpt_of(value).text);
@@ -113,7 +113,7 @@ static srload_status put_text(srload_config *options, const properties *all, con
         return SRLOAD_OK;
     }
     return strlen(text->data) == text->size ? srl_config_put(options, key, text->data, err)
-                                            : refuse(name, *text, err);
+                                            : refuse_setting(name, *text, err);
 }
 
 /* Hive 2 and Spark read only a misspelt name for this separator, and later versions only the right
@@ -226,7 +226,7 @@ srload_status srl_hive_read_storage(const srl_thrift *table, const srl_thrift *p
 {
     const char *type = srl_thrift_text(table, SRL_HIVE_TABLE_TYPE);
     if (strcmp(type, "EXTERNAL_TABLE") != 0 && strcmp(type, "MANAGED_TABLE") != 0) {
-        return refuse("type", srl_span_of(type), err);
+        return refuse_setting("type", srl_span_of(type), err);
     }
     const srl_thrift *of_table = srl_thrift_field(table, SRL_HIVE_TABLE_STORAGE);
     const srl_thrift *storage = of_table;

@@ -35,7 +35,7 @@ class Messages(ConsumeCase):
             ('{"id":2}', None),
             ('{"other":3}', None),
         )
-        self.write("paid.conf", "db.shop.paid:cdc_hint.v = micros\nkafka.sasl.password = x\n")
+        self.write("paid.conf", "db.shop.paid:cdc_hint.v = micros\n")
         own = ["--config", "paid.conf", *options("db.shop.paid:debezium=true")]
 
         result = self.consume("plain=t", "db.shop.paid", *own)
