@@ -18,6 +18,10 @@ const (
 	EventWarning EventKind = C.SRLOAD_EVENT_WARNING  // Something that you may want to change.
 	EventFailed  EventKind = C.SRLOAD_EVENT_FAILED   // Rows failed for good.
 	EventInDoubt EventKind = C.SRLOAD_EVENT_IN_DOUBT // Rows may or may not be in the table.
+
+	// These come only with the option "journal", whose other calls are in the C API alone.
+	EventSending EventKind = C.SRLOAD_EVENT_SENDING
+	EventEnded   EventKind = C.SRLOAD_EVENT_ENDED
 )
 
 var eventWords = map[EventKind]string{
@@ -26,6 +30,8 @@ var eventWords = map[EventKind]string{
 	EventWarning: "warning",
 	EventFailed:  "failed",
 	EventInDoubt: "in doubt",
+	EventSending: "sending",
+	EventEnded:   "ended",
 }
 
 func (k EventKind) String() string {

@@ -147,9 +147,9 @@ func TestAcknowledgeKeepsWhatOnlyACancelledFlushSaw(t *testing.T) {
 		eventually(t, "the failure", func() bool { return sink.Counters()["rows_failed"] == 1 })
 
 		if isFlushedAgain {
-			fails(t, sink.Flush(ctx), srload.ErrLoad, "bad_rows", "")
+			fails(t, sink.Flush(ctx), srload.ErrLoad, "bad_rows", "k")
 		} else {
-			fails(t, sink.Acknowledge(), srload.ErrLoad, "bad_rows", "")
+			fails(t, sink.Acknowledge(), srload.ErrLoad, "bad_rows", "k")
 		}
 		equal(t, sink.Counters()["mark_settled"], 0)
 		ok(t, sink.Acknowledge())

@@ -105,7 +105,7 @@ func TestAFailureIsStickyUntilAcknowledged(t *testing.T) {
 	sink := openPlain(t, srload.Options{"on_failure": "stop"})
 	ok(t, sink.AppendRaw(ctx, badRow))
 	ok(t, sink.Mark(7))
-	fails(t, sink.Flush(ctx), srload.ErrLoad, "bad_rows", "")
+	fails(t, sink.Flush(ctx), srload.ErrLoad, "bad_rows", "k")
 	is(t, sink.Append(ctx, pair{}), srload.ErrLoad)
 	is(t, sink.Close(ctx), srload.ErrLoad)
 	equal(t, sink.Counters()["mark_settled"], 0)

@@ -73,6 +73,8 @@ static void check_event_types(void)
     EXPECT(SRLOAD_EVENT_WARNING == 3);
     EXPECT(SRLOAD_EVENT_FAILED == 4);
     EXPECT(SRLOAD_EVENT_IN_DOUBT == 5);
+    EXPECT(SRLOAD_EVENT_SENDING == 6);
+    EXPECT(SRLOAD_EVENT_ENDED == 7);
 }
 
 static int is_scalar(srload_value value, uint32_t kind, int64_t number)
