@@ -7,7 +7,7 @@ KILLS_SEED = 1
 
 $(BUILD)/tests/stress/kills/test_kills: %: %.o $(call helpers_in,stress/kills) \
     $(call helpers_in,integration) $(call helpers_in,support) $(BUILD)/libsrload.so
-	@$(LINK) $(filter %.o,$^) $(USE_LIBRARY) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
+	@$(LINK) -Wl,--wrap=_mark_point $(filter %.o,$^) $(USE_LIBRARY) $(CHECK_LIBS) $(DEPS_LIBS) -o $@
 
 check-kills: $(BUILD)/tests/stress/kills/test_kills
 	@KILLS=$(KILLS) KILLS_SEED=$(KILLS_SEED) $(STANDIN) --sql tests/integration/tables.sql -- $<

@@ -75,8 +75,25 @@ static void append_change(srload_sink *sink)
     next->is_accepted = true;
 }
 
+static bool is_writer;
+
+/*
+ * Check records each assertion that holds in a file that all these processes share. A writer must
+ * not, since a kill could cut its record and spoil the file.
+ */
+void real_mark_point(const char *file, int line) __asm__("__real__mark_point");
+void mark_point_unless_writer(const char *file, int line) __asm__("__wrap__mark_point");
+
+void mark_point_unless_writer(const char *file, int line)
+{
+    if (!is_writer) {
+        real_mark_point(file, line);
+    }
+}
+
 static _Noreturn void write_until_killed(void)
 {
+    is_writer = true;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     srload_sink *sink = open_through_faults();
     for (int i = 0; i < 2 * ROWS_PER_WRITER; i++) {
