@@ -27,7 +27,7 @@ static void try_as_table(const srl_hbase *store, srl_span input)
     srl_reply_free(&reply);
 }
 
-static void try_as_answer(const srl_hbase *store, const srl_span *deleted_key, srl_span input)
+static void try_as_answer(const srl_hbase *store, const srl_hbase_delete *delete, srl_span input)
 {
     srl_row_entry entry = {0};
     srl_row_load load = {.entries = &entry};
@@ -36,7 +36,7 @@ static void try_as_answer(const srl_hbase *store, const srl_span *deleted_key, s
     bool is_success = reply.status == 200 && reply.body.size == 0;
     srl_verdict verdict = {.kind = SRL_VERDICT_COMMITTED};
     bool can_continue =
-        srl_hbase_judge(store, &load, (srl_row_list){&row, 1}, deleted_key, &reply, &verdict);
+        srl_hbase_judge(store, &load, (srl_row_list){&row, 1}, delete, &reply, &verdict);
 
     require((entry.state == SRL_ROW_WRITTEN) == is_success);
     require(can_continue == (verdict.kind == SRL_VERDICT_COMMITTED) &&
@@ -55,5 +55,5 @@ void fuzz(srl_span input)
                        .families = {(char *[]){(char[]){"d"}}, 1}};
     try_as_table(&store, input);
     try_as_answer(&store, NULL, input);
-    try_as_answer(&store, &(srl_span){"k", 1}, input);
+    try_as_answer(&store, &(srl_hbase_delete){{"k", 1}, &(srl_span){"d", 1}, 1}, input);
 }
