@@ -55,8 +55,7 @@ PRELOAD_SANITIZER = env ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$$($(CC) -print-f
 check-old-clickhouse:
 	+@$(MAKE) check-destination/oldchdb TESTS=
 
-# The metastore is slow to fetch and to start, so it runs only by name.
-check-destinations: $(filter-out %/metastore,$(STORES:%=check-destination/%))
+check-destinations: $(STORES:%=check-destination/%)
 
 bench-destinations: build/python-venv/srload-installed $(SERVERS)/debian-installed \
     $(SERVERS)/venv/installed $(SERVERS)/opensearch/installed
