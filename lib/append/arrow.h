@@ -9,13 +9,12 @@
 srload_status srl_append_arrow(srl_appender *appender, const struct ArrowSchema *schema,
                                const struct ArrowArray *batch, size_t *taken, srload_error **err);
 
-/* It releases each batch that it reads, but not the stream. */
-
 typedef srload_status srl_batch_taker(void *context, const struct ArrowSchema *schema,
                                       const struct ArrowArray *batch, size_t *taken,
                                       srload_error **err);
 
-/* Gives each batch of a stream to `take`, up to the first that fails. */
+/* Gives each batch of a stream to `take`, up to the first that fails. It releases each batch that
+ * it reads, but not the stream. */
 srload_status srl_read_arrow_stream(struct ArrowArrayStream *stream, srl_batch_taker *take,
                                     void *context, size_t *taken, srload_error **err);
 

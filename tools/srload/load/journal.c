@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cli/files.h"
 #include "cli/message.h"
 #include "load/letters.h"
 
@@ -27,7 +28,7 @@ void journal_start(journal *self, srload_sink *sink, undelivered *keeper, const 
     const state_progress *earlier = &self->state.progress;
     keeper->is_given = letters_path != NULL;
     if (letters_path == NULL && earlier->has_own_letters && earlier->letters_path != NULL &&
-        letters_file_size(earlier->letters_path) > 0) {
+        file_size(earlier->letters_path) > 0) {
         letters_path = earlier->letters_path;
     }
     state_set_text(&keeper->path, letters_path);
@@ -244,7 +245,7 @@ static uint64_t address_letters(journal *self, letters *which)
     state_set_text(&self->state.progress.letters_path, path != NULL ? path : "/dev/null");
     self->state.progress.has_own_letters = given != NULL && !self->undelivered->is_given;
     free(path);
-    return letters_file_size(self->state.progress.letters_path);
+    return file_size(self->state.progress.letters_path);
 }
 
 static void write_letters(journal *self, letters *which)

@@ -7,14 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/files.h"
 #include "cli/message.h"
 #include "load/checksum.h"
-
-uint64_t letters_file_size(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
 
 uint64_t letters_file_changed_ns(const char *path)
 {
@@ -36,7 +31,7 @@ static bool cut(const char *path, uint64_t size, uint64_t size_max)
     if (file < 0) {
         return false;
     }
-    bool is_cut = flock(file, LOCK_EX | LOCK_NB) == 0 && letters_file_size(path) <= size_max &&
+    bool is_cut = flock(file, LOCK_EX | LOCK_NB) == 0 && file_size(path) <= size_max &&
                   ftruncate(file, (off_t)size) == 0 && fsync(file) == 0;
     close(file);
     return is_cut;

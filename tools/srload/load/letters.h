@@ -6,8 +6,7 @@
 #include "cli/text.h"
 #include "load/state.h"
 
-/* Both are 0 for a file that is not there. */
-uint64_t letters_file_size(const char *path);
+/* It is 0 for a file that is not there. */
 uint64_t letters_file_changed_ns(const char *path);
 
 /* Records how to know these lines again. */

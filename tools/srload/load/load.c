@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/files.h"
 #include "cli/message.h"
 #include "load/new_table.h"
 #include "load/result_json.h"
@@ -134,11 +135,9 @@ static exit_code read_plan(const invocation *call, load_plan *plan)
     return reading_rules_read(call, &plan->rules);
 }
 
-static bool is_same_file(const struct stat *file, const char *path)
+static bool is_regular_file_at(const struct stat *file, const char *path)
 {
-    struct stat other;
-    return path != NULL && S_ISREG(file->st_mode) && stat(path, &other) == 0 &&
-           other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+    return path != NULL && S_ISREG(file->st_mode) && is_same_file(path, file);
 }
 
 /* Checks every input before the first row is sent, so that a wrong name loads nothing. */
@@ -160,11 +159,12 @@ static exit_code check_outputs(const load_plan *plan)
 {
     struct stat file;
     if (plan->state_path != NULL && stat(plan->state_path, &file) == 0 &&
-        (is_same_file(&file, plan->rejects_path) || is_same_file(&file, plan->dead_letter_path))) {
+        (is_regular_file_at(&file, plan->rejects_path) ||
+         is_regular_file_at(&file, plan->dead_letter_path))) {
         return fail(EXIT_USAGE, "--state needs a file of its own");
     }
     return plan->dead_letter_path != NULL && stat(plan->dead_letter_path, &file) == 0 &&
-                   is_same_file(&file, plan->rejects_path)
+                   is_regular_file_at(&file, plan->rejects_path)
                ? fail(EXIT_USAGE, "--rejects and --dead-letters need a file each")
                : EXIT_OK;
 }

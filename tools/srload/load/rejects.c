@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/files.h"
 #include "cli/message.h"
 #include "load/checksum.h"
 #include "load/kept.h"
@@ -18,12 +19,6 @@ static char *path_of_part(const char *path, uint64_t part)
     return check_alloc(size >= 0 ? name : NULL);
 }
 
-static uint64_t size_of(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
-
 static rejects_mark empty_part(uint64_t part)
 {
     return (rejects_mark){.part = part, .checksum = CHECKSUM_START};
@@ -33,7 +28,7 @@ static exit_code open_part(rejects *self, rejects_mark mark)
 {
     self->mark = mark.size > 0 ? mark : empty_part(mark.part);
     self->part_path = path_of_part(self->path, mark.part);
-    if (size_of(self->part_path) != mark.size) {
+    if (file_size(self->part_path) != mark.size) {
         self->mark.row_count = 0;
         return fail(EXIT_FILE, "%s is not empty; remove it, or give --rejects another name",
                     self->part_path);
@@ -133,11 +128,11 @@ exit_code rejects_rewind(const char *path, rejects_mark *mark)
     }
     char *part_path = path_of_part(path, mark->part);
     exit_code code = EXIT_OK;
-    if (size_of(part_path) == 0 ||
+    if (file_size(part_path) == 0 ||
         !checksum_is_in_file(part_path, 0, mark->checked_size, mark->checksum)) {
         /* The user has removed it, and perhaps the earlier parts too, or has begun to mend it. */
-        *mark = (rejects_mark){.part = size_of(path) == 0 ? 1 : mark->part};
-    } else if (size_of(part_path) > mark->size && truncate(part_path, (off_t)mark->size) != 0) {
+        *mark = (rejects_mark){.part = file_size(path) == 0 ? 1 : mark->part};
+    } else if (file_size(part_path) > mark->size && truncate(part_path, (off_t)mark->size) != 0) {
         code = fail(EXIT_FILE, "cannot write %s: %s", part_path, strerror(errno));
     }
     free(part_path);

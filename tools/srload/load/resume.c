@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/files.h"
 #include "cli/message.h"
 #include "cli/signals.h"
 #include "load/checksum.h"
@@ -251,7 +252,7 @@ static void announce(const resume *self, const load_plan *plan)
                       resume_next_row(self, next, 0) + 1, plan->sources.items[next].name,
                       progress->loaded_count);
     }
-    if (progress->letters_path != NULL && letters_file_size(progress->letters_path) > 0) {
+    if (progress->letters_path != NULL && file_size(progress->letters_path) > 0) {
         print_message("that run's dead letters are in %s", progress->letters_path);
     }
     const char *then = earlier->setup.value_flags, *now = self->now.value_flags;

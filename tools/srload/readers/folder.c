@@ -5,6 +5,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "cli/files.h"
 #include "cli/notes.h"
 #include "cli/text.h"
 #include "readers/folder_names.h"
@@ -15,12 +16,6 @@ typedef struct walk {
     void *context;
     void *real_paths; /* This tree of tsearch() has each file so far, with its links resolved. */
 } walk;
-
-static bool is_same_file(const char *path, const struct stat *file)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
 
 bool is_output(output_paths outputs, const struct stat *file)
 {
